@@ -1,0 +1,61 @@
+//! Inline assembly statements.
+//!
+//! A statement is a call whose callee is [`crate::Callee::Asm`]. Its arguments are, in operand order, the value
+//! of each `Input` and `InOut` operand and the address of each memory operand. Its results are the `Output` and
+//! `InOut` values in operand order. With labels there is one more `i32` result: 0 for falling through, or 1 plus
+//! the index of the label that was jumped to.
+
+use cranelift_codegen::entity::entity_impl;
+use strum::{EnumString, IntoStaticStr};
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct AsmId(u32);
+entity_impl!(AsmId, "asm");
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct InlineAsm {
+    /// GCC's extended template. A basic statement's `%`, `{`, `|` and `}` are already escaped.
+    pub template: String,
+    /// Outputs first, numbered as the template numbers them.
+    pub operands: Vec<AsmOperand>,
+    /// As the source spells them, `memory` and `cc` included.
+    pub clobbers: Vec<String>,
+    /// The names of the labels of an `asm goto`.
+    pub labels: Vec<String>,
+    pub is_volatile: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct AsmOperand {
+    pub role: AsmRole,
+    /// GCC's constraint without `=` or `+`. A register variable's is its register in braces, as in `{r10}`.
+    pub constraint: String,
+    /// The name in `%[name]`; empty if it has none.
+    pub name: String,
+    /// The size in bytes of the operand's C type.
+    pub size: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum AsmRole {
+    Input,
+    Output,
+    InOut,
+    /// Memory that the statement reads.
+    MemoryInput,
+    /// Memory that the statement writes, and may read.
+    MemoryOutput,
+}
+
+impl InlineAsm {
+    /// Whether the statement does more than compute its results from its arguments.
+    pub fn has_effects(&self) -> bool {
+        self.is_volatile || !self.labels.is_empty() || self.touches_memory()
+    }
+
+    pub fn touches_memory(&self) -> bool {
+        self.clobbers.iter().any(|clobber| clobber == "memory")
+            || self.operands.iter().any(|operand| matches!(operand.role, AsmRole::MemoryInput | AsmRole::MemoryOutput))
+    }
+}

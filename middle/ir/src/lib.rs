@@ -1,0 +1,24 @@
+//! The module that the front end builds, plugins edit and the back ends compile.
+//!
+//! A function is ordinary Cranelift IR (CLIF). What CLIF cannot say travels beside it: operations as calls to
+//! [`Intrinsic`]s, and everything else as [`facts`]. No workaround for Cranelift appears here: those are added
+//! after the last plugin has run.
+
+mod asm;
+mod body;
+mod data;
+pub mod facts;
+mod intrinsic;
+mod module;
+mod symbol;
+pub mod text;
+
+pub use asm::{AsmId, AsmOperand, AsmRole, InlineAsm};
+pub use body::{Body, Callee, TRAP_BUILTIN, TRAP_UNREACHABLE};
+pub use data::{Chunk, Data, DataFlags, DataRelocation, Initializer};
+pub use facts::{FileId, InstFacts, InstFlags, Position};
+pub use intrinsic::{Effects, Intrinsic};
+pub use module::{Bodies, Module, ModuleFlags};
+pub use symbol::{
+    FunctionFlags, FunctionInfo, Linkage, Symbol, SymbolFlags, SymbolId, SymbolKind, SymbolTable, TlsModel, Visibility,
+};

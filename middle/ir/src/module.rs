@@ -1,0 +1,109 @@
+//! One translation unit.
+
+use crate::{Body, FileId, SymbolId, SymbolKind, SymbolTable};
+use cranelift_codegen::entity::{EntityRef, PrimaryMap};
+
+#[derive(Clone, Debug, Default)]
+pub struct Module {
+    /// The canonical triple. Lowering has applied its ABI, so a module cannot change targets.
+    pub triple: String,
+    /// The main source file, as the object's file symbol names it.
+    pub source_name: String,
+    pub flags: ModuleFlags,
+    /// The CPU features that every function may use, in GCC's spelling.
+    pub features: Vec<String>,
+    /// The files that positions refer to.
+    pub files: PrimaryMap<FileId, String>,
+    pub symbols: SymbolTable,
+    /// Kept apart from the symbols, so that threads can edit bodies while they share the table.
+    pub bodies: Bodies,
+    /// File-scope `asm` statements, in source order.
+    pub assembly: Vec<String>,
+    /// The libraries that `#pragma comment(lib, …)` names.
+    pub libraries: Vec<String>,
+}
+
+bitflags::bitflags! {
+    /// Options that change what the code means, and so belong to the module.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct ModuleFlags: u32 {
+        /// Code may be loaded at any address: `-fPIE` or `-fPIC`.
+        const POSITION_INDEPENDENT = 1 << 0;
+        /// Code may end up in a shared library: `-fPIC`.
+        const SHARED = 1 << 1;
+        /// Functions with the C library's names are not assumed to be the library's: `-fno-builtin`.
+        const NO_BUILTIN = 1 << 2;
+        /// Floating-point arithmetic may be rearranged: `-ffast-math`.
+        const FAST_MATH = 1 << 3;
+        /// Nothing reads `errno` after a math function: `-fno-math-errno`.
+        const NO_MATH_ERRNO = 1 << 4;
+        /// A pointer that was dereferenced may still be null: `-fno-delete-null-pointer-checks`.
+        const NULL_IS_VALID = 1 << 5;
+    }
+}
+
+impl Module {
+    pub fn is_defined(&self, id: SymbolId) -> bool {
+        match &self.symbols[id].kind {
+            SymbolKind::Function(_) => self.bodies.get(id).is_some(),
+            SymbolKind::Data(data) => data.initializer.is_some(),
+            SymbolKind::Alias(_) | SymbolKind::IndirectFunction(_) => true,
+        }
+    }
+
+    /// Turns a definition into a declaration. Ids stay valid, and an unused declaration reaches no object file.
+    pub fn undefine(&mut self, id: SymbolId) {
+        self.bodies.take(id);
+        if let SymbolKind::Data(data) = &mut self.symbols[id].kind {
+            data.initializer = None;
+        }
+    }
+
+    /// Calls `visit` with each symbol that the definition of `id` refers to, perhaps more than once.
+    pub fn for_each_reference(&self, id: SymbolId, mut visit: impl FnMut(SymbolId)) {
+        match &self.symbols[id].kind {
+            SymbolKind::Function(_) => {
+                self.bodies.get(id).into_iter().for_each(|body| body.for_each_symbol(&mut visit))
+            }
+            SymbolKind::Data(data) => {
+                data.initializer.iter().flat_map(|contents| &contents.relocations).for_each(|to| visit(to.symbol));
+            }
+            SymbolKind::Alias(target) | SymbolKind::IndirectFunction(target) => visit(*target),
+        }
+    }
+}
+
+/// The body of each defined function.
+#[derive(Clone, Debug, Default)]
+pub struct Bodies(Vec<Option<Box<Body>>>);
+
+impl Bodies {
+    pub fn get(&self, id: SymbolId) -> Option<&Body> {
+        self.0.get(id.index())?.as_deref()
+    }
+
+    pub fn get_mut(&mut self, id: SymbolId) -> Option<&mut Body> {
+        self.0.get_mut(id.index())?.as_deref_mut()
+    }
+
+    pub fn insert(&mut self, id: SymbolId, body: Box<Body>) {
+        if self.0.len() <= id.index() {
+            self.0.resize_with(id.index() + 1, || None);
+        }
+        self.0[id.index()] = Some(body);
+    }
+
+    pub fn take(&mut self, id: SymbolId) -> Option<Box<Body>> {
+        self.0.get_mut(id.index())?.take()
+    }
+
+    /// In the order of the symbols.
+    pub fn iter(&self) -> impl Iterator<Item = (SymbolId, &Body)> {
+        self.0.iter().enumerate().filter_map(|(index, body)| Some((SymbolId::new(index), body.as_deref()?)))
+    }
+
+    /// In the order of the symbols.
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = (SymbolId, &mut Body)> {
+        self.0.iter_mut().enumerate().filter_map(|(index, body)| Some((SymbolId::new(index), body.as_deref_mut()?)))
+    }
+}

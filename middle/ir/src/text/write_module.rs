@@ -1,0 +1,98 @@
+//! Writes a module's header, symbols and data.
+
+use super::numbering::DenseNumbers;
+use super::words::{FlagWords, PositionWord, Quoted, SymbolName, quoted};
+use super::write_function::FunctionWriter;
+use super::{FORMAT_VERSION, MAGIC};
+use crate::{Data, FunctionInfo, Module, Position, Symbol, SymbolKind, SymbolTable, Visibility};
+use std::fmt::{self, Write};
+
+const BYTES_PER_LINE: usize = 256;
+
+/// The whole module. Values and blocks are numbered afresh, so reading and writing it again gives the same text.
+pub fn write_module(module: &Module) -> String {
+    let mut out = String::new();
+    write_declarations(&mut out, module).expect("a string takes any text");
+    for (id, body) in module.bodies.iter() {
+        out.push('\n');
+        FunctionWriter::new(&module.symbols, body, &mut out, Some(DenseNumbers::new(&body.func))).write(id);
+    }
+    out
+}
+
+fn write_declarations(out: &mut String, module: &Module) -> fmt::Result {
+    writeln!(out, "{MAGIC} {FORMAT_VERSION}\ntarget {}\nsource {}", module.triple, quoted(&module.source_name))?;
+    if !module.flags.is_empty() {
+        writeln!(out, "flags{}", FlagWords(module.flags))?;
+    }
+    if !module.features.is_empty() {
+        writeln!(out, "features {}", module.features.join(" "))?;
+    }
+    for (file, path) in &module.files {
+        writeln!(out, "file {} {}", file.as_u32(), quoted(path))?;
+    }
+    for library in &module.libraries {
+        writeln!(out, "library {}", quoted(library))?;
+    }
+    for text in &module.assembly {
+        writeln!(out, "assembly {}", quoted(text))?;
+    }
+    writeln!(out)?;
+    module.symbols.iter().try_for_each(|(_, symbol)| write_symbol(out, &module.symbols, symbol))
+}
+
+fn write_symbol(out: &mut String, symbols: &SymbolTable, symbol: &Symbol) -> fmt::Result {
+    write!(out, "symbol {} {} ", SymbolName(symbol.name()), <&str>::from(symbol.linkage))?;
+    match &symbol.kind {
+        SymbolKind::Function(function) => write_function_info(out, function)?,
+        SymbolKind::Data(data) => write_data_info(out, data)?,
+        SymbolKind::Alias(target) => write!(out, "alias {}", SymbolName(symbols[*target].name()))?,
+        SymbolKind::IndirectFunction(target) => write!(out, "ifunc {}", SymbolName(symbols[*target].name()))?,
+    }
+    write!(out, "{}", FlagWords(symbol.flags))?;
+    if symbol.visibility != Visibility::Default {
+        write!(out, " visibility={}", <&str>::from(symbol.visibility))?;
+    }
+    if symbol.alignment != 1 {
+        write!(out, " align={}", symbol.alignment)?;
+    }
+    if let Some(section) = &symbol.section {
+        write!(out, " section={}", quoted(section))?;
+    }
+    if symbol.position != Position::default() {
+        write!(out, " at={}", PositionWord(symbol.position))?;
+    }
+    writeln!(out)?;
+
+    let Some(initializer) = symbol.data().and_then(|data| data.initializer.as_ref()) else { return Ok(()) };
+    for chunk in &initializer.chunks {
+        for (bytes, offset) in chunk.bytes.chunks(BYTES_PER_LINE).zip((chunk.offset..).step_by(BYTES_PER_LINE)) {
+            writeln!(out, "    bytes {offset} {}", Quoted(bytes))?;
+        }
+    }
+    initializer.relocations.iter().try_for_each(|pointer| {
+        writeln!(
+            out,
+            "    pointer {} {} {}",
+            pointer.offset,
+            SymbolName(symbols[pointer.symbol].name()),
+            pointer.addend
+        )
+    })
+}
+
+fn write_function_info(out: &mut String, function: &FunctionInfo) -> fmt::Result {
+    write!(out, "function{}", FlagWords(function.flags))?;
+    for (key, priority) in [("constructor", function.constructor), ("destructor", function.destructor)] {
+        if let Some(priority) = priority {
+            write!(out, " {key}={priority}")?;
+        }
+    }
+    function.features.iter().try_for_each(|feature| write!(out, " feature={feature}"))
+}
+
+fn write_data_info(out: &mut String, data: &Data) -> fmt::Result {
+    let defined = if data.initializer.is_some() { " defined" } else { "" };
+    write!(out, "data size={}{defined}{}", data.size, FlagWords(data.flags))?;
+    data.thread_local.map_or(Ok(()), |model| write!(out, " thread_local={}", <&str>::from(model)))
+}

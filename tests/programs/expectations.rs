@@ -1,0 +1,91 @@
+//! What a test program says about itself, in comments.
+//!
+//! | comment | meaning |
+//! |---|---|
+//! | `// flags: -std=c23 -lm` | more options |
+//! | `// targets: linux` | only these targets |
+//! | `// levels: -O0 -O2` | only these levels |
+//! | `// stdout: text` | the next line that it prints; by default it prints nothing |
+//! | `// exit: 3` | its exit status; by default 0 |
+//! | `// with: a.c`, `// with-gcc: a.c` | files in `support/` to link in, built by Gantry or by GCC |
+//! | `code // error: text`, `code // warning: text` | this line gets a diagnostic that contains the text |
+
+use gantry_test_support::{LEVELS, Platform};
+use std::fs;
+use std::path::Path;
+
+const SEVERITIES: [&str; 2] = ["error", "warning"];
+
+#[derive(Default)]
+pub struct Expectations {
+    pub flags: Vec<String>,
+    pub platforms: Vec<Platform>,
+    pub levels: Vec<String>,
+    pub stdout: String,
+    pub exit: i32,
+    pub with: Vec<String>,
+    pub with_gcc: Vec<String>,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+impl Expectations {
+    pub fn read(source: &Path) -> Expectations {
+        let mut expected = Expectations { platforms: Platform::ALL.to_vec(), ..Expectations::default() };
+        for (line, text) in (1..).zip(String::from_utf8_lossy(&fs::read(source).unwrap()).lines()) {
+            for (key, value) in text.split("// ").skip(1).filter_map(|comment| comment.split_once(':')) {
+                expected.add(line, key, value.strip_prefix(' ').unwrap_or(value));
+            }
+        }
+        assert!(!expected.platforms.is_empty(), "{} names no known target", source.display());
+        if expected.levels.is_empty() {
+            let count = if expected.has_errors() { 1 } else { LEVELS.len() };
+            expected.levels = LEVELS[..count].iter().map(|&level| level.to_owned()).collect();
+        }
+        expected
+    }
+
+    fn add(&mut self, line: usize, key: &str, value: &str) {
+        let words = || value.split_whitespace().map(str::to_owned);
+        match key {
+            "flags" => self.flags.extend(words()),
+            "targets" => self.platforms.retain(|platform| value.contains(platform.name())),
+            "levels" => self.levels.extend(words()),
+            "stdout" => self.stdout.extend([value, "\n"]),
+            "exit" => self.exit = value.trim().parse().expect("an exit status is a number"),
+            "with" => self.with.extend(words()),
+            "with-gcc" => self.with_gcc.extend(words()),
+            _ if SEVERITIES.contains(&key) => {
+                self.diagnostics.push(Diagnostic { line, severity: key.to_owned(), text: value.trim().to_owned() });
+            }
+            _ => {}
+        }
+    }
+
+    pub fn has_errors(&self) -> bool {
+        self.diagnostics.iter().any(|mark| mark.severity == "error")
+    }
+}
+
+#[derive(Debug)]
+pub struct Diagnostic {
+    /// 0 if it is about another file, or about none.
+    line: usize,
+    severity: String,
+    text: String,
+}
+
+impl Diagnostic {
+    /// Reads a line such as `a.c:3:1: error: text`. The quoted source under it has a `|` in its margin.
+    pub fn parse(output: &str, source: &Path) -> Option<Diagnostic> {
+        let found =
+            SEVERITIES.iter().filter_map(|severity| Some((output.split_once(&format!("{severity}: "))?, severity)));
+        let ((place, text), severity) = found.min_by_key(|((place, _), _)| place.len())?;
+        let line = place.strip_prefix(source.to_str()?).and_then(|rest| rest.split(':').nth(1)?.parse().ok());
+        let diagnostic = Diagnostic { line: line.unwrap_or(0), severity: severity.to_string(), text: text.to_owned() };
+        (!place.contains('|')).then_some(diagnostic)
+    }
+
+    pub fn matches(&self, reported: &Diagnostic) -> bool {
+        (self.line, &self.severity) == (reported.line, &reported.severity) && reported.text.contains(&self.text)
+    }
+}

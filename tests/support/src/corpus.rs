@@ -1,0 +1,94 @@
+//! The real programs of `tests/corpus`, whose sources come from pinned crates.
+
+use crate::{Platform, Run, Scratch, repository};
+use serde::Deserialize;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::OnceLock;
+use std::{env, fs};
+
+pub struct Workload {
+    pub name: String,
+    /// The driver comes first.
+    pub sources: Vec<PathBuf>,
+    pub flags: Vec<String>,
+    /// The folder that the library's sources are in.
+    pub root: PathBuf,
+    expected_outputs: [OnceLock<String>; Platform::ALL.len()],
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Entry {
+    #[serde(rename = "crate")]
+    package: Option<String>,
+    root: String,
+    sources: Vec<String>,
+    exclude: Vec<String>,
+    flags: Vec<String>,
+}
+
+pub fn workloads() -> &'static [Workload] {
+    static WORKLOADS: OnceLock<Vec<Workload>> = OnceLock::new();
+    WORKLOADS.get_or_init(|| {
+        let folder = repository().join("tests/corpus");
+        let entries: BTreeMap<String, Entry> =
+            toml::from_str(&fs::read_to_string(folder.join("workloads.toml")).unwrap()).unwrap();
+        let crates = fetch_crates(&folder);
+        entries.into_iter().map(|(name, entry)| Workload::new(name, entry, &folder, &crates)).collect()
+    })
+}
+
+#[track_caller]
+pub fn workload(name: &str) -> &'static Workload {
+    workloads().iter().find(|workload| workload.name == name).unwrap_or_else(|| panic!("no workload is named {name}"))
+}
+
+/// The folder of each crate, by name.
+fn fetch_crates(corpus: &Path) -> BTreeMap<String, PathBuf> {
+    #[derive(Deserialize)]
+    struct Metadata {
+        packages: Vec<Package>,
+    }
+    #[derive(Deserialize)]
+    struct Package {
+        name: String,
+        manifest_path: PathBuf,
+    }
+    let mut cargo = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
+    let listing =
+        cargo.args(["metadata", "--locked", "--format-version=1"]).current_dir(corpus.join("sources")).succeeds();
+    let packages = serde_json::from_str::<Metadata>(&listing).unwrap().packages;
+    packages.into_iter().map(|package| (package.name, package.manifest_path.with_file_name(""))).collect()
+}
+
+impl Workload {
+    fn new(name: String, entry: Entry, corpus: &Path, crates: &BTreeMap<String, PathBuf>) -> Workload {
+        let drivers = corpus.join("drivers");
+        let root = entry.package.map_or_else(|| drivers.clone(), |name| crates[&name].join(&entry.root));
+        let find = |patterns: &[String]| -> Vec<PathBuf> {
+            let root = glob::Pattern::escape(root.to_str().unwrap());
+            let found = patterns.iter().flat_map(|pattern| glob::glob(&format!("{root}/{pattern}")).unwrap());
+            found.map(Result::unwrap).collect()
+        };
+        let excluded = find(&entry.exclude);
+        let mut sources = vec![drivers.join(format!("{name}.c"))];
+        sources.extend(find(&entry.sources).into_iter().filter(|source| !excluded.contains(source)));
+        let flags = [entry.flags, vec![format!("-I{}", root.display())]].concat();
+        Workload { name, sources, flags, root, expected_outputs: Default::default() }
+    }
+
+    /// Builds the program with one run of `compiler`, and gives what it prints.
+    pub fn build_and_run(&self, platform: Platform, compiler: &mut Command) -> String {
+        let scratch = Scratch::new();
+        let program = scratch.path("program.exe");
+        compiler.arg("-w").args(&self.flags).args(&self.sources).args(["-lm", "-o"]).arg(&program).succeeds();
+        platform.program(program).succeeds()
+    }
+
+    /// What GCC's build prints.
+    pub fn expected_output(&self, platform: Platform) -> &str {
+        self.expected_outputs[platform as usize].get_or_init(|| self.build_and_run(platform, &mut platform.gcc()))
+    }
+}
