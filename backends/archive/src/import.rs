@@ -1,0 +1,35 @@
+//! Import libraries, in the short form that every Windows linker reads.
+
+use anyhow::Result;
+use ar_archive_writer::{COFFShortExport, MachineTypes};
+use std::io::Cursor;
+
+#[derive(Clone, Debug, Default)]
+pub struct Import {
+    /// The symbol that programs use.
+    pub name: String,
+    /// The DLL's name for it, where that differs.
+    pub exported_as: Option<String>,
+    /// Set when the DLL exports it by number alone.
+    pub ordinal: Option<u16>,
+    pub is_data: bool,
+}
+
+pub fn write_import_library(dll: &str, imports: &[Import]) -> Result<Vec<u8>> {
+    let exports = imports.iter().map(|import| COFFShortExport {
+        name: import.name.clone(),
+        ext_name: None,
+        symbol_name: None,
+        import_name: None,
+        export_as: import.exported_as.clone(),
+        ordinal: import.ordinal.unwrap_or(0),
+        noname: import.ordinal.is_some(),
+        data: import.is_data,
+        private: false,
+        constant: false,
+    });
+    let mut out = Cursor::new(Vec::new());
+    let exports: Vec<_> = exports.collect();
+    ar_archive_writer::write_import_library(&mut out, dll, &exports, MachineTypes::AMD64, true, false, &[])?;
+    Ok(out.into_inner())
+}

@@ -1,0 +1,120 @@
+//! Listings of ELF, COFF and PE files, and of archives of them, laid out much as `objdump` and `nm` lay them out.
+
+mod disassembly;
+mod interface;
+mod names;
+mod tables;
+
+use anyhow::{Context, Result, ensure};
+use gantry_archive::Archive;
+use object::coff::{ImportFile, ImportType};
+use object::{File, FileKind, Object, ObjectKind, ObjectSection};
+use std::fmt::Write;
+use std::path::Path;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Options {
+    pub sections: bool,
+    pub symbols: bool,
+    pub relocations: bool,
+    /// The headers' main fields, the imports and the exports.
+    pub interface: bool,
+    pub disassembly: bool,
+    pub intel_syntax: bool,
+}
+
+/// One line of `nm`.
+pub struct Name {
+    pub name: String,
+    pub address: u64,
+    /// Upper case for a global symbol, and `U` or `w` for an undefined one.
+    pub letter: char,
+}
+
+pub fn dump(path: &Path, data: &[u8], options: Options) -> Result<String> {
+    let mut out = String::new();
+    for_each_file(path, data, |name, data| {
+        let name = name.map_or_else(|| path.display().to_string(), |member| format!("{}({member})", path.display()));
+        if let Ok(import) = ImportFile::parse(data) {
+            let (symbol, dll) = (text(import.symbol()), text(import.dll()));
+            return Ok(writeln!(out, "\n{name}: import of {symbol} from {dll}")?);
+        }
+        let file = parse(data)?;
+        writeln!(out, "\n{name}:     file format {}", format_name(&file))?;
+        dump_file(&mut out, &file, options)
+    })?;
+    Ok(out)
+}
+
+/// The symbols of a file, or those of each member of an archive with the member's name.
+pub fn names(path: &Path, data: &[u8], dynamic: bool) -> Result<Vec<(Option<String>, Vec<Name>)>> {
+    let mut lists = Vec::new();
+    for_each_file(path, data, |member, data| {
+        let mut names = match ImportFile::parse(data) {
+            Ok(import) => {
+                let name =
+                    |prefix, letter| Name { name: format!("{prefix}{}", text(import.symbol())), address: 0, letter };
+                let thunk = (import.import_type() == ImportType::Code).then(|| name("", 'T'));
+                [name("__imp_", 'I')].into_iter().chain(thunk).collect()
+            }
+            Err(_) => tables::lettered_symbols(&parse(data)?, dynamic),
+        };
+        names.sort_by(|a, b| a.name.cmp(&b.name));
+        lists.push((member.map(str::to_owned), names));
+        Ok(())
+    })?;
+    Ok(lists)
+}
+
+fn for_each_file(path: &Path, data: &[u8], mut visit: impl FnMut(Option<&str>, &[u8]) -> Result<()>) -> Result<()> {
+    if !data.starts_with(b"!<") {
+        return visit(None, data).with_context(|| format!("cannot read '{}'", path.display()));
+    }
+    Archive::parse(path, data)?.members.iter().try_for_each(|member| {
+        visit(Some(&member.name), &member.data)
+            .with_context(|| format!("cannot read '{}({})'", path.display(), member.name))
+    })
+}
+
+fn parse(data: &[u8]) -> Result<File<'_>> {
+    let is_known = FileKind::parse(data).is_ok() || data.starts_with(b"\x7fELF") || data.starts_with(b"MZ");
+    ensure!(is_known, "it is not an ELF, COFF or PE file, or an archive");
+    let file = File::parse(data).context("it is truncated or damaged")?;
+    file.sections().try_for_each(|section| section.data().map(drop)).context("it is truncated or damaged")?;
+    Ok(file)
+}
+
+fn dump_file(out: &mut String, file: &File, options: Options) -> Result<()> {
+    if options.interface {
+        interface::write(out, file)?;
+    }
+    if options.sections {
+        tables::write_sections(out, file)?;
+    }
+    if options.symbols {
+        tables::write_symbols(out, file)?;
+    }
+    // Beside a disassembly, the relocations of code are shown in place.
+    if options.relocations {
+        tables::write_relocations(out, file, !options.disassembly)?;
+    }
+    if options.disassembly {
+        disassembly::write(out, file, options)?;
+    }
+    Ok(())
+}
+
+/// The names that GNU's tools use, which Libtool looks for.
+fn format_name(file: &File) -> String {
+    let container = match file {
+        File::Elf32(_) => "elf32",
+        File::Elf64(_) => "elf64",
+        _ if file.kind() == ObjectKind::Relocatable => "pe",
+        _ => "pei",
+    };
+    format!("{container}-{}", format!("{:?}", file.architecture()).to_lowercase().replace('_', "-"))
+}
+
+fn text(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
+    String::from_utf8_lossy(bytes)
+}

@@ -1,0 +1,75 @@
+//! ELF linking in this process, through libwild.
+
+mod messages;
+mod stub;
+
+pub use stub::{StubSymbol, write_stub};
+
+use anyhow::{Context, Result, anyhow};
+use std::ffi::OsString;
+use std::sync::{Arc, Mutex};
+
+/// GNU ld's options that change only its own messages, speed or packing, and that libwild does not know.
+const WITHOUT_EFFECT: &[&str] = &[
+    "--warn-common",
+    "--warn-once",
+    "--no-warn-execstack",
+    "--warn-execstack",
+    "--no-warn-rwx-segments",
+    "--warn-shared-textrel",
+    "--no-warn-mismatch",
+    "--no-warn-search-mismatch",
+    "--no-keep-memory",
+    "--reduce-memory-overheads",
+    "--sort-common=descending",
+    "--sort-common=ascending",
+];
+
+/// Keywords of `-z` that ask for what libwild always does, or that only tune GNU ld's layout.
+const KEYWORDS_WITHOUT_EFFECT: &[&str] = &["text", "separate-code", "noseparate-code", "combreloc", "nocombreloc"];
+
+/// Links as GNU ld would with these arguments, and returns the warnings.
+pub fn link(arguments: &[OsString]) -> Result<Vec<String>> {
+    let mut line = translate(arguments)?;
+    run(&line).map_err(|error| {
+        if !messages::is_undefined_symbol(&error) {
+            return anyhow!(messages::reword(&error));
+        }
+        // libwild stops at the first undefined symbol, but warns of all of them.
+        line.push("--warn-unresolved-symbols");
+        let mut all = run(&line).unwrap_or_default();
+        all.push(error);
+        anyhow!(messages::undefined_symbols(&all))
+    })
+}
+
+fn translate(arguments: &[OsString]) -> Result<Vec<&str>> {
+    // GNU ld keeps unused sections unless it is asked. A mapped output would turn a full disk into a signal.
+    let mut line = vec!["ld", "-flavor", "gnu", "--no-gc-sections", "--no-mmap-output-file"];
+    for argument in arguments {
+        let text =
+            argument.to_str().with_context(|| format!("the ELF linker needs UTF-8, which {argument:?} is not"))?;
+        if line.last() == Some(&"-z") && KEYWORDS_WITHOUT_EFFECT.contains(&text) {
+            line.pop();
+        } else if !WITHOUT_EFFECT.contains(&text) {
+            line.push(text);
+        }
+    }
+    Ok(line)
+}
+
+fn run(line: &[&str]) -> Result<Vec<String>, String> {
+    let warnings = Arc::new(Mutex::new(Vec::new()));
+    let sink = Arc::clone(&warnings);
+    let link = || -> libwild::error::Result {
+        let mut arguments = libwild::Args::new(|| line.iter())?;
+        arguments.on_warning(Box::new(move |warning| sink.lock().unwrap().push(warning.warning().to_owned())));
+        arguments.parse(|| line.iter())?;
+        libwild::Linker::new().run(&arguments)?;
+        Ok(())
+    };
+    link().map_err(|error| error.to_string())?;
+    let mut warnings = std::mem::take(&mut *warnings.lock().unwrap());
+    warnings.sort();
+    Ok(warnings)
+}

@@ -1,0 +1,209 @@
+//! Giving every global symbol its one definition.
+
+use crate::model::{Chunk, Definition, LINKER, Linker, ObjectId, Offer, READ_ONLY, Relocation, SymbolId, ZEROED, text};
+use crate::options::number;
+use anyhow::{Result, ensure};
+use object::pe;
+
+pub(crate) const IMPORT_PREFIX: &[u8] = b"__imp_";
+
+impl<'a> Linker<'a> {
+    pub fn global(&mut self, name: &'a [u8]) -> SymbolId {
+        if let Some(symbol) = self.globals.get(name) {
+            return *symbol;
+        }
+        let symbol = self.add_local(name, Definition::Undefined, LINKER);
+        self[symbol].is_global = true;
+        self.globals.insert(name, symbol);
+        symbol
+    }
+
+    /// The symbol, for which archives will be searched.
+    pub fn want(&mut self, name: &'a [u8]) -> SymbolId {
+        let symbol = self.global(name);
+        if !std::mem::replace(&mut self[symbol].is_wanted, true) {
+            self.wanted.push(symbol);
+        }
+        symbol
+    }
+
+    /// What an object's undefined symbol means, after `--wrap`.
+    pub fn reference(&mut self, name: &'a [u8]) -> SymbolId {
+        let is_wrapped = |name: &[u8]| self.options.wrapped.iter().any(|wrapped| wrapped.as_bytes() == name);
+        let (prefix, plain) = name.strip_prefix(IMPORT_PREFIX).map_or((&b""[..], name), |plain| (IMPORT_PREFIX, plain));
+        let name = match plain.strip_prefix(b"__real_") {
+            Some(real) if is_wrapped(real) => self.store.join(&[prefix, real]),
+            _ if is_wrapped(plain) => self.store.join(&[prefix, b"__wrap_", plain]),
+            _ => name,
+        };
+        self.want(name)
+    }
+
+    /// A symbol that must be defined, and is kept.
+    pub fn require(&mut self, name: &str, reason: &'static str) -> SymbolId {
+        let symbol = self.want(self.store.join(&[name.as_bytes()]));
+        self.roots.push((symbol, reason));
+        symbol
+    }
+
+    pub fn add_alias(&mut self, name: &str, target: &str, object: ObjectId) {
+        let definition = match number(target) {
+            Ok(value) => Definition::Absolute(value),
+            Err(_) => Definition::Weak(self.want(self.store.join(&[target.as_bytes()]))),
+        };
+        let symbol = self.global(self.store.join(&[name.as_bytes()]));
+        self.define(symbol, definition, object);
+    }
+
+    pub fn define(&mut self, symbol: SymbolId, new: Definition, object: ObjectId) {
+        let replaces = match (self[symbol].definition, new) {
+            (Definition::Undefined, _) => true,
+            (Definition::Weak(_), Definition::Weak(_)) => self.lacks_definition(symbol),
+            (_, Definition::Weak(_)) => false,
+            (Definition::Weak(_), _) => true,
+            (Definition::Common { size: old }, Definition::Common { size }) => size > old,
+            (Definition::Common { .. }, _) => true,
+            (_, Definition::Common { .. }) => false,
+            (old, _) => {
+                if old != new && !self.options.allow_duplicates {
+                    let (first, second) = (self.object_name(self[symbol].object), self.object_name(object));
+                    let name = text(self[symbol].name);
+                    self.errors.push(format!("duplicate symbol '{name}', defined in {first} and in {second}"));
+                }
+                false
+            }
+        };
+        if replaces {
+            (self[symbol].definition, self[symbol].object) = (new, object);
+        }
+    }
+
+    /// A weak reference falls back to address zero, and does not stand in the way of an archive's definition.
+    pub fn lacks_definition(&self, symbol: SymbolId) -> bool {
+        match self[symbol].definition {
+            Definition::Weak(fallback) => self[fallback].definition == Definition::Absolute(0),
+            definition => definition == Definition::Undefined,
+        }
+    }
+
+    pub fn resolve(&mut self) -> Result<()> {
+        self.add_command_line_symbols();
+        self.define_linker_symbols();
+        self.search_archives()?;
+        ensure!(self.errors.is_empty(), self.errors.join("\n"));
+        self.allocate_commons();
+        self.settle_weak_symbols();
+        self.bridge_imports();
+        Ok(())
+    }
+
+    fn add_command_line_symbols(&mut self) {
+        let default = match (self.options.is_dll, self.options.header.subsystem) {
+            (true, _) => "DllMainCRTStartup",
+            (false, pe::IMAGE_SUBSYSTEM_WINDOWS_GUI) => "WinMainCRTStartup",
+            (false, _) => "mainCRTStartup",
+        };
+        let entry = self.options.entry.take().unwrap_or_else(|| default.to_owned());
+        // A DLL of nothing but data or resources needs no entry point.
+        let is_offered = self.placed(entry.as_bytes()).is_some() || self.offers.contains_key(entry.as_bytes());
+        if is_offered || !self.options.is_dll || entry != default {
+            self.entry = Some(self.require(&entry, "the entry point"));
+        }
+        for name in std::mem::take(&mut self.options.required) {
+            self.require(&name, "--require-defined");
+        }
+        for name in self.options.undefined.clone() {
+            self.want(self.store.join(&[name.as_bytes()]));
+        }
+        for (name, target) in std::mem::take(&mut self.options.aliases) {
+            self.add_alias(&name, &target, LINKER);
+        }
+    }
+
+    /// Loads members until nothing that is wanted is on offer. The second name is a last resort.
+    fn search_archives(&mut self) -> Result<()> {
+        loop {
+            let before = (self.objects.len(), self.chunks.len(), self.offers.len());
+            self.load_default_libraries()?;
+            let mut next = 0;
+            while let Some(&symbol) = self.wanted.get(next) {
+                next += 1;
+                if self.lacks_definition(symbol) {
+                    self.take_offer(self[symbol].name)?;
+                }
+            }
+            for symbol in self.undefined_symbols() {
+                let other = self.counterpart(symbol);
+                if self.placed(other).is_none() && self.default_libraries.is_empty() {
+                    self.take_offer(other)?;
+                }
+            }
+            if before == (self.objects.len(), self.chunks.len(), self.offers.len()) && self.default_libraries.is_empty()
+            {
+                return Ok(());
+            }
+        }
+    }
+
+    fn take_offer(&mut self, name: &[u8]) -> Result<()> {
+        match self.offers.remove(name) {
+            Some(Offer::Member { archive, offset }) => self.load_member_at(archive, offset)?,
+            Some(Offer::Import(import)) => self.add_import(import),
+            None => {}
+        }
+        Ok(())
+    }
+
+    fn undefined_symbols(&self) -> Vec<SymbolId> {
+        self.wanted.iter().copied().filter(|symbol| self[*symbol].definition == Definition::Undefined).collect()
+    }
+
+    /// `__imp_name` for `name`, and the other way round.
+    fn counterpart(&self, symbol: SymbolId) -> &'a [u8] {
+        let name = self[symbol].name;
+        name.strip_prefix(IMPORT_PREFIX).unwrap_or_else(|| self.store.join(&[IMPORT_PREFIX, name]))
+    }
+
+    fn allocate_commons(&mut self) {
+        for symbol in self.symbol_ids() {
+            let Definition::Common { size } = self[symbol].definition else { continue };
+            let stated = self.common_alignments.get(self[symbol].name).copied().unwrap_or(1);
+            let alignment = size.min(32).next_power_of_two().max(stated);
+            let object = self[symbol].object;
+            let chunk = self.add_chunk(Chunk { size, object, ..Chunk::new(b".bss", ZEROED, alignment, Vec::new()) });
+            self[symbol].definition = Definition::At { chunk, offset: 0 };
+        }
+    }
+
+    fn settle_weak_symbols(&mut self) {
+        const LONGEST_CHAIN: usize = 64;
+        for symbol in self.symbol_ids() {
+            let chain = std::iter::successors(Some(self[symbol].definition), |definition| match definition {
+                Definition::Weak(fallback) => Some(self[*fallback].definition),
+                _ => None,
+            });
+            self[symbol].definition = match chain.take(LONGEST_CHAIN).last() {
+                Some(Definition::Weak(_)) | None => Definition::Undefined,
+                Some(definition) => definition,
+            };
+        }
+    }
+
+    /// Serves a `dllimport` reference with a local definition, and a plain reference with a DLL's variable.
+    fn bridge_imports(&mut self) {
+        for symbol in self.undefined_symbols() {
+            let Some(target) = self.placed(self.counterpart(symbol)) else { continue };
+            if self[symbol].name.starts_with(IMPORT_PREFIX) {
+                let mut pointer = Chunk::new(b".rdata", READ_ONLY, 8, &[0; 8]);
+                pointer.relocations.push(Relocation { offset: 0, kind: pe::IMAGE_REL_AMD64_ADDR64, target });
+                self[symbol].definition = Definition::At { chunk: self.add_chunk(pointer), offset: 0 };
+            } else if !self.options.no_auto_import {
+                (self[symbol].definition, self[symbol].is_auto_imported) = (self[target].definition, true);
+                // Compilers reach an outside variable through a pointer of this name, which the import already is.
+                if let Some(pointer) = self.placed(&[b".refptr.", self[symbol].name].concat()) {
+                    self[pointer].definition = self[target].definition;
+                }
+            }
+        }
+    }
+}

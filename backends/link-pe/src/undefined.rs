@@ -1,0 +1,75 @@
+//! Reporting references that nothing satisfies, with the function or variable that makes each.
+
+use crate::model::{ChunkId, Definition, Linker, SymbolId, text};
+use crate::resolve::IMPORT_PREFIX;
+use anyhow::{Result, bail};
+use rustc_hash::FxHashSet;
+
+const MOST_REPORTED: usize = 20;
+const POINTER_PREFIX: &[u8] = b".refptr.";
+
+impl Linker<'_> {
+    pub fn check_references(&self) -> Result<()> {
+        if self.symbols.iter().all(|symbol| symbol.definition != Definition::Undefined) {
+            return Ok(());
+        }
+        let mut seen = FxHashSet::default();
+        let mut references = Vec::new();
+        for id in self.chunk_ids().filter(|id| self[*id].is_live && self.makes_references(*id)) {
+            for relocation in &self[id].relocations {
+                let missing =
+                    self.missing_behind(relocation.target).filter(|symbol| seen.insert((*symbol, self[id].object)));
+                references.extend(missing.map(|symbol| (symbol, id, relocation.offset)));
+            }
+        }
+        let roots = self.roots.iter().filter(|(symbol, _)| self[*symbol].definition == Definition::Undefined);
+        let mut lines: Vec<String> = roots.map(|(symbol, reason)| self.undefined(*symbol, reason)).collect();
+        let shown = references.iter().take(MOST_REPORTED);
+        lines.extend(
+            shown.map(|(symbol, chunk, offset)| self.undefined(*symbol, &self.describe_place(*chunk, *offset))),
+        );
+        if references.len() > MOST_REPORTED {
+            lines.push(format!("and {} more undefined references", references.len() - MOST_REPORTED));
+        }
+        if !lines.is_empty() {
+            bail!(lines.join("\n"));
+        }
+        Ok(())
+    }
+
+    /// The other chunks' references are reported for those who use them.
+    fn makes_references(&self, chunk: ChunkId) -> bool {
+        let chunk = &self[chunk];
+        !chunk.is_debug() && chunk.name != b".edata" && !chunk.name.starts_with(b".rdata$.refptr.")
+    }
+
+    /// The symbol if it is undefined, or the undefined symbol that it is the compiler's pointer to.
+    fn missing_behind(&self, symbol: SymbolId) -> Option<SymbolId> {
+        let pointer = self.chunk_of(symbol).filter(|_| self[symbol].name.starts_with(POINTER_PREFIX));
+        let pointed = pointer.and_then(|chunk| self[chunk].relocations.first()).map(|relocation| relocation.target);
+        Some(pointed.unwrap_or(symbol)).filter(|symbol| self[*symbol].definition == Definition::Undefined)
+    }
+
+    fn undefined(&self, symbol: SymbolId, place: &str) -> String {
+        let name = self[symbol].name;
+        match name.strip_prefix(IMPORT_PREFIX) {
+            Some(name) => format!("undefined reference to '{}' (declared dllimport) in {place}", text(name)),
+            // MinGW's own `main` calls this, for programs that have none.
+            None if name == b"WinMain" => {
+                "undefined reference to 'main' or 'WinMain': the program has neither".to_owned()
+            }
+            None => format!("undefined reference to '{}' in {place}", text(name)),
+        }
+    }
+
+    pub fn describe_place(&self, chunk: ChunkId, place: u32) -> String {
+        let named = self.symbols.iter().filter(|symbol| !symbol.name.is_empty() && !symbol.name.starts_with(b"."));
+        let before = named.filter_map(|symbol| match symbol.definition {
+            Definition::At { chunk: own, offset } if own == chunk && offset <= place => Some((offset, symbol.name)),
+            _ => None,
+        });
+        let object = self.object_name(self[chunk].object);
+        let kind = if self[chunk].is_code() { "function" } else { "variable" };
+        before.max().map_or(object.clone(), |(_, name)| format!("{kind} '{}' of {object}", text(name)))
+    }
+}

@@ -1,0 +1,88 @@
+//! The link's side of the built-in C library. Its folder of the runtime sources holds start-up code, wrappers, and a
+//! list of symbols for each of the system's libraries: `NAME.symbols` stands for the library `NAME`.
+//!
+//! A list has a symbol on each word. A line may start with `VERSION:`. `name=other` imports `other` under another name,
+//! and `name[8]` is a variable of that size. `#` starts a comment line.
+
+use crate::OutputKind;
+use crate::line::Job;
+use crate::runtime::{Runtime, files_in};
+use anyhow::Result;
+use gantry_archive::Import;
+use gantry_link_elf::StubSymbol;
+use gantry_targets::Backend;
+use std::ffi::OsString;
+
+/// The `-l` names of libraries that the built-in one stands for.
+pub(crate) const LIBRARY_NAMES: &[&str] = &["c", "m", "pthread", "dl", "rt", "ucrt", "kernel32"];
+
+#[derive(Default)]
+pub(crate) struct Files {
+    pub start: Vec<OsString>,
+    pub libraries: Vec<OsString>,
+}
+
+pub(crate) fn files(job: &Job, runtime: &Runtime) -> Result<Files> {
+    let mut files = Files::default();
+    let Some(folder) = job.target.sysroot.builtin.as_deref().filter(|_| job.library.is_builtin()) else {
+        return Ok(files);
+    };
+    if job.uses_start_files() && job.request.kind == OutputKind::Executable {
+        // The entry point is a member of the archive.
+        let entry = match (job.target.backend, job.request.unicode, job.request.gui) {
+            (Backend::Elf, ..) => "_start",
+            (Backend::Coff, false, false) => "mainCRTStartup",
+            (Backend::Coff, true, false) => "wmainCRTStartup",
+            (Backend::Coff, false, true) => "WinMainCRTStartup",
+            (Backend::Coff, true, true) => "wWinMainCRTStartup",
+        };
+        files.start.extend(["-u", entry, "-e", entry].map(OsString::from));
+    }
+    if !job.uses_default_libraries() {
+        return Ok(files);
+    }
+    files.libraries.push(runtime.archive(folder)?.into());
+    let is_elf = job.target.backend == Backend::Elf;
+    files.libraries.extend(is_elf.then(|| "--as-needed".into()));
+    for (name, list) in files_in(folder) {
+        let Some(library) = name.strip_suffix(".symbols") else { continue };
+        let list = std::str::from_utf8(list)?;
+        let path = if is_elf {
+            runtime.file(library, || stub(library, list))?
+        } else {
+            runtime.file(&format!("{library}.a"), || import_library(library, list))?
+        };
+        files.libraries.push(path.into());
+    }
+    Ok(files)
+}
+
+/// Each symbol of a list, with its version.
+fn symbols(list: &str) -> impl Iterator<Item = (&str, &str)> {
+    list.lines().filter(|line| !line.starts_with('#')).flat_map(|line| {
+        let (version, names) = line.split_once(':').unwrap_or(("", line));
+        names.split_whitespace().map(move |name| (version, name))
+    })
+}
+
+fn split_size(word: &str) -> (&str, Option<u64>) {
+    word.split_once('[').map_or((word, None), |(name, size)| (name, size.trim_end_matches(']').parse().ok()))
+}
+
+fn stub(library: &str, list: &str) -> Result<Vec<u8>> {
+    let symbols = symbols(list).map(|(version, word)| {
+        let (name, data_size) = split_size(word);
+        StubSymbol { name, version, data_size }
+    });
+    gantry_link_elf::write_stub(library, &symbols.collect::<Vec<_>>())
+}
+
+fn import_library(library: &str, list: &str) -> Result<Vec<u8>> {
+    let imports = symbols(list).map(|(_, word)| {
+        let (word, data_size) = split_size(word);
+        let (name, exported_as) =
+            word.split_once('=').map_or((word, None), |(name, other)| (name, Some(other.to_owned())));
+        Import { name: name.to_owned(), exported_as, ordinal: None, is_data: data_size.is_some() }
+    });
+    gantry_archive::write_import_library(library, &imports.collect::<Vec<_>>())
+}

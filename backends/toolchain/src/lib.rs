@@ -1,0 +1,17 @@
+//! Everything between objects and a program that runs: finding the C library, the per-user cache, the runtime
+//! helpers, and the link line.
+
+pub mod cache;
+mod embedded;
+mod external;
+mod inspect;
+mod library;
+mod line;
+mod link;
+mod request;
+mod runtime;
+pub mod sysroots;
+
+pub use library::{CLibrary, Origin};
+pub use link::{answer_question, link, link_command, run_linker};
+pub use request::{Compile, Input, LinkReport, LinkRequest, Linker, OutputKind};

@@ -1,0 +1,195 @@
+//! The link line, in GNU ld's spelling, which the built-in linkers and the external ones all read.
+
+use crate::{CLibrary, Input, LinkRequest, OutputKind, embedded};
+use anyhow::{Result, bail, ensure};
+use gantry_targets::{Backend, Target};
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+
+/// Libraries that come with GCC, whose contents Gantry's runtime supplies.
+const GCC_LIBRARIES: &[&str] = &["gcc", "gcc_eh", "gcc_s", "atomic", "ssp", "ssp_nonshared"];
+
+pub(crate) struct Job<'a> {
+    pub target: &'a Target,
+    pub library: &'a CLibrary,
+    pub request: &'a LinkRequest,
+}
+
+#[derive(Default)]
+struct Line(Vec<OsString>);
+
+impl Line {
+    fn add(&mut self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) {
+        self.0.extend(arguments.into_iter().map(|argument| argument.as_ref().to_owned()));
+    }
+
+    fn add_if(&mut self, condition: bool, argument: &str) {
+        self.add(condition.then_some(argument));
+    }
+
+    fn add_joined(&mut self, option: &str, value: impl AsRef<OsStr>) {
+        self.0.push([option.as_ref(), value.as_ref()].into_iter().collect());
+    }
+
+    /// Keeps a linker from reading the name as an option or a response file.
+    fn add_file(&mut self, path: &Path) {
+        let ambiguous = matches!(path.as_os_str().as_encoded_bytes(), [b'-' | b'@', ..]);
+        self.add_joined(if ambiguous { "./" } else { "" }, path);
+    }
+}
+
+impl Job<'_> {
+    /// `embedded` holds the files of the built-in C library, if that is in use, and `runtime` the helper archives.
+    pub fn line(&self, embedded: &embedded::Files, runtime: &[PathBuf]) -> Result<Vec<OsString>> {
+        let request = self.request;
+        let mut line = Line::default();
+        line.add(["-m", &self.target.linking.emulation]);
+        match self.target.backend {
+            Backend::Elf => self.elf_options(&mut line)?,
+            Backend::Coff => self.pe_options(&mut line)?,
+        }
+        line.add_if(request.strip, "-s");
+        line.add([OsStr::new("-o"), request.output.as_ref()]);
+        request.library_folders.iter().for_each(|folder| line.add_joined("-L", folder));
+        if self.uses_start_files() {
+            line.add(&embedded.start);
+            line.add(self.library_files(self.start_files())?);
+        }
+        request.inputs.iter().for_each(|input| self.add_input(&mut line, input));
+        // After the inputs, so that a folder in `-Wl,-L` is searched before them.
+        self.library.library_folders.iter().for_each(|folder| line.add_joined("-L", folder));
+        if self.uses_default_libraries() {
+            line.add(["--start-group"]);
+            line.add(&embedded.libraries);
+            self.add_default_libraries(&mut line);
+            line.add(runtime);
+            line.add(["--end-group"]);
+        } else {
+            line.add(runtime);
+        }
+        if self.uses_start_files() {
+            line.add(self.library_files(&self.target.linking.end_files)?);
+        }
+        Ok(line.0)
+    }
+
+    pub fn uses_start_files(&self) -> bool {
+        !self.request.no_start_files && self.request.kind != OutputKind::Relocatable
+    }
+
+    pub fn uses_default_libraries(&self) -> bool {
+        !self.request.no_default_libraries && self.request.kind != OutputKind::Relocatable
+    }
+
+    fn is_pie(&self) -> bool {
+        self.request.pie.unwrap_or(!self.request.is_static)
+    }
+
+    fn elf_options(&self, line: &mut Line) -> Result<()> {
+        let request = self.request;
+        // The C library's linker scripts hold absolute paths, which lead into the sysroot only if it is a whole tree.
+        let root = &self.library.root;
+        if root.parent().is_some() && root.join("usr").is_dir() {
+            line.add_joined("--sysroot=", root);
+        }
+        if request.kind == OutputKind::Relocatable {
+            line.add(["-r"]);
+            return Ok(());
+        }
+        if request.is_static && self.library.is_builtin() && self.uses_default_libraries() {
+            bail!("-static needs the C library's code: {}", self.library.advice(self.target).unwrap_or_default());
+        }
+        line.add(["--eh-frame-hdr", "--build-id", "--hash-style=gnu", "-z", "relro"]);
+        line.add_if(request.is_static, "-static");
+        line.add_if(request.export_dynamic, "--export-dynamic");
+        if request.kind == OutputKind::Shared {
+            line.add(["-shared"]);
+            return Ok(());
+        }
+        line.add_if(self.is_pie(), "-pie");
+        match &self.target.linking.interpreter {
+            Some(interpreter) if !request.is_static => line.add(["-dynamic-linker", interpreter]),
+            _ => line.add_if(self.is_pie(), "--no-dynamic-linker"),
+        }
+        Ok(())
+    }
+
+    fn pe_options(&self, line: &mut Line) -> Result<()> {
+        let request = self.request;
+        ensure!(request.kind != OutputKind::Relocatable || request.linker != crate::Linker::BuiltIn, {
+            "the built-in linker has no -r for Windows; put the objects in an archive with `gantry ar`, or use -fuse-ld=bfd"
+        });
+        line.add_if(request.kind == OutputKind::Relocatable, "-r");
+        if request.kind == OutputKind::Shared {
+            line.add(["--shared", "-e", "DllMainCRTStartup"]);
+        }
+        if request.gui {
+            line.add(["--subsystem", "windows"]);
+        }
+        line.add([if request.is_static { "-Bstatic" } else { "-Bdynamic" }, "--no-insert-timestamp"]);
+        Ok(())
+    }
+
+    fn start_files(&self) -> &[String] {
+        let files = &self.target.linking.start_files;
+        match (self.request.kind, self.is_pie(), self.request.is_static) {
+            (OutputKind::Shared, ..) => &files.shared,
+            _ if self.request.unicode && !files.unicode.is_empty() => &files.unicode,
+            (_, true, true) => &files.static_pie,
+            (_, true, false) => &files.pie,
+            (_, false, _) => &files.fixed,
+        }
+    }
+
+    fn library_files(&self, names: &[String]) -> Result<Vec<PathBuf>> {
+        if self.library.is_builtin() {
+            return Ok(Vec::new());
+        }
+        let find = |name| match (self.library.find_file(name), self.library.advice(self.target)) {
+            (Some(path), _) => Ok(path),
+            (None, Some(advice)) => bail!("cannot link: {advice}"),
+            (None, None) => bail!("the C library at {} has no {name}", self.library),
+        };
+        names.iter().map(find).collect()
+    }
+
+    fn add_input(&self, line: &mut Line, input: &Input) {
+        match input {
+            Input::File(path) | Input::Compiled { object: path, .. } => line.add_file(path),
+            Input::Argument(argument) => line.add([argument]),
+            Input::Library(name) if self.is_supplied(name) => {
+                // Code that throws, such as Rust's, needs the real unwinder, which systems have only under this name.
+                let unwinder = (name == "gcc_s" && !self.request.is_static).then_some("libgcc_s.so.1");
+                line.add(unwinder.and_then(|file| self.library.find_file(file)));
+            }
+            Input::Library(name) => line.add_joined("-l", name),
+        }
+    }
+
+    /// Whether `-lNAME` asks for something that every link already has.
+    fn is_supplied(&self, name: &OsStr) -> bool {
+        let among = |names: &[&str]| names.iter().any(|known| name.eq_ignore_ascii_case(known));
+        let ours = among(GCC_LIBRARIES) || self.library.is_builtin() && among(embedded::LIBRARY_NAMES);
+        ours && self.users_library(name).is_none()
+    }
+
+    /// The file that `-lNAME` finds in one of the `-L` folders.
+    pub fn users_library(&self, name: &OsStr) -> Option<PathBuf> {
+        let suffixes: &[&str] = if self.target.backend == Backend::Elf { &["so", "a"] } else { &["dll.a", "a"] };
+        let names: Vec<_> = suffixes.iter().map(|suffix| format!("lib{}.{suffix}", name.display())).collect();
+        let folders = self.request.library_folders.iter();
+        folders.flat_map(|folder| names.iter().map(|name| folder.join(name))).find(|path| path.is_file())
+    }
+
+    fn add_default_libraries(&self, line: &mut Line) {
+        if self.library.is_builtin() {
+            return;
+        }
+        let linking = &self.target.linking;
+        line.add_if(self.request.threads, "-lpthread");
+        if self.request.gui {
+            line.add(&linking.gui_libraries);
+        }
+        line.add(&linking.libraries);
+    }
+}

@@ -1,0 +1,166 @@
+//! Running a link.
+
+use crate::line::Job;
+use crate::runtime::Runtime;
+use crate::{CLibrary, Compile, Input, LinkReport, LinkRequest, Linker, OutputKind, embedded, external, inspect};
+use anyhow::{Result, anyhow};
+use gantry_targets::{Backend, Target};
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use tempfile::{NamedTempFile, TempPath};
+
+pub fn link(target: &Target, library: &CLibrary, request: &LinkRequest, compile: Compile) -> Result<LinkReport> {
+    if let Some(question) = request.inputs.iter().find_map(as_question) {
+        return match &request.linker {
+            Linker::BuiltIn => Ok(answer_question(target, std::slice::from_ref(question)).unwrap_or_default()),
+            Linker::External(name) => external::ask(target, name, question),
+        };
+    }
+    let (request, _scratch) = &compile_resources(target, request, compile)?;
+    let job = Job { target, library, request };
+    let mut report = link_job(&job, compile).map_err(|error| anyhow!(explain(&job, format!("{error:#}"))))?;
+    report.warnings = report.warnings.into_iter().map(|warning| name_sources(request, warning)).collect();
+    Ok(report)
+}
+
+/// The linker and its arguments, as `-v` shows them.
+pub fn link_command(
+    target: &Target,
+    library: &CLibrary,
+    request: &LinkRequest,
+    compile: Compile,
+) -> Result<Vec<OsString>> {
+    let job = Job { target, library, request };
+    let runtime = Runtime::new(target, compile)?;
+    let archives: Result<Vec<_>> = runtime_folders(&job).iter().map(|folder| runtime.archive(folder)).collect();
+    let mut command = match &request.linker {
+        Linker::BuiltIn => vec!["gantry".into(), "ld".into()],
+        Linker::External(name) => vec![external::find(target, name)?.into()],
+    };
+    command.extend(job.line(&embedded::files(&job, &runtime)?, &archives?)?);
+    Ok(command)
+}
+
+/// Runs the target's built-in linker on GNU ld's arguments. `final_output` names a DLL that is written elsewhere first.
+pub fn run_linker(target: &Target, arguments: &[OsString], final_output: &Path) -> Result<LinkReport> {
+    let warnings = match target.backend {
+        Backend::Elf => gantry_link_elf::link(arguments)?,
+        Backend::Coff => gantry_link_pe::link(arguments, final_output)?,
+    };
+    Ok(LinkReport { wrote_output: true, warnings, ..LinkReport::default() })
+}
+
+/// The request with an object in place of each resource script, and the files that hold those objects.
+fn compile_resources(target: &Target, request: &LinkRequest, compile: Compile) -> Result<(LinkRequest, Vec<TempPath>)> {
+    let (mut request, mut objects) = (request.clone(), Vec::new());
+    for input in &mut request.inputs {
+        let Input::File(source) = input else { continue };
+        if target.backend == Backend::Coff && source.extension().is_some_and(|found| found.eq_ignore_ascii_case("rc")) {
+            let object = NamedTempFile::with_suffix(".o")?.into_temp_path();
+            compile(&[
+                "windres".into(),
+                "-i".into(),
+                source.as_os_str().into(),
+                "-o".into(),
+                object.as_os_str().into(),
+            ])?;
+            *input = Input::Compiled { object: object.to_owned(), source: source.clone() };
+            objects.push(object);
+        }
+    }
+    Ok((request, objects))
+}
+
+fn as_question(input: &Input) -> Option<&OsString> {
+    match input {
+        Input::Argument(argument) if argument == "--version" || argument == "--help" => Some(argument),
+        _ => None,
+    }
+}
+
+/// The built-in linker's answer, if the arguments ask for its version or its help.
+pub fn answer_question(target: &Target, arguments: &[OsString]) -> Option<LinkReport> {
+    Some(LinkReport { printed: answer(target, arguments)?, ..LinkReport::default() })
+}
+
+/// Build systems choose their options by the words "GNU ld", and Libtool by the formats and options in the help.
+fn answer(target: &Target, arguments: &[OsString]) -> Option<String> {
+    let version = format!("Gantry's linker {} (compatible with GNU ld 2.40)\n", env!("CARGO_PKG_VERSION"));
+    let asked = |option: &str| arguments.iter().any(|argument| argument == option);
+    if asked("--help") {
+        let (format, options) = match target.backend {
+            Backend::Elf => {
+                ("elf64-x86-64", "--as-needed --gc-sections --no-whole-archive --rpath --soname --version-script")
+            }
+            Backend::Coff => {
+                ("pei-x86-64", "--enable-auto-import --gc-sections --no-whole-archive --out-implib --subsystem")
+            }
+        };
+        return Some(format!(
+            "{version}It takes GNU ld's options, among them {options}\nld: supported targets: {format}\n"
+        ));
+    }
+    let only_asks = arguments.len() == 1 && (asked("-v") || asked("-V"));
+    (asked("--version") || only_asks).then_some(version)
+}
+
+/// Most programs need few helpers or none, so the runtime's archives are built only when a link fails without them.
+/// They come last and only fill gaps, so the output is the same whichever of them the cache already holds.
+fn link_job(job: &Job, compile: Compile) -> Result<LinkReport> {
+    inspect::check_inputs(job)?;
+    let runtime = Runtime::new(job.target, compile)?;
+    let embedded = embedded::files(job, &runtime)?;
+    let folders = runtime_folders(job);
+    let mut archives: Vec<PathBuf> = if undefined_symbols_fail(job) {
+        folders.iter().map_while(|folder| runtime.cached_archive(folder)).collect()
+    } else {
+        folders.iter().map(|folder| runtime.archive(folder)).collect::<Result<_>>()?
+    };
+    loop {
+        let line = job.line(&embedded, &archives)?;
+        let result = match &job.request.linker {
+            Linker::BuiltIn => run_linker(job.target, &line, &job.request.final_output),
+            Linker::External(name) => external::link(job, name, line),
+        };
+        match (result, folders.get(archives.len())) {
+            (Err(error), Some(folder)) => {
+                archives.push(runtime.archive(folder).map_err(|failure| anyhow!("{error:#}\n{failure:#}"))?);
+            }
+            (result, _) => return result,
+        }
+    }
+}
+
+fn undefined_symbols_fail(job: &Job) -> bool {
+    let may_relax = job.request.inputs.iter().any(|input| matches!(input, Input::Argument(_)));
+    job.target.backend == Backend::Coff || job.request.kind == OutputKind::Executable && !may_relax
+}
+
+fn runtime_folders<'a>(job: &Job<'a>) -> Vec<&'a str> {
+    let asks_for_libgcc = |input: &Input| matches!(input, Input::Library(name) if name == "gcc");
+    if !job.uses_default_libraries() && !job.request.inputs.iter().any(asks_for_libgcc) {
+        return Vec::new();
+    }
+    let linking = &job.target.linking;
+    let static_only = linking.static_runtime.iter().filter(|_| job.request.is_static);
+    linking.runtime.iter().chain(static_only).map(String::as_str).collect()
+}
+
+fn explain(job: &Job, message: String) -> String {
+    let lacks_something = message.contains("undefined reference") || message.contains("cannot find -l");
+    let lacks_main = message.contains("'main'") && message.lines().count() == 1 && !message.contains("function 'main'");
+    let message = name_sources(job.request, message);
+    match job.library.advice(job.target) {
+        Some(advice) if lacks_something && !lacks_main => format!("{message}\nnote: {advice}"),
+        _ => message,
+    }
+}
+
+fn name_sources(request: &LinkRequest, message: String) -> String {
+    let renamed = request.inputs.iter().filter_map(|input| match input {
+        Input::Compiled { object, source } => Some((object, source)),
+        _ => None,
+    });
+    let renamed = renamed.chain([(&request.output, &request.final_output)]);
+    renamed.fold(message, |message, (from, to)| message.replace(&*from.to_string_lossy(), &to.to_string_lossy()))
+}

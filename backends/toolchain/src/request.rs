@@ -1,0 +1,79 @@
+//! What the driver asks of a link, and what it is told.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+/// Runs Gantry on a command line such as `-c -O2 --target=T a.c -o a.o`. It builds the runtime helpers.
+pub type Compile<'a> = &'a (dyn Fn(&[OsString]) -> anyhow::Result<()> + Sync);
+
+#[derive(Clone, Debug, Default)]
+pub struct LinkRequest {
+    /// In the order of the command line.
+    pub inputs: Vec<Input>,
+    /// `-L`.
+    pub library_folders: Vec<PathBuf>,
+    /// Where to write. The file may be replaced.
+    pub output: PathBuf,
+    /// The path that the output will have in the end, which names a DLL.
+    pub final_output: PathBuf,
+    pub kind: OutputKind,
+    /// `-pie`, `-static-pie` or `-no-pie`. The default is PIE unless the link is static.
+    pub pie: Option<bool>,
+    /// `-static` or `-static-pie`.
+    pub is_static: bool,
+    pub linker: Linker,
+    /// `-nostartfiles` or `-nostdlib`.
+    pub no_start_files: bool,
+    /// `-nodefaultlibs` or `-nostdlib`.
+    pub no_default_libraries: bool,
+    /// `-pthread`.
+    pub threads: bool,
+    /// `-s`.
+    pub strip: bool,
+    /// `-rdynamic`.
+    pub export_dynamic: bool,
+    /// `-mwindows`.
+    pub gui: bool,
+    /// `-municode`.
+    pub unicode: bool,
+}
+
+#[derive(Clone, Debug)]
+pub enum Input {
+    /// An object, archive, shared library, linker script, `.def` or `.res` file.
+    File(PathBuf),
+    /// A temporary object, which messages call by the name of its source.
+    Compiled { object: PathBuf, source: PathBuf },
+    /// `-l`.
+    Library(OsString),
+    /// One argument for the linker, from `-Wl,` or `-Xlinker`, or one of `-u`, `-T`, `-e`, `-z` and their values.
+    Argument(OsString),
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum OutputKind {
+    #[default]
+    Executable,
+    /// `-shared`.
+    Shared,
+    /// `-r`.
+    Relocatable,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Linker {
+    #[default]
+    BuiltIn,
+    /// What follows `-fuse-ld=`: `lld`, `bfd`, another name that follows `ld.`, or a path.
+    External(OsString),
+}
+
+/// What a link that succeeded has to say.
+#[derive(Debug, Default)]
+pub struct LinkReport {
+    /// False when the linker only answered a question, such as `--version`.
+    pub wrote_output: bool,
+    /// For standard output.
+    pub printed: String,
+    pub warnings: Vec<String>,
+}

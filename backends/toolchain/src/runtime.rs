@@ -1,0 +1,77 @@
+//! The runtime: sources that Gantry carries, compiles on first use, and keeps in the cache. Each folder of them
+//! becomes an archive with one member for each C or assembly file.
+
+use crate::{Compile, cache};
+use anyhow::{Context, Result};
+use gantry_archive::{Archive, Member};
+use gantry_builtin::RUNTIME;
+use gantry_targets::Target;
+use rayon::prelude::*;
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+const OPTIONS: &[&str] = &["-c", "-O2", "-fPIC", "-w", "-ffreestanding", "-fno-builtin", "-fvisibility=hidden"];
+
+pub(crate) struct Runtime<'a> {
+    target: &'a Target,
+    compile: Compile<'a>,
+    cache_folder: String,
+}
+
+impl<'a> Runtime<'a> {
+    pub fn new(target: &'a Target, compile: Compile<'a>) -> Result<Runtime<'a>> {
+        Ok(Runtime { target, compile, cache_folder: format!("runtime/{}/{}", cache::compiler_key()?, target.triple) })
+    }
+
+    pub fn cached_archive(&self, folder: &str) -> Option<PathBuf> {
+        cache::existing(&format!("{}/{}", self.cache_folder, archive_name(folder)))
+    }
+
+    pub fn archive(&self, folder: &str) -> Result<PathBuf> {
+        self.file(&archive_name(folder), || {
+            let names =
+                files_in(folder).map(|(name, _)| name).filter(|name| name.ends_with(".c") || name.ends_with(".s"));
+            let names: Vec<&str> = names.collect();
+            let members = names.iter().zip(self.compile(folder, &names)?).map(|(name, object)| Member {
+                name: Path::new(name).with_extension("o").display().to_string(),
+                data: object.into(),
+            });
+            Archive { members: members.collect(), thin: false }.write()
+        })
+    }
+
+    /// A cached file of this compiler and target.
+    pub fn file(&self, name: &str, make: impl FnOnce() -> Result<Vec<u8>>) -> Result<PathBuf> {
+        cache::file(&format!("{}/{name}", self.cache_folder), make)
+    }
+
+    /// The objects of the named sources, which may include the folder's other files.
+    pub fn compile(&self, folder: &str, names: &[&str]) -> Result<Vec<Vec<u8>>> {
+        let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
+        for (name, text) in files_in(folder) {
+            fs::write(scratch.path().join(name), text).context("cannot write a temporary file")?;
+        }
+        let is_c_library = self.target.sysroot.builtin.as_deref() == Some(folder);
+        let mut common: Vec<OsString> = OPTIONS.iter().map(OsString::from).collect();
+        common.push(format!("--target={}", self.target.triple).into());
+        common.push(if is_c_library { "--sysroot=builtin" } else { "-nostdinc" }.into());
+        let compile = |name: &&str| {
+            let source = scratch.path().join(name);
+            let object = source.with_extension("o");
+            let arguments = [&common[..], &[source.into(), "-o".into(), object.clone().into()]].concat();
+            (self.compile)(&arguments).with_context(|| format!("cannot build Gantry's runtime ({folder}/{name})"))?;
+            Ok(fs::read(object)?)
+        };
+        names.par_iter().map(compile).collect()
+    }
+}
+
+fn archive_name(folder: &str) -> String {
+    format!("libgantry-{folder}.a")
+}
+
+/// The names and texts of the files directly in one folder of the runtime sources.
+pub(crate) fn files_in(folder: &str) -> impl Iterator<Item = (&'static str, &'static [u8])> {
+    RUNTIME.files.iter().filter_map(move |(path, text)| Some((path.strip_prefix(folder)?.strip_prefix('/')?, *text)))
+}

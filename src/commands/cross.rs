@@ -1,0 +1,129 @@
+//! `gantry cross`: what build systems need in order to build for a target.
+
+use crate::driver::output;
+use anyhow::{Context, Result, ensure};
+use gantry_targets::{Backend, Target};
+use gantry_toolchain::{CLibrary, sysroots};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+/// Make TRIPLE-gcc and its companions, a CMake toolchain file and a Meson cross file in a folder
+#[derive(clap::Args)]
+pub struct Arguments {
+    triple: String,
+    folder: PathBuf,
+}
+
+struct Setup {
+    target: Target,
+    folder: PathBuf,
+    /// What the tools' names start with in the toolchain files.
+    prefix: String,
+}
+
+pub fn run(arguments: Arguments) -> Result<ExitCode> {
+    let target = Target::find(&arguments.triple)?;
+    let library = CLibrary::find(&target, None)?;
+    let folder = std::path::absolute(&arguments.folder)?;
+    std::fs::create_dir_all(&folder).with_context(|| format!("cannot make the folder '{}'", folder.display()))?;
+    let prefix = if target.libc_version.is_some() { sysroots::name_of(&target) } else { target.gnu_triple.clone() };
+    let setup = Setup { target, folder, prefix };
+    let gantry = std::env::current_exe()?;
+    for prefix in [&setup.prefix, &arguments.triple] {
+        setup.tools().try_for_each(|tool| link(&gantry, &setup.path(prefix, tool)))?;
+    }
+    let (cmake, meson) = (setup.folder.join("toolchain.cmake"), setup.folder.join("meson.ini"));
+    output::write(&cmake, setup.cmake(&library).as_bytes())?;
+    output::write(&meson, setup.meson().as_bytes())?;
+    let quoted = |path: &Path| shlex::try_quote(&path.to_string_lossy()).map(String::from);
+    let (folder, cmake, meson, prefix) = (quoted(&setup.folder)?, quoted(&cmake)?, quoted(&meson)?, &setup.prefix);
+    let recipes = format!(
+        "Autoconf  PATH={folder}:$PATH ./configure --host={prefix}\n\
+         Make      PATH={folder}:$PATH make CC={prefix}-gcc AR={prefix}-ar\n\
+         CMake     cmake -B build --toolchain {cmake}\n\
+         Meson     meson setup build --cross-file {meson}\n"
+    );
+    output::write("-".as_ref(), recipes.as_bytes())?;
+    library.advice(&setup.target).inspect(|advice| eprintln!("gantry: note: {advice}"));
+    Ok(ExitCode::SUCCESS)
+}
+
+impl Setup {
+    fn is_windows(&self) -> bool {
+        self.target.backend == Backend::Coff
+    }
+
+    fn tools(&self) -> impl Iterator<Item = &str> {
+        ["gcc", "cc", "ar", "ranlib", "ld", "nm", "objdump"].into_iter().chain(self.is_windows().then_some("windres"))
+    }
+
+    fn path(&self, prefix: &str, tool: &str) -> PathBuf {
+        self.folder.join(format!("{prefix}-{tool}{}", std::env::consts::EXE_SUFFIX))
+    }
+
+    fn processor(&self) -> &str {
+        self.target.gnu_triple.split('-').next().unwrap_or_default()
+    }
+
+    /// Wine, if the tests of a Windows build need it and it is installed.
+    fn emulator(&self) -> Option<PathBuf> {
+        which::which("wine").ok().filter(|_| self.is_windows() && !cfg!(windows))
+    }
+
+    fn cmake(&self, library: &CLibrary) -> String {
+        let quote = |path: &Path| {
+            let text = path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+            format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"").replace('$', "\\$"))
+        };
+        let mut settings = vec![
+            ("SYSTEM_NAME", if self.is_windows() { "Windows" } else { "Linux" }.to_owned()),
+            ("SYSTEM_PROCESSOR", self.processor().to_owned()),
+        ];
+        let tools =
+            [("C_COMPILER", "gcc"), ("AR", "ar"), ("RANLIB", "ranlib"), ("NM", "nm"), ("RC_COMPILER", "windres")];
+        let tools = tools.into_iter().filter(|(_, tool)| self.tools().any(|made| made == *tool));
+        settings.extend(tools.map(|(variable, tool)| (variable, quote(&self.path(&self.prefix, tool)))));
+        settings.extend(self.emulator().map(|wine| ("CROSSCOMPILING_EMULATOR", quote(&wine))));
+        let mut lines: Vec<String> =
+            settings.iter().map(|(name, value)| format!("set(CMAKE_{name} {value})\n")).collect();
+        // Unless the C library is the host's own, the host's headers and libraries are of no use.
+        if library.root != Path::new("/") {
+            let root = if library.root.is_absolute() { &library.root } else { &self.folder };
+            lines.push(format!("list(APPEND CMAKE_FIND_ROOT_PATH {} ${{CMAKE_PREFIX_PATH}})\n", quote(root)));
+            let modes = [("PROGRAM", "NEVER"), ("LIBRARY", "ONLY"), ("INCLUDE", "ONLY"), ("PACKAGE", "ONLY")];
+            lines.extend(modes.map(|(kind, mode)| format!("set(CMAKE_FIND_ROOT_PATH_MODE_{kind} {mode})\n")));
+        }
+        lines.concat()
+    }
+
+    /// Meson reads a backslash in these files as itself, and has a quote in a string only between triple quotes.
+    fn meson(&self) -> String {
+        let tools = [("c", "gcc"), ("ar", "ar"), ("ranlib", "ranlib"), ("nm", "nm"), ("windres", "windres")];
+        let tools = tools.into_iter().filter(|(_, tool)| self.tools().any(|made| made == *tool));
+        let binaries = tools.map(|(key, tool)| (key, self.path(&self.prefix, tool)));
+        let binaries = binaries.chain(self.emulator().map(|wine| ("exe_wrapper", wine)));
+        let binaries: String = binaries.map(|(key, path)| format!("{key} = '''{}'''\n", path.display())).collect();
+        let (system, processor) = (if self.is_windows() { "windows" } else { "linux" }, self.processor());
+        format!(
+            "[binaries]\n{binaries}\n[host_machine]\nsystem = '{system}'\ncpu_family = '{processor}'\n\
+             cpu = '{processor}'\nendian = 'little'\n"
+        )
+    }
+}
+
+/// Replaces only a link, or a copy of Gantry, so that a real tool of the same name is never lost.
+fn link(gantry: &Path, path: &Path) -> Result<()> {
+    if let Ok(found) = path.symlink_metadata() {
+        let is_ours = match path.read_link() {
+            Ok(target) => !path.exists() || target.file_name() == gantry.file_name(),
+            Err(_) => found.len() == gantry.metadata()?.len(),
+        };
+        ensure!(is_ours, "'{}' exists and is not a link to Gantry; choose another folder", path.display());
+        std::fs::remove_file(path)?;
+    }
+    #[cfg(unix)]
+    let made = std::os::unix::fs::symlink(gantry, path);
+    #[cfg(not(unix))]
+    let made = std::fs::hard_link(gantry, path).or_else(|_| std::fs::copy(gantry, path).map(drop));
+    made.with_context(|| format!("cannot make '{}'", path.display()))
+}

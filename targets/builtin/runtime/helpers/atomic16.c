@@ -1,0 +1,54 @@
+/* Atomic operations on 16 bytes, all made of cmpxchg16b so that they agree with code that uses it in line. */
+#include "types.h"
+
+/* Returns what the object held. */
+static u128 swap_if_equal(volatile u128 *object, u128 expected, u128 desired) {
+    u64 low = expected, high = expected >> 64;
+    __asm__ volatile("lock cmpxchg16b (%2)"
+                     : "+a"(low), "+d"(high)
+                     : "S"(object), "b"((u64)desired), "c"((u64)(desired >> 64))
+                     : "memory", "cc");
+    return (u128)high << 64 | low;
+}
+
+/* The names are built into the compiler, so they are given as assembler names. */
+#define EXPORTED(result, name, ...)                                                                                    \
+    result name(volatile u128 *object, __VA_ARGS__) __asm__("__" #name "_16");                                         \
+    result name(volatile u128 *object, __VA_ARGS__)
+
+EXPORTED(u128, sync_val_compare_and_swap, u128 expected, u128 desired) { return swap_if_equal(object, expected, desired); }
+
+EXPORTED(_Bool, sync_bool_compare_and_swap, u128 expected, u128 desired) {
+    return swap_if_equal(object, expected, desired) == expected;
+}
+
+EXPORTED(u128, atomic_load, int order) { return swap_if_equal(object, 0, 0); }
+
+EXPORTED(_Bool, atomic_compare_exchange, u128 *expected, u128 desired, int success, int failure) {
+    u128 wanted = *expected, found = swap_if_equal(object, wanted, desired);
+    if (found != wanted)
+        *expected = found;
+    return found == wanted;
+}
+
+#define UPDATE(name, change, result)                                                                                   \
+    EXPORTED(u128, name, u128 operand, int order) {                                                                    \
+        u128 old = *object, new;                                                                                       \
+        do                                                                                                             \
+            new = change;                                                                                              \
+        while (!atomic_compare_exchange(object, &old, new, order, order));                                             \
+        return result;                                                                                                 \
+    }
+#define BOTH_UPDATES(operation, change)                                                                                \
+    UPDATE(atomic_fetch_##operation, change, old)                                                                      \
+    UPDATE(atomic_##operation##_fetch, change, new)
+
+UPDATE(atomic_exchange, operand, old)
+BOTH_UPDATES(add, old + operand)
+BOTH_UPDATES(sub, old - operand)
+BOTH_UPDATES(and, old & operand)
+BOTH_UPDATES(or, old | operand)
+BOTH_UPDATES(xor, old ^ operand)
+BOTH_UPDATES(nand, ~(old & operand))
+
+EXPORTED(void, atomic_store, u128 value, int order) { atomic_exchange(object, value, order); }

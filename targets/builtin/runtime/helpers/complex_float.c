@@ -1,0 +1,4 @@
+#define REAL sf
+#define COMPLEX sc
+#define WIDER double
+#include "complex.h"

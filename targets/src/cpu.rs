@@ -1,0 +1,256 @@
+//! The instruction set extensions of x86-64, and the processors that `-march=` names.
+
+/// One extension, which `-mNAME` and `target("NAME")` turn on.
+#[derive(Debug)]
+pub struct CpuFeature {
+    pub name: &'static str,
+    /// The extensions that come with it, and without which it is off.
+    implies: &'static str,
+    /// Its bit in libgcc's `__cpu_model` (0 to 31) and `__cpu_features2` (from 32), for `__builtin_cpu_supports`.
+    pub runtime_bit: Option<u8>,
+}
+
+const fn feature(name: &'static str, implies: &'static str, runtime_bit: u8) -> CpuFeature {
+    CpuFeature { name, implies, runtime_bit: Some(runtime_bit) }
+}
+
+const fn undetectable(name: &'static str) -> CpuFeature {
+    CpuFeature { name, implies: "", runtime_bit: None }
+}
+
+pub const CPU_FEATURES: &[CpuFeature] = &[
+    feature("mmx", "", 1),
+    feature("sse", "", 3),
+    feature("sse2", "sse", 4),
+    feature("sse3", "sse2", 5),
+    feature("ssse3", "sse3", 6),
+    feature("sse4.1", "ssse3", 7),
+    feature("sse4.2", "sse4.1 popcnt crc32", 8),
+    feature("sse4a", "sse3", 11),
+    feature("popcnt", "", 2),
+    feature("avx", "sse4.2 xsave", 9),
+    feature("avx2", "avx", 10),
+    feature("fma", "avx", 14),
+    feature("fma4", "avx sse4a", 12),
+    feature("xop", "fma4", 13),
+    feature("f16c", "avx", 49),
+    feature("bmi", "", 16),
+    feature("bmi2", "", 17),
+    feature("lzcnt", "", 57),
+    feature("abm", "lzcnt popcnt", 41),
+    feature("adx", "", 40),
+    feature("aes", "sse2", 18),
+    feature("pclmul", "sse2", 19),
+    feature("sha", "sse2", 74),
+    feature("gfni", "sse2", 32),
+    feature("vaes", "", 78),
+    feature("vpclmulqdq", "", 33),
+    feature("avxvnni", "avx2", 93),
+    feature("avx512f", "avx2", 15),
+    feature("avx512vl", "avx512f", 20),
+    feature("avx512bw", "avx512f", 21),
+    feature("avx512dq", "avx512f", 22),
+    feature("avx512cd", "avx512f", 23),
+    feature("avx512vbmi", "avx512bw", 26),
+    feature("avx512ifma", "avx512f", 27),
+    feature("avx512vpopcntdq", "avx512f", 30),
+    feature("avx512vbmi2", "avx512f", 31),
+    feature("avx512vnni", "avx512f", 34),
+    feature("avx512bitalg", "avx512f", 35),
+    feature("avx512bf16", "avx512bw", 36),
+    feature("avx512fp16", "avx512bw", 94),
+    feature("movbe", "", 58),
+    feature("rdrnd", "", 69),
+    feature("rdseed", "", 70),
+    feature("fsgsbase", "", 50),
+    feature("prfchw", "", 66),
+    feature("clflushopt", "", 43),
+    feature("clwb", "", 44),
+    feature("xsave", "", 81),
+    feature("xsavec", "xsave", 82),
+    feature("xsaveopt", "xsave", 83),
+    feature("xsaves", "xsave", 84),
+    undetectable("fxsr"),
+    undetectable("crc32"),
+    undetectable("cx16"),
+    undetectable("sahf"),
+];
+
+/// Each processor's names, the processor that it extends, and what it adds.
+const PROCESSORS: &[(&str, &str, &str)] = &[
+    ("x86-64 k8 opteron athlon64", "", "mmx sse2 fxsr"),
+    ("x86-64-v2", "x86-64", "sse4.2 cx16 sahf"),
+    ("x86-64-v3", "x86-64-v2", "avx2 bmi bmi2 f16c fma lzcnt movbe"),
+    ("x86-64-v4", "x86-64-v3", "avx512bw avx512cd avx512dq avx512vl"),
+    ("nocona", "x86-64", "sse3 cx16"),
+    ("core2", "nocona", "ssse3 sahf"),
+    ("bonnell atom", "core2", "movbe"),
+    ("nehalem corei7", "x86-64-v2", ""),
+    ("westmere", "nehalem", "pclmul"),
+    ("silvermont slm", "westmere", "movbe rdrnd prfchw"),
+    ("sandybridge corei7-avx", "westmere", "avx xsaveopt"),
+    ("ivybridge core-avx-i", "sandybridge", "f16c fsgsbase rdrnd"),
+    ("haswell core-avx2", "ivybridge", "avx2 bmi bmi2 fma lzcnt movbe"),
+    ("broadwell", "haswell", "adx rdseed prfchw"),
+    ("skylake", "broadwell", "aes clflushopt xsavec xsaves"),
+    ("alderlake", "skylake", "avxvnni clwb gfni sha vaes vpclmulqdq"),
+    ("skylake-avx512", "skylake", "avx512bw avx512cd avx512dq avx512vl clwb"),
+    ("cascadelake", "skylake-avx512", "avx512vnni"),
+    ("cannonlake", "skylake", "avx512cd avx512dq avx512vl avx512vbmi avx512ifma sha"),
+    ("icelake-client", "cannonlake", "avx512vnni avx512vbmi2 avx512bitalg avx512vpopcntdq gfni vaes vpclmulqdq"),
+    ("icelake-server tigerlake", "icelake-client", "clwb"),
+    ("sapphirerapids", "icelake-server", "avx512bf16 avx512fp16 avxvnni"),
+    ("znver1", "skylake", "abm sha sse4a"),
+    ("znver2", "znver1", "clwb"),
+    ("znver3", "znver2", "vaes vpclmulqdq"),
+];
+
+impl CpuFeature {
+    pub fn find(name: &str) -> Option<&'static CpuFeature> {
+        position(name).map(|index| &CPU_FEATURES[index])
+    }
+
+    /// The macro that is defined as 1 while the feature is on.
+    pub fn macro_name(&self) -> String {
+        match self.name {
+            "cx16" => "__GCC_HAVE_SYNC_COMPARE_AND_SWAP_16".to_owned(),
+            "sahf" => "__LAHF_SAHF__".to_owned(),
+            name => format!("__{}__", name.to_ascii_uppercase().replace('.', "_")),
+        }
+    }
+}
+
+fn position(name: &str) -> Option<usize> {
+    CPU_FEATURES.iter().position(|feature| feature.name == name)
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum UnknownCpu {
+    #[error("unknown CPU feature '{0}'")]
+    Feature(String),
+    #[error("unknown processor '{0}'; the known ones are {known}", known = CpuFeatures::processors().collect::<Vec<_>>().join(", "))]
+    Processor(String),
+}
+
+/// A set of features that is closed under implication. The default is the baseline, `-march=x86-64`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct CpuFeatures(u64);
+
+impl Default for CpuFeatures {
+    fn default() -> Self {
+        CpuFeatures::of_processor("x86-64").expect("the baseline is in the table")
+    }
+}
+
+impl CpuFeatures {
+    /// What `-march=NAME` turns on. Only `native` looks at the host.
+    pub fn of_processor(name: &str) -> Result<CpuFeatures, UnknownCpu> {
+        if name == "native" {
+            return native().ok_or_else(|| UnknownCpu::Processor(name.to_owned()));
+        }
+        let (_, base, added) = PROCESSORS
+            .iter()
+            .find(|(names, ..)| names.split(' ').any(|known| known == name))
+            .ok_or_else(|| UnknownCpu::Processor(name.to_owned()))?;
+        let inherited = if base.is_empty() { 0 } else { CpuFeatures::of_processor(base)?.0 };
+        Ok(CpuFeatures(inherited | closure(added)))
+    }
+
+    pub fn processors() -> impl Iterator<Item = &'static str> {
+        PROCESSORS.iter().flat_map(|(names, ..)| names.split(' '))
+    }
+
+    /// Applies what follows `-m`, or one item of a `target` attribute: `avx2`, `no-avx`, `arch=haswell`, `tune=...`.
+    pub fn apply(&mut self, switch: &str) -> Result<(), UnknownCpu> {
+        if let Some(processor) = switch.strip_prefix("arch=") {
+            self.0 |= CpuFeatures::of_processor(processor)?.0;
+            return Ok(());
+        }
+        if switch.starts_with("tune=") || switch == "default" {
+            return Ok(());
+        }
+        let (name, enable) = match switch {
+            "sse4" => ("sse4.2", true),
+            "no-sse4" => ("sse4.1", false),
+            _ => switch.strip_prefix("no-").map_or((switch, true), |name| (name, false)),
+        };
+        let index = position(name).ok_or_else(|| UnknownCpu::Feature(name.to_owned()))?;
+        if enable {
+            self.0 |= closure(name);
+        } else {
+            let dependents = CPU_FEATURES.iter().enumerate().filter(|(_, other)| closure(other.name) >> index & 1 != 0);
+            self.0 = dependents.fold(self.0, |bits, (dependent, _)| bits & !(1 << dependent));
+        }
+        Ok(())
+    }
+
+    pub fn has(self, name: &str) -> bool {
+        position(name).is_some_and(|index| self.0 >> index & 1 != 0)
+    }
+
+    /// Whether code that needs `other` may run wherever this set may, as inlining requires.
+    pub fn includes(self, other: CpuFeatures) -> bool {
+        other.0 & !self.0 == 0
+    }
+
+    pub fn iter(self) -> impl Iterator<Item = &'static CpuFeature> {
+        CPU_FEATURES.iter().enumerate().filter(move |(index, _)| self.0 >> index & 1 != 0).map(|(_, feature)| feature)
+    }
+}
+
+/// The bits of the named features and of all that they imply.
+fn closure(names: &str) -> u64 {
+    let indices = names.split_whitespace().map(|name| position(name).expect("the tables name only known features"));
+    indices.fold(0, |bits, index| bits | 1 << index | closure(CPU_FEATURES[index].implies))
+}
+
+#[cfg(target_arch = "x86_64")]
+fn native() -> Option<CpuFeatures> {
+    macro_rules! detect {
+        ($($name:tt $(as $gcc:literal)?),*) => {
+            [$((std::arch::is_x86_feature_detected!($name), [$($gcc,)? $name][0])),*]
+        };
+    }
+    let detected = detect! {
+        "sse3", "ssse3", "sse4.1", "sse4.2", "sse4a", "popcnt", "avx", "avx2", "fma", "f16c", "bmi1" as "bmi", "bmi2",
+        "lzcnt", "adx", "aes", "pclmulqdq" as "pclmul", "sha", "gfni", "vaes", "vpclmulqdq", "avxvnni", "avx512f",
+        "avx512vl", "avx512bw", "avx512dq", "avx512cd", "avx512vbmi", "avx512ifma", "avx512vpopcntdq", "avx512vbmi2",
+        "avx512vnni", "avx512bitalg", "movbe", "rdrand" as "rdrnd", "rdseed", "xsave", "cmpxchg16b" as "cx16"
+    };
+    let present = detected.iter().filter(|(present, _)| *present);
+    Some(CpuFeatures(present.fold(CpuFeatures::default().0, |bits, (_, name)| bits | closure(name))))
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+fn native() -> Option<CpuFeatures> {
+    None
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::collections::BTreeSet;
+
+    fn gcc_macros(options: &[String]) -> BTreeSet<String> {
+        let mut gcc = std::process::Command::new("gcc");
+        let output = gcc.args(options).args(["-dM", "-E", "-xc", "/dev/null"]).output().expect("install gcc");
+        let text = String::from_utf8(output.stdout).unwrap();
+        let defined = |name: &String| text.contains(&format!("#define {name} "));
+        CPU_FEATURES.iter().map(CpuFeature::macro_name).filter(defined).collect()
+    }
+
+    fn check_against_gcc(switches: &[&str]) {
+        let mut features = CpuFeatures::default();
+        switches.iter().for_each(|switch| features.apply(switch).unwrap());
+        let options: Vec<String> = switches.iter().map(|switch| format!("-m{switch}")).collect();
+        let ours: BTreeSet<String> = features.iter().map(CpuFeature::macro_name).collect();
+        assert_eq!(ours, gcc_macros(&options), "{options:?}");
+    }
+
+    #[test]
+    fn features_and_processors_define_what_gcc_defines() {
+        CPU_FEATURES.iter().for_each(|feature| check_against_gcc(&[feature.name]));
+        CpuFeatures::processors().for_each(|name| check_against_gcc(&[&format!("arch={name}")]));
+        check_against_gcc(&["arch=x86-64-v4", "no-avx2"]);
+    }
+}
