@@ -1,0 +1,246 @@
+//! The System V x86-64 convention (psABI section 3.2.3).
+//!
+//! A value of up to 16 bytes is cut into eightbytes, and each takes the class of the scalars that lie in it. The
+//! classes pick registers. A value travels on the stack if it is larger, or if its registers are not all free.
+
+use super::{Convention, Passing, Piece, Pieces, Usage};
+use crate::builder::{Access, Address, Builder, POINTER};
+use crate::shape::{Scalar, Shape, Vector};
+use cranelift_codegen::ir::Opcode;
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::types::{F32, F64, F128, I32, I64X2};
+use cranelift_codegen::isa::CallConv;
+use gantry_syntax::types::{Type, Types};
+use smallvec::smallvec;
+
+pub(super) struct SystemV;
+
+const INTEGER_REGISTERS: u32 = 6;
+const VECTOR_REGISTERS: u32 = 8;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Class {
+    None,
+    Integer,
+    Sse,
+    SseUp,
+    X87,
+    X87Up,
+    Memory,
+}
+
+impl Class {
+    fn merge(self, other: Class) -> Class {
+        match (self, other) {
+            (class, Class::None) | (Class::None, class) => class,
+            _ if self == other => self,
+            (Class::Memory, _) | (_, Class::Memory) => Class::Memory,
+            (Class::Integer, _) | (_, Class::Integer) => Class::Integer,
+            (Class::X87 | Class::X87Up, _) | (_, Class::X87 | Class::X87Up) => Class::Memory,
+            _ => Class::Sse,
+        }
+    }
+}
+
+struct Classifier<'a> {
+    types: &'a Types,
+    classes: [Class; 2],
+}
+
+impl Classifier<'_> {
+    fn mark(&mut self, offset: u64, class: Class) {
+        if let Some(eightbyte) = self.classes.get_mut(offset as usize / 8) {
+            *eightbyte = eightbyte.merge(class);
+        }
+    }
+
+    /// Like GCC, this checks the alignment of an array's first element only: `probe` is the offset there.
+    fn add(&mut self, shape: Shape, offset: u64, probe: u64) {
+        let classes: &[Class] = match shape {
+            Shape::Void => return,
+            Shape::Aggregate(ty) => return self.add_aggregate(ty, offset, probe),
+            Shape::Complex(part) => {
+                self.add(Shape::Scalar(part), offset, probe);
+                return self.add(Shape::Scalar(part), offset + part.size(), probe);
+            }
+            _ if !probe.is_multiple_of(shape.size(self.types)) => &[Class::Memory],
+            Shape::Scalar(Scalar::X87) => &[Class::X87, Class::X87Up],
+            Shape::Scalar(scalar) if !scalar.is_float() => &[Class::Integer; 2][..scalar.size().div_ceil(8) as usize],
+            Shape::Vector(Vector { lane: Scalar::Float(_), lanes: 1 }) => &[Class::Memory],
+            Shape::Vector(vector) if vector.size() < 8 && !vector.lane.is_float() => &[Class::Integer],
+            _ if shape.size(self.types) == 16 => &[Class::Sse, Class::SseUp],
+            _ => &[Class::Sse],
+        };
+        (offset..).step_by(8).zip(classes).for_each(|(offset, &class)| self.mark(offset, class));
+    }
+
+    fn add_aggregate(&mut self, ty: Type, offset: u64, probe: u64) {
+        let types = self.types;
+        if let Some(element) = types.element(ty) {
+            let starts = (0..types.size(ty)).step_by(types.size(element).max(1) as usize);
+            return starts.for_each(|start| self.add(Shape::of(types, element), offset + start, probe));
+        }
+        for field in types.record(ty).into_iter().flat_map(|record| record.field_ids()).map(|id| &types.fields[id]) {
+            match field.bit_field {
+                None => self.add(Shape::of(types, field.ty), offset + field.offset, probe + field.offset),
+                Some(bits) if bits.width > 0 => {
+                    let first = (offset + field.offset) * 8 + u64::from(bits.shift);
+                    self.mark(first / 8, Class::Integer);
+                    self.mark((first + u64::from(bits.width) - 1) / 8, Class::Integer);
+                }
+                Some(_) => {}
+            }
+        }
+    }
+}
+
+/// The registers that a result would take, with `f128` for the x87's; `None` for the memory class.
+fn classify(types: &Types, shape: Shape) -> Option<Pieces> {
+    let size = match shape {
+        Shape::Scalar(scalar) if scalar.is_float() || scalar.size() <= 8 => {
+            return Some(smallvec![Piece::scalar(scalar)]);
+        }
+        _ => u8::try_from(shape.size(types)).ok().filter(|&size| size <= 16)?,
+    };
+    let mut classifier = Classifier { types, classes: [Class::None; 2] };
+    classifier.add(shape, 0, 0);
+    match classifier.classes {
+        [Class::X87, Class::X87Up] => return Some(smallvec![Piece::whole(F128)]),
+        [Class::Sse, Class::SseUp] => return Some(smallvec![Piece::whole(shape.single_type().unwrap_or(I64X2))]),
+        _ => {}
+    }
+    let mut pieces = Pieces::new();
+    for (offset, class) in [0, 8].into_iter().zip(classifier.classes) {
+        let size = size.saturating_sub(offset).min(8);
+        match class {
+            Class::None => {}
+            Class::Integer => pieces.push(Piece::integer(offset, size)),
+            Class::Sse | Class::SseUp => pieces.push(Piece { offset, size, ty: if size <= 4 { F32 } else { F64 } }),
+            Class::X87 | Class::X87Up | Class::Memory => return None,
+        }
+    }
+    Some(pieces)
+}
+
+/// The registers that an argument would take.
+fn argument_pieces(types: &Types, shape: Shape) -> Option<Pieces> {
+    let pieces = classify(types, shape)?;
+    let is_quad = matches!(shape, Shape::Scalar(scalar) if scalar != Scalar::X87);
+    (is_quad || pieces.iter().all(|piece| piece.ty != F128)).then_some(pieces)
+}
+
+/// How many integer and vector registers the pieces take.
+fn count(pieces: &[Piece]) -> (u32, u32) {
+    let integers = pieces.iter().filter(|piece| piece.ty.is_int()).count();
+    (integers as u32, (pieces.len() - integers) as u32)
+}
+
+impl Convention for SystemV {
+    fn call_conv(&self) -> CallConv {
+        CallConv::SystemV
+    }
+
+    fn result(&self, types: &Types, shape: Shape) -> Passing {
+        if shape == Shape::Complex(Scalar::X87) {
+            return Passing::Pieces(smallvec![Piece::whole(F128), Piece { offset: 16, ..Piece::whole(F128) }]);
+        }
+        classify(types, shape).map_or(Passing::Indirect, Passing::Pieces)
+    }
+
+    fn argument(&self, types: &Types, shape: Shape, used: &mut Usage) -> Passing {
+        let pieces = argument_pieces(types, shape);
+        if let Some(pieces) = &pieces {
+            let (integers, vectors) = count(pieces);
+            let (integers, vectors) = (used.integer_registers + integers, used.vector_registers + vectors);
+            if integers <= INTEGER_REGISTERS && vectors <= VECTOR_REGISTERS {
+                (used.integer_registers, used.vector_registers) = (integers, vectors);
+                return Passing::Pieces(pieces.clone());
+            }
+        }
+        let size = shape.size(types).next_multiple_of(8);
+        let start = used.stack_bytes.next_multiple_of(shape.alignment(types));
+        let padding = (start - used.stack_bytes) as u32;
+        used.stack_bytes = start + size;
+        match pieces {
+            // With its registers gone, Cranelift puts a lone value where it belongs.
+            Some(pieces) if shape.single_type().is_some() && pieces.len() == 1 => Passing::Pieces(pieces),
+            _ => Passing::Stack { size: size as u32, padding },
+        }
+    }
+
+    fn next_variadic(&self, builder: &mut Builder, types: &Types, list: Address, shape: Shape) -> Address {
+        let (size, alignment) = (shape.size(types), shape.alignment(types));
+        let Some(pieces) = argument_pieces(types, shape) else {
+            return next_on_stack(builder, list, size, alignment);
+        };
+        let (on_stack, done, result) = (builder.new_block(), builder.new_block(), builder.new_variable(POINTER));
+        let (integers, vectors) = count(&pieces);
+        let mut cursors = [(INTEGER_AREA, integers), (VECTOR_AREA, vectors)].map(|(area, needed)| {
+            let offset = builder.load(I32, list.plus(area.cursor), Access::default());
+            if needed > 0 {
+                let last = area.end - needed * area.step;
+                let is_full = builder.compare_with(IntCC::UnsignedGreaterThan, offset, last.into());
+                builder.branch_away_if(is_full, on_stack);
+            }
+            (area, offset)
+        });
+        let saved = builder.load(POINTER, list.plus(SAVED_REGISTERS), Access::default());
+        let mut take = |builder: &mut Builder, piece: &Piece| {
+            let (area, offset) = &mut cursors[usize::from(!piece.ty.is_int())];
+            let wide_offset = builder.resize(POINTER, *offset, false);
+            *offset = builder.binary_with(Opcode::Iadd, *offset, area.step.into());
+            builder.store(*offset, list.plus(area.cursor), Access::default());
+            builder.binary(Opcode::Iadd, saved, wide_offset)
+        };
+        let pointer = match &pieces[..] {
+            [only] if u64::from(only.size) == size => take(builder, only),
+            _ => {
+                let gathered = Address::of_slot(builder.new_slot(16, 16));
+                for piece in &pieces {
+                    let register = take(builder, piece);
+                    let value = builder.load(piece.ty, register.into(), Access::default());
+                    builder.store(value, gathered.plus(piece.offset.into()), Access::default());
+                }
+                builder.pointer(gathered)
+            }
+        };
+        builder.assign(result, pointer);
+        builder.jump(done);
+        builder.join(on_stack);
+        let address = next_on_stack(builder, list, size, alignment);
+        let pointer = builder.pointer(address);
+        builder.assign(result, pointer);
+        builder.join(done);
+        builder.read(result).into()
+    }
+
+    fn list_size(&self) -> u64 {
+        24
+    }
+}
+
+/// One kind of register in the area where a variadic function saves them.
+#[derive(Clone, Copy)]
+struct SaveArea {
+    /// Where the `va_list` keeps its offset into the area.
+    cursor: u64,
+    step: u32,
+    end: u32,
+}
+
+const INTEGER_AREA: SaveArea = SaveArea { cursor: 0, step: 8, end: INTEGER_REGISTERS * 8 };
+const VECTOR_AREA: SaveArea = SaveArea { cursor: 4, step: 16, end: INTEGER_AREA.end + VECTOR_REGISTERS * 16 };
+/// The offsets of the other two members of a `va_list`.
+const STACK_CURSOR: u64 = 8;
+const SAVED_REGISTERS: u64 = 16;
+
+fn next_on_stack(builder: &mut Builder, list: Address, size: u64, alignment: u64) -> Address {
+    let mut pointer = builder.load(POINTER, list.plus(STACK_CURSOR), Access::default());
+    if alignment > 8 {
+        pointer = builder.binary_with(Opcode::Iadd, pointer, i128::from(alignment) - 1);
+        pointer = builder.binary_with(Opcode::Band, pointer, -i128::from(alignment));
+    }
+    let next = builder.binary_with(Opcode::Iadd, pointer, size.next_multiple_of(8).into());
+    builder.store(next, list.plus(STACK_CURSOR), Access::default());
+    pointer.into()
+}

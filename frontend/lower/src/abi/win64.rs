@@ -1,0 +1,52 @@
+//! Microsoft's x64 convention, with MinGW GCC's choices for the types that Microsoft's compiler lacks.
+
+use super::{Convention, Passing, Piece, Pieces, Usage};
+use crate::builder::{Access, Address, Builder, POINTER};
+use crate::shape::{Scalar, Shape, Vector};
+use cranelift_codegen::ir::types::I64X2;
+use cranelift_codegen::isa::CallConv;
+use gantry_syntax::types::{FloatFormat, Types};
+
+pub(super) struct Win64;
+
+fn passing(types: &Types, shape: Shape) -> Passing {
+    match (shape, shape.size(types)) {
+        (Shape::Scalar(scalar @ Scalar::Float(FloatFormat::Single | FloatFormat::Double)), _) => {
+            Piece::scalar(scalar).into()
+        }
+        (_, size @ (1 | 2 | 4 | 8)) => Piece::integer(0, size as u8).into(),
+        _ => Passing::Indirect,
+    }
+}
+
+impl Convention for Win64 {
+    fn call_conv(&self) -> CallConv {
+        CallConv::WindowsFastcall
+    }
+
+    fn result(&self, types: &Types, shape: Shape) -> Passing {
+        match (shape, shape.size(types)) {
+            (_, 0) => Passing::Pieces(Pieces::new()),
+            (Shape::Scalar(Scalar::Integer { .. }) | Shape::Vector(Vector { .. }), 16) => Piece::whole(I64X2).into(),
+            _ => passing(types, shape),
+        }
+    }
+
+    fn argument(&self, types: &Types, shape: Shape, _: &mut Usage) -> Passing {
+        passing(types, shape)
+    }
+
+    fn next_variadic(&self, builder: &mut Builder, types: &Types, list: Address, shape: Shape) -> Address {
+        let slot = Address::from(builder.load(POINTER, list, Access::default()));
+        let next = builder.pointer(slot.plus(8));
+        builder.store(next, list, Access::default());
+        match passing(types, shape) {
+            Passing::Indirect => builder.load(POINTER, slot, Access::default()).into(),
+            _ => slot,
+        }
+    }
+
+    fn list_size(&self) -> u64 {
+        8
+    }
+}

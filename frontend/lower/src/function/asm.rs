@@ -1,0 +1,149 @@
+//! Inline assembly statements. The back end reads the template and the constraints; this supplies the operands.
+
+use super::Lowering;
+use super::place::Place;
+use crate::abi::Piece;
+use crate::shape::{Shape, integer_holding};
+use cranelift_codegen::ir::types::I32;
+use cranelift_codegen::ir::{self, Inst, InstBuilder, Value};
+use gantry_ir::{AsmRole, Callee, InlineAsm};
+use gantry_syntax::tree::{Asm, AsmOperand, ExprId, ExprKind, LabelId};
+
+/// The call that a statement becomes, as it is put together.
+#[derive(Default)]
+struct Statement {
+    asm: InlineAsm,
+    arguments: Vec<Value>,
+    outputs: Vec<(Place, Piece)>,
+}
+
+/// In a basic statement these characters mean nothing, but in the module's templates they do.
+fn escape(template: &str) -> String {
+    template.chars().flat_map(|c| matches!(c, '%' | '{' | '|' | '}').then_some('%').into_iter().chain([c])).collect()
+}
+
+impl Lowering<'_> {
+    pub(super) fn inline_asm(&mut self, source: &Asm) {
+        let names = &self.unit.context.names;
+        let label_name = |&label: &LabelId| self.tree[label].name.map_or("", |name| names.text(name)).to_owned();
+        let asm = InlineAsm {
+            template: if source.is_basic { escape(&source.template) } else { source.template.clone() },
+            clobbers: source.clobbers.clone(),
+            labels: source.labels.iter().map(label_name).collect(),
+            is_volatile: source.is_volatile,
+            ..InlineAsm::default()
+        };
+        let mut statement = Statement { asm, ..Statement::default() };
+        source.outputs.iter().for_each(|operand| self.asm_output(operand, &mut statement));
+        source.inputs.iter().for_each(|operand| self.asm_input(operand, &mut statement));
+
+        let mut result_types: Vec<ir::Type> = statement.outputs.iter().map(|(_, piece)| piece.ty).collect();
+        result_types.extend((!source.labels.is_empty()).then_some(I32));
+        let call = self.call_asm(statement.asm, &statement.arguments, &result_types);
+        let results = self.builder.results(call).to_vec();
+        for (&(place, piece), &result) in statement.outputs.iter().zip(&results) {
+            let value = self.assemble(&[result], place.shape, &[piece], None);
+            self.write(place, value);
+        }
+        if let Some(&exit) = results.get(statement.outputs.len()) {
+            self.follow_asm_labels(exit, &source.labels);
+        }
+    }
+
+    /// Keeps passes from moving any memory access across this point.
+    pub(super) fn compiler_barrier(&mut self) {
+        let barrier = InlineAsm { clobbers: vec!["memory".to_owned()], is_volatile: true, ..InlineAsm::default() };
+        self.call_asm(barrier, &[], &[]);
+    }
+
+    fn call_asm(&mut self, asm: InlineAsm, arguments: &[Value], results: &[ir::Type]) -> Inst {
+        let signature = self.builder.plain_signature(arguments, results);
+        let body = &mut self.builder.body;
+        let callee = Callee::Asm(body.asms.push(asm)).import(&mut body.func, signature);
+        self.builder.ins().call(callee, arguments)
+    }
+
+    fn asm_output(&mut self, operand: &AsmOperand, statement: &mut Statement) {
+        let place = self.place(operand.expr);
+        let Some(piece) = self.register_piece(operand, place.shape) else {
+            let address = self.address_of(place);
+            statement.arguments.push(self.builder.pointer(address));
+            return statement.asm.operands.push(self.describe_operand(operand, AsmRole::MemoryOutput));
+        };
+        let is_read = operand.constraint.contains('+');
+        if is_read {
+            let value = self.read(place);
+            statement.arguments.push(self.to_piece(value, place.shape, piece));
+        }
+        statement.outputs.push((place, piece));
+        statement
+            .asm
+            .operands
+            .push(self.describe_operand(operand, if is_read { AsmRole::InOut } else { AsmRole::Output }));
+    }
+
+    fn asm_input(&mut self, operand: &AsmOperand, statement: &mut Statement) {
+        let shape = self.shape_of(operand.expr);
+        let (argument, role) = if let Some(piece) = self.register_piece(operand, shape) {
+            let value = self.value(operand.expr);
+            (self.to_piece(value, shape, piece), AsmRole::Input)
+        } else {
+            let place = self.place(operand.expr);
+            let address = self.address_of(place);
+            (self.builder.pointer(address), AsmRole::MemoryInput)
+        };
+        statement.arguments.push(argument);
+        statement.asm.operands.push(self.describe_operand(operand, role));
+    }
+
+    /// How the operand fits in a register; `None` if it goes in memory.
+    fn register_piece(&mut self, operand: &AsmOperand, shape: Shape) -> Option<Piece> {
+        let size = shape.size(self.types);
+        match shape.single_type() {
+            _ if operand.is_memory => None,
+            Some(ty) => Some(Piece::whole(ty)),
+            None if matches!(shape, Shape::Vector(_)) && size == 8 => Some(Piece::whole(ir::types::F64)),
+            None if matches!(size, 1 | 2 | 4 | 8) => Some(Piece::whole(integer_holding(size))),
+            None => {
+                if !operand.constraint.contains(['m', 'o', 'g', 'X']) {
+                    self.error(format!(
+                        "an 'asm' operand of {size} bytes cannot go in a register; use an \"m\" constraint"
+                    ));
+                }
+                None
+            }
+        }
+    }
+
+    fn describe_operand(&self, operand: &AsmOperand, role: AsmRole) -> gantry_ir::AsmOperand {
+        let constraint = match self.assigned_register(operand.expr) {
+            _ if matches!(role, AsmRole::MemoryInput | AsmRole::MemoryOutput) => "m".to_owned(),
+            Some(register) if !operand.constraint.starts_with(|c: char| c.is_ascii_digit() || c == '[') => {
+                let early_clobber = if operand.constraint.contains('&') { "&" } else { "" };
+                format!("{early_clobber}{{{}}}", register.trim_start_matches('%'))
+            }
+            _ => operand.constraint.replace(['=', '+'], ""),
+        };
+        let name = operand.name.map_or("", |name| self.unit.context.names.text(name)).to_owned();
+        gantry_ir::AsmOperand { role, constraint, name, size: self.types.size(self.tree[operand.expr].ty) as u32 }
+    }
+
+    /// The register of an operand that is a variable declared as `register int x asm("r10")`.
+    fn assigned_register(&self, expr: ExprId) -> Option<&str> {
+        match self.tree[expr].kind {
+            ExprKind::Load(place) => self.assigned_register(place),
+            ExprKind::Local(local) => Some(self.unit.context.names.text(self.tree[local].register?)),
+            _ => None,
+        }
+    }
+
+    fn follow_asm_labels(&mut self, exit: Value, labels: &[LabelId]) {
+        for (number, &label) in (1..).zip(labels) {
+            let is_taken = self.builder.compare_with(ir::condcodes::IntCC::Equal, exit, number);
+            let next = self.builder.new_block();
+            self.builder.branch_away_unless(is_taken, next);
+            self.go_to(label);
+            self.builder.join(next);
+        }
+    }
+}

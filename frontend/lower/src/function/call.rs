@@ -1,0 +1,193 @@
+//! Calls.
+
+use super::frame::LARGEST_OBJECT;
+use super::passing::{STACK_ALIGNMENT, Values};
+use super::{Entity, Lowering};
+use crate::abi::{self, Passing, Plan};
+use crate::builder::{Access, Address, POINTER};
+use crate::shape::{Rvalue, Scalar, Shape};
+use cranelift_codegen::ir::{InstBuilder, Value};
+use gantry_ir::{FunctionFlags, InstFlags, TRAP_UNREACHABLE};
+use gantry_syntax::tree::{Builtin, DeclFlags, ExprId, ExprKind, GlobalId};
+use gantry_syntax::types::Signature;
+use gantry_targets::Abi;
+use smallvec::SmallVec;
+
+#[derive(Clone, Copy)]
+pub(super) enum Target<'a> {
+    Direct(Entity<'a>),
+    Pointer(Value),
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Call<'a, 'b> {
+    pub target: Target<'a>,
+    pub abi: Abi,
+    pub arguments: &'b [(Rvalue, Shape)],
+    pub result: Shape,
+    pub flags: InstFlags,
+    /// Where a result in memory should go: somewhere that the callee cannot otherwise see.
+    pub home: Option<Address>,
+}
+
+impl<'a> Lowering<'a> {
+    pub(super) fn call(&mut self, expr: ExprId, home: Option<Address>) -> Rvalue {
+        let ExprKind::Call { callee, arguments } = self.tree[expr].kind else { unreachable!("it is a call") };
+        let signature = self.signature_of(callee);
+        let function = self.tree.direct_callee(callee).filter(|&id| self.types.is_function(self.tree[id].ty));
+        let declared = function.map_or(DeclFlags::empty(), |id| self.tree[id].flags);
+        let target = match function {
+            Some(id) => Target::Direct(self.callee_entity(id)),
+            None => Target::Pointer(self.single(callee)),
+        };
+        let mut flags = InstFlags::empty();
+        let is_defined_here = function.is_some_and(|id| self.tree[id].body().is_some());
+        flags.set(InstFlags::VARIADIC_CALL, signature.is_variadic || !(signature.has_prototype || is_defined_here));
+        flags.set(InstFlags::RETURNS_TWICE, declared.contains(DeclFlags::RETURNS_TWICE));
+        let mut arguments = &self.tree[arguments];
+        if let [others @ .., last] = arguments
+            && self.is_builtin(*last, Builtin::VaArgPack)
+        {
+            arguments = others;
+            flags |= InstFlags::FORWARDS_ARGUMENTS;
+        }
+        let values = self.evaluate_arguments(arguments, flags);
+
+        let outer_location = self.location;
+        self.locate(self.tree[expr].location);
+        self.check_variadic_alignment(signature, &values);
+        let call = Call { target, abi: signature.abi, arguments: &values, result: self.shape_of(expr), flags, home };
+        let result = function.and_then(|id| self.library_call(id, call)).unwrap_or_else(|| self.emit_call(call));
+        if declared.contains(DeclFlags::NO_RETURN) {
+            self.builder.trap(TRAP_UNREACHABLE);
+        }
+        self.locate(outer_location);
+        result
+    }
+
+    fn signature_of(&self, callee: ExprId) -> &'a Signature {
+        self.types.signature(self.tree[callee].ty).expect("checking makes a callee a pointer to a function")
+    }
+
+    fn callee_entity(&self, id: GlobalId) -> Entity<'a> {
+        if crate::module::has_private_inline_body(&self.tree[id]) { Entity::InlineBody(id) } else { Entity::Global(id) }
+    }
+
+    fn is_builtin(&self, expr: ExprId, wanted: Builtin) -> bool {
+        matches!(self.tree[expr].kind, ExprKind::Builtin { builtin, .. } if builtin == wanted)
+    }
+
+    /// From the last to the first, as GCC does on x86-64.
+    fn evaluate_arguments(&mut self, arguments: &[ExprId], flags: InstFlags) -> SmallVec<[(Rvalue, Shape); 6]> {
+        let mut values = SmallVec::from_elem((Rvalue::Void, Shape::Void), arguments.len());
+        for (index, &argument) in arguments.iter().enumerate().rev() {
+            // MinGW gives `_setjmp` a frame address for `longjmp` to unwind to. A null one makes it only restore
+            // the registers, which is all that C needs and is much faster.
+            let value = if flags.contains(InstFlags::RETURNS_TWICE) && self.is_builtin(argument, Builtin::FrameAddress)
+            {
+                Rvalue::Single(self.builder.integer(POINTER, 0))
+            } else {
+                self.value(argument)
+            };
+            values[index] = (value, self.shape_of(argument));
+        }
+        values
+    }
+
+    /// `va_arg` aligns its pointer, so it would look for such an argument in the wrong place.
+    fn check_variadic_alignment(&mut self, signature: &Signature, arguments: &[(Rvalue, Shape)]) {
+        let mut extra = arguments.iter().skip(signature.parameters.len());
+        if signature.is_variadic
+            && signature.abi == Abi::SystemV
+            && extra.any(|(_, shape)| shape.alignment(self.types) > STACK_ALIGNMENT)
+        {
+            self.error("passing an argument that is aligned to more than 16 bytes through '...' is not supported");
+        }
+    }
+
+    /// Whether a call's result can go straight to the place that it is assigned to.
+    pub(super) fn can_receive_call(&self, place: ExprId, value: ExprId) -> bool {
+        let (ExprKind::Local(_), ExprKind::Call { callee, .. }) = (self.tree[place].kind, self.tree[value].kind) else {
+            return false;
+        };
+        matches!(self.shape_of(value), Shape::Aggregate(_))
+            && self.tree[place].ty.qualifiers().is_empty()
+            && !abi::returns_through_memory(self.types, self.signature_of(callee))
+    }
+
+    /// Calls a function of the compiler's runtime library or of the C library.
+    pub(super) fn call_runtime(&mut self, name: &'static str, arguments: &[(Value, Scalar)], result: Shape) -> Rvalue {
+        self.call_runtime_flagged(name, arguments, result, InstFlags::empty())
+    }
+
+    pub(super) fn call_runtime_flagged(
+        &mut self,
+        name: &'static str,
+        arguments: &[(Value, Scalar)],
+        result: Shape,
+        flags: InstFlags,
+    ) -> Rvalue {
+        let arguments: Vec<_> =
+            arguments.iter().map(|&(value, of)| (Rvalue::Single(value), Shape::Scalar(of))).collect();
+        let target = Target::Direct(Entity::RuntimeFunction(name));
+        self.emit_call(Call { target, abi: self.unit.target.abi, arguments: &arguments, result, flags, home: None })
+    }
+
+    pub(super) fn emit_call(&mut self, call: Call<'a, '_>) -> Rvalue {
+        let plan = Plan::new(self.types, call.abi, call.result, call.arguments.iter().map(|argument| argument.1));
+        let mut values = Values::new();
+        let home = match plan.result {
+            Passing::Indirect => {
+                let home = call.home.unwrap_or_else(|| self.temporary(call.result));
+                values.push(self.builder.pointer(home));
+                Some(home)
+            }
+            _ => call.home,
+        };
+        for (&(value, shape), passing) in call.arguments.iter().zip(&plan.arguments) {
+            self.pass_argument(value, shape, passing, &mut values);
+        }
+        let inst = match call.target {
+            Target::Direct(entity) => {
+                let callee = self.import_function(entity, plan.signature);
+                self.builder.ins().call(callee, &values)
+            }
+            Target::Pointer(pointer) => {
+                let signature = self.builder.body.func.import_signature(plan.signature);
+                self.builder.ins().call_indirect(signature, pointer, &values)
+            }
+        };
+        let facts = self.builder.facts(inst);
+        facts.flags = call.flags;
+        facts.flags.set(InstFlags::X87_RESULT, plan.has_x87_result);
+        if call.flags.contains(InstFlags::RETURNS_TWICE) {
+            self.flags |= FunctionFlags::CALLS_RETURNS_TWICE;
+        }
+        match (&plan.result, home) {
+            (Passing::Pieces(pieces), _) => {
+                let results = Values::from_slice(self.builder.results(inst));
+                self.assemble(&results, call.result, pieces, home)
+            }
+            (_, home) => home.map_or(Rvalue::Void, |home| self.load(home, call.result, Access::default())),
+        }
+    }
+
+    fn pass_argument(&mut self, value: Rvalue, shape: Shape, passing: &Passing, values: &mut Values) {
+        let size = shape.size(self.types);
+        let (address, uses) = match (passing, value) {
+            (Passing::Pieces(pieces), _) => return self.split(value, shape, pieces, values),
+            (Passing::Stack { padding, .. }, Rvalue::Memory(address)) if size % 8 == 0 && size <= LARGEST_OBJECT => {
+                (address, padding / 8 + 1)
+            }
+            _ => {
+                // The stack takes whole words, which may be more than can be read where the value is.
+                let alignment = shape.alignment(self.types).max(STACK_ALIGNMENT);
+                let copy = self.temporary_bytes(size.next_multiple_of(8), alignment);
+                self.store(value, copy, shape, Access::default());
+                (copy, if let Passing::Stack { padding, .. } = passing { padding / 8 + 1 } else { 1 })
+            }
+        };
+        let pointer = self.builder.pointer(address);
+        values.extend((0..uses).map(|_| pointer));
+    }
+}

@@ -1,0 +1,154 @@
+//! Lowers one function. Functions share nothing that changes, so they are lowered in parallel.
+
+mod aliasing;
+mod arithmetic;
+mod asm;
+mod atomic;
+mod bit_field;
+mod builtin;
+mod call;
+mod complex;
+mod condition;
+mod convert;
+mod cpu;
+mod expression;
+mod frame;
+mod initializer;
+mod library;
+mod overflow;
+mod passing;
+mod place;
+mod references;
+mod scope;
+mod statement;
+mod vector;
+
+pub(crate) use references::{Entity, Files, References};
+pub(crate) use statement::label_value;
+
+use crate::Unit;
+use crate::abi::{Passing, Plan};
+use crate::builder::{Address, Builder};
+use crate::shape::{Rvalue, Scalar, Shape};
+use cranelift_codegen::ir::Block;
+use gantry_ir::{FunctionFlags, TRAP_UNREACHABLE};
+use gantry_source::{Diagnostic, Location};
+use gantry_syntax::TranslationUnit;
+use gantry_syntax::tree::{self, BodyFlags, DeclFlags, ExprId, Global};
+use gantry_syntax::types::{Type, Types};
+
+pub(crate) struct LoweredFunction<'a> {
+    pub body: Box<gantry_ir::Body>,
+    /// Those that follow from the body, and not from the declaration.
+    pub flags: FunctionFlags,
+    pub references: References<'a>,
+    pub errors: Vec<Diagnostic>,
+}
+
+struct Lowering<'a> {
+    unit: &'a Unit<'a>,
+    tree: &'a TranslationUnit,
+    types: &'a Types,
+    source: &'a tree::Body,
+    builder: Builder,
+    references: References<'a>,
+    errors: Vec<Diagnostic>,
+    /// Of the statement or call being lowered.
+    location: Location,
+    frame: frame::Frame,
+    scopes: scope::Scopes,
+    /// By the label's index within the function.
+    labels: Vec<Option<Block>>,
+    computed_goto: Option<statement::ComputedGoto>,
+    /// What `Current` and `Operand` stand for.
+    update: (Rvalue, Rvalue),
+    result: FunctionResult,
+    flags: FunctionFlags,
+}
+
+struct FunctionResult {
+    shape: Shape,
+    passing: Passing,
+    /// Where the caller wants an indirect result.
+    address: Option<Address>,
+}
+
+pub(crate) fn lower<'a>(unit: &'a Unit<'a>, function: &'a Global, source: &'a tree::Body) -> LoweredFunction<'a> {
+    let types = &unit.tree.types;
+    let signature = types.signature(function.ty).expect("a function has a function type");
+    let result = Shape::of(types, signature.result);
+    let plan = Plan::new(types, signature.abi, result, source.passed_types.iter().map(|&ty| Shape::of(types, ty)));
+    let builder = Builder::new(plan.signature);
+    let address = matches!(plan.result, Passing::Indirect).then(|| builder.parameters()[0].into());
+    let mut flags = FunctionFlags::empty();
+    flags.set(FunctionFlags::X87_RESULT, plan.has_x87_result);
+    flags.set(FunctionFlags::LABELS_ESCAPE, source.flags.contains(BodyFlags::LABELS_ESCAPE));
+    let mut lowering = Lowering {
+        unit,
+        tree: unit.tree,
+        types,
+        source,
+        builder,
+        references: References::default(),
+        errors: Vec::new(),
+        location: Location::NONE,
+        frame: frame::Frame::new(source),
+        scopes: scope::Scopes::default(),
+        labels: vec![None; source.labels.len()],
+        computed_goto: None,
+        update: (Rvalue::Void, Rvalue::Void),
+        result: FunctionResult { shape: result, passing: plan.result, address },
+        flags,
+    };
+    lowering.locate(function.location);
+    if function.flags.contains(DeclFlags::NAKED) {
+        lowering.statement(source.block);
+        lowering.builder.trap(TRAP_UNREACHABLE);
+    } else {
+        lowering.receive_parameters(&plan.arguments);
+        lowering.statement(source.block);
+        lowering.return_nothing();
+    }
+    lowering.finish(function)
+}
+
+impl<'a> Lowering<'a> {
+    fn finish(mut self, function: &Global) -> LoweredFunction<'a> {
+        self.dispatch_computed_gotos();
+        self.flags.set(FunctionFlags::STACK_PROTECTOR, self.needs_stack_protector(function));
+        let body = Box::new(self.builder.finish());
+        self.references.note_which_are_used(&body);
+        LoweredFunction { body, flags: self.flags, references: self.references, errors: self.errors }
+    }
+
+    /// Says where the instructions that follow come from.
+    fn locate(&mut self, location: Location) {
+        if location != self.location {
+            self.location = location;
+            self.builder.position = self.position(location);
+        }
+    }
+
+    fn position(&mut self, location: Location) -> gantry_ir::Position {
+        self.references.files.position(&self.unit.context.sources, location)
+    }
+
+    /// Reports what cannot be lowered, unless control never gets here.
+    fn error(&mut self, message: impl Into<String>) {
+        if self.builder.is_reachable() {
+            self.errors.push(Diagnostic::error(self.location, message));
+        }
+    }
+
+    fn shape(&self, ty: Type) -> Shape {
+        Shape::of(self.types, ty)
+    }
+
+    fn shape_of(&self, expr: ExprId) -> Shape {
+        self.shape(self.tree[expr].ty)
+    }
+
+    fn scalar_of(&self, expr: ExprId) -> Scalar {
+        Scalar::of(self.types, self.tree[expr].ty)
+    }
+}

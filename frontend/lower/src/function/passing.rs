@@ -1,0 +1,152 @@
+//! Values on their way into and out of this function, and the pieces in which they travel.
+
+use super::Lowering;
+use super::frame::Storage;
+use super::place::Place;
+use crate::abi::{Passing, Piece};
+use crate::builder::{Access, Address};
+use crate::shape::{Rvalue, Shape};
+use cranelift_codegen::ir::{InstBuilder, Value};
+use gantry_syntax::tree::{ExprId, LocalId};
+use smallvec::SmallVec;
+
+pub(super) type Values = SmallVec<[Value; 8]>;
+
+/// What the caller's stack is known to be aligned to.
+pub(super) const STACK_ALIGNMENT: u64 = 16;
+
+impl Lowering<'_> {
+    /// Appends one CLIF value for each piece.
+    pub(super) fn split(&mut self, value: Rvalue, shape: Shape, pieces: &[Piece], values: &mut Values) {
+        match (value, shape, pieces) {
+            (_, _, []) => {}
+            (Rvalue::Single(value), _, &[piece]) => {
+                let is_signed = matches!(shape, Shape::Scalar(scalar) if scalar.is_signed());
+                values.push(self.builder.recast(piece.ty, value, is_signed));
+            }
+            (Rvalue::Single(value), Shape::Scalar(_), [_, _]) => {
+                let (low, high) = self.builder.ins().isplit(value);
+                values.extend([low, high]);
+            }
+            (Rvalue::Complex(real, imaginary), Shape::Complex(part), [first, _]) if first.ty == part.ir() => {
+                values.extend([real, imaginary]);
+            }
+            _ => {
+                let address = self.spill(value, shape);
+                values.extend(pieces.iter().map(|&piece| self.load_piece(address, piece)));
+            }
+        }
+    }
+
+    /// The reverse of [`Self::split`]. A value that has to be in memory goes to `home`, if there is one.
+    pub(super) fn assemble(
+        &mut self,
+        values: &[Value],
+        shape: Shape,
+        pieces: &[Piece],
+        home: Option<Address>,
+    ) -> Rvalue {
+        match (shape, values) {
+            (Shape::Void, _) => Rvalue::Void,
+            (Shape::Scalar(scalar), &[value]) => {
+                let value = self.builder.recast(scalar.ir(), value, false);
+                Rvalue::Single(self.wrap(scalar, value))
+            }
+            (Shape::Scalar(scalar), &[low, high]) => {
+                let value = self.builder.ins().iconcat(low, high);
+                Rvalue::Single(self.wrap(scalar, value))
+            }
+            (Shape::Complex(part), &[real, imaginary]) if pieces[0].ty == part.ir() => Rvalue::Complex(real, imaginary),
+            (_, &[value]) if let Some(ty) = shape.single_type() => Rvalue::Single(self.builder.bitcast(ty, value)),
+            _ => {
+                let address = home.unwrap_or_else(|| self.temporary(shape));
+                pieces.iter().zip(values).for_each(|(&piece, &value)| self.store_piece(value, address, piece));
+                self.load(address, shape, Access::default())
+            }
+        }
+    }
+
+    fn load_piece(&mut self, address: Address, piece: Piece) -> Value {
+        let address = address.plus(piece.offset.into());
+        if piece.ty.bytes() == piece.size.into() {
+            return self.builder.load(piece.ty, address, Access::default());
+        }
+        let bits = self.builder.load_bytes(piece.ty.as_int(), address, piece.size.into(), Access::default());
+        self.builder.bitcast(piece.ty, bits)
+    }
+
+    fn store_piece(&mut self, value: Value, address: Address, piece: Piece) {
+        let address = address.plus(piece.offset.into());
+        if piece.ty.bytes() == piece.size.into() {
+            return self.builder.store(value, address, Access::default());
+        }
+        let bits = self.builder.bitcast(piece.ty.as_int(), value);
+        self.builder.store_bytes(bits, address, piece.size.into(), Access::default());
+    }
+
+    pub(super) fn receive_parameters(&mut self, passings: &[Passing]) {
+        let values = Values::from_slice(self.builder.parameters());
+        let mut next = usize::from(self.result.address.is_some());
+        let source = self.source;
+        for ((&id, &passed), passing) in source.parameters.iter().zip(&source.passed_types).zip(passings) {
+            if self.tree[id].ty.is_restrict() && next < 64 {
+                self.builder.body.facts.restrict_parameters |= 1 << next;
+            }
+            let first = next;
+            next += match *passing {
+                Passing::Pieces(ref pieces) => pieces.len(),
+                Passing::Stack { padding, .. } => padding as usize / 8 + 1,
+                Passing::Indirect => 1,
+            };
+            self.receive_parameter(id, self.shape(passed), passing, &values[first..next]);
+        }
+        self.frame.release_temporaries(0);
+    }
+
+    fn receive_parameter(&mut self, id: LocalId, passed: Shape, passing: &Passing, values: &[Value]) {
+        let local = &self.tree[id];
+        let value = if let Passing::Pieces(pieces) = passing {
+            let home = if let (Shape::Aggregate(_), Storage::Memory(home)) = (passed, self.storage(id)) {
+                Some(home)
+            } else {
+                None
+            };
+            self.assemble(values, passed, pieces, home)
+        } else {
+            let copy = Address::from(values[values.len() - 1]);
+            let value = self.load(copy, passed, Access::default());
+            let is_aligned = u64::from(local.alignment) <= passed.alignment(self.types).min(STACK_ALIGNMENT);
+            if matches!(value, Rvalue::Memory(_)) && is_aligned && !self.unit.options.variables_in_memory {
+                return self.set_storage(id, Storage::Memory(copy));
+            }
+            value
+        };
+        let location = self.local_location(id);
+        let place = Place { is_atomic: false, ..self.typed_place(location, local.ty) };
+        let value = self.convert(value, passed, place.shape);
+        self.write(place, value);
+    }
+
+    pub(super) fn return_value(&mut self, expr: ExprId) {
+        let (shape, mut values) = (self.result.shape, Values::new());
+        if let Some(address) = self.result.address {
+            self.evaluate_into(expr, Place::memory(address, shape));
+            values.push(self.builder.pointer(address));
+        } else if let Passing::Pieces(pieces) = self.result.passing.clone() {
+            let value = self.value(expr);
+            self.split(value, shape, &pieces, &mut values);
+        }
+        self.leave_function();
+        self.builder.return_values(&values);
+    }
+
+    /// Returns zero from a function that has a result, which is right for `main` and harmless for the rest.
+    pub(super) fn return_nothing(&mut self) {
+        self.leave_function();
+        let values: Values = match (self.result.address, &self.result.passing) {
+            (None, Passing::Pieces(pieces)) => pieces.iter().map(|piece| self.builder.constant(piece.ty, 0)).collect(),
+            (address, _) => address.into_iter().map(|address| self.builder.pointer(address)).collect(),
+        };
+        self.builder.return_values(&values);
+    }
+}

@@ -1,0 +1,183 @@
+//! Statements.
+
+use super::Lowering;
+use crate::builder::{Case, Switch, Variable};
+use cranelift_codegen::ir::Block;
+use cranelift_codegen::ir::types::I32;
+use gantry_ir::TRAP_BUILTIN;
+use gantry_syntax::tree::{ExprId, LabelId, Stmt, StmtId, StmtKind, SwitchId};
+use gantry_syntax::{EntityRef, TranslationUnit};
+
+/// CLIF has no indirect branch, so every `goto *` of a function goes through one table.
+#[derive(Clone, Copy)]
+pub(super) struct ComputedGoto {
+    dispatch: Block,
+    index: Variable,
+}
+
+/// What `&&label` gives: an index into that table, and never null.
+pub(crate) fn label_value(tree: &TranslationUnit, label: LabelId) -> i64 {
+    tree[label].address_index.map_or(0, i64::from) + 1
+}
+
+impl Lowering<'_> {
+    pub(super) fn statement(&mut self, id: StmtId) {
+        let Stmt { kind, location } = self.tree[id];
+        if !matches!(kind, StmtKind::Block { .. } | StmtKind::Empty | StmtKind::Label(_)) {
+            self.locate(location);
+        }
+        let temporaries = self.frame.temporaries_in_use();
+        match kind {
+            StmtKind::Empty => {}
+            StmtKind::Expr(expr) => self.discard(expr),
+            StmtKind::Declare(local) => self.declare(local),
+            StmtKind::Block { .. } => self.block(id, |_| {}),
+            StmtKind::If { .. } => self.if_chain(id),
+            StmtKind::Loop { condition, step, body } => self.while_loop(condition, step, body),
+            StmtKind::DoWhile { body, condition } => self.do_loop(body, condition),
+            StmtKind::Switch { value, cases, body } => self.switch(value, cases, body),
+            StmtKind::Label(label) => self.label(label),
+            StmtKind::Goto(label) => self.go_to(label),
+            StmtKind::ComputedGoto(target) => self.computed_goto(target),
+            StmtKind::Break => self.take_exit(self.scopes.break_target.expect("checking finds a stray break")),
+            StmtKind::Continue => self.take_exit(self.scopes.continue_target.expect("checking finds a stray continue")),
+            StmtKind::Return(Some(value)) => self.return_value(value),
+            StmtKind::Return(None) => self.return_nothing(),
+            StmtKind::Asm(asm) => self.inline_asm(&self.tree[asm]),
+        }
+        self.frame.release_temporaries(temporaries);
+    }
+
+    /// Runs `last` after the block's statements, while its locals are still alive.
+    pub(super) fn block<T>(&mut self, id: StmtId, last: impl FnOnce(&mut Self) -> T) -> T {
+        let StmtKind::Block { body, locals, end } = self.tree[id].kind else {
+            unreachable!("only a block has a scope")
+        };
+        self.enter_block(&self.tree[locals]);
+        self.tree[body].iter().for_each(|&statement| self.statement(statement));
+        let result = last(self);
+        if id == self.source.block || self.scopes.has_guards() {
+            self.locate(end);
+        }
+        self.leave_block();
+        result
+    }
+
+    fn if_chain(&mut self, first: StmtId) {
+        let done = self.builder.new_block();
+        let mut next = Some(first);
+        while let Some(id) = next {
+            let StmtKind::If { condition, then, otherwise } = self.tree[id].kind else {
+                self.statement(id);
+                break;
+            };
+            self.locate(self.tree[id].location);
+            let skipped = if otherwise.is_some() { self.builder.new_block() } else { done };
+            self.continue_if(condition, skipped);
+            self.statement(then);
+            if otherwise.is_some() {
+                self.builder.jump(done);
+                self.builder.join(skipped);
+            }
+            next = otherwise;
+        }
+        self.builder.join(done);
+    }
+
+    fn while_loop(&mut self, condition: Option<ExprId>, step: Option<ExprId>, body: StmtId) {
+        let location = self.location;
+        let (start, done) = (self.builder.block_here(), self.builder.new_block());
+        if let Some(condition) = condition {
+            self.continue_if(condition, done);
+        }
+        self.loop_body(body, done);
+        self.locate(step.map_or(location, |step| self.tree[step].location));
+        step.into_iter().for_each(|step| self.discard(step));
+        self.builder.jump(start);
+        self.builder.join(done);
+    }
+
+    fn do_loop(&mut self, body: StmtId, condition: ExprId) {
+        let runs_once = self.tree.constant(condition) == Some(0);
+        let start = (!runs_once).then(|| self.builder.block_here());
+        let done = self.builder.new_block();
+        self.loop_body(body, done);
+        if let Some(start) = start {
+            self.locate(self.tree[condition].location);
+            self.branch_on(condition, start, done);
+        }
+        self.builder.join(done);
+    }
+
+    fn loop_body(&mut self, body: StmtId, done: Block) {
+        let end = self.builder.new_block();
+        let outer_break = self.scopes.break_target.replace(self.scopes.exit_to(done));
+        let outer_continue = self.scopes.continue_target.replace(self.scopes.exit_to(end));
+        self.statement(body);
+        (self.scopes.break_target, self.scopes.continue_target) = (outer_break, outer_continue);
+        self.builder.join(end);
+    }
+
+    /// The dispatch is built after the body, when it is known which cases lead to the same code.
+    fn switch(&mut self, operand: ExprId, cases: SwitchId, body: StmtId) {
+        let (location, value) = (self.location, self.single(operand));
+        let (dispatch, done) = (self.builder.new_block(), self.builder.new_block());
+        self.builder.jump(dispatch);
+
+        let outer_break = self.scopes.break_target.replace(self.scopes.exit_to(done));
+        let depth = self.scopes.depth();
+        let outer_depth = std::mem::replace(&mut self.scopes.switch_depth, depth);
+        self.statement(body);
+        (self.scopes.break_target, self.scopes.switch_depth) = (outer_break, outer_depth);
+        self.builder.jump(done);
+
+        self.builder.join(dispatch);
+        self.locate(location);
+        let source = &self.tree[cases];
+        let cases = source.cases.iter();
+        let cases = cases.map(|case| Case { low: case.low, high: case.high, target: self.label_block(case.label) });
+        let cases = cases.collect();
+        let default = source.default.map_or(done, |label| self.label_block(label));
+        let table_growth = match self.unit.options {
+            options if !options.jump_tables => 0,
+            options if options.optimize_size => 3,
+            _ => 8,
+        };
+        self.builder
+            .switch(Switch { value, is_signed: self.scalar_of(operand).is_signed(), default, table_growth }, cases);
+        self.builder.join(done);
+    }
+
+    pub(super) fn label_block(&mut self, label: LabelId) -> Block {
+        *self.labels[label.index() - self.source.labels.start].get_or_insert_with(|| self.builder.new_block())
+    }
+
+    fn label(&mut self, label: LabelId) {
+        self.scopes.note_entrance(if self.tree[label].name.is_some() { 0 } else { self.scopes.switch_depth });
+        let block = self.label_block(label);
+        self.builder.enter(block);
+    }
+
+    fn computed_goto(&mut self, target: ExprId) {
+        let pointer = self.single(target);
+        let ComputedGoto { dispatch, index } = *self.computed_goto.get_or_insert_with(|| ComputedGoto {
+            dispatch: self.builder.new_block(),
+            index: self.builder.new_variable(I32),
+        });
+        let value = self.builder.resize(I32, pointer, false);
+        self.builder.assign(index, value);
+        self.builder.jump(dispatch);
+    }
+
+    pub(super) fn dispatch_computed_gotos(&mut self) {
+        let Some(ComputedGoto { dispatch, index }) = self.computed_goto else { return };
+        self.builder.join(dispatch);
+        let labels = &self.source.address_taken_labels;
+        let targets: Vec<Block> = labels.first().into_iter().chain(labels).map(|&to| self.label_block(to)).collect();
+        if targets.is_empty() {
+            return self.builder.trap(TRAP_BUILTIN);
+        }
+        let index = self.builder.read(index);
+        self.builder.branch_table(index, &targets, None);
+    }
+}

@@ -1,0 +1,171 @@
+//! Puts the module together: which definitions are emitted, in which order, and under which symbols.
+
+mod data;
+mod symbol;
+
+pub(crate) use data::object_alignment;
+
+use crate::Unit;
+use crate::function::{self, Entity, Files, LoweredFunction};
+use gantry_ir::{Module, ModuleFlags, SymbolId, SymbolKind};
+use gantry_source::Diagnostic;
+use gantry_syntax::EntityRef;
+use gantry_syntax::tree::{DeclFlags, Definition, Global, GlobalId, Linkage};
+use gantry_targets::Relocation;
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+/// Starting threads for fewer statements than this costs more than it saves.
+const FEWEST_STATEMENTS_FOR_THREADS: usize = 500;
+
+struct Assembly<'a> {
+    unit: &'a Unit<'a>,
+    module: Module,
+    symbols: FxHashMap<Entity<'a>, SymbolId>,
+    files: Files,
+    errors: Vec<Diagnostic>,
+}
+
+type Functions<'a> = FxHashMap<GlobalId, LoweredFunction<'a>>;
+
+pub(crate) fn lower<'a>(unit: &'a Unit<'a>) -> (Module, Vec<Diagnostic>) {
+    let mut functions = lower_functions(unit);
+    let mut definitions = live_definitions(unit, &functions);
+    // Objects in the order of their declarations, and then functions in the order of their bodies.
+    definitions.sort_unstable_by_key(|&id| (unit.tree[id].body().map(|body| body.block), id));
+    let mut assembly = Assembly {
+        unit,
+        module: empty_module(unit),
+        symbols: FxHashMap::default(),
+        files: Files::default(),
+        errors: Vec::new(),
+    };
+    let symbols: Vec<SymbolId> = definitions.iter().map(|&id| assembly.add_definition(id)).collect();
+    for (id, symbol) in definitions.into_iter().zip(symbols) {
+        assembly.define(id, symbol, functions.remove(&id));
+    }
+    assembly.module.files =
+        assembly.files.paths.iter().map(|&path| unit.context.sources.path(path).to_owned()).collect();
+    (assembly.module, assembly.errors)
+}
+
+/// Whether direct calls of the function go to an [`Entity::InlineBody`].
+pub(crate) fn has_private_inline_body(global: &Global) -> bool {
+    global.flags.contains(DeclFlags::INLINE_ONLY | DeclFlags::ALWAYS_INLINE) && global.body().is_some()
+}
+
+/// Whether the body is only an offer to the inliner, which the program works without.
+fn is_optional(global: &Global) -> bool {
+    global.flags.contains(DeclFlags::INLINE_ONLY) && !global.flags.contains(DeclFlags::ALWAYS_INLINE)
+}
+
+fn lower_functions<'a>(unit: &'a Unit<'a>) -> Functions<'a> {
+    let needed = unit.tree.globals.iter().filter(|(_, global)| {
+        global.flags.contains(DeclFlags::NEEDED) && (unit.options.optimize || !is_optional(global))
+    });
+    let bodies: Vec<_> = needed.filter_map(|(id, global)| Some((id, global, global.body()?))).collect();
+    let lower = |&(id, global, body)| (id, function::lower(unit, global, body));
+    let lowered: Vec<_> = if unit.tree.stmts.len() < FEWEST_STATEMENTS_FOR_THREADS {
+        bodies.iter().map(lower).collect()
+    } else {
+        bodies.par_iter().map(lower).collect()
+    };
+    let is_kept = |(id, function): &(GlobalId, LoweredFunction<'a>)| {
+        let global = &unit.tree[*id];
+        !is_optional(global) || (function.errors.is_empty() && !names_itself(unit, global, function))
+    };
+    lowered.into_iter().filter(is_kept).collect()
+}
+
+/// An inline definition that calls its own symbol means the external definition, but would be inlined forever.
+fn names_itself<'a>(unit: &Unit<'a>, global: &'a Global, function: &LoweredFunction) -> bool {
+    let name = unit.symbol_name(global);
+    function.references.used().any(|to| matches!(to, Entity::Global(id) if unit.symbol_name(&unit.tree[id]) == name))
+}
+
+/// Whether a definition is emitted even if nothing in the unit refers to it.
+fn is_root(global: &Global) -> bool {
+    let attributes = global.attributes.as_deref();
+    let runs_by_itself = attributes.is_some_and(|given| given.constructor.or(given.destructor).is_some());
+    !global.flags.contains(DeclFlags::INLINE_ONLY)
+        && (global.linkage == Linkage::External
+            || global.flags.intersects(DeclFlags::USED | DeclFlags::RETAIN)
+            || runs_by_itself
+            // An asm label on another declaration, or assembly, may name it.
+            || global.asm_label().is_some())
+}
+
+/// The needed definitions, less those that only unreachable code refers to.
+fn live_definitions<'a>(unit: &'a Unit<'a>, functions: &Functions<'a>) -> Vec<GlobalId> {
+    let tree = unit.tree;
+    let roots = tree.globals.iter().filter(|(_, global)| global.flags.contains(DeclFlags::NEEDED) && is_root(global));
+    let mut pending: Vec<Entity> = roots.map(|(id, _)| Entity::Global(id)).collect();
+    let (mut is_live, mut live) = (vec![false; tree.globals.len()], Vec::new());
+    while let Some(entity) = pending.pop() {
+        let id = match entity {
+            Entity::Global(id) if !has_private_inline_body(&tree[id]) => id,
+            Entity::InlineBody(id) => id,
+            _ => continue,
+        };
+        if std::mem::replace(&mut is_live[id.index()], true) {
+            continue;
+        }
+        match &tree[id].definition {
+            Definition::None => continue,
+            Definition::Tentative => {}
+            Definition::Data(data) => pending.extend(data::references(tree, data)),
+            Definition::Alias(target) | Definition::IndirectFunction(target) => pending.push(Entity::Global(*target)),
+            Definition::Function(_) => match functions.get(&id) {
+                Some(function) => pending.extend(function.references.used()),
+                None => continue,
+            },
+        }
+        live.push(id);
+    }
+    live
+}
+
+fn empty_module(unit: &Unit) -> Module {
+    let options = unit.options;
+    let mut flags = ModuleFlags::empty();
+    flags.set(ModuleFlags::POSITION_INDEPENDENT, unit.relocation() != Relocation::Static);
+    flags.set(ModuleFlags::SHARED, unit.relocation() == Relocation::Pic);
+    flags.set(ModuleFlags::NO_BUILTIN, options.no_builtin);
+    flags.set(ModuleFlags::FAST_MATH, options.fast_math);
+    flags.set(ModuleFlags::NO_MATH_ERRNO, options.fast_math || !options.math_errno);
+    flags.set(ModuleFlags::NULL_IS_VALID, !options.delete_null_pointer_checks);
+    Module {
+        triple: unit.target.triple.clone(),
+        source_name: options.source_name.clone(),
+        flags,
+        features: options.features.iter().map(|feature| feature.name.to_owned()).collect(),
+        assembly: unit.tree.file_scope_asm.iter().map(|(text, _)| text.clone()).collect(),
+        libraries: unit.tree.libraries.clone(),
+        ..Module::default()
+    }
+}
+
+impl<'a> Assembly<'a> {
+    /// Gives a symbol its contents, now that every definition has one.
+    fn define(&mut self, id: GlobalId, symbol: SymbolId, function: Option<LoweredFunction<'a>>) {
+        let global = &self.unit.tree[id];
+        match (&global.definition, function) {
+            (_, Some(LoweredFunction { mut body, flags, references, errors })) => {
+                references.renumber_symbols(&mut body, |entity| self.symbol(entity));
+                references.renumber_files(&mut body, &mut self.files);
+                if let Some(info) = self.module.symbols[symbol].function_mut() {
+                    info.flags |= flags;
+                }
+                self.module.bodies.insert(symbol, body);
+                self.errors.extend(errors);
+            }
+            (&Definition::Alias(target), _) => {
+                self.module.symbols[symbol].kind = SymbolKind::Alias(self.symbol(Entity::Global(target)));
+            }
+            (&Definition::IndirectFunction(resolver), _) => {
+                self.module.symbols[symbol].kind = SymbolKind::IndirectFunction(self.symbol(Entity::Global(resolver)));
+            }
+            _ => self.define_data(global, symbol),
+        }
+    }
+}

@@ -1,0 +1,166 @@
+//! What lowering needs to know of a C type, and how a value of it is held.
+
+use crate::builder::{Address, POINTER};
+use cranelift_codegen::ir::{self, Value, types};
+use gantry_syntax::types::{FloatFormat, Type, TypeKind, Types};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Shape {
+    Void,
+    Scalar(Scalar),
+    Complex(Scalar),
+    Vector(Vector),
+    /// A record or an array.
+    Aggregate(Type),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Scalar {
+    Bool,
+    /// A pointer too. Where `bits` do not fill the CLIF type, the rest of a value is their extension.
+    Integer {
+        bits: u8,
+        is_signed: bool,
+    },
+    Float(FloatFormat),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Vector {
+    pub lane: Scalar,
+    pub lanes: u32,
+}
+
+/// The result of an expression.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Rvalue {
+    Void,
+    /// A scalar, or a vector that CLIF has a type for.
+    Single(Value),
+    Complex(Value, Value),
+    /// An aggregate or another vector. It may be the object that was read, so it must be copied before any
+    /// code that is sequenced after the read can change it.
+    Memory(Address),
+}
+
+impl Rvalue {
+    pub fn single(self) -> Value {
+        let Rvalue::Single(value) = self else { unreachable!("checking makes this a scalar") };
+        value
+    }
+}
+
+impl Shape {
+    pub const POINTER: Shape = Shape::Scalar(Scalar::POINTER);
+
+    pub fn of(types: &Types, ty: Type) -> Shape {
+        match types.kind(ty) {
+            TypeKind::Void | TypeKind::Invalid | TypeKind::Function(_) => Shape::Void,
+            TypeKind::Complex(part) => Shape::Complex(Scalar::of(types, part)),
+            TypeKind::Vector { element, lanes } => Shape::Vector(Vector { lane: Scalar::of(types, element), lanes }),
+            TypeKind::Array { .. } | TypeKind::Record(_) => Shape::Aggregate(ty),
+            _ => Shape::Scalar(Scalar::of(types, ty)),
+        }
+    }
+
+    /// The type of the one CLIF value that holds this shape, if there is one.
+    pub fn single_type(self) -> Option<ir::Type> {
+        match self {
+            Shape::Scalar(scalar) => Some(scalar.ir()),
+            Shape::Vector(vector) if vector.size() == 16 => vector.chunk_type(),
+            _ => None,
+        }
+    }
+
+    pub fn size(self, types: &Types) -> u64 {
+        match self {
+            Shape::Void => 0,
+            Shape::Scalar(scalar) => scalar.size(),
+            Shape::Complex(part) => part.size() * 2,
+            Shape::Vector(vector) => vector.size(),
+            Shape::Aggregate(ty) => types.size(ty),
+        }
+    }
+
+    /// Without what a typedef asks for, which calling conventions ignore too.
+    pub fn alignment(self, types: &Types) -> u64 {
+        match self {
+            Shape::Void => 1,
+            Shape::Scalar(scalar) | Shape::Complex(scalar) => scalar.size(),
+            Shape::Vector(vector) => vector.size(),
+            Shape::Aggregate(ty) => types.alignment(types.plain(ty)).into(),
+        }
+    }
+}
+
+impl Scalar {
+    pub const POINTER: Scalar = Scalar::Integer { bits: POINTER_BITS, is_signed: false };
+    pub const INT: Scalar = Scalar::Integer { bits: 32, is_signed: true };
+    pub const SINGLE: Scalar = Scalar::Float(FloatFormat::Single);
+    pub const X87: Scalar = Scalar::Float(FloatFormat::X87);
+
+    pub fn of(types: &Types, ty: Type) -> Scalar {
+        match types.integer(ty) {
+            Some(integer) if integer.bits == 1 && types.is_bool(ty) => Scalar::Bool,
+            Some(integer) => Scalar::Integer { bits: integer.bits, is_signed: integer.is_signed },
+            None => types.float_format(ty).map_or(Scalar::POINTER, Scalar::Float),
+        }
+    }
+
+    pub fn ir(self) -> ir::Type {
+        match self {
+            Scalar::Bool | Scalar::Integer { bits: ..=8, .. } => types::I8,
+            Scalar::Integer { bits: ..=16, .. } => types::I16,
+            Scalar::Integer { bits: ..=32, .. } => types::I32,
+            Scalar::Integer { bits: ..=64, .. } => types::I64,
+            Scalar::Integer { .. } => types::I128,
+            Scalar::Float(FloatFormat::Half) => types::F16,
+            Scalar::Float(FloatFormat::Single) => types::F32,
+            Scalar::Float(FloatFormat::Double) => types::F64,
+            Scalar::Float(FloatFormat::X87 | FloatFormat::Quad) => types::F128,
+        }
+    }
+
+    pub fn size(self) -> u64 {
+        self.ir().bytes().into()
+    }
+
+    /// How many bits make up the value.
+    pub fn bits(self) -> u32 {
+        match self {
+            Scalar::Bool => 1,
+            Scalar::Integer { bits, .. } => bits.into(),
+            Scalar::Float(FloatFormat::X87) => 80,
+            Scalar::Float(_) => self.ir().bits(),
+        }
+    }
+
+    pub fn is_signed(self) -> bool {
+        matches!(self, Scalar::Integer { is_signed: true, .. })
+    }
+
+    pub fn is_float(self) -> bool {
+        matches!(self, Scalar::Float(_))
+    }
+}
+
+const POINTER_BITS: u8 = 64;
+const _: () = assert!(matches!(POINTER, types::I64));
+
+impl Vector {
+    pub fn size(self) -> u64 {
+        self.lane.size() * u64::from(self.lanes)
+    }
+
+    /// The 128-bit type of which the vector is one or several, if there is one.
+    pub fn chunk_type(self) -> Option<ir::Type> {
+        let lane = self.lane.ir();
+        let fits = self.size() >= 16 && lane.bytes() <= 8 && lane != types::F16;
+        lane.by(16 / lane.bytes()).filter(|_| fits)
+    }
+}
+
+/// The integer type of `bytes` bytes, or the next larger one.
+pub(crate) fn integer_holding(bytes: u64) -> ir::Type {
+    Scalar::Integer { bits: (bytes.min(16) * 8) as u8, is_signed: false }.ir()
+}
