@@ -1,0 +1,201 @@
+//! `.macro`, `.rept`, `.irp` and `.irpc`, which all substitute text and read the result.
+
+use crate::cursor::{Cursor, Result, lowercase, text};
+use crate::input::{FrameKind, literal_length};
+use crate::parser::Parser;
+use gantry_machine::{Origin, is_name_byte};
+use std::sync::Arc;
+
+pub struct Macro {
+    parameters: Vec<Parameter>,
+    body: Vec<u8>,
+}
+
+struct Parameter {
+    name: Vec<u8>,
+    default: Vec<u8>,
+    is_required: bool,
+    takes_the_rest: bool,
+}
+
+/// More lines than this between two statements of a body can only come from a line marker.
+const MAX_BLANK_LINES: u32 = 200;
+
+impl Parser<'_> {
+    pub fn define_macro(&mut self, cursor: &mut Cursor) -> Result {
+        let name = lowercase(cursor.word()).to_vec();
+        let parameters = parameters(cursor);
+        let (body, _) = self.body(&[b".macro"], ".endm")?;
+        if name.is_empty() {
+            return Err("the macro has no name".to_owned());
+        }
+        if self.state.macros.contains_key(&name) {
+            return Err(format!("the macro '{}' is already defined", text(&name)));
+        }
+        self.state.macros.insert(name, Arc::new(Macro { parameters: parameters?, body }));
+        Ok(())
+    }
+
+    pub fn expand_macro(&mut self, definition: &Macro, cursor: &mut Cursor) -> Result {
+        let mut bindings: Vec<(&[u8], &[u8])> = definition.parameters.iter().map(|p| (&p.name[..], &[][..])).collect();
+        let mut next = 0;
+        while !cursor.is_at_end() {
+            let named = cursor.attempt(|cursor| {
+                let word = cursor.word();
+                bindings.iter().position(|(name, _)| *name == word).filter(|_| cursor.eat(b'=') && !cursor.eat(b'='))
+            });
+            let index = named.unwrap_or(next);
+            let parameter = definition.parameters.get(index).ok_or("the macro has fewer parameters than this")?;
+            bindings[index].1 = if parameter.takes_the_rest { cursor.take_rest() } else { argument(cursor) };
+            next = index + 1;
+            cursor.eat(b',');
+        }
+        for ((_, value), parameter) in bindings.iter_mut().zip(&definition.parameters) {
+            if value.is_empty() && parameter.is_required {
+                return Err(format!("the macro needs a value for '{}'", text(&parameter.name)));
+            } else if value.is_empty() {
+                *value = &parameter.default;
+            }
+        }
+        let mut expansion = Vec::new();
+        self.substitute(&definition.body, &bindings, &mut expansion)?;
+        self.state.expansions += 1;
+        self.input.push(expansion.into(), self.origin, FrameKind::Macro { conditions: self.conditions.len() })
+    }
+
+    pub fn exit_macro(&mut self) -> Result {
+        self.conditions.truncate(self.input.leave_macro().ok_or("'.exitm' is outside any macro")?);
+        Ok(())
+    }
+
+    pub fn repeat(&mut self, cursor: &mut Cursor) -> Result {
+        let count = self.integer::<u64>(cursor);
+        let (body, start) = self.repeated_body()?;
+        let Some(more) = count?.checked_sub(1) else { return Ok(()) };
+        self.input.push(body.into(), start, FrameKind::Repeat { more, start })
+    }
+
+    /// `.irp`, or `.irpc` if `by_character`.
+    pub fn repeat_with(&mut self, cursor: &mut Cursor, by_character: bool) -> Result {
+        let name = cursor.word();
+        cursor.eat(b',');
+        let mut values = Vec::new();
+        while !cursor.is_at_end() {
+            let value = argument(cursor);
+            values.extend(value.chunks(1).filter(|_| by_character).chain((!by_character).then_some(value)));
+            cursor.eat(b',');
+        }
+        if values.is_empty() {
+            values.push(b"");
+        }
+        let (body, _) = self.repeated_body()?;
+        // All on one line, as errors in a macro are.
+        let body: Vec<u8> = body.iter().map(|&byte| if byte == b'\n' { b';' } else { byte }).collect();
+        let mut expansion = Vec::new();
+        for value in values {
+            self.substitute(&body, &[(name, value)], &mut expansion)?;
+        }
+        self.input.push(expansion.into(), self.origin, FrameKind::Repeat { more: 0, start: self.origin })
+    }
+
+    fn repeated_body(&mut self) -> Result<(Vec<u8>, Origin)> {
+        self.body(&[b".rept", b".rep", b".irp", b".irpc"], ".endr")
+    }
+
+    /// The statements up to the matching `closer`, each on its own line as in the source, and where they start.
+    fn body(&mut self, openers: &[&[u8]], closer: &str) -> Result<(Vec<u8>, Origin)> {
+        let (mut body, mut statement, mut depth) = (Vec::new(), Vec::new(), 0);
+        let mut line = self.origin.line;
+        while let Some(origin) = self.input.next(&mut statement, self.object) {
+            let mut cursor = Cursor::new(&statement);
+            while cursor.attempt(|cursor| (!cursor.word().is_empty() && cursor.eat(b':')).then_some(())).is_some() {}
+            let labels = statement.trim_ascii_end().len() - cursor.rest().len();
+            let word = lowercase(cursor.word());
+            let lines = origin.line.checked_sub(line).filter(|&lines| lines < MAX_BLANK_LINES).unwrap_or(0);
+            body.extend(std::iter::repeat_n(b'\n', lines as usize));
+            line = origin.line;
+            if &word[..] == closer.as_bytes() && depth == 0 {
+                body.extend_from_slice(&statement[..labels]);
+                body.push(b';');
+                return Ok((body, self.origin));
+            }
+            depth += i32::from(openers.contains(&&word[..])) - i32::from(&word[..] == closer.as_bytes());
+            body.extend_from_slice(&statement);
+            body.push(b';');
+        }
+        Err(format!("this has no '{closer}'"))
+    }
+
+    fn substitute(&mut self, mut body: &[u8], bindings: &[(&[u8], &[u8])], out: &mut Vec<u8>) -> Result {
+        while let Some(at) = body.iter().position(|&byte| byte == b'\\') {
+            out.extend_from_slice(&body[..at]);
+            let rest = &body[at + 1..];
+            let word = &rest[..rest.iter().take_while(|&&byte| is_name_byte(byte)).count()];
+            let (length, value) = match (rest, bindings.iter().find(|(name, _)| *name == word)) {
+                (_, Some((_, value))) => (word.len(), value.to_vec()),
+                ([b'(', b')', ..], _) => (2, Vec::new()),
+                ([b'@', ..], _) => (1, self.state.expansions.to_string().into_bytes()),
+                _ => (0, vec![b'\\']),
+            };
+            self.input.check_room(out.len() + value.len())?;
+            out.extend(value);
+            body = &rest[length..];
+        }
+        out.extend_from_slice(body);
+        self.input.check_room(out.len())
+    }
+}
+
+fn parameters(cursor: &mut Cursor) -> Result<Vec<Parameter>> {
+    let mut parameters = Vec::new();
+    cursor.eat(b',');
+    while !cursor.is_at_end() {
+        let name = cursor.word().to_vec();
+        if name.is_empty() {
+            return Err(cursor.expected("the name of a parameter"));
+        }
+        let qualifier = if cursor.eat(b':') { cursor.word() } else { b"" };
+        if !matches!(qualifier, b"" | b"req" | b"vararg") {
+            return Err(format!("'{}' is neither 'req' nor 'vararg'", text(qualifier)));
+        }
+        let default = if cursor.eat(b'=') { argument(cursor).to_vec() } else { Vec::new() };
+        parameters.push(Parameter {
+            name,
+            default,
+            is_required: qualifier == b"req",
+            takes_the_rest: qualifier == b"vararg",
+        });
+        cursor.eat(b',');
+    }
+    Ok(parameters)
+}
+
+/// An argument ends at a comma, or at a space that is not beside an operator. Quotes around it are dropped.
+fn argument<'t>(cursor: &mut Cursor<'t>) -> &'t [u8] {
+    let rest = cursor.rest();
+    if rest.first() == Some(&b'"') {
+        let quoted = &cursor.take(literal_length(rest))[1..];
+        return quoted.strip_suffix(b"\"").unwrap_or(quoted);
+    }
+    let (mut length, mut depth) = (0, 0);
+    while let Some(&byte) = rest.get(length) {
+        if byte.is_ascii_whitespace() && depth <= 0 {
+            let after = rest[length..].trim_ascii_start();
+            let is_binary =
+                matches!(after, [b'+' | b'*' | b'/' | b'&' | b'|' | b'^' | b'<' | b'>' | b'=', ..] | [b'-', b' ', ..]);
+            if !is_binary && !b"+-*/&|^<>=~".contains(&rest[length - 1]) {
+                break;
+            }
+            length = rest.len() - after.len();
+            continue;
+        }
+        match byte {
+            b',' if depth <= 0 => break,
+            b'(' | b'[' => depth += 1,
+            b')' | b']' => depth -= 1,
+            _ => {}
+        }
+        length += literal_length(&rest[length..]);
+    }
+    cursor.take(length)
+}

@@ -1,0 +1,195 @@
+//! `.eh_frame`, from the `.cfi_*` marks. Its addresses are pc-relative, so it needs no relocation at load time.
+
+use gantry_machine::dwarf::{Addresses, SectionWriter};
+use gantry_machine::{Anchor, Cfi, Error, Expr, Image, Mark, Place, Section, SectionFlags, SectionKind, Target};
+use gimli::write::{
+    Address, CallFrameInstruction as Rule, CommonInformationEntry, EhFrame, Expression, FrameDescriptionEntry,
+    FrameTable,
+};
+use gimli::{DwEhPe, Encoding, EndianSlice, LittleEndian, Reader, Register, X86_64};
+
+const DATA_ALIGNMENT: i8 = -8;
+
+/// A procedure that has started and not yet ended.
+struct Frame {
+    start: Place,
+    is_simple: bool,
+    return_column: Register,
+    is_signal_frame: bool,
+    personality: Option<(DwEhPe, Address)>,
+    lsda: Option<(DwEhPe, Address)>,
+    rules: Vec<(u32, Rule)>,
+    cfa_offset: i32,
+    remembered: Vec<i32>,
+}
+
+struct Builder<'a> {
+    image: &'a Image,
+    table: FrameTable,
+    addresses: Addresses,
+    /// Each routine once, so that the procedures that share it share a CIE.
+    personalities: Vec<(Expr, Address)>,
+    /// At most one for each section.
+    open: Vec<Frame>,
+}
+
+pub fn write(image: &mut Image) -> Result<(), Error> {
+    let marks = std::mem::take(&mut image.marks.cfi);
+    let Some(last) = marks.last() else { return Ok(()) };
+    let (table, addresses) = (FrameTable::default(), Addresses::default());
+    let mut builder = Builder { image, table, addresses, personalities: Vec::new(), open: Vec::new() };
+    for mark in &marks {
+        builder.mark(mark).map_err(|message| image.object.error(mark.origin, message))?;
+    }
+    let Builder { table, addresses, open, .. } = builder;
+    if !open.is_empty() {
+        return Err(image.object.error(last.origin, "a '.cfi_startproc' has no '.cfi_endproc'"));
+    }
+    let mut writer = EhFrame(SectionWriter::default());
+    table.write_eh_frame(&mut writer).map_err(|error| Error::new(format!("cannot write .eh_frame: {error}")))?;
+    let section = image.object.section(Section::new(".eh_frame", SectionKind::Bytes, SectionFlags::ALLOCATE));
+    writer.0.append_to(image, section, 8, &addresses);
+    Ok(())
+}
+
+impl Builder<'_> {
+    fn mark(&mut self, mark: &Mark<Cfi>) -> Result<(), &'static str> {
+        let index = self.open.iter().position(|frame| frame.start.section == mark.place.section);
+        match (&mark.what, index) {
+            (Cfi::Start | Cfi::StartSimple, None) => self.open.push(Frame::new(mark.place, mark.what != Cfi::Start)),
+            (Cfi::Start | Cfi::StartSimple, Some(_)) => return Err("the procedure before has no '.cfi_endproc'"),
+            (_, None) => return Err("there is no '.cfi_startproc' before this, in this section"),
+            (Cfi::End, Some(index)) => {
+                let frame = self.open.remove(index);
+                self.finish(frame, mark.place);
+            }
+            (&Cfi::Personality(encoding, routine), Some(index)) => {
+                let known = self.personalities.iter().find(|(expr, _)| *expr == routine).map(|&(_, address)| address);
+                let address = known.map_or_else(|| self.address(routine), Ok)?;
+                self.personalities.extend(known.is_none().then_some((routine, address)));
+                self.open[index].personality = Some((DwEhPe(encoding), address));
+            }
+            (&Cfi::Lsda(encoding, table), Some(index)) => {
+                self.open[index].lsda = Some((DwEhPe(encoding), self.address(table)?));
+            }
+            (cfi, Some(index)) => self.open[index].add(cfi, mark.place)?,
+        }
+        Ok(())
+    }
+
+    fn address(&mut self, expr: Expr) -> Result<Address, &'static str> {
+        let Anchor::Symbol(symbol) = expr.anchor else { return Err("expected a symbol") };
+        let (target, addend) = self.image.target(symbol);
+        Ok(self.addresses.add(target, addend.wrapping_add(expr.addend)))
+    }
+
+    fn finish(&mut self, frame: Frame, end: Place) {
+        let encoding = Encoding { format: gimli::Format::Dwarf32, version: 1, address_size: 8 };
+        let mut cie = CommonInformationEntry::new(encoding, 1, DATA_ALIGNMENT, frame.return_column);
+        cie.fde_address_encoding = gimli::DW_EH_PE_pcrel | gimli::DW_EH_PE_sdata4;
+        cie.personality = frame.personality;
+        cie.lsda_encoding = frame.lsda.map(|(encoding, _)| encoding);
+        cie.signal_trampoline = frame.is_signal_frame;
+        if !frame.is_simple {
+            cie.add_instruction(Rule::Cfa(X86_64::RSP, 8));
+            cie.add_instruction(Rule::Offset(X86_64::RA, -8));
+        }
+        let start = self.addresses.add(Target::Place(frame.start), 0);
+        let mut fde = FrameDescriptionEntry::new(start, (end.offset - frame.start.offset) as u32);
+        fde.lsda = frame.lsda.map(|(_, address)| address);
+        frame.rules.into_iter().for_each(|(offset, rule)| fde.add_instruction(offset, rule));
+        let cie = self.table.add_cie(cie);
+        self.table.add_fde(cie, fde);
+    }
+}
+
+impl Frame {
+    fn new(start: Place, is_simple: bool) -> Frame {
+        Frame {
+            start,
+            is_simple,
+            return_column: X86_64::RA,
+            is_signal_frame: false,
+            personality: None,
+            lsda: None,
+            rules: Vec::new(),
+            cfa_offset: if is_simple { 0 } else { 8 },
+            remembered: Vec::new(),
+        }
+    }
+
+    fn add(&mut self, cfi: &Cfi, place: Place) -> Result<(), &'static str> {
+        let at = (place.offset - self.start.offset) as u32;
+        let rule = match *cfi {
+            Cfi::DefCfa(register, offset) => Rule::Cfa(Register(register), offset),
+            Cfi::DefCfaRegister(register) => Rule::CfaRegister(Register(register)),
+            Cfi::DefCfaOffset(offset) => Rule::CfaOffset(offset),
+            Cfi::AdjustCfaOffset(change) => Rule::CfaOffset(self.cfa_offset.wrapping_add(change)),
+            Cfi::Offset(register, offset) => Rule::Offset(Register(register), offset),
+            Cfi::RelOffset(register, offset) => Rule::Offset(Register(register), offset.wrapping_sub(self.cfa_offset)),
+            Cfi::ValOffset(register, offset) => Rule::ValOffset(Register(register), offset),
+            Cfi::Register(register, holder) => Rule::Register(Register(register), Register(holder)),
+            Cfi::Restore(register) => Rule::Restore(Register(register)),
+            Cfi::Undefined(register) => Rule::Undefined(Register(register)),
+            Cfi::SameValue(register) => Rule::SameValue(Register(register)),
+            Cfi::RememberState => Rule::RememberState,
+            Cfi::RestoreState => Rule::RestoreState,
+            _ => return self.add_other(cfi, at),
+        };
+        match rule {
+            Rule::Cfa(_, offset) | Rule::CfaOffset(offset) => self.cfa_offset = offset,
+            Rule::RememberState => self.remembered.push(self.cfa_offset),
+            Rule::RestoreState => self.cfa_offset = self.remembered.pop().ok_or("no state has been remembered")?,
+            Rule::Offset(_, offset) | Rule::ValOffset(_, offset) if offset % 8 != 0 => {
+                return Err("the offset of a saved register must be a multiple of 8");
+            }
+            _ => {}
+        }
+        self.rules.push((at, rule));
+        Ok(())
+    }
+
+    fn add_other(&mut self, cfi: &Cfi, at: u32) -> Result<(), &'static str> {
+        match cfi {
+            Cfi::ReturnColumn(register) => self.return_column = Register(*register),
+            Cfi::SignalFrame => self.is_signal_frame = true,
+            Cfi::Escape(bytes) => {
+                let mut reader = EndianSlice::new(bytes, LittleEndian);
+                while !reader.is_empty() {
+                    let rule = read_rule(&mut reader).ok().flatten();
+                    self.rules.push((at, rule.ok_or("'.cfi_escape' needs whole rules, of a kind that Gantry knows")?));
+                }
+            }
+            _ => unreachable!("the builder handles the rest"),
+        }
+        Ok(())
+    }
+}
+
+/// gimli writes no raw rules, so an escape is read back into one.
+fn read_rule(reader: &mut EndianSlice<LittleEndian>) -> gimli::Result<Option<Rule>> {
+    let register = |reader: &mut EndianSlice<_>| reader.read_uleb128_u16().map(Register);
+    let number = |reader: &mut EndianSlice<_>| reader.read_uleb128().map(|number| number as i32);
+    let factored = |number: i32| number.wrapping_mul(DATA_ALIGNMENT.into());
+    let expression = |reader: &mut EndianSlice<LittleEndian>| {
+        let length = reader.read_uleb128()? as usize;
+        gimli::Result::Ok(Expression::raw(reader.split(length)?.to_vec()))
+    };
+    let opcode = reader.read_u8()?;
+    Ok(Some(match gimli::DwCfa(if opcode >= 0x40 { opcode & 0xc0 } else { opcode }) {
+        gimli::DW_CFA_def_cfa => Rule::Cfa(register(reader)?, number(reader)?),
+        gimli::DW_CFA_def_cfa_register => Rule::CfaRegister(register(reader)?),
+        gimli::DW_CFA_def_cfa_offset => Rule::CfaOffset(number(reader)?),
+        gimli::DW_CFA_def_cfa_expression => Rule::CfaExpression(expression(reader)?),
+        gimli::DW_CFA_offset => Rule::Offset(Register((opcode & 0x3f).into()), factored(number(reader)?)),
+        gimli::DW_CFA_val_offset => Rule::ValOffset(register(reader)?, factored(number(reader)?)),
+        gimli::DW_CFA_restore => Rule::Restore(Register((opcode & 0x3f).into())),
+        gimli::DW_CFA_undefined => Rule::Undefined(register(reader)?),
+        gimli::DW_CFA_same_value => Rule::SameValue(register(reader)?),
+        gimli::DW_CFA_register => Rule::Register(register(reader)?, register(reader)?),
+        gimli::DW_CFA_expression => Rule::Expression(register(reader)?, expression(reader)?),
+        gimli::DW_CFA_val_expression => Rule::ValExpression(register(reader)?, expression(reader)?),
+        gimli::DW_CFA_GNU_args_size => Rule::ArgsSize(number(reader)? as u32),
+        _ => return Ok(None),
+    }))
+}

@@ -1,0 +1,16 @@
+//! DWARF, written through gimli.
+
+mod lines;
+mod writer;
+
+pub use writer::{Addresses, SectionWriter};
+
+use crate::{Error, Image};
+
+/// Adds the debugging sections that the image's line marks call for.
+pub(crate) fn write(image: &mut Image) -> Result<(), Error> {
+    if image.marks.lines.is_empty() && image.object.files.is_empty() {
+        return Ok(());
+    }
+    lines::write(image)
+}
