@@ -1,0 +1,137 @@
+//! Turns a module into the description of an object file, through Cranelift.
+//!
+//! Each function goes its own way, on any thread:
+//!
+//! 1. `egraph`: Cranelift's optimizer, if the pipeline asks for it.
+//! 2. `legalize`: operations that no processor has become simpler ones, or calls to the runtime library.
+//! 3. The architecture's module shapes the CLIF for Cranelift, lifts what Cranelift emits into a symbolic form,
+//!    improves that, and gives it a frame.
+//!
+//! Nothing outside `x86_64` knows a register or an instruction.
+
+mod data;
+mod egraph;
+mod error;
+mod legalize;
+mod options;
+mod unit;
+mod x86_64;
+
+pub use egraph::run_egraph;
+pub use error::{Error, Location};
+pub use options::{Allocator, Goal, Options};
+
+use error::Fault;
+use gantry_assembler::Assembler;
+use gantry_ir::{Body, Linkage, Module, Position, SymbolId};
+use gantry_machine::{Fragment, Object, Part, Role, Syntax};
+use gantry_targets::{Architecture, Target};
+use rayon::prelude::*;
+use std::cmp::Reverse;
+use unit::Unit;
+
+/// Below this many instructions, waking other threads costs more than it saves.
+const PARALLEL_THRESHOLD: usize = 1000;
+
+/// A function's code, as its architecture hands it back.
+struct Compiled {
+    fragment: Fragment,
+    statements: Vec<Statement>,
+    /// The symbols whose addresses it loads from a pointer that this object must supply.
+    pointers: Vec<SymbolId>,
+}
+
+/// Inline assembly. It may define symbols, sections and macros for later statements, so no thread can assemble it.
+struct Statement {
+    /// How many of the fragment's items come before it.
+    offset: usize,
+    text: String,
+    position: Position,
+}
+
+struct Finished {
+    part: Part,
+    statements: Vec<Statement>,
+    pointers: Vec<SymbolId>,
+}
+
+pub fn compile(mut module: Module, target: &Target, options: &Options) -> Result<Object, Error> {
+    legalize::declare_helpers(&mut module.symbols);
+    let mut object = unit::declare_symbols(&module, target, options);
+    let syntax = if options.intel_syntax { Syntax::Intel } else { Syntax::Att };
+    let assembler_options = gantry_assembler::Options { syntax, ..Default::default() };
+    let mut assembler = Assembler::new(&assembler_options);
+    if !module.assembly.is_empty() {
+        let text = object.standard_section(Role::Text);
+        let fragment = assembler.fragment(&mut object, text, &module.assembly.join("\n"), &[]);
+        object.push(fragment.map_err(|errors| assembly_fault(Position::default(), &errors))?);
+    }
+
+    let placements = unit::place_symbols(&module, &mut object, options);
+    let mut bodies = std::mem::take(&mut module.bodies);
+    let emitted = module.symbols.ids().filter(|&id| module.symbols[id].linkage != Linkage::InlineOnly);
+    let jobs = emitted.filter_map(|id| Some((id, bodies.take(id)?))).collect();
+    let unit = Unit { module: &module, target, options, object: &object, placements: &placements };
+    let mut pointers = Vec::new();
+    for (id, finished) in compile_functions(&unit, jobs) {
+        let name_fault = |fault: Fault| fault.within(&module, id);
+        let mut finished = finished.map_err(name_fault)?;
+        if let Part::Symbolic(fragment) = &mut finished.part {
+            splice_statements(fragment, finished.statements, &mut assembler, &mut object).map_err(name_fault)?;
+        }
+        object.parts.push(finished.part);
+        pointers.append(&mut finished.pointers);
+    }
+    data::define_all(&module, &mut object, &placements, pointers);
+    Ok(object)
+}
+
+/// The results are in the order of the symbols, whichever thread finishes first.
+fn compile_functions(unit: &Unit, mut jobs: Vec<(SymbolId, Box<Body>)>) -> Vec<(SymbolId, Result<Finished, Fault>)> {
+    let compile = |(id, body): (SymbolId, Box<Body>)| (id, Fault::catch(|| compile_function(unit, id, *body)));
+    if jobs.iter().map(|(_, body)| body.func.dfg.num_insts()).sum::<usize>() < PARALLEL_THRESHOLD {
+        return jobs.into_iter().map(compile).collect();
+    }
+    jobs.sort_by_key(|(_, body)| Reverse(body.func.dfg.num_insts()));
+    let mut results: Vec<_> = jobs.into_iter().par_bridge().map(compile).collect();
+    results.sort_by_key(|&(id, _)| id);
+    results
+}
+
+fn compile_function(unit: &Unit, id: SymbolId, mut body: Body) -> Result<Finished, Fault> {
+    if unit.options.egraph {
+        egraph::simplify(&mut body, unit.module.symbols[id].function_flags())?;
+    }
+    let Compiled { fragment, statements, pointers } = match unit.target.architecture {
+        Architecture::X86_64 => x86_64::compile(unit, id, body)?,
+    };
+    let part = if unit.options.symbolic || !statements.is_empty() {
+        Part::Symbolic(fragment)
+    } else {
+        Part::Encoded(fragment.encode(unit.object).map_err(|error| Fault::internal(error.to_string()))?)
+    };
+    Ok(Finished { part, statements, pointers })
+}
+
+fn splice_statements(
+    fragment: &mut Fragment,
+    statements: Vec<Statement>,
+    assembler: &mut Assembler,
+    object: &mut Object,
+) -> Result<(), Fault> {
+    let mut items = std::mem::take(&mut fragment.items).into_iter();
+    let mut copied = 0;
+    for Statement { offset, text, position } in statements {
+        fragment.items.extend(items.by_ref().take(offset - copied));
+        copied = offset;
+        let assembled = assembler.fragment(object, fragment.section, &text, &[]);
+        fragment.splice(&assembled.map_err(|errors| assembly_fault(position, &errors))?, &[]);
+    }
+    fragment.items.extend(items);
+    Ok(())
+}
+
+fn assembly_fault(position: Position, errors: &gantry_assembler::Errors) -> Fault {
+    let messages: Vec<&str> = errors.0.iter().map(|error| error.message.as_str()).collect();
+    Fault::at(position, format!("in inline assembly: {}", messages.join("; ")))
+}

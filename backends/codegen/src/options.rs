@@ -1,0 +1,62 @@
+//! What the pipeline and the command line choose.
+
+/// The default is what `-O0` wants.
+#[derive(Clone, Debug)]
+pub struct Options {
+    pub allocator: Allocator,
+    /// Run Cranelift's e-graph first. Calling [`crate::run_egraph`] on each body beforehand gives the same code.
+    pub egraph: bool,
+    /// Improve Cranelift's output, for size or for speed.
+    pub machine_passes: Option<Goal>,
+    /// Keep the code symbolic, so that it can be printed as assembly.
+    pub symbolic: bool,
+    /// Mark instructions with their source positions. The code stays the same.
+    pub line_marks: bool,
+    /// The directory of the compilation, as line tables name it.
+    pub directory: String,
+    /// `-masm=intel`: the syntax of inline assembly.
+    pub intel_syntax: bool,
+    /// `-fno-omit-frame-pointer`. Without machine passes every function has one anyway.
+    pub frame_pointers: bool,
+    /// Whether a System V leaf function may keep data below the stack pointer.
+    pub red_zone: bool,
+    pub function_sections: bool,
+    pub data_sections: bool,
+    /// Check the legalized CLIF with Cranelift's verifier.
+    pub verify: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Allocator {
+    /// Cranelift's quickest, which keeps no value in a register from one block to the next.
+    SinglePass,
+    /// Cranelift's best.
+    Backtracking,
+    /// Gantry's own, which assigns the registers of Cranelift's output afresh, knowing how often each block runs.
+    Greedy,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Goal {
+    Speed,
+    Size,
+}
+
+impl Default for Options {
+    fn default() -> Options {
+        Options {
+            allocator: Allocator::SinglePass,
+            egraph: false,
+            machine_passes: None,
+            symbolic: false,
+            line_marks: false,
+            directory: String::new(),
+            intel_syntax: false,
+            frame_pointers: false,
+            red_zone: true,
+            function_sections: false,
+            data_sections: false,
+            verify: false,
+        }
+    }
+}

@@ -1,0 +1,216 @@
+//! What is settled about a module's symbols before any function is compiled: their names in the object, their
+//! sections, and how code reaches them.
+
+use crate::Options;
+use cranelift_codegen::entity::SecondaryMap;
+use gantry_ir::{
+    Data, DataFlags, Linkage, Module, ModuleFlags, Symbol, SymbolFlags, SymbolId, SymbolKind, TlsModel, Visibility,
+};
+use gantry_machine::{self as machine, Binding, Format, Object, Role, Section, SectionFlags, SectionId, SourceFile};
+use gantry_targets::Target;
+
+/// All that the threads share.
+pub(crate) struct Unit<'a> {
+    /// Without its bodies.
+    pub module: &'a Module,
+    pub target: &'a Target,
+    pub options: &'a Options,
+    pub object: &'a Object,
+    pub placements: &'a Placements,
+}
+
+pub(crate) struct Placements {
+    pub symbols: SecondaryMap<SymbolId, Placement>,
+    /// For the tables of the functions in `text`.
+    pub read_only: SectionId,
+    pub text: SectionId,
+    /// For constants of 4, 8 and 16 bytes.
+    pub constants: [SectionId; 3],
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Placement {
+    /// Where it is defined.
+    pub section: Option<SectionId>,
+    pub reach: Reach,
+}
+
+/// How code finds a symbol's address.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Reach {
+    /// It is at a fixed distance from the code.
+    #[default]
+    Direct,
+    /// From ELF's global offset table.
+    Table,
+    /// From this entry of a COFF import table. Calls go through it too.
+    Import(machine::SymbolId),
+    /// From this pointer, which MinGW's start-up code adjusts if the symbol turns out to be in a DLL.
+    Pointer(machine::SymbolId),
+    Thread(TlsModel),
+}
+
+/// The object has the module's symbols under the same numbers.
+pub(crate) fn object_symbol(id: SymbolId) -> machine::SymbolId {
+    machine::SymbolId::from_u32(id.as_u32())
+}
+
+pub(crate) fn declare_symbols(module: &Module, target: &Target, options: &Options) -> Object {
+    let mut object = Object::new(target.backend, module.source_name.clone());
+    object.libraries = module.libraries.clone();
+    for (id, _) in module.symbols.iter() {
+        object.symbols.push(describe(module, id, target.backend));
+    }
+    if options.line_marks {
+        object.files.push(SourceFile { directory: options.directory.clone(), name: module.source_name.clone() });
+        let files = module.files.values().map(|name| SourceFile { directory: String::new(), name: name.clone() });
+        object.files.extend(files);
+    }
+    object
+}
+
+fn describe(module: &Module, id: SymbolId, format: Format) -> machine::Symbol {
+    let symbol = &module.symbols[id];
+    let binding = match symbol.linkage {
+        Linkage::Private => Binding::Private,
+        Linkage::Internal => Binding::Local,
+        Linkage::Weak => Binding::Weak,
+        Linkage::OneOf if format == Format::Elf => Binding::Weak,
+        Linkage::External | Linkage::Common | Linkage::OneOf | Linkage::InlineOnly => Binding::Global,
+    };
+    let kind = match &module.symbols[resolve_alias(module, id)].kind {
+        SymbolKind::Data(data) if data.thread_local.is_some() => machine::SymbolKind::ThreadLocal,
+        _ if !is_emitted(module, id) && format == Format::Elf => machine::SymbolKind::Unknown,
+        SymbolKind::Function(_) => machine::SymbolKind::Function,
+        SymbolKind::IndirectFunction(_) => machine::SymbolKind::IndirectFunction,
+        SymbolKind::Data(_) | SymbolKind::Alias(_) => machine::SymbolKind::Data,
+    };
+    let visibility = match symbol.visibility {
+        _ if symbol.linkage.is_local() => machine::Visibility::Default,
+        Visibility::Default => machine::Visibility::Default,
+        Visibility::Protected => machine::Visibility::Protected,
+        Visibility::Hidden => machine::Visibility::Hidden,
+        Visibility::Internal => machine::Visibility::Internal,
+    };
+    let common = symbol.data().filter(|_| symbol.linkage == Linkage::Common && is_emitted(module, id));
+    machine::Symbol {
+        visibility,
+        common: common.map(|data| machine::Common { size: data.size.max(1), alignment: symbol.alignment }),
+        exported: symbol.flags.contains(SymbolFlags::DLL_EXPORT) && is_emitted(module, id),
+        ..machine::Symbol::new(symbol.name(), binding, kind)
+    }
+}
+
+pub(crate) fn resolve_alias(module: &Module, id: SymbolId) -> SymbolId {
+    let next =
+        |&id: &SymbolId| if let SymbolKind::Alias(target) = module.symbols[id].kind { Some(target) } else { None };
+    // The bound ends a cycle, which layout then reports.
+    std::iter::successors(Some(id), next).take(module.symbols.len()).last().unwrap_or(id)
+}
+
+fn is_emitted(module: &Module, id: SymbolId) -> bool {
+    module.is_defined(id) && module.symbols[id].linkage != Linkage::InlineOnly
+}
+
+pub(crate) fn place_symbols(module: &Module, object: &mut Object, options: &Options) -> Placements {
+    let mut placements = Placements {
+        symbols: SecondaryMap::with_capacity(module.symbols.len()),
+        text: object.standard_section(Role::Text),
+        read_only: object.standard_section(Role::ReadOnly),
+        constants: [4, 8, 16].map(|size| object.standard_section(Role::Constants(size))),
+    };
+    for (id, symbol) in module.symbols.iter() {
+        let section = match &symbol.kind {
+            _ if !is_emitted(module, id) || symbol.linkage == Linkage::Common => None,
+            SymbolKind::Function(_) => Some(choose_section(object, id, symbol, Role::Text, options.function_sections)),
+            SymbolKind::Data(data) => {
+                Some(choose_section(object, id, symbol, data_role(module, symbol, data), options.data_sections))
+            }
+            SymbolKind::Alias(_) | SymbolKind::IndirectFunction(_) => None,
+        };
+        let reach = match object.format {
+            Format::Elf => elf_reach(module, id),
+            Format::Coff => coff_reach(module, id, object),
+        };
+        placements.symbols[id] = Placement { section, reach };
+    }
+    placements
+}
+
+fn choose_section(object: &mut Object, id: SymbolId, symbol: &Symbol, role: Role, separate: bool) -> SectionId {
+    let is_retained = symbol.flags.contains(SymbolFlags::RETAIN) && object.format == Format::Elf;
+    let is_one_of = symbol.linkage == Linkage::OneOf;
+    let mut section = match &symbol.section {
+        Some(name) => Section::named(object.format, role, name),
+        None if separate || is_retained || is_one_of => Section::separate(object.format, role, symbol.name()),
+        None => return object.standard_section(role),
+    };
+    section.flags.set(SectionFlags::RETAIN, is_retained);
+    object.section(if is_one_of { section.one_of(object_symbol(id)) } else { section })
+}
+
+fn data_role(module: &Module, symbol: &Symbol, data: &Data) -> Role {
+    let Some(contents) = &data.initializer else { return Role::Zeros };
+    let is_relocated = !contents.relocations.is_empty() && module.flags.contains(ModuleFlags::POSITION_INDEPENDENT);
+    match (data.thread_local, data.flags.contains(DataFlags::READ_ONLY)) {
+        (Some(_), _) if contents.is_zero() => Role::ThreadZeros,
+        (Some(_), _) => Role::ThreadData,
+        (None, true) if is_relocated => Role::RelocatedReadOnly,
+        (None, true) if is_mergeable_string(symbol, data) => Role::Strings,
+        (None, true) => Role::ReadOnly,
+        (None, false) if contents.is_zero() => Role::Zeros,
+        (None, false) => Role::Data,
+    }
+}
+
+fn is_mergeable_string(symbol: &Symbol, data: &Data) -> bool {
+    let Some(contents) = &data.initializer else { return false };
+    let [chunk] = &contents.chunks[..] else { return false };
+    let length = chunk.bytes.iter().position(|&byte| byte == 0).unwrap_or(chunk.bytes.len());
+    data.flags.contains(DataFlags::MERGEABLE)
+        && symbol.linkage == Linkage::Private
+        && symbol.alignment == 1
+        && contents.relocations.is_empty()
+        && chunk.offset == 0
+        && length as u64 + 1 == data.size
+}
+
+fn thread_model(module: &Module, id: SymbolId) -> Option<TlsModel> {
+    module.symbols[resolve_alias(module, id)].data()?.thread_local
+}
+
+fn elf_reach(module: &Module, id: SymbolId) -> Reach {
+    let symbol = &module.symbols[id];
+    let is_shared = module.flags.contains(ModuleFlags::SHARED);
+    let is_defined = is_emitted(module, id);
+    let is_ours = symbol.linkage.is_local() || symbol.visibility != Visibility::Default || (is_defined && !is_shared);
+    if let Some(model) = thread_model(module, id) {
+        return Reach::Thread(match model {
+            TlsModel::LocalExec => model,
+            _ if is_shared => model,
+            _ if is_ours => TlsModel::LocalExec,
+            _ => TlsModel::InitialExec,
+        });
+    }
+    let is_direct = match module.symbols[resolve_alias(module, id)].kind {
+        _ if symbol.linkage == Linkage::Weak && !is_defined => false,
+        _ if !module.flags.contains(ModuleFlags::POSITION_INDEPENDENT) => true,
+        SymbolKind::IndirectFunction(_) => false,
+        // The linker copies a library's variable into the program.
+        SymbolKind::Data(_) => is_ours || !is_shared,
+        SymbolKind::Function(_) | SymbolKind::Alias(_) => is_ours,
+    };
+    if is_direct { Reach::Direct } else { Reach::Table }
+}
+
+fn coff_reach(module: &Module, id: SymbolId, object: &mut Object) -> Reach {
+    let symbol = &module.symbols[id];
+    let mut prefixed = |prefix: &str| object.symbol_named(&format!("{prefix}{}", symbol.name()));
+    match thread_model(module, id) {
+        Some(model) => Reach::Thread(model),
+        None if is_emitted(module, id) || symbol.linkage.is_local() => Reach::Direct,
+        None if symbol.flags.contains(SymbolFlags::DLL_IMPORT) => Reach::Import(prefixed("__imp_")),
+        None if symbol.data().is_some() || symbol.linkage == Linkage::Weak => Reach::Pointer(prefixed(".refptr.")),
+        None => Reach::Direct,
+    }
+}

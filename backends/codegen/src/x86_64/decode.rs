@@ -1,0 +1,179 @@
+//! From iced's instructions to ours.
+
+use super::inst::{Address, Alu, Form, Inst, Op, Operand, Place, Shift};
+use super::registers::Reg;
+use iced_x86::{Code, ConditionCode, Instruction, InstructionInfoFactory, Mnemonic, OpAccess, OpKind, Register};
+use rustc_hash::FxHashMap;
+use std::cell::RefCell;
+
+thread_local! {
+    /// By code, and by whether an operand is in memory.
+    static FORMS: RefCell<FxHashMap<(Code, bool), Form>> = RefCell::default();
+}
+
+/// An address relative to `rip` comes out as its target's offset in the code, with no base.
+pub fn decode(instruction: &Instruction) -> Inst {
+    let mut inst = Inst::new(Op::Mov, 0, Operand::None, Operand::None);
+    for index in 0..instruction.op_count().min(4) {
+        inst.operands[index as usize] = match instruction.op_kind(index) {
+            OpKind::Register => {
+                let register = instruction.op_register(index);
+                Reg::from_iced(register).map_or(Operand::X87(register.number() as u8), Operand::Reg)
+            }
+            OpKind::Memory => {
+                inst.address = Address {
+                    place: Place::Zero,
+                    offset: instruction.memory_displacement32() as i32,
+                    base: Reg::from_iced(instruction.memory_base()),
+                    index: Reg::from_iced(instruction.memory_index()),
+                    scale: instruction.memory_index_scale() as u8,
+                };
+                Operand::Memory
+            }
+            _ => {
+                inst.immediate = instruction.try_immediate(index).unwrap_or(0) as i64;
+                Operand::Immediate
+            }
+        };
+    }
+    inst.size = size_of(instruction, 0);
+    match classify(instruction, &inst) {
+        Some(op) => normalize(op, inst),
+        None => {
+            Inst { op: Op::Other(Form { is_locked: instruction.has_lock_prefix(), ..form_of(instruction) }), ..inst }
+        }
+    }
+}
+
+fn size_of(instruction: &Instruction, operand: u32) -> u8 {
+    match instruction.op_kind(operand) {
+        OpKind::Memory => instruction.memory_size().size() as u8,
+        _ => instruction.op_register(operand).size() as u8,
+    }
+}
+
+fn classify(instruction: &Instruction, inst: &Inst) -> Option<Op> {
+    use Mnemonic::*;
+    let last = (instruction.op_count() as usize).saturating_sub(1);
+    let has_equal_sources = last > 0 && inst.operands[last] == inst.operands[last - 1];
+    Some(match instruction.mnemonic() {
+        _ if instruction.has_lock_prefix() => return None,
+        Mov | Movaps | Movapd | Movups | Movupd | Movdqa | Movdqu => Op::Mov,
+        Vmovaps | Vmovapd | Vmovups | Vmovupd | Vmovdqa | Vmovdqu => Op::Mov,
+        Xor | Pxor | Xorps | Xorpd | Vpxor | Vxorps | Vxorpd if has_equal_sources => Op::Zero,
+        Pcmpeqb | Pcmpeqw | Pcmpeqd | Vpcmpeqb | Vpcmpeqw | Vpcmpeqd if has_equal_sources => Op::Ones,
+        Lea => Op::Lea,
+        Movzx => Op::Movzx(size_of(instruction, 1)),
+        Movsx | Movsxd => Op::Movsx(size_of(instruction, 1)),
+        Add => Op::Alu(Alu::Add),
+        Sub => Op::Alu(Alu::Sub),
+        And => Op::Alu(Alu::And),
+        Or => Op::Alu(Alu::Or),
+        Xor => Op::Alu(Alu::Xor),
+        Adc => Op::Alu(Alu::Adc),
+        Sbb => Op::Alu(Alu::Sbb),
+        Cmp => Op::Cmp,
+        Test => Op::Test,
+        Shl => Op::Shift(Shift::Shl),
+        Shr => Op::Shift(Shift::Shr),
+        Sar => Op::Shift(Shift::Sar),
+        Rol => Op::Shift(Shift::Rol),
+        Ror => Op::Shift(Shift::Ror),
+        Neg => Op::Neg,
+        Not => Op::Not,
+        Imul if last == 1 => Op::Imul,
+        Imul if last == 2 => Op::ImulImmediate,
+        _ => match instruction.condition_code() {
+            ConditionCode::None => return None,
+            condition if last == 0 => Op::Set(condition),
+            condition => Op::Cmov(condition),
+        },
+    })
+}
+
+fn normalize(op: Op, mut inst: Inst) -> Inst {
+    inst.op = op;
+    match (op, inst.operands) {
+        (Op::Zero | Op::Ones, _) => inst.operands[1..].fill(Operand::None),
+        (Op::Movzx(_), _) => inst.size = 4,
+        (Op::Shift(_), [_, Operand::Reg(_), ..]) => inst.operands[1] = Operand::None,
+        (Op::Mov, [Operand::Reg(_), Operand::Immediate, ..]) => inst.size = 8,
+        _ if inst.size < 8 => {
+            let spare = 64 - 8 * u32::from(inst.size);
+            inst.immediate = (inst.immediate << spare) >> spare;
+        }
+        _ => {}
+    }
+    inst
+}
+
+fn form_of(instruction: &Instruction) -> Form {
+    let has_memory = instruction.op_kinds().any(|kind| kind == OpKind::Memory);
+    FORMS.with_borrow_mut(|forms| *forms.entry((instruction.code(), has_memory)).or_insert_with(|| learn(*instruction)))
+}
+
+/// Asks iced about a copy whose operands are distinct high registers, so that any low register that it uses is fixed.
+fn learn(mut probe: Instruction) -> Form {
+    let mut sizes = [0; 4];
+    let mut immediate_kind = OpKind::Immediate8;
+    for index in 0..probe.op_count() {
+        match (probe.op_kind(index), Reg::from_iced(probe.op_register(index))) {
+            (OpKind::Register, Some(reg)) => {
+                sizes[index as usize] = size_of(&probe, index);
+                let high = Reg::real(reg.index() / 16 * 16 + 8 + index as usize);
+                probe.set_op_register(index, high.to_iced(sizes[index as usize]));
+            }
+            (OpKind::Register, None) => {}
+            (OpKind::Memory, _) => {
+                probe.set_memory_base(Register::R14);
+                probe.set_memory_index(Register::None);
+            }
+            (kind, _) => immediate_kind = kind,
+        }
+    }
+    let mut factory = InstructionInfoFactory::new();
+    let info = factory.info(&probe);
+    // A bit scan of zero leaves its destination alone, but Cranelift makes no use of that.
+    let is_scan = matches!(probe.mnemonic(), Mnemonic::Bsf | Mnemonic::Bsr);
+    let reads =
+        |access| !matches!(access, OpAccess::None | OpAccess::Write) && !(is_scan && access == OpAccess::CondWrite);
+    let writes =
+        |access| !matches!(access, OpAccess::None | OpAccess::Read | OpAccess::CondRead | OpAccess::NoMemAccess);
+    let operands = |test: &dyn Fn(OpAccess) -> bool| {
+        (0..probe.op_count()).filter(|&index| test(info.op_access(index))).fold(0, |bits, index| bits | 1 << index)
+    };
+    let fixed = |test: &dyn Fn(OpAccess) -> bool| {
+        let used = info.used_registers().iter().filter(|used| test(used.access()));
+        used.filter_map(|used| Reg::from_iced(used.register())).fold(0, |bits, reg| match reg.index() {
+            index @ 0..8 => bits | 1 << index,
+            16 => bits | 0x10,
+            _ => bits,
+        })
+    };
+    Form {
+        code: probe.code(),
+        sizes,
+        reads: operands(&reads),
+        writes: operands(&writes),
+        fixed_reads: fixed(&reads),
+        fixed_writes: fixed(&writes),
+        reads_flags: probe.rflags_read() != 0,
+        writes_flags: probe.rflags_modified() != 0,
+        is_locked: false,
+        immediate_kind,
+    }
+}
+
+/// Builds an instruction that has no [`Op`] of its own. Its general registers have 8 bytes.
+pub fn other(code: Code, operands: &[Operand]) -> Inst {
+    let mut instruction = Instruction::default();
+    instruction.set_code(code);
+    for (index, &operand) in (0..).zip(operands) {
+        match operand {
+            Operand::Reg(reg) => instruction.set_op_register(index, reg.to_iced(8)),
+            Operand::X87(depth) => instruction.set_op_register(index, Register::ST0 + u32::from(depth)),
+            _ => instruction.set_op_kind(index, OpKind::Memory),
+        }
+    }
+    decode(&instruction)
+}

@@ -1,0 +1,257 @@
+//! The layout of a function's frame, its prologue and epilogue, and their unwind marks.
+//!
+//! From the top down: the return address, the pushed registers, the saved `xmm` registers, the locals, the spills,
+//! and the outgoing arguments. On ELF `rbp` points at its own saved value. Windows can unwind only if nothing is saved
+//! below where it points, so there it is set after all the pushes.
+
+use super::Subject;
+use super::encode::encode;
+use super::inst::{Address, Alu, Area, Inst, Op, Operand, Place, Special};
+use super::listing::Listing;
+use super::registers::{Class, R11, RAX, RBP, RSP, Reg, RegSet};
+use crate::error::Fault;
+use cranelift_codegen::isa::CallConv;
+use gantry_ir::{FunctionFlags, Position};
+use gantry_machine::{Cfi, Format, Fragment, Item, Seh, dwarf_register};
+use iced_x86::{Code, ConditionCode, Instruction};
+
+/// The stack is touched at least this often, so that it cannot skip its guard page.
+const PAGE: i32 = 4096;
+const RED_ZONE: i32 = 128;
+
+pub struct Frame {
+    format: Format,
+    has_pointer: bool,
+    is_dynamic: bool,
+    /// In order, with `rbp` first if it is the frame pointer.
+    pushed: Vec<Reg>,
+    vectors: Vec<Reg>,
+    /// How far the prologue lowers the stack pointer after the pushes.
+    size: i32,
+    /// These are offsets from the stack pointer after the prologue.
+    saved_vectors: i32,
+    pointer: i32,
+    locals: i32,
+    spills: i32,
+    outgoing_end: i32,
+}
+
+impl Frame {
+    pub fn new(subject: Subject, listing: &Listing) -> Result<Frame, Fault> {
+        let needs = &listing.needs;
+        let (mut changed, mut is_leaf) = (RegSet::EMPTY, !needs.is_dynamic);
+        for inst in listing.insts() {
+            changed |= inst.real_registers().1;
+            is_leaf &= !(inst.is(Special::Call) || inst.is(Special::ThreadLocalCall) || inst.is(Special::Assembly));
+        }
+        let is_naked = subject.flags.contains(FunctionFlags::NAKED);
+        let has_pointer = needs.frame_pointer && !is_naked;
+        if has_pointer && changed.contains(RBP) {
+            return Err(Fault::at(
+                Position::default(),
+                "inline assembly cannot use 'rbp', which is the frame pointer here",
+            ));
+        }
+        let saved = if is_naked { RegSet::EMPTY } else { changed - RegSet::clobbered_by(needs.convention) };
+        let general = (saved & RegSet::of_class(Class::General)).iter();
+        let pushed: Vec<Reg> = has_pointer.then_some(RBP).into_iter().chain(general).collect();
+        let vectors: Vec<Reg> = (saved & RegSet::of_class(Class::Vector)).iter().collect();
+
+        let round = |size: u32| size.next_multiple_of(16) as i32;
+        let outgoing_end = round(needs.outgoing);
+        let spills = outgoing_end + round(needs.spills.0);
+        let locals = spills + round(needs.spills.1) + round(needs.locals.0);
+        let saved_vectors = locals + round(needs.locals.1);
+        let contents = saved_vectors + 16 * vectors.len() as i32;
+        let padding = if pushed.len().is_multiple_of(2) && (contents > 0 || !is_leaf) { 8 } else { 0 };
+        let size = if is_naked { 0 } else { contents + padding };
+
+        let format = subject.unit.object.format;
+        let has_red_zone =
+            subject.unit.options.red_zone && format == Format::Elf && needs.convention == CallConv::SystemV;
+        let sunk = if has_red_zone && is_leaf && size <= RED_ZONE { size } else { 0 };
+        let pointer = match format {
+            Format::Elf => size + 8 * (pushed.len() as i32 - 1),
+            Format::Coff if vectors.is_empty() => size,
+            Format::Coff => saved_vectors,
+        };
+        Ok(Frame {
+            format,
+            has_pointer,
+            is_dynamic: needs.is_dynamic,
+            pushed,
+            vectors,
+            size: size - sunk,
+            saved_vectors: saved_vectors - sunk,
+            pointer: pointer - sunk,
+            locals: locals - sunk,
+            spills: spills - sunk,
+            outgoing_end,
+        })
+    }
+
+    /// The distance from the stack pointer after the prologue up to the caller's.
+    fn depth(&self) -> i32 {
+        self.size + 8 * (self.pushed.len() as i32 + 1)
+    }
+
+    fn fixed_address(&self, offset: i32) -> Address {
+        if self.has_pointer { Address::based(RBP, offset - self.pointer) } else { Address::based(RSP, offset) }
+    }
+
+    /// Gives an address in the frame its base register.
+    pub fn resolve(&self, address: Address) -> Address {
+        let Place::Frame(area) = address.place else { return address };
+        let start = match area {
+            Area::Incoming => self.fixed_address(self.depth()),
+            Area::Locals => self.fixed_address(self.locals),
+            Area::Spills => self.fixed_address(self.spills),
+            Area::FramePointer => self.fixed_address(self.pointer),
+            Area::Outgoing => Address::based(RSP, 0),
+            Area::Dynamic => Address::based(RSP, self.outgoing_end),
+        };
+        Address { place: Place::Zero, base: start.base, offset: start.offset.wrapping_add(address.offset), ..address }
+    }
+
+    fn vector_slots(&self) -> impl Iterator<Item = (Reg, i32)> {
+        self.vectors.iter().copied().zip((self.saved_vectors..).step_by(16))
+    }
+
+    pub fn prologue(&self, out: &mut Fragment) {
+        match self.format {
+            Format::Elf => self.elf_prologue(out),
+            Format::Coff => self.coff_prologue(out),
+        }
+    }
+
+    fn elf_prologue(&self, out: &mut Fragment) {
+        for (depth, &reg) in (16..).step_by(8).zip(&self.pushed) {
+            push_or_pop(out, Code::Push_r64, reg);
+            if !self.has_pointer || reg == RBP {
+                out.push(Item::Cfi(Cfi::DefCfaOffset(depth)));
+            }
+            out.push(Item::Cfi(Cfi::Offset(dwarf(reg), -depth)));
+            if self.has_pointer && reg == RBP {
+                put(out, Inst::copy(RBP, RSP));
+                out.push(Item::Cfi(Cfi::DefCfaRegister(dwarf(RBP))));
+            }
+        }
+        let mark = |out: &mut Fragment, cfi| out.items.extend((!self.has_pointer).then_some(Item::Cfi(cfi)));
+        let probed = if self.size > PAGE { self.size / PAGE * PAGE } else { 0 };
+        if probed > 0 {
+            put(out, Inst::lea(R11, Address::based(RSP, -probed)));
+            mark(out, Cfi::DefCfa(dwarf(R11), self.depth() - self.size + probed));
+            let again = out.here();
+            adjust_stack(out, -PAGE);
+            touch(out, Address::based(RSP, 0));
+            put(out, Inst::new(Op::Cmp, 8, RSP, R11));
+            out.push(Item::Jump(ConditionCode::ne, again.into()));
+            mark(out, Cfi::DefCfaRegister(dwarf(RSP)));
+        }
+        if self.size > probed {
+            adjust_stack(out, probed - self.size);
+            mark(out, Cfi::DefCfaOffset(self.depth()));
+        }
+        for (reg, offset) in self.vector_slots() {
+            put(out, Inst::store(self.fixed_address(offset), reg));
+            out.push(Item::Cfi(Cfi::Offset(dwarf(reg), offset - self.depth())));
+        }
+    }
+
+    fn coff_prologue(&self, out: &mut Fragment) {
+        let allocate = |out: &mut Fragment, size: i32| {
+            if size > 0 {
+                adjust_stack(out, -size);
+                out.push(Item::Seh(Seh::Allocate(size as u32)));
+            }
+        };
+        for &reg in &self.pushed {
+            push_or_pop(out, Code::Push_r64, reg);
+            out.push(Item::Seh(Seh::PushRegister(reg.to_iced(8))));
+        }
+        if self.size >= PAGE {
+            // The stack pointer stays where the unwinder expects it.
+            put(out, Inst::constant(R11, 0));
+            let again = out.here();
+            put(out, Inst::with_immediate(Op::Alu(Alu::Sub), 8, R11, PAGE.into()));
+            touch(out, Address { index: Some(R11), ..Address::based(RSP, 0) });
+            put(out, Inst::with_immediate(Op::Cmp, 8, R11, (-self.size).into()));
+            out.push(Item::Jump(ConditionCode::g, again.into()));
+        }
+        let base = if self.has_pointer { self.pointer } else { 0 };
+        allocate(out, self.size - base);
+        if self.has_pointer {
+            put(out, Inst::copy(RBP, RSP));
+            out.push(Item::Seh(Seh::SetFrame(RBP.to_iced(8), 0)));
+        }
+        for (reg, offset) in self.vector_slots() {
+            put(out, Inst::store(self.fixed_address(offset), reg));
+            out.push(Item::Seh(Seh::Save(reg.to_iced(16), (offset - base) as u32)));
+        }
+        allocate(out, base);
+        out.push(Item::Seh(Seh::EndPrologue));
+    }
+
+    /// Undoes the prologue, and then lets `leave` return or jump.
+    pub fn epilogue(&self, out: &mut Fragment, leave: impl FnOnce(&mut Fragment)) {
+        let has_marks = self.format == Format::Elf && self.depth() > 8;
+        let mark = |out: &mut Fragment, cfi| out.items.extend(has_marks.then_some(Item::Cfi(cfi)));
+        mark(out, Cfi::RememberState);
+        for (reg, offset) in self.vector_slots() {
+            put(out, Inst::load(reg, self.fixed_address(offset)));
+        }
+        if self.is_dynamic {
+            put(out, Inst::lea(RSP, self.fixed_address(self.size)));
+        } else if self.size > 0 {
+            adjust_stack(out, self.size);
+            if !self.has_pointer {
+                mark(out, Cfi::DefCfaOffset(self.depth() - self.size));
+            }
+        }
+        for (index, &reg) in self.pushed.iter().enumerate().rev() {
+            push_or_pop(out, Code::Pop_r64, reg);
+            match self.has_pointer {
+                true if reg == RBP => mark(out, Cfi::DefCfa(dwarf(RSP), 8)),
+                true => {}
+                false => mark(out, Cfi::DefCfaOffset(8 * (index as i32 + 1))),
+            }
+        }
+        leave(out);
+        mark(out, Cfi::RestoreState);
+    }
+}
+
+/// Lowers the stack pointer by `rax`.
+pub fn grow_stack(out: &mut Fragment) {
+    let rest = out.new_label();
+    let again = out.here();
+    touch(out, Address::based(RSP, 0));
+    put(out, Inst::with_immediate(Op::Cmp, 8, RAX, PAGE.into()));
+    out.push(Item::Jump(ConditionCode::b, rest.into()));
+    adjust_stack(out, -PAGE);
+    put(out, Inst::with_immediate(Op::Alu(Alu::Sub), 8, RAX, PAGE.into()));
+    out.push(Item::jump(again));
+    out.push(Item::Label(rest));
+    put(out, Inst::new(Op::Alu(Alu::Sub), 8, RSP, RAX));
+    touch(out, Address::based(RSP, 0));
+}
+
+pub fn put(out: &mut Fragment, inst: Inst) {
+    out.push(Item::Instruction(encode(&inst, false)));
+}
+
+fn touch(out: &mut Fragment, address: Address) {
+    put(out, Inst::with_immediate(Op::Alu(Alu::Or), 4, Operand::Memory, 0).at(address));
+}
+
+fn adjust_stack(out: &mut Fragment, by: i32) {
+    put(out, Inst::with_immediate(Op::Alu(if by < 0 { Alu::Sub } else { Alu::Add }), 8, RSP, by.abs().into()));
+}
+
+fn push_or_pop(out: &mut Fragment, code: Code, reg: Reg) {
+    out.push(Item::Instruction(Instruction::with1(code, reg.to_iced(8)).expect("it takes a register")));
+}
+
+fn dwarf(reg: Reg) -> u16 {
+    dwarf_register(reg.to_iced(8)).expect("DWARF numbers every register")
+}

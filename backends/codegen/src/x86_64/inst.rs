@@ -1,0 +1,387 @@
+//! An instruction, in the form that the steps after Cranelift edit. The common integer operations are spelled out;
+//! of any other, only its effect on registers is known.
+
+use super::registers::{RCX, Reg, RegSet};
+use cranelift_codegen::ir;
+use cranelift_codegen::packed_option::PackedOption;
+use gantry_machine::{Modifier, SymbolId};
+use iced_x86::{Code, ConditionCode};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Inst {
+    pub op: Op,
+    /// The operands' size in bytes. An operation on 4 bytes clears the upper half of its register; after one on fewer,
+    /// nothing may rely on the rest.
+    pub size: u8,
+    /// In Intel's order, with the destination first.
+    pub operands: [Operand; 4],
+    /// What [`Operand::Memory`] stands for, or a direct call's target.
+    pub address: Address,
+    /// What [`Operand::Immediate`] stands for, with its sign extended.
+    pub immediate: i64,
+    /// Only for line marks, so that `-g` cannot change the code.
+    pub origin: PackedOption<ir::Inst>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Operand {
+    None,
+    Reg(Reg),
+    Memory,
+    Immediate,
+    X87(u8),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Op {
+    /// With size 16, for `xmm` registers.
+    Mov,
+    /// By `xor`, which in a general register changes the flags.
+    Zero,
+    /// Sets every bit of an `xmm` register.
+    Ones,
+    Lea,
+    /// From this many bytes, 1 or 2.
+    Movzx(u8),
+    Movsx(u8),
+    Alu(Alu),
+    Cmp,
+    Test,
+    /// By an immediate, or by `cl` if there is no second operand.
+    Shift(Shift),
+    Neg,
+    Not,
+    Imul,
+    ImulImmediate,
+    Set(ConditionCode),
+    Cmov(ConditionCode),
+    Other(Form),
+    /// Never moved or removed. It reads its operands, and changes the flags.
+    Special(Special, Fixed),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Alu {
+    Add,
+    Sub,
+    And,
+    Or,
+    Xor,
+    Adc,
+    Sbb,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shift {
+    Shl,
+    Shr,
+    Sar,
+    Rol,
+    Ror,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Special {
+    /// To its operand, or with none to its address.
+    Call,
+    /// The same after the epilogue. A register operand is always `r11`, and is left out.
+    TailCall,
+    Return,
+    /// Through a table.
+    Jump,
+    Trap,
+    /// ELF's general-dynamic sequence, for the symbol in the address.
+    ThreadLocalCall,
+    /// The immediate is the statement's number.
+    Assembly,
+    /// Lowers the stack pointer by `rax`, touching each page.
+    GrowStack,
+    /// Copies the stack pointer to `rax`.
+    SaveStack,
+    RestoreStack,
+    /// `rep movsb`
+    CopyBytes,
+}
+
+/// The real registers that an instruction uses besides its operands.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Fixed {
+    pub reads: RegSet,
+    pub writes: RegSet,
+    /// Left with nothing of use.
+    pub clobbers: RegSet,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Form {
+    pub code: Code,
+    /// The size of each register operand.
+    pub sizes: [u8; 4],
+    /// A bit for each operand.
+    pub reads: u8,
+    pub writes: u8,
+    /// A bit for each of the first eight general registers, with `xmm0` in the stack pointer's place.
+    pub fixed_reads: u8,
+    pub fixed_writes: u8,
+    pub reads_flags: bool,
+    pub writes_flags: bool,
+    pub is_locked: bool,
+    pub immediate_kind: iced_x86::OpKind,
+}
+
+/// `place + offset + base + index * scale`
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Address {
+    pub place: Place,
+    pub offset: i32,
+    pub base: Option<Reg>,
+    pub index: Option<Reg>,
+    pub scale: u8,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Place {
+    Zero,
+    /// An area of the frame, which takes the place of the base.
+    Frame(Area),
+    /// Relative to `rip`, which leaves room for no base or index. So are the next two.
+    Symbol(SymbolId, Modifier),
+    Constant(u32),
+    Table(u32),
+    /// A symbol's offset in thread-local storage, as a number.
+    Offset(SymbolId, Modifier),
+    /// The variable itself, relative to `fs`.
+    ThreadLocal(SymbolId),
+    Fs,
+    Gs,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Area {
+    /// The arguments above the return address.
+    Incoming,
+    Locals,
+    /// Cranelift's spills from offset 0 up, and below them the operands of inline assembly. No pointer leads here.
+    Spills,
+    Outgoing,
+    FramePointer,
+    /// What `alloca` has given last.
+    Dynamic,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    Read,
+    Write,
+    Modify,
+}
+
+impl Access {
+    pub fn reads(self) -> bool {
+        self != Access::Write
+    }
+
+    pub fn writes(self) -> bool {
+        self != Access::Read
+    }
+}
+
+impl From<Reg> for Operand {
+    fn from(reg: Reg) -> Operand {
+        Operand::Reg(reg)
+    }
+}
+
+impl Operand {
+    pub fn reg(self) -> Option<Reg> {
+        if let Operand::Reg(reg) = self { Some(reg) } else { None }
+    }
+}
+
+impl Address {
+    pub const NONE: Address = Address::at(Place::Zero, 0);
+
+    pub const fn at(place: Place, offset: i32) -> Address {
+        Address { place, offset, base: None, index: None, scale: 1 }
+    }
+
+    pub const fn frame(area: Area, offset: i32) -> Address {
+        Address::at(Place::Frame(area), offset)
+    }
+
+    pub const fn based(base: Reg, offset: i32) -> Address {
+        Address { base: Some(base), ..Address::at(Place::Zero, offset) }
+    }
+
+    /// `None` where the sum might not fit its field once the frame or the program is laid out.
+    pub fn plus(self, offset: i64) -> Option<Address> {
+        let sum = i32::try_from(i64::from(self.offset).checked_add(offset)?).ok()?;
+        let limit = match self.place {
+            Place::Zero => u32::MAX,
+            Place::Frame(_) => self.offset.unsigned_abs().max(1 << 26),
+            _ => 1 << 24,
+        };
+        (sum.unsigned_abs() <= limit).then_some(Address { offset: sum, ..self })
+    }
+
+    /// Whether it is the same wherever in the function it is computed.
+    pub fn is_constant(self) -> bool {
+        self.base.is_none() && self.index.is_none() && self.place != Place::Frame(Area::Dynamic)
+    }
+
+    pub fn regs(self) -> impl Iterator<Item = Reg> {
+        [self.base, self.index].into_iter().flatten()
+    }
+}
+
+impl Inst {
+    pub fn new(op: Op, size: u8, first: impl Into<Operand>, second: impl Into<Operand>) -> Inst {
+        let operands = [first.into(), second.into(), Operand::None, Operand::None];
+        Inst { op, size, operands, address: Address::NONE, immediate: 0, origin: None.into() }
+    }
+
+    pub fn special(special: Special, fixed: Fixed) -> Inst {
+        Inst::new(Op::Special(special, fixed), 8, Operand::None, Operand::None)
+    }
+
+    pub fn copy(to: Reg, from: Reg) -> Inst {
+        Inst::new(Op::Mov, to.width(), to, from)
+    }
+
+    pub fn constant(to: Reg, value: i64) -> Inst {
+        Inst { immediate: value, ..Inst::new(Op::Mov, 8, to, Operand::Immediate) }
+    }
+
+    pub fn load(to: Reg, address: Address) -> Inst {
+        Inst::new(Op::Mov, to.width(), to, Operand::Memory).at(address)
+    }
+
+    pub fn store(address: Address, from: Reg) -> Inst {
+        Inst::new(Op::Mov, from.width(), Operand::Memory, from).at(address)
+    }
+
+    pub fn lea(to: Reg, address: Address) -> Inst {
+        Inst::new(Op::Lea, 8, to, Operand::Memory).at(address)
+    }
+
+    pub fn with_immediate(op: Op, size: u8, first: impl Into<Operand>, immediate: i64) -> Inst {
+        Inst { immediate, ..Inst::new(op, size, first, Operand::Immediate) }
+    }
+
+    pub fn at(self, address: Address) -> Inst {
+        Inst { address, ..self }
+    }
+
+    pub fn like(self, model: &Inst) -> Inst {
+        Inst { origin: model.origin, ..self }
+    }
+
+    pub fn is(&self, wanted: Special) -> bool {
+        matches!(self.op, Op::Special(special, _) if special == wanted)
+    }
+
+    /// The destination and the source of a copy of a whole register.
+    pub fn as_copy(&self) -> Option<(Reg, Reg)> {
+        match (self.op, self.operands) {
+            (Op::Mov, [Operand::Reg(to), Operand::Reg(from), ..]) if self.size >= 8 => Some((to, from)),
+            _ => None,
+        }
+    }
+
+    pub fn memory_operand(&self) -> Option<usize> {
+        self.operands.iter().position(|&operand| operand == Operand::Memory)
+    }
+
+    pub fn access(&self, operand: usize) -> Access {
+        match self.op {
+            Op::Other(form) => match (form.reads >> operand & 1, form.writes >> operand & 1) {
+                (_, 0) => Access::Read,
+                (0, _) => Access::Write,
+                _ => Access::Modify,
+            },
+            _ if operand > 0 => Access::Read,
+            Op::Cmp | Op::Test | Op::Special(..) => Access::Read,
+            Op::Alu(_) | Op::Shift(_) | Op::Neg | Op::Not | Op::Imul | Op::Cmov(_) => Access::Modify,
+            Op::Mov | Op::Zero | Op::Ones | Op::Lea | Op::Movzx(_) | Op::Movsx(_) | Op::ImulImmediate | Op::Set(_) => {
+                Access::Write
+            }
+        }
+    }
+
+    pub fn operand_size(&self, operand: usize) -> u8 {
+        match self.op {
+            Op::Other(form) => form.sizes[operand],
+            Op::Movzx(from) | Op::Movsx(from) if operand == 1 => from,
+            _ => self.size,
+        }
+    }
+
+    /// Visits the registers that the instruction names, those that it only writes last.
+    #[inline]
+    pub fn visit_mut(&mut self, mut visit: impl FnMut(&mut Reg, Access)) {
+        if let Some(base) = &mut self.address.base {
+            visit(base, Access::Read);
+        }
+        if let Some(index) = &mut self.address.index {
+            visit(index, Access::Read);
+        }
+        for operand in (0..self.operands.len()).rev() {
+            if let Operand::Reg(mut reg) = self.operands[operand] {
+                visit(&mut reg, self.access(operand));
+                self.operands[operand] = reg.into();
+            }
+        }
+    }
+
+    #[inline]
+    pub fn visit(&self, mut visit: impl FnMut(Reg, Access)) {
+        self.address.regs().for_each(|reg| visit(reg, Access::Read));
+        for operand in (0..self.operands.len()).rev() {
+            if let Operand::Reg(reg) = self.operands[operand] {
+                visit(reg, self.access(operand));
+            }
+        }
+    }
+
+    #[inline]
+    pub fn fixed(&self) -> Fixed {
+        let unpack = |bits: u8| RegSet(u32::from(bits & !0x10) | u32::from(bits & 0x10) << 12);
+        match self.op {
+            Op::Special(_, fixed) => fixed,
+            Op::Shift(_) if self.operands[1] == Operand::None => Fixed { reads: RCX.into(), ..Fixed::default() },
+            Op::Other(form) => {
+                Fixed { reads: unpack(form.fixed_reads), writes: unpack(form.fixed_writes), clobbers: RegSet::EMPTY }
+            }
+            _ => Fixed::default(),
+        }
+    }
+
+    /// The real registers that it reads, and those that it changes.
+    pub fn real_registers(&self) -> (RegSet, RegSet) {
+        let Fixed { mut reads, writes, clobbers } = self.fixed();
+        let mut changes = writes | clobbers;
+        self.visit(|reg, access| {
+            reads |= if access.reads() { reg.into() } else { RegSet::EMPTY };
+            changes |= if access.writes() { reg.into() } else { RegSet::EMPTY };
+        });
+        (reads, changes)
+    }
+
+    pub fn reads_flags(&self) -> bool {
+        match self.op {
+            Op::Set(_) | Op::Cmov(_) | Op::Alu(Alu::Adc | Alu::Sbb) => true,
+            Op::Other(form) => form.reads_flags,
+            _ => false,
+        }
+    }
+
+    /// Cranelift never relies on a flag that an instruction leaves alone while changing others.
+    pub fn writes_flags(&self) -> bool {
+        match self.op {
+            Op::Mov | Op::Ones | Op::Lea | Op::Movzx(_) | Op::Movsx(_) | Op::Not | Op::Set(_) | Op::Cmov(_) => false,
+            Op::Zero => self.size < 16,
+            Op::Other(form) => form.writes_flags,
+            _ => true,
+        }
+    }
+}

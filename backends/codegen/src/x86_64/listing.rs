@@ -1,0 +1,150 @@
+//! A function's machine code, as a graph of blocks with no prologue or epilogue.
+
+use super::asm::Template;
+use super::inst::Inst;
+use cranelift_codegen::entity::{PrimaryMap, entity_impl};
+use cranelift_codegen::ir;
+use cranelift_codegen::isa::CallConv;
+use cranelift_codegen::packed_option::PackedOption;
+use iced_x86::ConditionCode;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct BlockId(u32);
+entity_impl!(BlockId, "block");
+
+pub struct Listing {
+    pub blocks: PrimaryMap<BlockId, Block>,
+    /// The blocks to emit. Nothing jumps to the first.
+    pub order: Vec<BlockId>,
+    pub tables: Vec<Table>,
+    pub constants: Constants,
+    pub statements: Vec<Template>,
+    pub needs: FrameNeeds,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Block {
+    pub insts: Vec<Inst>,
+    pub exit: Exit,
+    /// Where the exit comes from.
+    pub origin: PackedOption<ir::Inst>,
+    /// Known to run rarely.
+    pub is_cold: bool,
+    pub is_aligned: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Exit {
+    /// The last instruction leaves the function, or control never gets past it.
+    #[default]
+    End,
+    Jump(BlockId),
+    /// `chance` is that of the first target, in percent; 0 if unknown.
+    Branch {
+        condition: ConditionCode,
+        targets: [BlockId; 2],
+        chance: u8,
+    },
+    /// The last instruction jumps through this table.
+    Table(u32),
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Table {
+    pub entries: Vec<BlockId>,
+}
+
+/// The read-only data that instructions load.
+#[derive(Default)]
+pub struct Constants {
+    pub all: Vec<Box<[u8]>>,
+    numbers: rustc_hash::FxHashMap<Box<[u8]>, u32>,
+}
+
+/// What the frame must hold. The sizes are in bytes.
+#[derive(Clone, Debug)]
+pub struct FrameNeeds {
+    pub convention: CallConv,
+    /// Those of the locals and of the spills that lie below their offset 0, and those from there up.
+    pub locals: (u32, u32),
+    pub spills: (u32, u32),
+    pub outgoing: u32,
+    pub frame_pointer: bool,
+    /// Whether the stack pointer moves after the prologue.
+    pub is_dynamic: bool,
+}
+
+impl Constants {
+    pub fn intern(&mut self, bytes: &[u8]) -> u32 {
+        *self.numbers.entry(bytes.into()).or_insert_with(|| {
+            self.all.push(bytes.into());
+            self.all.len() as u32 - 1
+        })
+    }
+}
+
+impl Listing {
+    pub fn entry(&self) -> BlockId {
+        self.order[0]
+    }
+
+    /// A table's may repeat.
+    pub fn successors(&self, block: BlockId) -> &[BlockId] {
+        match &self.blocks[block].exit {
+            Exit::End => &[],
+            Exit::Jump(target) => std::slice::from_ref(target),
+            Exit::Branch { targets, .. } => targets,
+            Exit::Table(table) => &self.tables[*table as usize].entries,
+        }
+    }
+
+    pub fn successors_mut(&mut self, block: BlockId) -> &mut [BlockId] {
+        match &mut self.blocks[block].exit {
+            Exit::End => &mut [],
+            Exit::Jump(target) => std::slice::from_mut(target),
+            Exit::Branch { targets, .. } => targets,
+            Exit::Table(table) => &mut self.tables[*table as usize].entries,
+        }
+    }
+
+    pub fn insts(&self) -> impl Iterator<Item = &Inst> {
+        self.order.iter().flat_map(|&block| &self.blocks[block].insts)
+    }
+
+    /// Sends each jump to an empty block on to where that leads, and drops the blocks that nothing reaches.
+    pub fn skip_empty_blocks(&mut self) {
+        let mut is_reached = vec![false; self.blocks.len()];
+        let mut pending = vec![self.entry()];
+        is_reached[self.entry().0 as usize] = true;
+        while let Some(block) = pending.pop() {
+            for index in 0..self.successors(block).len() {
+                let target = self.destination(self.successors(block)[index]);
+                self.successors_mut(block)[index] = target;
+                if !std::mem::replace(&mut is_reached[target.0 as usize], true) {
+                    pending.push(target);
+                }
+            }
+            if let Exit::Branch { targets: [taken, other], .. } = self.blocks[block].exit
+                && taken == other
+            {
+                self.blocks[block].exit = Exit::Jump(taken);
+            }
+        }
+        self.order.retain(|block| is_reached[block.0 as usize]);
+    }
+
+    fn destination(&self, block: BlockId) -> BlockId {
+        /// Also ends the search in an empty loop.
+        const LONGEST_CHAIN: usize = 16;
+        let next = |&block: &BlockId| match self.blocks[block].exit {
+            Exit::Jump(target) if self.blocks[block].insts.is_empty() => Some(target),
+            _ => None,
+        };
+        std::iter::successors(Some(block), next).take(LONGEST_CHAIN).last().unwrap_or(block)
+    }
+}
+
+pub fn negate(condition: ConditionCode) -> ConditionCode {
+    // The conditions come in opposite pairs, after `None`.
+    ConditionCode::try_from(((condition as usize - 1) ^ 1) + 1).expect("each condition has its opposite")
+}

@@ -1,0 +1,177 @@
+//! Registers, real and virtual, and what the two calling conventions do with them.
+
+use cranelift_codegen::isa::CallConv;
+use iced_x86::Register;
+use std::ops::{BitAnd, BitOr, BitOrAssign, Sub};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Class {
+    General,
+    Vector,
+}
+
+/// Numbers below 16 are the general registers, the next 16 are `xmm0` on, and the rest are virtual. The number is in
+/// two parts so that the class's spare values keep an operand, or an optional register, to four bytes.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Reg {
+    low: u16,
+    high: u8,
+    pub class: Class,
+}
+
+pub const REAL_COUNT: usize = 32;
+pub const REG_LIMIT: usize = 1 << 24;
+
+pub const RAX: Reg = Reg::real(0);
+pub const RCX: Reg = Reg::real(1);
+pub const RDX: Reg = Reg::real(2);
+pub const RBX: Reg = Reg::real(3);
+pub const RSP: Reg = Reg::real(4);
+pub const RBP: Reg = Reg::real(5);
+pub const RSI: Reg = Reg::real(6);
+pub const RDI: Reg = Reg::real(7);
+pub const R8: Reg = Reg::real(8);
+pub const R9: Reg = Reg::real(9);
+pub const R11: Reg = Reg::real(11);
+
+impl Reg {
+    pub const fn new(index: usize, class: Class) -> Reg {
+        Reg { low: index as u16, high: (index >> 16) as u8, class }
+    }
+
+    pub const fn real(index: usize) -> Reg {
+        Reg::new(index, if index < 16 { Class::General } else { Class::Vector })
+    }
+
+    pub const fn xmm(number: usize) -> Reg {
+        Reg::real(16 + number)
+    }
+
+    pub const fn index(self) -> usize {
+        self.low as usize | (self.high as usize) << 16
+    }
+
+    pub fn is_real(self) -> bool {
+        self.index() < REAL_COUNT
+    }
+
+    /// The bytes that a copy of the whole register moves.
+    pub fn width(self) -> u8 {
+        if self.class == Class::General { 8 } else { 16 }
+    }
+
+    /// `None` for a register of another kind.
+    pub fn from_iced(register: Register) -> Option<Reg> {
+        match register {
+            _ if register.is_gpr() => Some(Reg::real(register.full_register().number())),
+            _ if register.is_vector_register() && register.number() < 16 => Some(Reg::xmm(register.number())),
+            _ => None,
+        }
+    }
+
+    /// The low `size` bytes of a real register.
+    pub fn to_iced(self, size: u8) -> Register {
+        debug_assert!(self.is_real());
+        let number = self.index() as u32 % 16;
+        match (self.class, size) {
+            (Class::Vector, _) => Register::XMM0 + number,
+            (_, 1) if number >= 4 => Register::SPL + (number - 4),
+            (_, 1) => Register::AL + number,
+            (_, 2) => Register::AX + number,
+            (_, 4) => Register::EAX + number,
+            _ => Register::RAX + number,
+        }
+    }
+}
+
+impl std::fmt::Debug for Reg {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self.is_real() {
+            true => self.to_iced(8).fmt(formatter),
+            false => write!(formatter, "v{}", self.index()),
+        }
+    }
+}
+
+/// A set of real registers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct RegSet(pub u32);
+
+impl RegSet {
+    pub const EMPTY: RegSet = RegSet(0);
+    /// All but the stack pointer.
+    pub const USABLE: RegSet = RegSet(!(1 << RSP.index()));
+
+    pub fn of_class(class: Class) -> RegSet {
+        RegSet(if class == Class::General { 0xffff } else { 0xffff_0000 })
+    }
+
+    /// The registers that a callee may change.
+    pub fn clobbered_by(convention: CallConv) -> RegSet {
+        // Windows keeps rsi, rdi and xmm6 on; both keep rbx, rbp and r12 on.
+        RegSet(if convention == CallConv::WindowsFastcall { 0x003f_0f07 } else { 0xffff_0fc7 })
+    }
+
+    pub fn contains(self, reg: Reg) -> bool {
+        reg.is_real() && self.0 >> reg.index() & 1 != 0
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.0 == 0
+    }
+
+    pub fn len(self) -> u32 {
+        self.0.count_ones()
+    }
+
+    pub fn iter(self) -> impl Iterator<Item = Reg> {
+        let mut bits = self.0;
+        std::iter::from_fn(move || {
+            let index = (bits != 0).then(|| bits.trailing_zeros())?;
+            bits &= bits - 1;
+            Some(Reg::real(index as usize))
+        })
+    }
+}
+
+impl From<Reg> for RegSet {
+    fn from(reg: Reg) -> RegSet {
+        RegSet(if reg.is_real() { 1 << reg.index() } else { 0 })
+    }
+}
+
+impl FromIterator<Reg> for RegSet {
+    fn from_iter<T: IntoIterator<Item = Reg>>(regs: T) -> RegSet {
+        regs.into_iter().fold(RegSet::EMPTY, |set, reg| set | reg)
+    }
+}
+
+impl<T: Into<RegSet>> BitOr<T> for RegSet {
+    type Output = RegSet;
+
+    fn bitor(self, other: T) -> RegSet {
+        RegSet(self.0 | other.into().0)
+    }
+}
+
+impl<T: Into<RegSet>> BitOrAssign<T> for RegSet {
+    fn bitor_assign(&mut self, other: T) {
+        self.0 |= other.into().0;
+    }
+}
+
+impl BitAnd for RegSet {
+    type Output = RegSet;
+
+    fn bitand(self, other: RegSet) -> RegSet {
+        RegSet(self.0 & other.0)
+    }
+}
+
+impl<T: Into<RegSet>> Sub<T> for RegSet {
+    type Output = RegSet;
+
+    fn sub(self, other: T) -> RegSet {
+        RegSet(self.0 & !other.into().0)
+    }
+}

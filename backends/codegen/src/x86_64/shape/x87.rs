@@ -1,0 +1,134 @@
+//! `long double`. Values stay in `xmm` registers or memory, and visit the x87's stack for one operation at a time.
+
+use super::Shaper;
+use crate::error::Fault;
+use crate::x86_64::decode::other;
+use crate::x86_64::inst::{Address, Inst, Op, Operand};
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::{InstBuilder, Type, Value, types};
+use gantry_ir::Intrinsic;
+use iced_x86::{Code, ConditionCode};
+
+/// The bits of the control word that make it round toward zero.
+const TRUNCATE: i64 = 0x0c00;
+/// Powers of two as `float`s.
+const TWO_TO_63: i64 = 0x5f00_0000;
+const TWO_TO_64: i64 = 0x5f80_0000;
+
+impl Shaper<'_> {
+    pub(super) fn expand_x87(&mut self, intrinsic: Intrinsic) -> Result<bool, Fault> {
+        use Intrinsic::*;
+        let arguments = self.editor.arguments();
+        arguments.iter().for_each(|&value| self.push_x87(value));
+        let pair = [Operand::X87(1), Operand::X87(0)];
+        match intrinsic {
+            X87Add => self.marker(&[other(Code::Faddp_sti_st0, &pair)]),
+            X87Sub => self.marker(&[other(Code::Fsubp_sti_st0, &pair)]),
+            X87Mul => self.marker(&[other(Code::Fmulp_sti_st0, &pair)]),
+            X87Div => self.marker(&[other(Code::Fdivp_sti_st0, &pair)]),
+            X87Neg => self.marker(&[other(Code::Fchs, &[])]),
+            X87Abs => self.marker(&[other(Code::Fabs, &[])]),
+            X87Sqrt => self.marker(&[other(Code::Fsqrt, &[])]),
+            X87FromU64 => {
+                let is_huge = self.editor.ins().icmp_imm_s(IntCC::SignedLessThan, arguments[0], 0);
+                self.adjust_if(is_huge, Code::Fadd_m32fp, TWO_TO_64);
+            }
+            X87FromF32 | X87FromF64 | X87FromI64 | X87ToF32 | X87ToF64 | X87Compare | X87ToI64 | X87ToU64 => {}
+            _ => return Err(Fault::internal(format!("nothing expands gantry.{}", intrinsic.name()))),
+        }
+        let result = match intrinsic {
+            X87Compare => self.compare_x87(),
+            X87ToI64 => self.truncate_x87(),
+            X87ToU64 => self.truncate_x87_unsigned(arguments[0]),
+            _ => self.pop_x87(self.editor.result_type()),
+        };
+        Ok(self.editor.replace(&[result]))
+    }
+
+    fn scratch(&mut self, offset: i32) -> Address {
+        let start = self.x87_scratch.unwrap_or_else(|| self.reserve(16));
+        self.x87_scratch = Some(start);
+        Address { offset: start.offset + offset, ..start }
+    }
+
+    fn on_scratch(&mut self, code: Code, offset: i32) -> Inst {
+        other(code, &[Operand::Memory]).at(self.scratch(offset))
+    }
+
+    pub(super) fn push_x87(&mut self, value: Value) {
+        let code = match self.editor.type_of(value) {
+            types::F32 => Code::Fld_m32fp,
+            types::F64 => Code::Fld_m64fp,
+            types::I64 => Code::Fild_m64int,
+            _ => Code::Fld_m80fp,
+        };
+        let load = self.on_scratch(code, 0);
+        self.store(load.address, value);
+        self.marker(&[load]);
+    }
+
+    pub(super) fn pop_x87(&mut self, ty: Type) -> Value {
+        let code = match ty {
+            types::F32 => Code::Fstp_m32fp,
+            types::F64 => Code::Fstp_m64fp,
+            _ => Code::Fstp_m80fp,
+        };
+        let store = self.on_scratch(code, 0);
+        self.marker(&[store]);
+        self.load(ty, store.address)
+    }
+
+    pub(super) fn discard_x87(&mut self) {
+        self.marker(&[other(Code::Fstp_sti, &[Operand::X87(0)])]);
+    }
+
+    /// Adds or subtracts a `float`, given by its bits, if the condition holds.
+    fn adjust_if(&mut self, condition: Value, code: Code, bits: i64) {
+        let mask = self.editor.ins().bmask(types::I32, condition);
+        let amount = self.editor.ins().band_imm_u(mask, bits);
+        let adjust = self.on_scratch(code, 0);
+        self.store(adjust.address, amount);
+        self.marker(&[adjust]);
+    }
+
+    /// Pops two values, and says how the first pushed stands to the second.
+    fn compare_x87(&mut self) -> Value {
+        let mut expansion = vec![other(Code::Fucomip_st0_sti, &[Operand::X87(0), Operand::X87(1)])];
+        for (offset, condition) in (0..).zip([ConditionCode::a, ConditionCode::b, ConditionCode::p]) {
+            expansion.push(Inst::new(Op::Set(condition), 1, Operand::Memory, Operand::None).at(self.scratch(offset)));
+        }
+        self.marker(&expansion);
+        self.discard_x87();
+        let [less, greater_or_unordered, unordered] =
+            [1, 2, 3].map(|index| self.load(types::I8, expansion[index].address));
+        let low = self.editor.ins().bor(less, unordered);
+        let high = self.editor.ins().ishl_imm_u(greater_or_unordered, 1);
+        let order = self.editor.ins().bor(low, high);
+        self.editor.ins().uextend(types::I32, order)
+    }
+
+    fn truncate_x87(&mut self) -> Value {
+        let save_mode = self.on_scratch(Code::Fnstcw_m2byte, 8);
+        self.marker(&[save_mode]);
+        let mode = self.load(types::I16, save_mode.address);
+        let mode = self.editor.ins().bor_imm_u(mode, TRUNCATE);
+        let steps = [(Code::Fldcw_m2byte, 10), (Code::Fistp_m64int, 0), (Code::Fldcw_m2byte, 8)];
+        let expansion = steps.map(|(code, offset)| self.on_scratch(code, offset));
+        self.store(expansion[0].address, mode);
+        self.marker(&expansion);
+        self.load(types::I64, expansion[1].address)
+    }
+
+    fn truncate_x87_unsigned(&mut self, value: Value) -> Value {
+        /// The sign and the exponent of 2 to the 63rd.
+        const HUGE: i64 = 0x403e;
+        let words = self.editor.cast(types::I16X8, value);
+        let exponent = self.editor.ins().extractlane(words, 4);
+        let is_huge = self.editor.ins().icmp_imm_s(IntCC::SignedGreaterThanOrEqual, exponent, HUGE);
+        self.adjust_if(is_huge, Code::Fsub_m32fp, TWO_TO_63);
+        let low = self.truncate_x87();
+        let top = self.editor.ins().uextend(types::I64, is_huge);
+        let top = self.editor.ins().ishl_imm_u(top, 63);
+        self.editor.ins().bxor(low, top)
+    }
+}
