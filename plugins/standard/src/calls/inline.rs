@@ -1,0 +1,167 @@
+//! The inliner. It runs on callees before their callers, so it judges and copies bodies that are already optimized.
+
+use crate::support::values::*;
+use gantry_plugin::*;
+
+/// A caller past this many instructions takes only callees that are no larger than the calls.
+const LARGE_CALLER: usize = 40_000;
+/// A function that is called once moves into its caller unless the two together would exceed this.
+const LARGE_TOGETHER: usize = 6_000;
+/// The most bytes of stack that a callee may add to a caller that has fewer.
+const LARGE_FRAME: u64 = 512;
+/// What a constant argument is expected to save for each test that the callee makes of it.
+const TEST_BONUS: usize = 8;
+
+pub fn pass() -> Pass {
+    Pass::with_state("inline", "Replaces calls with the bodies of their callees", |options| Inliner {
+        size: options.int_option("size").max(0) as usize,
+        hinted: options.int_option("hinted").max(0) as usize,
+        once: options.bool_option("once"),
+        summaries: Map::default(),
+    })
+    .int_option("size", 16, "the most instructions that inlining a call may add; twice that in a loop")
+    .int_option("hinted", 80, "the same for a function that is declared inline")
+    .bool_option("once", true, "inline a static function of any size into its only caller")
+    .parallel()
+    .bottom_up()
+}
+
+struct Inliner {
+    size: usize,
+    hinted: usize,
+    once: bool,
+    summaries: Map<Symbol, Option<Summary>>,
+}
+
+#[derive(Clone, Copy)]
+struct Summary {
+    cost: usize,
+    frame: u64,
+    has_alloca: bool,
+}
+
+impl Summary {
+    fn of(f: &Function) -> Summary {
+        let (mut summary, mut is_used) =
+            (Summary { cost: 0, frame: 0, has_alloca: false }, Map::new(f.slots().len(), false));
+        for inst in f.blocks().flat_map(|block| f.insts(block)) {
+            let op = f.op(inst);
+            summary.cost += if matches!(op.opcode, Opcode::Return | Opcode::Trap) { 0 } else { cost(f, inst) };
+            summary.has_alloca |= op.intrinsic() == Some(Intrinsic::Alloca);
+            if let Some(slot) = op.slot().filter(|&slot| !std::mem::replace(&mut is_used[slot], true)) {
+                summary.frame += u64::from(f.slot(slot).size);
+            }
+        }
+        summary
+    }
+}
+
+/// A call that the function had when the pass began.
+struct Site {
+    call: Inst,
+    callee: Symbol,
+    in_loop: bool,
+    is_cold: bool,
+}
+
+impl FunctionPass for Inliner {
+    fn run(&mut self, f: &mut Function, module: &Module) {
+        let mut inlined = 0;
+        let sites = sites(f, module);
+        let frame = if sites.is_empty() { 0 } else { Summary::of(f).frame };
+        // Each inlining splits the caller's block, which costs least from the end.
+        for site in sites.iter().rev() {
+            let name = module.name(site.callee);
+            match self.objection(f, module, site, frame).or_else(|| f.inline_obstacle(site.call)) {
+                Some(why) => f.missed(site.call, format_args!("'{name}' is not inlined: {why}")),
+                None => {
+                    f.remark(site.call, format_args!("inlined '{name}'"));
+                    f.inline_call(site.call);
+                    inlined += 1;
+                }
+            }
+        }
+        count(c"inlined", inlined);
+    }
+}
+
+fn sites(f: &Function, module: &Module) -> Vec<Site> {
+    let (mut sites, mut loops) = (Vec::new(), None);
+    for block in f.blocks() {
+        for call in f.insts(block).filter(|&inst| f.opcode(inst) == Opcode::Call) {
+            if let Some(callee) = f.op(call).symbol().filter(|&callee| module.info(callee).defined) {
+                let in_loop = loops.get_or_insert_with(|| f.loops()).loop_of(block).is_some();
+                let is_cold = f.is_cold(block)
+                    || f.opcode(f.terminator(block)) == Opcode::Trap
+                    || f.flags().contains(FunctionFlags::COLD);
+                sites.push(Site { call, callee, in_loop, is_cold });
+            }
+        }
+    }
+    sites
+}
+
+impl Inliner {
+    fn objection(&mut self, f: &Function, module: &Module, site: &Site, frame: u64) -> Option<&'static str> {
+        let (info, usage) = (module.info(site.callee), module.usage(site.callee));
+        let flags = info.function_flags;
+        if flags.intersects(FunctionFlags::NO_INLINE | FunctionFlags::NO_IPA) {
+            return Some("its attributes forbid it");
+        }
+        if !info.is_final() {
+            return Some("another definition may replace it");
+        }
+        let own_usage = module.usage(f.symbol());
+        let Some(body) = module.body(site.callee).filter(|_| usage.component != own_usage.component) else {
+            return Some("it is part of the same recursion");
+        };
+        let summary = *self.summaries[site.callee].get_or_insert_with(|| Summary::of(body));
+        let growth = summary.cost.saturating_sub(cost(f, site.call) + 1);
+        if summary.has_alloca
+            || (summary.frame > LARGE_FRAME && (own_usage.recursive || summary.frame > 8 * frame.max(LARGE_FRAME)))
+        {
+            return Some("it would make the caller's stack frame much larger");
+        }
+        if growth == 0 {
+            return None;
+        }
+        if f.size() > LARGE_CALLER {
+            return Some("the caller is too large");
+        }
+        if f.flags().contains(FunctionFlags::FLATTEN) {
+            return None;
+        }
+        let is_rare = site.is_cold || flags.intersects(FunctionFlags::COLD | FunctionFlags::NO_RETURN);
+        let is_only_call = info.linkage.is_local()
+            && !info.flags.contains(SymbolFlags::USED)
+            && (usage.calls, usage.addresses) == (1, 0);
+        if self.once
+            && is_only_call
+            && !flags.contains(FunctionFlags::COLD)
+            && (f.size() + body.size() <= LARGE_TOGETHER || growth <= 200)
+        {
+            return None;
+        }
+        if is_rare {
+            return Some("the call rarely runs");
+        }
+        let limit = if flags.contains(FunctionFlags::INLINE_HINT) { self.hinted } else { self.size };
+        let limit = if site.in_loop { 2 * limit } else { limit };
+        (growth > limit + bonus(f, site.call, body).min(2 * limit)).then_some("it is too large")
+    }
+}
+
+/// How much of the callee the constant arguments and the addresses of the caller's variables may let go.
+fn bonus(f: &Function, call: Inst, body: &Function) -> usize {
+    let saving = |(&arg, &param): (&Value, &Value)| {
+        let Some(argument) = literal(f, arg) else { return 0 };
+        let saved_at = |user: Inst| match body.opcode(user) {
+            Opcode::Brif | Opcode::BrTable | Opcode::Icmp => TEST_BONUS,
+            Opcode::CallIndirect if body.args(user)[0] == param => 4 * TEST_BONUS,
+            Opcode::Load | Opcode::Store => 2 * usize::from(argument.opcode == Opcode::StackAddr),
+            opcode => usize::from(!opcode.is_call()),
+        };
+        body.users(param).take(16).map(saved_at).sum()
+    };
+    f.args(call).iter().zip(body.params(body.entry())).map(saving).sum()
+}

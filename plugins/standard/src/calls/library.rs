@@ -1,0 +1,132 @@
+//! Replaces calls to the C library with what they are known to compute.
+
+use crate::support::address::{Address, Root};
+use crate::support::values::*;
+use gantry_plugin::*;
+
+/// The longest string that is read at compile time.
+const LONGEST: u64 = 4096;
+
+pub fn pass() -> Pass {
+    Pass::function("library-calls", "Folds and expands calls to the C library", run).parallel()
+}
+
+fn run(f: &mut Function, module: &Module) {
+    let is_library =
+        |&inst: &Inst| f.opcode(inst) == Opcode::Call && callee_flags(f, inst).contains(FunctionFlags::LIBRARY);
+    let calls: Vec<Inst> = f.blocks().flat_map(|block| f.insts(block)).filter(is_library).collect();
+    let mut replaced = 0;
+    for call in calls {
+        let name = f.op(call).symbol().map_or("", |callee| module.name(callee));
+        if name != f.name()
+            && f.results(call).len() == 1
+            && let Some(value) = simplify(f, call, name)
+        {
+            f.remark(call, format_args!("replaced a call to {name}"));
+            replace(f, call, value);
+            replaced += 1;
+        }
+    }
+    count(c"replaced", replaced);
+}
+
+fn simplify(f: &mut Function, call: Inst, name: &str) -> Option<Value> {
+    const I32: Type = Type::I32;
+    const I64: Type = Type::I64;
+    let (args, ty) = (Values::from_slice(f.args(call)), f.op(call).ty);
+    let types: Vec<Type> = args.iter().map(|&arg| f.ty(arg)).collect();
+    let mut intrinsic = |intrinsic| {
+        f.before(call).intrinsic(intrinsic, &args, Type::Void);
+        Some(args[0])
+    };
+    match (name, &types[..], ty) {
+        ("memcpy", [I64, I64, I64], I64) => intrinsic(Intrinsic::Memcpy),
+        ("memmove", [I64, I64, I64], I64) => intrinsic(Intrinsic::Memmove),
+        ("memset", [I64, I32, I64], I64) => intrinsic(Intrinsic::Memset),
+        ("strlen", [I64], I64) => string(f, args[0]).map(|text| f.before(call).iconst(ty, text.len() as i64)),
+        ("strcpy", [I64, I64], I64) => {
+            let size = string(f, args[1]).map(|text| f.before(call).iconst(I64, text.len() as i64 + 1))?;
+            f.before(call).intrinsic(Intrinsic::Memcpy, &[args[0], args[1], size], Type::Void);
+            Some(args[0])
+        }
+        ("strcmp", [I64, I64], I32) => {
+            let order = string(f, args[0])?.cmp(&string(f, args[1])?);
+            Some(f.before(call).iconst(ty, order as i64))
+        }
+        ("memcmp", [I64, I64, I64], I32) => compare_memory(f, call, args[0], args[1], f.int_constant(args[2])?),
+        ("abs" | "labs" | "llabs", &[from], I32 | I64) if from == ty => Some(f.before(call).value(Opcode::Iabs, &args)),
+        ("fabs", [Type::F64], Type::F64) | ("fabsf", [Type::F32], Type::F32) => {
+            Some(f.before(call).value(Opcode::Fabs, &args))
+        }
+        ("sqrt", [Type::F64], Type::F64) | ("sqrtf", [Type::F32], Type::F32) => square_root(f, call, args[0]),
+        _ => None,
+    }
+}
+
+/// The constant bytes from a pointer to the end of its object.
+fn bytes(f: &Function, pointer: Value) -> Option<Vec<u8>> {
+    let address = Address::of(f, pointer, 0);
+    let Root::Symbol(symbol) = address.fixed_root()? else { return None };
+    let (symbols, offset) = (f.symbols(), u64::try_from(address.offset).ok()?);
+    let info =
+        Some(symbols.info(symbol)).filter(|info| info.is_final() && info.data_flags.contains(DataFlags::READ_ONLY))?;
+    let length = info.size.checked_sub(offset)?.min(LONGEST);
+    let mut bytes = vec![0; length as usize];
+    (symbols.read_data(symbol, offset, &mut bytes) && symbols.relocations(symbol, offset, length).is_empty())
+        .then_some(bytes)
+}
+
+fn string(f: &Function, pointer: Value) -> Option<Vec<u8>> {
+    let mut bytes = bytes(f, pointer)?;
+    bytes.truncate(bytes.iter().position(|&byte| byte == 0)?);
+    Some(bytes)
+}
+
+fn compare_memory(f: &mut Function, call: Inst, a: Value, b: Value, size: i64) -> Option<Value> {
+    let size = usize::try_from(size).ok()?;
+    if let Some(order) = bytes(f, a).zip(bytes(f, b)).and_then(|(a, b)| Some(a.get(..size)?.cmp(b.get(..size)?))) {
+        return Some(f.before(call).iconst(Type::I32, order as i64));
+    }
+    let tests_equality = |at: Use| match f.op(f.user(at)) {
+        op if op.opcode == Opcode::Icmp => {
+            matches!(op.int_cc(), IntCC::Eq | IntCC::Ne) && f.int_constant(f.args(f.user(at))[1]) == Some(0)
+        }
+        op => matches!(op.opcode, Opcode::Brif | Opcode::Select) && f.use_edge(at).is_none() && f.use_index(at) == 0,
+    };
+    if !(1..=16).contains(&size) || !f.uses(f.result(call)).all(tests_equality) {
+        return None;
+    }
+    // Two loads that may overlap cover any size up to twice theirs.
+    let ty = Type::int(1 << size.min(8).ilog2())?;
+    let mut build = f.before(call);
+    let mut difference = |offset: usize| {
+        let [a, b] = [a, b].map(|pointer| build.load(ty, MemFlags::NO_TRAP, pointer, offset as i32));
+        build.bxor(a, b)
+    };
+    let (first, rest) = (difference(0), size - ty.bytes() as usize);
+    let all = if rest == 0 { first } else { Some(difference(rest)).map(|second| build.bor(first, second))? };
+    let differs = build.icmp_imm(IntCC::Ne, all, 0);
+    Some(build.uextend(Type::I32, differs))
+}
+
+/// The instruction does the work. The call stays, on a cold path, only to set `errno` for a negative number.
+fn square_root(f: &mut Function, call: Inst, x: Value) -> Option<Value> {
+    if f.is_cold(f.block_of(call)) {
+        return None;
+    }
+    let root = f.before(call).value(Opcode::Sqrt, &[x]);
+    if !f.symbols().module_flags().intersects(ModuleFlags::NO_MATH_ERRNO | ModuleFlags::FAST_MATH) {
+        let (before, ty) = (f.block_of(call), f.ty(x));
+        let after = f.split_block(call);
+        let (negative, jump, result) = (f.add_block_after(before), f.terminator(before), f.add_param(after, ty));
+        let copy = f.clone_inst(call, Place::end(negative));
+        let failed = f.result(copy);
+        f.at_end(negative).jump(after, &[failed]);
+        f.set_cold(negative, true);
+        let zero = f.before(jump).constant_bits(ty, 0);
+        let is_negative = f.before(jump).fcmp(FloatCC::Lt, x, zero);
+        f.rewrite(jump).brif(is_negative, (negative, &[]), (after, &[root]));
+        return Some(result);
+    }
+    Some(root)
+}

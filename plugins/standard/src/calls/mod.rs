@@ -1,0 +1,11 @@
+//! Passes over calls and the module's symbols.
+
+pub mod arguments;
+pub mod attributes;
+pub mod constant_globals;
+pub mod dead_symbols;
+pub mod inline;
+pub mod library;
+pub mod sibling;
+pub mod tail;
+pub mod tail_recursion;

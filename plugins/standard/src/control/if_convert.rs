@@ -1,0 +1,133 @@
+//! If-conversion: a branch around a few cheap instructions becomes a `select`, and two tests that bound one value
+//! become one.
+
+use crate::support::branches::{edge_args, is_unlikely, sibling};
+use crate::support::condition::{Condition, interval};
+use crate::support::values::*;
+use gantry_plugin::*;
+
+pub fn pass() -> Pass {
+    Pass::with_state("if-convert", "Replaces short branches with selects", |options| {
+        let limit = options.int_option("size").max(0) as usize;
+        move |f: &mut Function, _: &Module| run(f, limit)
+    })
+    .int_option("size", 4, "the most instructions, selects included, that may take a branch's place")
+    .parallel()
+}
+
+fn run(f: &mut Function, limit: usize) {
+    f.remove_unreachable_blocks();
+    let (mut converted, mut joined) = (0, 0);
+    for &block in f.dominators().order().iter().rev() {
+        if !f.has_block(block) || f.opcode(f.terminator(block)) != Opcode::Brif {
+            continue;
+        }
+        let branch = f.terminator(block);
+        joined += usize::from(f.edges(branch).any(|edge| join_bounds(f, edge).is_some()));
+        converted += usize::from(convert(f, branch, limit).is_some());
+    }
+    count(c"converted", converted);
+    count(c"joined", joined);
+}
+
+/// One side of a branch: the block that only it runs, if any, and the edge on which it meets the other side.
+struct Arm {
+    block: Option<Block>,
+    exit: Edge,
+    cost: usize,
+}
+
+fn arm(f: &Function, edge: Edge, limit: usize) -> Arm {
+    let block = f.edge_to(edge);
+    let jump = f.terminator(block);
+    let is_movable = f.incoming_count(block) == 1
+        && f.params(block).is_empty()
+        && f.opcode(jump) == Opcode::Jump
+        && costs_at_most(f, block, limit)
+        && f.insts(block).all(|inst| inst == jump || (is_speculatable(f, inst) && !is_slow(f, inst)));
+    if is_movable {
+        Arm { block: Some(block), exit: f.edge(jump, 0), cost: block_cost(f, block) }
+    } else {
+        Arm { block: None, exit: edge, cost: 0 }
+    }
+}
+
+fn is_slow(f: &Function, inst: Inst) -> bool {
+    let op = f.op(inst);
+    op.opcode.is_division() || op.opcode == Opcode::TlsValue || (!is_literal(op.opcode) && !is_word(op.ty))
+}
+
+fn convert(f: &mut Function, branch: Inst, limit: usize) -> Option<()> {
+    let (tested, arms) = (f.args(branch)[0], [0, 1].map(|index| arm(f, f.edge(branch, index), limit)));
+    let join = f.edge_to(arms[0].exit);
+    if join != f.edge_to(arms[1].exit) || f.edges(branch).any(|edge| is_unlikely(f, edge)) {
+        return None;
+    }
+    let (mut args, others) = (edge_args(f, arms[0].exit), edge_args(f, arms[1].exit));
+    let mut total = arms[0].cost + arms[1].cost;
+    for (&a, &b) in args.iter().zip(&others).filter(|&(&a, &b)| !same_value(f, a, b)) {
+        // Any other choice between floating-point numbers is compiled to a branch again.
+        let is_extreme =
+            || binary(f, tested, Opcode::Fcmp).is_some_and(|compared| compared == (a, b) || compared == (b, a));
+        total +=
+            if is_word(f.ty(a)) || (matches!(f.ty(a), Type::F32 | Type::F64) && is_extreme()) { 1 } else { limit + 1 };
+    }
+    if total > limit {
+        return None;
+    }
+    arms.iter().flat_map(|arm| arm.block).for_each(|block| speculate(f, block, branch));
+    for (arg, other) in args.iter_mut().zip(others) {
+        if !same_value(f, *arg, other) {
+            *arg = f.before(branch).select(tested, *arg, other);
+        }
+    }
+    f.remark(branch, "replaced a branch with selects");
+    f.rewrite(branch).jump(join, &args);
+    arms.iter().flat_map(|arm| arm.block).for_each(|block| f.remove_block(block));
+    if f.incoming_count(join) == 1 && join != f.block_of(branch) {
+        f.merge_block(join);
+    }
+    Some(())
+}
+
+/// Moves all but a block's terminator to before `at`.
+fn speculate(f: &mut Function, block: Block, at: Inst) {
+    while let Some(inst) = f.first_inst(block).filter(|&inst| inst != f.terminator(block)) {
+        move_speculatively(f, inst, at);
+    }
+}
+
+/// Where `edge` leads to nothing but a test of the other bound, tests both bounds at once.
+fn join_bounds(f: &mut Function, edge: Edge) -> Option<()> {
+    let (first, inner, outside) = (f.edge_branch(edge), f.edge_to(edge), sibling(f, edge));
+    let second = f.terminator(inner);
+    if f.incoming_count(inner) != 1
+        || !f.params(inner).is_empty()
+        || f.opcode(second) != Opcode::Brif
+        || !costs_at_most(f, inner, 2)
+    {
+        return None;
+    }
+    let is_like_outside = |other: &Edge| {
+        f.edge_to(*other) == f.edge_to(outside)
+            && f.edge_args(*other).iter().zip(f.edge_args(outside)).all(|(&a, &b)| same_value(f, a, b))
+    };
+    let inside = sibling(f, f.edges(second).find(is_like_outside)?);
+    let condition = |edge: Edge| {
+        let tested = Some(f.args(f.edge_branch(edge))[0]).filter(|&tested| is_word(f.ty(tested)))?;
+        Some(if f.edge_index(edge) == 0 { Condition::of(f, tested) } else { Condition::of(f, tested).inverse() })
+    };
+    let (value, low, high) = interval(f, condition(edge)?, condition(inside)?)?;
+    if !f.insts(inner).all(|inst| inst == second || is_speculatable(f, inst)) {
+        return None;
+    }
+    speculate(f, inner, first);
+    let distance = f.before(first).binary_imm(Opcode::Iadd, value, low.wrapping_neg());
+    let is_inside = f.before(first).icmp_imm(IntCC::Ule, distance, high.wrapping_sub(low));
+    let [(then, then_args), (otherwise, other_args)] =
+        [inside, outside].map(|edge| (f.edge_to(edge), edge_args(f, edge)));
+    f.remark(first, "joined the tests of two bounds");
+    f.rewrite(first).brif(is_inside, (then, &then_args), (otherwise, &other_args));
+    f.remove_block(inner);
+    Some(())
+}

@@ -1,0 +1,89 @@
+//! Moves computations toward their uses: out of the paths that do not need them, and within a block to where they
+//! overlap least with the values that they replace.
+
+use crate::support::values::*;
+use gantry_plugin::*;
+
+/// A value with more uses stays where it is.
+const MOST_USES: usize = 16;
+
+pub fn pass() -> Pass {
+    Pass::function("sink", "Moves computations to where they are needed", run).parallel()
+}
+
+fn run(f: &mut Function, _: &Module) {
+    f.remove_unreachable_blocks();
+    let (dominators, loops) = (f.dominators(), f.loops());
+    let mut sunk = 0;
+    for &block in dominators.order().iter().rev() {
+        let (mut cursor, mut is_memory_stable) = (f.previous_inst(f.terminator(block)), true);
+        while let Some(inst) = cursor {
+            cursor = f.previous_inst(inst);
+            let effects = f.effects(inst);
+            is_memory_stable &= effects.is_removable();
+            let is_load = f.opcode(inst).is_load();
+            let may_move = if is_load { is_memory_stable } else { effects - Effects::MAY_FAULT == Effects::EMPTY };
+            if !may_move || f.results(inst).len() != 1 || !(1..=MOST_USES).contains(&f.use_count(f.result(inst))) {
+                continue;
+            }
+            if let Some(to) =
+                destination(f, inst, &dominators, &loops).filter(|&to| !is_load || follows_only(f, to, block))
+            {
+                let first = f.first_inst(to).unwrap_or_default();
+                f.move_inst(inst, Place { block: to, before: first });
+                if !is_literal(f.opcode(inst)) {
+                    f.remark(inst, format_args!("moved an instruction to {to}"));
+                    sunk += 1;
+                }
+            }
+        }
+    }
+    for &block in dominators.order() {
+        delay_updates(f, block);
+    }
+    count(c"sunk", sunk);
+}
+
+fn follows_only(f: &Function, block: Block, from: Block) -> bool {
+    f.predecessors(block).all(|other| other == from)
+}
+
+/// The latest block that reaches all the uses and runs no more often than the instruction's own.
+fn destination(f: &Function, inst: Inst, dominators: &Dominators, loops: &Loops) -> Option<Block> {
+    let (block, result) = (f.block_of(inst), f.result(inst));
+    let mut to = Block::NONE;
+    for user in f.users(result).map(|user| f.block_of(user)) {
+        if user == block {
+            return None;
+        }
+        to = if to == Block::NONE { user } else { dominators.common(to, user) };
+    }
+    while loops.loop_of(to).is_some_and(|inner| !loops.contains(inner, block)) {
+        to = dominators.parent(to)?;
+    }
+    // Further away, the operands would be live all the way in place of the one result.
+    let operands = f.args(inst).iter().filter(|&&arg| literal(f, arg).is_none()).count();
+    let is_near = dominators.parent(to) == Some(block) && f.incoming_count(to) == 1;
+    let leaves_loop = loops.loop_of(to) != loops.loop_of(block);
+    (to != block && (operands <= 1 || is_near || leaves_loop || f.is_cold(to))).then_some(to)
+}
+
+/// In `next = i + 1`, the two share a register only if nothing reads `i` afterwards.
+fn delay_updates(f: &mut Function, block: Block) {
+    let branch = f.terminator(block);
+    let passed: Values = f.edges(branch).take(2).flat_map(|edge| f.edge_args(edge)).copied().take(32).collect();
+    for value in passed {
+        let Some((old, _)) = with_constant(f, value, Opcode::Iadd).filter(|_| f.value_block(value) == block) else {
+            continue;
+        };
+        let Some(update) = f.def(value).filter(|_| f.use_count(old) > 1 && f.use_count(value) <= MOST_USES) else {
+            continue;
+        };
+        let users = f.users(value).filter(|&user| f.block_of(user) == block);
+        let first =
+            users.fold(branch, |first, user| if user != first && f.precedes(user, first) { user } else { first });
+        if f.next_inst(update) != Some(first) {
+            f.move_inst(update, Place::before(first));
+        }
+    }
+}

@@ -1,0 +1,51 @@
+//! Deletes a counted loop that has no effect, and computes the last values of its counters directly.
+
+use super::induction::{Counter, counted};
+use super::shape::{Shape, for_each_loop};
+use crate::support::branches::edge_args;
+use crate::support::copies::Copies;
+use gantry_plugin::*;
+
+pub fn pass() -> Pass {
+    Pass::function("delete-loops", "Deletes loops that only count", run).parallel()
+}
+
+fn run(f: &mut Function, _: &Module) {
+    let deleted = for_each_loop(f, |f, shape| delete(f, &shape));
+    if deleted > 0 {
+        f.remove_unreachable_blocks();
+    }
+    count(c"deleted", deleted);
+}
+
+fn delete(f: &mut Function, shape: &Shape) -> Option<()> {
+    let is_idle = |inst: Inst| f.opcode(inst).is_branch() || f.effects(inst).is_removable();
+    // With one block, no cycle can hide within it.
+    let test = counted(f, shape).filter(|_| shape.blocks().len() == 1 && shape.insts(f).all(is_idle))?;
+    let (_, exit) = shape.latch(f)?;
+    let mut used: Vec<Value> =
+        Copies::of(f, shape.blocks()).escaping().chain(f.edge_args(exit).iter().copied()).collect();
+    used.sort_unstable();
+    used.dedup();
+    if !used.iter().all(|&value| shape.is_invariant(f, value) || Counter::behind(f, shape, value).is_some()) {
+        return None;
+    }
+    f.remark(shape.place(f), "deleted a loop that has no effect");
+    let (at, repeats) = (shape.before(f), test.build_repeats(f, shape));
+    let last_values: Vec<_> = (used.iter())
+        .map(|&value| match Counter::behind(f, shape, value) {
+            Some((counter, distance)) => {
+                let last = counter.after(f, at, counter.start(f, shape), repeats);
+                f.before(at).binary_imm(Opcode::Iadd, last, distance)
+            }
+            None => shape.outside(f, value),
+        })
+        .collect();
+    for (value, last) in used.into_iter().zip(last_values) {
+        if shape.contains(f.value_block(value)) {
+            f.replace_uses(value, last);
+        }
+    }
+    f.set_edge(shape.entry, f.edge_to(exit), &edge_args(f, exit));
+    Some(())
+}

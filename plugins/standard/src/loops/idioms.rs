@@ -1,0 +1,66 @@
+//! Finds loops that fill or copy memory, and does their work with `memset` or `memcpy`. `delete-loops` then removes
+//! what is left of them.
+
+use super::induction::{counted, first_address, stride};
+use super::shape::{Shape, for_each_loop};
+use crate::support::fold;
+use crate::support::memory::*;
+use crate::support::values::*;
+use gantry_plugin::*;
+
+pub fn pass() -> Pass {
+    Pass::function("loop-idioms", "Turns loops into memset and memcpy", run).parallel()
+}
+
+fn run(f: &mut Function, module: &Module) {
+    let may_call_itself =
+        || ["memset", "memcpy", "memmove", "bzero", "bcopy"].iter().any(|name| f.name().contains(name));
+    if !module.module_flags().contains(ModuleFlags::NO_BUILTIN) && !may_call_itself() {
+        let mut memory = None;
+        count(c"replaced", for_each_loop(f, |f, shape| replace_loop(f, &shape, &mut memory)));
+    }
+}
+
+fn replace_loop(f: &mut Function, shape: &Shape, memory: &mut Option<Memory>) -> Option<()> {
+    let test = counted(f, shape).filter(|_| shape.blocks().len() == 1)?;
+    let memory = memory.get_or_insert_with(|| Memory::new(f));
+    let events = memory.events(f, shape.header);
+    let store = events.last().filter(|last| {
+        f.opcode(last.inst) == Opcode::Store && events.iter().all(|event| is_plain_access(f, event.inst))
+    })?;
+    let (value, to) = (f.args(store.inst)[0], store.writes.region()?);
+    let (size, at) = (i64::from(to.size?), shape.before(f));
+    let is_dense = |f: &Function, region: &Region| stride(f, shape, &memory.address(region)) == Some(size);
+    let (intrinsic, source) = match events[..] {
+        [_] if is_dense(f, &to) => (Intrinsic::Memset, filler(f, shape, value)?),
+        [Event { inst, reads: Touch::Region(from), .. }, _]
+            if f.result(inst) == value && f.use_count(value) == 1 && is_dense(f, &to) && is_dense(f, &from) =>
+        {
+            let (from_address, to_address) = (memory.address(&from), memory.address(&to));
+            let intrinsic = match () {
+                () if !memory.may_ever_overlap(&from, &to) => Intrinsic::Memcpy,
+                () if from.base == to.base && from_address.offset > to_address.offset => Intrinsic::Memmove,
+                () => return None,
+            };
+            (intrinsic, first_address(f, shape, at, &from_address))
+        }
+        _ => return None,
+    };
+    let (destination, repeats) = (first_address(f, shape, at, &memory.address(&to)), test.build_repeats(f, shape));
+    let iterations = f.before(at).binary_imm(Opcode::Iadd, repeats, 1);
+    let length = f.before(at).binary_imm(Opcode::Imul, iterations, size);
+    f.before(at).intrinsic(intrinsic, &[destination, source, length], Type::Void);
+    f.remark(store.inst, if intrinsic == Intrinsic::Memset { "a loop became memset" } else { "a loop became memcpy" });
+    erase(f, store.inst);
+    Some(())
+}
+
+/// Builds, ahead of the loop, the byte that a stored value consists of.
+fn filler(f: &mut Function, shape: &Shape, value: Value) -> Option<Value> {
+    let (ty, at) = (f.ty(value), shape.before(f));
+    if let Some(constant) = fold::constant(f, value) {
+        let is_uniform = repeated_byte(ty, constant) == ty.zero_extend(constant).into();
+        return is_uniform.then(|| f.before(at).iconst(Type::I32, constant & 0xff));
+    }
+    (ty == Type::I8 && shape.is_invariant(f, value)).then(|| f.before(at).uextend(Type::I32, value))
+}

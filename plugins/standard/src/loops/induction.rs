@@ -1,0 +1,168 @@
+//! Values that change by a fixed step in each iteration, and how many iterations a loop runs.
+
+use super::shape::Shape;
+use crate::support::address::{Address, Root};
+use crate::support::condition::{Condition, Operand};
+use crate::support::values::*;
+use gantry_plugin::*;
+
+/// A parameter of a loop's header to which each iteration adds a constant.
+#[derive(Clone, Copy)]
+pub struct Counter {
+    pub param: Value,
+    /// `param + step`
+    pub next: Value,
+    pub step: i64,
+}
+
+impl Counter {
+    pub fn of(f: &Function, shape: &Shape, param: Value) -> Option<Counter> {
+        let (_, index) = f.param_of(param).filter(|&(block, _)| block == shape.header && is_word(f.ty(param)))?;
+        let mut passed =
+            f.incoming(shape.header).filter(|&edge| edge != shape.entry).map(|edge| f.edge_args(edge)[index]);
+        let next = passed.next().filter(|&next| passed.all(|other| other == next))?;
+        let (_, step) = with_constant(f, next, Opcode::Iadd).filter(|&(from, step)| from == param && step != 0)?;
+        Some(Counter { param, next, step })
+    }
+
+    /// The counter that a value is a constant distance from, and that distance.
+    pub fn behind(f: &Function, shape: &Shape, value: Value) -> Option<(Counter, i64)> {
+        let (param, distance) = with_constant(f, value, Opcode::Iadd).unwrap_or((value, 0));
+        Some((Counter::of(f, shape, param)?, distance))
+    }
+
+    pub fn start(&self, f: &Function, shape: &Shape) -> Value {
+        f.edge_args(shape.entry)[f.value_index(self.param)]
+    }
+
+    /// Builds, before `at`, the parameter's value after a 64-bit number of iterations.
+    pub fn after(&self, f: &mut Function, at: Inst, start: Value, iterations: Value) -> Value {
+        let iterations = resize(f, at, iterations, f.ty(self.param), Opcode::Uextend);
+        let distance = f.before(at).binary_imm(Opcode::Imul, iterations, self.step);
+        f.before(at).iadd(start, distance)
+    }
+}
+
+/// The test at the end of a loop, which goes on while `counter + distance` stands to `bound` as `code` says.
+pub struct Test {
+    counter: Counter,
+    distance: i64,
+    code: IntCC,
+    bound: Operand,
+}
+
+impl Test {
+    pub fn of(f: &Function, shape: &Shape) -> Option<Test> {
+        let (back, _) = shape.latch(f)?;
+        let tested = Some(f.args(f.edge_branch(back))[0]).filter(|&tested| is_word(f.ty(tested)))?;
+        let goes_on =
+            if f.edge_index(back) == 0 { Condition::of(f, tested) } else { Condition::of(f, tested).inverse() };
+        [Some(goes_on), goes_on.swapped()].into_iter().flatten().find_map(|Condition { code, left, right }| {
+            let (counter, distance) = Counter::behind(f, shape, left)?;
+            let is_fixed = !matches!(right, Operand::Value(bound) if !shape.is_invariant(f, bound));
+            is_fixed.then_some(Test { counter, distance, code, bound: right })
+        })
+    }
+
+    /// How many iterations there are, if that is a constant no greater than `most`.
+    pub fn constant_count(&self, f: &Function, shape: &Shape, most: usize) -> Option<usize> {
+        let (ty, start) = (f.ty(self.counter.param), self.counter.start(f, shape));
+        let (start, bound) = match self.bound {
+            Operand::Constant(bound) => (f.int_constant(start)?, bound),
+            Operand::Value(bound) if ty == Type::I64 => {
+                // Only addresses within one object are sure not to wrap between the two.
+                let (start, bound) = (Address::of(f, start, 1 << 32), Address::of(f, bound, 1 << 32));
+                let is_safe = self.code == IntCC::Ne || start.fixed_root().is_some();
+                (is_safe && start.terms == bound.terms).then_some((start.offset, bound.offset))?
+            }
+            Operand::Value(_) => return None,
+        };
+        let tested =
+            |done: usize| start.wrapping_add(self.distance).wrapping_add(self.counter.step.wrapping_mul(done as i64));
+        (0..most).find(|&done| !self.code.holds(ty.sign_extend(tested(done)), bound)).map(|done| done + 1)
+    }
+
+    /// Whether [`Self::build_repeats`] is right for a loop that does nothing that C can observe.
+    ///
+    /// Such a loop may be assumed to end. A counter whose step is a power of two and that once steps over its bound
+    /// does so each time round, so it cannot be doing that.
+    pub fn is_countable(&self, f: &Function) -> bool {
+        let (step, flags) = (self.counter.step, value_flags(f, self.counter.next));
+        let approaches = match self.code {
+            IntCC::Eq => false,
+            IntCC::Ne => true,
+            IntCC::Slt | IntCC::Sle | IntCC::Ult | IntCC::Ule => step > 0,
+            _ => step < 0,
+        };
+        let never_wraps = self.code.is_signed() && flags.contains(InstFlags::NO_SIGNED_WRAP) && self.distance == step;
+        approaches
+            && step.unsigned_abs() < 1 << (f.ty(self.counter.param).bits() - 2)
+            && (step.unsigned_abs().is_power_of_two() || never_wraps)
+    }
+
+    /// Builds, ahead of the loop, how often its back edge is taken, as 64 bits.
+    pub fn build_repeats(&self, f: &mut Function, shape: &Shape) -> Value {
+        let (at, ty, start) = (shape.before(f), f.ty(self.counter.param), self.counter.start(f, shape));
+        let bound = match self.bound {
+            Operand::Value(bound) => shape.outside(f, bound),
+            Operand::Constant(bound) => f.before(at).iconst(ty, bound),
+        };
+        let (mut build, stride) = (f.before(at), self.counter.step.abs());
+        let first = build.binary_imm(Opcode::Iadd, start, self.distance);
+        let gap = if self.counter.step > 0 { build.isub(bound, first) } else { build.isub(first, bound) };
+        let repeats = if self.code == IntCC::Ne {
+            build.binary_imm(Opcode::Udiv, gap, stride)
+        } else {
+            let gap = build.binary_imm(Opcode::Iadd, gap, if self.code.holds(0, 0) { 0 } else { -1 });
+            let further = build.binary_imm(Opcode::Udiv, gap, stride);
+            let (some, none) = (build.binary_imm(Opcode::Iadd, further, 1), build.iconst(ty, 0));
+            let goes_on = build.icmp(self.code, first, bound);
+            build.select(goes_on, some, none)
+        };
+        resize(f, at, repeats, Type::I64, Opcode::Uextend)
+    }
+}
+
+/// The test of a loop that can only be left there, after a number of iterations that is known when it starts.
+pub fn counted(f: &Function, shape: &Shape) -> Option<Test> {
+    Test::of(f, shape)
+        .filter(|test| test.is_countable(f) && shape.is_innermost() && shape.loops.exits(f, shape.id).len() == 1)
+}
+
+/// How far an address moves in each iteration.
+pub fn stride(f: &Function, shape: &Shape, address: &Address) -> Option<i64> {
+    address.roots().try_fold(0i64, |stride, (root, factor)| {
+        let Some(value) = root.value().filter(|&value| !shape.is_invariant(f, value)) else { return Some(stride) };
+        let counter = Counter::of(f, shape, value)?;
+        let is_steady = match root {
+            Root::Signed(_) => value_flags(f, counter.next).contains(InstFlags::NO_SIGNED_WRAP),
+            Root::Unsigned(_) => value_flags(f, counter.next).contains(InstFlags::NO_UNSIGNED_WRAP) && counter.step > 0,
+            _ => true,
+        };
+        stride.checked_add(counter.step.checked_mul(factor.into()).filter(|_| is_steady)?)
+    })
+}
+
+/// Builds, before `at`, what an address that has a [`stride`] is in the first iteration.
+pub fn first_address(f: &mut Function, shape: &Shape, at: Inst, address: &Address) -> Value {
+    let mut sum = None;
+    // The pointer goes first, as in the source's own arithmetic.
+    let mut roots: Vec<_> = address.roots().collect();
+    roots.sort_by_key(|&(root, factor)| factor != 1 || matches!(root, Root::Signed(_) | Root::Unsigned(_)));
+    for (root, factor) in roots {
+        let first = |value: Value| Counter::of(f, shape, value).map_or(value, |counter| counter.start(f, shape));
+        let term = match (root, root.value().map(first)) {
+            (Root::Slot(slot), _) => f.before(at).stack_addr(slot, 0),
+            (Root::Symbol(symbol), _) => f.before(at).symbol_addr(symbol, 0),
+            (Root::Signed(_), Some(value)) => resize(f, at, value, Type::I64, Opcode::Sextend),
+            (_, Some(value)) => resize(f, at, value, Type::I64, Opcode::Uextend),
+            (_, None) => continue,
+        };
+        let term = if factor == 1 { term } else { f.before(at).binary_imm(Opcode::Imul, term, factor.into()) };
+        sum = Some(sum.map_or(term, |sum| f.before(at).iadd(sum, term)));
+    }
+    match sum {
+        Some(sum) => f.before(at).binary_imm(Opcode::Iadd, sum, address.offset),
+        None => f.before(at).iconst(Type::I64, address.offset),
+    }
+}

@@ -1,0 +1,141 @@
+//! Loop-invariant code motion: what every iteration computes or loads alike is done once, ahead of the loop.
+
+use super::shape::{Shape, for_each_loop};
+use crate::support::address::Address;
+use crate::support::memory::*;
+use crate::support::values::*;
+use gantry_plugin::*;
+
+/// In a larger loop, or one with calls, what runs only now and then is not worth a register.
+const SMALL_LOOP: usize = 120;
+/// A loop with more writes keeps its loads.
+const MOST_WRITES: usize = 100;
+
+pub fn pass() -> Pass {
+    Pass::function("licm", "Moves invariant computations and loads out of loops", run).parallel()
+}
+
+fn run(f: &mut Function, _: &Module) {
+    let (mut analyses, mut hoisted) = (None, 0);
+    for_each_loop(f, |f, shape| {
+        let (dominators, memory) = analyses.get_or_insert_with(|| (f.dominators(), Memory::new(f)));
+        hoisted += Hoister::new(f, shape, dominators, memory).run(f);
+        None
+    });
+    count(c"hoisted", hoisted);
+}
+
+struct Hoister<'a> {
+    shape: Shape<'a>,
+    dominators: &'a Dominators,
+    memory: &'a mut Memory,
+    writes: Vec<Touch>,
+    /// Whether anything in the loop may keep the rest of an iteration from running.
+    may_stop: bool,
+    has_calls: bool,
+    is_small: bool,
+}
+
+impl<'a> Hoister<'a> {
+    fn new(f: &Function, shape: Shape<'a>, dominators: &'a Dominators, memory: &'a mut Memory) -> Hoister<'a> {
+        let (mut writes, mut may_stop, mut has_calls) = (Vec::new(), false, false);
+        for inst in shape.insts(f).filter(|&inst| !f.opcode(inst).is_load() || is_volatile(f, inst)) {
+            if let Some(event) = memory.event(f, inst) {
+                may_stop |= event.is_ordered;
+                has_calls |= is_real_call(f, inst) && !f.is_cold(f.block_of(inst));
+                writes.extend(Some(event.writes).filter(|touch| !matches!(touch, Touch::Nothing)));
+            }
+        }
+        Hoister { shape, dominators, memory, writes, may_stop, has_calls, is_small: shape.cost(f) <= SMALL_LOOP }
+    }
+
+    fn run(&mut self, f: &mut Function) -> usize {
+        let (shape, dominators) = (self.shape, self.dominators);
+        let last_certain = shape.last_certain_block(f, dominators);
+        let latches = shape.loops.back_edges(f, shape.id).into_iter().map(|edge| f.edge_from(edge));
+        let last_usual = latches.reduce(|a, b| dominators.common(a, b)).unwrap_or(shape.header);
+        let mut hoisted = 0;
+        for &block in shape.blocks().iter().filter(|&&block| shape.loops.loop_of(block) == Some(shape.id)) {
+            let is_usual = dominators.dominates(block, last_usual);
+            if f.is_cold(block) || !(is_usual || (self.is_small && !self.has_calls)) {
+                continue;
+            }
+            let mut is_certain = block == shape.header || (!self.may_stop && dominators.dominates(block, last_certain));
+            let mut cursor = f.first_inst(block);
+            while let Some(mut inst) = cursor {
+                cursor = f.next_inst(inst);
+                if is_literal(f.opcode(inst)) {
+                    continue;
+                }
+                inst = self.regroup(f, inst).unwrap_or(inst);
+                if f.args(inst).iter().all(|&arg| shape.is_invariant(f, arg)) && self.should_hoist(f, inst, is_certain)
+                {
+                    self.hoist(f, inst, is_certain);
+                    hoisted += 1;
+                } else if is_certain && self.may_stop {
+                    is_certain = !f.effects(inst).contains(Effects::ORDERED);
+                }
+            }
+        }
+        hoisted
+    }
+
+    /// Turns `(varying + a) + b` into `varying + (a + b)`, and gives the new invariant sum.
+    fn regroup(&self, f: &mut Function, inst: Inst) -> Option<Inst> {
+        let (Opcode::Iadd, Type::I64, &[left, right]) = (f.opcode(inst), f.op(inst).ty, f.args(inst)) else {
+            return None;
+        };
+        let is_fixed = |value: Value| self.shape.is_invariant(f, value) && f.int_constant(value).is_none();
+        let (sum, b) = [(left, right), (right, left)]
+            .into_iter()
+            .find(|&(sum, b)| is_fixed(b) && !self.shape.is_invariant(f, sum))?;
+        let (x, y) = binary(f, sum, Opcode::Iadd).filter(|_| f.use_count(sum) == 1 && !self.has_calls)?;
+        let (varying, a) = [(x, y), (y, x)].into_iter().find(|&(_, a)| is_fixed(a))?;
+        let fixed = if b == left { f.before(inst).iadd(b, a) } else { f.before(inst).iadd(a, b) };
+        f.rewrite(inst).iadd(fixed, varying);
+        remove_unused(f, [sum].into_iter().collect());
+        f.def(fixed)
+    }
+
+    fn should_hoist(&mut self, f: &Function, inst: Inst, is_certain: bool) -> bool {
+        if f.opcode(inst) == Opcode::Load {
+            return self.is_invariant_load(f, inst, is_certain).is_some();
+        }
+        // Across a call a register is dear, and adding a constant is as cheap as copying one.
+        let is_trivial = self.has_calls && f.opcode(inst) == Opcode::Iadd && f.int_constant(f.args(inst)[1]).is_some();
+        let is_pure = || {
+            let effects = f.effects(inst) - Effects::MAY_FAULT;
+            effects == Effects::EMPTY
+                || (effects == Effects::READS && f.opcode(inst).is_call() && self.writes.is_empty())
+        };
+        f.results(inst).len() > 0 && !is_trivial && (is_speculatable(f, inst) || (is_certain && is_pure()))
+    }
+
+    fn is_invariant_load(&mut self, f: &Function, load: Inst, is_certain: bool) -> Option<()> {
+        let region = self.memory.event(f, load).filter(|event| !event.is_ordered)?.reads.region()?;
+        if !is_certain && !is_always_readable(f, &Address::accessed_by(f, load)?, region.size?) {
+            f.missed(load, "the load stays in the loop, which does not always run it");
+            return None;
+        }
+        let is_unchanged =
+            self.writes.len() <= MOST_WRITES && !self.writes.iter().any(|touch| self.memory.touches(touch, &region));
+        if !is_unchanged && !self.memory.is_constant(f, &region) {
+            f.missed(load, "the load stays in the loop, which may change the memory");
+            return None;
+        }
+        Some(())
+    }
+
+    fn hoist(&self, f: &mut Function, inst: Inst, is_certain: bool) {
+        for index in 0..f.args(inst).len() {
+            let arg = f.args(inst)[index];
+            if self.shape.contains(f.value_block(arg)) {
+                let copy = self.shape.outside(f, arg);
+                f.set_arg(inst, index, copy);
+            }
+        }
+        f.remark(inst, "moved an invariant instruction out of a loop");
+        let at = self.shape.before(f);
+        if is_certain { f.move_inst(inst, Place::before(at)) } else { move_speculatively(f, inst, at) }
+    }
+}

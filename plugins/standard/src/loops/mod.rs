@@ -1,0 +1,14 @@
+//! Passes over loops.
+
+pub mod delete;
+pub mod idioms;
+pub mod induction;
+pub mod licm;
+pub mod rotate;
+pub mod shape;
+pub mod sink_stores;
+pub mod strength;
+pub mod unroll;
+pub mod unswitch;
+pub mod vectorize;
+pub mod widen;

@@ -1,0 +1,54 @@
+//! Loop rotation: `while (test) body` becomes `if (test) do body while (test)`, which takes one branch in each
+//! iteration and has a body that is sure to run.
+
+use super::shape::{Shape, prepare};
+use crate::support::branches::redirect;
+use crate::support::copies::{Copies, can_copy};
+use crate::support::ssa::Ssa;
+use crate::support::values::*;
+use gantry_plugin::*;
+
+pub fn pass() -> Pass {
+    Pass::with_state("rotate", "Moves the tests of loops to their ends", |options| {
+        let limit = options.int_option("size").max(0) as usize;
+        move |f: &mut Function, _: &Module| run(f, limit)
+    })
+    .int_option("size", 16, "the most instructions in a test that is copied")
+    .parallel()
+}
+
+fn run(f: &mut Function, limit: usize) {
+    let loops = prepare(f);
+    // Rotating one loop adds edges to its neighbours, so all are judged first.
+    let shapes = loops.all().filter_map(|id| Shape::of(f, &loops, id));
+    let chosen: Vec<_> =
+        shapes.filter_map(|shape| Some((shape.entry, shape.header, way_in(f, &shape, limit)?))).collect();
+    let mut ssa = Ssa::default();
+    for &(entry, header, onward) in &chosen {
+        if f.incoming_count(f.edge_to(onward)) > 1 {
+            f.split_edge(onward);
+        }
+        f.remark(f.terminator(header), "rotated a loop");
+        let mut copies = Copies::of(f, &[header]);
+        let guard = copies.add(f)[0];
+        redirect(f, entry, guard);
+        copies.mend(f, &mut ssa);
+    }
+    count(c"rotated", chosen.len());
+}
+
+/// The edge from the header to the rest of a loop that should be rotated.
+fn way_in(f: &Function, shape: &Shape, limit: usize) -> Option<Edge> {
+    let branch = Some(f.terminator(shape.header)).filter(|&branch| f.opcode(branch) == Opcode::Brif)?;
+    let can_leave = |block: Block| f.successors(block).any(|next| !shape.contains(next));
+    let latches = shape.loops.back_edges(f, shape.id).into_iter().map(|edge| f.edge_from(edge));
+    let is_tested_last = latches.clone().all(can_leave) || latches.clone().any(|latch| latch == shape.header);
+    if is_tested_last || !can_leave(shape.header) {
+        return None;
+    }
+    if !costs_at_most(f, shape.header, limit) || !can_copy(f, shape.header) {
+        f.missed(branch, "the loop's test is too large to copy");
+        return None;
+    }
+    f.edges(branch).find(|&edge| shape.contains(f.edge_to(edge)))
+}

@@ -1,0 +1,118 @@
+//! Loops with one way in.
+
+use crate::support::branches::{redirect, sibling};
+use crate::support::values::*;
+use gantry_plugin::*;
+
+/// Loops nested more deeply are left alone, which bounds how often a pass looks at one instruction.
+const DEEPEST: u32 = 12;
+
+/// A loop that is entered by one edge.
+#[derive(Clone, Copy)]
+pub struct Shape<'l> {
+    pub loops: &'l Loops,
+    pub id: Loop,
+    pub header: Block,
+    pub entry: Edge,
+}
+
+/// Gives each loop a preheader, a block that jumps to it and is its only way in, and then finds the loops.
+pub fn prepare(f: &mut Function) -> Loops {
+    let loops = f.loops();
+    if loops.all().len() == 0 {
+        return loops;
+    }
+    let edits = f.edits();
+    let loops = if f.remove_unreachable_blocks() > 0 { f.loops() } else { loops };
+    for (id, entries) in loops.all().map(|id| (id, loops.entries(f, id))).collect::<Vec<_>>() {
+        match entries[..] {
+            [entry] if f.opcode(f.edge_branch(entry)) == Opcode::Jump => {}
+            [entry] => drop(f.split_edge(entry)),
+            _ => {
+                let header = loops.header(id);
+                let preheader = f.add_block_after(f.previous_block(header).unwrap_or_default());
+                let params: Values = Values::from_slice(f.params(header))
+                    .into_iter()
+                    .map(|param| f.add_param(preheader, f.ty(param)))
+                    .collect();
+                entries.into_iter().for_each(|entry| redirect(f, entry, preheader));
+                f.at_end(preheader).jump(header, &params);
+            }
+        }
+    }
+    if f.edits() == edits { loops } else { f.loops() }
+}
+
+/// Calls `visit` on each loop, inner ones first, and counts the loops for which it gives `Some`.
+pub fn for_each_loop(f: &mut Function, mut visit: impl FnMut(&mut Function, Shape) -> Option<()>) -> usize {
+    if calls_setjmp(f) {
+        return 0;
+    }
+    let loops = prepare(f);
+    loops.all().rev().filter_map(|id| visit(f, Shape::of(f, &loops, id)?)).count()
+}
+
+impl<'l> Shape<'l> {
+    pub fn of(f: &Function, loops: &'l Loops, id: Loop) -> Option<Shape<'l>> {
+        let [entry] = loops.entries(f, id)[..] else { return None };
+        (loops.depth(id) <= DEEPEST).then(|| Shape { loops, id, header: loops.header(id), entry })
+    }
+
+    pub fn blocks(&self) -> &'l [Block] {
+        self.loops.blocks(self.id)
+    }
+
+    pub fn insts(&self, f: &Function) -> impl Iterator<Item = Inst> {
+        self.blocks().iter().flat_map(|&block| f.insts(block))
+    }
+
+    pub fn contains(&self, block: Block) -> bool {
+        self.loops.contains(self.id, block)
+    }
+
+    pub fn is_innermost(&self) -> bool {
+        self.loops.is_innermost(self.id)
+    }
+
+    pub fn cost(&self, f: &Function) -> usize {
+        self.blocks().iter().map(|&block| block_cost(f, block)).sum()
+    }
+
+    /// The instruction before which code runs once ahead of the loop.
+    pub fn before(&self, f: &Function) -> Inst {
+        f.edge_branch(self.entry)
+    }
+
+    /// An instruction at the loop's place in the source, for remarks.
+    pub fn place(&self, f: &Function) -> Inst {
+        self.loops.back_edges(f, self.id).first().map_or(f.terminator(self.header), |&edge| f.edge_branch(edge))
+    }
+
+    pub fn is_invariant(&self, f: &Function, value: Value) -> bool {
+        !self.contains(f.value_block(value)) || literal(f, value).is_some()
+    }
+
+    /// An invariant value in a form that can be used ahead of the loop.
+    pub fn outside(&self, f: &mut Function, value: Value) -> Value {
+        literal(f, value).map_or(value, |op| f.before(self.before(f)).value(op, &[]))
+    }
+
+    /// The loop's only back edge, and the edge by which the same branch leaves the loop.
+    pub fn latch(&self, f: &Function) -> Option<(Edge, Edge)> {
+        let [back] = self.loops.back_edges(f, self.id)[..] else { return None };
+        let exit = (f.opcode(f.edge_branch(back)) == Opcode::Brif).then(|| sibling(f, back))?;
+        (!self.contains(f.edge_to(exit))).then_some((back, exit))
+    }
+
+    /// The latest block that every iteration runs, be it followed by another or not.
+    pub fn last_certain_block(&self, f: &Function, dominators: &Dominators) -> Block {
+        let ends_iteration =
+            |&block: &Block| f.successors(block).any(|next| next == self.header || !self.contains(next));
+        self.blocks()
+            .iter()
+            .copied()
+            .filter(ends_iteration)
+            .reduce(|a, b| dominators.common(a, b))
+            .unwrap_or(self.header)
+    }
+}

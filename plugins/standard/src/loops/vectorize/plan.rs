@@ -1,0 +1,131 @@
+//! Deciding whether a loop has a form that can be vectorized.
+
+use super::dependence::{self, Check};
+use super::{Outcome, lazily};
+use crate::loops::induction::{Counter, Test, counted, stride};
+use crate::loops::shape::Shape;
+use crate::support::address::Address;
+use crate::support::memory::*;
+use crate::support::values::*;
+use gantry_plugin::*;
+
+const LARGEST_LOOP: usize = 80;
+
+pub struct Plan {
+    pub test: Test,
+    pub back: Edge,
+    pub exit: Edge,
+    /// How many iterations are done at once: as many as a vector holds of the smallest element.
+    pub factor: u32,
+    /// One for each parameter of the header.
+    pub roles: Vec<Role>,
+    /// The loads and stores, in order.
+    pub streams: Vec<Stream>,
+    pub checks: Vec<Check>,
+}
+
+pub enum Role {
+    Counter(Counter),
+    /// Each iteration combines the parameter with a value by this operation, in an order that does not matter.
+    Reduction(Opcode),
+}
+
+pub struct Stream {
+    pub inst: Inst,
+    pub region: Region,
+    pub address: Address,
+    /// The size of the element, or 0 for a load that is the same in every iteration.
+    pub stride: i64,
+}
+
+impl Plan {
+    pub fn of(f: &Function, shape: &Shape, memory: &mut Option<Memory>, most_checks: usize) -> Outcome<Plan> {
+        if shape.blocks().len() > 1 {
+            return Err("it has branches");
+        }
+        if f.is_cold(shape.header) || !costs_at_most(f, shape.header, LARGEST_LOOP) {
+            return Err("it is large or rarely runs");
+        }
+        let (test, (back, exit)) = counted(f, shape).zip(shape.latch(f)).ok_or("its iterations cannot be counted")?;
+        let role = |&param: &Value| {
+            Counter::of(f, shape, param).map(Role::Counter).or_else(|| reduction(f, shape, back, param))
+        };
+        let roles = f
+            .params(shape.header)
+            .iter()
+            .map(role)
+            .collect::<Option<_>>()
+            .ok_or("each iteration needs a result of the last")?;
+        let memory = lazily(memory, f);
+        let events = memory.events(f, shape.header);
+        let streams: Vec<Stream> =
+            events.iter().map(|event| stream(f, shape, memory, event)).collect::<Outcome<_>>()?;
+        let smallest =
+            streams.iter().map(|stream| stream.stride).filter(|&size| size > 0).min().ok_or("it walks no array")?;
+        let factor = 16 / smallest as u32;
+        if test.constant_count(f, shape, factor as usize - 1).is_some() {
+            return Err("it has too few iterations");
+        }
+        let checks = dependence::checks(f, memory, &streams, factor)?;
+        if checks.len() > most_checks {
+            return Err("too many of its arrays may overlap");
+        }
+        Ok(Plan { test, back, exit, factor, roles, streams, checks })
+    }
+
+    /// For a value of the last iteration: the parameter that would give it in one more, and what to add to that.
+    pub fn last_value(&self, f: &Function, shape: &Shape, value: Value) -> Option<(usize, i64)> {
+        match Counter::behind(f, shape, value) {
+            Some((counter, distance)) => Some((f.value_index(counter.param), distance.wrapping_sub(counter.step))),
+            None => Some((f.edge_args(self.back).iter().position(|&next| next == value)?, 0)),
+        }
+    }
+}
+
+pub fn is_element(ty: Type) -> bool {
+    is_word(ty) || matches!(ty, Type::F32 | Type::F64)
+}
+
+fn stream(f: &Function, shape: &Shape, memory: &Memory, event: &Event) -> Outcome<Stream> {
+    let is_plain = is_plain_access(f, event.inst) && is_element(accessed_type(f, event.inst));
+    let region = event
+        .reads
+        .region()
+        .or(event.writes.region())
+        .filter(|_| is_plain)
+        .ok_or("it has calls or special accesses")?;
+    let (address, size) = (memory.address(&region), accessed_type(f, event.inst).bytes());
+    let is_dense = |&stride: &i64| stride == size.into() || (stride == 0 && f.opcode(event.inst) == Opcode::Load);
+    let stride = stride(f, shape, &address).filter(is_dense).ok_or("an access does not step one element at a time")?;
+    Ok(Stream { inst: event.inst, region, address, stride })
+}
+
+fn reduction(f: &Function, shape: &Shape, back: Edge, param: Value) -> Option<Role> {
+    let next = f.edge_args(back)[f.value_index(param)];
+    let opcode = f.definition(next).0.opcode;
+    let may_reorder = match opcode {
+        Opcode::Iadd
+        | Opcode::Band
+        | Opcode::Bor
+        | Opcode::Bxor
+        | Opcode::Smin
+        | Opcode::Smax
+        | Opcode::Umin
+        | Opcode::Umax => true,
+        Opcode::Fadd => f.symbols().module_flags().contains(ModuleFlags::FAST_MATH),
+        _ => false,
+    };
+    // The partial results must serve nothing but the next one.
+    let mut link = param;
+    for _ in 0..8 {
+        let user = f.users(link).next().filter(|&user| f.use_count(link) == 1 && f.opcode(user) == opcode)?;
+        link = f.result(user);
+        if link == next {
+            let is_private = f.users(next).all(|user| f.block_of(user) != shape.header || user == f.edge_branch(back));
+            let is_passed_once = f.edge_args(back).iter().filter(|&&arg| arg == next).count() == 1;
+            return (may_reorder && is_private && is_passed_once && is_element(f.ty(param)))
+                .then_some(Role::Reduction(opcode));
+        }
+    }
+    None
+}

@@ -1,0 +1,132 @@
+//! Gives a 32-bit counter that indexes memory 64 bits, so that it is not extended in each iteration. That is right
+//! only if it cannot wrap, which C promises of a signed one.
+
+use super::induction::Counter;
+use super::shape::{Shape, for_each_loop};
+use crate::support::branches::incoming;
+use crate::support::values::*;
+use gantry_plugin::*;
+
+/// How many operations may lie between a counter and its extension.
+const DEPTH: u32 = 2;
+
+pub fn pass() -> Pass {
+    Pass::function("widen-counters", "Widens loop counters that are used as indices", run).parallel()
+}
+
+fn run(f: &mut Function, _: &Module) {
+    let mut widened = 0;
+    for_each_loop(f, |f, shape| {
+        for param in Values::from_slice(f.params(shape.header)) {
+            let Some(counter) = Counter::of(f, &shape, param).filter(|_| f.ty(param) == Type::I32) else { continue };
+            let kinds = [(Opcode::Sextend, InstFlags::NO_SIGNED_WRAP), (Opcode::Uextend, InstFlags::NO_UNSIGNED_WRAP)];
+            let mut ways = kinds.into_iter().map(|(extend, exact)| Widener { shape, extend, exact });
+            if let Some(way) =
+                ways.find(|way| value_flags(f, counter.next).contains(way.exact) && way.is_extended(f, param, DEPTH))
+            {
+                way.widen(f, counter);
+                widened += 1;
+            }
+        }
+        None
+    });
+    count(c"widened", widened);
+}
+
+struct Widener<'l> {
+    shape: Shape<'l>,
+    extend: Opcode,
+    /// The flag of an operation that the extension distributes over.
+    exact: InstFlags,
+}
+
+impl Widener<'_> {
+    fn is_extension(&self, f: &Function, inst: Inst) -> bool {
+        f.op(inst) == Op::typed(self.extend, Type::I64)
+    }
+
+    /// Whether an instruction combines a value with an invariant one, in a way that works the same in 64 bits.
+    fn can_widen(&self, f: &Function, inst: Inst, value: Value) -> bool {
+        let op = f.op(inst);
+        let works = match op.opcode {
+            Opcode::Iadd | Opcode::Isub | Opcode::Imul => f.inst_flags(inst).contains(self.exact),
+            Opcode::Ishl => {
+                f.inst_flags(inst).contains(self.exact)
+                    && shifted(f, f.result(inst), op.opcode)
+                        .is_some_and(|(_, by)| f.int_constant(f.args(inst)[1]) == Some(by.into()))
+            }
+            // Sign extension keeps the unsigned order too.
+            Opcode::Icmp => self.extend == Opcode::Sextend || !op.int_cc().is_signed(),
+            _ => false,
+        };
+        // An invariant that is defined after the loop cannot be extended ahead of it.
+        works
+            && self.shape.contains(f.block_of(inst))
+            && f.args(inst).iter().all(|&arg| arg == value || self.shape.is_invariant(f, arg))
+    }
+
+    fn is_extended(&self, f: &Function, value: Value, depth: u32) -> bool {
+        f.users(value).any(|user| {
+            (self.is_extension(f, user) && self.shape.contains(f.block_of(user)))
+                || (depth > 0
+                    && f.op(user).ty == Type::I32
+                    && self.can_widen(f, user, value)
+                    && self.is_extended(f, f.result(user), depth - 1))
+        })
+    }
+
+    fn extend_ahead(&self, f: &mut Function, value: Value) -> Value {
+        let value = self.shape.outside(f, value);
+        resize(f, self.shape.before(f), value, Type::I64, self.extend)
+    }
+
+    fn widen(&self, f: &mut Function, counter: Counter) {
+        let (shape, Some(update)) = (self.shape, f.def(counter.next)) else { return };
+        f.remark(update, "widened a counter to 64 bits");
+        let start = self.extend_ahead(f, counter.start(f, &shape));
+        let wide = f.add_param(shape.header, Type::I64);
+        let step =
+            if self.extend == Opcode::Sextend { counter.step } else { Type::I32.zero_extend(counter.step) as i64 };
+        let facts = Facts { flags: self.exact | InstFlags::NO_SIGNED_WRAP, ..f.facts(update) };
+        let next = f.before(update).with_facts(facts).binary_imm(Opcode::Iadd, wide, step);
+        for edge in incoming(f, shape.header) {
+            f.add_edge_arg(edge, if edge == shape.entry { start } else { next });
+        }
+        f.rewrite(update).ireduce(Type::I32, next);
+        self.widen_users(f, counter.next, next, DEPTH);
+        self.widen_users(f, counter.param, wide, DEPTH);
+        let narrow = f.at_start(shape.header).ireduce(Type::I32, wide);
+        f.replace_uses(counter.param, narrow);
+        f.remove_params(&[counter.param]);
+        remove_unused(f, [narrow, counter.next].into_iter().collect());
+    }
+
+    fn widen_users(&self, f: &mut Function, narrow: Value, wide: Value, depth: u32) {
+        let mut users: Vec<Inst> = f.users(narrow).collect();
+        users.sort_unstable();
+        users.dedup();
+        for user in users {
+            if self.is_extension(f, user) {
+                f.replace_inst(user, wide);
+                continue;
+            }
+            let (op, flags) = (f.op(user), f.inst_flags(user) & self.exact);
+            let is_wanted =
+                || op.opcode == Opcode::Icmp || (depth > 0 && self.is_extended(f, f.result(user), depth - 1));
+            if !self.can_widen(f, user, narrow) || !is_wanted() {
+                continue;
+            }
+            let args = Values::from_slice(f.args(user));
+            let args: Values =
+                args.into_iter().map(|arg| if arg == narrow { wide } else { self.extend_ahead(f, arg) }).collect();
+            if op.opcode == Opcode::Icmp {
+                f.rewrite(user).inst(op, &args);
+            } else {
+                let facts = Facts { flags, ..f.facts(user) };
+                let result = f.before(user).with_facts(facts).value(op.opcode, &args);
+                f.rewrite(user).ireduce(Type::I32, result);
+                self.widen_users(f, f.result(user), result, depth - 1);
+            }
+        }
+    }
+}

@@ -1,0 +1,8 @@
+//! Passes over values.
+
+pub mod builtins;
+pub mod dce;
+pub mod gvn;
+pub mod ranges;
+pub mod sccp;
+pub mod simplify;

@@ -1,0 +1,49 @@
+//! Floating-point identities that hold exactly.
+
+use super::Site;
+use crate::support::fold::{float_constant, from_float};
+use crate::support::values::*;
+use gantry_plugin::*;
+
+pub fn unary_operation(site: &mut Site, a: Value) -> Option<Value> {
+    match site.op.opcode {
+        Opcode::Fneg => unary(site.f, a, Opcode::Fneg),
+        Opcode::Fabs => {
+            let x = unary(site.f, a, Opcode::Fneg).or_else(|| unary(site.f, a, Opcode::Fabs))?;
+            Some(site.again([x]))
+        }
+        Opcode::Fdemote => unary(site.f, a, Opcode::Fpromote).filter(|&x| site.f.ty(x) == site.ty),
+        _ => None,
+    }
+}
+
+pub fn binary_operation(site: &mut Site, a: Value, b: Value) -> Option<Value> {
+    let negated = |value: Value| unary(site.f, value, Opcode::Fneg);
+    match (site.op.opcode, negated(a), negated(b)) {
+        (Opcode::Fadd, _, Some(y)) => return Some(site.binary(Opcode::Fsub, a, y)),
+        (Opcode::Fadd, Some(x), _) => return Some(site.binary(Opcode::Fsub, b, x)),
+        (Opcode::Fsub, _, Some(y)) => return Some(site.binary(Opcode::Fadd, a, y)),
+        (Opcode::Fmul | Opcode::Fdiv, Some(x), Some(y)) => return Some(site.again([x, y])),
+        _ => {}
+    }
+    let constant = float_constant(site.f, b)?;
+    match site.op.opcode {
+        Opcode::Fmul | Opcode::Fdiv if constant == 1.0 => Some(a),
+        Opcode::Fmul | Opcode::Fdiv if constant == -1.0 => Some(site.build().fneg(a)),
+        Opcode::Fmul if constant == 2.0 => Some(site.binary(Opcode::Fadd, a, a)),
+        Opcode::Fadd if constant == 0.0 && constant.is_sign_negative() => Some(a),
+        Opcode::Fsub if constant == 0.0 && constant.is_sign_positive() => Some(a),
+        Opcode::Fdiv if has_reciprocal(site.f, constant) => {
+            let reciprocal = site.constant(from_float(site.ty, 1.0 / constant));
+            Some(site.binary(Opcode::Fmul, a, reciprocal))
+        }
+        _ => None,
+    }
+}
+
+/// The reciprocal of a modest power of two is exact in either format.
+fn has_reciprocal(f: &Function, divisor: f64) -> bool {
+    let is_power_of_two = divisor.to_bits() << 12 == 0;
+    (1e-30..1e30).contains(&divisor.abs())
+        && (is_power_of_two || f.symbols().module_flags().contains(ModuleFlags::FAST_MATH))
+}

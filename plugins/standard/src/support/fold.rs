@@ -1,0 +1,143 @@
+//! Evaluating scalar operations on constants.
+//!
+//! A constant is an `i64`: an integer sign-extended from its type, or the bits of an `f32` or `f64`. Whatever is
+//! undefined, or gives a NaN whose bits would be the host's choice, is left for run time.
+
+use super::values::is_word;
+use gantry_plugin::*;
+
+/// Whether constants of this type are folded.
+pub fn is_foldable(ty: Type) -> bool {
+    is_word(ty) || matches!(ty, Type::F32 | Type::F64)
+}
+
+pub fn constant(f: &Function, value: Value) -> Option<i64> {
+    let op = f.op(f.def(value)?);
+    matches!(op.opcode, Opcode::Iconst | Opcode::F32const | Opcode::F64const).then_some(op.imm)
+}
+
+/// The number that a floating-point constant stands for.
+pub fn float_constant(f: &Function, value: Value) -> Option<f64> {
+    Some(to_float(f.ty(value), constant(f, value)?))
+}
+
+/// The result of an instruction, given a way to find the constants that its arguments are.
+pub fn evaluate(f: &Function, inst: Inst, constant: impl Fn(Value) -> Option<i64>) -> Option<i64> {
+    let (op, args) = (f.op(inst), f.args(inst));
+    let (a, b) = match *args {
+        [a] => (constant(a)?, 0),
+        [a, b] => (constant(a)?, constant(b)?),
+        _ => return None,
+    };
+    let from = f.ty(args[0]);
+    if !is_foldable(op.ty) || !is_foldable(from) {
+        return None;
+    }
+    let result = match op.opcode {
+        Opcode::Bitcast => op.ty.zero_extend(a) as i64,
+        _ if from.is_int() => integer(op, from, a, b)?,
+        _ => float(op, from, a, b)?,
+    };
+    Some(if op.ty.is_int() { op.ty.sign_extend(result) } else { result })
+}
+
+fn integer(op: Op, ty: Type, a: i64, b: i64) -> Option<i64> {
+    let (ua, ub, bits) = (ty.zero_extend(a), ty.zero_extend(b), ty.bits());
+    let amount = b as u32 & (bits - 1);
+    let rotate_left = |by: u32| (ua << by | ua >> ((bits - by) % bits)) as i64;
+    Some(match op.opcode {
+        Opcode::Iadd => a.wrapping_add(b),
+        Opcode::Isub => a.wrapping_sub(b),
+        Opcode::Imul => a.wrapping_mul(b),
+        Opcode::Ineg => a.wrapping_neg(),
+        Opcode::Iabs => a.wrapping_abs(),
+        Opcode::Umulhi => ((u128::from(ua) * u128::from(ub)) >> bits) as i64,
+        Opcode::Smulhi => ((i128::from(a) * i128::from(b)) >> bits) as i64,
+        Opcode::Udiv => ua.checked_div(ub)? as i64,
+        Opcode::Urem => ua.checked_rem(ub)? as i64,
+        Opcode::Sdiv => a.checked_div(b)?,
+        Opcode::Srem => a.checked_rem(b)?,
+        Opcode::Smin => a.min(b),
+        Opcode::Smax => a.max(b),
+        Opcode::Umin => ua.min(ub) as i64,
+        Opcode::Umax => ua.max(ub) as i64,
+        Opcode::Band => a & b,
+        Opcode::Bor => a | b,
+        Opcode::Bxor => a ^ b,
+        Opcode::Bnot => !a,
+        Opcode::Ishl => a << amount,
+        Opcode::Ushr => (ua >> amount) as i64,
+        Opcode::Sshr => a >> amount,
+        Opcode::Rotl => rotate_left(amount),
+        Opcode::Rotr => rotate_left((bits - amount) % bits),
+        Opcode::Clz => i64::from(ua.leading_zeros() - (64 - bits)),
+        Opcode::Ctz => i64::from(ua.trailing_zeros().min(bits)),
+        Opcode::Popcnt => i64::from(ua.count_ones()),
+        Opcode::Bswap => (ua.swap_bytes() >> (64 - bits)) as i64,
+        Opcode::Bmask => -i64::from(a != 0),
+        Opcode::Icmp => op.int_cc().holds(a, b).into(),
+        Opcode::Ireduce | Opcode::Sextend => a,
+        Opcode::Uextend => ua as i64,
+        Opcode::FcvtFromSint if op.ty == Type::F32 => (a as f32).to_bits().into(),
+        Opcode::FcvtFromUint if op.ty == Type::F32 => (ua as f32).to_bits().into(),
+        Opcode::FcvtFromSint => (a as f64).to_bits() as i64,
+        Opcode::FcvtFromUint => (ua as f64).to_bits() as i64,
+        _ => return None,
+    })
+}
+
+/// A `double` has more than twice a `float`'s precision, so rounding twice gives the `float` operation's result.
+fn float(op: Op, ty: Type, a_bits: i64, b_bits: i64) -> Option<i64> {
+    let (a, b, sign) = (to_float(ty, a_bits), to_float(ty, b_bits), 1 << (ty.bits() - 1));
+    let number = match op.opcode {
+        Opcode::Fneg => return Some(a_bits ^ sign),
+        Opcode::Fabs => return Some(a_bits & !sign),
+        Opcode::Fcopysign => return Some(a_bits & !sign | b_bits & sign),
+        Opcode::Fcmp => return Some(compare(op.float_cc(), a, b).into()),
+        Opcode::FcvtToSint | Opcode::FcvtToSintSat => {
+            let limit = 1i128 << (op.ty.bits() - 1);
+            return (!a.is_nan()).then(|| (a as i128).clamp(-limit, limit - 1) as i64);
+        }
+        Opcode::FcvtToUint | Opcode::FcvtToUintSat => {
+            return (a > -1.0 && (a as u128) >> op.ty.bits() == 0).then_some(a as u64 as i64);
+        }
+        Opcode::Fadd => a + b,
+        Opcode::Fsub => a - b,
+        Opcode::Fmul => a * b,
+        Opcode::Fdiv => a / b,
+        Opcode::Sqrt => a.sqrt(),
+        Opcode::Ceil => a.ceil(),
+        Opcode::Floor => a.floor(),
+        Opcode::Trunc => a.trunc(),
+        Opcode::Fpromote | Opcode::Fdemote => a,
+        _ => return None,
+    };
+    (!number.is_nan()).then(|| from_float(op.ty, number))
+}
+
+fn compare(condition: FloatCC, a: f64, b: f64) -> bool {
+    match condition {
+        FloatCC::Ord => !a.is_nan() && !b.is_nan(),
+        FloatCC::Eq => a == b,
+        FloatCC::One => a.partial_cmp(&b).is_some_and(|order| order.is_ne()),
+        FloatCC::Lt => a < b,
+        FloatCC::Le => a <= b,
+        FloatCC::Gt => a > b,
+        FloatCC::Ge => a >= b,
+        _ => !compare(condition.inverse(), a, b),
+    }
+}
+
+fn to_float(ty: Type, bits: i64) -> f64 {
+    if ty == Type::F32 { f32::from_bits(bits as u32).into() } else { f64::from_bits(bits as u64) }
+}
+
+/// The bits of a number rounded to a floating-point type.
+pub fn from_float(ty: Type, number: f64) -> i64 {
+    if ty == Type::F32 { (number as f32).to_bits().into() } else { number.to_bits() as i64 }
+}
+
+/// Builds a constant before `at`.
+pub fn build(f: &mut Function, at: Inst, ty: Type, constant: i64) -> Value {
+    f.before(at).constant_bits(ty, ty.zero_extend(constant).into())
+}

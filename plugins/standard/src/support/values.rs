@@ -1,0 +1,202 @@
+//! Small questions about values and instructions.
+
+use gantry_plugin::*;
+use smallvec::SmallVec;
+
+/// A few values, copied out of the function so that it can be edited.
+pub type Values = SmallVec<[Value; 8]>;
+
+/// Whether the type is an integer whose constants fit an `i64`.
+pub fn is_word(ty: Type) -> bool {
+    ty.is_int() && ty != Type::I128
+}
+
+/// All ones in the bits of a word type.
+pub fn mask(ty: Type) -> u64 {
+    ty.zero_extend(-1)
+}
+
+/// Whether the instruction names a number or an address. The back end makes those again wherever it needs them, so
+/// they cost nothing and are never moved for their own sake.
+pub fn is_literal(opcode: Opcode) -> bool {
+    opcode.is_constant() || matches!(opcode, Opcode::StackAddr | Opcode::SymbolValue)
+}
+
+/// The operation of a value that is a literal.
+pub fn literal(f: &Function, value: Value) -> Option<Op> {
+    f.def(value).map(|def| f.op(def)).filter(|op| is_literal(op.opcode))
+}
+
+/// Whether two values are one, or equal literals.
+pub fn same_value(f: &Function, a: Value, b: Value) -> bool {
+    a == b || literal(f, a).is_some_and(|op| literal(f, b) == Some(op))
+}
+
+/// The argument of a value that the unary `opcode` computes.
+pub fn unary(f: &Function, value: Value, opcode: Opcode) -> Option<Value> {
+    let inst = f.def(value).filter(|&inst| f.opcode(inst) == opcode)?;
+    Some(f.args(inst)[0])
+}
+
+/// The arguments of a value that the binary `opcode` computes.
+pub fn binary(f: &Function, value: Value, opcode: Opcode) -> Option<(Value, Value)> {
+    let args = f.args(f.def(value).filter(|&inst| f.opcode(inst) == opcode)?);
+    Some((args[0], args[1]))
+}
+
+/// The same where the second argument is an integer constant.
+pub fn with_constant(f: &Function, value: Value, opcode: Opcode) -> Option<(Value, i64)> {
+    let (a, b) = binary(f, value, opcode)?;
+    Some((a, f.int_constant(b)?))
+}
+
+/// The same for a shift, whose amount CLIF takes modulo the width.
+pub fn shifted(f: &Function, value: Value, opcode: Opcode) -> Option<(Value, u32)> {
+    let (a, amount) = with_constant(f, value, opcode)?;
+    Some((a, amount as u32 & (f.ty(value).lane().bits() - 1)))
+}
+
+/// The flags of the instruction that computes a value.
+pub fn value_flags(f: &Function, value: Value) -> InstFlags {
+    f.def(value).map_or(InstFlags::EMPTY, |def| f.inst_flags(def))
+}
+
+pub fn is_volatile(f: &Function, inst: Inst) -> bool {
+    f.inst_flags(inst).contains(InstFlags::VOLATILE)
+}
+
+/// Whether a hidden edge can lead from any call to an earlier `setjmp`.
+pub fn calls_setjmp(f: &Function) -> bool {
+    f.flags().contains(FunctionFlags::CALLS_RETURNS_TWICE)
+}
+
+/// Whether an instruction may run where the program would not have run it.
+pub fn is_speculatable(f: &Function, inst: Inst) -> bool {
+    match f.opcode(inst) {
+        opcode if opcode.is_division() => f.int_constant(f.args(inst)[1]).is_some_and(|by| by != 0 && by != -1),
+        opcode if opcode.is_call() => false,
+        _ => f.effects(inst) == Effects::EMPTY,
+    }
+}
+
+/// Moves an instruction to before `at`, where the conditions that kept it from wrapping may not hold.
+pub fn move_speculatively(f: &mut Function, inst: Inst, at: Inst) {
+    f.move_inst(inst, Place::before(at));
+    if f.inst_flags(inst) != InstFlags::EMPTY {
+        f.set_inst_flags(inst, InstFlags::EMPTY);
+    }
+}
+
+pub fn is_dead(f: &Function, inst: Inst) -> bool {
+    let mut results = f.results(inst);
+    results.len() > 0 && results.all(|result| f.use_count(result) == 0) && f.effects(inst).is_removable()
+}
+
+/// Removes the instructions that computed these values, and then their arguments, for as long as they are unused.
+pub fn remove_unused(f: &mut Function, mut values: Values) {
+    while let Some(value) = values.pop() {
+        if let Some(def) = f.def(value).filter(|&def| f.use_count(value) == 0 && f.has_inst(def) && is_dead(f, def)) {
+            values.extend_from_slice(f.args(def));
+            f.remove_inst(def);
+        }
+    }
+}
+
+/// Removes an instruction, and whatever only it needed.
+pub fn erase(f: &mut Function, inst: Inst) {
+    let operands = f.operands(inst).collect();
+    f.remove_inst(inst);
+    remove_unused(f, operands);
+}
+
+/// Replaces an instruction's result, and removes whatever only the instruction needed.
+pub fn replace(f: &mut Function, inst: Inst, with: Value) {
+    f.replace_uses(f.result(inst), with);
+    erase(f, inst);
+}
+
+/// Builds, before `at`, an integer as another integer type. `extend` is `uextend` or `sextend`.
+pub fn resize(f: &mut Function, at: Inst, value: Value, to: Type, extend: Opcode) -> Value {
+    match f.ty(value).bits().cmp(&to.bits()) {
+        std::cmp::Ordering::Less => f.before(at).value(Op::typed(extend, to), &[value]),
+        std::cmp::Ordering::Equal => value,
+        std::cmp::Ordering::Greater => f.before(at).ireduce(to, value),
+    }
+}
+
+/// Builds, before `at`, the same bits as another type of their size.
+pub fn reinterpret(f: &mut Function, at: Inst, value: Value, to: Type) -> Value {
+    if f.ty(value) == to { value } else { f.before(at).bitcast(to, value) }
+}
+
+/// Builds, before `at`, the `to` that starts `offset` bytes into a scalar of at most eight bytes.
+pub fn extract(f: &mut Function, at: Inst, value: Value, offset: u32, to: Type) -> Value {
+    let from = f.ty(value);
+    if from.bytes() == to.bytes() {
+        return reinterpret(f, at, value, to);
+    }
+    let mut bits = reinterpret(f, at, value, int_like(from));
+    if offset > 0 {
+        bits = f.before(at).binary_imm(Opcode::Ushr, bits, i64::from(offset) * 8);
+    }
+    let bits = f.before(at).ireduce(int_like(to), bits);
+    reinterpret(f, at, bits, to)
+}
+
+/// Whether [`extract`] can take a `to` out of a `from`.
+pub fn can_extract(from: Type, to: Type) -> bool {
+    let is_plain = |ty: Type| is_word(ty) || matches!(ty, Type::F32 | Type::F64);
+    let is_full_vector = |ty: Type| ty.is_vector() && ty.bytes() == 16;
+    from == to || (is_plain(from) && is_plain(to)) || (is_full_vector(from) && is_full_vector(to))
+}
+
+/// The integer type of a type's size.
+pub fn int_like(ty: Type) -> Type {
+    Type::int(ty.bytes()).expect("every type has a size that is a power of two")
+}
+
+/// Roughly how many machine instructions an instruction becomes.
+pub fn cost(f: &Function, inst: Inst) -> usize {
+    let op = f.op(inst);
+    match op.opcode {
+        opcode if is_literal(opcode) => 0,
+        Opcode::Jump | Opcode::Ireduce | Opcode::Uextend | Opcode::Nop => 0,
+        Opcode::Call if matches!(op.intrinsic(), Some(Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd)) => 0,
+        opcode if opcode.is_call() => 1 + f.args(inst).len(),
+        opcode if opcode.is_division() => 3,
+        Opcode::BrTable => 3 + f.edges(inst).len() / 2,
+        Opcode::Select => 2,
+        _ => 1,
+    }
+}
+
+pub fn block_cost(f: &Function, block: Block) -> usize {
+    f.insts(block).map(|inst| cost(f, inst)).sum()
+}
+
+/// Whether a block costs at most `limit`, found in time that does not depend on its length.
+pub fn costs_at_most(f: &Function, block: Block, limit: usize) -> bool {
+    let mut total = 0;
+    f.insts(block).enumerate().all(|(seen, inst)| {
+        total += cost(f, inst);
+        total <= limit && seen < 4 * limit + 16
+    })
+}
+
+/// Whether an instruction is a call that costs its caller the scratch registers.
+pub fn is_real_call(f: &Function, inst: Inst) -> bool {
+    let op = f.op(inst);
+    match op.intrinsic() {
+        Some(Intrinsic::Memcpy | Intrinsic::Memmove | Intrinsic::Memset) => f.int_constant(f.args(inst)[2]).is_none(),
+        Some(_) => false,
+        None => op.opcode.is_call() && !matches!(op.callee(), Some(Callee::Asm(_))),
+    }
+}
+
+/// The flags of the function that an instruction calls directly.
+pub fn callee_flags(f: &Function, inst: Inst) -> FunctionFlags {
+    match f.op(inst).callee() {
+        Some(Callee::Symbol(callee)) => f.symbols().info(callee).function_flags,
+        _ => FunctionFlags::EMPTY,
+    }
+}
