@@ -1,0 +1,69 @@
+//! What an instruction may do besides computing its results.
+
+use crate::function::Func;
+use crate::function::numbers::Code;
+use crate::symbols::Symbols;
+use gantry_ir as ir;
+use gantry_plugin_abi::*;
+
+const ANYTHING: Effects = Effects(Effects::READS.0 | Effects::WRITES.0 | Effects::ORDERED.0 | Effects::MAY_FAULT.0);
+
+fn when(condition: bool, effects: Effects) -> Effects {
+    if condition { effects } else { Effects::EMPTY }
+}
+
+pub fn effects(func: &Func, inst: Inst, symbols: &Symbols) -> Effects {
+    let op = func.op(inst);
+    let volatile = || when(func.facts[inst].flags.contains(InstFlags::VOLATILE), Effects::ORDERED);
+    match op.opcode {
+        opcode if opcode.is_load() => {
+            let flags = op.mem_flags();
+            volatile()
+                | when(!flags.contains(MemFlags::READ_ONLY), Effects::READS)
+                | when(!flags.contains(MemFlags::CAN_MOVE), Effects::MAY_FAULT)
+        }
+        opcode if opcode.is_store() => volatile() | Effects::WRITES | Effects::MAY_FAULT,
+        Opcode::Call => volatile() | call_effects(func, op, symbols),
+        opcode if opcode.is_call() || opcode.is_atomic() || opcode == Opcode::Fence => ANYTHING,
+        opcode if opcode.is_terminator() => Effects::ORDERED,
+        opcode if opcode.is_division() => Effects::MAY_FAULT,
+        Opcode::FcvtToSint | Opcode::FcvtToUint => Effects::MAY_FAULT,
+        Opcode::Trapz
+        | Opcode::Trapnz
+        | Opcode::UaddOverflowTrap
+        | Opcode::Debugtrap
+        | Opcode::SequencePoint
+        | Opcode::GetStackPointer
+        | Opcode::GetPinnedReg
+        | Opcode::SetPinnedReg => Effects::ORDERED,
+        _ => Effects::EMPTY,
+    }
+}
+
+fn call_effects(func: &Func, op: Op, symbols: &Symbols) -> Effects {
+    match op.callee() {
+        Some(Callee::Symbol(symbol)) => {
+            let flags = symbols.get(symbol).function_flags();
+            if !flags.intersects(ir::FunctionFlags::PURE | ir::FunctionFlags::CONST)
+                || flags.intersects(ir::FunctionFlags::NO_RETURN | ir::FunctionFlags::RETURNS_TWICE)
+            {
+                return ANYTHING;
+            }
+            let (_, params, _) = func.signature(Signature(op.imm as u32));
+            let copies = params.iter().any(|param| param.purpose == Purpose::StructArgument);
+            Effects::MAY_FAULT | when(copies || !flags.contains(ir::FunctionFlags::CONST), Effects::READS)
+        }
+        Some(Callee::Intrinsic(intrinsic)) => match intrinsic.inner().effects() {
+            ir::Effects::None => Effects::EMPTY,
+            ir::Effects::Ordered => Effects::ORDERED,
+            ir::Effects::Arguments => {
+                let reads = matches!(intrinsic, Intrinsic::Memcpy | Intrinsic::Memmove);
+                Effects::ONLY_ARGUMENTS | Effects::WRITES | Effects::MAY_FAULT | when(reads, Effects::READS)
+            }
+        },
+        Some(Callee::Asm(asm)) if !func.asms[asm].touches_memory() => {
+            Effects::MAY_FAULT | when(func.asms[asm].has_effects(), Effects::ORDERED)
+        }
+        _ => ANYTHING,
+    }
+}

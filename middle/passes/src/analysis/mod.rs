@@ -1,0 +1,57 @@
+//! Analyses. Those of a function are computed when first asked for, and dropped by the edits that could change them.
+
+mod call_graph;
+mod dominators;
+mod effects;
+mod loops;
+mod pointers;
+
+pub use call_graph::CallGraph;
+pub use effects::effects;
+pub use pointers::{Pointers, overlap};
+
+use crate::function::{Func, Summary};
+use crate::symbols::Symbols;
+use dominators::Dominators;
+use loops::Loops;
+use std::sync::OnceLock;
+
+#[derive(Clone, Default)]
+pub struct Cache {
+    dominators: OnceLock<Dominators>,
+    loops: OnceLock<Loops>,
+    pointers: OnceLock<Pointers>,
+    summary: OnceLock<Summary>,
+}
+
+impl Cache {
+    #[inline]
+    pub fn code_changed(&mut self) {
+        self.pointers.take();
+        self.summary.take();
+    }
+
+    #[inline]
+    pub fn flow_changed(&mut self) {
+        self.dominators.take();
+        self.loops.take();
+    }
+}
+
+impl Func {
+    pub fn dominators(&self) -> &Dominators {
+        self.cache.dominators.get_or_init(|| Dominators::new(self))
+    }
+
+    pub fn loops(&self) -> &Loops {
+        self.cache.loops.get_or_init(|| Loops::new(self))
+    }
+
+    pub fn pointers(&self, symbols: &Symbols) -> &Pointers {
+        self.cache.pointers.get_or_init(|| Pointers::new(self, symbols))
+    }
+
+    pub fn summary(&self) -> &Summary {
+        self.cache.summary.get_or_init(|| self.summarize())
+    }
+}

@@ -1,0 +1,59 @@
+//! Tells whose code was running when the process crashed.
+
+pub use system::{exit, watch};
+
+#[cfg(unix)]
+mod system {
+    use crate::boundary::{CONTEXT, Context, stop};
+    use nix::libc;
+    use nix::sys::signal::{SaFlags, SigAction, SigHandler, SigSet, Signal, raise, sigaction};
+    use std::sync::OnceLock;
+
+    const CRASHES: [(Signal, &str); 6] = [
+        (Signal::SIGSEGV, "an invalid memory access or a stack overflow"),
+        (Signal::SIGBUS, "an invalid memory access"),
+        (Signal::SIGILL, "an illegal instruction"),
+        (Signal::SIGFPE, "an arithmetic fault"),
+        (Signal::SIGTRAP, "a breakpoint"),
+        (Signal::SIGABRT, "an abort"),
+    ];
+
+    static EARLIER_ACTIONS: OnceLock<[Option<SigAction>; CRASHES.len()]> = OnceLock::new();
+
+    pub fn watch() {
+        EARLIER_ACTIONS.get_or_init(|| {
+            let action = SigAction::new(SigHandler::Handler(on_crash), SaFlags::SA_ONSTACK, SigSet::empty());
+            // SAFETY: the handler allocates nothing, and either ends the process or hands the signal on.
+            CRASHES.map(|(signal, _)| unsafe { sigaction(signal, &action) }.ok())
+        });
+    }
+
+    extern "C" fn on_crash(number: libc::c_int) {
+        let Some(index) = CRASHES.iter().position(|&(signal, _)| signal as libc::c_int == number) else { return };
+        let (signal, meaning) = CRASHES[index];
+        match (CONTEXT.get(), EARLIER_ACTIONS.get().and_then(|actions| actions[index])) {
+            (Context::None, Some(earlier)) => {
+                // SAFETY: this action was in place before. A fault happens again on return; other signals are sent anew.
+                let _ = unsafe { sigaction(signal, &earlier) };
+                if !matches!(signal, Signal::SIGSEGV | Signal::SIGBUS) {
+                    let _ = raise(signal);
+                }
+            }
+            _ => stop(&format_args!("it crashed with {meaning} ({signal})")),
+        }
+    }
+
+    pub fn exit() -> ! {
+        // SAFETY: ending the process is always safe, and no exit handler may run while other threads are in a plugin.
+        unsafe { libc::_exit(1) }
+    }
+}
+
+#[cfg(not(unix))]
+mod system {
+    pub fn watch() {}
+
+    pub fn exit() -> ! {
+        std::process::exit(1)
+    }
+}

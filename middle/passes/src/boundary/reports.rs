@@ -1,0 +1,72 @@
+//! The host functions for options, remarks, counters and errors.
+
+use super::{c_string, intern, read, serve, stop, text};
+use crate::Checked;
+use crate::function::numbers::Code;
+use crate::pipeline::OptionValue;
+use crate::scope::Scope;
+use gantry_plugin_abi::*;
+use std::cell::RefCell;
+use std::ffi::{CString, c_char};
+
+fn option<'a>(scope: &'a Scope, name: *const c_char) -> Checked<&'a OptionValue> {
+    let (name, step) = (text(name), scope.step);
+    let index = step.pass.options.iter().position(|option| option.name == name);
+    Ok(&step.options[index.ok_or_else(|| format!("the pass declares no option '{name}'"))?])
+}
+
+pub extern "C" fn option_int(name: *const c_char) -> i64 {
+    serve("option_int", |scope| {
+        option(scope, name)?.number.ok_or_else(|| format!("the option '{}' is text", text(name)))
+    })
+}
+
+pub extern "C" fn option_text(name: *const c_char) -> *const c_char {
+    serve("option_text", |scope| Ok(intern(&option(scope, name)?.text).as_ptr()))
+}
+
+pub extern "C" fn wants_remark(kind: RemarkKind) -> bool {
+    serve("wants_remark", |scope| Ok(scope.step.shows(kind) || scope.output.keeps_history))
+}
+
+pub extern "C" fn remark(kind: RemarkKind, position: Position, message: *const c_char) {
+    serve("remark", |scope| {
+        require!(kind.name().is_some(), "{kind:?} is not a kind of remark");
+        if !scope.step.shows(kind) && !scope.output.keeps_history {
+            return Ok(());
+        }
+        let unit = scope.unit();
+        let function = scope.own_function();
+        let declared = function.map(|function| crate::function::numbers::position_in(unit.symbol(function).position));
+        let place = unit.location(position).or_else(|| unit.location(declared?));
+        let place =
+            place.unwrap_or_else(|| function.map_or("gantry", |function| unit.symbol(function).name()).to_owned());
+        scope.output.remark(scope.step, function, kind, &place, &text(message));
+        Ok(())
+    });
+}
+
+pub extern "C" fn count(name: *const c_char, amount: i64) {
+    serve("count", |scope| {
+        if scope.output.keeps_statistics {
+            scope.output.count(&scope.step.pass.name, &text(name), amount);
+        }
+        Ok(())
+    });
+}
+
+pub extern "C" fn fail(message: *const c_char) {
+    stop(&text(message))
+}
+
+pub extern "C" fn function_text(function: *const Function) -> *const c_char {
+    thread_local!(static LAST: RefCell<CString> = RefCell::default());
+    read("function_text", function, |func, scope| {
+        LAST.set(c_string(&func.text(&scope.symbols().complete_table())));
+        Ok(LAST.with_borrow(|text| text.as_ptr()))
+    })
+}
+
+pub extern "C" fn opcode_name(opcode: Opcode) -> *const c_char {
+    intern(&opcode.try_inner().map_or("unknown".to_owned(), |opcode| opcode.to_string())).as_ptr()
+}

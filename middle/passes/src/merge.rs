@@ -1,0 +1,126 @@
+//! Links modules into one, for work on a whole program.
+
+use crate::function::numbers::symbol_id;
+use crate::function::{Func, Table};
+use crate::{Checked, Error};
+use gantry_ir::{self as ir, Linkage, Module};
+use gantry_plugin_abi::{File, Position, Symbol};
+
+/// Resolves names as a linker would. Local symbols whose names clash are renamed.
+pub fn merge(modules: Vec<Module>) -> Result<Module, Error> {
+    let mut modules = modules.into_iter();
+    let mut merged = modules.next().ok_or("there is no module to merge".to_owned())?;
+    for module in modules {
+        let name = module.source_name.clone();
+        add(&mut merged, module).map_err(|reason| format!("cannot merge '{name}': {reason}"))?;
+    }
+    Ok(merged)
+}
+
+/// Which of two symbols of one name prevails.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Strength {
+    WeakDeclaration,
+    Declaration,
+    InlineOnly,
+    Replaceable,
+    Common,
+    Definition,
+}
+
+fn strength(module: &Module, id: ir::SymbolId) -> Strength {
+    match (module.symbols[id].linkage, module.is_defined(id)) {
+        (Linkage::Weak, false) => Strength::WeakDeclaration,
+        (_, false) => Strength::Declaration,
+        (Linkage::InlineOnly, _) => Strength::InlineOnly,
+        (Linkage::Weak | Linkage::OneOf, _) => Strength::Replaceable,
+        (Linkage::Common, _) => Strength::Common,
+        _ => Strength::Definition,
+    }
+}
+
+fn add(merged: &mut Module, mut module: Module) -> Checked {
+    merge_settings(merged, &module)?;
+    let files: Vec<ir::FileId> = (module.files.values())
+        .map(|path| {
+            let known = merged.files.iter().find(|(_, known)| *known == path).map(|(file, _)| file);
+            known.unwrap_or_else(|| merged.files.push(path.clone()))
+        })
+        .collect();
+    let (mut places, mut prevailing) = (Table::<Symbol, ir::SymbolId>::default(), Vec::new());
+    for id in module.symbols.ids() {
+        let (place, prevails) = place_symbol(merged, &module, id)?;
+        places.push(place);
+        prevailing.extend(prevails.then_some((id, place)));
+    }
+    let place = |id: ir::SymbolId| places[Symbol(id.as_u32())];
+    for (id, new) in prevailing {
+        merged.undefine(new);
+        let (from, to) = (&mut module.symbols[id], &mut merged.symbols[new]);
+        std::mem::swap(&mut to.kind, &mut from.kind);
+        (to.linkage, to.section, to.position) = (from.linkage, from.section.take(), from.position);
+        to.flags =
+            from.flags | to.flags & (ir::SymbolFlags::USED | ir::SymbolFlags::RETAIN | ir::SymbolFlags::DLL_EXPORT);
+        to.position.file = files.get(to.position.file.as_u32() as usize).copied().unwrap_or_default();
+        match &mut to.kind {
+            ir::SymbolKind::Alias(target) | ir::SymbolKind::IndirectFunction(target) => *target = place(*target),
+            ir::SymbolKind::Data(data) => {
+                let pointers = data.initializer.iter_mut().flat_map(|contents| &mut contents.relocations);
+                pointers.for_each(|pointer| pointer.symbol = place(pointer.symbol));
+            }
+            ir::SymbolKind::Function(_) => {}
+        }
+        if let Some(body) = module.bodies.take(id) {
+            let mut func = Func::import(Symbol(id.as_u32()), &body)?;
+            func.rename_symbols(|symbol| Symbol(place(symbol_id(symbol)).as_u32()));
+            rename_files(&mut func, &files);
+            merged.bodies.insert(new, Box::new(func.export()));
+        }
+    }
+    merged.assembly.append(&mut module.assembly);
+    module.libraries.retain(|library| !merged.libraries.contains(library));
+    merged.libraries.append(&mut module.libraries);
+    Ok(())
+}
+
+/// The merged module may assume only what both may.
+fn merge_settings(merged: &mut Module, module: &Module) -> Checked {
+    require!(merged.triple == module.triple, "it is for {}, and the others are for {}", module.triple, merged.triple);
+    require!(
+        merged.features == module.features,
+        "it was compiled for other CPU features; give every file the same -m options"
+    );
+    let licences = ir::ModuleFlags::FAST_MATH | ir::ModuleFlags::NO_MATH_ERRNO;
+    merged.flags = ((merged.flags | module.flags) - licences) | (merged.flags & module.flags);
+    Ok(())
+}
+
+/// A symbol's id in the merged module, and whether its definition is the one to keep.
+fn place_symbol(merged: &mut Module, module: &Module, id: ir::SymbolId) -> Checked<(ir::SymbolId, bool)> {
+    let symbol = &module.symbols[id];
+    let mut existing = merged.symbols.find(symbol.name()).filter(|_| !symbol.linkage.is_local());
+    if let Some(local) = existing.take_if(|other| merged.symbols[*other].linkage.is_local()) {
+        merged.symbols.rename(local, symbol.name().to_owned());
+    }
+    let Some(existing) = existing else {
+        let mut blank = ir::Symbol::new(symbol.name(), symbol.linkage, ir::SymbolKind::Data(ir::Data::default()));
+        (blank.visibility, blank.alignment) = (symbol.visibility, symbol.alignment);
+        return Ok((merged.symbols.add_unique(blank), true));
+    };
+    let (old, new) = (strength(merged, existing), strength(module, id));
+    require!(old != Strength::Definition || new != Strength::Definition, "'{}' is defined twice", symbol.name());
+    let other = &mut merged.symbols[existing];
+    other.alignment = other.alignment.max(symbol.alignment);
+    other.visibility = std::cmp::max_by_key(other.visibility, symbol.visibility, |visibility| *visibility as u8);
+    let size = |symbol: &ir::Symbol| symbol.data().map(|data| data.size);
+    Ok((existing, new > old || new == Strength::Common && old == new && size(symbol) > size(other)))
+}
+
+fn rename_files(func: &mut Func, files: &[ir::FileId]) {
+    let insts = func.facts.0.iter_mut().map(|facts| &mut facts.position);
+    let slots = func.slots.0.iter_mut().map(|slot| &mut slot.position);
+    let sites = func.inline_sites.0.iter_mut().map(|site| &mut site.call);
+    for Position { file, .. } in insts.chain(slots).chain(sites) {
+        *file = files.get(file.index()).map_or(File::NONE, |new| File(new.as_u32()));
+    }
+}

@@ -1,0 +1,63 @@
+//! What the command line asks of the passes, and what a pipeline asks of code generation.
+
+use strum::{EnumString, VariantNames};
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// The pipeline's text: the value of `--passes=`, or else the level's name, such as `O2`. Empty means `none`.
+    pub pipeline: String,
+    /// `--emit=clif`: more passes may follow, so `__builtin_constant_p` and its kin are left open.
+    pub emits_ir: bool,
+    /// What follows each `-fplugin-arg-`: `NAME-KEY=VALUE`.
+    pub plugin_arguments: Vec<String>,
+    /// `--print-before=`: names of passes, or `all`.
+    pub print_before: Vec<String>,
+    /// `--print-after=`: names of passes, or `all`.
+    pub print_after: Vec<String>,
+    /// `--print-changed`
+    pub print_changed: bool,
+    /// `--filter-functions=`: the only functions that are printed or reported. Empty means all.
+    pub filter_functions: Vec<String>,
+    /// `--verify-each`. Users' passes are verified anyway.
+    pub verify_each: bool,
+    /// `-Rpass=`: a regular expression for the names of passes.
+    pub remarks: Option<String>,
+    /// `-Rpass-missed=`
+    pub missed_remarks: Option<String>,
+    /// `-Rpass-analysis=`
+    pub analysis_remarks: Option<String>,
+    /// `--opt-bisect-limit=`: runs of passes with a higher number are skipped. A negative limit skips none.
+    pub bisect_limit: Option<i64>,
+    /// `--opt-bisect-print=`: prints the IR before and after the run with this number.
+    pub bisect_print: Option<u64>,
+    /// Keep times, sizes and counters, for `-ftime-report` and `--stats`.
+    pub statistics: bool,
+    /// Keep every run's start and end, for `-ftime-trace`.
+    pub trace: bool,
+    /// Keep each function's text after every change, for `--pass-report`.
+    pub history: bool,
+}
+
+/// What a pipeline chooses for code generation.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct CodegenSettings {
+    pub allocator: Allocator,
+    /// What the passes over machine code aim for, if they run.
+    pub machine_passes: Option<Goal>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, EnumString, VariantNames)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Allocator {
+    #[default]
+    SinglePass,
+    Backtracking,
+    Greedy,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, VariantNames)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Goal {
+    Speed,
+    Size,
+}

@@ -1,0 +1,291 @@
+//! From a pipeline's text to its steps: names looked up, options checked, and pipelines and extension points expanded.
+
+use super::parse::{Item, parse};
+use super::{BUILT_IN_STEPS, EGRAPH, OptionValue, PassStep, Pipeline, Step, for_each_pass, stages};
+use crate::registry::{Origin, Pass, Registry};
+use crate::required::REQUIRED_STEPS;
+use crate::{Checked, CodegenSettings, Error, Options, suggestion};
+use regex_lite::Regex;
+use std::str::FromStr;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use strum::VariantNames;
+
+const MAX_STEPS: usize = 100_000;
+
+impl Pipeline {
+    pub fn new(registry: &Registry, options: &Options) -> Result<Pipeline, Error> {
+        let patterns =
+            [("", &options.remarks), ("-missed", &options.missed_remarks), ("-analysis", &options.analysis_remarks)];
+        let compile = |(kind, pattern): (&str, &Option<String>)| {
+            pattern
+                .as_deref()
+                .map(Regex::new)
+                .transpose()
+                .map_err(|error| format!("bad regular expression in '-Rpass{kind}=': {error}"))
+        };
+        let mut resolver = Resolver {
+            registry,
+            remarks: patterns.into_iter().map(compile).collect::<Checked<_>>()?,
+            arguments: Vec::new(),
+            open: Vec::new(),
+            codegen: CodegenSettings::default(),
+            passes: 0,
+            expanded: 0,
+        };
+        options.plugin_arguments.iter().try_for_each(|argument| resolver.plugin_argument(argument))?;
+        let explain = |reason| format!("bad pipeline: {reason}");
+        let steps = resolver.text(&options.pipeline).map_err(explain)?;
+
+        let last = steps.iter().rposition(|step| !matches!(step, Step::Note(_)));
+        let final_egraph = last.filter(|&last| matches!(steps[last], Step::Egraph));
+        let mut used = Vec::new();
+        for_each_pass(&steps, &mut |step| used.push(&*step.pass.name));
+        Ok(Pipeline {
+            codegen: resolver.codegen,
+            warnings: [idle_passes(registry, &used), idle_printing(registry, options, &used)?].concat(),
+            options: options.clone(),
+            stages: stages(&steps[..final_egraph.unwrap_or(steps.len())]).map_err(explain)?,
+            ends_with_egraph: final_egraph.is_some(),
+            step_count: resolver.passes,
+            runs: AtomicU64::new(0),
+            steps,
+        })
+    }
+}
+
+#[derive(PartialEq)]
+enum Expansion<'a> {
+    Pipeline(usize),
+    Point(&'a str),
+}
+
+struct Resolver<'a> {
+    registry: &'a Registry,
+    remarks: Vec<Option<Regex>>,
+    /// From the command line: a pass, which of its options, and the value.
+    arguments: Vec<(&'a str, usize, OptionValue)>,
+    open: Vec<Expansion<'a>>,
+    codegen: CodegenSettings,
+    passes: usize,
+    expanded: usize,
+}
+
+impl<'a> Resolver<'a> {
+    fn plugin_argument(&mut self, argument: &str) -> Checked {
+        self.apply_argument(argument).map_err(|reason| format!("bad option '-fplugin-arg-{argument}': {reason}"))
+    }
+
+    /// `NAME-KEY=VALUE` sets the option in each of the plugin's passes that has it; `NAME-PASS.KEY=VALUE` in one.
+    fn apply_argument(&mut self, argument: &str) -> Checked {
+        let (head, value) = argument.split_once('=').map_or((argument, None), |(head, value)| (head, Some(value)));
+        let plugins = &self.registry.plugins;
+        let named =
+            plugins.iter().filter_map(|plugin| Some((plugin, head.strip_prefix(&plugin.name)?.strip_prefix('-')?)));
+        let (plugin, key) = named.min_by_key(|(_, key)| key.len()).ok_or_else(|| {
+            let names = quoted(plugins.iter().map(|plugin| &*plugin.name));
+            format!("it must start with the name of a plugin that is loaded ({names}); load one with -fplugin=FILE")
+        })?;
+        let (only_pass, key) = key.split_once('.').map_or((None, key), |(pass, key)| (Some(pass), key));
+        let passes = self.registry.passes.iter().filter(|pass| Arc::ptr_eq(&pass.plugin, plugin));
+        let passes = passes.filter(|pass| only_pass.is_none_or(|name| pass.name == name));
+        let before = self.arguments.len();
+        for pass in passes.clone() {
+            if let Some(index) = pass.options.iter().position(|option| option.name == key) {
+                let value = OptionValue::parse(&pass.options[index], value)
+                    .map_err(|reason| format!("in the plugin {plugin}, {reason}"))?;
+                self.arguments.push((&pass.name, index, value));
+            }
+        }
+        let known = passes.flat_map(|pass| &pass.options).map(|option| &*option.name);
+        require!(
+            self.arguments.len() > before,
+            "the plugin {plugin} has no option '{key}'{}",
+            alternatives(key, known)
+        );
+        Ok(())
+    }
+
+    fn text(&mut self, text: &'a str) -> Checked<Vec<Step>> {
+        self.items(&parse(text)?)
+    }
+
+    fn items(&mut self, items: &[Item<'a>]) -> Checked<Vec<Step>> {
+        self.expanded += 1 + items.len();
+        require!(self.expanded <= MAX_STEPS, "it has more than {MAX_STEPS} steps");
+        let mut steps = Vec::new();
+        for item in items {
+            require!(
+                item.value.is_none(),
+                "'{0}=' is not a step; write an option within its pass, as in 'pass({0}=...)'",
+                item.name
+            );
+            steps.extend(self.item(item)?);
+        }
+        Ok(steps)
+    }
+
+    fn item(&mut self, item: &Item<'a>) -> Checked<Vec<Step>> {
+        let step = match item.name {
+            "repeat" => {
+                let (count, items) = counted(item)?;
+                return Ok((0..count).map(|_| self.items(items)).collect::<Checked<Vec<_>>>()?.concat());
+            }
+            "until-stable" => counted(item)
+                .and_then(|(limit, items)| Ok(Step::UntilStable(limit, self.per_function(item, items)?)))?,
+            "if-changed" => Step::IfChanged(self.per_function(item, &item.arguments)?),
+            "bottom-up" => Step::BottomUp(self.per_function(item, &item.arguments)?),
+            "regalloc" => choice(item, "kind").map(|(allocator, note)| (self.codegen.allocator = allocator, note).1)?,
+            "machine" => choice(item, "goal").map(|(goal, note)| (self.codegen.machine_passes = Some(goal), note).1)?,
+            name if let Some(pass) = self.registry.pass(name) => self.pass(pass, &item.arguments)?,
+            name => {
+                let steps = self.bare_name(name)?;
+                require!(item.arguments.is_empty(), "'{name}' takes no options");
+                return Ok(steps);
+            }
+        };
+        Ok(vec![step])
+    }
+
+    fn bare_name(&mut self, name: &'a str) -> Checked<Vec<Step>> {
+        match (name, name.strip_prefix('@')) {
+            ("none", _) => Ok(Vec::new()),
+            (EGRAPH, _) => Ok(vec![Step::Egraph]),
+            (_, Some(point)) => self.extension_point(point),
+            _ => self.named_pipeline(name),
+        }
+    }
+
+    fn extension_point(&mut self, point: &'a str) -> Checked<Vec<Step>> {
+        require!(!self.open.contains(&Expansion::Point(point)), "'@{point}' would be within itself");
+        self.open.push(Expansion::Point(point));
+        let mut steps = vec![Step::Note(format!("# @{point}"))];
+        for join in self.registry.joins.iter().filter(|join| join.point == point) {
+            let explain = |reason| format!("in what the plugin {} joins to '@{point}': {reason}", join.plugin);
+            steps.extend(self.text(&join.steps).map_err(explain)?);
+        }
+        self.open.pop();
+        Ok(steps)
+    }
+
+    /// Within a pipeline that replaces a level, the level's name means the one that it replaces.
+    fn named_pipeline(&mut self, name: &str) -> Checked<Vec<Step>> {
+        let Registry { passes, pipelines, .. } = self.registry;
+        let is_candidate =
+            |&index: &usize| pipelines[index].name == name && !self.open.contains(&Expansion::Pipeline(index));
+        let Some(index) = (0..pipelines.len()).rfind(is_candidate) else {
+            require!(pipelines.iter().all(|pipeline| pipeline.name != name), "'{name}' would be within itself");
+            let known = passes.iter().map(|pass| &*pass.name).chain(pipelines.iter().map(|pipeline| &*pipeline.name));
+            let hint = suggestion(name, known.chain(BUILT_IN_STEPS.map(|(name, ..)| name)));
+            let hint =
+                if hint.is_empty() { "; 'gantry plugin list' shows them, and -fplugin=FILE loads more" } else { &hint };
+            return Err(format!("there is no pass or pipeline '{name}'{hint}"));
+        };
+        let pipeline = &pipelines[index];
+        self.open.push(Expansion::Pipeline(index));
+        let steps = self
+            .text(&pipeline.steps)
+            .map_err(|reason| format!("in '{name}' of the plugin {}: {reason}", pipeline.plugin));
+        self.open.pop();
+        steps
+    }
+
+    fn per_function(&mut self, outer: &Item, items: &[Item<'a>]) -> Checked<Vec<Step>> {
+        let (steps, mut module_pass) = (self.items(items)?, None);
+        for_each_pass(&steps, &mut |step| {
+            module_pass = module_pass.or(Some(&step.pass).filter(|pass| pass.callbacks.is_module_pass()))
+        });
+        if let Some(pass) = module_pass {
+            return Err(format!(
+                "'{}' of the plugin {} is a module pass, and so cannot be within '{}'; put it outside, or join it to '@start' or '@end'",
+                pass.name, pass.plugin, outer.name
+            ));
+        }
+        Ok(steps)
+    }
+
+    fn pass(&mut self, pass: &Arc<Pass>, arguments: &[Item]) -> Checked<Step> {
+        let defaults = pass.options.iter().map(|option| OptionValue::parse(option, Some(&option.default)));
+        let mut options = defaults.collect::<Checked<Vec<_>>>()?;
+        let subject = || format!("the pass '{}' of the plugin {}", pass.name, pass.plugin);
+        for Item { name, value, arguments } in arguments {
+            let known = pass.options.iter().map(|option| &*option.name);
+            let index = known.clone().position(|known| known == *name && arguments.is_empty());
+            let index =
+                index.ok_or_else(|| format!("{} has no option '{name}'{}", subject(), alternatives(name, known)))?;
+            options[index] = OptionValue::parse(&pass.options[index], *value)
+                .map_err(|reason| format!("in {}, {reason}", subject()))?;
+        }
+        // The command line wins over what a plugin's pipeline says, but not over `--passes=`.
+        for (_, index, value) in self.arguments.iter().filter(|(name, ..)| *name == pass.name) {
+            if !self.open.is_empty() || arguments.iter().all(|argument| argument.name != pass.options[*index].name) {
+                options[*index] = value.clone();
+            }
+        }
+        let shown_remarks =
+            std::array::from_fn(|kind| self.remarks[kind].as_ref().is_some_and(|pattern| pattern.is_match(&pass.name)));
+        self.passes += 1;
+        Ok(Step::Pass(Arc::new(PassStep { index: self.passes - 1, pass: pass.clone(), options, shown_remarks })))
+    }
+}
+
+fn counted<'i, 'a>(item: &'i Item<'a>) -> Checked<(u32, &'i [Item<'a>])> {
+    let parts = item.arguments.split_first().and_then(|(count, items)| Some((count.name.parse().ok()?, items)));
+    parts.ok_or_else(|| format!("'{0}' needs a count first, as in '{0}(3, a, b)'", item.name))
+}
+
+fn choice<T: FromStr + VariantNames>(item: &Item, key: &str) -> Checked<(T, Step)> {
+    if let [Item { name, value: Some(value), .. }] = item.arguments[..]
+        && let Some(chosen) = value.parse().ok().filter(|_| name == key)
+    {
+        return Ok((chosen, Step::Note(format!("{}({key}={value}),", item.name))));
+    }
+    Err(format!("write '{}({key}=...)' with one of {}", item.name, quoted(T::VARIANTS.iter().copied())))
+}
+
+fn quoted<'a>(names: impl Iterator<Item = &'a str>) -> String {
+    names.map(|name| format!("'{name}'")).collect::<Vec<_>>().join(", ")
+}
+
+fn alternatives<'a>(given: &str, known: impl Iterator<Item = &'a str> + Clone) -> String {
+    match (suggestion(given, known.clone()), quoted(known)) {
+        (hint, _) if !hint.is_empty() => hint,
+        (_, all) if all.is_empty() => "; it takes none".to_owned(),
+        (_, all) => format!("; it has {all}"),
+    }
+}
+
+/// A warning for each of the user's passes that the pipeline leaves out, with the reason and the cure.
+fn idle_passes(registry: &Registry, used: &[&str]) -> Vec<String> {
+    let is_idle = |pass: &&Arc<Pass>| pass.plugin.origin == Origin::User && !used.contains(&&*pass.name);
+    let explain = |pass: &Arc<Pass>| {
+        let name = &pass.name;
+        let mentions = |steps: &str| {
+            steps.split(|character: char| !super::is_name(character.encode_utf8(&mut [0; 4]))).any(|word| word == name)
+        };
+        let cause = match registry.joins.iter().find(|join| mentions(&join.steps)) {
+            Some(join) => format!(
+                "it joins '@{}', which this pipeline does not have (--print-pipeline shows what it has)",
+                join.point
+            ),
+            None => "it joins no extension point".to_owned(),
+        };
+        format!(
+            "the pass '{name}' of the plugin {} never runs: {cause}; '--passes=' can name it, as in '--passes=O2,{name}'",
+            pass.plugin
+        )
+    };
+    registry.passes.iter().filter(is_idle).map(explain).collect()
+}
+
+fn idle_printing(registry: &Registry, options: &Options, used: &[&str]) -> Checked<Vec<String>> {
+    let mut warnings = Vec::new();
+    for name in options.print_before.iter().chain(&options.print_after) {
+        if !["all", EGRAPH].iter().chain(&REQUIRED_STEPS).chain(used).any(|known| known == name) {
+            let hint = suggestion(name, registry.passes.iter().map(|pass| &*pass.name));
+            require!(registry.pass(name).is_some(), "there is no pass '{name}' to print the IR at{hint}");
+            warnings.push(format!("the pass '{name}' is not in the pipeline, so no IR is printed at it"));
+        }
+    }
+    Ok(warnings)
+}

@@ -1,0 +1,171 @@
+//! What a running pass can see and change.
+//!
+//! A module pass has the unit to itself. Function passes share it, so each collects its changes to the symbols, and
+//! the manager applies those in the order of the functions.
+
+use crate::Checked;
+use crate::analysis::CallGraph;
+use crate::function::Func;
+use crate::function::numbers::symbol_id;
+use crate::pipeline::PassStep;
+use crate::record::Output;
+use crate::symbols::Symbols;
+use crate::unit::Unit;
+use gantry_ir as ir;
+use gantry_plugin_abi::*;
+use std::sync::OnceLock;
+
+pub struct Scope<'a, 'm> {
+    pub step: &'a PassStep,
+    pub output: &'a mut Output,
+    pub rights: Rights<'a, 'm>,
+    /// `None` where the call graph cannot be had.
+    pub graph: Option<&'a OnceLock<CallGraph>>,
+}
+
+pub enum Rights<'a, 'm> {
+    Function(&'a Unit<'m>, &'a mut Work),
+    Module(&'a mut Unit<'m>),
+}
+
+/// One function, out of the unit while passes work on it.
+pub struct Work {
+    pub symbol: Symbol,
+    /// `None` only during an edit.
+    function: Option<Box<Func>>,
+    added: Vec<ir::Symbol>,
+    own: Option<ir::Symbol>,
+}
+
+impl Work {
+    pub fn new(function: Box<Func>) -> Work {
+        Work { symbol: function.view.symbol, function: Some(function), added: Vec::new(), own: None }
+    }
+
+    pub fn function(&self) -> &Func {
+        self.function.as_deref().expect("no edit is under way")
+    }
+
+    pub fn function_mut(&mut self) -> &mut Func {
+        self.function.as_deref_mut().expect("no edit is under way")
+    }
+
+    pub fn symbols<'a>(&'a self, unit: &'a Unit) -> Symbols<'a> {
+        Symbols { added: &self.added, own: self.own.as_ref().map(|own| (self.symbol, own)), ..unit.symbols() }
+    }
+
+    /// Gives the added symbols their places. `first` is the handle that the first of them has had.
+    pub fn commit_symbols(&mut self, unit: &mut Unit, first: usize) {
+        if !self.added.is_empty() {
+            let places: Vec<Symbol> = self.added.drain(..).map(|symbol| unit.add_symbol(symbol)).collect();
+            self.function_mut()
+                .rename_symbols(|symbol| symbol.index().checked_sub(first).map_or(symbol, |index| places[index]));
+        }
+    }
+
+    pub fn give_back(self, unit: &mut Unit) {
+        if let Some(own) = self.own {
+            unit.module.symbols[symbol_id(self.symbol)] = own;
+        }
+        self.function.into_iter().for_each(|function| unit.put(function));
+    }
+}
+
+impl<'m> Scope<'_, 'm> {
+    pub fn unit(&self) -> &Unit<'m> {
+        match &self.rights {
+            Rights::Function(unit, _) => unit,
+            Rights::Module(unit) => unit,
+        }
+    }
+
+    pub fn whole_unit(&mut self) -> Checked<&mut Unit<'m>> {
+        match &mut self.rights {
+            Rights::Function(..) => Err("only a module pass or a finish hook may do that".to_owned()),
+            Rights::Module(unit) => Ok(unit),
+        }
+    }
+
+    #[inline]
+    pub fn symbols(&self) -> Symbols<'_> {
+        match &self.rights {
+            Rights::Function(unit, work) => work.symbols(unit),
+            Rights::Module(unit) => unit.symbols(),
+        }
+    }
+
+    pub fn own_function(&self) -> Option<Symbol> {
+        if let Rights::Function(_, work) = &self.rights { Some(work.symbol) } else { None }
+    }
+
+    #[inline]
+    pub fn body(&self, symbol: Symbol) -> Option<&Func> {
+        match &self.rights {
+            Rights::Function(_, work) if work.symbol == symbol => work.function.as_deref(),
+            _ => self.unit().function(symbol),
+        }
+    }
+
+    /// Runs an edit on a function, which is out of sight meanwhile.
+    #[inline]
+    pub fn edit<T>(&mut self, symbol: Symbol, edit: impl FnOnce(&mut Func, &Self) -> Checked<T>) -> Checked<T> {
+        let function = match &mut self.rights {
+            Rights::Function(_, work) => work.function.take_if(|function| function.view.symbol == symbol),
+            Rights::Module(unit) => unit.lend(symbol),
+        };
+        let mut function = function.ok_or("a function pass may edit only its own function")?;
+        let result = edit(&mut function, self);
+        function.publish();
+        match &mut self.rights {
+            Rights::Function(_, work) => work.function = Some(function),
+            Rights::Module(unit) => unit.put(function),
+        }
+        result
+    }
+
+    pub fn is_defined(&self, symbol: Symbol) -> bool {
+        match symbol.index() < self.unit().module.symbols.len() {
+            true => self.unit().is_defined(symbol),
+            false => self.symbols().get(symbol).data().is_some_and(|data| data.initializer.is_some()),
+        }
+    }
+
+    pub fn add_symbol(&mut self, symbol: ir::Symbol) -> Checked<Symbol> {
+        require!(!symbol.name().is_empty(), "a symbol needs a name");
+        if let Some(existing) = self.symbols().find(symbol.name()).filter(|_| !symbol.linkage.is_local()) {
+            return Ok(existing);
+        }
+        Ok(match &mut self.rights {
+            Rights::Module(unit) => unit.add_symbol(symbol),
+            Rights::Function(unit, work) => {
+                work.added.push(symbol);
+                Symbol::new(unit.module.symbols.len() + work.added.len() - 1)
+            }
+        })
+    }
+
+    pub fn symbol_mut(&mut self, symbol: Symbol) -> Checked<&mut ir::Symbol> {
+        self.symbols().check(symbol)?;
+        match &mut self.rights {
+            Rights::Module(unit) => Ok(&mut unit.module.symbols[symbol_id(symbol)]),
+            Rights::Function(unit, work) => match symbol.index().checked_sub(unit.module.symbols.len()) {
+                Some(index) => Ok(&mut work.added[index]),
+                None if symbol == work.symbol => Ok(work.own.get_or_insert_with(|| unit.symbol(symbol).clone())),
+                None => {
+                    Err("a function pass may change only its own function and the symbols that it added".to_owned())
+                }
+            },
+        }
+    }
+
+    pub fn call_graph(&self) -> Checked<&CallGraph> {
+        let graph = self.graph.ok_or("the call graph is only for module passes and those within bottom-up(...)")?;
+        Ok(graph.get_or_init(|| CallGraph::new(self.unit())))
+    }
+
+    pub fn check_position(&self, position: Position) -> Checked {
+        let is_known = position.line == 0 || position.file.index() < self.unit().module.files.len();
+        require!(is_known, "the handle {} is not one of this module's", position.file);
+        Ok(())
+    }
+}

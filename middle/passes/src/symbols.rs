@@ -1,0 +1,116 @@
+//! The symbols as one pass sees them, and their description across the boundary.
+
+use crate::Checked;
+use crate::function::numbers::{Code, position_in, position_out, symbol_id};
+use gantry_ir as ir;
+use gantry_plugin_abi::*;
+use std::borrow::Cow;
+
+/// The module's table, with the changes of a function pass that have not reached it yet.
+#[derive(Clone, Copy)]
+pub struct Symbols<'a> {
+    pub table: &'a ir::SymbolTable,
+    /// Numbered on from the table's.
+    pub added: &'a [ir::Symbol],
+    pub own: Option<(Symbol, &'a ir::Symbol)>,
+}
+
+impl<'a> Symbols<'a> {
+    pub fn count(&self) -> usize {
+        self.table.len() + self.added.len()
+    }
+
+    pub fn check(&self, symbol: Symbol) -> Checked<&'a ir::Symbol> {
+        require!(symbol.index() < self.count(), "the handle {symbol} is not one of this module's");
+        Ok(self.get(symbol))
+    }
+
+    #[inline]
+    pub fn get(&self, symbol: Symbol) -> &'a ir::Symbol {
+        match (self.own, symbol.index().checked_sub(self.table.len())) {
+            (Some((own, changed)), _) if own == symbol => changed,
+            (_, Some(index)) => &self.added[index],
+            _ => &self.table[symbol_id(symbol)],
+        }
+    }
+
+    pub fn find(&self, name: &str) -> Option<Symbol> {
+        let added = || self.added.iter().position(|symbol| symbol.name() == name && !symbol.linkage.is_local());
+        self.table.find(name).map(|id| Symbol(id.as_u32())).or_else(|| Some(Symbol::new(self.table.len() + added()?)))
+    }
+
+    /// A table that names every symbol, for printing.
+    pub fn complete_table(&self) -> Cow<'a, ir::SymbolTable> {
+        let mut table = Cow::Borrowed(self.table);
+        self.added.iter().for_each(|symbol| _ = table.to_mut().add_unique(symbol.clone()));
+        table
+    }
+}
+
+pub fn describe(symbol: &ir::Symbol, defined: bool) -> SymbolInfo {
+    let mut info = SymbolInfo {
+        linkage: Linkage::from_inner(symbol.linkage).unwrap_or(Linkage::External),
+        visibility: Visibility::from_inner(symbol.visibility).unwrap_or_default(),
+        defined,
+        has_section: symbol.section.is_some(),
+        flags: SymbolFlags(symbol.flags.bits()),
+        alignment: symbol.alignment,
+        position: position_in(symbol.position),
+        ..SymbolInfo::default()
+    };
+    let priority = |priority: Option<u16>| priority.map_or(0, |priority| u32::from(priority) + 1);
+    match &symbol.kind {
+        ir::SymbolKind::Function(function) => {
+            info.function_flags = FunctionFlags(function.flags.bits());
+            (info.constructor, info.destructor) = (priority(function.constructor), priority(function.destructor));
+        }
+        ir::SymbolKind::Data(data) => {
+            (info.kind, info.size, info.data_flags) = (SymbolKind::Data, data.size, DataFlags(data.flags.bits()));
+            info.tls_model = data.thread_local.and_then(TlsModel::from_inner).unwrap_or(TlsModel::None);
+        }
+        ir::SymbolKind::Alias(target) => (info.kind, info.target) = (SymbolKind::Alias, Symbol(target.as_u32())),
+        ir::SymbolKind::IndirectFunction(target) => {
+            (info.kind, info.target) = (SymbolKind::IndirectFunction, Symbol(target.as_u32()));
+        }
+    }
+    info
+}
+
+/// The reverse of [`describe`]. The caller has checked the position and the target.
+pub fn update(symbol: &mut ir::Symbol, info: &SymbolInfo) -> Checked {
+    require!(info.kind == describe(symbol, false).kind, "the kind of '{}' cannot be changed", symbol.name());
+    check_alignment(info.alignment)?;
+    symbol.linkage = info.linkage.checked()?;
+    symbol.visibility = info.visibility.checked()?;
+    symbol.flags = ir::SymbolFlags::from_bits_truncate(info.flags.0);
+    symbol.alignment = info.alignment;
+    symbol.position = position_out(Position { inlined_at: InlineSite::NONE, ..info.position });
+    let priority = |stored: u32| {
+        stored
+            .checked_sub(1)
+            .map(u16::try_from)
+            .transpose()
+            .map_err(|_| format!("the priority {} is too high", stored - 1))
+    };
+    match &mut symbol.kind {
+        ir::SymbolKind::Function(function) => {
+            function.flags = ir::FunctionFlags::from_bits_truncate(info.function_flags.0);
+            (function.constructor, function.destructor) = (priority(info.constructor)?, priority(info.destructor)?);
+        }
+        ir::SymbolKind::Data(data) => {
+            require!(
+                info.size >= data.size || data.initializer.is_none(),
+                "only new contents can make an object smaller"
+            );
+            (data.size, data.flags) = (info.size, ir::DataFlags::from_bits_truncate(info.data_flags.0));
+            data.thread_local = (info.tls_model != TlsModel::None).then(|| info.tls_model.checked()).transpose()?;
+        }
+        ir::SymbolKind::Alias(target) | ir::SymbolKind::IndirectFunction(target) => *target = symbol_id(info.target),
+    }
+    Ok(())
+}
+
+pub fn check_alignment(alignment: u32) -> Checked {
+    require!(alignment.is_power_of_two(), "the alignment {alignment} is not a power of two");
+    Ok(())
+}

@@ -1,0 +1,182 @@
+//! The functions that the host offers. New ones go at the end.
+//!
+//! Strings are UTF-8 and end in a zero byte. Those that the host returns live as long as the process.
+
+use crate::*;
+use std::ffi::c_char;
+
+host_functions! {
+    "Registering" {
+        /// Registers a pass. The host copies the description.
+        fn add_pass(pass: *const PassInfo);
+        /// Registers a named pipeline. One named `O0`, `O1`, `O2`, `O3` or `Os` replaces that level.
+        fn add_pipeline(name: *const c_char, description: *const c_char, steps: *const c_char);
+        /// Runs `steps` wherever a pipeline has the extension point `@point`. Every level has `start` and `end`.
+        fn join(point: *const c_char, steps: *const c_char);
+    }
+
+    "Options and reports" {
+        /// The value of one of the running pass's number or truth options.
+        fn option_int(name: *const c_char) -> i64;
+        /// The value of one of the running pass's options, as text.
+        fn option_text(name: *const c_char) -> *const c_char;
+        /// Whether anyone will see this pass's remarks of this kind.
+        fn wants_remark(kind: RemarkKind) -> bool;
+        /// Makes a remark at a place in the source.
+        fn remark(kind: RemarkKind, position: Position, message: *const c_char);
+        /// Adds to one of the running pass's counters, which `--stats` writes.
+        fn count(name: *const c_char, amount: i64);
+        /// Stops the compiler with an error that names the plugin, pass and function. It does not return.
+        fn fail(message: *const c_char);
+        /// The function as CLIF, with values and blocks numbered as their handles are. It is valid until the next call.
+        fn function_text(function: *const Function) -> *const c_char;
+        /// An opcode's name in CLIF.
+        fn opcode_name(opcode: Opcode) -> *const c_char;
+    }
+
+    "Editing instructions" {
+        /// Builds an instruction, with the source position of its neighbour. A call to a function that is declared
+        /// variadic is marked so; there are no other facts.
+        fn build(function: *mut Function, place: Place, op: *const Op, args: *const Value, arg_count: usize, edges: *const Destination, edge_count: usize) -> Inst;
+        /// Turns an instruction into another with the same result types. It keeps its results and its position, and
+        /// loses its other facts. Its edges get new handles.
+        fn rewrite(function: *mut Function, inst: Inst, op: *const Op, args: *const Value, arg_count: usize, edges: *const Destination, edge_count: usize);
+        /// Changes an instruction's operation to one with the same result types, keeping its operands and facts.
+        fn set_op(function: *mut Function, inst: Inst, op: *const Op);
+        /// Changes an instruction's facts.
+        fn set_facts(function: *mut Function, inst: Inst, facts: *const Facts);
+        /// Changes one argument of an instruction or an edge.
+        fn set_use(function: *mut Function, at: Use, value: Value);
+        /// Makes every use of a value use another of the same type, in time proportional to their number.
+        fn replace_uses(function: *mut Function, old: Value, replacement: Value);
+        /// Removes an instruction. Any uses of its results must be gone when the pass returns.
+        fn remove_inst(function: *mut Function, inst: Inst);
+        /// Moves an instruction.
+        fn move_inst(function: *mut Function, inst: Inst, place: Place);
+        /// Copies an instruction with its operands, edges and facts.
+        fn clone_inst(function: *mut Function, inst: Inst, place: Place) -> Inst;
+    }
+
+    "Editing blocks" {
+        /// Adds an empty block after another in the layout, or at the end if that is none.
+        fn add_block(function: *mut Function, after: Block) -> Block;
+        /// Removes a block and its instructions. Any edges to it must be gone when the pass returns.
+        fn remove_block(function: *mut Function, block: Block);
+        /// Moves a block after another in the layout; after none, it becomes the entry.
+        fn move_block(function: *mut Function, block: Block, after: Block);
+        /// Says whether a block rarely runs.
+        fn set_cold(function: *mut Function, block: Block, cold: bool);
+        /// Moves an instruction and those after it to a new block, which the old one then jumps to.
+        fn split_block(function: *mut Function, at: Inst) -> Block;
+        /// Puts a new block on an edge. The edge then passes nothing, and the new block's jump passes its arguments.
+        fn split_edge(function: *mut Function, edge: Edge) -> Block;
+        /// Appends a block to its only predecessor, which must end in a jump to it, and removes the block.
+        fn merge_block(function: *mut Function, block: Block);
+        /// Removes every block that cannot be reached, and says how many there were.
+        fn remove_unreachable_blocks(function: *mut Function) -> u32;
+        /// Copies blocks, and gives the first copy; the rest have the handles that follow. Uses and edges within the
+        /// set lead to the copies, and all others stay. The copies' `restrict` scopes are new ones.
+        fn clone_blocks(function: *mut Function, blocks: *const Block, count: usize) -> Block;
+        /// The copy that the last `clone_blocks` made of a value; the value itself if it made none.
+        fn copy_of(function: *const Function, value: Value) -> Value;
+        /// Adds a last parameter to a block. Each incoming edge needs an argument for it before the pass returns.
+        fn add_param(function: *mut Function, block: Block, ty: Type) -> Value;
+        /// Removes parameters of one block, and the arguments that its incoming edges pass to them.
+        fn remove_params(function: *mut Function, params: *const Value, count: usize);
+        /// Adds a last argument to an edge.
+        fn add_edge_arg(function: *mut Function, edge: Edge, value: Value);
+        /// Makes an edge lead elsewhere, or pass other arguments.
+        fn set_edge(function: *mut Function, edge: Edge, destination: *const Destination);
+    }
+
+    "Slots, signatures and inlining" {
+        /// Adds a stack slot for the variable of this name, which is empty for a temporary.
+        fn add_slot(function: *mut Function, slot: *const SlotData, variable: *const c_char) -> Slot;
+        /// Changes a stack slot.
+        fn set_slot(function: *mut Function, slot: Slot, data: *const SlotData);
+        /// The name of the variable that lives in a slot; empty for a temporary.
+        fn slot_variable(function: *const Function, slot: Slot) -> *const c_char;
+        /// Finds or adds a 128-bit constant.
+        fn add_constant(function: *mut Function, constant: *const ConstantData) -> Constant;
+        /// Finds or adds a signature.
+        fn add_signature(function: *mut Function, convention: CallConv, params: *const Parameter, param_count: usize, results: *const Parameter, result_count: usize) -> Signature;
+        /// Changes the function's own signature. The entry's parameters, the returns and the callers must follow.
+        fn set_signature(function: *mut Function, signature: Signature, restrict_parameters: u64);
+        /// An assembly statement's template.
+        fn asm_template(function: *const Function, statement: Asm) -> *const c_char;
+        /// Whether an argument of an assembly statement must stay a constant.
+        fn asm_needs_constant(function: *const Function, statement: Asm, index: usize) -> bool;
+        /// Why a call cannot be inlined; null if it can.
+        fn inline_obstacle(function: *const Function, call: Inst) -> *const c_char;
+        /// Inlines a call that has no obstacle, and gives the block that holds what followed it. The new blocks and
+        /// instructions have the highest handles.
+        fn inline_call(function: *mut Function, call: Inst) -> Block;
+    }
+
+    "Analyses" {
+        /// What an instruction may do besides computing its results, given its facts and its callee's.
+        fn effects(function: *const Function, inst: Inst) -> Effects;
+        /// Whether one instruction comes before another of the same block.
+        fn precedes(function: *const Function, first: Inst, second: Inst) -> bool;
+        /// The dominator tree. Its lists are valid until the control flow is edited.
+        fn dominators(function: *const Function) -> DominatorTree;
+        /// The loops. Their lists are valid until the control flow is edited.
+        fn loops(function: *const Function) -> LoopForest;
+        /// Where each value points, indexed by value. The list is valid until the next edit.
+        fn pointers(function: *const Function) -> List<Pointer>;
+        /// Whether two accesses, made with the same values in their bases, touch the same bytes.
+        fn overlap(first: *const Access, second: *const Access) -> Overlap;
+        /// A symbol's place in the call graph: in a module pass as it was when the pass first asked, and within
+        /// `bottom-up(...)` as it was at the start. Other function passes may not ask.
+        fn usage(symbol: Symbol) -> Usage;
+        /// The defined functions, callees before callers, from the same call graph. Valid until the pass returns.
+        fn bottom_up() -> List<Symbol>;
+        /// The symbols that a definition refers to now, each once. Valid until the next call. Module passes only.
+        fn references(symbol: Symbol) -> List<Symbol>;
+    }
+
+    "Reading the module" {
+        /// Facts about the target and the module.
+        fn target() -> TargetInfo;
+        /// Whether a function may use a CPU feature, in GCC's spelling; with no function, whether all may.
+        fn has_feature(function: Symbol, feature: *const c_char) -> bool;
+        /// A source file's path.
+        fn file_name(file: File) -> *const c_char;
+        /// Symbols are numbered from 0 up to this.
+        fn symbol_count() -> u32;
+        /// The symbol of this name, or none.
+        fn find_symbol(name: *const c_char) -> Symbol;
+        /// A symbol's name.
+        fn symbol_name(symbol: Symbol) -> *const c_char;
+        /// What is known about a symbol.
+        fn symbol_info(symbol: Symbol) -> SymbolInfo;
+        /// A function's body. Null if it has none, and in a parallel pass for those that are run alongside this one.
+        /// Which those are never depends on the number of threads.
+        fn body(symbol: Symbol) -> *mut Function;
+        /// Copies part of an object's first contents, in which pointers read as zero. False if there is no such part.
+        fn read_data(symbol: Symbol, offset: u64, into: *mut u8, size: usize) -> bool;
+        /// The pointers that overlap part of an object's first contents, by offset. Valid until the next call.
+        fn relocations(symbol: Symbol, offset: u64, size: u64) -> List<Relocation>;
+    }
+
+    "Editing the module" {
+        /// The symbol of this name; if there is none, a new external function with these flags. In a function pass,
+        /// the handle of a new symbol is valid only until the pass returns.
+        fn declare_function(name: *const c_char, flags: FunctionFlags) -> Symbol;
+        /// The symbol of this name; if there is none, a new external object.
+        fn declare_data(name: *const c_char) -> Symbol;
+        /// Adds a private object, with a number after its name if that is taken. Null bytes stand for zeros.
+        fn add_data(name: *const c_char, flags: DataFlags, alignment: u32, bytes: *const u8, size: usize) -> Symbol;
+        /// Changes what is known about a symbol. A function pass may change only its own function, which other
+        /// functions then see once they run later, and the symbols that it added.
+        fn set_symbol_info(symbol: Symbol, info: *const SymbolInfo);
+        /// Defines an object, or changes its size and first contents. Module passes only.
+        fn set_data(symbol: Symbol, bytes: *const u8, size: usize, relocations: *const Relocation, relocation_count: usize);
+        /// Gives a function that has no body one empty block with its parameters. Module passes only.
+        fn define_function(symbol: Symbol, params: *const Parameter, param_count: usize, results: *const Parameter, result_count: usize);
+        /// Adds an internal copy of a function, with a number after its name if that is taken. Module passes only.
+        fn clone_function(symbol: Symbol, name: *const c_char) -> Symbol;
+        /// Deletes a function's body or an object's contents, which leaves a declaration. Module passes only.
+        fn remove_definition(symbol: Symbol);
+    }
+}

@@ -1,0 +1,204 @@
+//! The module's symbols, and the target.
+
+use crate::{CallConv, Position, Symbol, Type};
+use std::ffi::c_char;
+
+codes! {
+    /// What a symbol names.
+    SymbolKind: u8, "KIND_" {
+        Function = 0, Data = 1,
+        /// Another name for `target`.
+        Alias = 2,
+        /// A GNU `ifunc`, whose resolver is `target`.
+        IndirectFunction = 3,
+    }
+
+    /// How the linker treats a symbol.
+    Linkage: u8, "LINKAGE_" {
+        /// Made by the compiler, and left out of the object's symbol table.
+        Private = 0,
+        /// C's `static`.
+        Internal = 1,
+        External = 2,
+        /// A definition that another may replace, or a declaration whose address may be null.
+        Weak = 3,
+        /// A tentative definition under `-fcommon`.
+        Common = 4,
+        /// One of several equal definitions, of which the linker keeps one.
+        OneOf = 5,
+        /// An inline definition: the body may be inlined but is never emitted.
+        InlineOnly = 6,
+    }
+
+    /// ELF's visibility.
+    Visibility: u8, "VISIBILITY_" {
+        Default = 0, Protected = 1, Hidden = 2, Internal = 3,
+    }
+
+    /// How a thread-local object is found.
+    TlsModel: u8, "TLS_" {
+        /// The object is not thread-local.
+        None = 0,
+        GlobalDynamic = 1, LocalDynamic = 2, InitialExec = 3, LocalExec = 4,
+    }
+}
+
+flags! {
+    /// Facts about any symbol.
+    SymbolFlags: u32, "SYMBOL_" {
+        /// The linker or loader may choose another definition, so nothing may be learned from this one.
+        INTERPOSABLE = 0,
+        /// Used in ways that the module does not show: keep it, with its name and signature.
+        USED = 1,
+        /// Kept by the linker's garbage collection too.
+        RETAIN = 2,
+        /// `__declspec(dllimport)`
+        DLL_IMPORT = 3,
+        /// `__declspec(dllexport)`
+        DLL_EXPORT = 4,
+    }
+
+    /// Facts about a function.
+    FunctionFlags: u32, "FUNCTION_" {
+        /// Takes more arguments than its signature lists.
+        VARIADIC = 0,
+        /// Its `f128` results hold x87 values.
+        X87_RESULT = 1,
+        /// Never returns.
+        NO_RETURN = 2,
+        /// Like `setjmp`.
+        RETURNS_TWICE = 3,
+        /// Calls a function that returns twice, and so is never inlined.
+        CALLS_RETURNS_TWICE = 4,
+        /// The host inlines it before any pass runs.
+        ALWAYS_INLINE = 5,
+        /// Is never inlined.
+        NO_INLINE = 6,
+        /// Declared `inline`.
+        INLINE_HINT = 7,
+        /// Wants every call in its body inlined.
+        FLATTEN = 8,
+        /// Nothing learned from its body may be used in its callers, nor the other way round.
+        NO_IPA = 9,
+        /// Always returns, and writes no memory that its caller can see.
+        PURE = 10,
+        /// Pure, and reads no memory that can change.
+        CONST = 11,
+        /// Returns null or a pointer to a new object.
+        MALLOC = 12,
+        /// Rarely runs.
+        COLD = 13,
+        /// Often runs.
+        HOT = 14,
+        /// The C library's function of this name, with its standard meaning.
+        LIBRARY = 15,
+        /// Checks a canary before it returns.
+        STACK_PROTECTOR = 16,
+        /// Has no prologue or epilogue; its body is assembly. Function passes do not run on it.
+        NAKED = 17,
+        /// Static data holds addresses of its labels, which is why it is never inlined or cloned.
+        LABELS_ESCAPE = 18,
+    }
+
+    /// Facts about an object.
+    DataFlags: u32, "DATA_" {
+        /// Never written once the program runs.
+        READ_ONLY = 0,
+        /// Its address means nothing, so it may share storage with equal data.
+        MERGEABLE = 1,
+    }
+
+    /// Options that change what the module's code means.
+    ModuleFlags: u32, "MODULE_" {
+        /// `-fPIE` or `-fPIC`
+        POSITION_INDEPENDENT = 0,
+        /// `-fPIC`
+        SHARED = 1,
+        /// `-fno-builtin`
+        NO_BUILTIN = 2,
+        /// `-ffast-math`
+        FAST_MATH = 3,
+        /// `-fno-math-errno`
+        NO_MATH_ERRNO = 4,
+        /// `-fno-delete-null-pointer-checks`
+        NULL_IS_VALID = 5,
+    }
+}
+
+records! {
+    /// What is known about a symbol.
+    SymbolInfo: Default, PartialEq, Eq {
+        /// What it names. It cannot be changed.
+        kind: SymbolKind,
+        /// How the linker treats it.
+        linkage: Linkage,
+        /// Who outside the module can see it.
+        visibility: Visibility,
+        /// For an object, whether each thread has its own.
+        tls_model: TlsModel,
+        /// Whether the module has its body or contents. Setting it does nothing.
+        defined: bool,
+        /// Whether it has a section of the source's choosing. Setting it does nothing.
+        has_section: bool,
+        /// Facts about any symbol.
+        flags: SymbolFlags,
+        /// Empty unless it is a function.
+        function_flags: FunctionFlags,
+        /// Empty unless it is an object.
+        data_flags: DataFlags,
+        /// In bytes, a power of two.
+        alignment: u32,
+        /// What an alias or an indirect function refers to; otherwise none.
+        target: Symbol,
+        /// 1 more than the priority with which it runs before `main`; 0 if it does not. The default is 65536.
+        constructor: u32,
+        /// The same for running at exit.
+        destructor: u32,
+        /// An object's size in bytes; 0 if its type is incomplete.
+        size: u64,
+        /// Where it is declared.
+        position: Position,
+    }
+
+    /// A pointer within an object's first contents.
+    Relocation: PartialEq, Eq {
+        /// Where it is in the object.
+        offset: u64,
+        /// What it points into.
+        symbol: Symbol,
+        /// How far.
+        addend: i64,
+    }
+
+    /// Facts about the target and the module.
+    TargetInfo {
+        /// The canonical triple.
+        triple: *const c_char,
+        /// The main source file.
+        source_name: *const c_char,
+        /// The type of pointers and sizes.
+        pointer_type: Type,
+        /// The convention of C functions.
+        convention: CallConv,
+        /// Options that change what the code means.
+        flags: ModuleFlags,
+    }
+}
+
+impl Linkage {
+    /// Whether no other module can name the symbol.
+    #[inline]
+    pub fn is_local(self) -> bool {
+        matches!(self, Linkage::Private | Linkage::Internal)
+    }
+}
+
+impl SymbolInfo {
+    /// Whether the definition in this module is sure to be the one that the program uses, or its equal.
+    #[inline]
+    pub fn is_final(&self) -> bool {
+        self.defined
+            && !self.flags.contains(SymbolFlags::INTERPOSABLE)
+            && !matches!(self.linkage, Linkage::Weak | Linkage::Common)
+    }
+}

@@ -1,0 +1,75 @@
+//! `gantry opt`: the driver with `--emit=clif`, after several modules have been merged into one.
+
+use crate::driver::{self, output};
+use crate::options::Options;
+use anyhow::{Context, Result, ensure};
+use clap::Args;
+use gantry_ir::{Linkage, Module, SymbolFlags, Visibility, text};
+use std::ffi::OsString;
+use std::path::Path;
+use std::process::ExitCode;
+
+#[derive(Args)]
+#[command(after_help = "\
+The options are the compiler's: --passes=PIPELINE or -O2, -fplugin=FILE, --print-changed, --stats=FILE and so on.
+With no pipeline nothing is optimized, and with no -o the result goes to standard output.
+--export=NAMES says that the inputs are the whole program, and makes every other definition local.")]
+pub struct Arguments {
+    /// .clif files, and options
+    #[arg(value_name = "FILE|OPTION", required = true, trailing_var_arg = true, allow_hyphen_values = true)]
+    words: Vec<OsString>,
+}
+
+pub fn run(Arguments { mut words }: Arguments) -> Result<ExitCode> {
+    let list = |word: &OsString| Some(word.to_str()?.strip_prefix("--export=")?.to_owned());
+    let exports: Vec<String> =
+        words.extract_if(.., |word| list(word).is_some()).filter_map(|word| list(&word)).collect();
+    let options = Options::parse(&words)?;
+    let inputs: Vec<&Path> = options.sources().map(|source| &*source.path).collect();
+    words.push("--emit=clif".into());
+    match &options.output {
+        Some(file) => output::protect_inputs(file, inputs.iter().copied())?,
+        None => words.extend(["-o".into(), "-".into()]),
+    }
+    if inputs.len() <= 1 && exports.is_empty() {
+        return driver::run(&words);
+    }
+
+    let modules = inputs.iter().map(|path| read(path).with_context(|| format!("'{}'", path.display())));
+    let mut module = gantry_passes::merge(modules.collect::<Result<_>>()?)?;
+    if !exports.is_empty() {
+        export_only(&mut module, &exports.iter().flat_map(|names| names.split(',')).collect::<Vec<_>>())?;
+    }
+    let merged = tempfile::Builder::new().suffix(".clif").tempfile().context("cannot make a temporary file")?;
+    std::fs::write(&merged, text::write_module(&module)).context("cannot write a temporary file")?;
+    words.retain(|word| !inputs.contains(&Path::new(word)));
+    words.push(merged.path().into());
+    driver::run(&words)
+}
+
+fn read(path: &Path) -> Result<Module> {
+    let is_clif = path.extension().is_some_and(|extension| extension == "clif");
+    ensure!(is_clif, "only .clif files can be merged; make one with 'gantry -O2 --passes=none --emit=clif'");
+    let module = text::read_module(&super::plugin::read_text(path)?)?;
+    gantry_passes::verify(&module)?;
+    Ok(module)
+}
+
+fn export_only(module: &mut Module, names: &[&str]) -> Result<()> {
+    for name in names {
+        ensure!(
+            module.symbols.find(name).is_some_and(|id| module.is_defined(id)),
+            "cannot export '{name}', which no input defines"
+        );
+    }
+    for id in module.symbols.ids() {
+        let (is_defined, symbol) = (module.is_defined(id), &mut module.symbols[id]);
+        let stays =
+            symbol.linkage.is_local() || symbol.linkage == Linkage::InlineOnly || names.contains(&symbol.name());
+        if is_defined && !stays && !symbol.flags.intersects(SymbolFlags::USED | SymbolFlags::DLL_EXPORT) {
+            (symbol.linkage, symbol.visibility) = (Linkage::Internal, Visibility::Default);
+            symbol.flags.remove(SymbolFlags::INTERPOSABLE);
+        }
+    }
+    Ok(())
+}

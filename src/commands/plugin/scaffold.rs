@@ -1,0 +1,91 @@
+//! `gantry plugin new`.
+
+use anyhow::{Context, Result, ensure};
+use clap::{Args, ValueEnum};
+use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+#[derive(Args)]
+pub struct Arguments {
+    /// The plugin's language
+    #[arg(long, value_enum, default_value = "c")]
+    lang: Language,
+    /// The folder to make; its last part names the plugin and its pass
+    name: PathBuf,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Language {
+    C,
+    Rust,
+}
+
+/// A path in the new folder, and the text. `@NAME@` and `@PLUGIN@` in either stand for the name and the file to load.
+type Files = &'static [(&'static str, &'static str)];
+
+const TESTS: Files = &[
+    ("tests/shifts.clif", include_str!("templates/tests/shifts.clif")),
+    ("tests/shifts.expected", include_str!("templates/tests/shifts.expected")),
+    ("tests/program.c", include_str!("templates/tests/program.c")),
+    ("tests/program.expected", include_str!("templates/tests/program.expected")),
+];
+
+const C: Files = &[("@NAME@.c", include_str!("templates/c/plugin.c"))];
+
+macro_rules! with_sources {
+    ($($file:expr,)* ; $($package:literal: $($module:literal)*;)*) => {
+        &[$($file,)* $($((
+            concat!("gantry/", $package, "/src/", $module, ".rs"),
+            include_str!(concat!("../../../plugins/", $package, "/src/", $module, ".rs")),
+        ),)*)*]
+    };
+}
+
+/// The crate carries the SDK, so that it builds with no network and fits the Gantry that made it.
+const RUST: Files = with_sources! {
+    ("Cargo.toml", include_str!("templates/rust/plugin.toml")),
+    ("src/lib.rs", include_str!("templates/rust/plugin.rs")),
+    (".gitignore", "/target\n"),
+    ("gantry/abi/Cargo.toml", include_str!("templates/rust/abi.toml")),
+    ("gantry/sdk/Cargo.toml", include_str!("templates/rust/sdk.toml")),
+    ;
+    "abi": "analysis" "codes" "describe" "facts" "function" "handles" "host" "lib" "op" "opcodes" "pass" "symbol";
+    "sdk": "analysis" "boundary" "builder" "edit" "function" "lib" "map" "module" "registry" "report";
+};
+
+pub fn run(Arguments { lang, name: folder }: Arguments) -> Result<()> {
+    let name = folder.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    let is_plain = name.starts_with(|first: char| first.is_ascii_alphabetic())
+        && name.chars().all(|character| character.is_ascii_alphanumeric() || matches!(character, '-' | '_'));
+    ensure!(is_plain, "'{name}' cannot name a plugin: start with a letter, and use ASCII letters, digits, '-' and '_'");
+    super::load(&[])?.check_new_name(&name)?;
+    ensure!(folder.symlink_metadata().is_err(), "'{}' already exists; choose another name", folder.display());
+
+    let (files, plugin) = match lang {
+        Language::C => (C, format!("{name}.c")),
+        Language::Rust => (RUST, format!("target/release/{DLL_PREFIX}{}{DLL_SUFFIX}", name.replace('-', "_"))),
+    };
+    let fill = |text: &str| {
+        text.replace("@NAME@", &name).replace("@PLUGIN@", &plugin).replace("@VERSION@", env!("CARGO_PKG_VERSION"))
+    };
+    let written = files.iter().chain(TESTS).try_for_each(|(path, text)| write(&folder.join(fill(path)), &fill(text)));
+    if written.is_err() {
+        let _ = fs::remove_dir_all(&folder);
+    }
+    written.with_context(|| format!("cannot make '{}'", folder.display()))?;
+
+    let quoted = |path: &Path| shlex::try_quote(&path.to_string_lossy()).unwrap_or_default().into_owned();
+    println!("Made the plugin '{name}'. To try it:\n");
+    if let Language::Rust = lang {
+        println!("  cargo build --release --manifest-path {}", quoted(&folder.join("Cargo.toml")));
+    }
+    let (library, program) = (quoted(&folder.join(&plugin)), quoted(&folder.join("tests/program.c")));
+    println!("  gantry -fplugin={library} -Rpass={name} {program}\n  gantry plugin test {}", quoted(&folder));
+    Ok(())
+}
+
+fn write(path: &Path, text: &str) -> std::io::Result<()> {
+    fs::create_dir_all(path.with_file_name(""))?;
+    fs::write(path, text)
+}

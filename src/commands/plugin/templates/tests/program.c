@@ -1,0 +1,10 @@
+// plugin: ../@PLUGIN@
+// run:
+#include <stdio.h>
+
+int scale(int x) { return x * 8; }
+
+int main(void) {
+    printf("%d\n", scale(5));
+    return 0;
+}
