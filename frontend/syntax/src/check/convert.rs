@@ -1,0 +1,289 @@
+//! The conversions that happen by themselves, and small questions about expressions.
+
+use crate::constant::{self, Evaluator, Exactness};
+use crate::parser::Parser;
+use crate::tree::*;
+use crate::types::{BitField, Type, TypeKind};
+use gantry_preprocess::Edition;
+use gantry_source::Location;
+
+/// A value that is needed more than once.
+#[derive(Clone, Copy)]
+pub(crate) struct Reusable {
+    /// Computes it.
+    pub first: ExprId,
+    /// Gives it again, once `first` has been evaluated.
+    pub again: ExprId,
+}
+
+impl Parser<'_, '_> {
+    /// An integer is cut to its type.
+    #[inline]
+    pub(crate) fn constant(&mut self, bits: u128, ty: Type, location: Location) -> ExprId {
+        let bits = self.types().integer(ty).map_or(bits, |integer| integer.wrap(bits));
+        let kind = match self.types().size(ty) {
+            ..=8 => ExprKind::Constant(bits as u64),
+            _ => ExprKind::WideConstant(self.unit.wide_constants.push(bits)),
+        };
+        self.node(kind, ty, location)
+    }
+
+    pub(crate) fn truth_constant(&mut self, truth: bool, location: Location) -> ExprId {
+        self.node(ExprKind::Constant(truth.into()), Type::INT, location)
+    }
+
+    /// Whether a result may be computed now, rather than when the program runs.
+    pub(super) fn may_fold(&self, exactness: Exactness) -> bool {
+        exactness != Exactness::Raises && !(exactness == Exactness::Rounded && self.options.rounding_math)
+    }
+
+    /// Reads a place, or lets an array or function decay (C17 6.3.2.1).
+    #[inline]
+    pub(crate) fn value(&mut self, expr: ExprId) -> ExprId {
+        if self.unit[expr].kind.is_place() { self.read(expr) } else { expr }
+    }
+
+    fn read(&mut self, place: ExprId) -> ExprId {
+        let Expr { kind, ty, location } = self.unit[place];
+        match self.types().kind(ty) {
+            TypeKind::Array { element, .. } => return self.address_as(place, element, location),
+            TypeKind::Function(_) => return self.address_as(place, ty, location),
+            TypeKind::Void => {
+                let effects =
+                    if let ExprKind::Deref(pointer) = kind { pointer } else { self.truth_constant(false, location) };
+                return self.node(ExprKind::Convert(effects), Type::VOID, location);
+            }
+            TypeKind::Record(_) | TypeKind::Enum(_) if !self.types().is_complete(ty) => {
+                return invalid!(self, location, "invalid use of the incomplete type {}", self.show(ty));
+            }
+            _ => {}
+        }
+        let load = self.node(ExprKind::Load(place), ty.unqualified(), location);
+        if ty.is_const() && self.edition() >= Edition::C23 && self.is_constexpr(place) {
+            return self.folded(load, false).unwrap_or(load);
+        }
+        load
+    }
+
+    fn is_constexpr(&self, place: ExprId) -> bool {
+        let flags = match self.unit[self.outermost_object(place)].kind {
+            ExprKind::Local(id) => self.unit[id].flags,
+            ExprKind::Global(id) => self.unit[id].flags,
+            _ => return false,
+        };
+        flags.contains(DeclFlags::CONSTEXPR)
+    }
+
+    /// The constant that a scalar evaluates to, if it does.
+    pub(crate) fn folded(&mut self, expr: ExprId, reads_objects: bool) -> Option<ExprId> {
+        let bits = Evaluator::new(&self.unit, reads_objects).bits(expr)?;
+        Some(self.constant(bits, self.type_of(expr), self.location_of(expr)))
+    }
+
+    /// Reports an expression that is not an integer constant, as `what`.
+    pub(crate) fn require_integer_constant(&mut self, expr: ExprId, what: &str) -> Option<(u128, Type)> {
+        let expr = self.value(expr);
+        let ty = self.type_of(expr);
+        let value = Evaluator::new(&self.unit, false).bits(expr).filter(|_| self.types().is_integer(ty));
+        if value.is_none() && !self.is_invalid(expr) {
+            error!(self, self.location_of(expr), "{what} is not an integer constant");
+        }
+        Some((value?, ty))
+    }
+
+    /// Converts a value, which the caller has checked to be possible.
+    #[inline]
+    pub(crate) fn convert(&mut self, expr: ExprId, to: Type) -> ExprId {
+        if self.types().plain(self.type_of(expr)) == self.types().plain(to) {
+            return expr;
+        }
+        self.retype(expr, to.unqualified())
+    }
+
+    /// Gives a node of exactly this type.
+    pub(super) fn retype(&mut self, expr: ExprId, to: Type) -> ExprId {
+        let Expr { ty: from, location, .. } = self.unit[expr];
+        let types = self.types();
+        if types.is_invalid(from) || types.is_invalid(to) {
+            return self.invalid(location);
+        }
+        if let Some(bits) = self.unit.constant(expr).filter(|_| types.is_scalar(to) && !types.is_complex(to)) {
+            let (bits, exactness) = constant::convert(types, from, to, bits);
+            if self.may_fold(exactness) {
+                return self.constant(bits, to, location);
+            }
+        }
+        self.node(ExprKind::Convert(expr), to, location)
+    }
+
+    /// The integer promotions.
+    #[inline]
+    pub(crate) fn promote(&mut self, expr: ExprId) -> ExprId {
+        let ty = self.promoted_type(expr);
+        self.convert(expr, ty)
+    }
+
+    #[inline]
+    pub(super) fn promoted_type(&mut self, expr: ExprId) -> Type {
+        match self.bit_field_of_value(expr) {
+            Some(field) => self.promoted_bit_field(self.type_of(expr), field),
+            None => self.types().promoted(self.type_of(expr)),
+        }
+    }
+
+    /// GCC goes by the width, whatever type the bit-field was declared with.
+    pub(super) fn promoted_bit_field(&mut self, ty: Type, field: BitField) -> Type {
+        let types = &mut self.unit.types;
+        let is_signed = types.is_signed(ty);
+        match field.width {
+            _ if matches!(types.kind(ty), TypeKind::BitInt { .. }) => ty.unqualified(),
+            ..32 => Type::INT,
+            width if u64::from(width) == types.size(ty) * 8 => types.promoted(ty),
+            width @ (32 | 64) => types.integer_of_size((width / 8).into(), is_signed).unwrap_or(ty),
+            bits => types.intern(TypeKind::BitInt { bits, is_signed, is_field: true }),
+        }
+    }
+
+    /// The default argument promotions.
+    pub(crate) fn promote_argument(&mut self, expr: ExprId) -> ExprId {
+        let promoted = self.promote(expr);
+        let types = self.types();
+        let ty = self.type_of(promoted);
+        let passed = match types.kind(ty) {
+            TypeKind::BitInt { is_field: true, is_signed, .. } => {
+                types.integer_of_size(types.size(ty), is_signed).unwrap_or(ty)
+            }
+            _ => types.promoted_argument(ty),
+        };
+        self.convert(promoted, passed)
+    }
+
+    /// Makes a scalar value a condition.
+    #[inline]
+    pub(crate) fn condition(&mut self, expr: ExprId) -> ExprId {
+        let Expr { ty, location, .. } = self.unit[expr];
+        let types = self.types();
+        if types.is_integer(ty) || types.is_pointer(ty) || types.is_invalid(ty) {
+            return expr;
+        }
+        if !types.is_scalar(ty) {
+            return invalid!(self, location, "a value of type {} is used where a scalar is required", self.show(ty));
+        }
+        self.convert(expr, Type::BOOL)
+    }
+
+    /// What a place is a member, lane or part of; that may be a value.
+    pub(crate) fn outermost_object(&self, mut place: ExprId) -> ExprId {
+        while let ExprKind::Member { base, .. } | ExprKind::Lane { base, .. } | ExprKind::ComplexPart { base, .. } =
+            self.unit[place].kind
+        {
+            place = base;
+        }
+        place
+    }
+
+    pub(crate) fn is_lvalue(&self, expr: ExprId) -> bool {
+        self.unit[self.outermost_object(expr)].kind.is_place() && !self.types().is_function(self.type_of(expr))
+    }
+
+    #[inline]
+    pub(crate) fn bit_field_of_place(&self, place: ExprId) -> Option<BitField> {
+        if let ExprKind::Member { field, .. } = self.unit[place].kind { self.unit[field].bit_field } else { None }
+    }
+
+    #[inline]
+    pub(crate) fn bit_field_of_value(&self, mut expr: ExprId) -> Option<BitField> {
+        loop {
+            match self.unit[expr].kind {
+                ExprKind::Load(place) | ExprKind::Assign { place, .. } | ExprKind::Update { place, .. } => {
+                    return self.bit_field_of_place(place);
+                }
+                ExprKind::Comma(_, last) => expr = last,
+                _ => return None,
+            }
+        }
+    }
+
+    /// C17 6.3.2.3p3.
+    pub(super) fn is_null_pointer_constant(&self, expr: ExprId) -> bool {
+        let (types, ty) = (self.types(), self.type_of(expr));
+        let is_void_pointer = || types.pointee(ty).is_some_and(|to| types.canonical(to) == Type::VOID);
+        self.unit.constant(expr) == Some(0) && (types.is_integer(ty) || is_void_pointer())
+    }
+
+    pub(crate) fn reusable(&mut self, expr: ExprId) -> Reusable {
+        let Expr { ty, location, .. } = self.unit[expr];
+        if self.is_invalid(expr) || Evaluator::new(&self.unit, self.makes_static_literals()).value(expr).is_some() {
+            return Reusable { first: expr, again: expr };
+        }
+        let (first, place) = self.store_in_temporary(expr);
+        Reusable { first, again: self.node(ExprKind::Load(place), ty, location) }
+    }
+
+    /// Gives the assignment and the temporary's place.
+    pub(crate) fn store_in_temporary(&mut self, value: ExprId) -> (ExprId, ExprId) {
+        let Expr { ty, location, .. } = self.unit[value];
+        let local = self.temporary(ty, location);
+        let place = self.node(ExprKind::Local(local), ty, location);
+        (self.node(ExprKind::Assign { place, value }, ty, location), place)
+    }
+
+    /// Evaluates `first` and then gives the value `result`, unless there is nothing to evaluate.
+    pub(crate) fn sequence(&mut self, first: ExprId, result: ExprId) -> ExprId {
+        if !self.has_side_effects(first) {
+            return result;
+        }
+        self.node(ExprKind::Comma(first, result), self.type_of(result), self.location_of(result))
+    }
+
+    /// Evaluates the array lengths that have been read since `first` before `result`.
+    #[inline]
+    pub(crate) fn after_sizes(&mut self, first: usize, result: ExprId) -> ExprId {
+        if self.pending_sizes.len() <= first {
+            return result;
+        }
+        let Expr { ty, location, .. } = self.unit[result];
+        let is_place = self.unit[result].kind.is_place();
+        let value = if is_place { self.address_as(result, ty, location) } else { result };
+        let sizes = self.pending_sizes.split_off(first);
+        let value = sizes.into_iter().rfold(value, |rest, size| self.sequence(size, rest));
+        if is_place { self.node(ExprKind::Deref(value), ty, location) } else { value }
+    }
+
+    pub(crate) fn has_side_effects(&self, expr: ExprId) -> bool {
+        use ExprKind::*;
+        let mut waiting = vec![expr];
+        while let Some(expr) = waiting.pop() {
+            match self.unit[expr].kind {
+                Assign { .. } | Update { .. } | Call { .. } | Statements { .. } | CompoundLiteral(_) => return true,
+                Builtin { builtin, .. } if !builtin.is_pure() => return true,
+                Load(place) if self.type_of(place).is_volatile() => return true,
+                Builtin { arguments, .. } => waiting.extend(&self.unit[arguments]),
+                Deref(a)
+                | Load(a)
+                | AddressOf(a)
+                | Convert(a)
+                | Reinterpret(a)
+                | Splat(a)
+                | Negate(a)
+                | Complement(a)
+                | Not(a)
+                | Member { base: a, .. }
+                | ComplexPart { base: a, .. } => waiting.push(a),
+                Lane { base: a, index: b }
+                | MakeComplex { real: a, imaginary: b }
+                | Binary { left: a, right: b, .. }
+                | Compare { left: a, right: b, .. }
+                | PointerAdd { pointer: a, index: b, .. }
+                | PointerDifference { left: a, right: b, .. }
+                | And(a, b)
+                | Or(a, b)
+                | Comma(a, b) => waiting.extend([a, b]),
+                Conditional { condition, then, otherwise } => waiting.extend([condition, then, otherwise]),
+                Constant(_) | WideConstant(_) | Local(_) | Global(_) | String(_) | LabelAddress(_) | Current
+                | Operand | Invalid => {}
+            }
+        }
+        false
+    }
+}

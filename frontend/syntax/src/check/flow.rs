@@ -1,0 +1,128 @@
+//! Whether control can reach the end of a function.
+
+use crate::parser::Parser;
+use crate::tree::*;
+use crate::warnings::RETURN_TYPE;
+
+impl Parser<'_, '_> {
+    pub(crate) fn check_end_of_function(&mut self, id: GlobalId, block: StmtId) {
+        let (result, end) = (self.function.result, self.previous_location);
+        let is_excused = self.types().is_void(result)
+            || self.has_errors
+            || self.function.flags.contains(BodyFlags::RETURNS_ZERO)
+            || self.unit[id].flags.intersects(DeclFlags::NAKED | DeclFlags::NO_RETURN);
+        let mut flow = Flow { unit: &self.unit, breaks: false, continues: false, switch_is_reached: false };
+        if !is_excused
+            && !flow.ends_in_return(block)
+            && self.is_enabled(&RETURN_TYPE, end)
+            && flow.statement(block, true)
+        {
+            warning!(self, RETURN_TYPE, end, "control reaches the end of a non-void function");
+        }
+    }
+}
+
+struct Flow<'a> {
+    unit: &'a TranslationUnit,
+    /// Whether a `break` of the innermost loop or `switch` is reached.
+    breaks: bool,
+    continues: bool,
+    switch_is_reached: bool,
+}
+
+impl Flow<'_> {
+    fn ends_in_return(&self, block: StmtId) -> bool {
+        let StmtKind::Block { body, .. } = self.unit[block].kind else { return false };
+        self.unit[body].last().is_some_and(|&last| matches!(self.unit[last].kind, StmtKind::Return(_)))
+    }
+
+    /// Whether the statement's end is reached, given whether its start is.
+    fn statement(&mut self, id: StmtId, is_reached: bool) -> bool {
+        let unit = self.unit;
+        match unit[id].kind {
+            StmtKind::Empty | StmtKind::Declare(_) | StmtKind::Asm(_) => is_reached,
+            StmtKind::Expr(expr) => self.expression(expr, is_reached),
+            StmtKind::Block { body, .. } => {
+                unit[body].iter().fold(is_reached, |is_reached, &id| self.statement(id, is_reached))
+            }
+            StmtKind::If { .. } => self.if_chain(id, is_reached),
+            StmtKind::Loop { condition, body, .. } => {
+                let (_, breaks) = self.loop_body(body, is_reached);
+                breaks || (is_reached && condition.is_some_and(|condition| self.may_be(condition, false)))
+            }
+            StmtKind::DoWhile { body, condition } => {
+                let (repeats, breaks) = self.loop_body(body, is_reached);
+                breaks || (repeats && self.may_be(condition, false))
+            }
+            StmtKind::Switch { cases, body, .. } => {
+                let outer =
+                    (std::mem::take(&mut self.breaks), std::mem::replace(&mut self.switch_is_reached, is_reached));
+                let ends = self.statement(body, false) | self.breaks;
+                (self.breaks, self.switch_is_reached) = outer;
+                ends || (is_reached && unit[cases].default.is_none())
+            }
+            StmtKind::Label(label) => is_reached || unit[label].name.is_some() || self.switch_is_reached,
+            StmtKind::Break => {
+                self.breaks |= is_reached;
+                false
+            }
+            StmtKind::Continue => {
+                self.continues |= is_reached;
+                false
+            }
+            StmtKind::Goto(_) | StmtKind::ComputedGoto(_) | StmtKind::Return(_) => false,
+        }
+    }
+
+    fn if_chain(&mut self, mut id: StmtId, mut is_reached: bool) -> bool {
+        let mut ends = false;
+        while let StmtKind::If { condition, then, otherwise } = self.unit[id].kind {
+            ends |= self.statement(then, is_reached && self.may_be(condition, true));
+            is_reached &= self.may_be(condition, false);
+            let Some(otherwise) = otherwise else { return ends || is_reached };
+            id = otherwise;
+        }
+        self.statement(id, is_reached) || ends
+    }
+
+    /// Whether the body goes round again, and whether it breaks.
+    fn loop_body(&mut self, body: StmtId, is_reached: bool) -> (bool, bool) {
+        let outer = (std::mem::take(&mut self.breaks), std::mem::take(&mut self.continues));
+        let result = (self.statement(body, is_reached) | self.continues, self.breaks);
+        (self.breaks, self.continues) = outer;
+        result
+    }
+
+    fn may_be(&self, condition: ExprId, truth: bool) -> bool {
+        let known = crate::constant::Evaluator::new(self.unit, true).truth(condition);
+        known.is_none_or(|known| known == truth)
+    }
+
+    /// Looks for a call that never returns, in the shapes that `assert` and its kin give it.
+    fn expression(&mut self, mut expr: ExprId, mut is_reached: bool) -> bool {
+        let unit = self.unit;
+        while let ExprKind::Comma(left, right) = unit[expr].kind {
+            (expr, is_reached) = (left, self.expression(right, is_reached));
+        }
+        match unit[expr].kind {
+            ExprKind::Call { callee, .. } => {
+                is_reached
+                    && !unit.direct_callee(callee).is_some_and(|id| unit[id].flags.contains(DeclFlags::NO_RETURN))
+            }
+            ExprKind::Builtin { builtin: Builtin::Unreachable | Builtin::Trap | Builtin::Longjmp, .. } => false,
+            ExprKind::Convert(operand) => self.expression(operand, is_reached),
+            ExprKind::And(left, right) | ExprKind::Or(left, right) if unit.constant(left).is_some() => {
+                self.expression(right, is_reached)
+            }
+            ExprKind::Conditional { condition, then, otherwise } => {
+                let first = self.expression(then, is_reached && self.may_be(condition, true));
+                self.expression(otherwise, is_reached && self.may_be(condition, false)) || first
+            }
+            ExprKind::Statements { block, value } => {
+                let is_reached = self.statement(block, is_reached);
+                value.map_or(is_reached, |value| self.expression(value, is_reached))
+            }
+            _ => is_reached,
+        }
+    }
+}

@@ -1,0 +1,27 @@
+//! The constraints and the meaning of what `parse` reads.
+//!
+//! A faulty construct is reported once and becomes an invalid node or type, which everything else accepts in
+//! silence.
+
+mod assign;
+mod binary;
+mod call;
+mod cast;
+mod compare;
+mod control;
+mod convert;
+mod declare;
+mod derive;
+mod flow;
+mod format;
+mod initialize;
+mod linkage;
+mod record;
+mod unary;
+mod unit;
+mod unused;
+
+pub(crate) use assign::Purpose;
+pub(crate) use binary::Operator;
+pub(crate) use control::{Barrier, FunctionState, Jump};
+pub(crate) use initialize::{Builder, Range, Slot};

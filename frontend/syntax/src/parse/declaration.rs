@@ -1,0 +1,188 @@
+//! Declarations, at file scope and in blocks.
+
+use super::declarator::{Declarator, Naming};
+use super::keyword::Keyword;
+use super::specifiers::{Specifiers, Storage, TypeSource};
+use crate::parser::{Abandoned, Parse, Parser, truncate};
+use crate::scope::Entity;
+use crate::tree::{DeclFlags, ExprId, StmtKind, TranslationUnit};
+use crate::types::Qualifiers;
+use gantry_preprocess::{Edition, TokenKind};
+
+impl Parser<'_, '_> {
+    pub(crate) fn translation_unit(mut self) -> TranslationUnit {
+        self.unit.types.tags_make_compatible = self.edition() >= Edition::C23;
+        self.declare_predefined_types();
+        self.advance();
+        if self.at(TokenKind::End) {
+            self.extension(self.token.location, "an empty translation unit");
+        }
+        while !self.is_finished() {
+            let (locals, exprs) = (self.unit.locals.len(), self.unit.exprs.len());
+            self.function.first_local = locals;
+            self.declaration_references = self.references.len();
+            self.recovering(Self::external_declaration);
+            self.block_locals.clear();
+            self.pending_sizes.clear();
+            // Most declarations are prototypes, whose parameters nothing refers to.
+            if self.unit.exprs.len() == exprs && self.function.first_local == locals {
+                truncate(&mut self.unit.locals, locals);
+            }
+        }
+        self.finish_unit();
+        self.unit
+    }
+
+    fn external_declaration(&mut self) -> Parse<()> {
+        let location = self.token.location;
+        match (self.token.kind, self.keyword()) {
+            (_, Keyword::Extension) => self.as_extension(Self::external_declaration),
+            (_, Keyword::Asm) => {
+                let text = self.simple_asm()?;
+                self.unit.file_scope_asm.push((text, location));
+                self.expect(TokenKind::Semicolon).map(drop)
+            }
+            (TokenKind::Semicolon, _) => {
+                self.advance();
+                Ok(self.extension(location, "an extra ';' outside a function"))
+            }
+            (TokenKind::RightBrace, _) => {
+                self.syntax_error(location, "'}' has no matching '{'".to_owned());
+                Ok(_ = self.advance())
+            }
+            _ => self.declaration(),
+        }
+    }
+
+    /// A declaration, or at file scope a function definition.
+    pub(super) fn declaration(&mut self) -> Parse<()> {
+        if self.keyword() == Keyword::StaticAssert {
+            return self.static_assertion();
+        }
+        let sizes = self.pending_sizes.len();
+        let specifiers = self.specifiers()?;
+        if self.at(TokenKind::Semicolon) {
+            self.check_empty_declaration(&specifiers);
+            self.emit_sizes(sizes);
+            return Ok(_ = self.advance());
+        }
+        let mut declarator = self.declarator(&specifiers, Naming::Required)?;
+        if declarator.parameters.is_some()
+            && (self.at(TokenKind::LeftBrace) || self.at_parameter_declaration(&declarator))
+        {
+            if self.scopes.depth() > 0 {
+                error!(self, declarator.location, "nested functions are not supported");
+                return Err(self.skip_to_body());
+            }
+            self.check_implicit_int(&specifiers, declarator.name, declarator.location);
+            return self.function_definition(specifiers.storage, declarator);
+        }
+        loop {
+            self.emit_sizes(sizes);
+            self.init_declarator(&specifiers, declarator)?;
+            if !self.eat(TokenKind::Comma) {
+                break;
+            }
+            if specifiers.source == TypeSource::Deduced {
+                error!(self, self.previous_location, "a declaration with a deduced type may declare only one variable");
+            }
+            declarator = self.declarator(&specifiers, Naming::Required)?;
+        }
+        if !self.at(TokenKind::Semicolon) && !self.token.starts_line() && !self.at(TokenKind::RightBrace) {
+            return Err(self.expected("',' or ';'"));
+        }
+        self.expect(TokenKind::Semicolon).map(drop)
+    }
+
+    fn at_parameter_declaration(&self, declarator: &Declarator) -> bool {
+        declarator.parameters.as_ref().is_some_and(|list| !list.identifiers.is_empty()) && self.at_type_name()
+    }
+
+    fn skip_to_body(&mut self) -> Abandoned {
+        while !self.at(TokenKind::LeftBrace) && !self.is_finished() {
+            self.advance();
+        }
+        Abandoned
+    }
+
+    fn check_empty_declaration(&mut self, specifiers: &Specifiers) {
+        let Specifiers { ty, storage, location, .. } = *specifiers;
+        match specifiers.source {
+            TypeSource::Tagged if self.types().record(ty).is_some_and(|record| record.tag.is_none()) => {
+                warning!(self, REQUIRED, location, "an unnamed struct or union that declares nothing");
+            }
+            TypeSource::Tagged if storage != Storage::None => {
+                warning!(self, REQUIRED, location, "useless storage class in a declaration of a tag alone");
+            }
+            TypeSource::Tagged => {}
+            TypeSource::Missing if storage == Storage::None && ty.qualifiers().is_empty() => {}
+            _ if self.types().is_invalid(ty) => {}
+            _ => warning!(self, REQUIRED, location, "the declaration does not declare anything"),
+        }
+    }
+
+    /// Evaluates, at this point of a block, the array lengths that have been read since `first`.
+    #[inline]
+    pub(super) fn emit_sizes(&mut self, first: usize) {
+        if self.pending_sizes.len() > first && self.function.id.is_some() {
+            for size in self.pending_sizes.split_off(first) {
+                self.emit(StmtKind::Expr(size), self.location_of(size));
+            }
+        }
+    }
+
+    fn init_declarator(&mut self, specifiers: &Specifiers, mut declarator: Declarator) -> Parse<()> {
+        self.check_implicit_int(specifiers, declarator.name, declarator.location);
+        if declarator.parameters.as_ref().is_some_and(|list| !list.identifiers.is_empty()) {
+            warning!(self, REQUIRED, declarator.location, "parameter names without types in a function declaration");
+        }
+        let has_initializer = self.eat(TokenKind::Equal);
+        let mut value = None;
+        if specifiers.source == TypeSource::Deduced {
+            value = self.deduce_type(specifiers, &mut declarator, has_initializer)?;
+        }
+        if declarator.attributes.flags.contains(DeclFlags::CONSTEXPR) {
+            declarator.ty = self.unit.types.qualified(declarator.ty, Qualifiers::CONST);
+        }
+        match self.declare_name(specifiers.storage, &declarator, has_initializer) {
+            Some(Entity::Global(id)) if has_initializer => self.initialize_global(id, value),
+            Some(Entity::Local(id)) => {
+                let result = if has_initializer { self.initialize_local(id, value) } else { Ok(()) };
+                self.finish_local(id, &declarator);
+                result
+            }
+            _ if has_initializer && value.is_none() => self.skip_initializer(),
+            _ => Ok(()),
+        }
+    }
+
+    /// Reads the initializer before its variable is declared, and gives it.
+    fn deduce_type(
+        &mut self,
+        specifiers: &Specifiers,
+        declarator: &mut Declarator,
+        has_initializer: bool,
+    ) -> Parse<Option<ExprId>> {
+        if !has_initializer || declarator.ty != specifiers.ty {
+            error!(self, declarator.location, "a deduced type needs a plain name and an initializer");
+            return Ok(None);
+        }
+        let is_static = self.scopes.depth() == 0 || specifiers.storage == Storage::Static;
+        let value = self.with_static_initializer(is_static, Self::value_expression)?;
+        declarator.ty = self.qualify(self.type_of(value), specifiers.ty.qualifiers(), declarator.location);
+        Ok(Some(value))
+    }
+
+    pub(super) fn static_assertion(&mut self) -> Parse<()> {
+        let location = self.advance();
+        self.since(Edition::C11, location, "'_Static_assert'");
+        self.expect(TokenKind::LeftParen)?;
+        let value = self.constant_expression("the expression of a static assertion")?;
+        let message = if self.eat(TokenKind::Comma) { format!(": {}", self.string_text()?) } else { String::new() };
+        self.expect(TokenKind::RightParen)?;
+        if let Some((0, _)) = value {
+            error!(self, location, "static assertion failed{message}");
+        }
+        self.expect(TokenKind::Semicolon).map(drop)
+    }
+}

@@ -1,0 +1,416 @@
+//! Declarators and type names.
+//!
+//! A declarator is read into a list of derivations, from its name outward, and the type is then built from the
+//! specifiers inward. So a parenthesized declarator is read once, with no backtracking.
+
+use super::attribute::{AttributeSet, TypeFlags};
+use super::keyword::Keyword;
+use super::specifiers::{Specifiers, Storage, TypeSource};
+use crate::parser::{Parse, Parser};
+use crate::scope::{Binding, Entity};
+use crate::tree::{DeclFlags, ExprId, LocalId};
+use crate::types::{ArrayLength, Qualifiers, Signature, Type, TypeKind};
+use gantry_preprocess::{Edition, TokenKind};
+use gantry_source::{Location, Name};
+use gantry_targets::Abi;
+use smallvec::SmallVec;
+
+pub(crate) struct Declarator {
+    pub name: Option<Name>,
+    pub location: Location,
+    pub ty: Type,
+    /// Those of the specifiers too.
+    pub attributes: AttributeSet,
+    /// If it declares a function, as opposed to naming a function type by a typedef.
+    pub(super) parameters: Option<Box<Parameters>>,
+}
+
+pub(crate) enum Derivation {
+    Pointer(Qualifiers),
+    /// Only a parameter's outermost array may have qualifiers or `static`.
+    Array {
+        length: ArrayLength,
+        qualifiers: Qualifiers,
+        is_static: bool,
+        location: Location,
+    },
+    Function(Box<Parameters>),
+    /// Attributes within a declarator that change the type so far.
+    Attributes {
+        abi: Option<Abi>,
+        alignment: u32,
+        may_alias: bool,
+    },
+}
+
+/// What a function declarator's parentheses declared, kept in case a body follows.
+#[derive(Default)]
+pub(crate) struct Parameters {
+    pub(super) locals: Vec<LocalId>,
+    pub(super) is_variadic: bool,
+    pub(super) has_prototype: bool,
+    pub(super) has_unspecified_length: bool,
+    /// The names of an old-style list.
+    pub(super) identifiers: Vec<(Name, Location)>,
+    /// The tags and enumerators.
+    pub(super) other_bindings: Vec<Binding>,
+    pub(super) sizes: Vec<ExprId>,
+    pub(super) temporaries: Vec<LocalId>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Naming {
+    Required,
+    /// A parameter, which is also adjusted.
+    Optional,
+    Forbidden,
+}
+
+/// The type name of a compound literal or of a cast, which cannot be told apart until its end.
+#[derive(Clone, Copy)]
+pub(super) struct TypeName {
+    pub ty: Type,
+    pub storage: Storage,
+    pub flags: DeclFlags,
+    pub alignment: u32,
+    pub location: Location,
+}
+
+impl Parser<'_, '_> {
+    pub(crate) fn type_name(&mut self) -> Parse<Type> {
+        let name = self.nested(Self::type_name_with_storage)?;
+        Ok(self.plain_type_name(name))
+    }
+
+    /// A type name whose array lengths are never evaluated.
+    pub(crate) fn unevaluated_type_name(&mut self) -> Parse<Type> {
+        let sizes = self.pending_sizes.len();
+        let ty = self.without_evaluating(Self::type_name);
+        self.pending_sizes.truncate(sizes);
+        ty
+    }
+
+    pub(super) fn type_name_with_storage(&mut self) -> Parse<TypeName> {
+        let specifiers = self.required_specifiers("a type")?;
+        let Specifiers { storage, location, .. } = specifiers;
+        self.check_implicit_int(&specifiers, None, location);
+        let Declarator { mut ty, attributes, .. } = self.declarator(&specifiers, Naming::Forbidden)?;
+        let mut alignment = attributes.alignment;
+        if !attributes.type_flags.contains(TypeFlags::ALIGNAS) {
+            ty = self.attributed_type(
+                ty,
+                std::mem::take(&mut alignment),
+                attributes.type_flags.contains(TypeFlags::MAY_ALIAS),
+            );
+        }
+        Ok(TypeName { ty, storage, flags: attributes.flags, alignment, location })
+    }
+
+    pub(super) fn plain_type_name(&mut self, name: TypeName) -> Type {
+        let specifiers = DeclFlags::INLINE | DeclFlags::THREAD_LOCAL | DeclFlags::CONSTEXPR;
+        if name.storage != Storage::None || name.flags.intersects(specifiers) || name.alignment != 0 {
+            error!(self, name.location, "a type name cannot have a storage class, 'inline' or '_Alignas'");
+        }
+        name.ty
+    }
+
+    /// Specifiers in a place where there must be some, and where no type can be deduced.
+    pub(super) fn required_specifiers(&mut self, what: &str) -> Parse<Specifiers> {
+        let is_there = self.at_type_name() || self.at_standard_attribute();
+        let start = self.token.location;
+        let mut specifiers = self.specifiers()?;
+        if !is_there && specifiers.source == TypeSource::Missing {
+            let Some(name) = self.at_identifier() else { return Err(self.expected(what)) };
+            self.report_unknown_type(name);
+            self.advance();
+            (specifiers.ty, specifiers.source) = (Type::INVALID, TypeSource::Named);
+        } else if specifiers.source == TypeSource::Deduced {
+            error!(self, start, "only the type of a variable can be deduced");
+        }
+        Ok(specifiers)
+    }
+
+    /// Reads any asm label and attributes after it too.
+    pub(super) fn declarator(&mut self, specifiers: &Specifiers, naming: Naming) -> Parse<Declarator> {
+        let mut declarator = Declarator {
+            name: None,
+            location: self.token.location,
+            ty: specifiers.ty,
+            attributes: specifiers.attributes.clone(),
+            parameters: None,
+        };
+        let first = self.derivations.len();
+        self.derivation_list(&mut declarator, naming)?;
+        if self.token.keyword != 0 || self.at(TokenKind::LeftBracket) {
+            self.more_attributes(&mut declarator.attributes)?;
+            if self.keyword() == Keyword::Asm && naming == Naming::Required {
+                declarator.attributes.rare_mut().kept.asm_label = Some(self.simple_asm()?);
+                self.more_attributes(&mut declarator.attributes)?;
+            }
+        }
+        self.check_depth((self.derivations.len() - first) as u32)?;
+        self.build_type(&mut declarator, first, naming == Naming::Optional);
+        Ok(declarator)
+    }
+
+    fn derivation_list(&mut self, declarator: &mut Declarator, naming: Naming) -> Parse<()> {
+        let mut pointers = SmallVec::<[Derivation; 2]>::new();
+        loop {
+            if self.eat(TokenKind::Star) {
+                pointers.push(Derivation::Pointer(Qualifiers::empty()));
+            } else if let Keyword::Qualifier(qualifier) = self.keyword()
+                && let Some(Derivation::Pointer(qualifiers)) =
+                    pointers.iter_mut().rfind(|it| matches!(it, Derivation::Pointer(_)))
+            {
+                *qualifiers |= qualifier;
+                self.advance();
+            } else if self.at_attribute() {
+                pointers.extend(self.inner_attributes(declarator)?);
+            } else {
+                break;
+            }
+        }
+        self.direct_declarator(declarator, naming)?;
+        while let Some(pointer) = pointers.pop() {
+            self.derivations.push(pointer);
+        }
+        Ok(())
+    }
+
+    /// Attributes within a declarator. Those that are not about types belong to the declaration.
+    fn inner_attributes(&mut self, declarator: &mut Declarator) -> Parse<Option<Derivation>> {
+        let set = &mut declarator.attributes;
+        let outer = (std::mem::take(&mut set.type_flags), std::mem::take(&mut set.alignment));
+        self.more_attributes(set)?;
+        let (abi, alignment, may_alias) = (set.abi(), set.alignment, set.type_flags.contains(TypeFlags::MAY_ALIAS));
+        (set.type_flags, set.alignment) = (outer.0 | set.type_flags & TypeFlags::PACKED, outer.1);
+        Ok((abi.is_some() || alignment != 0 || may_alias).then_some(Derivation::Attributes {
+            abi,
+            alignment,
+            may_alias,
+        }))
+    }
+
+    fn direct_declarator(&mut self, declarator: &mut Declarator, naming: Naming) -> Parse<()> {
+        if let Some(name) = self.at_identifier().filter(|_| naming != Naming::Forbidden) {
+            (declarator.name, declarator.location) = (Some(name), self.advance());
+        } else if self.eat(TokenKind::LeftParen) {
+            self.nested(|parser| parser.parenthesized_declarator(declarator, naming))?;
+        } else if naming == Naming::Required {
+            return Err(self.expected("an identifier or '('"));
+        }
+        loop {
+            let derivation = if self.eat(TokenKind::LeftParen) {
+                self.nested(|parser| parser.parameter_list(declarator.name.is_some()))?
+            } else if self.at_standard_attribute() {
+                self.attribute_specifier(&mut declarator.attributes)?;
+                continue;
+            } else if self.at(TokenKind::LeftBracket) {
+                self.array_declarator(declarator.name)?
+            } else {
+                return Ok(());
+            };
+            self.derivations.push(derivation);
+        }
+    }
+
+    /// After a `(` where a name could be: a declarator, or the parameters of an abstract one.
+    fn parenthesized_declarator(&mut self, declarator: &mut Declarator, naming: Naming) -> Parse<()> {
+        let attributes = if self.at_attribute() { self.inner_attributes(declarator)? } else { None };
+        let is_list = self.at_type_name() || self.at(TokenKind::RightParen) || self.at(TokenKind::Ellipsis);
+        if naming != Naming::Required && is_list {
+            let function = self.parameter_list(false)?;
+            self.derivations.push(function);
+            return Ok(());
+        }
+        self.derivation_list(declarator, naming)?;
+        self.more_attributes(&mut declarator.attributes)?;
+        self.derivations.extend(attributes);
+        self.expect(TokenKind::RightParen).map(drop)
+    }
+
+    fn array_declarator(&mut self, name: Option<Name>) -> Parse<Derivation> {
+        let location = self.advance();
+        let (mut qualifiers, mut is_static) = (Qualifiers::empty(), false);
+        loop {
+            match self.keyword() {
+                Keyword::Qualifier(qualifier) => qualifiers |= qualifier,
+                Keyword::Static => is_static = true,
+                Keyword::Attribute => {
+                    self.attributes()?;
+                    continue;
+                }
+                _ => break,
+            }
+            self.advance();
+        }
+        let length = if self.at(TokenKind::RightBracket) && !is_static {
+            ArrayLength::Unknown
+        } else if self.at(TokenKind::Star) && self.peek().kind == TokenKind::RightBracket {
+            self.advance();
+            if self.prototype_depth == 0 {
+                error!(self, location, "'[*]' is allowed only in a function prototype");
+            }
+            ArrayLength::Unspecified
+        } else {
+            let length = self.value_expression()?;
+            self.array_length(length, name)
+        };
+        self.expect(TokenKind::RightBracket)?;
+        Ok(Derivation::Array { length, qualifiers, is_static, location })
+    }
+
+    /// Reads from after the `(`.
+    fn parameter_list(&mut self, allows_identifiers: bool) -> Parse<Derivation> {
+        let mut parameters = Box::<Parameters>::default();
+        if self.at(TokenKind::RightParen) {
+            parameters.has_prototype = self.edition() >= Edition::C23;
+        } else if allows_identifiers && self.at_identifier_list() {
+            parameters.identifiers.push(self.identifier()?);
+            while self.eat(TokenKind::Comma) {
+                parameters.identifiers.push(self.identifier()?);
+            }
+        } else {
+            let (sizes, temporaries) = (self.pending_sizes.len(), self.block_locals.len());
+            self.scopes.enter();
+            self.prototype_depth += 1;
+            let result = self.parameter_type_list(&mut parameters);
+            self.prototype_depth -= 1;
+            result?;
+            let others = self.scopes.innermost().iter().filter(|binding| !matches!(binding.entity, Entity::Local(_)));
+            parameters.other_bindings.extend(others);
+            self.scopes.leave();
+            if self.pending_sizes.len() > sizes || self.block_locals.len() > temporaries {
+                parameters.sizes = self.pending_sizes.split_off(sizes);
+                parameters.temporaries = self.block_locals.split_off(temporaries);
+            }
+        }
+        self.expect(TokenKind::RightParen)?;
+        Ok(Derivation::Function(parameters))
+    }
+
+    fn at_identifier_list(&mut self) -> bool {
+        self.at_identifier().is_some()
+            && !self.at_type_name()
+            && matches!(self.peek().kind, TokenKind::Comma | TokenKind::RightParen)
+    }
+
+    fn parameter_type_list(&mut self, parameters: &mut Parameters) -> Parse<()> {
+        parameters.has_prototype = true;
+        loop {
+            if self.at(TokenKind::Ellipsis) {
+                let location = self.advance();
+                if parameters.locals.is_empty() && self.edition() < Edition::C23 {
+                    error!(self, location, "ISO C requires a named parameter before '...' until C23");
+                }
+                parameters.is_variadic = true;
+                return Ok(());
+            }
+            let specifiers = self.required_specifiers("a parameter")?;
+            let declarator = self.declarator(&specifiers, Naming::Optional)?;
+            self.check_implicit_int(&specifiers, declarator.name, declarator.location);
+            if self.types().is_void(declarator.ty) {
+                let is_alone = parameters.locals.is_empty() && self.at(TokenKind::RightParen);
+                let is_plain = declarator.ty.qualifiers().is_empty() && specifiers.storage == Storage::None;
+                if declarator.name.is_some() {
+                    error!(self, declarator.location, "parameter {} has type 'void'", self.quote(declarator.name));
+                } else if !is_alone || !is_plain {
+                    error!(self, specifiers.location, "'void' must be the only parameter, and unqualified");
+                }
+            } else {
+                parameters.has_unspecified_length |= self.has_unspecified_length(declarator.ty);
+                parameters.locals.push(self.declare_parameter(specifiers.storage, &declarator));
+            }
+            if !self.eat(TokenKind::Comma) {
+                return Ok(());
+            }
+        }
+    }
+
+    fn has_unspecified_length(&self, ty: Type) -> bool {
+        let types = self.types();
+        let inner = |&ty: &Type| types.pointee(ty).or(types.element(ty));
+        std::iter::successors(Some(ty), inner)
+            .take_while(|&ty| types.is_variably_modified(ty))
+            .any(|ty| matches!(types.kind(ty), TypeKind::Array { length: ArrayLength::Unspecified, .. }))
+    }
+
+    /// Applies the derivations from `first` on to the specifiers' type.
+    fn build_type(&mut self, declarator: &mut Declarator, first: usize, is_parameter: bool) {
+        let (name, location) = (declarator.name, declarator.location);
+        let mut ty = declarator.ty;
+        if let Some(size) = declarator.attributes.rare.as_ref().and_then(|rare| rare.vector_size) {
+            ty = self.vector_type(ty, size, location);
+        }
+        let mut pointer_qualifiers = Qualifiers::empty();
+        let mut unplaced_abi = None;
+        while self.derivations.len() > first {
+            let is_outermost = self.derivations.len() == first + 1;
+            let Some(derivation) = self.derivations.pop() else { break };
+            if !matches!(derivation, Derivation::Attributes { .. }) {
+                declarator.parameters = None;
+            }
+            ty = match derivation {
+                Derivation::Pointer(qualifiers) => {
+                    let pointer = self.pointer_type(ty);
+                    self.qualify(pointer, qualifiers, location)
+                }
+                Derivation::Array { length, qualifiers, is_static, location: bracket } => {
+                    if (is_static || !qualifiers.is_empty()) && !(is_parameter && is_outermost) {
+                        error!(self, bracket, "only a parameter's first '[]' may hold qualifiers or 'static'");
+                    }
+                    pointer_qualifiers = qualifiers;
+                    self.array_type(ty, length, name, location)
+                }
+                Derivation::Function(parameters) => {
+                    let abi = unplaced_abi.take().unwrap_or(self.target.abi);
+                    let function = self.function_type(ty, &parameters, abi, name, location);
+                    declarator.parameters = Some(parameters);
+                    function
+                }
+                Derivation::Attributes { abi, alignment, may_alias } => {
+                    let placed = abi.and_then(|abi| self.with_abi(ty, abi));
+                    unplaced_abi = abi.filter(|_| placed.is_none()).or(unplaced_abi);
+                    self.attributed_type(placed.unwrap_or(ty), alignment, may_alias)
+                }
+            };
+        }
+        if is_parameter {
+            ty = self.adjust_parameter(ty, pointer_qualifiers, &mut declarator.attributes.flags);
+        }
+        declarator.ty = self.apply_type_attributes(ty, &declarator.attributes, location);
+    }
+
+    /// C17 6.7.6.3p7 and p8.
+    fn adjust_parameter(&mut self, ty: Type, qualifiers: Qualifiers, flags: &mut DeclFlags) -> Type {
+        match self.types().kind(ty) {
+            TypeKind::Array { element, .. } => {
+                *flags |= DeclFlags::ARRAY_PARAMETER;
+                self.unit.types.pointer_to(element).with(qualifiers)
+            }
+            TypeKind::Function(_) => self.unit.types.pointer_to(ty),
+            _ => ty,
+        }
+    }
+
+    fn function_type(&mut self, result: Type, list: &Parameters, abi: Abi, name: Option<Name>, at: Location) -> Type {
+        let is_array = self.types().is_array(result);
+        if is_array || self.types().is_function(result) {
+            let what = if is_array { "an array" } else { "a function" };
+            error!(self, at, "{} is declared as a function returning {what}", self.quote(name));
+            return Type::INVALID;
+        }
+        if !list.has_prototype {
+            warning!(self, STRICT_PROTOTYPES, at, "the function declaration is not a prototype");
+        }
+        let parameters = list.locals.iter().map(|&local| self.unit[local].ty.unqualified()).collect();
+        let Parameters { is_variadic, has_prototype, .. } = *list;
+        self.unit.types.function(Signature {
+            result: result.unqualified(),
+            parameters,
+            is_variadic,
+            has_prototype,
+            abi,
+        })
+    }
+}

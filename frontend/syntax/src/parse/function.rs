@@ -1,0 +1,135 @@
+//! Function definitions.
+
+use super::declarator::{Declarator, Naming, Parameters};
+use super::specifiers::Storage;
+use crate::check::FunctionState;
+use crate::parser::{Parse, Parser};
+use crate::scope::Entity;
+use crate::tree::{Body, BodyFlags, Definition, GlobalId, LocalId};
+use crate::types::Type;
+use gantry_preprocess::TokenKind;
+use gantry_source::Location;
+
+impl Parser<'_, '_> {
+    pub(super) fn function_definition(&mut self, storage: Storage, mut declarator: Declarator) -> Parse<()> {
+        let parameters = declarator.parameters.take().unwrap_or_default();
+        let id = self.define_function(storage, &declarator);
+        let first_local = self.function.first_local;
+        self.function =
+            FunctionState::new(Some(id), self.types().signature(declarator.ty), first_local, self.unit.labels.len());
+        let body = self.function_body(id, *parameters, declarator.location);
+        self.function = FunctionState::new(None, None, self.unit.locals.len(), self.unit.labels.len());
+        self.statements.clear();
+        self.unit[id].definition = Definition::Function(Box::new(body?));
+        self.references_of.insert(id, self.declaration_references..self.references.len());
+        Ok(())
+    }
+
+    fn function_body(&mut self, id: GlobalId, mut list: Parameters, location: Location) -> Parse<Body> {
+        let start = self.start_block(self.token.location);
+        if list.has_unspecified_length {
+            error!(self, location, "'[*]' is not allowed in a function definition");
+        }
+        for binding in &list.other_bindings {
+            self.scopes.bind(binding.name, binding.entity, binding.location);
+        }
+        for &local in &list.locals {
+            if let Some(name) = self.unit[local].name {
+                self.scopes.bind(name, Entity::Local(local), self.unit[local].location);
+            }
+        }
+        self.pending_sizes = std::mem::take(&mut list.sizes);
+        self.block_locals.append(&mut list.temporaries);
+        let parameters = if list.has_prototype { list.locals } else { self.old_style_parameters(&list, location)? };
+        self.emit_sizes(0);
+        let passed_types = self.passed_types(id, &parameters, list.has_prototype);
+        self.check_parameters(id, &parameters);
+        self.block_items(false)?;
+        let block = self.finish_block(start);
+        self.check_labels();
+        if self.is_main(id) && self.types().plain(self.function.result) == Type::INT {
+            self.function.flags |= BodyFlags::RETURNS_ZERO;
+        }
+        self.check_end_of_function(id, block);
+        Ok(Body {
+            parameters,
+            passed_types,
+            block,
+            locals: self.function.first_local..self.unit.locals.len(),
+            labels: self.function.first_label..self.unit.labels.len(),
+            address_taken_labels: std::mem::take(&mut self.function.address_taken_labels),
+            flags: self.function.flags,
+        })
+    }
+
+    /// Reads the declarations between an identifier list and the body.
+    fn old_style_parameters(&mut self, list: &Parameters, location: Location) -> Parse<Vec<LocalId>> {
+        warning!(self, OLD_STYLE_DEFINITION, location, "old-style function definition");
+        while !self.at(TokenKind::LeftBrace) {
+            let specifiers = self.required_specifiers("'{'")?;
+            while !self.at(TokenKind::Semicolon) {
+                let declarator = self.declarator(&specifiers, Naming::Optional)?;
+                self.check_implicit_int(&specifiers, declarator.name, declarator.location);
+                if !list.identifiers.iter().any(|&(name, _)| Some(name) == declarator.name) {
+                    error!(
+                        self,
+                        declarator.location,
+                        "{} is not in the list of parameters",
+                        self.quote(declarator.name)
+                    );
+                }
+                self.declare_parameter(specifiers.storage, &declarator);
+                if !self.eat(TokenKind::Comma) {
+                    break;
+                }
+            }
+            self.expect(TokenKind::Semicolon)?;
+        }
+        let mut parameters = Vec::new();
+        for &(name, location) in &list.identifiers {
+            let local = match self.scopes.ordinary_here(name).map(|binding| binding.entity) {
+                Some(Entity::Local(local)) => local,
+                _ => {
+                    self.report_implicit_int(Some(name), location);
+                    let attributes = Default::default();
+                    let declarator =
+                        Declarator { name: Some(name), location, ty: Type::INT, attributes, parameters: None };
+                    self.declare_parameter(Storage::None, &declarator)
+                }
+            };
+            if parameters.contains(&local) {
+                error!(self, location, "two parameters are named {}", self.quote(name));
+            }
+            parameters.push(local);
+        }
+        Ok(parameters)
+    }
+
+    /// An old-style definition gets promoted arguments, unless a prototype came before it.
+    fn passed_types(&mut self, id: GlobalId, parameters: &[LocalId], has_prototype: bool) -> Vec<Type> {
+        let declared: Vec<Type> = parameters.iter().map(|&local| self.unit[local].ty.unqualified()).collect();
+        if has_prototype {
+            return declared;
+        }
+        let promoted = declared.iter().map(|&ty| self.types().promoted_argument(ty)).collect();
+        let prototype = self.types().signature(self.unit[id].ty).filter(|signature| signature.has_prototype);
+        let Some(prototype) = prototype.map(|signature| signature.parameters.to_vec()) else { return promoted };
+        if prototype.len() != parameters.len() {
+            error!(self, self.unit[id].location, "the number of parameters does not match the earlier prototype");
+            return promoted;
+        }
+        for (index, &wanted) in prototype.iter().enumerate() {
+            let forms = [declared[index], promoted[index]];
+            if !forms.iter().any(|&ty| self.types().are_compatible_unqualified(ty, wanted)) {
+                let local = &self.unit[parameters[index]];
+                error!(
+                    self,
+                    local.location,
+                    "parameter {} does not match the earlier prototype",
+                    self.quote(local.name)
+                );
+            }
+        }
+        prototype
+    }
+}

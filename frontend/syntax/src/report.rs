@@ -1,0 +1,112 @@
+//! Reporting diagnostics.
+
+use crate::parser::Parser;
+use crate::types::Type;
+use crate::warnings::PEDANTIC;
+use gantry_preprocess::Edition;
+use gantry_source::{Diagnostic, Location, Name, Warning};
+
+/// Reports an error with a formatted message.
+macro_rules! error {
+    ($parser:expr, $location:expr, $($message:tt)*) => {{
+        let (location, message) = ($location, format!($($message)*));
+        $parser.report_error(location, message)
+    }};
+}
+
+/// Reports an error, and gives the expression that stands for the faulty one.
+macro_rules! invalid {
+    ($parser:expr, $location:expr, $($message:tt)*) => {{
+        let location = $location;
+        error!($parser, location, $($message)*);
+        $parser.invalid(location)
+    }};
+}
+
+/// Reports a warning from [`crate::warnings`]. The message is only built if it will be shown.
+macro_rules! warning {
+    ($parser:expr, $warning:ident, $location:expr, $($message:tt)*) => {{
+        let location = $location;
+        if $parser.is_enabled(&$crate::warnings::$warning, location) {
+            let message = format!($($message)*);
+            $parser.pp.context.warn(&$crate::warnings::$warning, location, message);
+        }
+    }};
+}
+
+/// Searching for a near name takes time in proportion to the unit, so a flood of errors goes without.
+const SUGGESTED_ERRORS: usize = 200;
+
+impl Parser<'_, '_> {
+    #[cold]
+    pub(crate) fn report_error(&mut self, location: Location, message: String) {
+        self.has_errors = true;
+        self.pp.context.error(location, message);
+    }
+
+    /// Reports an error that clashes with something at `earlier`.
+    #[cold]
+    pub(crate) fn report_clash(&mut self, location: Location, message: String, earlier: Location) {
+        self.has_errors = true;
+        self.pp.context.report(Diagnostic::error(location, message).with_note(earlier, "the earlier one is here"));
+    }
+
+    #[inline(never)]
+    pub(crate) fn is_enabled(&self, warning: &Warning, location: Location) -> bool {
+        self.pp.context.is_enabled(warning, location)
+    }
+
+    /// Says under `-pedantic` that ISO C lacks `feature`.
+    #[cold]
+    pub(crate) fn extension(&mut self, location: Location, feature: &str) {
+        if self.extension_depth == 0 && self.is_enabled(&PEDANTIC, location) {
+            self.pp.context.warn(&PEDANTIC, location, format!("ISO C does not allow {feature}"));
+        }
+    }
+
+    /// Says under `-pedantic` that `feature` came with a later edition than the chosen one.
+    #[inline]
+    pub(crate) fn since(&mut self, edition: Edition, location: Location, feature: &str) {
+        if self.options.standard.edition < edition && self.extension_depth == 0 {
+            warning!(self, PEDANTIC, location, "ISO C does not allow {feature} before {edition:?}");
+        }
+    }
+
+    pub(crate) fn text(&self, name: Name) -> &str {
+        self.pp.context.names.text(name)
+    }
+
+    /// A name in quotes, or a word for something that has none.
+    pub(crate) fn quote(&self, name: impl Into<Option<Name>>) -> String {
+        name.into().map_or_else(|| "'<anonymous>'".to_owned(), |name| format!("'{}'", self.text(name)))
+    }
+
+    /// A type in quotes, followed by what it stands for if it has typedef names.
+    pub(crate) fn show(&self, ty: Type) -> String {
+        let names = &self.pp.context.names;
+        let written = self.types().display(ty, names);
+        let meant = self.types().display(self.types().canonical(ty), names);
+        if written == meant || meant.contains("<anonymous>") {
+            return format!("'{written}'");
+        }
+        format!("'{written}' (aka '{meant}')")
+    }
+
+    /// `; did you mean 'x'?` for the candidate nearest to `name`, or nothing if none is near.
+    pub(crate) fn suggestion<'c>(&self, name: Name, candidates: impl Iterator<Item = &'c str>) -> String {
+        let wrong = self.text(name);
+        if self.pp.context.diagnostics.error_count() >= SUGGESTED_ERRORS || wrong.len() > 200 {
+            return String::new();
+        }
+        let limit = (wrong.len() + 1) / 3;
+        let distance =
+            |text: &str| if text.eq_ignore_ascii_case(wrong) { 0 } else { strsim::osa_distance(wrong, text) };
+        candidates
+            .filter(|text| *text != wrong && text.len().abs_diff(wrong.len()) <= limit)
+            .filter(|text| !text.starts_with("__") || wrong.starts_with('_'))
+            .map(|text| (distance(text), text))
+            .filter(|&(distance, text)| distance <= limit && (distance == 0 || text.len() > 2))
+            .min_by_key(|&(distance, _)| distance)
+            .map_or_else(String::new, |(_, text)| format!("; did you mean '{text}'?"))
+    }
+}

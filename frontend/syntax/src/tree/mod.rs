@@ -1,0 +1,148 @@
+//! The typed tree: what checking a translation unit gives, and all that lowering needs.
+//!
+//! Everything lives in arenas, and `unit[id]` reads any of them. A unit is only handed on when it has no errors.
+
+mod builtin;
+mod decl;
+mod expr;
+mod ids;
+mod initializer;
+mod stmt;
+
+pub use builtin::{AtomicOp, Builtin};
+pub use decl::*;
+pub use expr::*;
+pub use ids::*;
+pub use initializer::*;
+pub use stmt::*;
+
+use crate::types::{Field, Types};
+use cranelift_entity::PrimaryMap;
+use gantry_source::Location;
+use std::ops::{Index, IndexMut};
+
+pub struct TranslationUnit {
+    pub types: Types,
+    /// Functions and objects of static or thread storage, in the order of their first declarations.
+    pub globals: PrimaryMap<GlobalId, Global>,
+    pub locals: PrimaryMap<LocalId, Local>,
+    pub labels: PrimaryMap<LabelId, Label>,
+    pub exprs: PrimaryMap<ExprId, Expr>,
+    pub stmts: PrimaryMap<StmtId, Stmt>,
+    /// The bytes of each literal in the target's order, with the terminator.
+    pub strings: PrimaryMap<StringId, StringLiteral>,
+    pub wide_constants: PrimaryMap<WideId, u128>,
+    pub initializers: PrimaryMap<InitializerId, Initializer>,
+    pub switches: PrimaryMap<SwitchId, Switch>,
+    pub asms: PrimaryMap<AsmId, Asm>,
+    pub expr_lists: Pool<ExprId>,
+    pub stmt_lists: Pool<StmtId>,
+    pub local_lists: Pool<LocalId>,
+    /// The text of each `asm` declaration at file scope, in order.
+    pub file_scope_asm: Vec<(String, Location)>,
+    /// The libraries that `#pragma comment(lib, ...)` names.
+    pub libraries: Vec<String>,
+    /// An `optimize` attribute or pragma asks for `-fwrapv`, which is safe to give the whole unit.
+    pub wants_wrapping: bool,
+    /// The same for `-fno-strict-aliasing`.
+    pub wants_loose_aliasing: bool,
+}
+
+impl TranslationUnit {
+    pub fn new(types: Types) -> TranslationUnit {
+        TranslationUnit {
+            types,
+            globals: PrimaryMap::new(),
+            locals: PrimaryMap::new(),
+            labels: PrimaryMap::new(),
+            exprs: PrimaryMap::new(),
+            stmts: PrimaryMap::new(),
+            strings: PrimaryMap::new(),
+            wide_constants: PrimaryMap::new(),
+            initializers: PrimaryMap::new(),
+            switches: PrimaryMap::new(),
+            asms: PrimaryMap::new(),
+            expr_lists: Pool::default(),
+            stmt_lists: Pool::default(),
+            local_lists: Pool::default(),
+            file_scope_asm: Vec::new(),
+            libraries: Vec::new(),
+            wants_wrapping: false,
+            wants_loose_aliasing: false,
+        }
+    }
+
+    /// The bits of a scalar constant. An integer is extended to 128 bits as its type's sign says.
+    #[inline]
+    pub fn constant(&self, expr: ExprId) -> Option<u128> {
+        let Expr { kind, ty, .. } = self[expr];
+        match kind {
+            ExprKind::Constant(bits) if self.types.is_signed(ty) => Some(bits as i64 as u128),
+            ExprKind::Constant(bits) => Some(bits.into()),
+            ExprKind::WideConstant(id) => Some(self.wide_constants[id]),
+            _ => None,
+        }
+    }
+
+    /// The function that a call's callee names, unless the call is through a pointer.
+    pub fn direct_callee(&self, callee: ExprId) -> Option<GlobalId> {
+        let ExprKind::AddressOf(function) = self[callee].kind else { return None };
+        let ExprKind::Global(id) = self[function].kind else { return None };
+        Some(id)
+    }
+
+    /// Whether `label` lies in the scope of `guard`, so that a jump to it leaves the guard alive.
+    pub fn is_guarded_by(&self, label: LabelId, guard: LocalId) -> bool {
+        std::iter::successors(self[label].guard, |&local| self[local].outer_guard).any(|local| local == guard)
+    }
+}
+
+macro_rules! arenas {
+    ($($field:ident[$id:ty] -> $item:ty),*) => {$(
+        impl Index<$id> for TranslationUnit {
+            type Output = $item;
+
+            #[inline]
+            fn index(&self, id: $id) -> &$item {
+                &self.$field[id]
+            }
+        }
+
+        impl IndexMut<$id> for TranslationUnit {
+            #[inline]
+            fn index_mut(&mut self, id: $id) -> &mut $item {
+                &mut self.$field[id]
+            }
+        }
+    )*};
+}
+
+arenas!(
+    globals[GlobalId] -> Global, locals[LocalId] -> Local, labels[LabelId] -> Label, exprs[ExprId] -> Expr,
+    stmts[StmtId] -> Stmt, strings[StringId] -> StringLiteral, initializers[InitializerId] -> Initializer,
+    switches[SwitchId] -> Switch, asms[AsmId] -> Asm
+);
+
+macro_rules! pools {
+    ($($field:ident[$item:ty]),*) => {$(
+        impl Index<List<$item>> for TranslationUnit {
+            type Output = [$item];
+
+            #[inline]
+            fn index(&self, list: List<$item>) -> &[$item] {
+                &self.$field[list]
+            }
+        }
+    )*};
+}
+
+pools!(expr_lists[ExprId], stmt_lists[StmtId], local_lists[LocalId]);
+
+impl Index<FieldId> for TranslationUnit {
+    type Output = Field;
+
+    #[inline]
+    fn index(&self, id: FieldId) -> &Field {
+        &self.types.fields[id]
+    }
+}
