@@ -1,0 +1,67 @@
+//! The subcommands.
+
+mod archive;
+mod blame;
+mod cross;
+mod dump;
+mod ld;
+mod nm;
+mod opt;
+pub mod plugin;
+mod sysroot;
+mod targets;
+mod windres;
+
+use anyhow::Result;
+use clap::{CommandFactory, Parser, Subcommand};
+use std::ffi::{OsStr, OsString};
+use std::process::ExitCode;
+
+#[derive(Parser)]
+#[command(name = "gantry", version, disable_help_subcommand = true)]
+enum Command {
+    Targets(targets::Arguments),
+    Sysroot(sysroot::Arguments),
+    Cross(cross::Arguments),
+    Plugin(plugin::Arguments),
+    Opt(opt::Arguments),
+    Blame(blame::Arguments),
+    Ar(archive::Arguments),
+    Ranlib(archive::RanlibArguments),
+    #[command(alias = "objdump")]
+    Dump(dump::Arguments),
+    Nm(nm::Arguments),
+    Ld(ld::Arguments),
+    Windres(windres::Arguments),
+}
+
+pub fn is_command(word: &OsStr) -> bool {
+    word.to_str().is_some_and(Command::has_subcommand)
+}
+
+/// Whether a link named `TRIPLE-command` passes the triple on.
+pub fn takes_target(command: &str) -> bool {
+    matches!(command, "ld" | "windres")
+}
+
+/// The first argument is the command's name.
+pub fn run(arguments: &[OsString]) -> Result<ExitCode> {
+    match Command::parse_from([OsStr::new("gantry")].into_iter().chain(arguments.iter().map(OsString::as_os_str))) {
+        Command::Targets(arguments) => targets::run(arguments),
+        Command::Sysroot(arguments) => sysroot::run(arguments),
+        Command::Cross(arguments) => cross::run(arguments),
+        Command::Plugin(arguments) => plugin::run(arguments).map(|()| ExitCode::SUCCESS),
+        Command::Opt(arguments) => opt::run(arguments),
+        Command::Blame(arguments) => blame::run(arguments).map(|()| ExitCode::SUCCESS),
+        Command::Ar(arguments) => archive::run(arguments),
+        Command::Ranlib(arguments) => archive::run_ranlib(arguments),
+        Command::Dump(arguments) => dump::run(arguments),
+        Command::Nm(arguments) => nm::run(arguments),
+        Command::Ld(arguments) => ld::run(arguments),
+        Command::Windres(arguments) => windres::run(arguments),
+    }
+}
+
+pub fn help() -> String {
+    Command::command().help_template("Commands:\n{subcommands}").render_help().to_string()
+}

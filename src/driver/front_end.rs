@@ -1,0 +1,120 @@
+//! Runs the preprocessor, the parser and lowering on one input.
+
+use super::job::{Job, Log, Reported};
+use super::names;
+use crate::options::{Language, Stage};
+use anyhow::{Result, anyhow};
+use gantry_ir::Module;
+use gantry_passes::Record;
+use gantry_preprocess::{self as preprocess, Dependency, Input, Preprocessor, PrintOptions, make_rule, quote_for_make};
+use gantry_source::Context;
+use std::path::PathBuf;
+
+/// `-E` and `-M`. A file that needs no preprocessing gives no output, as in GCC.
+pub fn preprocess_only(job: &Job, log: Log) -> Result<()> {
+    let options = &job.session.options;
+    if job.source.language == Language::Clif {
+        return Ok(());
+    }
+    let mut front_end = FrontEnd::new(job)?;
+    let text = front_end.run(|preprocessor| preprocessor.print(options.print));
+    front_end.finish(log)?;
+    if options.dependencies.replaces_output { Ok(()) } else { job.write(&job.output, &text) }
+}
+
+pub fn preprocess_assembly(job: &Job, log: Log) -> Result<Vec<u8>> {
+    let mut front_end = FrontEnd::new(job)?;
+    let text = front_end.run(|preprocessor| preprocessor.print(PrintOptions::default()));
+    front_end.finish(log)?;
+    job.save("s", &text)?;
+    Ok(text)
+}
+
+/// The module, unless the source is only checked.
+pub fn translate(job: &Job, record: &Record, log: Log) -> Result<Option<Module>> {
+    let (options, target) = (&job.session.options, &job.session.target);
+    let mut front_end = FrontEnd::new(job)?;
+    if options.save_temps.is_some() && job.source.language == Language::C {
+        job.save("i", &front_end.run(|preprocessor| preprocessor.print(PrintOptions::default())))?;
+        front_end.context = Context::new(&options.diagnostics);
+    }
+    let parse = |preprocessor: &mut Preprocessor| gantry_syntax::parse(preprocessor, target, &options.language);
+    let unit = record.phase("parse", || front_end.run(parse));
+    let context = &mut front_end.context;
+    let mut module = None;
+    if options.last_stage > Stage::Check && !context.diagnostics.has_errors() {
+        let lowering = gantry_lower::Options { source_name: job.source.name(), ..options.lowering.clone() };
+        module = record.phase("lower", || gantry_lower::lower(&unit, context, target, &lowering));
+    }
+    front_end.finish(log)?;
+    Ok(module)
+}
+
+struct FrontEnd<'a> {
+    job: &'a Job<'a>,
+    options: preprocess::Options,
+    standard_input: Option<Vec<u8>>,
+    context: Context,
+    dependencies: Vec<Dependency>,
+}
+
+impl<'a> FrontEnd<'a> {
+    fn new(job: &'a Job) -> Result<FrontEnd<'a>> {
+        let options = &job.session.options;
+        let language = match job.source.language {
+            Language::AssemblyWithMacros => preprocess::Language::Assembly,
+            Language::Preprocessed => preprocess::Language::Preprocessed,
+            _ if options.preprocessed => preprocess::Language::Preprocessed,
+            _ => preprocess::Language::C,
+        };
+        Ok(FrontEnd {
+            job,
+            options: preprocess::Options { language, ..options.preprocess.clone() },
+            standard_input: job.source.is_standard_input().then(|| job.read_source()).transpose()?,
+            context: Context::new(&options.diagnostics),
+            dependencies: Vec::new(),
+        })
+    }
+
+    fn run<T>(&mut self, consume: impl FnOnce(&mut Preprocessor) -> T) -> T {
+        let (source, target) = (self.job.source, &self.job.session.target);
+        let name = source.name();
+        let input = self
+            .standard_input
+            .as_ref()
+            .map_or(Input::File(&source.path), |bytes| Input::Memory { name: &name, bytes });
+        let mut preprocessor =
+            Preprocessor::new(&mut self.context, target, &self.options, gantry_syntax::answer_query, input);
+        let result = consume(&mut preprocessor);
+        self.dependencies = preprocessor.dependencies().to_vec();
+        self.job.headers.get_or_init(|| self.dependencies.iter().map(|file| file.path.clone()).collect());
+        result
+    }
+
+    /// Shows the diagnostics, and writes the make rule if there was no error.
+    fn finish(mut self, log: Log) -> Result<()> {
+        log(&self.context.render_diagnostics(self.job.session.color));
+        if self.context.diagnostics.has_errors() {
+            return Err(Reported::default().into());
+        }
+        if self.job.session.options.dependencies.wanted { self.write_rule() } else { Ok(()) }
+    }
+
+    fn write_rule(&self) -> Result<()> {
+        let Job { session, source, output, .. } = self.job;
+        let (options, wanted) = (&session.options, &session.options.dependencies);
+        let mut rule = wanted.rule.clone();
+        if rule.targets.is_empty() {
+            let named = options.output.clone().filter(|_| options.last_stage != Stage::Preprocess);
+            let target = named.unwrap_or_else(|| names::in_working_folder(source, "o"));
+            rule.targets.push(quote_for_make(&target.to_string_lossy()));
+        }
+        let file: PathBuf = match (&wanted.file, &options.output) {
+            (Some(file), _) => file.clone(),
+            _ if wanted.replaces_output => output.clone(),
+            (None, Some(output)) if output.is_file() || !output.exists() => output.with_extension("d"),
+            _ => names::auxiliary(session, source, "d"),
+        };
+        self.job.write(&file, &make_rule(&self.dependencies, &rule).map_err(|message| anyhow!(message))?)
+    }
+}

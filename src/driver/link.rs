@@ -1,0 +1,56 @@
+//! The last stage.
+
+use super::job::Job;
+use super::session::Session;
+use super::{names, output, steps};
+use crate::options::Input;
+use anyhow::{Context, Result, ensure};
+use gantry_toolchain::{self as toolchain, LinkRequest};
+use std::ffi::OsString;
+use std::process::Command;
+
+pub fn link(session: &Session, jobs: &[Job]) -> Result<()> {
+    let Session { options, target, library, .. } = session;
+    let destination = names::linked_output(session);
+    let mut request = LinkRequest {
+        inputs: linker_inputs(session, jobs),
+        output: destination.clone(),
+        final_output: destination.clone(),
+        ..options.link.clone()
+    };
+    if options.verbose || options.dry_run {
+        eprint!("{}", steps::command_line(toolchain::link_command(target, library, &request, &compile)?));
+    }
+    if options.dry_run {
+        return Ok(());
+    }
+    output::protect_inputs(&destination, jobs.iter().flat_map(Job::included))?;
+    let pending = output::Pending::executable(&destination)?;
+    request.output = pending.path().to_owned();
+    let report = toolchain::link(target, library, &request, &compile)?;
+    report.warnings.iter().for_each(|warning| eprintln!("gantry: warning: {warning}"));
+    output::write("-".as_ref(), report.printed.as_bytes())?;
+    if report.wrote_output { pending.finish() } else { Ok(()) }
+}
+
+fn linker_inputs(session: &Session, jobs: &[Job]) -> Vec<toolchain::Input> {
+    let mut compiled = jobs
+        .iter()
+        .map(|job| toolchain::Input::Compiled { object: job.output.clone(), source: job.source.path.clone() });
+    let inputs = session.options.inputs.iter().filter_map(|input| match input {
+        Input::Source(_) => compiled.next(),
+        Input::Linker(input) => Some(input.clone()),
+    });
+    inputs.collect()
+}
+
+/// Builds a runtime helper. It is cached for every later link, so the user's environment must not reach it.
+fn compile(arguments: &[OsString]) -> Result<()> {
+    let mut command = Command::new(std::env::current_exe()?);
+    for variable in ["CPATH", "C_INCLUDE_PATH", "GANTRY_PLUGIN_PATH"] {
+        command.env_remove(variable);
+    }
+    let ended = command.args(arguments).output().context("cannot run Gantry to build its runtime")?;
+    ensure!(ended.status.success(), "cannot build the runtime:\n{}", String::from_utf8_lossy(&ended.stderr));
+    Ok(())
+}

@@ -1,0 +1,63 @@
+//! Answers to `--help`, `--version` and the questions that build systems ask.
+
+use super::session::Session;
+use crate::commands;
+use crate::options::{Options, Query, options_help};
+use anyhow::Result;
+use std::env;
+use std::path::PathBuf;
+
+const CLAIMED_GCC: [u32; 3] = [12, 2, 0];
+
+pub fn gcc_version(options: &Options) -> String {
+    options.preprocess.predefined.gnuc_version.unwrap_or(CLAIMED_GCC).map(|number| number.to_string()).join(".")
+}
+
+/// The answers that a host which is not itself a target can give without `--target`.
+pub fn answer_without_target(options: &Options) -> Option<String> {
+    let gcc = gcc_version(options);
+    Some(match options.query.as_ref()? {
+        Query::Help => format!(
+            "Gantry, a C cross compiler.\n\nUsage: gantry [OPTIONS] FILES...\n       gantry COMMAND [--help]\n\n{}{}",
+            commands::help(),
+            options_help()
+        ),
+        // Meson takes a compiler for GCC-compatible by the foundation's name.
+        Query::Version => format!(
+            "gantry {}, compatible with gcc {gcc}\n\
+             Gantry takes GCC's options, but is not GCC and is not from the Free Software Foundation.\n",
+            env!("CARGO_PKG_VERSION")
+        ),
+        Query::GccMajor => format!("{}\n", gcc.split('.').next()?),
+        Query::GccVersion => gcc + "\n",
+        _ => return None,
+    })
+}
+
+pub fn answer(session: &Session, query: &Query) -> Result<String> {
+    let show = |path: PathBuf| path.display().to_string();
+    let answer = match query {
+        Query::Machine => session.target.gnu_triple.clone(),
+        Query::Sysroot => show(session.library.root.clone()),
+        Query::File(name) => session.library.find_file(name).map_or_else(|| name.clone(), show),
+        Query::Program(name) => companion(session, name).map_or_else(|| name.clone(), show),
+        Query::SearchFolders => {
+            let home = show(env::current_exe()?.with_file_name(""));
+            let libraries = env::join_paths(&session.library.library_folders)?;
+            format!("install: {home}\nprograms: ={home}\nlibraries: ={}", libraries.display())
+        }
+        Query::Pipeline => session.load_pipeline()?.to_string().trim_end().to_owned(),
+        Query::PluginHeaderFolder => show(commands::plugin::include_dir()?),
+        Query::LibraryVariant => ".".to_owned(),
+        Query::Help | Query::Version | Query::GccMajor | Query::GccVersion => unreachable!("answered without a target"),
+    };
+    Ok(answer + "\n")
+}
+
+/// A link such as `x86_64-w64-mingw32-ld`, beside the name that Gantry was run by.
+fn companion(session: &Session, tool: &str) -> Option<PathBuf> {
+    let program = which::which(env::args_os().next()?).ok()?;
+    let prefixes = [session.options.target.as_ref()?, &session.target.gnu_triple];
+    let named = |prefix| program.with_file_name(format!("{prefix}-{tool}{}", env::consts::EXE_SUFFIX));
+    prefixes.into_iter().map(named).find(|path| path.is_file())
+}

@@ -1,0 +1,169 @@
+//! What all the inputs of one command line share: the target, the C library, the pipeline, and each stage's options.
+
+use crate::options::{Language, Level, Options, Stage};
+use anyhow::{Context, Result};
+use gantry_lower::StackProtector;
+use gantry_passes::Pipeline;
+use gantry_preprocess::{Folder, MacroOption};
+use gantry_targets::{CpuFeatures, Target};
+use gantry_toolchain::CLibrary;
+use std::env;
+use std::io::IsTerminal;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+pub struct Session {
+    pub options: Options,
+    pub target: Target,
+    pub library: CLibrary,
+    pub color: bool,
+    pipeline: OnceLock<Pipeline>,
+}
+
+impl Session {
+    pub fn new(mut options: Options) -> Result<Session> {
+        let target = match options.target.clone().or_else(|| target_of_module(&options)) {
+            Some(triple) => Target::find(&triple)?,
+            None => {
+                Target::host().context("this machine is not one of Gantry's targets, so choose one with --target")?
+            }
+        };
+        let library = CLibrary::find(&target, options.sysroot.as_deref())?;
+        share_settings(&mut options)?;
+        predefine_macros(&mut options, &target, &library)?;
+        set_search_folders(&mut options, &target, &library);
+        let is_colorful = || std::io::stderr().is_terminal() && env::var_os("NO_COLOR").is_none();
+        let color = options.color.unwrap_or_else(is_colorful);
+        Ok(Session { options, target, library, color, pipeline: OnceLock::new() })
+    }
+
+    /// Loads the plugins on the first call.
+    pub fn load_pipeline(&self) -> Result<&Pipeline> {
+        if let Some(pipeline) = self.pipeline.get() {
+            return Ok(pipeline);
+        }
+        let registry = crate::commands::plugin::load(&self.options.plugins)?;
+        let pipeline = Pipeline::new(&registry, &self.options.passes)?;
+        if !self.options.diagnostics.suppress_warnings {
+            pipeline.warnings.iter().for_each(|warning| eprintln!("gantry: warning: {warning}"));
+        }
+        Ok(self.pipeline.get_or_init(|| pipeline))
+    }
+
+    /// Every file that the command line names for reading.
+    pub fn input_files(&self) -> impl Iterator<Item = &Path> {
+        let options = &self.options;
+        let sources = options.sources().map(|source| &source.path);
+        sources
+            .chain(options.linker_files())
+            .chain(&options.response_files)
+            .chain(&options.plugins)
+            .map(PathBuf::as_path)
+    }
+}
+
+/// The target that the first `.clif` input names. Any fault in the file is reported when it is read in full.
+fn target_of_module(options: &Options) -> Option<String> {
+    let module = options.sources().find(|source| source.language == Language::Clif && source.path.is_file())?;
+    let text = gantry_source::read_source(std::fs::File::open(&module.path).ok()?, 0).ok()?;
+    let triple = String::from_utf8(text).ok()?.lines().find_map(|line| line.strip_prefix("target "))?.trim().to_owned();
+    Some(triple)
+}
+
+/// Tells each stage of the options that concern several.
+fn share_settings(options: &mut Options) -> Result<()> {
+    if options.passes.pipeline.is_empty() {
+        options.level.pipeline().clone_into(&mut options.passes.pipeline);
+    }
+    options.passes.emits_ir = options.last_stage == Stage::Clif;
+    options.language.optimize = options.level != Level::O0;
+    options.codegen.line_marks = options.debug;
+    if options.debug {
+        let mut folder = env::current_dir().context("cannot find the working folder")?.display().to_string();
+        remap_path(&mut folder, &options.debug_prefix_maps);
+        options.assembler.debug_directory = Some(folder);
+    }
+
+    let lowering = &mut options.lowering;
+    lowering.features = options.processor.as_deref().map(CpuFeatures::of_processor).transpose()?.unwrap_or_default();
+    options.cpu_switches.iter().try_for_each(|switch| lowering.features.apply(switch))?;
+    lowering.optimize = options.language.optimize;
+    lowering.optimize_size = options.level == Level::Os;
+    lowering.variables_in_memory = !lowering.optimize;
+    lowering.no_builtin = options.language.no_builtin || options.language.freestanding;
+    lowering.fast_math = options.fast_math.unwrap_or(options.level == Level::Ofast);
+    lowering.math_errno = options.math_errno.unwrap_or(!lowering.fast_math);
+    Ok(())
+}
+
+/// The macros by which a program learns of the other stages' options.
+fn predefine_macros(options: &mut Options, target: &Target, library: &CLibrary) -> Result<()> {
+    let Options { preprocess, language, lowering, link, .. } = options;
+    preprocess.standard = language.standard;
+    if let Ok(seconds) = env::var("SOURCE_DATE_EPOCH") {
+        preprocess.source_date_epoch = Some(seconds.parse().context("SOURCE_DATE_EPOCH must be a number of seconds")?);
+    }
+    let name_in = |definition: &str| definition.split('=').next().unwrap_or_default().to_owned();
+    for implied in library.macros(target).map(str::to_owned).chain(link.unicode.then(|| "UNICODE".into())) {
+        let mut chosen = preprocess.macros.iter().map(|(MacroOption::Define(text) | MacroOption::Undefine(text))| text);
+        if !chosen.any(|text| name_in(text) == name_in(&implied)) {
+            preprocess.macros.push(MacroOption::Define(implied));
+        }
+    }
+    let predefined = &mut preprocess.predefined;
+    predefined.optimize = lowering.optimize;
+    predefined.optimize_size = lowering.optimize_size;
+    predefined.no_inline = options.no_inline;
+    predefined.freestanding = language.freestanding;
+    predefined.gnu89_inline = language.gnu89_inline == Some(true);
+    predefined.char_is_signed = language.char_is_signed;
+    predefined.fast_math = lowering.fast_math;
+    predefined.pthread = link.threads;
+    predefined.relocation = lowering.relocation;
+    predefined.cpu_features = lowering.features;
+    predefined.stack_protector = match lowering.stack_protector {
+        StackProtector::None => None,
+        StackProtector::Explicit => Some("-explicit".to_owned()),
+        StackProtector::Buffers => Some(String::new()),
+        StackProtector::Strong => Some("-strong".to_owned()),
+        StackProtector::All => Some("-all".to_owned()),
+    };
+    Ok(())
+}
+
+/// As in GCC, the last map that matches wins.
+pub fn remap_path(path: &mut String, maps: &[(String, String)]) {
+    if let Some((old, new)) = maps.iter().rfind(|(old, _)| path.starts_with(old)) {
+        path.replace_range(..old.len(), new);
+    }
+}
+
+fn set_search_folders(options: &mut Options, target: &Target, library: &CLibrary) {
+    let embedded = |folder: &gantry_builtin::Folder| Folder::Embedded { name: folder.name, files: folder.files };
+    let preprocess = &mut options.preprocess;
+    options.assembler.include_dirs.extend(preprocess.include_folders.iter().cloned());
+    preprocess.include_folders.extend(folders_in("CPATH"));
+
+    let folders = &mut preprocess.system_folders;
+    folders.extend(options.headers.first.iter().cloned().chain(folders_in("C_INCLUDE_PATH")).map(Folder::Disk));
+    if !options.headers.no_standard {
+        folders.extend(gantry_builtin::COMPILER_HEADERS.iter().map(embedded));
+        folders.extend(library.include_folders.iter().cloned().map(Folder::Disk));
+        folders.extend(library.is_builtin().then(|| embedded(&gantry_builtin::LIBC_HEADERS)));
+        preprocess.missing_header_note = library.advice(target);
+    }
+    folders.extend(options.headers.last.iter().cloned().map(Folder::Disk));
+
+    // As in GCC, the host's libraries stay out of a cross build.
+    if options.target.is_none() || Target::host().is_ok_and(|host| host.triple == target.triple) {
+        options.link.library_folders.extend(folders_in("LIBRARY_PATH"));
+    }
+}
+
+fn folders_in(variable: &str) -> Vec<PathBuf> {
+    let list = env::var_os(variable).filter(|list| !list.is_empty());
+    list.iter()
+        .flat_map(env::split_paths)
+        .map(|folder| if folder.as_os_str().is_empty() { ".".into() } else { folder })
+        .collect()
+}

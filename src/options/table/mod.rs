@@ -1,0 +1,27 @@
+//! The one table of GCC-style options. Each is implemented, or harmless, or refused; `--help` is made from it.
+
+mod code;
+mod diagnostics;
+mod language;
+mod linking;
+mod passes;
+mod preprocessor;
+mod queries;
+mod stages;
+
+use super::spec::Spec;
+
+pub const SECTIONS: &[(&str, &[Spec])] = &[
+    ("Stages, files and targets", stages::SPECS),
+    ("Preprocessor", preprocessor::SPECS),
+    ("Language", language::SPECS),
+    ("Diagnostics", diagnostics::SPECS),
+    ("Optimization and plugins", passes::SPECS),
+    ("Code generation", code::SPECS),
+    ("Linking", linking::SPECS),
+    ("Questions about Gantry", queries::SPECS),
+];
+
+pub fn specs() -> impl Iterator<Item = &'static Spec> {
+    SECTIONS.iter().flat_map(|(_, specs)| *specs)
+}

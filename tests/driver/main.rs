@@ -1,0 +1,9 @@
+//! The command line: options, stages, outputs and installing.
+
+mod installing;
+mod options;
+mod outputs;
+mod stages;
+mod threads;
+
+const HELLO: &str = "#include <stdio.h>\nint main(void) { puts(\"hello\"); }\n";

@@ -1,0 +1,84 @@
+use crate::HELLO;
+use gantry_test_support::{Platform, Run, Scratch, gantry, gantry_path};
+use std::os::unix::fs::symlink;
+use std::process::Command;
+
+fn macros(arguments: &[&str]) -> String {
+    gantry().args(["-E", "-dM", "-"]).args(arguments).succeeds()
+}
+
+#[test]
+fn values_are_joined_or_separate() {
+    let defined = macros(&["-DA", "-D", "B=2", "-D", "C(x)=x y", "-DD", "-U", "D", "-Wp,-DE,-DF=6"]);
+    for line in ["#define A 1\n", "#define B 2\n", "#define C(x) x y\n", "#define E 1\n", "#define F 6\n"] {
+        assert!(defined.contains(line), "no {line}");
+    }
+    assert!(!defined.contains("#define D "));
+    assert!(gantry().arg("-o").fails().contains("missing argument to '-o'"));
+}
+
+#[test]
+fn the_last_of_two_options_wins() {
+    assert!(macros(&["-fsigned-char", "-funsigned-char"]).contains("__CHAR_UNSIGNED__"));
+    assert!(!macros(&["-funsigned-char", "-fno-unsigned-char"]).contains("__CHAR_UNSIGNED__"));
+    assert!(!macros(&["-O2", "-O0"]).contains("__OPTIMIZE__"));
+    assert!(!macros(&["-Ofast", "-O2"]).contains("__FAST_MATH__"));
+    assert!(!macros(&["-mno-avx2", "-march=haswell"]).contains("__AVX2__"));
+}
+
+#[test]
+fn an_option_that_cannot_be_honoured_is_an_error() {
+    for (option, expected) in [
+        ("-fwarpv", "did you mean '-fwrapv'?"),
+        ("--taget=x", "did you mean '--target='?"),
+        ("-fsanitize=address", "not supported"),
+        ("-m32", "not supported"),
+        ("-mavx9", "avx9"),
+        ("-std=c++17", "expected c89"),
+        ("-O2x", "the levels are"),
+        ("--target=z80-none", "x86_64-pc-windows-gnu"),
+    ] {
+        let said = gantry().args([option, "-E", "-"]).fails();
+        assert!(said.contains(expected), "{option}: {said}");
+    }
+}
+
+#[test]
+fn inputs_that_are_not_c_are_named() {
+    assert!(gantry().fails().contains("no input files"));
+    assert!(gantry().arg("a.cpp").fails().contains("'a.cpp' is not C"));
+    assert!(Scratch::new().gantry().args(["-c", "missing.c"]).fails().contains("missing.c"));
+}
+
+#[test]
+fn response_files_nest_and_keep_spaces() {
+    let scratch = Scratch::new();
+    scratch.write("my file.c", "VALUE\n");
+    scratch.write("outer", "\u{feff}-E -P\r\n@inner\r\n");
+    scratch.write("inner", "'-DVALUE=\"a b\"' my\\ file.c");
+    assert_eq!(scratch.gantry().arg("@outer").succeeds().trim(), "\"a b\"");
+    scratch.write("endless", "@endless");
+    assert!(scratch.gantry().arg("@endless").fails().contains("name itself"));
+    assert!(scratch.gantry().arg("@missing").fails().contains("response file 'missing'"));
+}
+
+#[test]
+fn a_link_named_for_a_target_compiles_for_it() {
+    let scratch = Scratch::new();
+    scratch.write("hello.c", HELLO);
+    let link = scratch.path("x86_64-w64-mingw32-gcc");
+    symlink(gantry_path(), &link).unwrap();
+    assert_eq!(Command::new(&link).arg("-dumpmachine").succeeds(), "x86_64-w64-mingw32\n");
+    scratch.inside(Command::new(&link)).args(["hello.c", "-o", "hello"]).succeeds();
+    assert_eq!(Platform::Windows.program(scratch.path("hello.exe")).succeeds(), "hello\n");
+}
+
+#[test]
+fn help_and_version_say_what_gantry_is() {
+    let help = gantry().arg("--help").succeeds();
+    for expected in ["--target=<triple>", "-f[no-]wrapv", "sysroot", "Refused: "] {
+        assert!(help.contains(expected), "no {expected}");
+    }
+    assert!(gantry().arg("--version").succeeds().starts_with("gantry "));
+    assert_eq!(gantry().arg("-dumpfullversion").succeeds(), "12.2.0\n");
+}

@@ -1,0 +1,48 @@
+//! The project's chores.
+
+mod dist;
+mod packages;
+
+use anyhow::{Context, Result, ensure};
+use clap::Parser;
+use std::env;
+use std::path::Path;
+use std::process::Command;
+
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Install the Debian packages that the tests need, or name them if this user cannot
+    Setup,
+    /// Do that, and run every test
+    Test,
+    /// Build Gantry and pack it into target/dist
+    Dist,
+}
+
+fn main() -> Result<()> {
+    let task = Task::parse();
+    env::set_current_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(".."))?;
+    match task {
+        Task::Setup => packages::install_missing(),
+        Task::Test => packages::install_missing()
+            .and_then(|()| run(cargo().args(["test", "--workspace", "--locked", "--no-fail-fast"]))),
+        Task::Dist => dist::pack(),
+    }
+}
+
+fn cargo() -> Command {
+    let mut command = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
+    // These describe xtask itself, and some build scripts run again whenever they change.
+    let is_about_xtask = |name: &str| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_");
+    for (name, _) in env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_about_xtask)) {
+        command.env_remove(name);
+    }
+    command
+}
+
+fn run(command: &mut Command) -> Result<()> {
+    let status = command.status().with_context(|| format!("cannot run {}", command.get_program().display()))?;
+    ensure!(status.success(), "{} ended with {status}", command.get_program().display());
+    Ok(())
+}

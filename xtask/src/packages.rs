@@ -1,0 +1,39 @@
+//! The tools that the tests compare Gantry with.
+
+use crate::run;
+use anyhow::{Context, Result};
+use std::path::Path;
+use std::process::Command;
+
+/// Each Debian package, and a program or file that shows that it is installed.
+const PACKAGES: &[(&str, &str)] = &[
+    ("gcc", "gcc"),
+    ("libc6-dev", "/usr/include/stdio.h"),
+    ("make", "make"),
+    ("gcc-mingw-w64-x86-64", "x86_64-w64-mingw32-gcc"),
+    ("wine", "wine"),
+    ("wine64", "wine"),
+    ("clang-19", "clang-19"),
+    ("lld-19", "ld.lld-19"),
+    ("llvm-19", "llvm-dwarfdump-19"),
+    ("csmith", "csmith"),
+    ("libcsmith-dev", "/usr/include/csmith/csmith.h"),
+    ("chromium", "chromium"),
+    ("gdb", "gdb"),
+    ("shellcheck", "shellcheck"),
+];
+
+pub fn install_missing() -> Result<()> {
+    let is_present =
+        |sign: &str| if sign.starts_with('/') { Path::new(sign).exists() } else { which::which(sign).is_ok() };
+    let missing: Vec<&str> =
+        PACKAGES.iter().filter(|(_, sign)| !is_present(sign)).map(|(package, _)| *package).collect();
+    if missing.is_empty() {
+        return Ok(());
+    }
+    let apt =
+        |arguments: &[&str]| run(Command::new("apt-get").env("DEBIAN_FRONTEND", "noninteractive").args(arguments));
+    apt(&["update", "-qq"])
+        .and_then(|()| apt(&[&["install", "-qq", "--yes", "--no-install-recommends"], &missing[..]].concat()))
+        .with_context(|| format!("the tests need more tools; on Debian: sudo apt-get install {}", missing.join(" ")))
+}
