@@ -35,10 +35,12 @@ const PARALLEL_THRESHOLD: usize = 1000;
 
 /// A function's code, as its architecture hands it back.
 struct Compiled {
-    fragment: Fragment,
+    part: Part,
     statements: Vec<Statement>,
     /// The symbols whose addresses it loads from a pointer that this object must supply.
     pointers: Vec<SymbolId>,
+    /// What a debugger needs, if the module is for one.
+    description: Option<gantry_dwarf::Compiled>,
 }
 
 /// Inline assembly. It may define symbols, sections and macros for later statements, so no thread can assemble it.
@@ -47,12 +49,6 @@ struct Statement {
     offset: usize,
     text: String,
     position: Position,
-}
-
-struct Finished {
-    part: Part,
-    statements: Vec<Statement>,
-    pointers: Vec<SymbolId>,
 }
 
 pub fn compile(mut module: Module, target: &Target, options: &Options) -> Result<Object, Error> {
@@ -72,22 +68,24 @@ pub fn compile(mut module: Module, target: &Target, options: &Options) -> Result
     let emitted = module.symbols.ids().filter(|&id| module.symbols[id].linkage != Linkage::InlineOnly);
     let jobs = emitted.filter_map(|id| Some((id, bodies.take(id)?))).collect();
     let unit = Unit { module: &module, target, options, object: &object, placements: &placements };
-    let mut pointers = Vec::new();
-    for (id, finished) in compile_functions(&unit, jobs) {
+    let (mut pointers, mut descriptions) = (Vec::new(), Vec::new());
+    for (id, compiled) in compile_functions(&unit, jobs) {
         let name_fault = |fault: Fault| fault.within(&module, id);
-        let mut finished = finished.map_err(name_fault)?;
-        if let Part::Symbolic(fragment) = &mut finished.part {
-            splice_statements(fragment, finished.statements, &mut assembler, &mut object).map_err(name_fault)?;
+        let mut compiled = compiled.map_err(name_fault)?;
+        if let Part::Symbolic(fragment) = &mut compiled.part {
+            splice_statements(fragment, compiled.statements, &mut assembler, &mut object).map_err(name_fault)?;
         }
-        object.parts.push(finished.part);
-        pointers.append(&mut finished.pointers);
+        object.parts.push(compiled.part);
+        pointers.append(&mut compiled.pointers);
+        descriptions.extend(compiled.description);
     }
     data::define_all(&module, &mut object, &placements, pointers);
+    gantry_dwarf::describe(&module, &mut object, &descriptions).map_err(|error| Fault::internal(error.to_string()))?;
     Ok(object)
 }
 
 /// The results are in the order of the symbols, whichever thread finishes first.
-fn compile_functions(unit: &Unit, mut jobs: Vec<(SymbolId, Box<Body>)>) -> Vec<(SymbolId, Result<Finished, Fault>)> {
+fn compile_functions(unit: &Unit, mut jobs: Vec<(SymbolId, Box<Body>)>) -> Vec<(SymbolId, Result<Compiled, Fault>)> {
     let compile = |(id, body): (SymbolId, Box<Body>)| (id, Fault::catch(|| compile_function(unit, id, *body)));
     if jobs.iter().map(|(_, body)| body.func.dfg.num_insts()).sum::<usize>() < PARALLEL_THRESHOLD {
         return jobs.into_iter().map(compile).collect();
@@ -98,19 +96,19 @@ fn compile_functions(unit: &Unit, mut jobs: Vec<(SymbolId, Box<Body>)>) -> Vec<(
     results
 }
 
-fn compile_function(unit: &Unit, id: SymbolId, mut body: Body) -> Result<Finished, Fault> {
+fn compile_function(unit: &Unit, id: SymbolId, mut body: Body) -> Result<Compiled, Fault> {
     if unit.options.egraph {
         egraph::simplify(&mut body, unit.module.symbols[id].function_flags())?;
     }
-    let Compiled { fragment, statements, pointers } = match unit.target.architecture {
+    let mut compiled = match unit.target.architecture {
         Architecture::X86_64 => x86_64::compile(unit, id, body)?,
     };
-    let part = if unit.options.symbolic || !statements.is_empty() {
-        Part::Symbolic(fragment)
-    } else {
-        Part::Encoded(fragment.encode(unit.object).map_err(|error| Fault::internal(error.to_string()))?)
-    };
-    Ok(Finished { part, statements, pointers })
+    let is_final = !unit.options.symbolic && compiled.statements.is_empty() && compiled.description.is_none();
+    if let (Part::Symbolic(fragment), true) = (&compiled.part, is_final) {
+        compiled.part =
+            Part::Encoded(fragment.encode(unit.object).map_err(|error| Fault::internal(error.to_string()))?);
+    }
+    Ok(compiled)
 }
 
 fn splice_statements(

@@ -5,7 +5,7 @@ use cranelift_codegen::control::ControlPlane;
 use cranelift_codegen::ir::Function;
 use cranelift_codegen::isa::{self, OwnedTargetIsa};
 use cranelift_codegen::settings::{self, Configurable, Flags};
-use cranelift_codegen::{CompiledCode, Context};
+use cranelift_codegen::{CodegenError, CompiledCode, Context};
 use gantry_targets::CpuFeatures;
 use std::cell::Cell;
 
@@ -52,8 +52,15 @@ pub fn compile(func: &mut Function, settings: Settings) -> Result<CompiledCode, 
     }
     let context = &mut workspace.context;
     std::mem::swap(&mut context.func, func);
+    if settings.verifies {
+        context.flowgraph();
+    }
     if let Err(error) = context.compile(&*workspace.isa, &mut ControlPlane::default()) {
-        return Err(Fault::internal(format!("Cranelift failed: {:?}", error.inner)));
+        let reason = match &error.inner {
+            CodegenError::Verifier(errors) if let Some(first) = errors.0.first() => first.to_string(),
+            other => other.to_string(),
+        };
+        return Err(Fault::internal(format!("Cranelift failed: {reason}")));
     }
     std::mem::swap(&mut context.func, func);
     let code = context.take_compiled_code().expect("the function was compiled");

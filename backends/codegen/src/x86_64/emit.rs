@@ -154,6 +154,7 @@ impl Emitter<'_> {
         if self.subject.unit.options.line_marks && position.is_known() && position != self.marked {
             // The object's first file is the compilation itself.
             let mut mark = LineMark::new(position.file.as_u32() + 1, position.line, position.column);
+            mark.site = position.inlined_at.expand().map_or(0, |site| site.as_u32() + 1);
             mark.flags |= std::mem::take(&mut self.next_mark_flags);
             self.out.push(Item::Line(mark));
             self.marked = position;
@@ -209,6 +210,7 @@ impl Emitter<'_> {
             Special::Call | Special::Jump => direct.map_or_else(|| self.item(inst), Item::call),
             Special::Return => return self.frame.epilogue(&mut self.out, |out| out.push(bare(Code::Retnq))),
             Special::TailCall => return self.tail_call(inst, direct),
+            Special::Barrier => return,
             Special::Trap => bare(Code::Ud2),
             Special::ThreadLocalCall => self.thread_local_call(inst.address),
             Special::Assembly => {

@@ -19,6 +19,8 @@ pub struct Inst {
     pub address: Address,
     /// What [`Operand::Immediate`] stands for, with its sign extended.
     pub immediate: i64,
+    /// A volatile or atomic load, which keeps its place and its size.
+    pub is_pinned: bool,
     /// Only for line marks, so that `-g` cannot change the code.
     pub origin: PackedOption<ir::Inst>,
 }
@@ -34,6 +36,8 @@ pub enum Operand {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Op {
+    /// Holds the place of an instruction that a pass has removed, until that pass ends.
+    Deleted,
     /// With size 16, for `xmm` registers.
     Mov,
     /// By `xor`, which in a general register changes the flags.
@@ -90,6 +94,8 @@ pub enum Special {
     /// Through a table.
     Jump,
     Trap,
+    /// No code, but no access to memory moves past it.
+    Barrier,
     /// ELF's general-dynamic sequence, for the symbol in the address.
     ThreadLocalCall,
     /// The immediate is the statement's number.
@@ -198,6 +204,16 @@ impl Operand {
     }
 }
 
+impl Place {
+    /// Whether `lea` gives a pointer to it.
+    pub fn is_plain(self) -> bool {
+        !matches!(
+            self,
+            Place::Symbol(_, Modifier::GotTpOff | Modifier::GotPcRel) | Place::ThreadLocal(_) | Place::Fs | Place::Gs
+        )
+    }
+}
+
 impl Address {
     pub const NONE: Address = Address::at(Place::Zero, 0);
 
@@ -237,7 +253,11 @@ impl Address {
 impl Inst {
     pub fn new(op: Op, size: u8, first: impl Into<Operand>, second: impl Into<Operand>) -> Inst {
         let operands = [first.into(), second.into(), Operand::None, Operand::None];
-        Inst { op, size, operands, address: Address::NONE, immediate: 0, origin: None.into() }
+        Inst { op, size, operands, address: Address::NONE, immediate: 0, is_pinned: false, origin: None.into() }
+    }
+
+    pub fn deleted() -> Inst {
+        Inst::new(Op::Deleted, 0, Operand::None, Operand::None)
     }
 
     pub fn special(special: Special, fixed: Fixed) -> Inst {
@@ -300,7 +320,7 @@ impl Inst {
                 _ => Access::Modify,
             },
             _ if operand > 0 => Access::Read,
-            Op::Cmp | Op::Test | Op::Special(..) => Access::Read,
+            Op::Cmp | Op::Test | Op::Special(..) | Op::Deleted => Access::Read,
             Op::Alu(_) | Op::Shift(_) | Op::Neg | Op::Not | Op::Imul | Op::Cmov(_) => Access::Modify,
             Op::Mov | Op::Zero | Op::Ones | Op::Lea | Op::Movzx(_) | Op::Movsx(_) | Op::ImulImmediate | Op::Set(_) => {
                 Access::Write
@@ -379,6 +399,7 @@ impl Inst {
     pub fn writes_flags(&self) -> bool {
         match self.op {
             Op::Mov | Op::Ones | Op::Lea | Op::Movzx(_) | Op::Movsx(_) | Op::Not | Op::Set(_) | Op::Cmov(_) => false,
+            Op::Deleted => false,
             Op::Zero => self.size < 16,
             Op::Other(form) => form.writes_flags,
             _ => true,

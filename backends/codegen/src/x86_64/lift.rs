@@ -5,7 +5,7 @@ use super::Subject;
 use super::decode::{decode, other};
 use super::inst::{Address, Area, Fixed, Inst, Op, Operand, Place, Special};
 use super::listing::{Block, BlockId, Exit, Listing, Table};
-use super::registers::{R11, RSP, Reg};
+use super::registers::{R11, REAL_COUNT, RSP, Reg};
 use super::shape::{DISPLACEMENT_STEP, FIRST_DISPLACEMENT, Notes, Tag};
 use crate::error::Fault;
 use cranelift_codegen::entity::{EntityRef, PrimaryMap};
@@ -76,7 +76,15 @@ pub fn lift(subject: Subject, body: &Body, notes: Notes, code: &CompiledCode) ->
     order.extend(traps);
     let mut needs = notes.needs;
     needs.spills.1 = spills.len() as u32;
-    Ok(Listing { blocks, order, tables, constants: notes.constants, statements: notes.statements, needs })
+    Ok(Listing {
+        blocks,
+        order,
+        tables,
+        constants: notes.constants,
+        statements: notes.statements,
+        needs,
+        reg_count: REAL_COUNT,
+    })
 }
 
 impl Lifter<'_> {
@@ -219,6 +227,7 @@ impl Lifter<'_> {
             (Some(&Tag::Prefetch(code)), Op::Mov, [Operand::Memory, Operand::Immediate, ..]) => {
                 self.push(other(code, &[Operand::Memory]).at(inst.address));
             }
+            (Some(Tag::Pinned), ..) => self.push(Inst { is_pinned: true, ..inst }),
             // The index is clamped to the table's size by a comparison and a conditional move.
             (Some(_), Op::Cmp, _) if self.comes_from(Opcode::BrTable) => {}
             (Some(_), Op::Cmov(_), [Operand::Reg(to), Operand::Reg(index), ..]) if self.comes_from(Opcode::BrTable) => {

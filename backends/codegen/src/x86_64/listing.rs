@@ -1,7 +1,8 @@
 //! A function's machine code, as a graph of blocks with no prologue or epilogue.
 
 use super::asm::Template;
-use super::inst::Inst;
+use super::inst::{Inst, Op};
+use super::registers::{Class, Reg};
 use cranelift_codegen::entity::{PrimaryMap, entity_impl};
 use cranelift_codegen::ir;
 use cranelift_codegen::isa::CallConv;
@@ -20,6 +21,8 @@ pub struct Listing {
     pub constants: Constants,
     pub statements: Vec<Template>,
     pub needs: FrameNeeds,
+    /// Real and virtual.
+    pub reg_count: usize,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -74,6 +77,17 @@ pub struct FrameNeeds {
     pub is_dynamic: bool,
 }
 
+impl Block {
+    /// Adds an instruction that leaves the flags alone, as late as it can run.
+    pub fn append(&mut self, inst: Inst) {
+        self.insts.insert(self.insts.len() - usize::from(matches!(self.exit, Exit::Table(_))), inst);
+    }
+
+    pub fn sweep(&mut self) {
+        self.insts.retain(|inst| inst.op != Op::Deleted);
+    }
+}
+
 impl Constants {
     pub fn intern(&mut self, bytes: &[u8]) -> u32 {
         *self.numbers.entry(bytes.into()).or_insert_with(|| {
@@ -105,6 +119,18 @@ impl Listing {
             Exit::Branch { targets, .. } => targets,
             Exit::Table(table) => &mut self.tables[*table as usize].entries,
         }
+    }
+
+    pub fn new_reg(&mut self, class: Class) -> Reg {
+        self.reg_count += 1;
+        Reg::new(self.reg_count - 1, class)
+    }
+
+    /// Puts a new block on the edges from one block to another.
+    pub fn split_edge(&mut self, from: BlockId, to: BlockId, insts: Vec<Inst>) {
+        let block = self.blocks.push(Block { insts, exit: Exit::Jump(to), ..Block::default() });
+        self.successors_mut(from).iter_mut().filter(|target| **target == to).for_each(|target| *target = block);
+        self.order.push(block);
     }
 
     pub fn insts(&self) -> impl Iterator<Item = &Inst> {

@@ -3,23 +3,33 @@
 //! `shape` rewrites the CLIF, and notes what stands for what. `lift` decodes Cranelift's bytes into a `listing`,
 //! following those notes. `improve` edits that, `frame` lays the stack out for it, and `emit` writes the fragment.
 
+mod allocate;
 mod asm;
 mod cranelift;
 mod decode;
 mod emit;
 mod encode;
+mod flow;
 mod frame;
+mod improve;
 mod inst;
 mod lift;
 mod listing;
+mod liveness;
+mod properties;
 mod registers;
 mod shape;
 
 use crate::error::Fault;
-use crate::unit::Unit;
+use crate::unit::{Unit, object_symbol};
 use crate::{Allocator, Compiled};
+use cranelift_codegen::ir::StackSlot;
+use frame::Frame;
+use gantry_ir::facts::Facts;
 use gantry_ir::{Body, FunctionFlags, Position, SymbolId};
+use gantry_machine::Part;
 use gantry_targets::CpuFeatures;
+use inst::Address;
 
 /// The function being compiled.
 #[derive(Clone, Copy)]
@@ -42,14 +52,35 @@ pub(crate) fn compile(unit: &Unit, id: SymbolId, mut body: Body) -> Result<Compi
     let backtracks = allocator == Allocator::Backtracking;
     let settings = cranelift::Settings { features: subject.features, backtracks, verifies: unit.options.verify };
     let code = cranelift::compile(&mut body.func, settings)?;
-    let pointers = std::mem::take(&mut notes.pointers);
+    let (pointers, variables) = (std::mem::take(&mut notes.pointers), std::mem::take(&mut notes.variables));
     let mut listing = lift::lift(subject, &body, notes, &code)?;
     drop((code, body.func));
 
     listing.skip_empty_blocks();
-    let frame = frame::Frame::new(subject, &listing)?;
+    let goal = unit.options.machine_passes;
+    // Each instruction may bring a few registers, and their numbers are limited.
+    if allocator == Allocator::Greedy && listing.insts().count() < registers::REG_LIMIT / 16 {
+        allocate::reallocate(&mut listing, goal)?;
+    }
+    if let Some(goal) = goal {
+        improve::finish(&mut listing, goal);
+    }
+    let frame = Frame::new(subject, &listing)?;
     let (fragment, statements) = emit::emit(subject, &listing, &frame, &body.facts);
-    Ok(Compiled { fragment, statements, pointers })
+    let description = unit.module.debug.as_ref().map(|_| describe(id, &body.facts, &variables, &frame));
+    Ok(Compiled { part: Part::Symbolic(fragment), statements, pointers, description })
+}
+
+fn describe(id: SymbolId, facts: &Facts, variables: &[(StackSlot, Address)], frame: &Frame) -> gantry_dwarf::Compiled {
+    let locate = |&(slot, address): &(StackSlot, Address)| {
+        let Address { base, offset, .. } = frame.resolve(address);
+        Some((facts.slots[slot].clone(), gantry_dwarf::Location { register: base?.to_iced(8), offset, then: None }))
+    };
+    gantry_dwarf::Compiled {
+        symbol: object_symbol(id),
+        inline_sites: facts.inline_sites.values().copied().collect(),
+        slots: variables.iter().filter_map(locate).collect(),
+    }
 }
 
 fn features(unit: &Unit, id: SymbolId) -> Result<CpuFeatures, Fault> {

@@ -191,10 +191,7 @@ fn is_immediate(letter: char, home: &Home) -> bool {
 }
 
 fn iced_register(name: &str) -> Option<Register> {
-    let name = name.trim_start_matches(['%', '#']).to_ascii_uppercase();
-    // iced spells the low byte of r8 as R8L.
-    let name = if name.starts_with('R') && name.ends_with('B') { name.replace('B', "L") } else { name };
-    Register::values().find(|register| format!("{register:?}") == name)
+    gantry_machine::parse_register(name.trim_start_matches(['%', '#']).as_bytes())
 }
 
 fn named_register(name: &str) -> Option<Reg> {
@@ -207,9 +204,8 @@ fn read_clobbers(names: &[String]) -> Result<(RegSet, u8), String> {
     for name in names {
         match name.trim_start_matches('%') {
             "memory" | "cc" | "flags" | "fpsr" | "fpcr" | "dirflag" | "redzone" => {}
-            "st" => x87 |= 1,
-            bare => match iced_register(&bare.replace(['(', ')'], "")) {
-                Some(register) if register.is_st() => x87 |= 1 << register.number(),
+            bare if let Some(depth) = x87_depth(bare) => x87 |= 1 << depth,
+            bare => match iced_register(bare) {
                 // No value is ever kept in a register of another kind.
                 Some(register) => registers |= Reg::from_iced(register).map_or(RegSet::EMPTY, RegSet::from),
                 None => return Err(format!("unknown register name '{name}' in asm")),
@@ -217,4 +213,9 @@ fn read_clobbers(names: &[String]) -> Result<(RegSet, u8), String> {
         }
     }
     Ok((registers - RSP, x87))
+}
+
+fn x87_depth(name: &str) -> Option<u8> {
+    let depth = name.strip_prefix("st")?.trim_matches(['(', ')']);
+    if depth.is_empty() { Some(0) } else { depth.parse().ok().filter(|&depth| depth < 8) }
 }

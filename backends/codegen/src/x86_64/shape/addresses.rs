@@ -6,6 +6,7 @@ use crate::legalize::{STACK_ALIGNMENT, UNALIGNED, keep_volatile_load};
 use crate::unit::{Reach, object_symbol};
 use crate::x86_64::inst::{Address, Area, Fixed, Inst, Place, Special};
 use crate::x86_64::registers::{RAX, RegSet};
+use cranelift_codegen::cursor::{Cursor, FuncCursor};
 use cranelift_codegen::ir::{InstBuilder, InstructionData, Opcode, StackSlot, Type, Value, types};
 use cranelift_codegen::isa::CallConv;
 use gantry_ir::{Callee, InstFlags, SymbolId, TlsModel};
@@ -29,13 +30,17 @@ impl Shaper<'_> {
     }
 
     pub(super) fn load(&mut self, ty: Type, address: Address) -> Value {
-        let displacement = self.displacement(address);
-        self.editor.ins().load(ty, UNALIGNED, self.base, displacement)
+        let pointer = self.address_value(address);
+        let value = self.editor.ins().load(ty, UNALIGNED, pointer, 0);
+        if !address.place.is_plain() {
+            self.editor.ins().sequence_point();
+        }
+        value
     }
 
     pub(super) fn store(&mut self, address: Address, value: Value) {
-        let displacement = self.displacement(address);
-        self.editor.ins().store(UNALIGNED, value, self.base, displacement);
+        let pointer = self.address_value(address);
+        self.editor.ins().store(UNALIGNED, value, pointer, 0);
     }
 
     /// Room in the frame, aligned to 16 bytes.
@@ -103,7 +108,7 @@ impl Shaper<'_> {
     fn constant_address(&mut self, definition: InstructionData) -> Option<Address> {
         match definition {
             InstructionData::StackAddr { stack_slot, offset, .. } if stack_slot == self.notes.slot => {
-                let number = usize::try_from(i32::from(offset) - FIRST_DISPLACEMENT).ok()?;
+                let number = (i32::from(offset) - FIRST_DISPLACEMENT) as usize;
                 Some(self.notes.addresses[number / DISPLACEMENT_STEP as usize])
             }
             InstructionData::StackAddr { stack_slot, offset, .. } => {
@@ -123,27 +128,46 @@ impl Shaper<'_> {
         (Address::frame(Area::Locals, self.slots.offset(slot, data) as i32), 1 << data.align_shift)
     }
 
+    pub(super) fn find_variables(&mut self) {
+        for slot in self.editor.body.func.sized_stack_slots.keys() {
+            if !self.editor.body.facts.slots[slot].variable.is_empty()
+                && let (address, ..=STACK_ALIGNMENT) = self.slot_address(slot)
+            {
+                self.notes.variables.push((slot, address));
+            }
+        }
+    }
+
+    /// Cranelift folds a stack slot's address into a load or a store, but computes it first if the load becomes part of
+    /// another instruction. A sequence point after the load prevents that.
     pub(super) fn fold_address(&mut self) -> bool {
         let inst = self.editor.inst;
-        if self.editor.body.facts.insts[inst].flags.contains(InstFlags::VOLATILE) {
+        let is_volatile = self.editor.body.facts.insts[inst].flags.contains(InstFlags::VOLATILE);
+        let mut stays_apart = self.editor.opcode() == Opcode::AtomicLoad || is_volatile;
+        if stays_apart {
             keep_volatile_load(&mut self.editor.body.func.dfg, inst);
+            self.notes.tags[inst] = Tag::Pinned;
         }
-        let (InstructionData::Load { arg: pointer, offset, .. }
-        | InstructionData::Store { args: [_, pointer], offset, .. }) = self.editor.data()
-        else {
-            return false;
-        };
-        let Some(address) = self.resolve(pointer) else { return false };
-        let (folded, offset) = (address.plus(offset.into()), i64::from(offset));
-        let (new_pointer, new_offset) = match folded {
-            Some(address) => (self.base, self.displacement(address)),
-            // Cranelift would add the offset to the address's number.
-            None => (self.editor.ins().iadd_imm_s(pointer, offset), 0),
-        };
         if let InstructionData::Load { arg: pointer, offset, .. }
-        | InstructionData::Store { args: [_, pointer], offset, .. } = &mut self.editor.body.func.dfg.insts[inst]
+        | InstructionData::Store { args: [_, pointer], offset, .. } = self.editor.data()
+            && let offset = i64::from(offset)
+            && (offset != 0 || !matches!(self.editor.definition(pointer), Some(InstructionData::StackAddr { .. })))
+            && let Some(address) = self.resolve(pointer)
         {
-            (*pointer, *offset) = (new_pointer, new_offset.into());
+            stays_apart |= !address.place.is_plain();
+            // Cranelift would add the offset to the address's number.
+            let exact = match address.plus(offset) {
+                Some(address) => self.address_value(address),
+                None => self.editor.ins().iadd_imm_s(pointer, offset),
+            };
+            if let InstructionData::Load { arg: pointer, offset, .. }
+            | InstructionData::Store { args: [_, pointer], offset, .. } = &mut self.editor.body.func.dfg.insts[inst]
+            {
+                (*pointer, *offset) = (exact, 0.into());
+            }
+        }
+        if stays_apart && self.editor.opcode().can_load() {
+            FuncCursor::new(&mut self.editor.body.func).after_inst(inst).ins().sequence_point();
         }
         false
     }

@@ -41,12 +41,16 @@ impl Shaper<'_> {
         if statements.is_empty() {
             return Ok(());
         }
+        let mut signatures = Vec::new();
         for inst in self.editor.body.insts().collect::<Vec<_>>() {
             if let Some(Callee::Asm(id)) = self.editor.body.callee(inst) {
                 self.editor.inst = inst;
+                signatures.extend(self.editor.dfg().call_signature(inst));
                 self.statement(&statements[id]).map_err(|message| self.fault(message))?;
             }
         }
+        // Cranelift examines even an unused signature, and these may have more results than it allows.
+        signatures.into_iter().for_each(|signature| self.editor.body.func.dfg.signatures[signature].returns.clear());
         Ok(())
     }
 
@@ -56,7 +60,12 @@ impl Shaper<'_> {
             asm.operands.iter().zip(&operands).map(|(it, &operand)| self.given(it.role, operand)).collect();
         let assignment = assign(asm, &given)?;
         let results = match self.results_if_empty(asm, &operands, &assignment) {
-            Some(results) => results,
+            Some(results) => {
+                if asm.touches_memory() {
+                    self.marker(&[Inst::special(Special::Barrier, Fixed::default())]);
+                }
+                results
+            }
             None => self.run(asm, &operands, &assignment)?,
         };
         self.editor.replace(&results);

@@ -25,7 +25,7 @@ use crate::legalize::{self, Editor, SlotLayout};
 use cranelift_codegen::entity::SecondaryMap;
 use cranelift_codegen::ir::{
     self, AbiParam, ExtFuncData, ExternalName, InstBuilder, Opcode, Signature, SourceLoc, StackSlot, StackSlotData,
-    StackSlotKind, Type, Value, types,
+    StackSlotKind, Type, Value,
 };
 use cranelift_codegen::isa::CallConv;
 use gantry_ir::{Body, Callee, FunctionFlags, Intrinsic, Position, SymbolId};
@@ -55,6 +55,8 @@ pub struct Notes {
     pub statements: Vec<Template>,
     pub needs: FrameNeeds,
     pub pointers: Vec<SymbolId>,
+    /// Where a debugger can find each slot that holds a variable.
+    pub variables: Vec<(StackSlot, Address)>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -65,6 +67,8 @@ pub enum Tag {
     Done,
     /// These expansions replace the call or the breakpoint.
     Expand(Range<u32>),
+    /// A volatile or atomic load.
+    Pinned,
     /// A store of one byte stands for this prefetch.
     Prefetch(Code),
     /// A conditional trap stands for a call to `__stack_chk_fail`, which is this expansion.
@@ -76,8 +80,6 @@ struct Shaper<'a> {
     subject: Subject<'a>,
     notes: Notes,
     slots: SlotLayout,
-    /// The start of the empty slot.
-    base: Value,
     /// The thread-local variables that an access can name directly, by the values of their addresses.
     thread_locals: FxHashMap<Value, Address>,
     variadic: Option<entry::Variadic>,
@@ -96,11 +98,10 @@ pub fn shape(subject: Subject, body: &mut Body) -> Result<Notes, Fault> {
     let inst = first.ok_or_else(|| Fault::internal("the function has no instructions"))?;
     let slot = body.func.create_sized_stack_slot(StackSlotData::new(StackSlotKind::ExplicitSlot, 0, 0));
     let notes = Notes::new(slot, body.func.signature.call_conv, subject);
-    let mut editor = Editor { body, unit: subject.unit, inst };
-    let base = editor.ins().stack_addr(types::I64, slot, 0);
+    let editor = Editor { body, unit: subject.unit, inst };
     let thread_locals = FxHashMap::default();
     let mut shaper =
-        Shaper { editor, subject, notes, slots, base, thread_locals, variadic: None, canary: None, x87_scratch: None };
+        Shaper { editor, subject, notes, slots, thread_locals, variadic: None, canary: None, x87_scratch: None };
     shaper.enter()?;
     shaper.expand_assembly()?;
     shaper.rewrite_all()?;
@@ -129,6 +130,7 @@ impl Notes {
                 is_dynamic: false,
             },
             pointers: Vec::new(),
+            variables: Vec::new(),
         }
     }
 }
@@ -197,6 +199,10 @@ impl Shaper<'_> {
     }
 
     fn finish(mut self) -> Notes {
+        // In optimized code a slot may lag behind its variable, or hold another.
+        if self.subject.unit.module.debug.is_some() && self.subject.unit.options.machine_passes.is_none() {
+            self.find_variables();
+        }
         let func = &mut self.editor.body.func;
         func.sized_stack_slots.values_mut().for_each(|slot| (slot.size, slot.align_shift) = (0, 0));
         func.dfg.ext_funcs.values_mut().for_each(|callee| callee.colocated = true);

@@ -1,0 +1,277 @@
+//! Gives registers to pieces of values. Wherever no piece of a value has one, the value is in memory.
+
+use super::occupancy::{FIXED, Occupancy};
+use super::ranges::{Point, Points, Segment, Segments, Use, Value, covers};
+use crate::Goal;
+use crate::error::Fault;
+use crate::x86_64::flow::Flow;
+use crate::x86_64::inst::{Inst, Op};
+use crate::x86_64::listing::Listing;
+use crate::x86_64::registers::{RBP, REAL_COUNT, Reg, RegSet};
+use smallvec::SmallVec;
+use std::collections::BinaryHeap;
+
+/// Those that need no prefix come first, and those that a callee keeps last.
+const PREFERENCE: [u8; 15] = [0, 2, 1, 6, 7, 8, 9, 10, 11, 3, 5, 14, 15, 13, 12];
+/// Cutting up a piece no longer than this would free a register for next to no time.
+const SHORT: u32 = 5;
+const SHORT_WEIGHT: f32 = 1e20;
+/// Added to a piece's length when it is weighed, so that among short ones the number of uses counts most.
+const LENGTH_BIAS: u32 = 50;
+const MOST_EVICTIONS: u8 = 3;
+
+#[derive(Clone, Default)]
+pub struct Piece {
+    pub value: u32,
+    pub segments: Segments,
+    pub uses: SmallVec<[Use; 3]>,
+    /// How much it gains from a register for each point that it holds one.
+    pub weight: f32,
+    pub reg: Option<Reg>,
+    /// It found no register at its first try, and has waited for the others to settle.
+    pub has_waited: bool,
+    evictions: u8,
+}
+
+pub struct Assignment {
+    pub pieces: Vec<Piece>,
+    /// For each value, its pieces.
+    pub by_value: Vec<SmallVec<[u32; 2]>>,
+}
+
+pub struct Assigner<'a> {
+    pub listing: &'a Listing,
+    pub flow: &'a Flow,
+    pub points: &'a Points,
+    pub values: &'a [Value],
+    pub occupancy: Occupancy,
+    pub result: Assignment,
+    queue: BinaryHeap<u64>,
+    usable: RegSet,
+    /// The registers that the function would have to start saving, and what that costs.
+    pub unsaved: RegSet,
+    pub saving_cost: f32,
+    /// The instructions that already have a spilled value as their operand in memory.
+    pub has_memory_operand: Vec<bool>,
+    /// How many more blocks the search for regions may visit.
+    pub budget: usize,
+    pub scratch: super::region::Scratch,
+}
+
+pub fn assign(
+    listing: &Listing,
+    flow: &Flow,
+    points: &Points,
+    values: &mut [Value],
+    goal: Option<Goal>,
+) -> Result<Assignment, Fault> {
+    let mut assigner = Assigner {
+        listing,
+        flow,
+        points,
+        values,
+        occupancy: Occupancy::new(listing, points),
+        // The first piece only takes up the number that stands for fixed uses.
+        result: Assignment { pieces: vec![Piece::default()], by_value: vec![SmallVec::new(); values.len()] },
+        queue: BinaryHeap::new(),
+        usable: if listing.needs.frame_pointer { RegSet::USABLE - RBP } else { RegSet::USABLE },
+        unsaved: RegSet::USABLE - RegSet::clobbered_by(listing.needs.convention),
+        saving_cost: if goal == Some(Goal::Size) { 0.7 } else { 1.6 },
+        has_memory_operand: vec![false; points.end() as usize / 2],
+        budget: 100_000 + 100 * points.end() as usize,
+        scratch: Default::default(),
+    };
+    for (index, value) in values.iter().enumerate().filter(|(_, value)| !value.uses.is_empty()) {
+        assigner.enqueue_new(index as u32, value.segments.clone(), value.uses.clone());
+    }
+    while let Some(key) = assigner.queue.pop() {
+        assigner.place(!(key as u32))?;
+    }
+    Ok(assigner.result)
+}
+
+impl Piece {
+    pub fn hull(&self) -> Segment {
+        Segment { start: self.segments[0].start, end: self.segments[self.segments.len() - 1].end }
+    }
+
+    /// It is just one instruction's operand.
+    pub fn is_minimal(&self) -> bool {
+        matches!(self.uses[..], [only] if only.extent() == self.hull())
+    }
+}
+
+impl Assignment {
+    pub fn location(&self, value: usize, point: Point) -> Option<Reg> {
+        /// A hint is not worth a longer search.
+        const MOST_PIECES: usize = 8;
+        let mut pieces = self.by_value[value].iter().rev().take(MOST_PIECES).map(|&piece| &self.pieces[piece as usize]);
+        pieces.find_map(|piece| piece.reg.filter(|_| covers(&piece.segments, point)))
+    }
+}
+
+pub fn in_order_of_preference(regs: RegSet) -> impl Iterator<Item = Reg> {
+    PREFERENCE.into_iter().chain(16..32).map(|index| Reg::real(index.into())).filter(move |&reg| regs.contains(reg))
+}
+
+impl Assigner<'_> {
+    pub fn value(&self, piece: &Piece) -> &Value {
+        &self.values[piece.value as usize]
+    }
+
+    pub fn candidates(&self, piece: &Piece) -> RegSet {
+        self.value(piece).reg.map_or(RegSet::EMPTY, |reg| self.usable & RegSet::of_class(reg.class))
+    }
+
+    /// What its uses would cost if it were in memory.
+    pub fn memory_cost(&self, piece: &Piece) -> f32 {
+        let is_constant = self.value(piece).is_constant;
+        let cost = |used: &Use| match (is_constant, used.access.reads(), used.access.writes()) {
+            (true, reads, _) => 0.5 * f32::from(reads),
+            (false, reads, writes) => f32::from(reads) + f32::from(writes),
+        };
+        piece.uses.iter().map(|used| cost(used) * self.points.frequency(used.at)).sum()
+    }
+
+    pub fn add(&mut self, value: u32, segments: Segments, uses: SmallVec<[Use; 3]>) -> u32 {
+        let mut piece = Piece { value, segments, uses, ..Piece::default() };
+        let length: u32 = piece.segments.iter().map(|segment| segment.len()).sum();
+        piece.weight = match length {
+            _ if piece.is_minimal() => f32::INFINITY,
+            ..=SHORT => SHORT_WEIGHT,
+            _ => self.memory_cost(&piece) / (length + LENGTH_BIAS) as f32,
+        };
+        let id = self.result.pieces.len() as u32;
+        self.result.pieces.push(piece);
+        self.result.by_value[value as usize].push(id);
+        id
+    }
+
+    pub fn enqueue_new(&mut self, value: u32, segments: Segments, uses: SmallVec<[Use; 3]>) {
+        let id = self.add(value, segments, uses);
+        self.enqueue(id);
+    }
+
+    /// Pieces of several blocks go first, longest first; then the others in order; then those that wait, busiest first.
+    pub fn enqueue(&mut self, id: u32) {
+        let piece = &self.result.pieces[id as usize];
+        let hull = piece.hull();
+        let priority = match piece.has_waited {
+            true => piece.weight.to_bits() >> 1,
+            false if self.points.block(hull.start) == self.points.block(hull.end - 1) => {
+                1 << 30 | (self.points.end() - hull.start)
+            }
+            false => 2 << 30 | piece.segments.iter().map(|segment| segment.len()).sum::<u32>(),
+        };
+        self.queue.push(u64::from(priority) << 32 | u64::from(!id));
+    }
+
+    pub fn give(&mut self, id: u32, reg: Reg) {
+        let piece = &mut self.result.pieces[id as usize];
+        piece.reg = Some(reg);
+        self.occupancy.set(reg, &piece.segments, Some(id));
+        self.unsaved = self.unsaved - reg;
+    }
+
+    fn place(&mut self, id: u32) -> Result<(), Fault> {
+        let piece = &self.result.pieces[id as usize];
+        let free = self.occupancy.free(self.candidates(piece), &piece.segments);
+        let cheap = free - self.unsaved;
+        let choices = if !cheap.is_empty() || free.is_empty() || !self.is_worth_saving(piece) { cheap } else { free };
+        let hints = self.hints(piece);
+        if let Some(reg) = best_hinted(choices, &hints) {
+            self.give(id, reg);
+        } else if let Some(reg) = (free.is_empty() && !piece.has_waited).then(|| self.find_victims(piece)).flatten() {
+            self.evict(id, reg);
+            self.give(id, reg);
+        } else if piece.is_minimal() {
+            return Err(Fault::internal("an instruction needs more registers than there are"));
+        } else if !std::mem::replace(&mut self.result.pieces[id as usize].has_waited, true) {
+            self.enqueue(id);
+        } else {
+            self.split(id);
+        }
+        Ok(())
+    }
+
+    /// Whether to save one more register for it, where it might rather stay in memory, or go there around its calls.
+    fn is_worth_saving(&self, piece: &Piece) -> bool {
+        let calls = &self.occupancy.calls;
+        let crossed = piece.segments.iter().flat_map(|segment| {
+            calls[calls.partition_point(|&call| call <= segment.start)..].iter().take_while(|&&call| call < segment.end)
+        });
+        let around_calls: f32 = crossed.map(|&call| 2.0 * self.points.frequency(call)).sum();
+        let in_memory = self.memory_cost(piece);
+        piece.weight >= SHORT_WEIGHT && around_calls == 0.0
+            || self.saving_cost < if around_calls == 0.0 { in_memory } else { in_memory.min(around_calls) }
+    }
+
+    /// For each register, the copies that choosing it would save.
+    pub fn hints(&self, piece: &Piece) -> [f32; REAL_COUNT] {
+        /// Bounds the work for a value with very many uses.
+        const MOST_USES: usize = 64;
+        let mut hints = [0.0; REAL_COUNT];
+        for used in piece.uses.iter().take(MOST_USES) {
+            let inst = self.points.inst(self.listing, used.at);
+            let Some((to, from, strength)) = affinity(inst) else { continue };
+            let (other, point) = if to.index() == piece.value as usize { (from, used.at) } else { (to, used.at + 1) };
+            if let Some(reg) = if other.is_real() { Some(other) } else { self.result.location(other.index(), point) } {
+                hints[reg.index()] += strength * self.points.frequency(used.at);
+            }
+        }
+        for &sibling in self.result.by_value[piece.value as usize].iter().rev().take(4) {
+            if let Some(reg) = self.result.pieces[sibling as usize].reg {
+                hints[reg.index()] += f32::MIN_POSITIVE;
+            }
+        }
+        hints
+    }
+
+    /// The register whose busiest holder is idlest, if that is idler than the piece.
+    fn find_victims(&self, piece: &Piece) -> Option<Reg> {
+        if piece.evictions >= MOST_EVICTIONS && !piece.is_minimal() {
+            return None;
+        }
+        let (mut best, mut limit) = (None, piece.weight);
+        for reg in in_order_of_preference(self.candidates(piece)) {
+            let mut owners = piece.segments.iter().flat_map(|&segment| self.occupancy.owners(reg, segment));
+            let busiest = owners.try_fold(0.0, |busiest: f32, owner| {
+                let weight = self.result.pieces[owner as usize].weight;
+                (owner != FIXED && weight < limit).then_some(busiest.max(weight))
+            });
+            if let Some(busiest) = busiest {
+                (best, limit) = (Some(reg), busiest);
+            }
+        }
+        best
+    }
+
+    fn evict(&mut self, id: u32, reg: Reg) {
+        let piece = &mut self.result.pieces[id as usize];
+        piece.evictions = piece.evictions.saturating_add(1);
+        let victims: Vec<u32> =
+            piece.segments.iter().flat_map(|&segment| self.occupancy.owners(reg, segment)).collect();
+        for victim in victims {
+            let piece = &mut self.result.pieces[victim as usize];
+            if piece.reg.take().is_some() {
+                piece.has_waited = false;
+                self.occupancy.set(reg, &piece.segments, None);
+                self.enqueue(victim);
+            }
+        }
+    }
+}
+
+pub fn best_hinted(choices: RegSet, hints: &[f32; REAL_COUNT]) -> Option<Reg> {
+    in_order_of_preference(choices)
+        .reduce(|best, next| if hints[next.index()] > hints[best.index()] { next } else { best })
+}
+
+/// Two registers that had better be the same, and how much that saves in copies.
+fn affinity(inst: &Inst) -> Option<(Reg, Reg, f32)> {
+    match inst.as_copy() {
+        Some((to, from)) => Some((to, from, 1.0)),
+        None if inst.op == Op::Lea => Some((inst.result()?, inst.address.base?, 0.05)),
+        None => None,
+    }
+}

@@ -1,0 +1,171 @@
+//! Joins the two sides of a copy wherever they are never live together, the busiest copies first.
+
+use super::ranges::{Point, Points, Segment, Segments, Value, covers, extend, find_uses};
+use crate::x86_64::inst::{Access, Address, Alu, Inst, Op, Operand, Place};
+use crate::x86_64::listing::{Listing, negate};
+use crate::x86_64::liveness::{Liveness, flags_before};
+use crate::x86_64::registers::{Class, Reg};
+
+pub fn coalesce(listing: &mut Listing, points: &Points, values: &mut [Value]) {
+    commute(listing, points, values);
+    let mut copies: Vec<(Point, Reg, Reg)> = Vec::new();
+    for &block in &listing.order {
+        let pairs =
+            points.insts(listing, block).filter_map(|(at, inst)| inst.as_copy().map(|(to, from)| (at, to, from)));
+        copies.extend(pairs.filter(|(_, to, from)| !to.is_real() && !from.is_real()));
+    }
+    copies.sort_by(|left, right| points.frequency(right.0).total_cmp(&points.frequency(left.0)));
+
+    let mut leaders: Vec<u32> = (0..values.len() as u32).collect();
+    for (_, to, from) in copies {
+        let [mut large, mut small] = [to, from].map(|reg| find(&mut leaders, reg.index()));
+        if values[large].segments.len() < values[small].segments.len() {
+            (large, small) = (small, large);
+        }
+        if large != small && !overlap(&values[large].segments, &values[small].segments) {
+            let joined = std::mem::take(&mut values[small]);
+            merge(&mut values[large].segments, &joined.segments);
+            leaders[small] = large as u32;
+        }
+    }
+    apply(listing, &mut leaders);
+    values.iter_mut().for_each(|value| value.uses.clear());
+    find_uses(listing, points, values);
+    describe(listing, points, values);
+}
+
+fn find(leaders: &mut [u32], mut index: usize) -> usize {
+    while leaders[index] as usize != index {
+        leaders[index] = leaders[leaders[index] as usize];
+        index = leaders[index] as usize;
+    }
+    index
+}
+
+fn overlap(large: &[Segment], small: &[Segment]) -> bool {
+    let next = |start| large.get(large.partition_point(|segment| segment.end <= start));
+    small.iter().any(|segment| next(segment.start).is_some_and(|other| other.start < segment.end))
+}
+
+fn merge(large: &mut Segments, small: &[Segment]) {
+    let (Some(first), Some(last)) = (small.first(), small.last()) else { return };
+    // Only the stretch among which the small list falls is rebuilt.
+    let from = large.partition_point(|segment| segment.end < first.start);
+    let to = large.partition_point(|segment| segment.start <= last.end);
+    let (mut merged, mut rest) = (Segments::new(), small.iter().copied().peekable());
+    for &segment in &large[from..to] {
+        while let Some(earlier) = rest.next_if(|other| other.start < segment.start) {
+            extend(&mut merged, earlier);
+        }
+        extend(&mut merged, segment);
+    }
+    rest.for_each(|segment| extend(&mut merged, segment));
+    large.drain(from..to);
+    large.insert_from_slice(from, &merged);
+}
+
+/// Lets an operation overwrite whichever operand dies there; if both do, the one that is a loop's variable.
+fn commute(listing: &mut Listing, points: &Points, values: &mut [Value]) {
+    for &block in &listing.order {
+        let (start, insts) = (points.extents[block].start, &mut listing.blocks[block].insts);
+        for index in 1..insts.len() {
+            let (inst, at) = (&insts[index], start + 2 * index as u32);
+            let (Some((result, left)), Operand::Reg(right)) = (insts[index - 1].as_copy(), inst.operands[1]) else {
+                continue;
+            };
+            let can_swap = inst.is_commutative() || matches!(inst.op, Op::Cmov(_));
+            if !can_swap
+                || inst.operands[0] != result.into()
+                || inst.access(0) != Access::Modify
+                || right == result
+                || left.is_real()
+            {
+                continue;
+            }
+            let dies = |reg: Reg| !covers(&values[reg.index()].segments, at + 1);
+            let is_variable =
+                |reg: Reg| values[reg.index()].uses.iter().take(8).filter(|used| !used.access.reads()).count() > 1;
+            if !dies(right) || (dies(left) && (is_variable(left) || !is_variable(right))) {
+                continue;
+            }
+            // One now dies at the copy, and the other lives until the operation.
+            for (reg, old_end, new_end) in [(right, at + 1, at - 1), (left, at - 1, at + 1)] {
+                let segments = &mut values[reg.index()].segments;
+                let position = segments.partition_point(|segment| segment.end < old_end);
+                segments
+                    .get_mut(position)
+                    .filter(|segment| segment.end == old_end)
+                    .into_iter()
+                    .for_each(|it| it.end = new_end);
+            }
+            (insts[index - 1].operands[1], insts[index].operands[1]) = (right.into(), left.into());
+            if let Op::Cmov(condition) = &mut insts[index].op {
+                *condition = negate(*condition);
+            }
+        }
+    }
+}
+
+fn apply(listing: &mut Listing, leaders: &mut [u32]) {
+    let liveness = Liveness::of_flags(listing);
+    for index in 0..listing.order.len() {
+        let block = listing.order[index];
+        let mut flags_are_live = liveness.at_exit(listing, block).flags;
+        for inst in listing.blocks[block].insts.iter_mut().rev() {
+            inst.visit_mut(|reg, _| *reg = Reg::new(find(leaders, reg.index()), reg.class));
+            if inst.as_copy().is_some_and(|(to, from)| to == from) {
+                *inst = Inst::deleted();
+            } else if !flags_are_live && let Some(addition) = as_addition(inst) {
+                *inst = addition;
+            }
+            flags_are_live = flags_before(inst, flags_are_live);
+        }
+    }
+}
+
+/// A `lea` that adds one thing to its own destination, as an `add`, which can work in memory and sets the flags.
+pub fn as_addition(inst: &Inst) -> Option<Inst> {
+    let (Op::Lea, Some(to)) = (inst.op, inst.result()) else { return None };
+    let Address { place: Place::Zero, offset, base: Some(base), index, scale: 1 } = inst.address else { return None };
+    let add = Op::Alu(Alu::Add);
+    let addition = match index {
+        None if base == to => Inst::with_immediate(add, inst.size, to, offset.into()),
+        Some(index) if offset == 0 && base == to => Inst::new(add, inst.size, to, index),
+        Some(index) if offset == 0 && index == to => Inst::new(add, inst.size, to, base),
+        _ => return None,
+    };
+    Some(addition.like(inst))
+}
+
+fn describe(listing: &Listing, points: &Points, values: &mut [Value]) {
+    let mut copies = Vec::new();
+    for inst in listing.insts() {
+        let mut demand = |reg: Reg, size: u8| values[reg.index()].width = values[reg.index()].width.max(size);
+        inst.address.regs().for_each(|reg| demand(reg, if inst.op == Op::Lea { inst.size } else { 8 }));
+        match inst.as_copy() {
+            Some((to, from)) if !to.is_real() => copies.push((to, from)),
+            _ => (0..inst.operands.len()).filter(|&operand| inst.access(operand).reads()).for_each(|operand| {
+                inst.operands[operand].reg().into_iter().for_each(|reg| demand(reg, inst.operand_size(operand)))
+            }),
+        }
+    }
+    // The source of a copy is as wide as its destination.
+    copies.sort_unstable_by_key(|(to, _)| to.index());
+    let mut wide: Vec<usize> = copies.iter().map(|(to, _)| to.index()).filter(|&to| values[to].width == 8).collect();
+    wide.dedup();
+    while let Some(next) = wide.pop() {
+        let first = copies.partition_point(|(to, _)| to.index() < next);
+        for (_, from) in copies[first..].iter().take_while(|(to, _)| to.index() == next) {
+            if std::mem::replace(&mut values[from.index()].width, 8) != 8 {
+                wide.push(from.index());
+            }
+        }
+    }
+    for value in values {
+        let Some(reg) = value.reg else { continue };
+        value.width = if reg.class == Class::Vector { 16 } else { value.width.max(4) };
+        let mut definitions = value.uses.iter().filter(|used| used.access.writes());
+        value.is_constant = definitions.next().is_some_and(|used| points.inst(listing, used.at).is_constant())
+            && definitions.next().is_none();
+    }
+}

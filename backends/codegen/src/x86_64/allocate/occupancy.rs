@@ -1,0 +1,107 @@
+//! What each real register holds at each point.
+
+use super::ranges::{Point, Points, Segment};
+use crate::x86_64::inst::Special;
+use crate::x86_64::listing::Listing;
+use crate::x86_64::registers::{REAL_COUNT, Reg, RegSet};
+
+/// The owner of points that the code itself demands.
+pub const FIXED: u32 = 0;
+
+pub struct Occupancy {
+    /// For each 64 points, a word for each register, with a bit for each point at which it is taken.
+    taken: Vec<[u64; REAL_COUNT]>,
+    /// For each register, once it has been assigned, who has it at each point.
+    owners: [Vec<u32>; REAL_COUNT],
+    end: Point,
+    /// Where each call writes.
+    pub calls: Vec<Point>,
+}
+
+/// The words that a segment touches, each with the mask of its bits.
+fn words(segment: Segment) -> impl Iterator<Item = (usize, u64)> {
+    let (first, last) = (segment.start as usize / 64, (segment.end as usize).div_ceil(64));
+    (first..if segment.start < segment.end { last } else { first }).map(move |word| {
+        let low = if word == first { u64::MAX << (segment.start % 64) } else { u64::MAX };
+        let high = if word + 1 == last { u64::MAX >> (segment.end.wrapping_neg() % 64) } else { u64::MAX };
+        (word, low & high)
+    })
+}
+
+impl Occupancy {
+    pub fn new(listing: &Listing, points: &Points) -> Occupancy {
+        let end = points.end();
+        let taken = vec![[0; REAL_COUNT]; end as usize / 64 + 1];
+        let mut occupancy = Occupancy { taken, owners: Default::default(), end, calls: Vec::new() };
+        for &block in listing.order.iter().rev() {
+            let mut live = RegSet::EMPTY;
+            for (at, inst) in points.insts(listing, block).rev() {
+                let (reads, changes) = inst.real_registers();
+                occupancy.reserve(live | changes, at + 1);
+                live = (live - changes) | reads;
+                occupancy.reserve(live, at);
+                occupancy.calls.extend(inst.is(Special::Call).then_some(at + 1));
+            }
+        }
+        occupancy.calls.reverse();
+        occupancy
+    }
+
+    fn reserve(&mut self, regs: RegSet, point: Point) {
+        let row = &mut self.taken[point as usize / 64];
+        regs.iter().for_each(|reg| row[reg.index()] |= 1 << (point % 64));
+    }
+
+    /// Those of the registers that are free throughout the segments.
+    pub fn free(&self, mut regs: RegSet, segments: &[Segment]) -> RegSet {
+        for (word, mask) in segments.iter().flat_map(|&segment| words(segment)) {
+            let busy = self.taken[word]
+                .iter()
+                .enumerate()
+                .fold(0, |busy, (reg, &bits)| busy | u32::from(bits & mask != 0) << reg);
+            regs = regs - RegSet(busy);
+            if regs.is_empty() {
+                break;
+            }
+        }
+        regs
+    }
+
+    pub fn first_taken(&self, reg: Reg, segment: Segment) -> Option<Point> {
+        words(segment).find_map(|(word, mask)| {
+            let bits = self.taken[word][reg.index()] & mask;
+            (bits != 0).then(|| word as u32 * 64 + bits.trailing_zeros())
+        })
+    }
+
+    pub fn is_free(&self, reg: Reg, start: Point, end: Point) -> bool {
+        self.first_taken(reg, Segment { start, end }).is_none()
+    }
+
+    /// Who has the register within the segment, in order.
+    pub fn owners(&self, reg: Reg, mut rest: Segment) -> impl Iterator<Item = u32> {
+        let owners = &self.owners[reg.index()];
+        std::iter::from_fn(move || {
+            let point = self.first_taken(reg, rest)?;
+            let owner = owners.get(point as usize).copied().unwrap_or(FIXED);
+            let stretch = if owner == FIXED { &[][..] } else { &owners[point as usize + 1..rest.end as usize] };
+            rest.start = point + 1 + stretch.iter().take_while(|&&other| other == owner).count() as u32;
+            Some(owner)
+        })
+    }
+
+    /// Takes the register for `owner`, or with `None` frees it.
+    pub fn set(&mut self, reg: Reg, segments: &[Segment], owner: Option<u32>) {
+        let owners = &mut self.owners[reg.index()];
+        if owners.is_empty() {
+            *owners = vec![FIXED; self.end as usize];
+        }
+        for &segment in segments {
+            owners[segment.start as usize..segment.end as usize].fill(owner.unwrap_or(FIXED));
+            for (word, mask) in words(segment) {
+                let bits = &mut self.taken[word][reg.index()];
+                *bits = if owner.is_some() { *bits | mask } else { *bits & !mask };
+            }
+        }
+    }
+}

@@ -1,0 +1,162 @@
+//! Cuts up a piece for which no one register is free.
+
+use super::assign::{Assigner, Piece, best_hinted};
+use super::ranges::{Segment, Segments, Use, extend};
+use crate::x86_64::inst::{Inst, Op};
+use crate::x86_64::listing::BlockId;
+use crate::x86_64::registers::{Reg, RegSet};
+use smallvec::{SmallVec, smallvec};
+
+/// A region that saves this share of a piece's cost is taken without trying for more.
+const GOOD_ENOUGH: f32 = 0.8;
+
+impl Assigner<'_> {
+    pub fn split(&mut self, id: u32) {
+        let piece = std::mem::take(&mut self.result.pieces[id as usize]);
+        let hull = piece.hull();
+        if self.points.block(hull.start) == self.points.block(hull.end - 1) {
+            return self.split_within_block(&piece);
+        }
+        let region = self.best_region(&piece);
+        let is_good = region.as_ref().is_some_and(|region| region.cost <= (1.0 - GOOD_ENOUGH) * region.cost_without);
+        if !is_good && self.split_at_loops(&piece) {
+            return;
+        }
+        let mut rest = piece.uses.clone();
+        if let Some(region) = region {
+            rest = self.settle(&piece, region.reg, region.segments);
+        }
+        self.split_by_block(&piece, &rest);
+    }
+
+    /// Gives the register to a part of the piece, and returns the uses outside that.
+    fn settle(&mut self, piece: &Piece, reg: Reg, segments: Segments) -> SmallVec<[Use; 3]> {
+        let (inside, outside) = partition(&piece.uses, &segments);
+        let id = self.add(piece.value, segments, inside);
+        self.give(id, reg);
+        outside
+    }
+
+    /// Makes a piece for each largest loop that uses the value and is not the whole piece. Within its loop the piece
+    /// is busier, and may evict another.
+    fn split_at_loops(&mut self, piece: &Piece) -> bool {
+        let parts = || piece.segments.iter().flat_map(|&segment| self.points.by_block(segment));
+        let count = parts().count();
+        let Some(budget) = self.budget.checked_sub(4 * count) else { return false };
+        self.budget = budget;
+        let mut common: Vec<BlockId> = self.flow.loops(self.points.block(piece.hull().start)).collect();
+        for (block, _) in parts() {
+            common.retain(|&header| self.flow.loops(block).any(|other| other == header));
+        }
+        let outermost = |block| self.flow.loops(block).take_while(|header| !common.contains(header)).last();
+        let mut headers: Vec<BlockId> =
+            piece.uses.iter().filter_map(|used| outermost(self.points.block(used.at))).collect();
+        headers.sort_unstable();
+        headers.dedup();
+        if headers.is_empty() {
+            return false;
+        }
+        // The last is for what is in none of those loops.
+        let mut groups = vec![Segments::new(); headers.len() + 1];
+        for (block, part) in parts() {
+            let group = outermost(block).and_then(|header| headers.binary_search(&header).ok());
+            extend(&mut groups[group.unwrap_or(headers.len())], part);
+        }
+        if groups.iter().filter(|group| !group.is_empty()).count() < 2 {
+            return false;
+        }
+        for segments in groups {
+            let (uses, _) = partition(&piece.uses, &segments);
+            if !uses.is_empty() {
+                self.enqueue_new(piece.value, segments, uses);
+            }
+        }
+        true
+    }
+
+    /// Makes a piece for each run of uses within one block, with no call among them.
+    fn split_by_block(&mut self, piece: &Piece, uses: &[Use]) {
+        let mut rest = uses;
+        while let Some(first) = rest.first() {
+            let calls = &self.occupancy.calls;
+            let next_call = calls.get(calls.partition_point(|&call| call < first.at)).copied().unwrap_or(u32::MAX);
+            let segment = piece.segments[piece.segments.partition_point(|segment| segment.end <= first.extent().start)];
+            let end = self.points.extents[self.points.block(first.at)].end.min(segment.end).min(next_call);
+            let mut length = 1 + rest[1..].iter().take_while(|used| used.extent().end <= end).count();
+            // A use that another piece has must not fall inside this one.
+            let own = &piece.uses[piece.uses.partition_point(|used| used.at < first.at)..];
+            length = rest[..length].iter().zip(own).take_while(|(used, own)| used.at == own.at).count();
+            let run;
+            (run, rest) = rest.split_at(length);
+            match run {
+                [only] => self.isolate(piece.value, *only),
+                _ => self.enqueue_new(piece.value, smallvec![span(run)], SmallVec::from_slice(run)),
+            }
+        }
+    }
+
+    /// Gives each run of uses the register that stays free for most of them.
+    fn split_within_block(&mut self, piece: &Piece) {
+        let hints = self.hints(piece);
+        let mut rest = &piece.uses[..];
+        while let Some(&first) = rest.first() {
+            let (mut length, mut free) = (0, self.candidates(piece) - self.unsaved);
+            let segment = piece.segments[piece.segments.partition_point(|segment| segment.end <= first.extent().start)];
+            let mut start = first.extent().start;
+            for used in rest.iter().take_while(|used| segment.contains(used.extent())) {
+                let step = Segment { start: std::mem::replace(&mut start, used.extent().end), end: used.extent().end };
+                match self.occupancy.free(free, &[step]) {
+                    RegSet::EMPTY => break,
+                    still_free => (length, free) = (length + 1, still_free),
+                }
+            }
+            let run;
+            (run, rest) = rest.split_at(length.max(1));
+            match best_hinted(free, &hints).filter(|_| length > 1) {
+                Some(reg) => {
+                    let id = self.add(piece.value, smallvec![span(run)], SmallVec::from_slice(run));
+                    self.give(id, reg);
+                }
+                None => self.isolate(piece.value, first),
+            }
+        }
+    }
+
+    /// Leaves a use in memory if its instruction can work there, and otherwise gets it a register for that alone.
+    fn isolate(&mut self, value: u32, used: Use) {
+        let described = &self.values[value as usize];
+        let inst = self.points.inst(self.listing, used.at);
+        if described.is_constant && used.access.writes() {
+            return;
+        }
+        let has_memory_operand = &mut self.has_memory_operand[used.at as usize / 2];
+        let can_stay =
+            !described.is_constant && described.reg.is_some_and(|reg| works_in_memory(inst, reg, described.width));
+        if !can_stay || std::mem::replace(has_memory_operand, true) {
+            self.enqueue_new(value, smallvec![used.extent()], smallvec![used]);
+        }
+    }
+}
+
+fn span(uses: &[Use]) -> Segment {
+    Segment { start: uses[0].extent().start, end: uses[uses.len() - 1].extent().end }
+}
+
+/// The uses within the segments, and the others.
+fn partition(uses: &[Use], segments: &[Segment]) -> (SmallVec<[Use; 3]>, SmallVec<[Use; 3]>) {
+    uses.iter().copied().partition(|used| super::ranges::covers(segments, used.extent().start))
+}
+
+/// Whether the instruction can take the value from a slot of `width` bytes.
+fn works_in_memory(inst: &Inst, reg: Reg, width: u8) -> bool {
+    let mut positions = (0..inst.operands.len()).filter(|&operand| inst.operands[operand] == reg.into());
+    match (positions.next(), positions.next()) {
+        _ if inst.address.regs().any(|other| other == reg) => false,
+        (Some(_), Some(_)) => inst.op == Op::Test,
+        // Writing 4 bytes would not clear the upper half of a slot.
+        (Some(operand), None) => {
+            inst.size_in_memory(operand).is_some_and(|size| !inst.access(operand).writes() || size >= width)
+        }
+        (None, _) => false,
+    }
+}

@@ -1,0 +1,299 @@
+//! Folds instructions into those that use their results: copies, constants, addresses and loads.
+
+use super::usage::Usage;
+use crate::x86_64::inst::{Access, Address, Alu, Inst, Op, Operand, Place};
+use crate::x86_64::listing::{BlockId, Listing};
+use crate::x86_64::liveness::flags_before;
+use crate::x86_64::registers::Reg;
+
+struct Combiner<'a> {
+    listing: &'a mut Listing,
+    usage: &'a mut Usage,
+    block: BlockId,
+    /// For each register, where it was last written in the order of the walk.
+    written: Vec<Option<(BlockId, usize)>>,
+    /// Loads before this index cannot move down to the current instruction.
+    fence: usize,
+    /// After each instruction of the block.
+    flags_are_live: Vec<bool>,
+}
+
+pub fn combine(listing: &mut Listing, usage: &mut Usage) {
+    let (block, written) = (listing.entry(), vec![None; listing.reg_count]);
+    let mut combiner = Combiner { listing, usage, block, written, fence: 0, flags_are_live: Vec::new() };
+    for position in 0..combiner.listing.order.len() {
+        combiner.walk(combiner.listing.order[position]);
+    }
+}
+
+impl Combiner<'_> {
+    fn inst(&self, index: usize) -> &Inst {
+        &self.listing.blocks[self.block].insts[index]
+    }
+
+    fn replace(&mut self, index: usize, new: Inst) {
+        let new = new.like(self.inst(index));
+        self.usage.replace(self.listing, self.block, index, new);
+    }
+
+    fn walk(&mut self, block: BlockId) {
+        (self.block, self.fence) = (block, 0);
+        let mut live = self.usage.liveness.at_exit(self.listing, block).flags;
+        self.flags_are_live.clear();
+        for inst in self.listing.blocks[block].insts.iter().rev() {
+            self.flags_are_live.push(live);
+            live = flags_before(inst, live);
+        }
+        self.flags_are_live.reverse();
+        for index in 0..self.flags_are_live.len() {
+            if self.inst(index).op == Op::Deleted {
+                continue;
+            }
+            self.propagate_copies(index);
+            self.propagate_constant(index);
+            while self.fold_address(index) {}
+            self.simplify(index);
+            self.fold_load(index);
+            self.fold_update(index);
+            let inst = *self.inst(index);
+            inst.visit(|reg, access| {
+                if access.writes() {
+                    self.written[reg.index()] = Some((block, index));
+                }
+            });
+            self.fence = if inst.may_write_memory() { index + 1 } else { self.fence };
+        }
+    }
+
+    /// The index of the last instruction to write the register, if that is earlier in this block.
+    fn written_at(&self, reg: Reg) -> Option<usize> {
+        self.written[reg.index()].filter(|&(block, _)| block == self.block).map(|(_, index)| index)
+    }
+
+    fn is_unchanged_since(&self, reg: Reg, index: usize) -> bool {
+        !reg.is_real() && self.written_at(reg).is_none_or(|written| written < index)
+    }
+
+    /// A register's definition, if what that read still has the same value.
+    fn available(&self, reg: Reg) -> Option<&Inst> {
+        let definition = self.usage.definition(self.listing, reg)?;
+        let mut is_available = true;
+        definition.visit(|source, access| {
+            let is_unchanged = || self.written_at(reg).is_some_and(|index| self.is_unchanged_since(source, index));
+            is_available &= access.writes() || self.usage.is_stable(source) || is_unchanged();
+        });
+        is_available.then_some(definition)
+    }
+
+    fn propagate_copies(&mut self, index: usize) {
+        let (mut inst, mut is_changed) = (*self.inst(index), false);
+        inst.visit_mut(|reg, access| {
+            if let Some((_, source)) = (access == Access::Read).then(|| self.available(*reg)?.as_copy()).flatten() {
+                (*reg, is_changed) = (source, true);
+            }
+        });
+        if is_changed {
+            self.replace(index, inst);
+        }
+    }
+
+    fn propagate_constant(&mut self, index: usize) {
+        let inst = *self.inst(index);
+        let source = inst.operands[1].reg().and_then(|reg| self.usage.definition(self.listing, reg));
+        let Some(&constant) = source.filter(|definition| definition.is_constant()) else { return };
+        let is_small = constant.op == Op::Mov
+            && constant.operands[1] == Operand::Immediate
+            && i32::try_from(constant.immediate).is_ok();
+        if let Some((to, _)) = inst.as_copy() {
+            self.replace(
+                index,
+                Inst { operands: [to.into(), constant.operands[1], Operand::None, Operand::None], ..constant },
+            );
+        } else if is_small
+            && inst.size >= 4
+            && (matches!(inst.op, Op::Alu(_) | Op::Cmp) || inst.operands[0] == Operand::Memory && inst.op == Op::Mov)
+        {
+            self.replace(
+                index,
+                Inst::with_immediate(inst.op, inst.size, inst.operands[0], constant.immediate).at(inst.address),
+            );
+        }
+    }
+
+    fn fold_address(&mut self, index: usize) -> bool {
+        let inst = *self.inst(index);
+        let Address { base, index: scaled, scale, .. } = inst.address;
+        let width = if inst.op == Op::Lea { inst.size } else { 8 };
+        let addend = |reg: Option<Reg>| {
+            let definition = self.available(reg?).filter(|it| it.op == Op::Lea && it.size >= width)?;
+            // Its own operands would otherwise live longer, beside its result.
+            let is_free =
+                definition.address.is_constant() || (self.usage[reg?].reads == 1 && self.written_at(reg?).is_some());
+            is_free.then_some(definition.address)
+        };
+        let by_base = addend(base).and_then(|inner| add(Address { base: None, ..inst.address }, inner, 1));
+        let by_index = || add(Address { index: None, scale: 1, ..inst.address }, addend(scaled)?, scale);
+        let Some(address) = by_base.or_else(by_index) else { return false };
+        self.replace(index, inst.at(address));
+        true
+    }
+
+    /// The source of the copy that makes the register which this instruction modifies.
+    fn modified_source(&self, index: usize) -> Option<Reg> {
+        let (made, source) = self.inst(index.checked_sub(1)?).as_copy()?;
+        let inst = self.inst(index);
+        (inst.operands[0] == made.into() && inst.operands[1] != made.into() && inst.access(0) == Access::Modify)
+            .then_some(source)
+    }
+
+    /// Prefers forms that leave their source alone, and so need no copy.
+    fn simplify(&mut self, index: usize) {
+        let inst = *self.inst(index);
+        let Some(to) = inst.operands[0].reg().filter(|_| inst.size >= 4 && !self.flags_are_live[index]) else { return };
+        let lea = |address| Inst { size: inst.size, ..Inst::lea(to, address) };
+        if let (Op::ImulImmediate, Operand::Reg(source), 3 | 5 | 9) = (inst.op, inst.operands[1], inst.immediate) {
+            let scale = inst.immediate as u8 - 1;
+            return self.replace(index, lea(Address { index: Some(source), scale, ..Address::based(source, 0) }));
+        }
+        let Some(source) = self.modified_source(index).filter(|_| inst.operands[1] == Operand::Immediate) else {
+            return;
+        };
+        let simpler = match (inst.op, inst.immediate) {
+            (Op::Alu(Alu::And), 0xff) => Inst::new(Op::Movzx(1), 4, to, source),
+            (Op::Alu(Alu::And), 0xffff) => Inst::new(Op::Movzx(2), 4, to, source),
+            (Op::Alu(Alu::Sub), amount) if let Ok(offset) = i32::try_from(-amount) => {
+                lea(Address::based(source, offset))
+            }
+            _ => return,
+        };
+        self.replace(index - 1, Inst::deleted());
+        self.replace(index, simpler);
+    }
+
+    /// The load that sets a register, and its size, if it may move down to the register's `reads` uses.
+    fn movable_load(&self, reg: Reg, reads: u32) -> Option<(Inst, u8)> {
+        let load = self.available(reg).filter(|load| !load.is_pinned && self.usage[reg].reads == reads)?;
+        let (_, size) = load.as_load()?;
+        let is_near = self.written_at(reg).is_some_and(|index| index >= self.fence);
+        (is_near || matches!(load.address.place, Place::Constant(_))).then_some((*load, size))
+    }
+
+    fn remove_definition(&mut self, reg: Reg) {
+        if let Some((block, index)) = self.usage[reg].site {
+            self.usage.replace(self.listing, block, index as usize, Inst::deleted());
+        }
+    }
+
+    fn fold_load(&mut self, index: usize) {
+        let mut inst = *self.inst(index);
+        if inst.memory_operand().is_some() || inst.op == Op::Mov && inst.size >= 8 {
+            return;
+        }
+        let tests_itself = inst.op == Op::Test && inst.operands[0] == inst.operands[1];
+        if tests_itself {
+            inst = Inst::with_immediate(Op::Cmp, inst.size, inst.operands[0], 0);
+        }
+        for operand in (0..inst.operands.len()).rev().filter(|&operand| inst.access(operand) == Access::Read) {
+            let Some(reg) = inst.operands[operand].reg() else { continue };
+            let Some((load, size)) = self.movable_load(reg, 1 + u32::from(tests_itself)) else { continue };
+            let is_fit = size < 16 || load.is_aligned();
+            let Some(mut folded) = narrow(inst, &load, operand, size).filter(|_| is_fit) else { continue };
+            folded.operands[operand] = Operand::Memory;
+            self.replace(index, folded.at(load.address));
+            return self.remove_definition(reg);
+        }
+    }
+
+    /// A load, an operation on it and a store back become one instruction.
+    fn fold_update(&mut self, index: usize) {
+        let store = *self.inst(index);
+        let (Op::Mov, [Operand::Memory, Operand::Reg(result), ..]) = (store.op, store.operands) else { return };
+        let is_single = self.usage.is_stable(result) && self.usage[result].reads == 1 && store.size <= 8;
+        let Some(at) =
+            self.written_at(result).filter(|&at| is_single && !self.flags_are_live[at] && !self.flags_are_live[index])
+        else {
+            return;
+        };
+        let operation = *self.inst(at);
+        let register = |reg: Option<Reg>| reg.map(Operand::Reg);
+        let (op, sides, immediate) = match (operation.op, operation.address) {
+            (Op::Lea, Address { place: Place::Zero, offset, base, index: None, .. }) => {
+                (Op::Alu(Alu::Add), [register(base), Some(Operand::Immediate)], offset.into())
+            }
+            (Op::Lea, Address { place: Place::Zero, offset: 0, base, index, scale: 1 }) => {
+                (Op::Alu(Alu::Add), [base, index].map(register), 0)
+            }
+            (Op::Alu(Alu::Add | Alu::Sub | Alu::And | Alu::Or | Alu::Xor), _)
+                if operation.memory_operand().is_none() =>
+            {
+                (operation.op, [register(self.modified_source(at)), Some(operation.operands[1])], operation.immediate)
+            }
+            _ => return,
+        };
+        let [Some(left), Some(right)] = sides else { return };
+        for (loaded, other) in
+            [(left, right), (right, left)].into_iter().take(if op == Op::Alu(Alu::Sub) { 1 } else { 2 })
+        {
+            let Some((reg, (load, size))) = loaded.reg().and_then(|reg| Some((reg, self.movable_load(reg, 1)?))) else {
+                continue;
+            };
+            let is_steady = other.reg().is_none_or(|other| self.is_unchanged_since(other, at));
+            if load.address == store.address && size == store.size && operation.size >= size && is_steady {
+                let spare = 64 - 8 * u32::from(size);
+                let update =
+                    Inst { immediate: (immediate << spare) >> spare, ..Inst::new(op, size, Operand::Memory, other) };
+                self.replace(index, update.at(store.address));
+                self.replace(at, Inst::deleted());
+                if operation.op != Op::Lea {
+                    self.replace(at - 1, Inst::deleted());
+                }
+                return self.remove_definition(reg);
+            }
+        }
+    }
+}
+
+/// The instruction in a form whose operand has the load's size.
+fn narrow(inst: Inst, load: &Inst, operand: usize, size: u8) -> Option<Inst> {
+    let is_zero_extended = matches!(load.op, Op::Movzx(_));
+    match inst.size_in_memory(operand)? {
+        own if own == size || (own < size && !matches!(inst.op, Op::Other(_))) => Some(inst),
+        // Extending what is already extended.
+        own if own > size && is_zero_extended && matches!(inst.op, Op::Mov | Op::Movzx(_) | Op::Movsx(_)) => {
+            Some(Inst { op: load.op, size: 4, ..inst })
+        }
+        own if own > size && matches!((inst.op, load.op), (Op::Movsx(_), Op::Movsx(_))) => {
+            Some(Inst { op: load.op, ..inst })
+        }
+        // Neither form sets the sign flag.
+        own if own > size && is_zero_extended && inst.op == Op::Test && inst.operands[1] == Operand::Immediate => {
+            (0..1 << (8 * size - 1)).contains(&inst.immediate).then_some(Inst { size, ..inst })
+        }
+        _ => None,
+    }
+}
+
+/// `outer + inner * scale`, if one operand can say that.
+fn add(outer: Address, inner: Address, scale: u8) -> Option<Address> {
+    let place = match (outer.place, inner.place) {
+        (place, Place::Zero) => place,
+        (Place::Zero, place) if scale == 1 => place,
+        _ => return None,
+    };
+    let terms = [(outer.base, 1), (outer.index, outer.scale), (inner.base, scale), (inner.index, inner.scale * scale)];
+    let (start, added) = if place == outer.place { (outer, inner) } else { (inner, outer) };
+    let mut sum = Address::at(place, start.offset).plus(i64::from(added.offset) * i64::from(scale))?;
+    let (has_base, has_index) = match place {
+        Place::Zero | Place::Offset(..) => (true, true),
+        Place::Frame(_) => (false, true),
+        _ => (false, false),
+    };
+    for (reg, scale) in terms.into_iter().filter(|(reg, _)| reg.is_some()) {
+        match scale {
+            1 if has_base && sum.base.is_none() => sum.base = reg,
+            1 | 2 | 4 | 8 if has_index && sum.index.is_none() => (sum.index, sum.scale) = (reg, scale),
+            _ => return None,
+        }
+    }
+    Some(sum)
+}

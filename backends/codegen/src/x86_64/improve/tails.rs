@@ -1,0 +1,118 @@
+//! Shares the ends of blocks where that saves room, and copies short blocks where that saves a jump.
+
+use crate::Goal;
+use crate::x86_64::flow::returns;
+use crate::x86_64::inst::{Inst, Special};
+use crate::x86_64::listing::{Block, BlockId, Exit, Listing};
+use cranelift_codegen::entity::{EntityRef, SecondaryMap};
+
+/// Each block's end is compared with this many others that go to the same place.
+const NEIGHBOURS: usize = 24;
+/// The most instructions in a dispatch through a table that each handler gets its own copy of.
+const DISPATCH_LIMIT: usize = 16;
+/// The most edges that the copies of one dispatch may have in all.
+const EDGE_LIMIT: usize = 1 << 18;
+
+fn is_same(left: &Inst, right: &Inst) -> bool {
+    let key = |inst: &Inst| (inst.op, inst.size, inst.operands, inst.address, inst.immediate);
+    key(left) == key(right)
+}
+
+fn common_length(left: &Block, right: &Block) -> usize {
+    left.insts.iter().rev().zip(right.insts.iter().rev()).take_while(|(left, right)| is_same(left, right)).count()
+}
+
+pub fn merge(listing: &mut Listing, goal: Goal) {
+    // Merging two blocks makes their predecessors go to the same place.
+    for _ in 0..if goal == Goal::Size { 3 } else { 1 } {
+        let destination = |block: &Block| match block.exit {
+            Exit::End => Some((0, 0, 0)),
+            Exit::Jump(target) => Some((target.index(), 0, 0)),
+            Exit::Branch { condition, targets, .. } => {
+                Some((targets[0].index(), targets[1].index(), condition as usize))
+            }
+            Exit::Table(_) => None,
+        };
+        let candidates = listing.order[1..].iter().filter(|&&id| !listing.blocks[id].insts.is_empty());
+        let mut ends: Vec<_> = candidates.filter_map(|&id| Some((destination(&listing.blocks[id])?, id))).collect();
+        ends.sort_unstable();
+        let mut is_changed = false;
+        for group in ends.chunk_by(|left, right| left.0 == right.0).filter(|group| group.len() > 1) {
+            let mut kept: Vec<BlockId> = Vec::new();
+            for &(_, id) in group {
+                is_changed |= merge_with_best(listing, id, &mut kept, goal);
+            }
+        }
+        if !is_changed {
+            break;
+        }
+        listing.skip_empty_blocks();
+    }
+}
+
+/// `kept` are earlier blocks with the same exit.
+fn merge_with_best(listing: &mut Listing, id: BlockId, kept: &mut Vec<BlockId>, goal: Goal) -> bool {
+    let block = &listing.blocks[id];
+    let is_worthwhile = |&(length, other): &(usize, BlockId)| match goal {
+        _ if length == block.insts.len() && length == listing.blocks[other].insts.len() => true,
+        // The epilogue, or the branch, counts too.
+        Goal::Size => {
+            length > usize::from(length < block.insts.len() && !returns(block) && matches!(block.exit, Exit::Jump(_)))
+        }
+        Goal::Speed => false,
+    };
+    let lengths =
+        kept.iter().rev().take(NEIGHBOURS).map(|&other| (common_length(block, &listing.blocks[other]), other));
+    let Some((length, other)) = lengths.filter(is_worthwhile).max() else {
+        kept.push(id);
+        return false;
+    };
+    let shared = match listing.blocks[other].insts.len() - length {
+        0 => other,
+        own => {
+            let head = &mut listing.blocks[other];
+            let tail =
+                Block { insts: head.insts.split_off(own), exit: head.exit, origin: head.origin, ..Block::default() };
+            let tail = listing.blocks.push(tail);
+            listing.blocks[other].exit = Exit::Jump(tail);
+            listing.order.push(tail);
+            kept.iter_mut().rev().take(NEIGHBOURS).filter(|it| **it == other).for_each(|it| *it = tail);
+            tail
+        }
+    };
+    listing.blocks[shared].is_cold &= listing.blocks[id].is_cold;
+    let block = &mut listing.blocks[id];
+    block.insts.truncate(block.insts.len() - length);
+    block.exit = Exit::Jump(shared);
+    true
+}
+
+/// Gives each handler of an interpreter its own indirect jump, which the processor then predicts apart.
+pub fn duplicate(listing: &mut Listing) {
+    if listing.tables.is_empty() {
+        return;
+    }
+    let mut jumps: SecondaryMap<BlockId, u32> = SecondaryMap::new();
+    listing.order.iter().flat_map(|&block| listing.successors(block)).for_each(|&next| jumps[next] += 1);
+    // The first round may make a dispatch of a block that only prepared for one.
+    for _ in 0..2 {
+        for &id in &listing.order {
+            let Exit::Jump(target) = listing.blocks[id].exit else { continue };
+            let dispatch = &listing.blocks[target];
+            let is_short =
+                dispatch.insts.len() <= DISPATCH_LIMIT && !dispatch.insts.iter().any(|inst| inst.is(Special::Assembly));
+            let is_small = listing.successors(target).len() * jumps[target] as usize <= EDGE_LIMIT;
+            if matches!(dispatch.exit, Exit::Table(_))
+                && is_short
+                && is_small
+                && (jumps[target] > 3 || jumps[target] == 1)
+                && !listing.blocks[id].is_cold
+            {
+                let (insts, exit) = (dispatch.insts.clone(), dispatch.exit);
+                listing.blocks[id].insts.extend(insts);
+                listing.blocks[id].exit = exit;
+            }
+        }
+    }
+    listing.skip_empty_blocks();
+}

@@ -1,0 +1,127 @@
+//! What may be done to an instruction: whether it can be removed, repeated, or given an operand in memory.
+
+use super::inst::{Alu, Area, Fixed, Inst, Op, Operand, Place, Special};
+use super::registers::Reg;
+use gantry_machine::Modifier;
+use iced_x86::{Code, Mnemonic, OpCodeOperandKind};
+
+impl Inst {
+    /// The register that it sets, taking no notice of what that held.
+    pub fn result(&self) -> Option<Reg> {
+        self.operands[0].reg().filter(|_| !self.access(0).reads())
+    }
+
+    /// The register and the number of bytes, if it only loads.
+    pub fn as_load(&self) -> Option<(Reg, u8)> {
+        let [Operand::Reg(to), Operand::Memory, ..] = self.operands else { return None };
+        match self.op {
+            Op::Mov => Some((to, self.size)),
+            Op::Movzx(size) | Op::Movsx(size) => Some((to, size)),
+            Op::Other(form) => match form.code {
+                Code::Movss_xmm_xmmm32 | Code::VEX_Vmovss_xmm_m32 => Some((to, 4)),
+                Code::Movsd_xmm_xmmm64 | Code::VEX_Vmovsd_xmm_m64 => Some((to, 8)),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+
+    /// Whether it gives its register the same value wherever it runs, and changes nothing else.
+    pub fn is_constant(&self) -> bool {
+        match self.op {
+            Op::Mov if self.operands[1] == Operand::Immediate => self.result().is_some(),
+            Op::Zero | Op::Ones => self.size == 16,
+            Op::Lea => self.address.is_constant(),
+            _ => {
+                matches!(self.address.place, Place::Constant(_) | Place::Symbol(_, Modifier::GotPcRel))
+                    && self.as_load().is_some()
+            }
+        }
+    }
+
+    /// Whether it does no more than set its operands and the flags.
+    pub fn is_pure(&self) -> bool {
+        match self.op {
+            Op::Special(..) => false,
+            Op::Lea => true,
+            _ if self.memory_operand().is_some() => self.is_constant(),
+            Op::Other(form) => {
+                (form.writes != 0 || form.writes_flags)
+                    && self.operands[0].reg().is_some()
+                    && self.fixed() == Fixed::default()
+            }
+            _ => true,
+        }
+    }
+
+    /// Whether a load must not move past it.
+    pub fn may_write_memory(&self) -> bool {
+        match (self.op, self.memory_operand()) {
+            (Op::Special(..), _) => true,
+            (_, Some(operand)) => self.access(operand).writes(),
+            (Op::Other(form), None) => form.writes == 0 && form.fixed_writes == 0 && !form.writes_flags,
+            _ => false,
+        }
+    }
+
+    pub fn is_commutative(&self) -> bool {
+        use Mnemonic::*;
+        match self.op {
+            Op::Alu(Alu::Add | Alu::And | Alu::Or | Alu::Xor) | Op::Imul => true,
+            // The upper lanes of a scalar operation's result mean nothing.
+            Op::Other(form) => matches!(
+                form.code.mnemonic(),
+                Addss
+                    | Addsd
+                    | Addps
+                    | Addpd
+                    | Mulss
+                    | Mulsd
+                    | Mulps
+                    | Mulpd
+                    | Paddb
+                    | Paddw
+                    | Paddd
+                    | Paddq
+                    | Pand
+                    | Por
+                    | Pxor
+            ),
+            _ => false,
+        }
+    }
+
+    /// The number of bytes that the operand would have in memory, if it can be there.
+    pub fn size_in_memory(&self, operand: usize) -> Option<u8> {
+        let is_possible = match (self.op, operand) {
+            _ if self.memory_operand().is_some() => false,
+            (Op::Mov, 0) => self.operands[1] != Operand::Immediate || i32::try_from(self.immediate).is_ok(),
+            (Op::Alu(_) | Op::Cmp | Op::Test, _) => true,
+            (Op::Mov | Op::Movzx(_) | Op::Movsx(_) | Op::Imul | Op::ImulImmediate | Op::Cmov(_), 1) => true,
+            (Op::Shift(_) | Op::Neg | Op::Not | Op::Special(Special::Call | Special::Jump, _), 0) => true,
+            (Op::Other(form), _) => {
+                return other_size_in_memory(form.code, operand).filter(|_| !self.access(operand).writes());
+            }
+            _ => false,
+        };
+        is_possible.then(|| self.operand_size(operand))
+    }
+
+    /// Whether its memory operand is known to be aligned to its size.
+    pub fn is_aligned(&self) -> bool {
+        matches!(self.address.place, Place::Constant(_) | Place::Frame(Area::Spills))
+    }
+}
+
+fn other_size_in_memory(code: Code, operand: usize) -> Option<u8> {
+    use Mnemonic::*;
+    use OpCodeOperandKind::*;
+    // These do something else when the operand is in memory.
+    if matches!(code.mnemonic(), Movss | Movsd | Vmovss | Vmovsd | Insertps | Vinsertps | Bt) {
+        return Option::None;
+    }
+    let description = code.op_code();
+    let kind = description.op_kind(operand as u32);
+    matches!(kind, r8_or_mem | r16_or_mem | r32_or_mem | r64_or_mem | xmm_or_mem)
+        .then(|| description.memory_size().size() as u8)
+}

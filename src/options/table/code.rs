@@ -1,0 +1,146 @@
+use crate::options::Options;
+use crate::options::spec::{Spec, checked, flag, harmless, refused, switch, text};
+use anyhow::{Result, bail};
+use gantry_lower::StackProtector;
+use gantry_machine::Syntax;
+use gantry_syntax::tree::{TlsModel, Visibility};
+use gantry_targets::{CpuFeatures, Relocation};
+
+pub const SPECS: &[Spec] = &[
+    switch("-f[no-]PIC, -f[no-]pic", "Make code for a shared library", |o, on| relocate(o, on, Relocation::Pic)),
+    switch("-f[no-]PIE, -f[no-]pie", "Make code for a program that loads anywhere (the default)", |o, on| {
+        relocate(o, on, Relocation::Pie);
+    }),
+    switch("-f[no-]semantic-interposition", "With -fPIC, allow for a definition being replaced", |o, on| {
+        o.lowering.semantic_interposition = on;
+    }),
+    checked("-fvisibility=<default|protected|hidden|internal>", "The visibility of definitions", set_visibility),
+    checked("-ftls-model=<model>", "global-dynamic, local-dynamic, initial-exec or local-exec", set_tls_model),
+    switch("-f[no-]wrapv", "Make signed overflow wrap", |o, on| o.lowering.wrapv = on),
+    switch("-f[no-]strict-overflow", "Assume that it never happens", |o, on| o.lowering.wrapv = !on),
+    switch("-f[no-]trapv", "Make it stop the program", |o, on| o.lowering.trapv = on),
+    switch("-f[no-]strict-aliasing", "Assume that different types do not alias", |o, on| {
+        o.lowering.strict_aliasing = on
+    }),
+    switch("-f[no-]delete-null-pointer-checks", "Assume that a dereferenced pointer is not null", |o, on| {
+        o.lowering.delete_null_pointer_checks = on;
+    }),
+    switch("-f[no-]fast-math", "Let floating-point results change", |o, on| o.fast_math = Some(on)),
+    switch("-f[no-]math-errno", "Let math functions set errno", |o, on| o.math_errno = Some(on)),
+    switch("-f[no-]jump-tables", "Use tables for switch", |o, on| o.lowering.jump_tables = on),
+    switch("-f[no-]stack-protector", "Guard frames that hold character buffers", |o, on| {
+        o.lowering.stack_protector = if on { StackProtector::Buffers } else { StackProtector::None };
+    }),
+    flag("-fstack-protector-strong", "Guard those with any array or addressed local", |o| {
+        o.lowering.stack_protector = StackProtector::Strong;
+    }),
+    flag("-fstack-protector-all", "Guard all", |o| o.lowering.stack_protector = StackProtector::All),
+    flag("-fstack-protector-explicit", "Guard those that ask", |o| {
+        o.lowering.stack_protector = StackProtector::Explicit
+    }),
+    switch("-f[no-]omit-frame-pointer, -m[no-]omit-leaf-frame-pointer", "Leave out frame pointers", |o, on| {
+        o.codegen.frame_pointers = !on;
+    }),
+    switch("-m[no-]red-zone", "Let leaf functions use memory below the stack pointer", |o, on| o.codegen.red_zone = on),
+    switch("-f[no-]function-sections", "Give each function a section", |o, on| o.codegen.function_sections = on),
+    switch("-f[no-]data-sections", "Give each variable a section", |o, on| o.codegen.data_sections = on),
+    text("-march=<processor>", "Use this processor's features, such as x86-64-v3 or native", |o, name| {
+        o.processor = Some(name)
+    }),
+    checked("-m<feature>", "Use a CPU feature, such as avx2, or with no- before it, do not", add_cpu_switch),
+    checked("-masm=<att|intel>", "The syntax of -S and of inline assembly", set_syntax),
+    flag("-g, -g1, -g2, -g3, -ggdb, -ggdb1, -ggdb2, -ggdb3, -gline-tables-only", "Write DWARF", |o| o.debug = true),
+    flag("-gdwarf, -gdwarf-2, -gdwarf-3, -gdwarf-4, -gdwarf-5", "The same; Gantry chooses the version", |o| {
+        o.debug = true
+    }),
+    flag("-g0, -ggdb0", "Write none", |o| o.debug = false),
+    checked("-Wa,<options>", "Assembler options, set apart by commas", pass_to_assembler),
+    checked("-Xassembler {option}", "One assembler option", pass_to_assembler),
+    harmless(
+        "-m64, -mcmodel=small, -mfpmath=sse, -mtune=<processor>, -mcpu=<processor>, -m[no-]vzeroupper, -m[no-]stackrealign, \
+         -m[no-]stack-arg-probe, -m[no-]accumulate-outgoing-args, -mprefer-vector-width=<bits>, -mtls-dialect=<dialect>",
+        "The default, or tuning",
+    ),
+    harmless(
+        "-f[no-]unwind-tables, -f[no-]asynchronous-unwind-tables, -f[no-]stack-clash-protection, -f[no-]plt, -f[no-]ident, \
+         -f[no-]verbose-asm, -f[no-]zero-initialized-in-bss, -frandom-seed=<text>, -f[no-]dwarf2-cfi-asm, -f[no-]addrsig, \
+         -f[no-]var-tracking<part>, -g[no-]record-gcc-switches, -g[no-]strict-dwarf, -g[no-]column-info, -gz, -gz=<method>, \
+         -fvisibility-inlines-hidden, -f[no-]integrated-as, -fno-stack-check, -fno-sanitize<what>, -fcf-protection=none",
+        "Gantry always writes unwind tables and probes large frames",
+    ),
+    harmless(
+        "-ffp-contract=<when>, -fexcess-precision=<style>, -f[no-]trapping-math, -f[no-]signed-zeros, -f[no-]finite-math-only, \
+         -f[no-]associative-math, -f[no-]reciprocal-math, -f[no-]unsafe-math-optimizations, -f[no-]float-store, \
+         -f[no-]cx-limited-range, -fno-signaling-nans",
+        "Without -ffast-math, each operation is rounded once, in its own type",
+    ),
+    refused("-m32, -mx32, -m16", "Gantry makes 64-bit code only"),
+    refused("-mcmodel=<model>", "Gantry has the small code model only"),
+    refused(
+        "-mfpmath=<unit>, -msoft-float, -mgeneral-regs-only, -mno-sse, -mno-sse2, -mno-80387",
+        "Gantry's code needs SSE2",
+    ),
+    refused("-fsanitize<what>", "Gantry has no sanitizers"),
+    refused(
+        "-fcf-protection<kind>, -mindirect-branch<kind>, -mfunction-return=<kind>, -mretpoline, -fzero-call-used-regs=<which>, \
+         -ftrivial-auto-var-init=<value>, -fhardened, -fstack-check<kind>",
+        "Gantry does not provide this protection; it has -fstack-protector and _FORTIFY_SOURCE",
+    ),
+    refused("-gcodeview, -gstabs<kind>, -gsplit-dwarf", "Gantry writes DWARF into the object: use -g"),
+];
+
+fn relocate(options: &mut Options, on: bool, relocation: Relocation) {
+    options.lowering.relocation = Some(if on { relocation } else { Relocation::Static });
+}
+
+fn set_visibility(options: &mut Options, name: &str) -> Result<()> {
+    options.lowering.visibility = match name {
+        "default" => Visibility::Default,
+        "protected" => Visibility::Protected,
+        "hidden" => Visibility::Hidden,
+        "internal" => Visibility::Internal,
+        _ => bail!("expected default, protected, hidden or internal"),
+    };
+    Ok(())
+}
+
+fn set_tls_model(options: &mut Options, name: &str) -> Result<()> {
+    options.lowering.tls_model = match name {
+        "global-dynamic" => TlsModel::GlobalDynamic,
+        "local-dynamic" => TlsModel::LocalDynamic,
+        "initial-exec" => TlsModel::InitialExec,
+        "local-exec" => TlsModel::LocalExec,
+        _ => bail!("expected global-dynamic, local-dynamic, initial-exec or local-exec"),
+    };
+    Ok(())
+}
+
+fn add_cpu_switch(options: &mut Options, switch: &str) -> Result<()> {
+    CpuFeatures::default().apply(switch)?;
+    options.cpu_switches.push(switch.to_owned());
+    Ok(())
+}
+
+fn set_syntax(options: &mut Options, name: &str) -> Result<()> {
+    options.syntax = match name {
+        "att" => Syntax::Att,
+        "intel" => Syntax::Intel,
+        _ => bail!("expected att or intel"),
+    };
+    Ok(())
+}
+
+fn pass_to_assembler(options: &mut Options, list: &str) -> Result<()> {
+    const HARMLESS: [&str; 5] =
+        ["--noexecstack", "--64", "-mrelax-relocations=", "--gdwarf", "--compress-debug-sections"];
+    let mut words = list.split(',');
+    while let Some(word) = words.next() {
+        match word.strip_prefix("-I") {
+            Some("") => options.assembler.include_dirs.extend(words.next().map(Into::into)),
+            Some(folder) => options.assembler.include_dirs.push(folder.into()),
+            None if HARMLESS.iter().any(|known| word.starts_with(known)) => {}
+            None => bail!("the built-in assembler has no option '{word}'"),
+        }
+    }
+    Ok(())
+}
