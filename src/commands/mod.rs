@@ -5,6 +5,7 @@ mod blame;
 mod cross;
 mod dump;
 mod ld;
+mod microsoft;
 mod nm;
 mod opt;
 pub mod plugin;
@@ -17,6 +18,8 @@ use clap::{CommandFactory, Parser, Subcommand};
 use std::ffi::{OsStr, OsString};
 use std::process::ExitCode;
 
+const DUMP_ALIAS: &str = "objdump";
+
 #[derive(Parser)]
 #[command(name = "gantry", version, disable_help_subcommand = true)]
 enum Command {
@@ -28,15 +31,18 @@ enum Command {
     Blame(blame::Arguments),
     Ar(archive::Arguments),
     Ranlib(archive::RanlibArguments),
-    #[command(alias = "objdump")]
+    #[command(alias = DUMP_ALIAS)]
     Dump(dump::Arguments),
     Nm(nm::Arguments),
     Ld(ld::Arguments),
     Windres(windres::Arguments),
+    Cl(microsoft::cl::Arguments),
+    Link(microsoft::link::Arguments),
 }
 
 pub fn is_command(word: &OsStr) -> bool {
-    word.to_str().is_some_and(Command::has_subcommand)
+    // clap leaves aliases out of its quick test, and building the whole parser would slow every compile.
+    word.to_str().is_some_and(|word| word == DUMP_ALIAS || Command::has_subcommand(word))
 }
 
 /// Whether a link named `TRIPLE-command` passes the triple on.
@@ -58,6 +64,8 @@ pub fn run(arguments: &[OsString]) -> Result<ExitCode> {
         Command::Dump(arguments) => dump::run(arguments),
         Command::Nm(arguments) => nm::run(arguments),
         Command::Ld(arguments) => ld::run(arguments),
+        Command::Cl(arguments) => microsoft::cl::run(arguments),
+        Command::Link(arguments) => microsoft::link::run(arguments),
         Command::Windres(arguments) => windres::run(arguments),
     }
 }

@@ -2,24 +2,47 @@
 
 use super::job::{Job, Log, Reported};
 use super::names;
-use crate::options::{Language, Stage};
-use anyhow::{Result, anyhow};
+use crate::commands::plugin;
+use crate::options::{Language, Options, Stage};
+use anyhow::{Context as _, Result, anyhow};
 use gantry_ir::Module;
 use gantry_passes::Record;
 use gantry_preprocess::{self as preprocess, Dependency, Input, Preprocessor, PrintOptions, make_rule, quote_for_make};
 use gantry_source::Context;
+use gantry_toolchain::cache;
+use std::fs;
 use std::path::PathBuf;
 
-/// `-E` and `-M`. A file that needs no preprocessing gives no output, as in GCC.
+/// `-E` and `-M`.
 pub fn preprocess_only(job: &Job, log: Log) -> Result<()> {
     let options = &job.session.options;
     if job.source.language == Language::Clif {
         return Ok(());
     }
     let mut front_end = FrontEnd::new(job)?;
-    let text = front_end.run(|preprocessor| preprocessor.print(options.print));
+    let mut text = front_end.run(|preprocessor| preprocessor.print(options.print));
     front_end.finish(log)?;
-    if options.dependencies.replaces_output { Ok(()) } else { job.write(&job.output, &text) }
+    if options.dependencies.replaces_output {
+        return Ok(());
+    }
+    if job.source.language == Language::C {
+        text.extend(plugin_fingerprints(options)?.into_bytes());
+    }
+    job.write(&job.output, &text)
+}
+
+/// Compiler caches key on the preprocessed text and on the files that its markers name, so plugins show in both.
+fn plugin_fingerprints(options: &Options) -> Result<String> {
+    let mut text = String::new();
+    for file in plugin::source_files(&options.plugins)? {
+        let contents = fs::read(&file).with_context(|| format!("cannot read '{}'", file.display()))?;
+        if !options.print.no_line_markers {
+            let name = file.to_string_lossy().replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n");
+            text += &format!("# 1 \"{name}\"\n");
+        }
+        text += &format!("/* plugin {} */\n", cache::key(contents));
+    }
+    Ok(text)
 }
 
 pub fn preprocess_assembly(job: &Job, log: Log) -> Result<Vec<u8>> {

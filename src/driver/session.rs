@@ -88,6 +88,7 @@ fn share_settings(options: &mut Options) -> Result<()> {
     lowering.features = options.processor.as_deref().map(CpuFeatures::of_processor).transpose()?.unwrap_or_default();
     options.cpu_switches.iter().try_for_each(|switch| lowering.features.apply(switch))?;
     lowering.optimize = options.language.optimize;
+    lowering.debug = options.debug;
     lowering.optimize_size = options.level == Level::Os;
     lowering.variables_in_memory = !lowering.optimize;
     lowering.no_builtin = options.language.no_builtin || options.language.freestanding;

@@ -31,7 +31,7 @@ pub fn expand(arguments: &[OsString], read: &mut Vec<PathBuf>) -> Result<Vec<OsS
     Ok(expanded)
 }
 
-fn read_text(path: &Path) -> Result<String> {
+pub fn read_text(path: &Path) -> Result<String> {
     Ok(String::from_utf8(gantry_source::read_source(File::open(path)?, 0)?)?)
 }
 

@@ -105,7 +105,7 @@ fn make_rules_are_named_and_worded_as_gcc_does() {
         &["-MM", "-MP", "-o", "out/rule"],
         &["-c", "-MMD"],
         &["-c", "-MMD", "-o", "out/b.obj"],
-        &["-c", "-MMD", "-MF", "out/x.dep", "-MQ", "$x y", "-MT", "$(z)"],
+        &["-c", "-MMD", "-MF", "out/x.dep", "-MT", "$(z)", "-MQ", "$x y"],
         &["-c", "-Wp,-MMD,out/x.dep"],
         &["-MMD", "-o", "out/program"],
         &["-MMD"],
