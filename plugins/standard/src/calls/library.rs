@@ -35,14 +35,7 @@ fn simplify(f: &mut Function, call: Inst, name: &str) -> Option<Value> {
     const I64: Type = Type::I64;
     let (args, ty) = (Values::from_slice(f.args(call)), f.op(call).ty);
     let types: Vec<Type> = args.iter().map(|&arg| f.ty(arg)).collect();
-    let mut intrinsic = |intrinsic| {
-        f.before(call).intrinsic(intrinsic, &args, Type::Void);
-        Some(args[0])
-    };
     match (name, &types[..], ty) {
-        ("memcpy", [I64, I64, I64], I64) => intrinsic(Intrinsic::Memcpy),
-        ("memmove", [I64, I64, I64], I64) => intrinsic(Intrinsic::Memmove),
-        ("memset", [I64, I32, I64], I64) => intrinsic(Intrinsic::Memset),
         ("strlen", [I64], I64) => string(f, args[0]).map(|text| f.before(call).iconst(ty, text.len() as i64)),
         ("strcpy", [I64, I64], I64) => {
             let size = string(f, args[1]).map(|text| f.before(call).iconst(I64, text.len() as i64 + 1))?;
@@ -54,11 +47,6 @@ fn simplify(f: &mut Function, call: Inst, name: &str) -> Option<Value> {
             Some(f.before(call).iconst(ty, order as i64))
         }
         ("memcmp", [I64, I64, I64], I32) => compare_memory(f, call, args[0], args[1], f.int_constant(args[2])?),
-        ("abs" | "labs" | "llabs", &[from], I32 | I64) if from == ty => Some(f.before(call).value(Opcode::Iabs, &args)),
-        ("fabs", [Type::F64], Type::F64) | ("fabsf", [Type::F32], Type::F32) => {
-            Some(f.before(call).value(Opcode::Fabs, &args))
-        }
-        ("sqrt", [Type::F64], Type::F64) | ("sqrtf", [Type::F32], Type::F32) => square_root(f, call, args[0]),
         _ => None,
     }
 }
@@ -107,26 +95,4 @@ fn compare_memory(f: &mut Function, call: Inst, a: Value, b: Value, size: i64) -
     let all = if rest == 0 { first } else { Some(difference(rest)).map(|second| build.bor(first, second))? };
     let differs = build.icmp_imm(IntCC::Ne, all, 0);
     Some(build.uextend(Type::I32, differs))
-}
-
-/// The instruction does the work. The call stays, on a cold path, only to set `errno` for a negative number.
-fn square_root(f: &mut Function, call: Inst, x: Value) -> Option<Value> {
-    if f.is_cold(f.block_of(call)) {
-        return None;
-    }
-    let root = f.before(call).value(Opcode::Sqrt, &[x]);
-    if !f.symbols().module_flags().intersects(ModuleFlags::NO_MATH_ERRNO | ModuleFlags::FAST_MATH) {
-        let (before, ty) = (f.block_of(call), f.ty(x));
-        let after = f.split_block(call);
-        let (negative, jump, result) = (f.add_block_after(before), f.terminator(before), f.add_param(after, ty));
-        let copy = f.clone_inst(call, Place::end(negative));
-        let failed = f.result(copy);
-        f.at_end(negative).jump(after, &[failed]);
-        f.set_cold(negative, true);
-        let zero = f.before(jump).constant_bits(ty, 0);
-        let is_negative = f.before(jump).fcmp(FloatCC::Lt, x, zero);
-        f.rewrite(jump).brif(is_negative, (negative, &[]), (after, &[root]));
-        return Some(result);
-    }
-    Some(root)
 }

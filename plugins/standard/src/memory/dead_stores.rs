@@ -47,7 +47,7 @@ fn run(f: &mut Function, _: &Module) {
             if matches!(f.op(inst).intrinsic(), Some(Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd)) {
                 continue;
             }
-            let is_never_read = region.is_private() && region.slot().is_some_and(|slot| !is_read[slot]);
+            let is_never_read = region.is_local() && region.slot().is_some_and(|slot| !is_read[slot]);
             let may_be_dead = writers[region.base] > 1 || region.slot().is_some();
             if is_never_read
                 || search.changes_nothing(f, block, index, &region)
@@ -86,9 +86,7 @@ impl Search {
         'paths: while let Some((block, first)) = pending.pop() {
             for event in &self.events[block][first..] {
                 // Whatever may not return, such as `exit` or `longjmp`, lets others see the memory as it is.
-                if budget == 0
-                    || self.memory.touches(&event.reads, region)
-                    || (event.is_ordered && !region.is_private())
+                if budget == 0 || self.memory.touches(&event.reads, region) || (event.is_ordered && !region.is_local())
                 {
                     return false;
                 }
@@ -98,8 +96,7 @@ impl Search {
                 }
             }
             if f.outgoing(block).len() == 0
-                && !(region.slot().is_some()
-                    && (region.is_private() || f.opcode(f.terminator(block)) == Opcode::Return))
+                && !(region.slot().is_some() && (region.is_local() || f.opcode(f.terminator(block)) == Opcode::Return))
             {
                 return false;
             }
@@ -107,7 +104,7 @@ impl Search {
                 // A loop may be endless, and a signal handler or a debugger may look at the memory meanwhile.
                 let loops = self.dominators.rank(next) <= self.dominators.rank(block);
                 let is_new = std::mem::replace(&mut self.visited[next], store) != store;
-                if budget == 0 || address.depends_on(f, next) || (loops && !region.is_private()) {
+                if budget == 0 || address.depends_on(f, next) || (loops && !region.is_local()) {
                     return false;
                 }
                 budget -= 1;

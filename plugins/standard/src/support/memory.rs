@@ -36,6 +36,11 @@ impl Region {
         self.access.pointer.is_private
     }
 
+    /// Whether it is private, and no caller could look at it either.
+    pub fn is_local(&self) -> bool {
+        self.is_private() && self.access.pointer.kind != ObjectKind::RestrictParameter
+    }
+
     pub fn slot(&self) -> Option<Slot> {
         (self.access.pointer.kind == ObjectKind::Slot).then_some(Slot(self.access.pointer.object))
     }

@@ -1,0 +1,43 @@
+//! The standard passes: what each does to its `.clif` test, and that programs mean the same after any order of them.
+
+mod orders;
+
+use gantry_test_support::{LEVELS, Run, gantry, repository};
+use std::collections::BTreeSet;
+use std::fs;
+
+/// The passes that have a test, which is named after its pass.
+fn tested_passes() -> BTreeSet<String> {
+    let files = fs::read_dir(repository().join("tests/optimizer/passes")).unwrap();
+    files.map(|file| file.unwrap().path().file_stem().unwrap().display().to_string()).collect()
+}
+
+fn pipeline(level: &str) -> String {
+    gantry().args([level, "--print-pipeline"]).succeeds()
+}
+
+/// `gantry plugin test --update tests/optimizer/passes` rewrites the expectations.
+#[test]
+fn each_pass_gives_the_expected_remarks_and_code() {
+    gantry().args(["plugin", "test"]).arg(repository().join("tests/optimizer/passes")).succeeds();
+}
+
+#[test]
+fn the_five_levels_differ() {
+    assert_eq!(LEVELS.map(pipeline).into_iter().collect::<BTreeSet<_>>().len(), LEVELS.len());
+}
+
+#[test]
+fn each_pass_of_a_level_is_tested_and_documented() {
+    let (tested, manual) = (tested_passes(), fs::read_to_string(repository().join("docs/passes.md")).unwrap());
+    let of_the_host = ["bottom-up", "repeat", "until-stable", "if-changed", "regalloc", "machine", "egraph"];
+    let all = LEVELS.map(pipeline).join(",");
+    let words = all.split(|c: char| c.is_whitespace() || ",()".contains(c));
+    let is_pass =
+        |word: &&str| word.starts_with(char::is_alphabetic) && !word.contains('=') && !of_the_host.contains(word);
+    let used: BTreeSet<String> = words.filter(is_pass).map(String::from).collect();
+    assert_eq!(used, tested);
+    for pass in used {
+        assert!(manual.contains(&format!("| `{pass}` |")), "docs/passes.md does not describe '{pass}'");
+    }
+}
