@@ -5,7 +5,8 @@ mod stub;
 
 pub use stub::{StubSymbol, write_stub};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
+use object::{Object, ObjectSection, RelocationTarget, SectionKind};
 use std::ffi::OsString;
 use std::sync::{Arc, Mutex};
 
@@ -43,6 +44,20 @@ pub fn link(arguments: &[OsString]) -> Result<Vec<String>> {
     })
 }
 
+/// libwild's `-r` leaves common symbols out, and the references to them aimed at nothing.
+pub fn check_partial_object(data: &[u8]) -> Result<()> {
+    let object = object::File::parse(data)?;
+    let mut relocations = object
+        .sections()
+        .filter(|section| section.kind() != SectionKind::Other)
+        .flat_map(|section| section.relocations());
+    ensure!(
+        !relocations.any(|(_, entry)| entry.target() == RelocationTarget::Absolute && entry.size() > 0),
+        "the built-in linker's -r cannot keep common symbols; compile with -fno-common, or use -fuse-ld=bfd"
+    );
+    Ok(())
+}
+
 fn translate(arguments: &[OsString]) -> Result<Vec<&str>> {
     // GNU ld keeps unused sections unless it is asked. A mapped output would turn a full disk into a signal.
     let mut line = vec!["ld", "-flavor", "gnu", "--no-gc-sections", "--no-mmap-output-file"];
@@ -68,7 +83,11 @@ fn run(line: &[&str]) -> Result<Vec<String>, String> {
         libwild::Linker::new().run(&arguments)?;
         Ok(())
     };
-    link().map_err(|error| error.to_string())?;
+    // libwild trusts the indices in an object.
+    let linked = std::panic::catch_unwind(std::panic::AssertUnwindSafe(link));
+    linked
+        .map_err(|_| "the linker cannot read its inputs; one of them is probably damaged")?
+        .map_err(|error| error.to_string())?;
     let mut warnings = std::mem::take(&mut *warnings.lock().unwrap());
     warnings.sort();
     Ok(warnings)

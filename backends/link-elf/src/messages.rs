@@ -51,10 +51,8 @@ pub(crate) fn reword(message: &str) -> String {
 
 fn duplicate(line: &str) -> Option<String> {
     let (symbol, objects) = line.split_once(", defined in ")?;
-    // Each object's name is followed by libwild's number for it, in brackets.
-    let (first, second) = objects.split_once(") and ")?;
-    let name = |numbered: &str| Some(object_name(numbered.rsplit_once(" (")?.0.rsplit_once(" (")?.0));
-    Some(format!("duplicate symbol '{symbol}', defined in {} and in {}", name(first)?, name(second)?))
+    let (first, second) = objects.split_once(" and ")?;
+    Some(format!("duplicate symbol '{symbol}', defined in {} and in {}", object_name(first), object_name(second)))
 }
 
 fn object_name(object: &str) -> String {

@@ -14,6 +14,7 @@ mod liveness;
 mod model;
 mod objects;
 mod options;
+mod partial;
 mod relocate;
 mod resolve;
 mod synthetic;
@@ -32,6 +33,13 @@ pub fn link(arguments: &[OsString], final_output: &Path) -> Result<Vec<String>> 
     let store = Store::default();
     let mut linker = Linker::new(options, &store);
     linker.load_inputs()?;
+    if linker.options.is_partial {
+        linker.search_archives()?;
+        let output = &linker.options.output;
+        std::fs::write(output, linker.partial_object()?)
+            .with_context(|| format!("cannot write '{}'", output.display()))?;
+        return Ok(linker.warnings);
+    }
     linker.resolve()?;
     linker.choose_exports();
     linker.add_export_table()?;

@@ -83,6 +83,8 @@ pub(crate) struct Chunk<'a> {
     /// The chunks that are kept whenever this one is.
     pub companions: Vec<ChunkId>,
     pub retention: Retention,
+    /// The symbol by which copies of a COMDAT section are known.
+    pub leader: Option<&'a [u8]>,
     pub edge: Edge,
     pub is_live: bool,
     /// The relative address and the output section's number (from 1), once they are known.
@@ -184,6 +186,7 @@ impl<'a> Chunk<'a> {
             relocations: Vec::new(),
             companions: Vec::new(),
             retention: Retention::OnDemand,
+            leader: None,
             edge: Edge::Inside,
             is_live: false,
             address: 0,

@@ -95,7 +95,9 @@ impl<'a> Linker<'a> {
                 }
             } else if *awaits && symbol.storage_class() == pe::IMAGE_SYM_CLASS_EXTERNAL {
                 *awaits = false;
-                if self.placed(symbol.name(reader.table.strings())?).is_some() {
+                let leader = symbol.name(reader.table.strings())?;
+                self[chunk].leader = Some(leader);
+                if self.placed(leader).is_some() {
                     self[chunk].retention = Retention::Discarded;
                 }
             }
@@ -172,7 +174,7 @@ impl<'a> Linker<'a> {
                 relocations.push(Relocation { offset, kind, target });
             }
             self[chunk].relocations = relocations;
-            if self[chunk].name.starts_with(b".pdata") {
+            if self[chunk].name.starts_with(b".pdata") && !self.options.is_partial {
                 self.split_unwind_table(reader, chunk, section.coff_data(reader.data).unwrap_or_default(), raw)?;
             }
         }
@@ -232,6 +234,7 @@ impl<'a> Linker<'a> {
             match name.to_ascii_lowercase().as_str() {
                 "export" => self.add_export(Export::from_directive(value)?),
                 "exclude-symbols" => self.options.excluded_symbols.extend(value.split(',').map(str::to_owned)),
+                "defaultlib" if self.options.is_partial => {}
                 "defaultlib" => self.default_libraries.push((value.to_owned(), object)),
                 "include" => drop(self.require(value, "an /include directive")),
                 "stack" => set_sizes(&mut self.options.header.stack, value)?,

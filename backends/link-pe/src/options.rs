@@ -13,6 +13,8 @@ pub(crate) struct Options {
     /// The file name under which the output is loaded.
     pub module_name: String,
     pub is_dll: bool,
+    /// `-r`.
+    pub is_partial: bool,
     pub entry: Option<String>,
     pub undefined: Vec<String>,
     pub required: Vec<String>,
@@ -82,10 +84,10 @@ impl Default for Header {
 const WITHOUT_EFFECT: &str = "start-group end-group ( ) as-needed no-as-needed no-undefined allow-shlib-undefined \
     no-allow-shlib-undefined enable-auto-image-base disable-auto-image-base enable-runtime-pseudo-reloc \
     enable-runtime-pseudo-reloc-v2 enable-stdcall-fixup disable-stdcall-fixup kill-at add-stdcall-alias \
-    large-address-aware enable-reloc-section pic-executable pie no-pie sort-common warn-common fatal-warnings \
+    large-address-aware enable-reloc-section pic-executable pie no-pie sort-common warn-common build-id \
     no-fatal-warnings demangle no-demangle x X discard-all discard-locals Bsymbolic Bsymbolic-functions E \
     export-dynamic nostdlib no-undefined-version undefined-version enable-long-section-names relax no-relax";
-const WITHOUT_EFFECT_WITH_VALUE: &str = "O rpath rpath-link soname h sysroot plugin plugin-opt";
+const WITHOUT_EFFECT_WITH_VALUE: &str = "O build-id rpath rpath-link soname h sysroot plugin plugin-opt";
 
 const DLL_CHARACTERISTICS: &[(&str, u16)] = &[
     ("dynamicbase", pe::IMAGE_DLLCHARACTERISTICS_DYNAMIC_BASE),
@@ -152,6 +154,7 @@ impl Parser {
         let options = &mut self.options;
         match name {
             "shared" | "dll" | "Bshareable" => options.is_dll = true,
+            "r" | "relocatable" => options.is_partial = true,
             "Bstatic" | "static" | "dn" | "non_shared" => self.modifiers.static_only = true,
             "Bdynamic" | "dy" | "call_shared" => self.modifiers.static_only = false,
             "whole-archive" | "no-whole-archive" => self.modifiers.whole_archive = name == "whole-archive",

@@ -90,7 +90,6 @@ impl<'a> Linker<'a> {
         self.add_command_line_symbols();
         self.define_linker_symbols();
         self.search_archives()?;
-        ensure!(self.errors.is_empty(), self.errors.join("\n"));
         self.allocate_commons();
         self.settle_weak_symbols();
         self.bridge_imports();
@@ -120,8 +119,8 @@ impl<'a> Linker<'a> {
         }
     }
 
-    /// Loads members until nothing that is wanted is on offer. The second name is a last resort.
-    fn search_archives(&mut self) -> Result<()> {
+    /// Loads members until nothing that is wanted is on offer. A symbol's counterpart is a last resort.
+    pub fn search_archives(&mut self) -> Result<()> {
         loop {
             let before = (self.objects.len(), self.chunks.len(), self.offers.len());
             self.load_default_libraries()?;
@@ -140,6 +139,7 @@ impl<'a> Linker<'a> {
             }
             if before == (self.objects.len(), self.chunks.len(), self.offers.len()) && self.default_libraries.is_empty()
             {
+                ensure!(self.errors.is_empty(), self.errors.join("\n"));
                 return Ok(());
             }
         }

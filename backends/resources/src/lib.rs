@@ -1,11 +1,13 @@
-//! Windows resources in their binary forms: the `.res` file, and the tree that an object or a program holds.
+//! Windows resources: scripts, `.res` files, and the tree that an object or a program holds.
 
 mod bytes;
 mod res;
+mod script;
 mod tree;
 
 pub use res::{read_res, write_res};
-pub use tree::{Tree, read_tree};
+pub use script::{ScriptOptions, compile_script};
+pub use tree::{Tree, read_tree, write_object};
 
 use std::fmt;
 

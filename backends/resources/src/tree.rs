@@ -3,6 +3,8 @@
 use crate::bytes::{Put, get16, get32};
 use crate::{Id, Resource};
 use anyhow::{Result, bail};
+use object::write::{Object, Relocation};
+use object::{Architecture, BinaryFormat, Endianness, RelocationFlags, SectionKind, pe};
 use std::collections::BTreeMap;
 
 /// Marks an entry's name as text, or its target as a directory.
@@ -133,4 +135,17 @@ fn read_directory(tree: &[u8], offset: usize) -> Option<Vec<(Id, usize)>> {
         Some((id, (get32(tree, entry + 4)? & !HIGH_BIT) as usize))
     };
     (0..count).map(read_entry).collect()
+}
+
+/// A COFF object that holds the resources, for any linker.
+pub fn write_object(resources: &[Resource]) -> Result<Vec<u8>> {
+    let tree = Tree::new(resources)?;
+    let mut object = Object::new(BinaryFormat::Coff, Architecture::X86_64, Endianness::Little);
+    let section = object.add_section(Vec::new(), b".rsrc".to_vec(), SectionKind::ReadOnlyData);
+    object.set_section_data(section, tree.bytes, 8);
+    let (symbol, flags) = (object.section_symbol(section), RelocationFlags::Coff { typ: pe::IMAGE_REL_AMD64_ADDR32NB });
+    for field in tree.addresses {
+        object.add_relocation(section, Relocation { offset: field.into(), symbol, addend: 0, flags })?;
+    }
+    Ok(object.write()?)
 }

@@ -1,4 +1,4 @@
-//! The link's side of the built-in C library. Its folder of the runtime sources holds start-up code, wrappers, and a
+//! The link's side of the built-in C library. Its folder of the runtime sources holds wrappers, entry points in `start`, and a
 //! list of symbols for each of the system's libraries: `NAME.symbols` stands for the library `NAME`.
 //!
 //! A list has a symbol on each word. A line may start with `VERSION:`. `name=other` imports `other` under another name,
@@ -28,7 +28,6 @@ pub(crate) fn files(job: &Job, runtime: &Runtime) -> Result<Files> {
         return Ok(files);
     };
     if job.uses_start_files() && job.request.kind == OutputKind::Executable {
-        // The entry point is a member of the archive.
         let entry = match (job.target.backend, job.request.unicode, job.request.gui) {
             (Backend::Elf, ..) => "_start",
             (Backend::Coff, false, false) => "mainCRTStartup",
@@ -37,6 +36,7 @@ pub(crate) fn files(job: &Job, runtime: &Runtime) -> Result<Files> {
             (Backend::Coff, true, true) => "wWinMainCRTStartup",
         };
         files.start.extend(["-u", entry, "-e", entry].map(OsString::from));
+        files.libraries.push(runtime.archive(&format!("{folder}/start"))?.into());
     }
     if !job.uses_default_libraries() {
         return Ok(files);

@@ -8,10 +8,12 @@ mod inspect;
 mod library;
 mod line;
 mod link;
+mod linkers;
 mod request;
 mod runtime;
 pub mod sysroots;
 
 pub use library::{CLibrary, Origin};
-pub use link::{answer_question, link, link_command, run_linker};
+pub use link::{link, link_command};
+pub use linkers::{answer_question, run_linker};
 pub use request::{Compile, Input, LinkReport, LinkRequest, Linker, OutputKind};

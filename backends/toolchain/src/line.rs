@@ -1,7 +1,7 @@
 //! The link line, in GNU ld's spelling, which the built-in linkers and the external ones all read.
 
 use crate::{CLibrary, Input, LinkRequest, OutputKind, embedded};
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, bail};
 use gantry_targets::{Backend, Target};
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
@@ -46,7 +46,7 @@ impl Job<'_> {
         line.add(["-m", &self.target.linking.emulation]);
         match self.target.backend {
             Backend::Elf => self.elf_options(&mut line)?,
-            Backend::Coff => self.pe_options(&mut line)?,
+            Backend::Coff => self.pe_options(&mut line),
         }
         line.add_if(request.strip, "-s");
         line.add([OsStr::new("-o"), request.output.as_ref()]);
@@ -65,6 +65,7 @@ impl Job<'_> {
             line.add(runtime);
             line.add(["--end-group"]);
         } else {
+            line.add(&embedded.libraries);
             line.add(runtime);
         }
         if self.uses_start_files() {
@@ -114,11 +115,8 @@ impl Job<'_> {
         Ok(())
     }
 
-    fn pe_options(&self, line: &mut Line) -> Result<()> {
+    fn pe_options(&self, line: &mut Line) {
         let request = self.request;
-        ensure!(request.kind != OutputKind::Relocatable || request.linker != crate::Linker::BuiltIn, {
-            "the built-in linker has no -r for Windows; put the objects in an archive with `gantry ar`, or use -fuse-ld=bfd"
-        });
         line.add_if(request.kind == OutputKind::Relocatable, "-r");
         if request.kind == OutputKind::Shared {
             line.add(["--shared", "-e", "DllMainCRTStartup"]);
@@ -127,7 +125,6 @@ impl Job<'_> {
             line.add(["--subsystem", "windows"]);
         }
         line.add([if request.is_static { "-Bstatic" } else { "-Bdynamic" }, "--no-insert-timestamp"]);
-        Ok(())
     }
 
     fn start_files(&self) -> &[String] {
@@ -162,8 +159,16 @@ impl Job<'_> {
                 let unwinder = (name == "gcc_s" && !self.request.is_static).then_some("libgcc_s.so.1");
                 line.add(unwinder.and_then(|file| self.library.find_file(file)));
             }
-            Input::Library(name) => line.add_joined("-l", name),
+            Input::Library(name) => line.add_joined("-l", self.spelling_of(name)),
         }
+    }
+
+    /// The C library's names are in lower case, and an external linker looks for a name only as it is written.
+    fn spelling_of(&self, name: &OsStr) -> OsString {
+        let lower = name.to_ascii_lowercase();
+        let is_in_c_library = || self.library.find_file(format!("lib{}.a", lower.display())).is_some();
+        let differs = self.target.case_insensitive_names && lower != name;
+        if differs && self.users_library(name).is_none() && is_in_c_library() { lower } else { name.to_owned() }
     }
 
     /// Whether `-lNAME` asks for something that every link already has.

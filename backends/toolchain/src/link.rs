@@ -1,12 +1,13 @@
 //! Running a link.
 
 use crate::line::Job;
+use crate::linkers::{answer_question, run_linker};
 use crate::runtime::Runtime;
 use crate::{CLibrary, Compile, Input, LinkReport, LinkRequest, Linker, OutputKind, embedded, external, inspect};
 use anyhow::{Result, anyhow};
 use gantry_targets::{Backend, Target};
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use tempfile::{NamedTempFile, TempPath};
 
 pub fn link(target: &Target, library: &CLibrary, request: &LinkRequest, compile: Compile) -> Result<LinkReport> {
@@ -41,15 +42,6 @@ pub fn link_command(
     Ok(command)
 }
 
-/// Runs the target's built-in linker on GNU ld's arguments. `final_output` names a DLL that is written elsewhere first.
-pub fn run_linker(target: &Target, arguments: &[OsString], final_output: &Path) -> Result<LinkReport> {
-    let warnings = match target.backend {
-        Backend::Elf => gantry_link_elf::link(arguments)?,
-        Backend::Coff => gantry_link_pe::link(arguments, final_output)?,
-    };
-    Ok(LinkReport { wrote_output: true, warnings, ..LinkReport::default() })
-}
-
 /// The request with an object in place of each resource script, and the files that hold those objects.
 fn compile_resources(target: &Target, request: &LinkRequest, compile: Compile) -> Result<(LinkRequest, Vec<TempPath>)> {
     let (mut request, mut objects) = (request.clone(), Vec::new());
@@ -76,32 +68,6 @@ fn as_question(input: &Input) -> Option<&OsString> {
         Input::Argument(argument) if argument == "--version" || argument == "--help" => Some(argument),
         _ => None,
     }
-}
-
-/// The built-in linker's answer, if the arguments ask for its version or its help.
-pub fn answer_question(target: &Target, arguments: &[OsString]) -> Option<LinkReport> {
-    Some(LinkReport { printed: answer(target, arguments)?, ..LinkReport::default() })
-}
-
-/// Build systems choose their options by the words "GNU ld", and Libtool by the formats and options in the help.
-fn answer(target: &Target, arguments: &[OsString]) -> Option<String> {
-    let version = format!("Gantry's linker {} (compatible with GNU ld 2.40)\n", env!("CARGO_PKG_VERSION"));
-    let asked = |option: &str| arguments.iter().any(|argument| argument == option);
-    if asked("--help") {
-        let (format, options) = match target.backend {
-            Backend::Elf => {
-                ("elf64-x86-64", "--as-needed --gc-sections --no-whole-archive --rpath --soname --version-script")
-            }
-            Backend::Coff => {
-                ("pei-x86-64", "--enable-auto-import --gc-sections --no-whole-archive --out-implib --subsystem")
-            }
-        };
-        return Some(format!(
-            "{version}It takes GNU ld's options, among them {options}\nld: supported targets: {format}\n"
-        ));
-    }
-    let only_asks = arguments.len() == 1 && (asked("-v") || asked("-V"));
-    (asked("--version") || only_asks).then_some(version)
 }
 
 /// Most programs need few helpers or none, so the runtime's archives are built only when a link fails without them.

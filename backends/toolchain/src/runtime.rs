@@ -46,18 +46,20 @@ impl<'a> Runtime<'a> {
         cache::file(&format!("{}/{name}", self.cache_folder), make)
     }
 
-    /// The objects of the named sources, which may include the folder's other files.
-    pub fn compile(&self, folder: &str, names: &[&str]) -> Result<Vec<Vec<u8>>> {
+    /// The objects of the named sources, which may include any of the runtime's files.
+    fn compile(&self, folder: &str, names: &[&str]) -> Result<Vec<Vec<u8>>> {
         let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
-        for (name, text) in files_in(folder) {
-            fs::write(scratch.path().join(name), text).context("cannot write a temporary file")?;
+        for (path, text) in RUNTIME.files {
+            let path = scratch.path().join(path);
+            let written = fs::create_dir_all(path.with_file_name("")).and_then(|()| fs::write(path, text));
+            written.context("cannot write a temporary file")?;
         }
-        let is_c_library = self.target.sysroot.builtin.as_deref() == Some(folder);
+        let is_c_library = self.target.sysroot.builtin.as_deref() == folder.split('/').next();
         let mut common: Vec<OsString> = OPTIONS.iter().map(OsString::from).collect();
         common.push(format!("--target={}", self.target.triple).into());
         common.push(if is_c_library { "--sysroot=builtin" } else { "-nostdinc" }.into());
         let compile = |name: &&str| {
-            let source = scratch.path().join(name);
+            let source = scratch.path().join(folder).join(name);
             let object = source.with_extension("o");
             let arguments = [&common[..], &[source.into(), "-o".into(), object.clone().into()]].concat();
             (self.compile)(&arguments).with_context(|| format!("cannot build Gantry's runtime ({folder}/{name})"))?;
@@ -68,10 +70,11 @@ impl<'a> Runtime<'a> {
 }
 
 fn archive_name(folder: &str) -> String {
-    format!("libgantry-{folder}.a")
+    format!("libgantry-{}.a", folder.replace('/', "-"))
 }
 
 /// The names and texts of the files directly in one folder of the runtime sources.
 pub(crate) fn files_in(folder: &str) -> impl Iterator<Item = (&'static str, &'static [u8])> {
-    RUNTIME.files.iter().filter_map(move |(path, text)| Some((path.strip_prefix(folder)?.strip_prefix('/')?, *text)))
+    let paths = RUNTIME.files.iter().filter_map(|(path, text)| Some((path.rsplit_once('/')?, *text)));
+    paths.filter(move |((own, _), _)| *own == folder).map(|((_, name), text)| (name, text))
 }

@@ -51,11 +51,8 @@ static inline REAL scale_for(REAL a, REAL b, REAL larger) {
 /* Smith's method, which divides through by the divisor's larger part. */
 static inline complex finite_quotient(REAL a, REAL b, REAL c, REAL d) {
     int swapped = magnitude(c) < magnitude(d);
-    REAL scale = scale_for(magnitude(a), magnitude(b), magnitude(swapped ? d : c));
-    REAL larger = (swapped ? d : c) * scale, smaller = (swapped ? c : d) * scale;
+    REAL larger = swapped ? d : c, smaller = swapped ? c : d;
     REAL ratio = smaller / larger, divisor = smaller * ratio + larger;
-    a *= scale;
-    b *= scale;
     int is_precise = magnitude(ratio) > SMALLEST;
     REAL a_part = is_precise ? a * ratio : smaller * (a / larger), b_part = is_precise ? b * ratio : smaller * (b / larger);
     if (swapped)
@@ -65,6 +62,10 @@ static inline complex finite_quotient(REAL a, REAL b, REAL c, REAL d) {
 #endif
 
 complex NAME(__div, COMPLEX, 3)(REAL a, REAL b, REAL c, REAL d) {
+#ifndef WIDER
+    REAL scale = scale_for(magnitude(a), magnitude(b), magnitude(magnitude(c) < magnitude(d) ? d : c));
+    a *= scale, b *= scale, c *= scale, d *= scale;
+#endif
     complex quotient = finite_quotient(a, b, c, d);
     if (!is_nan(__real__ quotient) || !is_nan(__imag__ quotient))
         return quotient;

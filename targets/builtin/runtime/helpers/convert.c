@@ -46,3 +46,6 @@ WITH_INTEGER(xf, ti)
 BETWEEN(hf, xf)
 BETWEEN(xf, tf)
 #endif
+
+di __eqhf2(hf left, hf right) { return __extendhfsf2(left) != __extendhfsf2(right); }
+di __nehf2(hf left, hf right) { return __eqhf2(left, right); }

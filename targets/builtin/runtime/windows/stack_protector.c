@@ -1,6 +1,6 @@
 /* The guard value of -fstack-protector, and what happens when it is found changed. */
 int _write(int descriptor, const void *bytes, unsigned count);
-int rand_s(unsigned *value);
+__attribute__((dllimport)) int rand_s(unsigned *value);
 void abort(void);
 
 /* The zero byte stops an overflowing string from writing the value back. */

@@ -1,0 +1,3 @@
+#define ENTRY mainCRTStartup
+#define MAIN main
+#include "program.h"

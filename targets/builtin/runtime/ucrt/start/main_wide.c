@@ -1,0 +1,4 @@
+#define ENTRY wmainCRTStartup
+#define MAIN wmain
+#define WIDE
+#include "program.h"

@@ -1,0 +1,4 @@
+#define ENTRY WinMainCRTStartup
+#define MAIN WinMain
+#define WINDOWED
+#include "program.h"

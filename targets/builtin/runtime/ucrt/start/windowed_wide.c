@@ -1,0 +1,5 @@
+#define ENTRY wWinMainCRTStartup
+#define MAIN wWinMain
+#define WIDE
+#define WINDOWED
+#include "program.h"

@@ -1,0 +1,14 @@
+//! The linkers, the C libraries, the runtime and the companion tools, tested with objects from GCC, Clang and Gantry.
+
+mod archives;
+mod builtin;
+mod cross;
+mod dlls;
+mod dump;
+mod elf;
+mod errors;
+mod pe;
+mod programs;
+mod resources;
+mod support;
+mod sysroots;
