@@ -81,6 +81,8 @@ pub struct LineMark {
     pub column: u32,
     pub flags: LineFlags,
     pub discriminator: u32,
+    /// The inlined call that the code belongs to, counted from 1 in its function; 0 for the function's own code.
+    pub site: u32,
     /// Receives the number of earlier marks at this address.
     pub view: Option<crate::SymbolId>,
 }
@@ -109,7 +111,7 @@ impl LineFlags {
 
 impl LineMark {
     pub fn new(file: u32, line: u32, column: u32) -> LineMark {
-        LineMark { file, line, column, flags: LineFlags::STATEMENT, discriminator: 0, view: None }
+        LineMark { file, line, column, flags: LineFlags::STATEMENT, discriminator: 0, site: 0, view: None }
     }
 }
 

@@ -7,6 +7,7 @@
 mod asm;
 mod body;
 mod data;
+pub mod debug;
 pub mod facts;
 mod intrinsic;
 mod module;

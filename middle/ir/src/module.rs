@@ -1,5 +1,6 @@
 //! One translation unit.
 
+use crate::debug::DebugInfo;
 use crate::{Body, FileId, SymbolId, SymbolKind, SymbolTable};
 use cranelift_codegen::entity::{EntityRef, PrimaryMap};
 
@@ -21,6 +22,8 @@ pub struct Module {
     pub assembly: Vec<String>,
     /// The libraries that `#pragma comment(lib, …)` names.
     pub libraries: Vec<String>,
+    /// What `-g` asks for.
+    pub debug: Option<Box<DebugInfo>>,
 }
 
 bitflags::bitflags! {

@@ -73,10 +73,10 @@ impl Parser<'_> {
         self.enter((section, subsection));
     }
 
-    /// Emits into a section, and comes back.
+    /// Emits into a section, after all that the source puts there, and comes back.
     pub(super) fn within(&mut self, section: Section, emit: impl FnOnce(&mut Self) -> Result) -> Result {
         let (section, back) = (self.object.section(section), self.sections.current);
-        self.enter((section, 0));
+        self.enter((section, 1));
         let result = emit(self);
         self.enter(back);
         result

@@ -15,7 +15,7 @@ use crate::Syntax;
 use crate::cursor::{Cursor, Result, lowercase, text};
 use crate::parser::{Mode, Parser};
 use forms::Flags;
-use gantry_machine::{Expr, Item, Symbolic};
+use gantry_machine::{Expr, Item};
 use iced_x86::{EncodingKind, Register};
 use operand::{Decorations, Operand, Operands};
 use select::{Choice, Request};
@@ -125,21 +125,42 @@ impl Parser<'_> {
             [LOCK] => instruction.set_has_lock_prefix(true),
             [REP] if instruction.is_string_instruction() => instruction.set_has_rep_prefix(true),
             [REPNE] if instruction.is_string_instruction() => instruction.set_has_repne_prefix(true),
-            _ => self.bytes(&std::mem::take(&mut prefixes.bytes))?,
+            _ => {}
         }
+        if instruction.has_lock_prefix() || instruction.has_rep_prefix() || instruction.has_repne_prefix() {
+            prefixes.bytes.clear();
+        }
+        let rex = prefixes.bytes.iter().copied().filter(is_rex).reduce(|all, rex| all | rex);
+        prefixes.bytes.retain(|byte| !is_rex(byte));
         let encoded = self.encoder.encode(&symbolic.placeholder());
-        let bytes = SmallVec::<[u8; 16]>::from_slice(encoded.map_err(|why| format!("cannot encode '{name}': {why}"))?);
-        match symbolic {
-            Symbolic { displacement: None, immediate: None, .. } if self.mode == Mode::File => {
-                return self.bytes(&bytes);
-            }
-            Symbolic { displacement: None, immediate: None, instruction } => {
-                self.emit(Item::Instruction(instruction), Some(bytes.len()));
-            }
-            symbolic => self.emit(Item::Symbolic(Box::new(symbolic)), Some(bytes.len())),
+        let mut bytes =
+            SmallVec::<[u8; 16]>::from_slice(encoded.map_err(|why| format!("cannot encode '{name}': {why}"))?);
+        let is_finished = symbolic.displacement.is_none() && symbolic.immediate.is_none();
+        // A REX prefix counts only just before the opcode.
+        let opcode = bytes.iter().take_while(|&&byte| is_legacy_prefix(byte)).count();
+        match rex {
+            None => {}
+            Some(rex) if opcode == 0 && !is_rex(&bytes[0]) => prefixes.bytes.push(rex),
+            Some(_) if !is_finished => return Err(format!("'{name}' with a symbol cannot take this REX prefix")),
+            Some(rex) if is_rex(&bytes[opcode]) => bytes[opcode] |= rex,
+            Some(rex) => bytes.insert(opcode, rex),
+        }
+        self.bytes(&prefixes.bytes)?;
+        match is_finished {
+            true if self.mode == Mode::File || rex.is_some() => return self.bytes(&bytes),
+            true => self.emit(Item::Instruction(symbolic.instruction), Some(bytes.len())),
+            false => self.emit(Item::Symbolic(Box::new(symbolic)), Some(bytes.len())),
         }
         Ok(())
     }
+}
+
+fn is_rex(byte: &u8) -> bool {
+    byte & 0xf0 == 0x40
+}
+
+fn is_legacy_prefix(byte: u8) -> bool {
+    matches!(byte, LOCK | REP | REPNE | 0x26 | 0x2e | 0x36 | 0x3e | 0x64..=0x67)
 }
 
 fn unknown(name: &str) -> String {

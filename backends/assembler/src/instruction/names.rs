@@ -254,6 +254,10 @@ fn add_suffixed(stem: &str, suffix: &str, readings: &mut Readings) {
 }
 
 fn x87_size<'a>(stem: &'a str, suffix: &str) -> Option<(&'a str, u16)> {
+    let state = [("fldenv", 14), ("fstenv", 14), ("fnstenv", 14), ("frstor", 94), ("fsave", 94), ("fnsave", 94)];
+    if let Some(&(_, size)) = state.iter().find(|(name, _)| *name == stem) {
+        return ["s", "l"].iter().position(|known| *known == suffix).map(|wide| (stem, size + 14 * wide as u16));
+    }
     Some(match (stem.starts_with("fi"), suffix) {
         (true, "l") if matches!(stem, "fildl" | "fistpl" | "fisttpl") => (&stem[..stem.len() - 1], 8),
         (true, "s") | (_, "w") => (stem, 2),

@@ -1,7 +1,7 @@
 //! `.debug_line`, from the line marks. Where nothing else describes the unit, a bare one is added to hold it.
 
 use super::{Addresses, SectionWriter};
-use crate::{Error, Image, LineFlags, LineMark, Mark, Place, Section, SectionId, SourceFile, Target};
+use crate::{Error, Image, LineFlags, LineMark, Mark, Section, SectionId, SourceFile, Target};
 use gimli::write::{
     AttributeValue, DebugLine, DwarfUnit, FileId, LineProgram, LineString, LineStringTable, Range, RangeList, Sections,
     StringTable,
@@ -18,9 +18,14 @@ pub fn write(image: &mut Image) -> Result<(), Error> {
     let mut ranges = Vec::new();
     for (section, marks) in by_section {
         let start = marks[0].place;
-        let begin = addresses.add(Target::Place(Place { section, offset: start.offset }), 0);
+        let begin = addresses.add(Target::Place(start), 0);
         program.begin_sequence(Some(begin));
+        let mut previous = None;
         for mark in marks {
+            // Only setting the address makes a reader count views from zero again.
+            if previous.replace(mark.place) == Some(mark.place) && mark.what.flags.contains(LineFlags::FIRST_VIEW) {
+                program.set_address(addresses.add(Target::Place(mark.place), 0));
+            }
             let file = files.get(mark.what.file as usize).copied().flatten();
             let unknown = || image.object.error(mark.origin, format!("no '.file' has number {}", mark.what.file));
             add_row(&mut program, file.ok_or_else(unknown)?, mark.place.offset - start.offset, &mark.what);
@@ -56,7 +61,7 @@ fn text(text: &str) -> LineString {
 
 /// Starts a program whose files have the numbers that they have in `files`, since `.debug_info` uses those too.
 /// Only DWARF 5 has a file 0.
-pub(super) fn start_program(files: &[SourceFile]) -> (LineProgram, Vec<Option<FileId>>) {
+pub fn start_program(files: &[SourceFile]) -> (LineProgram, Vec<Option<FileId>>) {
     let main = files.first().cloned().unwrap_or_default();
     let version = if main.name.is_empty() { 4 } else { 5 };
     let encoding = Encoding { format: gimli::Format::Dwarf32, version, address_size: 8 };
@@ -69,8 +74,13 @@ pub(super) fn start_program(files: &[SourceFile]) -> (LineProgram, Vec<Option<Fi
         LineProgram::new(encoding, line_encoding, text(&main.directory), main_directory, text(&main.name), None);
     let mut ids = vec![program.files().next().map(|(id, ..)| id)];
     for (number, file) in files.iter().enumerate().skip(1) {
-        let name = if file.name.is_empty() { format!("<unnamed {number}>") } else { file.name.clone() };
-        let mut directory = file.directory.clone();
+        let (mut directory, name) = match file.name.rsplit_once('/') {
+            _ if file.name.is_empty() => (String::new(), format!("<unnamed {number}>")),
+            Some((directory, name)) if file.directory.is_empty() && !directory.is_empty() && !name.is_empty() => {
+                (directory.to_owned(), name.to_owned())
+            }
+            _ => (file.directory.clone(), file.name.clone()),
+        };
         let id = loop {
             let id = if directory.is_empty() {
                 program.default_directory()

@@ -3,7 +3,8 @@
 mod lines;
 mod writer;
 
-pub use writer::{Addresses, SectionWriter};
+pub use lines::start_program;
+pub use writer::{Addresses, SectionWriter, Sections, offset_modifier};
 
 use crate::{Error, Image};
 

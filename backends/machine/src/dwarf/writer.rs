@@ -65,7 +65,29 @@ impl SectionWriter {
     }
 }
 
+/// A writer for each section of DWARF.
+pub struct Sections(pub gimli::write::Sections<SectionWriter>);
+
+impl Default for Sections {
+    fn default() -> Sections {
+        Sections(gimli::write::Sections::new(SectionWriter::default()))
+    }
+}
+
+impl Sections {
+    /// The sections that are not empty.
+    pub fn into_written(mut self) -> Vec<(gimli::SectionId, Vec<u8>, Vec<gimli::write::Relocation>)> {
+        let mut written = Vec::new();
+        let Ok(()) = self.0.for_each_mut(|id, writer| {
+            written.push((id, writer.bytes.take(), std::mem::take(&mut writer.relocations)));
+            Ok::<_, std::convert::Infallible>(())
+        });
+        written.retain(|(_, bytes, _)| !bytes.is_empty());
+        written
+    }
+}
+
 /// How one debugging section refers to another.
-pub(super) fn offset_modifier(format: Format) -> Modifier {
+pub fn offset_modifier(format: Format) -> Modifier {
     if format == Format::Coff { Modifier::SectionOffset } else { Modifier::None }
 }

@@ -1,10 +1,12 @@
 //! Sizing the gaps: jumps, alignment, and data whose length depends on addresses.
 //!
-//! Jumps start short and only grow. Each round is one linear pass, and the number of rounds is bounded, so the
-//! whole is linear. A forward target is taken to have moved as far as the jump itself has in this round, unless
-//! padding between them may absorb that. This gives the sizes that GNU as gives.
+//! Jumps start short and only grow. A forward target is taken to have moved as far as the jump itself has in this
+//! round, unless padding between them may absorb that. This gives the sizes that GNU as gives.
+//!
+//! Each round is one linear pass, but one growth can cause the next, so the rounds have a budget. Once it is spent,
+//! a jump stays short only if it reaches with every gap on its way at its largest, and no number gets shorter.
 
-use super::scan::{Draft, Gap, GapKind, Meaning, Position};
+use super::scan::{Draft, DraftPiece, Gap, GapKind, Meaning, Position};
 use super::value::{Base, Value};
 use crate::{Anchor, Binding, Error, Expr, Item, LineFlags, Modifier, Origin, SymbolKind, Visibility};
 use cranelift_entity::EntityRef;
@@ -12,30 +14,53 @@ use gimli::leb128::write::{sleb128_size, uleb128_size};
 use iced_x86::ConditionCode;
 
 pub const SHORT_JUMP: u64 = 2;
-/// Real code settles in a few rounds. From this one on, every jump is long and no number gets shorter.
-const PATIENT_ROUNDS: u32 = 40;
-const MAX_ROUNDS: u32 = 80;
+const LONG_JUMP: u64 = 6;
+/// The gaps that the patient rounds may visit in one piece, though there are always `MIN_ROUNDS`.
+const BUDGET: usize = 10_000_000;
+const MIN_ROUNDS: usize = 30;
+const MAX_ROUNDS: usize = 1000;
 /// Keeps sums of sizes far from overflow; emitting applies the real limits.
 const MAX_GAP: u64 = 1 << 47;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Round {
+    First,
+    Patient,
+    Hurried,
+}
 
 impl Draft<'_> {
     pub fn relax(&mut self) -> Result<(), Error> {
         self.find_near_targets();
-        for round in 0..MAX_ROUNDS {
-            let mut unsettled = None;
-            for piece in 0..self.pieces.len() {
-                unsettled = self.relax_piece(piece, round)?.or(unsettled);
-            }
+        for piece in 0..self.pieces.len() {
+            self.relax_piece(piece, Round::First)?;
+        }
+        let patience = |piece: &DraftPiece| (BUDGET / piece.gaps.len().max(1)).clamp(MIN_ROUNDS, MAX_ROUNDS);
+        let mut patience: Vec<usize> = self.pieces.iter().map(patience).collect();
+        let mut unsettled = None;
+        // Data in one section may measure another, so a change in any means that all must be looked at again.
+        for _ in 0..MIN_ROUNDS {
             self.number_views();
-            match unsettled {
-                None if round > 0 => return Ok(()),
-                Some(origin) if round == MAX_ROUNDS - 1 => {
-                    return Err(self.object.error(origin, "the size of this data depends on itself"));
-                }
-                _ => {}
+            unsettled = None;
+            for (piece, patience) in patience.iter_mut().enumerate() {
+                unsettled = self.settle(piece, patience)?.or(unsettled);
+            }
+            if unsettled.is_none() {
+                break;
             }
         }
-        Ok(())
+        unsettled.map_or(Ok(()), |origin| Err(self.object.error(origin, "the size of this data depends on itself")))
+    }
+
+    /// Goes over one piece until it stops changing or `patience` runs out. Gives the origin of a gap that changed.
+    fn settle(&mut self, piece: usize, patience: &mut usize) -> Result<Option<Origin>, Error> {
+        let mut changed = None;
+        while *patience > 0 {
+            let Some(origin) = self.relax_piece(piece, Round::Patient)? else { return Ok(changed) };
+            changed = Some(origin);
+            *patience -= 1;
+        }
+        Ok(self.relax_piece(piece, Round::Hurried)?.or(changed))
     }
 
     fn find_near_targets(&mut self) {
@@ -68,7 +93,7 @@ impl Draft<'_> {
     }
 
     /// Gives the origin of a gap whose size changed, if any did.
-    fn relax_piece(&mut self, piece: usize, round: u32) -> Result<Option<Origin>, Error> {
+    fn relax_piece(&mut self, piece: usize, round: Round) -> Result<Option<Origin>, Error> {
         let mut changed = None;
         let mut total = 0;
         for index in 0..self.pieces[piece].gaps.len() {
@@ -88,16 +113,21 @@ impl Draft<'_> {
     }
 
     /// A value that makes no sense yet counts as zero: emitting reports it if it stays so.
-    fn gap_size(&self, gap: &Gap, index: usize, gaps_before: u64, round: u32) -> u64 {
+    fn gap_size(&self, gap: &Gap, index: usize, gaps_before: u64, round: Round) -> u64 {
         let address = gap.fixed as u64 + gaps_before;
         let number = |expr| self.evaluate(expr).ok().and_then(Value::as_constant).unwrap_or(0);
         match gap.kind {
             GapKind::Jump { condition, target, near } => {
-                let is_short = near.is_some_and(|near| {
-                    let distance = || self.estimate(near, gap, index, gaps_before).wrapping_add(target.addend);
-                    round == 0 || (gap.size == SHORT_JUMP && round < PATIENT_ROUNDS && i8::try_from(distance()).is_ok())
-                });
-                if is_short { SHORT_JUMP } else { 5 + u64::from(condition != ConditionCode::None) }
+                let distance = match near {
+                    Some(_) if round == Round::First => return SHORT_JUMP,
+                    Some(_) if gap.size != SHORT_JUMP => None,
+                    Some(near) if round == Round::Patient => Some(self.estimate(near, gap, index, gaps_before)),
+                    near => near.and_then(|near| self.farthest(near, gap, index)).filter(|_| target.addend == 0),
+                };
+                match distance.map(|distance| i8::try_from(distance.wrapping_add(target.addend))) {
+                    Some(Ok(_)) => SHORT_JUMP,
+                    _ => LONG_JUMP - u64::from(condition == ConditionCode::None),
+                }
             }
             GapKind::Align(alignment) => {
                 let padding = address.next_multiple_of(alignment.bytes.into()) - address;
@@ -105,7 +135,7 @@ impl Draft<'_> {
             }
             GapKind::Leb128 { value, signed } => {
                 let size = if signed { sleb128_size(number(value)) } else { uleb128_size(number(value) as u64) };
-                (size as u64).max(if round < PATIENT_ROUNDS { 0 } else { gap.size })
+                (size as u64).max(if round == Round::Hurried { gap.size } else { 0 })
             }
             GapKind::Fill { count, size, .. } => (number(count).max(0) as u64).min(MAX_GAP + 1) * u64::from(size),
             GapKind::Origin(offset, _) => self.origin_offset(offset).unwrap_or(0).saturating_sub(address),
@@ -123,6 +153,20 @@ impl Draft<'_> {
         let last = &self.pieces[target.piece as usize].gaps[target.gaps_before as usize - 1];
         let is_padded = last.region != jump.region || matches!(last.kind, GapKind::Align(_) | GapKind::Origin(..));
         if moved < 0 || !is_padded { address + moved - end } else { (address - end).max(0) }
+    }
+
+    /// The most that the distance can become, unless that is unknown or plainly too far.
+    fn farthest(&self, target: Position, jump: &Gap, index: usize) -> Option<i64> {
+        let (gaps, before) = (&self.pieces[target.piece as usize].gaps, target.gaps_before as usize);
+        let between = if before <= index { &gaps[before..=index] } else { &gaps[index + 1..before] };
+        let largest = |gap: &Gap| match gap.kind {
+            GapKind::Jump { .. } => Some(LONG_JUMP),
+            GapKind::Align(alignment) => Some(alignment.limit.min(alignment.bytes - 1).into()),
+            GapKind::Fill { count, .. } => count.as_constant().map(|_| gap.size),
+            GapKind::Leb128 { .. } | GapKind::Origin(..) => None,
+        };
+        let gaps: u64 = Some(between).filter(|gaps| gaps.len() < 64)?.iter().map(largest).sum::<Option<u64>>()?;
+        Some((gaps + target.fixed.abs_diff(jump.fixed) as u64) as i64)
     }
 
     pub fn origin_offset(&self, offset: Expr) -> Option<u64> {

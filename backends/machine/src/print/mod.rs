@@ -2,6 +2,7 @@
 
 mod data;
 mod instruction;
+mod intel;
 mod marks;
 mod names;
 mod tables;

@@ -4,6 +4,7 @@ use crate::{Anchor, Binding, Expr, Format, Fragment, Label, Modifier, Object, Sy
 use cranelift_entity::EntityRef;
 use std::borrow::Cow;
 use std::cell::{Cell, RefCell};
+use std::collections::BTreeSet;
 
 const INTEL_KEYWORDS: [&str; 33] = [
     "and", "bcst", "byte", "dword", "eq", "far", "flat", "fword", "ge", "gt", "le", "lt", "mmword", "mod", "ne",
@@ -40,10 +41,16 @@ pub fn string(bytes: &[u8]) -> String {
     text + "\""
 }
 
+pub fn nickname(symbol: SymbolId) -> String {
+    format!(".Lnickname{}", symbol.index())
+}
+
 pub struct Names<'a> {
     object: &'a Object,
     fragment: Option<(usize, &'a Fragment)>,
     is_used: Vec<Cell<bool>>,
+    /// The symbols for which the text uses a [`nickname`], which it must then define.
+    pub nicknamed: RefCell<BTreeSet<SymbolId>>,
     pub confuses_intel: Cell<bool>,
     /// Why the text is of no use.
     pub problem: RefCell<Option<String>>,
@@ -52,7 +59,14 @@ pub struct Names<'a> {
 impl<'a> Names<'a> {
     pub fn new(object: &'a Object) -> Names<'a> {
         let is_used = vec![Cell::new(false); object.symbols.len()];
-        Names { object, fragment: None, is_used, confuses_intel: Cell::new(false), problem: RefCell::new(None) }
+        Names {
+            object,
+            fragment: None,
+            is_used,
+            nicknamed: RefCell::default(),
+            confuses_intel: Cell::new(false),
+            problem: RefCell::new(None),
+        }
     }
 
     pub fn enter(&mut self, index: usize, fragment: &'a Fragment) {
@@ -106,6 +120,14 @@ impl<'a> Names<'a> {
     fn expr_within(&self, expr: Expr, terms: &mut u32) -> String {
         let mut text = match expr.anchor {
             Anchor::Zero => return expr.addend.to_string(),
+            // GNU as looks for `@` with no regard to quotes, and gives up at these.
+            Anchor::Symbol(id)
+                if expr.modifier != Modifier::None && self.object.symbols[id].name.contains([',', ';', '@']) =>
+            {
+                self.is_used[id.index()].set(true);
+                self.nicknamed.borrow_mut().insert(id);
+                nickname(id)
+            }
             Anchor::Symbol(symbol) => self.symbol(symbol).into_owned(),
             Anchor::Label(label) => self.label(label),
             Anchor::Term(_) if *terms == 0 => {

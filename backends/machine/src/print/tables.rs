@@ -1,6 +1,6 @@
 //! The directives that describe sections, symbols and the file as a whole.
 
-use super::names::string;
+use super::names::{nickname, string};
 use super::{INTEL_SYNTAX, Printer, Syntax, line, quote};
 use crate::{
     Binding, Format, Role, Section, SectionFlags, SectionId, SectionKind, Selection, SymbolId, SymbolKind, Visibility,
@@ -25,6 +25,9 @@ impl Printer<'_> {
             if !self.is_defined[id] && (symbol.kept || symbol.common.is_some() || self.names.is_used(id)) {
                 self.guarded(|printer, _| printer.declare(id));
             }
+        }
+        for id in self.names.nicknamed.take() {
+            self.guarded(|printer, _| line!(printer, ".set\t{}, {}", nickname(id), printer.names.symbol(id)));
         }
         for (symbol, version) in &self.object.versions {
             self.guarded(|printer, _| line!(printer, ".symver\t{}, {version}", printer.names.symbol(*symbol)));

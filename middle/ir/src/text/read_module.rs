@@ -93,6 +93,7 @@ impl ModuleReader {
             "source" => module.source_name = words.string()?,
             "library" => module.libraries.push(words.string()?),
             "assembly" => module.assembly.push(words.string()?),
+            "debug" => module.debug = serde_json::from_str(&words.string()?).map_err(|error| error.to_string())?,
             "file" => {
                 expect_index(words, "file", module.files.len())?;
                 module.files.push(words.string()?);

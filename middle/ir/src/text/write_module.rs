@@ -37,6 +37,9 @@ fn write_declarations(out: &mut String, module: &Module) -> fmt::Result {
     for text in &module.assembly {
         writeln!(out, "assembly {}", quoted(text))?;
     }
+    if let Some(debug) = &module.debug {
+        writeln!(out, "debug {}", quoted(&serde_json::to_string(debug).expect("it holds only plain data")))?;
+    }
     writeln!(out)?;
     module.symbols.iter().try_for_each(|(_, symbol)| write_symbol(out, &module.symbols, symbol))
 }

@@ -1,0 +1,129 @@
+//! The entries for functions, their blocks, the calls inlined in them, and variables.
+
+use crate::scopes::{Scope, Tree, site_of};
+use crate::{Compiled, Emitter, Location, address};
+use gantry_ir::debug::{Function, Point, Storage, Variable};
+use gantry_machine::{Format, Fragment, SymbolId, SymbolKind};
+use gimli::write::{AttributeValue, Expression, UnitEntryId};
+use rustc_hash::FxHashMap;
+
+/// By site, name and place of declaration. One macro can declare a name twice, and then neither is known.
+type Slots<'a> = FxHashMap<(u32, &'a str, Point), Option<Location>>;
+
+impl Emitter<'_> {
+    /// Gives the extent of the function's code.
+    pub(crate) fn add_function(
+        &mut self,
+        compiled: &Compiled,
+        fragment: &mut Fragment,
+    ) -> Option<(SymbolId, SymbolId)> {
+        let mut tree = self.tree(compiled);
+        tree.mark_ranges(fragment, self.object);
+        let mut slots = Slots::default();
+        for (facts, location) in compiled.slots.iter().filter(|_| self.info.slots_are_current) {
+            let key = (site_of(facts.position), &*facts.variable, facts.position.into());
+            slots.entry(key).and_modify(|known| *known = None).or_insert(Some(*location));
+        }
+        let mut variables = vec![Vec::new(); tree.nodes.len()];
+        for node in tree.nodes.iter().filter(|node| node.scope.block.is_none()) {
+            let site = node.scope.site;
+            for variable in tree.sources[site as usize].iter().flat_map(|source| &source.variables) {
+                let scope =
+                    if variable.storage == Storage::Parameter { node.scope } else { tree.scope_at(site, variable.at) };
+                let location = slots.get(&(site, &*variable.name, variable.at)).copied().flatten();
+                tree.find(scope).into_iter().for_each(|index| variables[index].push((variable, location)));
+            }
+        }
+        let mut entries = Vec::new();
+        for (node, variables) in tree.nodes.iter().zip(variables) {
+            let parent = entries.get(node.parent).copied().unwrap_or(self.dwarf.unit.root());
+            let entry = self.add_scope(parent, node.scope, &tree, compiled);
+            self.set_ranges(entry, &node.ranges);
+            variables.into_iter().for_each(|(variable, location)| self.add_variable(entry, variable, location));
+            if let (true, Some(source)) = (entries.is_empty(), tree.sources[0]) {
+                self.finish_signature(entry, &source.signature);
+            }
+            entries.push(entry);
+        }
+        tree.nodes[0].ranges.first().copied()
+    }
+
+    fn add_scope(&mut self, parent: UnitEntryId, scope: Scope, tree: &Tree, compiled: &Compiled) -> UnitEntryId {
+        let source = tree.sources[scope.site as usize];
+        if scope.block.is_some() {
+            return self.add(parent, gimli::DW_TAG_lexical_block);
+        }
+        let Some(site) = scope.site.checked_sub(1).map(|site| compiled.inline_sites[site as usize]) else {
+            let symbol = self.object.symbols[compiled.symbol].name.clone();
+            return self.add_subprogram(&symbol, source);
+        };
+        let callee = self.module.symbols[site.callee].name();
+        let origin = self.origins.get(callee).copied().unwrap_or_else(|| {
+            let origin = self.add_subprogram(callee, source);
+            self.set(origin, gimli::DW_AT_inline, AttributeValue::Inline(gimli::DW_INL_inlined));
+            source.into_iter().for_each(|source| self.finish_signature(origin, &source.signature));
+            *self.origins.entry(callee).or_insert(origin)
+        });
+        let entry = self.add(parent, gimli::DW_TAG_inlined_subroutine);
+        self.set(entry, gimli::DW_AT_abstract_origin, AttributeValue::UnitRef(origin));
+        self.set_point(
+            entry,
+            [gimli::DW_AT_call_file, gimli::DW_AT_call_line, gimli::DW_AT_call_column],
+            site.call.into(),
+        );
+        entry
+    }
+
+    fn add_subprogram(&mut self, symbol: &str, source: Option<&Function>) -> UnitEntryId {
+        let entry = self.add(self.dwarf.unit.root(), gimli::DW_TAG_subprogram);
+        match source {
+            Some(source) => {
+                self.set_declaration(entry, &source.name, source.at);
+                self.set_flag(entry, gimli::DW_AT_external, source.is_external && source.symbol == symbol);
+            }
+            None => self.set_text(entry, gimli::DW_AT_name, symbol),
+        }
+        entry
+    }
+
+    /// A variable with no location shows as optimized out.
+    pub(crate) fn add_variable(&mut self, parent: UnitEntryId, variable: &Variable, slot: Option<Location>) {
+        let is_parameter = variable.storage == Storage::Parameter;
+        let entry =
+            self.add(parent, if is_parameter { gimli::DW_TAG_formal_parameter } else { gimli::DW_TAG_variable });
+        self.set_declaration(entry, &variable.name, variable.at);
+        self.set_type(entry, variable.ty);
+        let location = match &variable.storage {
+            Storage::Parameter | Storage::Local => slot.and_then(Location::expression),
+            Storage::Allocated => slot.and_then(Location::expression).map(|mut location| {
+                location.op_deref();
+                location
+            }),
+            Storage::Static { symbol, is_external } => {
+                self.set_flag(entry, gimli::DW_AT_external, *is_external);
+                self.static_location(symbol)
+            }
+        };
+        if let Some(location) = location {
+            self.set(entry, gimli::DW_AT_location, AttributeValue::Exprloc(location));
+        }
+    }
+
+    fn static_location(&mut self, name: &str) -> Option<Expression> {
+        let id = self.object.find_symbol(name)?;
+        let symbol = &self.object.symbols[id];
+        let is_thread_local = symbol.kind == SymbolKind::ThreadLocal;
+        // GDB cannot find the thread's storage in a Windows program.
+        if !(self.defined.contains(&id) || symbol.common.is_some())
+            || (is_thread_local && self.object.format == Format::Coff)
+        {
+            return None;
+        }
+        let mut location = Expression::new();
+        location.op_addr(address(id));
+        if is_thread_local {
+            location.op(gimli::DW_OP_form_tls_address);
+        }
+        Some(location)
+    }
+}

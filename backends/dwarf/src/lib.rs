@@ -1,0 +1,189 @@
+//! Writes `.debug_info` and the sections that it needs, for ELF and COFF alike.
+//!
+//! The result is one more symbolic fragment, which reaches the code through private symbols. So it prints as
+//! assembly, and stays right however an assembler lays the code out.
+
+mod fragment;
+mod functions;
+mod scopes;
+mod types;
+
+use gantry_ir::Module;
+use gantry_ir::debug::{DebugInfo, Function, Point, TypeRef};
+use gantry_ir::facts::{InlineSite, SlotFacts};
+use gantry_machine::dwarf::{Sections, start_program};
+use gantry_machine::{Error, Item, Object, Part, SymbolId};
+use gimli::write::{Address, AttributeValue, DwarfUnit, FileId, Range, RangeList, UnitEntryId};
+use gimli::{DwAt, DwTag};
+use iced_x86::Register;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// What the code generator knows of a function that it emitted.
+pub struct Compiled {
+    /// A symbolic part holds the function, from this symbol's definition to its [`Item::End`].
+    pub symbol: SymbolId,
+    /// The `site` of a line mark is 1 plus an index into this.
+    pub inline_sites: Vec<InlineSite>,
+    /// Each stack slot that has a variable's name.
+    pub slots: Vec<(SlotFacts, Location)>,
+}
+
+/// Where a stack slot is, from the end of the prologue on: at `register + offset`, or else, with `then`, that far
+/// from the address which is stored there.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Location {
+    pub register: Register,
+    pub offset: i32,
+    pub then: Option<i32>,
+}
+
+/// Does nothing unless the module has debugging information. File `n` of the module must be file `n + 1` of the
+/// object, and all of the object's definitions must be in symbolic parts by now.
+pub fn describe(module: &Module, object: &mut Object, compiled: &[Compiled]) -> Result<(), Error> {
+    let Some(info) = &module.debug else { return Ok(()) };
+    let mut parts = std::mem::take(&mut object.parts);
+    let mut emitter = Emitter::new(module, info, object);
+    let mut part_of = FxHashMap::default();
+    for (index, part) in parts.iter().enumerate() {
+        let Part::Symbolic(fragment) = part else { continue };
+        part_of.extend(fragment.items.iter().filter_map(|item| match *item {
+            Item::Symbol(symbol) => Some((symbol, index)),
+            _ => None,
+        }));
+    }
+    emitter.defined = part_of.keys().copied().collect();
+    emitter.add_types(compiled);
+    let root = emitter.dwarf.unit.root();
+    info.variables.iter().for_each(|variable| emitter.add_variable(root, variable, None));
+    let mut ranges = Vec::new();
+    for function in compiled {
+        if let Some(Part::Symbolic(fragment)) = part_of.get(&function.symbol).map(|&index| &mut parts[index]) {
+            ranges.extend(emitter.add_function(function, fragment));
+        }
+    }
+    emitter.set_ranges(root, &ranges);
+    let mut sections = Sections::default();
+    emitter.dwarf.write(&mut sections.0).map_err(|error| Error::new(format!("cannot write DWARF: {error}")))?;
+    object.parts = parts;
+    let fragment = fragment::from_sections(sections, object);
+    object.push(fragment);
+    Ok(())
+}
+
+struct Emitter<'a> {
+    module: &'a Module,
+    info: &'a DebugInfo,
+    object: &'a mut Object,
+    dwarf: DwarfUnit,
+    files: Vec<Option<FileId>>,
+    types: Vec<UnitEntryId>,
+    functions: FxHashMap<&'a str, &'a Function>,
+    /// The entry that all the inlined copies of a function refer to.
+    origins: FxHashMap<&'a str, UnitEntryId>,
+    defined: FxHashSet<SymbolId>,
+}
+
+impl<'a> Emitter<'a> {
+    fn new(module: &'a Module, info: &'a DebugInfo, object: &'a mut Object) -> Emitter<'a> {
+        // The program only numbers the files. The real one is written from the line marks.
+        let (program, files) = start_program(&object.files);
+        let mut dwarf = DwarfUnit::new(program.encoding());
+        dwarf.unit.line_program = program;
+        let main = object.files.first().cloned().unwrap_or_default();
+        let mut emitter = Emitter {
+            module,
+            info,
+            object,
+            dwarf,
+            files,
+            types: Vec::new(),
+            functions: info.functions.iter().map(|function| (&*function.symbol, function)).collect(),
+            origins: FxHashMap::default(),
+            defined: FxHashSet::default(),
+        };
+        let root = emitter.dwarf.unit.root();
+        emitter.set_text(root, gimli::DW_AT_producer, concat!("Gantry ", env!("CARGO_PKG_VERSION")));
+        emitter.set(root, gimli::DW_AT_language, AttributeValue::Language(gimli::DW_LANG_C11));
+        emitter.set_text(root, gimli::DW_AT_name, &main.name);
+        emitter.set_text(root, gimli::DW_AT_comp_dir, &main.directory);
+        emitter
+    }
+
+    fn add(&mut self, parent: UnitEntryId, tag: DwTag) -> UnitEntryId {
+        self.dwarf.unit.add(parent, tag)
+    }
+
+    fn set(&mut self, entry: UnitEntryId, attribute: DwAt, value: AttributeValue) {
+        self.dwarf.unit.get_mut(entry).set(attribute, value);
+    }
+
+    fn set_number(&mut self, entry: UnitEntryId, attribute: DwAt, number: impl Into<u64>) {
+        self.set(entry, attribute, AttributeValue::Udata(number.into()));
+    }
+
+    fn set_flag(&mut self, entry: UnitEntryId, attribute: DwAt, is_set: bool) {
+        if is_set {
+            self.set(entry, attribute, AttributeValue::FlagPresent);
+        }
+    }
+
+    fn set_text(&mut self, entry: UnitEntryId, attribute: DwAt, text: &str) {
+        if !text.is_empty() {
+            let text = self.dwarf.strings.add(text.replace('\0', ""));
+            self.set(entry, attribute, AttributeValue::StringRef(text));
+        }
+    }
+
+    fn set_type(&mut self, entry: UnitEntryId, ty: TypeRef) {
+        if let Some(&ty) = ty.and_then(|ty| self.types.get(ty as usize)) {
+            self.set(entry, gimli::DW_AT_type, AttributeValue::UnitRef(ty));
+        }
+    }
+
+    /// The attributes are those of the file, the line and the column.
+    fn set_point(&mut self, entry: UnitEntryId, attributes: [DwAt; 3], Point(file, line, column): Point) {
+        if let Some(&file @ Some(_)) = self.files.get(file as usize + 1).filter(|_| line != 0) {
+            self.set(entry, attributes[0], AttributeValue::FileIndex(file));
+            self.set_number(entry, attributes[1], line);
+            self.set_number(entry, attributes[2], column);
+        }
+    }
+
+    fn set_declaration(&mut self, entry: UnitEntryId, name: &str, at: Point) {
+        self.set_text(entry, gimli::DW_AT_name, name);
+        self.set_point(entry, [gimli::DW_AT_decl_file, gimli::DW_AT_decl_line, gimli::DW_AT_decl_column], at);
+    }
+
+    fn set_ranges(&mut self, entry: UnitEntryId, ranges: &[(SymbolId, SymbolId)]) {
+        match *ranges {
+            [] => {}
+            [(begin, end)] if entry != self.dwarf.unit.root() => {
+                self.set(entry, gimli::DW_AT_low_pc, AttributeValue::Address(address(begin)));
+                self.set(entry, gimli::DW_AT_high_pc, AttributeValue::Address(address(end)));
+            }
+            _ => {
+                let ranges =
+                    ranges.iter().map(|&(begin, end)| Range::StartEnd { begin: address(begin), end: address(end) });
+                let list = self.dwarf.unit.ranges.add(RangeList(ranges.collect()));
+                self.set(entry, gimli::DW_AT_ranges, AttributeValue::RangeListRef(list));
+            }
+        }
+    }
+}
+
+fn address(symbol: SymbolId) -> Address {
+    Address::Symbol { symbol: symbol.as_u32() as usize, addend: 0 }
+}
+
+impl Location {
+    fn expression(self) -> Option<gimli::write::Expression> {
+        let mut expression = gimli::write::Expression::new();
+        expression.op_breg(gimli::Register(gantry_machine::dwarf_register(self.register)?), self.offset.into());
+        if let Some(offset) = self.then {
+            expression.op_deref();
+            expression.op_consts(offset.into());
+            expression.op(gimli::DW_OP_plus);
+        }
+        Some(expression)
+    }
+}

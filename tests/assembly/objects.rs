@@ -1,0 +1,71 @@
+//! Objects link with each linker, and their unwind tables work.
+
+use crate::source;
+use gantry_test_support::{LEVELS, Platform, Run, Scratch, tool};
+
+#[test]
+fn every_kind_of_symbol_with_each_linker() {
+    for platform in Platform::ALL {
+        for flags in [&["-O0"][..], &["-O2", "-g", "-ffunction-sections", "-fdata-sections"]] {
+            let scratch = Scratch::new();
+            let sources = [source("symbols.c"), source("symbols_other.c")];
+            scratch.inside(platform.gantry()).arg("-c").args(flags).args(sources).succeeds();
+            let mut lld = tool("clang-19", "clang-19 lld-19");
+            lld.arg("-fuse-ld=lld").arg(format!("--target={}", platform.triple()));
+            if platform == Platform::Windows {
+                let library = platform.gcc().arg("-print-libgcc-file-name").succeeds();
+                lld.arg("-L").arg(std::path::Path::new(library.trim()).parent().unwrap());
+            }
+            for linker in [platform.gantry(), platform.gcc(), lld] {
+                let mut linker = scratch.inside(linker);
+                let linked = linker.args(["symbols.o", "symbols_other.o", "-Wl,--gc-sections", "-o", "a.exe"]).finish();
+                assert!(linked.status.success() && linked.stderr.is_empty(), "{linker:?}: {}", linked.stderr);
+                assert_eq!(platform.program(scratch.path("a.exe")).succeeds(), "ok\n", "{linker:?}");
+            }
+        }
+    }
+}
+
+/// GCC's code unwinds through Gantry's frames, with libgcc on Linux and `RtlVirtualUnwind` on Windows.
+#[test]
+fn unwinding_restores_the_callers_registers() {
+    for platform in Platform::ALL {
+        let scratch = Scratch::new();
+        scratch.inside(platform.gcc()).args(["-O1", "-c"]).arg(source("unwinder.c")).succeeds();
+        for level in LEVELS {
+            scratch.inside(platform.gantry()).args([level, "-c"]).arg(source("frames.c")).succeeds();
+            scratch.inside(platform.gcc()).args(["unwinder.o", "frames.o", "-o", "a.exe"]).succeeds();
+            assert_eq!(platform.program(scratch.path("a.exe")).succeeds(), "ok\n", "{level}");
+        }
+    }
+}
+
+#[test]
+fn a_gigabyte_of_zeros_takes_no_room() {
+    for platform in Platform::ALL {
+        let scratch = Scratch::new();
+        scratch.write("big.c", "char big[1 << 30]; static char hidden[1 << 29]; char *get(void) { return hidden; }\n");
+        for (stage, output) in [("-c", "big.o"), ("-S", "big.s")] {
+            scratch.inside(platform.gantry()).args([stage, "big.c"]).succeeds();
+            assert!(scratch.read(output).len() < 4096);
+        }
+    }
+}
+
+/// Each jump grows only once the next has, which takes a round apiece unless layout cuts it short.
+#[test]
+fn a_long_chain_of_growing_jumps() {
+    const LINKS: usize = 50_000;
+    let scratch = Scratch::new();
+    let mut text = String::from(".globl main\nmain: xor %eax, %eax\n");
+    // Each jump passes over the next, with 127 bytes to go while that is short, to code that counts and goes back.
+    for n in 0..LINKS {
+        let landing = if n == 0 { ".skip 4".to_owned() } else { format!(".Lland{}: inc %eax; jmp .Lfrom{n}", n - 1) };
+        text += &format!(".Lfrom{n}: jmp .Lland{n}; .skip 58, 0xcc; {landing}; .skip 5, 0xcc\n");
+    }
+    text +=
+        &format!(".skip 200, 0xcc\n.Lland{}: cmp ${}, %eax; setne %al; movzbl %al, %eax; ret\n", LINKS - 1, LINKS - 1);
+    scratch.write("chain.s", text);
+    scratch.gantry().args(["chain.s", "-o", "chain"]).succeeds();
+    Platform::Linux.program(scratch.path("chain")).succeeds();
+}
