@@ -19,7 +19,7 @@ fn main() -> io::Result<()> {
 }
 
 fn list_files(folder: &Path, prefix: &str, files: &mut Vec<String>) -> io::Result<()> {
-    for entry in fs::read_dir(folder).into_iter().flatten() {
+    for entry in fs::read_dir(folder)? {
         let entry = entry?;
         let name = format!("{prefix}{}", entry.file_name().display());
         if entry.path().is_dir() {

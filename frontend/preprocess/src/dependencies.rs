@@ -58,10 +58,12 @@ pub fn quote_for_make(path: &str) -> String {
 fn quote_bytes(path: &[u8]) -> Vec<u8> {
     let mut word = Vec::with_capacity(path.len());
     let mut backslashes = 0;
-    for &byte in path {
+    for (index, &byte) in path.iter().enumerate() {
         match byte {
             // Make halves a run of backslashes before these.
-            b' ' | b'\t' | b'#' => word.extend(std::iter::repeat_n(b'\\', backslashes + 1)),
+            b' ' | b'\t' | b'#' | b':' if !is_drive_colon(path, index) => {
+                word.extend(std::iter::repeat_n(b'\\', backslashes + 1))
+            }
             b'$' => word.push(b'$'),
             _ => {}
         }
@@ -69,4 +71,8 @@ fn quote_bytes(path: &[u8]) -> Vec<u8> {
         word.push(byte);
     }
     word
+}
+
+fn is_drive_colon(path: &[u8], index: usize) -> bool {
+    index == 1 && matches!(path, [_, b':', b'/' | b'\\', ..])
 }

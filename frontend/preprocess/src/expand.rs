@@ -211,10 +211,17 @@ impl Preprocessor<'_> {
         let start = self.scratch.len();
         self.pending.push(Token::new(TokenKind::End, call));
         self.pending.extend(self.scratch[written.range()].iter().rev());
+        if let Some(first) = self.pending.last_mut() {
+            *first = first.with_spacing(0);
+        }
         let was_in_argument = std::mem::replace(&mut self.is_in_argument, true);
         loop {
             let token = self.read_expanded();
             if token.kind == TokenKind::End {
+                // A macro that ends the argument and expands to nothing leaves its space behind.
+                if token.has(flag::SPACING) && self.scratch.len() > start {
+                    self.scratch.push(Token { kind: TokenKind::Placemarker, ..token });
+                }
                 break;
             }
             self.scratch.push(token);

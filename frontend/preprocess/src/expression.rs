@@ -1,6 +1,7 @@
 //! The constant expressions of `#if`, in which every integer has the width of `intmax_t`.
 
 use crate::literal::{self, Prefix};
+use crate::predefined::{Integer, data_model};
 use crate::{Edition, Preprocessor, Token, TokenKind, limits, warnings};
 use gantry_source::Warning;
 
@@ -218,14 +219,14 @@ impl Evaluator<'_, '_> {
     fn character(&mut self, token: Token) -> Option<Value> {
         let spelling = self.preprocessor.spelling(token);
         let prefix = Prefix::of(spelling);
+        let model = data_model(self.preprocessor.target, self.preprocessor.options);
         let (unit_bytes, is_signed) = match prefix {
-            Prefix::None => (1, crate::predefined::char_is_signed(self.preprocessor.target, self.preprocessor.options)),
+            Prefix::None => (1, model.char_is_signed),
             Prefix::Utf8 => (1, false),
             Prefix::Utf16 => (2, false),
             Prefix::Utf32 => (4, false),
             Prefix::Wide => {
-                let model = &self.preprocessor.target.data_model;
-                let wide = crate::predefined::Integer::of(model.wchar_type, model);
+                let wide = Integer::of(model.wchar_type, &model);
                 (wide.bytes, wide.is_signed)
             }
         };

@@ -41,7 +41,7 @@ pub struct Definition {
 }
 
 /// A range of indices that is `Copy`.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct Span {
     start: u32,
     end: u32,

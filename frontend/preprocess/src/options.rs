@@ -83,6 +83,8 @@ pub struct Predefined {
     pub pthread: bool,
     /// `-fsigned-char` or `-funsigned-char`; the default is the target's.
     pub char_is_signed: Option<bool>,
+    /// `-fshort-wchar`
+    pub short_wchar: bool,
     /// The default is the target's.
     pub relocation: Option<Relocation>,
     /// What follows `-fstack-protector`: nothing, `-all`, `-strong` or `-explicit`.

@@ -2,7 +2,7 @@
 
 use crate::float_formats::{DOUBLE, FloatFormat, HALF, QUAD, SINGLE, X87};
 use crate::{Edition, Language, Options, Predefined};
-use gantry_targets::{DataModel, IntegerType, LongDouble, Relocation, Target};
+use gantry_targets::{Architecture, DataModel, IntegerType, LongDouble, Relocation, Target};
 use std::fmt::{Display, Write};
 
 const GCC_VERSION: [u32; 3] = [12, 2, 0];
@@ -13,11 +13,13 @@ __ATOMIC_RELAXED=0 __ATOMIC_CONSUME=1 __ATOMIC_ACQUIRE=2 __ATOMIC_RELEASE=3 __AT
 __CHAR_BIT__=8 __ORDER_LITTLE_ENDIAN__=1234 __ORDER_BIG_ENDIAN__=4321 __ORDER_PDP_ENDIAN__=3412 \
 __BYTE_ORDER__=__ORDER_LITTLE_ENDIAN__ __FLOAT_WORD_ORDER__=__ORDER_LITTLE_ENDIAN__ \
 __FLT_RADIX__=2 __FLT_EVAL_METHOD__=0 __FLT_EVAL_METHOD_TS_18661_3__=0 \
-__SIZEOF_FLOAT__=4 __SIZEOF_DOUBLE__=8 __SIZEOF_INT128__=16 __SIZEOF_FLOAT128__=16 __BITINT_MAXWIDTH__=128 \
+__SIZEOF_FLOAT__=4 __SIZEOF_DOUBLE__=8 __SIZEOF_INT128__=16 __BITINT_MAXWIDTH__=128 \
 __GCC_ATOMIC_TEST_AND_SET_TRUEVAL __GCC_HAVE_SYNC_COMPARE_AND_SWAP_1 __GCC_HAVE_SYNC_COMPARE_AND_SWAP_2 \
 __GCC_HAVE_SYNC_COMPARE_AND_SWAP_4 __GCC_HAVE_SYNC_COMPARE_AND_SWAP_8 __GCC_CONSTRUCTIVE_SIZE=64 \
 __GCC_DESTRUCTIVE_SIZE=64 __GXX_ABI_VERSION=1017 __GNUC_EXECUTION_CHARSET_NAME=\"UTF-8\" \
-__REGISTER_PREFIX__= __USER_LABEL_PREFIX__= __gantry__";
+__REGISTER_PREFIX__= __USER_LABEL_PREFIX__= __PRAGMA_REDEFINE_EXTNAME __gantry__";
+
+const X86: &str = "__GCC_ASM_FLAG_OUTPUTS__ __MMX_WITH_SSE__ __SIZEOF_FLOAT80__=16 __SIZEOF_FLOAT128__=16";
 
 const FAST_MATH: &str =
     "__FAST_MATH__ __ASSOCIATIVE_MATH__ __RECIPROCAL_MATH__ __NO_MATH_ERRNO__ __NO_SIGNED_ZEROS__ __NO_TRAPPING_MATH__";
@@ -29,13 +31,17 @@ pub fn text(target: &Target, options: &Options) -> String {
         return macros.0;
     }
     macros.all(CONSTANTS.split(' '));
+    if target.architecture == Architecture::X86_64 {
+        macros.all(X86.split(' '));
+        options.predefined.cpu_features.iter().for_each(|feature| macros.flag(&feature.macro_name(), true));
+    }
     macros.all(target.macros.iter().map(String::as_str));
     if options.standard.gnu {
         macros.all(target.gnu_macros.iter().map(String::as_str));
     }
     macros.dialect(target, options);
     macros.code_generation(target, &options.predefined);
-    macros.integers(&target.data_model);
+    macros.integers(&data_model(target, options));
     macros.floats(&target.data_model);
     macros.0
 }
@@ -46,8 +52,11 @@ pub fn define_directive(option: &str) -> String {
     ["#define ", name, " ", body, "\n"].concat()
 }
 
-pub fn char_is_signed(target: &Target, options: &Options) -> bool {
-    options.predefined.char_is_signed.unwrap_or(target.data_model.char_is_signed)
+/// The target's types, as the options change them.
+pub fn data_model(target: &Target, options: &Options) -> DataModel {
+    let (model, options) = (target.data_model, &options.predefined);
+    let wchar_type = if options.short_wchar { IntegerType::UnsignedShort } else { model.wchar_type };
+    DataModel { char_is_signed: options.char_is_signed.unwrap_or(model.char_is_signed), wchar_type, ..model }
 }
 
 struct Definitions(String);
@@ -96,7 +105,7 @@ impl Definitions {
         let gnu89_inline = options.predefined.gnu89_inline || options.standard.edition < Edition::C99;
         self.flag(if gnu89_inline { "__GNUC_GNU_INLINE__" } else { "__GNUC_STDC_INLINE__" }, true);
         self.flag("__STRICT_ANSI__", !options.standard.gnu);
-        self.flag("__CHAR_UNSIGNED__", !char_is_signed(target, options));
+        self.flag("__CHAR_UNSIGNED__", !data_model(target, options).char_is_signed);
         self.flag("_REENTRANT", options.predefined.pthread);
     }
 
@@ -121,7 +130,6 @@ impl Definitions {
             Some("-explicit") => self.set(&["__SSP_EXPLICIT__"], 4),
             protector => self.flag("__SSP__", protector.is_some()),
         }
-        options.cpu_features.iter().for_each(|feature| self.flag(&feature.macro_name(), true));
         for kind in ["BOOL", "CHAR", "CHAR16_T", "CHAR32_T", "WCHAR_T", "SHORT", "INT", "LONG", "LLONG", "POINTER"] {
             self.set(&["__GCC_ATOMIC_", kind, "_LOCK_FREE"], 2);
         }
@@ -193,9 +201,10 @@ impl Definitions {
     }
 
     fn floats(&mut self, model: &DataModel) {
-        let (long_double, bytes) = match model.long_double {
-            LongDouble::Double => (&DOUBLE, 8),
-            LongDouble::X87 => (&X87, 16),
+        let (long_double, bytes, extended) = match model.long_double {
+            LongDouble::Double => (&DOUBLE, 8, &X87),
+            LongDouble::X87 => (&X87, 16, &X87),
+            _ => (&QUAD, 16, &QUAD),
         };
         self.set(&["__SIZEOF_LONG_DOUBLE__"], bytes);
         self.set(&["__DECIMAL_DIG__"], long_double.decimal_digits);
@@ -207,7 +216,7 @@ impl Definitions {
         self.float("FLT64", &DOUBLE, "", "F64");
         self.float("FLT128", &QUAD, "", "F128");
         self.float("FLT32X", &DOUBLE, "", "F32x");
-        self.float("FLT64X", &X87, "", "F64x");
+        self.float("FLT64X", extended, "", "F64x");
     }
 
     fn float(&mut self, name: &str, format: &FloatFormat, before: &str, after: &str) {

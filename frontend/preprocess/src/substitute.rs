@@ -120,7 +120,11 @@ impl Preprocessor<'_> {
                     let is_operand = is_pasted || token.has(flag::PASTE_AFTER | flag::STRINGIZED);
                     let tokens = if is_operand { argument.written } else { argument.expanded() };
                     self.scratch.extend_from_within(tokens.range());
-                    self.finish_operand(start, Token { location, ..token });
+                    // Space that starts an expanded argument comes from a macro that expanded to nothing.
+                    let is_spaced = tokens != argument.written
+                        && self.scratch.get(start).is_some_and(|first| first.has(flag::SPACING));
+                    let flags = token.flags | if is_spaced { flag::SPACE_BEFORE } else { 0 };
+                    self.finish_operand(start, Token { location, flags, ..token });
                     if self.scratch.len() > limits::EXPANSION_TOKENS && !self.spend(self.scratch.len(), location) {
                         return;
                     }

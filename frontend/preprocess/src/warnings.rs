@@ -3,7 +3,7 @@
 use gantry_source::Warning;
 
 pub const BUILTIN_MACRO_REDEFINED: Warning = Warning::on("builtin-macro-redefined", &[]);
-pub const CPP: Warning = Warning::on("cpp", &[]);
+pub const CPP: Warning = Warning { is_loud: true, ..Warning::on("cpp", &[]) };
 pub const DATE_TIME: Warning = Warning::off("date-time", &[]);
 pub const ENDIF_LABELS: Warning = Warning::on("endif-labels", &["pedantic"]);
 pub const MACRO_REDEFINED: Warning = Warning::on("macro-redefined", &["pedantic"]);

@@ -149,7 +149,7 @@ impl Diagnostics {
         }
         let in_system_header =
             [location, sources.call_site(location)].iter().any(|&at| sources.is_in_system_header(at));
-        let quiet = self.suppress_warnings || (in_system_header && !settings.in_system_headers);
+        let quiet = self.suppress_warnings || (in_system_header && !settings.in_system_headers && !warning.is_loud);
         (!quiet).then_some(severity)
     }
 

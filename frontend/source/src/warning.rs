@@ -13,6 +13,8 @@ pub struct Warning {
     /// The options that also control it (`all`, `extra`, `pedantic`, `unused`...), the most specific first.
     pub groups: &'static [&'static str],
     pub default: Level,
+    /// Whether it is shown in system headers too.
+    pub is_loud: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,15 +34,15 @@ impl Warning {
     pub const PEDANTIC: Warning = Warning::off("pedantic", &[]);
 
     pub const fn on(name: &'static str, groups: &'static [&'static str]) -> Warning {
-        Warning { name, groups, default: Level::On }
+        Warning { name, groups, default: Level::On, is_loud: false }
     }
 
     pub const fn off(name: &'static str, groups: &'static [&'static str]) -> Warning {
-        Warning { name, groups, default: Level::Off }
+        Warning { name, groups, default: Level::Off, is_loud: false }
     }
 
     pub const fn error(name: &'static str, groups: &'static [&'static str]) -> Warning {
-        Warning { name, groups, default: Level::Error }
+        Warning { name, groups, default: Level::Error, is_loud: false }
     }
 }
 

@@ -1,5 +1,7 @@
 //! The headers and runtime sources that Gantry carries inside its binary.
 
+use gantry_targets::{Architecture, Target};
+
 /// A folder of this crate.
 #[derive(Clone, Copy, Debug)]
 pub struct Folder {
@@ -22,6 +24,10 @@ macro_rules! folder {
 }
 
 /// The compiler's own headers, which are searched before the C library's.
+pub fn compiler_headers(target: &Target) -> &'static [Folder] {
+    if target.architecture == Architecture::X86_64 { &COMPILER_HEADERS } else { &COMPILER_HEADERS[..1] }
+}
+
 pub static COMPILER_HEADERS: [Folder; 2] = [folder!("include"), folder!("intrinsics")];
 
 /// The ISO C library's headers, for a machine with no C library files.

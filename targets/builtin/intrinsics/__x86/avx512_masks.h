@@ -119,7 +119,7 @@ __EVERY_WIDTH(__MOVES, d, 64, pd)
     __ZERO_MASKED_AS(W, K, B, suffix, name, (__m##W##K __a, Second __b, C __c), (__a, __b, __c))
 
 #define __MASKED_OF(W, B, name, A) __MASKED_AS(W, i, B, epi##B, name, (A __a), (__a))
-#define __MASKED_BY(W, B, name, N) __MASKED_AS(W, i, B, epi##B, name, (__m##W##i __a, N __b), (__a, __b))
+#define __MASKED_BY(W, B, name, N) __MASKED_AS(W, i, B, epi##B, name, (__m##W##i __a, N __n), (__a, __n))
 #define __MASKED1(W, B, name) __MASKED_OF(W, B, name, __m##W##i)
 #define __MASKED2(W, B, name) __MASKED_BY(W, B, name, __m##W##i)
 #define __MASKED3(W, B, name) __MASKED_IN_PLACE(W, i, B, epi##B, name, __m##W##i, __m##W##i)

@@ -1,0 +1,89 @@
+use crate::options::spec::{Spec, checked, flag, harmless, path, refused, switch, text};
+use crate::options::{Options, Stage};
+use anyhow::{Context, Result, ensure};
+use gantry_preprocess::{MacroOption, PrintMacros, quote_for_make};
+
+pub const SPECS: &[Spec] = &[
+    text("-D <name[=text]>", "Define a macro", |o, text| o.preprocess.macros.push(MacroOption::Define(text))),
+    text("-U <name>", "Undefine a macro", |o, name| o.preprocess.macros.push(MacroOption::Undefine(name))),
+    flag("-undef", "Predefine only the macros of ISO C", |o| o.preprocess.predefined.only_standard = true),
+    path("-I <folder>", "Search this folder for headers", |o, folder| o.preprocess.include_folders.push(folder)),
+    path("-iquote <folder>", "Search it for \"headers\" only", |o, folder| o.preprocess.quote_folders.push(folder)),
+    path("-isystem <folder>", "Search it for system headers", |o, folder| o.headers.first.push(folder)),
+    path("-idirafter <folder>", "Search it after the system's", |o, folder| o.headers.last.push(folder)),
+    flag("-nostdinc", "Search none of the standard folders", |o| o.headers.no_standard = true),
+    path("-include <file>", "Include this file first", |o, file| o.preprocess.forced_includes.push(file)),
+    path("-imacros <file>", "Take the macros of this file first", |o, file| o.preprocess.macro_files.push(file)),
+    flag("-trigraphs", "Replace trigraphs", |o| o.preprocess.trigraphs = true),
+    flag("-fpreprocessed", "Take C inputs as already preprocessed", |o| o.preprocessed = true),
+    flag("-P", "With -E, print no line markers", |o| o.print.no_line_markers = true),
+    flag("-C", "With -E, keep comments", |o| o.print.keep_comments = true),
+    flag("-dM", "With -E, print only the macros", |o| o.print.macros = PrintMacros::Only),
+    flag("-dD", "With -E, keep the macro definitions", |o| o.print.macros = PrintMacros::InPlace),
+    flag("-M", "Print a make rule that lists the headers, and stop", |o| only_rule(o, false)),
+    flag("-MM", "The same, without system headers", |o| only_rule(o, true)),
+    flag("-MD", "Write that rule to a .d file while compiling", |o| o.dependencies.want(false)),
+    flag("-MMD", "The same, without system headers", |o| o.dependencies.want(true)),
+    path("-MF <file>", "Write the rule here", |o, file| o.dependencies.file = Some(file)),
+    text("-MT <target>", "Name the rule's target", |o, target| o.dependencies.rule.targets.push(target)),
+    text("-MQ <target>", "The same, quoted for make", |o, name| {
+        o.dependencies.rule.targets.push(quote_for_make(&name))
+    }),
+    flag("-MP", "Add an empty rule for each header", |o| o.dependencies.rule.phony_headers = true),
+    flag("-MG", "Take a missing header for a generated one", |o| o.preprocess.missing_headers_are_generated = true),
+    checked("-Wp,<options>", "Preprocessor options, set apart by commas", pass_to_preprocessor),
+    checked("-Xpreprocessor {option}", "One preprocessor option", |o, option| o.add(&[option])),
+    checked("-fmacro-prefix-map=<old=new>", "Rewrite paths in __FILE__", |o, map| {
+        prefix_map(map).map(|map| o.preprocess.prefix_maps.push(map))
+    }),
+    checked("-fdebug-prefix-map=<old=new>", "Rewrite paths in debug information", |o, map| {
+        prefix_map(map).map(|map| o.debug_prefix_maps.push(map))
+    }),
+    checked("-ffile-prefix-map=<old=new>", "Both", |o, map| {
+        o.debug_prefix_maps.push(prefix_map(map)?);
+        prefix_map(map).map(|map| o.preprocess.prefix_maps.push(map))
+    }),
+    checked("-fgnuc-version=<version>", "Claim this version of GCC; 0 claims none", |o, version| {
+        gnuc_version(version).map(|version| o.preprocess.predefined.gnuc_version = Some(version))
+    }),
+    checked("-finput-charset=<UTF-8>, -fexec-charset=<UTF-8>", "Only UTF-8 is accepted", |_, name| {
+        ensure!(["utf-8", "utf8"].contains(&name.to_lowercase().as_str()), "Gantry reads and writes UTF-8 only");
+        Ok(())
+    }),
+    switch("-f[no-]short-wchar", "Make wchar_t unsigned short", |o, on| {
+        (o.language.short_wchar, o.preprocess.predefined.short_wchar) = (on, on)
+    }),
+    harmless("-fdollars-in-identifiers, -fextended-identifiers, -f[no-]working-directory", "The default"),
+    harmless("-fpch-preprocess, -fpch-deps, -Winvalid-pch", "Gantry reads headers themselves, never precompiled ones"),
+    refused("-traditional, -traditional-cpp", "Gantry has only the ISO C preprocessor"),
+    refused("-I-", "use -iquote"),
+];
+
+fn only_rule(options: &mut Options, skip_system_headers: bool) {
+    options.dependencies.want(skip_system_headers);
+    options.dependencies.replaces_output = true;
+    options.diagnostics.suppress_warnings = true;
+    options.stop_at(Stage::Preprocess);
+}
+
+fn pass_to_preprocessor(options: &mut Options, list: &str) -> Result<()> {
+    // The preprocessor's own -MD takes the file's name.
+    let arguments = list.split(',').flat_map(|word| match word {
+        "-MD" | "-MMD" => vec![word, "-MF"],
+        _ => vec![word],
+    });
+    options.add(&arguments.collect::<Vec<_>>())
+}
+
+fn prefix_map(map: &str) -> Result<(String, String)> {
+    let (old, new) = map.rsplit_once('=').context("expected old=new")?;
+    Ok((old.to_owned(), new.to_owned()))
+}
+
+fn gnuc_version(text: &str) -> Result<[u32; 3]> {
+    let mut version = [0; 3];
+    for (number, digits) in version.iter_mut().zip(text.splitn(3, '.')) {
+        *number = digits.parse().context("expected a version such as 12.2.0")?;
+    }
+    Ok(version)
+}
