@@ -65,7 +65,10 @@ fn clean_up(body: &mut Body) {
                     cursor.remove_inst_and_step_back();
                 }
                 // An instruction now stands for all that computed the same, whatever they promised.
-                _ => body.facts.insts[inst].flags -= InstFlags::NO_SIGNED_WRAP | InstFlags::NO_UNSIGNED_WRAP,
+                _ => {
+                    body.facts.insts[inst].flags -=
+                        InstFlags::NO_SIGNED_WRAP | InstFlags::NO_UNSIGNED_WRAP | InstFlags::EXACT
+                }
             }
         }
     }

@@ -102,6 +102,7 @@ fn compile_function(unit: &Unit, id: SymbolId, mut body: Body) -> Result<Compile
     }
     let mut compiled = match unit.target.architecture {
         Architecture::X86_64 => x86_64::compile(unit, id, body)?,
+        _ => return Err(Fault::at(Position::default(), "Gantry cannot generate code for this architecture")),
     };
     let is_final = !unit.options.symbolic && compiled.statements.is_empty() && compiled.description.is_none();
     if let (Part::Symbolic(fragment), true) = (&compiled.part, is_final) {

@@ -23,6 +23,7 @@ pub(crate) struct Placements {
     pub symbols: SecondaryMap<SymbolId, Placement>,
     /// For the tables of the functions in `text`.
     pub read_only: SectionId,
+    pub relocated: SectionId,
     pub text: SectionId,
     /// For constants of 4, 8 and 16 bytes.
     pub constants: [SectionId; 3],
@@ -117,6 +118,7 @@ pub(crate) fn place_symbols(module: &Module, object: &mut Object, options: &Opti
         symbols: SecondaryMap::with_capacity(module.symbols.len()),
         text: object.standard_section(Role::Text),
         read_only: object.standard_section(Role::ReadOnly),
+        relocated: object.standard_section(Role::RelocatedReadOnly),
         constants: [4, 8, 16].map(|size| object.standard_section(Role::Constants(size))),
     };
     for (id, symbol) in module.symbols.iter() {
@@ -140,9 +142,13 @@ pub(crate) fn place_symbols(module: &Module, object: &mut Object, options: &Opti
 fn choose_section(object: &mut Object, id: SymbolId, symbol: &Symbol, role: Role, separate: bool) -> SectionId {
     let is_retained = symbol.flags.contains(SymbolFlags::RETAIN) && object.format == Format::Elf;
     let is_one_of = symbol.linkage == Linkage::OneOf;
+    // MinGW's assembler gets a weak symbol right only at the start of a section.
+    let is_weak_coff = symbol.linkage == Linkage::Weak && object.format == Format::Coff;
     let mut section = match &symbol.section {
         Some(name) => Section::named(object.format, role, name),
-        None if separate || is_retained || is_one_of => Section::separate(object.format, role, symbol.name()),
+        None if separate || is_retained || is_one_of || is_weak_coff => {
+            Section::separate(object.format, role, symbol.name())
+        }
         None => return object.standard_section(role),
     };
     section.flags.set(SectionFlags::RETAIN, is_retained);

@@ -33,8 +33,8 @@ impl Editor<'_> {
     /// Calls a helper as C code would, which returns a value of type `result`.
     pub fn call_helper(&mut self, name: &str, arguments: &[Value], result: Type) -> Value {
         match self.unit.target.abi {
-            Abi::SystemV => self.call_by_value(name, arguments, result),
             Abi::Win64 => self.call_by_reference(name, arguments, result),
+            _ => self.call_by_value(name, arguments, result),
         }
     }
 

@@ -29,6 +29,8 @@ struct Emitter<'a> {
     /// The labels are those of the blocks, then those of the tables, then those of the constants.
     used_tables: Vec<bool>,
     used_constants: Vec<bool>,
+    /// Whether the code that was emitted last has the frame.
+    is_framed: bool,
     marked: Position,
     next_mark_flags: LineFlags,
 }
@@ -48,6 +50,7 @@ pub fn emit(subject: Subject, listing: &Listing, frame: &Frame, facts: &Facts) -
         statements: Vec::new(),
         used_tables: vec![false; listing.tables.len()],
         used_constants: vec![false; listing.constants.all.len()],
+        is_framed: false,
         marked: Position::default(),
         next_mark_flags: LineFlags::empty(),
     };
@@ -78,7 +81,9 @@ impl Emitter<'_> {
         };
         self.out.push(start);
         self.mark(symbol.position);
-        self.frame.prologue(&mut self.out);
+        if !self.listing.blocks[self.listing.entry()].is_frameless {
+            self.prologue();
+        }
         (self.marked, self.next_mark_flags) = (Position::default(), LineFlags::PROLOGUE_END);
 
         let order = &self.listing.order;
@@ -103,8 +108,21 @@ impl Emitter<'_> {
         self.out.items.extend([end, Item::End(name)]);
     }
 
+    fn prologue(&mut self) {
+        self.frame.prologue(&mut self.out);
+        self.is_framed = true;
+    }
+
+    fn leave(&mut self, leave: impl FnOnce(&mut Fragment)) {
+        if self.is_framed { self.frame.epilogue(&mut self.out, leave) } else { leave(&mut self.out) }
+    }
+
     fn block(&mut self, id: BlockId, next: Option<BlockId>) {
         let block = &self.listing.blocks[id];
+        if self.is_framed == block.is_frameless {
+            self.is_framed = !block.is_frameless;
+            self.frame.restate(&mut self.out, self.is_framed);
+        }
         for inst in &block.insts {
             self.mark_origin(inst.origin.expand());
             match inst.op {
@@ -208,7 +226,8 @@ impl Emitter<'_> {
         let bare = |code| Item::Instruction(Instruction::with(code));
         let item = match special {
             Special::Call | Special::Jump => direct.map_or_else(|| self.item(inst), Item::call),
-            Special::Return => return self.frame.epilogue(&mut self.out, |out| out.push(bare(Code::Retnq))),
+            Special::Prologue => return self.prologue(),
+            Special::Return => return self.leave(|out| out.push(bare(Code::Retnq))),
             Special::TailCall => return self.tail_call(inst, direct),
             Special::Barrier => return,
             Special::Trap => bare(Code::Ud2),
@@ -239,7 +258,7 @@ impl Emitter<'_> {
             None if self.format() == Format::Coff => None,
             None => Some(self.item(&Inst::new(inst.op, 8, R11, Operand::None))),
         };
-        self.frame.epilogue(&mut self.out, |out| match jump {
+        self.leave(|out| match jump {
             Some(jump) => out.push(jump),
             None => out.bytes(&MARKED_JUMP),
         });
@@ -260,13 +279,14 @@ impl Emitter<'_> {
         // Tables in a shared section would keep a function alive that has a section of its own.
         let tables = if self.out.section == placements.text { placements.read_only } else { self.out.section };
         for (index, table) in self.listing.tables.iter().enumerate().filter(|&(index, _)| self.used_tables[index]) {
-            let (base, targets) = (self.table_label(index), table.entries.iter().copied().map(block_label).collect());
-            self.out.items.extend([
-                Item::Section(tables),
-                Item::align(4),
-                Item::Label(base),
-                Item::JumpTable { base, targets },
-            ]);
+            let (base, targets) = (self.table_label(index), table.entries.iter().copied().map(block_label));
+            if table.is_absolute {
+                self.out.items.extend([Item::Section(placements.relocated), Item::align(8), Item::Label(base)]);
+                self.out.items.extend(targets.map(|target| Item::Value(8, target.into())));
+            } else {
+                self.out.items.extend([Item::Section(tables), Item::align(4), Item::Label(base)]);
+                self.out.push(Item::JumpTable { base, targets: targets.collect() });
+            }
         }
         for (index, bytes) in
             self.listing.constants.all.iter().enumerate().filter(|&(index, _)| self.used_constants[index])

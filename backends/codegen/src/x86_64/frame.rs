@@ -158,6 +158,15 @@ impl Frame {
         }
     }
 
+    /// Tells ELF's unwinder that the code from here on has the frame or lacks it, unlike the code just before.
+    pub fn restate(&self, out: &mut Fragment, is_framed: bool) {
+        out.push(Item::Cfi(Cfi::DefCfaOffset(if is_framed { self.depth() } else { 8 })));
+        let pushed = self.pushed.iter().copied().zip((2..).map(|count| -8 * count));
+        for (reg, offset) in pushed.chain(self.vector_slots().map(|(reg, offset)| (reg, offset - self.depth()))) {
+            out.push(Item::Cfi(if is_framed { Cfi::Offset(dwarf(reg), offset) } else { Cfi::Restore(dwarf(reg)) }));
+        }
+    }
+
     fn coff_prologue(&self, out: &mut Fragment) {
         let allocate = |out: &mut Fragment, size: i32| {
             if size > 0 {

@@ -91,6 +91,8 @@ pub enum Special {
     /// The same after the epilogue. A register operand is always `r11`, and is left out.
     TailCall,
     Return,
+    /// Stands where the frame is set up, if that is not at the start.
+    Prologue,
     /// Through a table.
     Jump,
     Trap,

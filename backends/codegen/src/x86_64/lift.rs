@@ -3,17 +3,18 @@
 
 use super::Subject;
 use super::decode::{decode, other};
-use super::inst::{Address, Area, Fixed, Inst, Op, Operand, Place, Special};
+use super::inst::{Address, Area, Fixed, Form, Inst, Op, Operand, Place, Special};
 use super::listing::{Block, BlockId, Exit, Listing, Table};
 use super::registers::{R11, REAL_COUNT, RSP, Reg};
 use super::shape::{DISPLACEMENT_STEP, FIRST_DISPLACEMENT, Notes, Tag};
+use crate::Goal;
 use crate::error::Fault;
 use cranelift_codegen::entity::{EntityRef, PrimaryMap};
 use cranelift_codegen::ir::condcodes::FloatCC;
 use cranelift_codegen::ir::{self, InstructionData, Opcode};
 use cranelift_codegen::{CompiledCode, Final, MachSrcLoc};
 use gantry_ir::{Body, FunctionFlags, InstFlags, TRAP_UNREACHABLE};
-use iced_x86::{ConditionCode, Decoder, DecoderOptions, Instruction, Mnemonic, Register};
+use iced_x86::{Code, ConditionCode, Decoder, DecoderOptions, Instruction, Mnemonic, Register};
 
 /// The largest of Cranelift's constants: its tables of masks for shifting bytes.
 const LARGEST_CONSTANT: usize = 128;
@@ -23,6 +24,8 @@ const UD2: [u8; 2] = [0x0f, 0x0b];
 struct Lifter<'a> {
     body: &'a Body,
     is_naked: bool,
+    /// A computed `goto` is worth the relocations.
+    wants_absolute_tables: bool,
     notes: Notes,
     bytes: &'a [u8],
     decoder: Decoder<'a>,
@@ -48,9 +51,13 @@ struct Lifter<'a> {
 
 pub fn lift(subject: Subject, body: &Body, notes: Notes, code: &CompiledCode) -> Result<Listing, Fault> {
     let layout = code.buffer.frame_layout().ok_or_else(|| Fault::internal("Cranelift gave no frame layout"))?;
+    let placements = subject.unit.placements;
     let mut lifter = Lifter {
         body,
         is_naked: subject.flags.contains(FunctionFlags::NAKED),
+        wants_absolute_tables: subject.flags.contains(FunctionFlags::LABELS_ESCAPE)
+            && subject.unit.options.machine_passes == Some(Goal::Speed)
+            && placements.symbols[subject.id].section == Some(placements.text),
         spills: layout.stackslots[notes.slot].offset as i32..layout.frame_to_fp_offset as i32,
         insts: notes.entry.clone(),
         offsets: vec![0; notes.entry.len()],
@@ -228,6 +235,13 @@ impl Lifter<'_> {
                 self.push(other(code, &[Operand::Memory]).at(inst.address));
             }
             (Some(Tag::Pinned), ..) => self.push(Inst { is_pinned: true, ..inst }),
+            (Some(_), Op::Cmov(_), _) if self.scans_nonzero() => {}
+            // An old processor runs `tzcnt` as `bsf`, and a new one runs it faster.
+            (Some(_), Op::Other(form), _) if form.code.mnemonic() == Mnemonic::Bsf && self.scans_nonzero() => {
+                let code = if form.sizes[0] == 8 { Code::Tzcnt_r64_rm64 } else { Code::Tzcnt_r32_rm32 };
+                self.push(Inst { op: Op::Other(Form { code, ..form }), ..inst });
+            }
+            (Some(_), Op::Test, _) if self.comes_from(Opcode::Sdiv) => {}
             // The index is clamped to the table's size by a comparison and a conditional move.
             (Some(_), Op::Cmp, _) if self.comes_from(Opcode::BrTable) => {}
             (Some(_), Op::Cmov(_), [Operand::Reg(to), Operand::Reg(index), ..]) if self.comes_from(Opcode::BrTable) => {
@@ -235,6 +249,15 @@ impl Lifter<'_> {
             }
             _ => self.push(inst),
         }
+    }
+
+    /// Whether the instruction is part of a bit scan that needs no answer for zero.
+    fn scans_nonzero(&self) -> bool {
+        let is_exact = |origin| {
+            self.body.facts.insts[origin].flags.contains(InstFlags::EXACT)
+                && self.body.func.dfg.ctrl_typevar(origin).bits() <= 64
+        };
+        (self.comes_from(Opcode::Ctz) || self.comes_from(Opcode::Clz)) && self.origin.is_some_and(is_exact)
     }
 
     fn frame_address(&self, displacement: i32) -> Address {
@@ -272,7 +295,7 @@ impl Lifter<'_> {
     fn lift_branch(&mut self, instruction: &Instruction) -> bool {
         match self.source().map(|source| source.opcode()) {
             // A test for a divisor of zero, on which the division traps anyway.
-            Some(Opcode::Sdiv) => drop(self.pop()),
+            Some(Opcode::Sdiv) => {}
             // A test for a divisor of -1, or for a conversion's overflow, and then what Cranelift does about it.
             Some(Opcode::Srem | Opcode::FcvtToSint) => {
                 self.pop();
@@ -367,19 +390,28 @@ impl Lifter<'_> {
             return self.close(Exit::Jump(default));
         }
 
-        let [load, add] = [(); 2].map(|()| decode(&self.decoder.decode()));
-        if !self.body.facts.insts[origin].flags.contains(InstFlags::INDEX_IN_RANGE) {
+        let [load, mut add] = [(); 2].map(|()| decode(&self.decoder.decode()));
+        let is_in_range = self.body.facts.insts[origin].flags.contains(InstFlags::INDEX_IN_RANGE);
+        if !is_in_range {
             let index = load.address.index.expect("the table is indexed");
             self.push(Inst::with_immediate(Op::Cmp, 4, index, count as i64));
             self.branch(ConditionCode::ae, default, (100 / (count + 1)).max(1) as u8);
         }
         let number = self.tables.len() as u32;
-        self.tables.push(Table { entries });
+        let is_absolute = self.wants_absolute_tables && is_in_range;
+        self.tables.push(Table { entries, is_absolute });
+        self.push(decode(lea).at(Address::at(Place::Table(number), 0)));
         let mut jump = Inst::special(Special::Jump, Fixed::default());
-        jump.operands[0] = add.operands[0];
-        for inst in [decode(lea).at(Address::at(Place::Table(number), 0)), load, add, jump] {
-            self.push(inst);
+        if is_absolute {
+            (jump.operands[0], jump.address) = (Operand::Memory, Address { scale: 8, ..load.address });
+        } else {
+            // Adding to the entry leaves the table's address for the next time.
+            add.operands.swap(0, 1);
+            jump.operands[0] = add.operands[0];
+            self.push(load);
+            self.push(add);
         }
+        self.push(jump);
         self.close(Exit::Table(number));
     }
 }

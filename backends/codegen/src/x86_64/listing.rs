@@ -2,7 +2,7 @@
 
 use super::asm::Template;
 use super::inst::{Inst, Op};
-use super::registers::{Class, Reg};
+
 use cranelift_codegen::entity::{PrimaryMap, entity_impl};
 use cranelift_codegen::ir;
 use cranelift_codegen::isa::CallConv;
@@ -34,6 +34,8 @@ pub struct Block {
     /// Known to run rarely.
     pub is_cold: bool,
     pub is_aligned: bool,
+    /// It starts before the prologue has run.
+    pub is_frameless: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -55,6 +57,8 @@ pub enum Exit {
 #[derive(Clone, Debug, Default)]
 pub struct Table {
     pub entries: Vec<BlockId>,
+    /// It holds addresses, which the loader must adjust, and not distances from its start.
+    pub is_absolute: bool,
 }
 
 /// The read-only data that instructions load.
@@ -121,15 +125,14 @@ impl Listing {
         }
     }
 
-    pub fn new_reg(&mut self, class: Class) -> Reg {
-        self.reg_count += 1;
-        Reg::new(self.reg_count - 1, class)
+    pub fn redirect(&mut self, from: BlockId, old: BlockId, new: BlockId) {
+        self.successors_mut(from).iter_mut().filter(|target| **target == old).for_each(|target| *target = new);
     }
 
     /// Puts a new block on the edges from one block to another.
     pub fn split_edge(&mut self, from: BlockId, to: BlockId, insts: Vec<Inst>) {
         let block = self.blocks.push(Block { insts, exit: Exit::Jump(to), ..Block::default() });
-        self.successors_mut(from).iter_mut().filter(|target| **target == to).for_each(|target| *target = block);
+        self.redirect(from, to, block);
         self.order.push(block);
     }
 

@@ -27,7 +27,7 @@ use cranelift_codegen::ir::StackSlot;
 use frame::Frame;
 use gantry_ir::facts::Facts;
 use gantry_ir::{Body, FunctionFlags, Position, SymbolId};
-use gantry_machine::Part;
+use gantry_machine::{Format, Part};
 use gantry_targets::CpuFeatures;
 use inst::Address;
 
@@ -60,7 +60,7 @@ pub(crate) fn compile(unit: &Unit, id: SymbolId, mut body: Body) -> Result<Compi
     let goal = unit.options.machine_passes;
     // Each instruction may bring a few registers, and their numbers are limited.
     if allocator == Allocator::Greedy && listing.insts().count() < registers::REG_LIMIT / 16 {
-        allocate::reallocate(&mut listing, goal)?;
+        allocate::reallocate(&mut listing, goal, unit.object.format == Format::Elf)?;
     }
     if let Some(goal) = goal {
         improve::finish(&mut listing, goal);

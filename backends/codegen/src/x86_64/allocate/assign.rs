@@ -82,7 +82,7 @@ pub fn assign(
         scratch: Default::default(),
     };
     for (index, value) in values.iter().enumerate().filter(|(_, value)| !value.uses.is_empty()) {
-        assigner.enqueue_new(index as u32, value.segments.clone(), value.uses.clone());
+        assigner.enqueue_value(index as u32, value);
     }
     while let Some(key) = assigner.queue.pop() {
         assigner.place(!(key as u32))?;
@@ -120,7 +120,9 @@ impl Assigner<'_> {
     }
 
     pub fn candidates(&self, piece: &Piece) -> RegSet {
-        self.value(piece).reg.map_or(RegSet::EMPTY, |reg| self.usable & RegSet::of_class(reg.class))
+        let is_early = piece.segments[0].start < self.points.frame_start && !piece.is_minimal();
+        let usable = if is_early { RegSet::clobbered_by(self.listing.needs.convention) } else { self.usable };
+        self.value(piece).reg.map_or(RegSet::EMPTY, |reg| usable & RegSet::of_class(reg.class))
     }
 
     /// What its uses would cost if it were in memory.
@@ -145,6 +147,23 @@ impl Assigner<'_> {
         self.result.pieces.push(piece);
         self.result.by_value[value as usize].push(id);
         id
+    }
+
+    /// One piece, or one on each side of the prologue.
+    fn enqueue_value(&mut self, index: u32, value: &Value) {
+        let boundary = self.points.frame_start;
+        if value.segments[0].start >= boundary {
+            return self.enqueue_new(index, value.segments.clone(), value.uses.clone());
+        }
+        for side in [Segment { start: 0, end: boundary }, Segment { start: boundary, end: self.points.end() }] {
+            let clip = |whole: &Segment| Segment { start: whole.start.max(side.start), end: whole.end.min(side.end) };
+            let segments: Segments = value.segments.iter().map(clip).filter(|part| part.start < part.end).collect();
+            let uses: SmallVec<[Use; 3]> =
+                value.uses.iter().copied().filter(|used| side.contains(used.extent())).collect();
+            if !uses.is_empty() {
+                self.enqueue_new(index, segments, uses);
+            }
+        }
     }
 
     pub fn enqueue_new(&mut self, value: u32, segments: Segments, uses: SmallVec<[Use; 3]>) {

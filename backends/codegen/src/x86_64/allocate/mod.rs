@@ -23,12 +23,17 @@ use super::listing::Listing;
 use crate::Goal;
 use crate::error::Fault;
 
-pub fn reallocate(listing: &mut Listing, goal: Option<Goal>) -> Result<(), Fault> {
+/// `may_wrap` says whether the object's unwind tables can describe a prologue that is not at the start.
+pub fn reallocate(listing: &mut Listing, goal: Option<Goal>, may_wrap: bool) -> Result<(), Fault> {
     rename::rename(listing);
     let mut flow = Flow::new(listing);
     listing.order.clone_from(&flow.order);
     if let Some(goal) = goal {
         improve::prepare(listing, &flow, goal);
+    }
+    if goal == Some(Goal::Speed) && may_wrap && improve::plan_shrink_wrapping(listing, &flow) {
+        flow = Flow::new(listing);
+        listing.order.sort_by_key(|&block| (!listing.blocks[block].is_frameless, flow.nodes[block].rank));
     }
     if goal == Some(Goal::Size) {
         flow.flatten();

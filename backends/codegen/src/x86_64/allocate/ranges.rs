@@ -21,6 +21,8 @@ pub type Segments = SmallVec<[Segment; 2]>;
 
 pub struct Points {
     pub extents: SecondaryMap<BlockId, Segment>,
+    /// The blocks before this point should do without the frame.
+    pub frame_start: Point,
     /// Of each instruction.
     blocks: Vec<BlockId>,
     frequencies: Vec<f32>,
@@ -78,12 +80,16 @@ pub fn covers(segments: &[Segment], point: Point) -> bool {
 
 impl Points {
     pub fn new(listing: &Listing, flow: &Flow) -> Points {
-        let mut points = Points { extents: SecondaryMap::new(), blocks: Vec::new(), frequencies: Vec::new() };
+        let mut points =
+            Points { extents: SecondaryMap::new(), frame_start: 0, blocks: Vec::new(), frequencies: Vec::new() };
         for &block in &listing.order {
             let (start, count) = (points.end(), points.blocks.len() + listing.blocks[block].insts.len() + 1);
             points.blocks.resize(count, block);
             points.frequencies.resize(count, flow.nodes[block].frequency);
             points.extents[block] = Segment { start, end: points.end() };
+            if listing.blocks[block].is_frameless {
+                points.frame_start = points.end();
+            }
         }
         points
     }

@@ -5,7 +5,7 @@
 //! register never changes once it is complete, unless it stands for a block's parameter: those are set only by copies.
 
 use crate::x86_64::inst::{Access, Address, Area, Fixed, Inst, Op, Operand, Place};
-use crate::x86_64::listing::Listing;
+use crate::x86_64::listing::{Constants, Listing};
 use crate::x86_64::liveness::Liveness;
 use crate::x86_64::registers::{Class, REAL_COUNT, Reg, RegSet};
 use cranelift_codegen::entity::EntityRef;
@@ -17,7 +17,8 @@ struct Slot {
     stores: u32,
 }
 
-struct Renamer {
+struct Renamer<'a> {
+    constants: &'a Constants,
     slots: Vec<Slot>,
     /// The offset of the first slot.
     lowest: i32,
@@ -35,6 +36,7 @@ pub fn rename(listing: &mut Listing) {
     let arguments = confine_to_blocks(listing);
     let (below, above) = std::mem::take(&mut listing.needs.spills);
     let mut renamer = Renamer {
+        constants: &listing.constants,
         slots: vec![Slot::default(); (below + above) as usize / 8 + 1],
         lowest: -(below as i32),
         is_variable: vec![false; REAL_COUNT],
@@ -106,7 +108,7 @@ fn confine_to_blocks(listing: &mut Listing) -> RegSet {
     liveness.at_entry[listing.entry()].regs
 }
 
-impl Renamer {
+impl Renamer<'_> {
     fn fresh(&mut self, class: Class) -> Reg {
         self.is_variable.push(false);
         self.aliases.push(None);
@@ -198,6 +200,19 @@ impl Renamer {
         self.push(Inst::copy(slot, value).like(model));
     }
 
+    /// Cranelift reads an integer from memory where the instruction takes no immediate. A register is smaller, and
+    /// shows the passes what the value is.
+    fn unpool_constant(&mut self, inst: &mut Inst) {
+        let (Place::Constant(number), Some(operand)) = (inst.address.place, inst.memory_operand()) else { return };
+        let (bytes, mut word) = (&self.constants.all[number as usize], [0; 8]);
+        if bytes.len() <= 8 && !matches!(inst.op, Op::Other(_) | Op::Lea) {
+            word[..bytes.len()].copy_from_slice(bytes);
+            let reg = self.fresh(Class::General);
+            self.push(Inst::constant(reg, i64::from_le_bytes(word)).like(inst));
+            (inst.operands[operand], inst.address) = (reg.into(), Address::NONE);
+        }
+    }
+
     fn translate_operands(&mut self, mut inst: Inst) {
         let (model, fixed) = (inst, inst.fixed());
         let mut written: [Option<(Reg, Reg)>; 2] = [None; 2];
@@ -216,6 +231,7 @@ impl Renamer {
             inst.operands[operand] = self.slot_reg(inst.address, Class::General).into();
             inst.address = Address::NONE;
         }
+        self.unpool_constant(&mut inst);
         // A register that is still loaded would stay reserved while the others are set.
         let missing = if (fixed.reads - self.loaded).len() <= 1 { fixed.reads - self.loaded } else { fixed.reads };
         for real in missing.iter() {

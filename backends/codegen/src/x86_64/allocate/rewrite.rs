@@ -29,11 +29,19 @@ struct Transfer {
     to: Option<Reg>,
 }
 
+/// A value's time in one register within one block.
 #[derive(Clone, Copy)]
 struct Stay {
     extent: Segment,
     reg: Reg,
-    piece: u32,
+}
+
+/// A step from one stay to another, by their indices, or from or to memory.
+struct Step {
+    site: Site,
+    frequency: f32,
+    from: Option<usize>,
+    to: Option<usize>,
 }
 
 #[derive(Clone, Default)]
@@ -58,13 +66,10 @@ struct Rewriter<'a> {
     values: &'a [Value],
     whereabouts: Vec<Whereabouts>,
     transfers: Vec<Transfer>,
-    /// The pieces whose register may hold something newer than the slot.
-    is_dirty: Vec<bool>,
 }
 
 pub fn rewrite(listing: &mut Listing, flow: &Flow, points: &Points, values: &[Value], assignment: &Assignment) {
-    let is_dirty = vec![false; assignment.pieces.len()];
-    let mut rewriter = Rewriter { flow, points, values, whereabouts: Vec::new(), transfers: Vec::new(), is_dirty };
+    let mut rewriter = Rewriter { flow, points, values, whereabouts: Vec::new(), transfers: Vec::new() };
     for (index, value) in values.iter().enumerate() {
         let mut placed =
             assignment.by_value[index].iter().filter_map(|&id| Some((id, assignment.pieces[id as usize].reg?)));
@@ -73,7 +78,9 @@ pub fn rewrite(listing: &mut Listing, flow: &Flow, points: &Points, values: &[Va
             1 if let Some((_, reg)) = placed.next() => Whereabouts::Always(reg),
             _ => {
                 let stays_of = |(piece, reg): (u32, Reg)| {
-                    assignment.pieces[piece as usize].segments.iter().map(move |&extent| Stay { extent, reg, piece })
+                    let parts =
+                        assignment.pieces[piece as usize].segments.iter().flat_map(|&segment| points.by_block(segment));
+                    parts.map(move |(_, extent)| Stay { extent, reg })
                 };
                 let mut stays: Vec<Stay> = placed.flat_map(stays_of).collect();
                 stays.sort_unstable_by_key(|stay| stay.extent.start);
@@ -95,60 +102,75 @@ pub fn rewrite(listing: &mut Listing, flow: &Flow, points: &Points, values: &[Va
     }
 }
 
-fn stay_at(stays: &[Stay], point: Point) -> Option<&Stay> {
-    stays.get(stays.partition_point(|stay| stay.extent.end <= point)).filter(|stay| stay.extent.start <= point)
+fn stay_at(stays: &[Stay], point: Point) -> Option<usize> {
+    let index = stays.partition_point(|stay| stay.extent.end <= point);
+    stays.get(index).is_some_and(|stay| stay.extent.start <= point).then_some(index)
 }
 
 impl Rewriter<'_> {
-    /// Finds every site where the value changes place.
+    /// Every way in which the value enters or leaves a stay, other than by being defined or dying.
+    fn steps(&self, value: &Value, stays: &[Stay]) -> Vec<Step> {
+        let mut steps = Vec::new();
+        let mut add = |site, frequency, from, to| steps.push(Step { site, frequency, from, to });
+        let is_in_memory = |point| covers(&value.segments, point) && stay_at(stays, point).is_none();
+        for (index, stay) in stays.iter().enumerate() {
+            let (Segment { start, end }, block) = (stay.extent, self.points.block(stay.extent.start));
+            let (node, whole) = (&self.flow.nodes[block], self.points.extents[block]);
+            if start == whole.start {
+                for edge in &node.predecessors {
+                    let from = stay_at(stays, self.points.extents[edge.block].end - 1);
+                    add(Site::Edge(edge.block, block), edge.frequency, from, Some(index));
+                }
+            } else if start.is_multiple_of(2) {
+                add(Site::Before(start), node.frequency, stay_at(stays, start - 1), Some(index));
+            }
+            if end == whole.end {
+                for edge in node.successors.iter().filter(|edge| is_in_memory(self.points.extents[edge.block].start)) {
+                    add(Site::Edge(block, edge.block), edge.frequency, Some(index), None);
+                }
+            } else if is_in_memory(end) {
+                add(Site::Before(end & !1), node.frequency, Some(index), None);
+            }
+        }
+        steps
+    }
+
+    /// Finds the loads, stores and moves that the value needs.
     fn connect(&mut self, index: u32, stays: &[Stay]) {
         let (value, points) = (&self.values[index as usize], self.points);
-        let mut changes: Vec<(Site, f32, Option<&Stay>, Option<&Stay>)> = Vec::new();
-        for stay in stays {
-            let Segment { start, end } = stay.extent;
-            if start.is_multiple_of(2) && start != points.extents[points.block(start)].start {
-                changes.push((Site::Before(start), points.frequency(start), stay_at(stays, start - 1), Some(stay)));
-            }
-            if end != points.extents[points.block(end - 1)].end
-                && covers(&value.segments, end)
-                && stay_at(stays, end).is_none()
-            {
-                changes.push((Site::Before(end & !1), points.frequency(end), Some(stay), None));
-            }
-            for (block, part) in points.by_block(stay.extent) {
-                let (node, whole) = (&self.flow.nodes[block], points.extents[block]);
-                for edge in node.predecessors.iter().filter(|_| part.start == whole.start) {
-                    let from = stay_at(stays, points.extents[edge.block].end - 1);
-                    if from.is_none_or(|from| from.piece != stay.piece) {
-                        changes.push((Site::Edge(edge.block, block), edge.frequency, from, Some(stay)));
-                    }
-                }
-                for edge in node.successors.iter().filter(|_| part.end == whole.end) {
-                    let start = points.extents[edge.block].start;
-                    if covers(&value.segments, start) && stay_at(stays, start).is_none() {
-                        changes.push((Site::Edge(block, edge.block), edge.frequency, Some(stay), None));
-                    }
-                }
-            }
-        }
-
+        let mut steps = self.steps(value, stays);
         let definitions = value.uses.iter().filter(|used| used.access.writes() && !value.is_constant);
-        let definitions: Vec<(Point, &Stay)> =
-            definitions.filter_map(|used| Some((used.at + 2, stay_at(stays, used.at + 1)?))).collect();
-        definitions.iter().for_each(|(_, stay)| self.is_dirty[stay.piece as usize] = true);
-        for (.., from, to) in &changes {
-            if let (Some(_), Some(to)) = (from, to) {
-                self.is_dirty[to.piece as usize] = !value.is_constant;
+        let stores = definitions.filter_map(|used| {
+            // A store would need the frame.
+            let frequency = if used.at < points.frame_start { f32::MAX } else { points.frequency(used.at) };
+            Some(Step {
+                site: Site::Before(used.at + 2),
+                frequency,
+                from: Some(stay_at(stays, used.at + 1)?),
+                to: None,
+            })
+        });
+        let after_definitions: Vec<Step> = stores.collect();
+
+        // A stay is dirty if a definition reaches it without passing through memory.
+        steps.sort_by_key(|step| step.from);
+        let mut is_dirty = vec![false; stays.len()];
+        let mut pending: Vec<usize> = after_definitions.iter().filter_map(|store| store.from).collect();
+        while let Some(stay) = pending.pop() {
+            if !std::mem::replace(&mut is_dirty[stay], true) {
+                let onward = steps[steps.partition_point(|step| step.from < Some(stay))..].iter();
+                pending.extend(onward.take_while(|step| step.from == Some(stay)).filter_map(|step| step.to));
             }
         }
-        changes.retain(|(.., from, to)| to.is_some() || from.is_some_and(|from| self.is_dirty[from.piece as usize]));
-        let at_exits: f32 = changes.iter().filter(|(.., to)| to.is_none()).map(|&(_, frequency, ..)| frequency).sum();
-        if definitions.iter().map(|&(after, _)| points.frequency(after)).sum::<f32>() <= at_exits {
-            changes.retain(|(.., to)| to.is_some());
-            changes.extend(definitions.iter().map(|&(after, stay)| (Site::Before(after), 0.0, Some(stay), None)));
+        steps.retain(|step| step.to.is_some() || step.from.is_some_and(|from| is_dirty[from]));
+        let cost =
+            |steps: &[Step]| steps.iter().filter(|step| step.to.is_none()).map(|step| step.frequency).sum::<f32>();
+        if cost(&after_definitions) <= cost(&steps) {
+            steps.retain(|step| step.to.is_some());
+            steps.extend(after_definitions);
         }
-        for (site, _, from, to) in changes {
-            let [from, to] = [from, to].map(|stay| stay.map(|stay| stay.reg));
+        for Step { site, from, to, .. } in steps {
+            let [from, to] = [from, to].map(|stay| stay.map(|stay| stays[stay].reg));
             self.transfers.extend((from != to).then_some(Transfer { site, value: index, from, to }));
         }
     }
@@ -211,7 +233,7 @@ impl Rewriter<'_> {
             Whereabouts::Nowhere => {}
             Whereabouts::Always(real) => *reg = *real,
             Whereabouts::Split(split) => match stay_at(&split.stays, at + u32::from(!access.reads())) {
-                Some(stay) => *reg = stay.reg,
+                Some(stay) => *reg = split.stays[stay].reg,
                 None => spilled = Some(*reg),
             },
         });

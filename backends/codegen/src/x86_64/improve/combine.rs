@@ -53,6 +53,7 @@ impl Combiner<'_> {
             self.propagate_constant(index);
             while self.fold_address(index) {}
             self.simplify(index);
+            self.commute_load(index);
             self.fold_load(index);
             self.fold_update(index);
             let inst = *self.inst(index);
@@ -181,6 +182,27 @@ impl Combiner<'_> {
     fn remove_definition(&mut self, reg: Reg) {
         if let Some((block, index)) = self.usage[reg].site {
             self.usage.replace(self.listing, block, index as usize, Inst::deleted());
+        }
+    }
+
+    /// Only the second operand can be in memory.
+    fn commute_load(&mut self, index: usize) {
+        let inst = *self.inst(index);
+        let Some((left, right)) =
+            inst.is_commutative().then(|| self.modified_source(index).zip(inst.operands[1].reg())).flatten()
+        else {
+            return;
+        };
+        // An integer load may rather become part of an update in memory.
+        if matches!(inst.op, Op::Other(_))
+            && self.usage[right].reads == 1
+            && self.movable_load(right, 1).is_none()
+            && self.movable_load(left, 1).is_some()
+        {
+            let (mut copy, mut swapped) = (*self.inst(index - 1), inst);
+            (copy.operands[1], swapped.operands[1]) = (right.into(), left.into());
+            self.replace(index - 1, copy);
+            self.replace(index, swapped);
         }
     }
 

@@ -26,9 +26,7 @@ pub fn lay_out(listing: &mut Listing, flow: &Flow, goal: Goal) {
             let frequency = if goal == Goal::Speed { edge.frequency } else { 1.0 };
             let crosses = goal == Goal::Speed && flow.nodes[block].is_cold != flow.nodes[edge.block].is_cold;
             match listing.blocks[block].exit {
-                Exit::Jump(_) if !crosses => {
-                    edges.push((frequency * if is_backward { 1.0 } else { JUMP_BONUS }, block, edge.block))
-                }
+                Exit::Jump(_) if !crosses => edges.push((frequency * JUMP_BONUS, block, edge.block)),
                 Exit::Branch { .. } if !is_backward => edges.push((frequency, block, edge.block)),
                 _ => {}
             }

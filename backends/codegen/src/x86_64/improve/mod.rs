@@ -7,6 +7,9 @@ mod layout;
 mod tails;
 mod tidy;
 mod usage;
+mod wrap;
+
+pub use wrap::plan as plan_shrink_wrapping;
 
 use super::flow::Flow;
 use super::listing::Listing;
@@ -27,6 +30,7 @@ pub fn prepare(listing: &mut Listing, flow: &Flow, goal: Goal) {
 
 /// Once the registers are real.
 pub fn finish(listing: &mut Listing, goal: Goal) {
+    wrap::place_prologue(listing);
     tidy::tidy(listing);
     tails::merge(listing, goal);
     let flow = Flow::new(listing);

@@ -10,6 +10,7 @@ use cranelift_codegen::entity::{EntityRef, SecondaryMap};
 const NEIGHBOURS: usize = 24;
 /// The most instructions in a dispatch through a table that each handler gets its own copy of.
 const DISPATCH_LIMIT: usize = 16;
+const RETURN_LIMIT: usize = 3;
 /// The most edges that the copies of one dispatch may have in all.
 const EDGE_LIMIT: usize = 1 << 18;
 
@@ -34,7 +35,9 @@ pub fn merge(listing: &mut Listing, goal: Goal) {
             Exit::Table(_) => None,
         };
         let candidates = listing.order[1..].iter().filter(|&&id| !listing.blocks[id].insts.is_empty());
-        let mut ends: Vec<_> = candidates.filter_map(|&id| Some((destination(&listing.blocks[id])?, id))).collect();
+        let mut ends: Vec<_> = candidates
+            .filter_map(|&id| Some(((destination(&listing.blocks[id])?, listing.blocks[id].is_frameless), id)))
+            .collect();
         ends.sort_unstable();
         let mut is_changed = false;
         for group in ends.chunk_by(|left, right| left.0 == right.0).filter(|group| group.len() > 1) {
@@ -87,28 +90,29 @@ fn merge_with_best(listing: &mut Listing, id: BlockId, kept: &mut Vec<BlockId>, 
     true
 }
 
-/// Gives each handler of an interpreter its own indirect jump, which the processor then predicts apart.
+/// Copies a block into those that jump to it. Each handler of an interpreter gets its own indirect jump, which the
+/// processor then predicts apart, and a jump to a bare return becomes the return.
 pub fn duplicate(listing: &mut Listing) {
-    if listing.tables.is_empty() {
-        return;
-    }
-    let mut jumps: SecondaryMap<BlockId, u32> = SecondaryMap::new();
+    let mut jumps: SecondaryMap<BlockId, usize> = SecondaryMap::new();
     listing.order.iter().flat_map(|&block| listing.successors(block)).for_each(|&next| jumps[next] += 1);
+    let has_frame = listing.insts().any(|inst| inst.is(Special::Call));
     // The first round may make a dispatch of a block that only prepared for one.
     for _ in 0..2 {
-        for &id in &listing.order {
+        for (position, &id) in listing.order.iter().enumerate() {
             let Exit::Jump(target) = listing.blocks[id].exit else { continue };
-            let dispatch = &listing.blocks[target];
-            let is_short =
-                dispatch.insts.len() <= DISPATCH_LIMIT && !dispatch.insts.iter().any(|inst| inst.is(Special::Assembly));
-            let is_small = listing.successors(target).len() * jumps[target] as usize <= EDGE_LIMIT;
-            if matches!(dispatch.exit, Exit::Table(_))
-                && is_short
-                && is_small
-                && (jumps[target] > 3 || jumps[target] == 1)
-                && !listing.blocks[id].is_cold
-            {
-                let (insts, exit) = (dispatch.insts.clone(), dispatch.exit);
+            let (block, count) = (&listing.blocks[target], jumps[target]);
+            let is_wanted = match block.exit {
+                Exit::Table(_) => {
+                    let edges = listing.successors(target).len() * count;
+                    block.insts.len() <= DISPATCH_LIMIT && edges <= EDGE_LIMIT && (count > 3 || count == 1)
+                }
+                Exit::End if listing.order.get(position + 1) != Some(&target) => {
+                    block.insts.len() <= RETURN_LIMIT && returns(block) && (block.is_frameless || !has_frame)
+                }
+                _ => false,
+            };
+            if is_wanted && !listing.blocks[id].is_cold && !block.insts.iter().any(|inst| inst.is(Special::Assembly)) {
+                let (insts, exit) = (block.insts.clone(), block.exit);
                 listing.blocks[id].insts.extend(insts);
                 listing.blocks[id].exit = exit;
             }

@@ -12,7 +12,7 @@ pub struct Counts {
     /// The instructions that set it afresh, and those that modify it.
     pub definitions: u32,
     pub modifications: u32,
-    /// The last of either.
+    /// The last that sets it afresh.
     pub site: Option<(BlockId, u32)>,
 }
 
@@ -51,7 +51,7 @@ impl Usage {
                 Access::Modify => &mut counts.modifications,
             };
             *counter = if site.is_some() { *counter + 1 } else { *counter - 1 };
-            if access.writes() && site.is_some() {
+            if access == Access::Write && site.is_some() {
                 counts.site = site;
             }
         });

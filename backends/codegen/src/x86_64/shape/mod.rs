@@ -12,6 +12,7 @@ mod assembly;
 mod calls;
 mod entry;
 mod numbers;
+mod sharing;
 mod stack;
 mod x87;
 
@@ -93,6 +94,9 @@ pub fn shape(subject: Subject, body: &mut Body) -> Result<Notes, Fault> {
     let slots = SlotLayout::new(body, may_share);
     if slots.above > LOCALS_LIMIT {
         return Err(Fault::at(Position::default(), format!("the locals take more than {LOCALS_LIMIT} bytes")));
+    }
+    if subject.unit.options.machine_passes.is_some() {
+        sharing::hide_shared_values(body);
     }
     let first = body.func.layout.entry_block().and_then(|entry| body.func.layout.first_inst(entry));
     let inst = first.ok_or_else(|| Fault::internal("the function has no instructions"))?;
@@ -188,7 +192,7 @@ impl Shaper<'_> {
         let opcode = self.editor.opcode();
         if self.subject.unit.options.line_marks
             || opcode.is_terminator()
-            || matches!(opcode, Sdiv | Srem | FcvtToSint)
+            || matches!(opcode, Sdiv | Srem | FcvtToSint | Ctz | Clz)
             || self.notes.tags[inst] != Tag::None
         {
             let func = &mut self.editor.body.func;

@@ -11,6 +11,7 @@ impl Shaper<'_> {
         use Opcode::*;
         let has = |feature| self.subject.features.has(feature);
         match self.editor.opcode() {
+            Ishl | Ushr | Sshr | Rotl | Rotr if !self.editor.result_type().is_vector() => self.negate_count(),
             F32const | F64const => self.load_constant(),
             FcvtToSint | FcvtToUint | FcvtToSintSat | FcvtToUintSat => self.convert_to_integer(),
             Ceil | Floor | Trunc | Nearest if !has("sse4.1") => call_math_library(&mut self.editor),
@@ -33,6 +34,20 @@ impl Shaper<'_> {
             }
             _ => false,
         }
+    }
+
+    /// A shift takes its count modulo the width, so `width - n` is `-n`, which needs no constant.
+    fn negate_count(&mut self) -> bool {
+        let Some(InstructionData::Binary { opcode: Opcode::Isub, args: [width, amount] }) =
+            self.editor.definition(self.editor.argument(1))
+        else {
+            return false;
+        };
+        if self.editor.constant(width) == Some(self.editor.result_type().bits().into()) {
+            let count = self.editor.ins().ineg(amount);
+            self.editor.body.func.dfg.inst_args_mut(self.editor.inst)[1] = count;
+        }
+        false
     }
 
     /// Cranelift would build it in a general register and move it across.
