@@ -41,6 +41,9 @@ impl Pipeline {
     pub fn run(&self, module: &mut ir::Module, record: &Record, services: &Services) -> Result<(), Error> {
         let states = (0..self.step_count).map(|_| Mutex::default()).collect();
         let manager = Manager { pipeline: self, services, watcher: Watcher::new(self, record, services.log), states };
+        if let Some(debug) = &mut module.debug {
+            debug.slots_are_current &= !self.optimizes;
+        }
         let mut unit = Unit::new(module);
         let needs_all = !self.stages.is_empty() || manager.watcher.follows_text() || self.options.verify_each;
         record.phase("import", || {
@@ -184,6 +187,9 @@ impl Manager<'_> {
         }
         let run = |unit: &Unit, job: &mut Job| {
             job.result = self.run_steps(unit, &group.steps, job, graph).map(drop);
+            if job.result.is_ok() && job.work.function_mut().compact_if_sparse() {
+                self.watcher.note_renumbering(&Subject::Function(unit, &job.work), &mut job.output);
+            }
             job.work.function_mut().cache = Cache::default();
             job.work.function_mut().publish();
         };
@@ -284,11 +290,10 @@ impl Manager<'_> {
     /// The e-graph in the middle of a pipeline, where the function has to come back into the tables.
     fn run_egraph(&self, unit: &Unit, Job { work, output, .. }: &mut Job) -> Checked<bool> {
         let Some(watch) = self.watcher.begin(EGRAPH, &Subject::Function(unit, work), output) else { return Ok(false) };
-        let (symbol, edits) = (work.symbol, work.function().view.edits);
+
         let mut body = finished_body(work.function_mut(), unit)?;
-        (self.services.egraph)(&mut body, unit.symbol(symbol).function_flags())?;
-        *work.function_mut() = Func::import(symbol, &body)?;
-        work.function_mut().view.edits += edits;
+        (self.services.egraph)(&mut body, unit.symbol(work.symbol).function_flags())?;
+        work.function_mut().replace_with(&body)?;
         watch.end(&Subject::Function(unit, work), output);
         Ok(true)
     }
@@ -350,7 +355,7 @@ impl Manager<'_> {
 }
 
 /// Works on the items in parallel, starting with the largest so that none of those is left for the end.
-fn largest_first<T: Send>(items: &mut [T], size: impl Fn(&T) -> usize, work: impl Fn(&mut T) + Sync) {
+pub fn largest_first<T: Send>(items: &mut [T], size: impl Fn(&T) -> usize, work: impl Fn(&mut T) + Sync) {
     if let [only] = items {
         return work(only);
     }

@@ -77,6 +77,8 @@ fn add(merged: &mut Module, mut module: Module) -> Checked {
             merged.bodies.insert(new, Box::new(func.export()));
         }
     }
+    // Types and variables are numbered within their own module, so only the source positions carry over.
+    merged.debug = (merged.debug.is_some() || module.debug.is_some()).then(Box::default);
     merged.assembly.append(&mut module.assembly);
     module.libraries.retain(|library| !merged.libraries.contains(library));
     merged.libraries.append(&mut module.libraries);

@@ -54,6 +54,26 @@ impl Work {
         Symbols { added: &self.added, own: self.own.as_ref().map(|own| (self.symbol, own)), ..unit.symbols() }
     }
 
+    /// A local symbol always is new, and any other is the one of its name if there is one.
+    pub fn add_symbol(&mut self, unit: &Unit, symbol: ir::Symbol) -> Symbol {
+        self.symbols(unit).find(symbol.name()).filter(|_| !symbol.linkage.is_local()).unwrap_or_else(|| {
+            self.added.push(symbol);
+            Symbol::new(self.symbols(unit).count() - 1)
+        })
+    }
+
+    fn own_mut(&mut self, unit: &Unit) -> &mut ir::Symbol {
+        self.own.get_or_insert_with(|| unit.symbol(self.symbol).clone())
+    }
+
+    pub fn add_flags(&mut self, unit: &Unit, flags: ir::FunctionFlags) {
+        if !flags.is_empty()
+            && let Some(info) = self.own_mut(unit).function_mut()
+        {
+            info.flags |= flags;
+        }
+    }
+
     /// Gives the added symbols their places. `first` is the handle that the first of them has had.
     pub fn commit_symbols(&mut self, unit: &mut Unit, first: usize) {
         if !self.added.is_empty() {
@@ -132,15 +152,9 @@ impl<'m> Scope<'_, 'm> {
 
     pub fn add_symbol(&mut self, symbol: ir::Symbol) -> Checked<Symbol> {
         require!(!symbol.name().is_empty(), "a symbol needs a name");
-        if let Some(existing) = self.symbols().find(symbol.name()).filter(|_| !symbol.linkage.is_local()) {
-            return Ok(existing);
-        }
         Ok(match &mut self.rights {
             Rights::Module(unit) => unit.add_symbol(symbol),
-            Rights::Function(unit, work) => {
-                work.added.push(symbol);
-                Symbol::new(unit.module.symbols.len() + work.added.len() - 1)
-            }
+            Rights::Function(unit, work) => work.add_symbol(unit, symbol),
         })
     }
 
@@ -150,7 +164,7 @@ impl<'m> Scope<'_, 'm> {
             Rights::Module(unit) => Ok(&mut unit.module.symbols[symbol_id(symbol)]),
             Rights::Function(unit, work) => match symbol.index().checked_sub(unit.module.symbols.len()) {
                 Some(index) => Ok(&mut work.added[index]),
-                None if symbol == work.symbol => Ok(work.own.get_or_insert_with(|| unit.symbol(symbol).clone())),
+                None if symbol == work.symbol => Ok(work.own_mut(unit)),
                 None => {
                     Err("a function pass may change only its own function and the symbols that it added".to_owned())
                 }

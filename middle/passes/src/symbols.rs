@@ -47,6 +47,13 @@ impl<'a> Symbols<'a> {
     }
 }
 
+/// A symbol that some other module defines.
+pub fn declaration(name: &str, kind: ir::SymbolKind) -> ir::Symbol {
+    let mut symbol = ir::Symbol::new(name, ir::Linkage::External, kind);
+    symbol.flags = ir::SymbolFlags::INTERPOSABLE;
+    symbol
+}
+
 pub fn describe(symbol: &ir::Symbol, defined: bool) -> SymbolInfo {
     let mut info = SymbolInfo {
         linkage: Linkage::from_inner(symbol.linkage).unwrap_or(Linkage::External),

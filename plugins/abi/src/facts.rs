@@ -11,7 +11,7 @@ flags! {
         NO_SIGNED_WRAP = 1,
         /// The same for the unsigned result.
         NO_UNSIGNED_WRAP = 2,
-        /// A division or right shift that leaves no remainder.
+        /// A division or right shift that leaves no remainder, or a `clz` or `ctz` whose operand is not zero.
         EXACT = 3,
         /// A call whose callee may be variadic.
         VARIADIC_CALL = 4,

@@ -1,4 +1,5 @@
-//! Handles are dense indices from 0, so an array is the natural map. None is ever reused within a function.
+//! Handles are dense indices from 0, so an array is the natural map. None is reused while a pass runs, but
+//! those within a function may be numbered afresh between passes.
 
 use std::marker::PhantomData;
 

@@ -160,7 +160,7 @@ host_functions! {
     }
 
     "Editing the module" {
-        /// The symbol of this name; if there is none, a new external function with these flags. In a function pass,
+        /// The symbol of this name; if there is none, a new external function with these flags. In a parallel pass,
         /// the handle of a new symbol is valid only until the pass returns.
         fn declare_function(name: *const c_char, flags: FunctionFlags) -> Symbol;
         /// The symbol of this name; if there is none, a new external object.

@@ -7,7 +7,7 @@ use std::iter::successors;
 
 /// A function's body.
 ///
-/// Handles are dense and never reused, so the `*_count` methods size a [`Map`], and whatever an edit adds has a
+/// Handles are dense, and not reused while a pass runs, so the `*_count` methods size a [`Map`], and whatever an edit adds has a
 /// handle at or above the earlier count.
 #[repr(transparent)]
 pub struct Function(abi::Function);

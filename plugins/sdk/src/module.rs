@@ -7,7 +7,7 @@ use std::marker::PhantomData;
 
 /// The module's symbols and target, and the running pass's options. Every pass may use all of it.
 ///
-/// A symbol that a function pass adds gets its place, in a fixed order, later: its handle is valid only until the
+/// A symbol that a parallel pass adds gets its place, in a fixed order, later: its handle is valid only until the
 /// pass returns from that function.
 #[derive(Clone, Copy)]
 pub struct Symbols(PhantomData<*const ()>);

@@ -29,8 +29,33 @@ pub fn add(registry: &mut Registry, file: &Path) -> Result<()> {
     if registry.files().any(|loaded| same_file::is_same_file(loaded, file).unwrap_or(false)) {
         return Ok(());
     }
-    let library = if file.extension() == Some("c".as_ref()) { compile(file)? } else { file.to_owned() };
+    let library = if is_c(file) { compile(file)? } else { file.to_owned() };
     Ok(registry.load(&library, file, Origin::User)?)
+}
+
+fn is_c(file: &Path) -> bool {
+    file.extension() == Some("c".as_ref())
+}
+
+/// The file of each named plugin, and the headers that those in C include.
+pub fn source_files(plugins: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for name in plugins {
+        let file = find(name)?;
+        if !is_c(&file) {
+            files.push(file);
+            continue;
+        }
+        let rule = run(compiler(&file)?.args(["-MM", "-MT", "plugin", "-w"])).with_context(|| cannot_compile(&file))?;
+        let rule = String::from_utf8_lossy(&rule).replace("\\\n", " ").replace("\\ ", "\0");
+        let unescape = |word: &str| word.replace('\0', " ").replace("\\#", "#").replace("$$", "$").into();
+        files.extend(rule.split_ascii_whitespace().skip(1).map(unescape));
+    }
+    Ok(files)
+}
+
+fn cannot_compile(source: &Path) -> String {
+    format!("cannot compile the plugin '{}'", source.display())
 }
 
 /// The folder that holds `gantry.h`.
@@ -92,7 +117,7 @@ fn find(name: &Path) -> Result<PathBuf> {
 
 /// The cache's key is the preprocessed text, so a change to an included file is noticed too.
 fn compile(source: &Path) -> Result<PathBuf> {
-    let failed = || format!("cannot compile the plugin '{}'", source.display());
+    let failed = || cannot_compile(source);
     let preprocessed = run(compiler(source)?.args(["-E", "-w"])).with_context(failed)?;
     let name = format!("compiled-plugins/{}.{DLL_EXTENSION}", cache::key((preprocessed, cache::compiler_key()?)));
     cache::file(&name, || {

@@ -4,7 +4,7 @@ mod loading;
 mod scaffold;
 mod testing;
 
-pub use loading::{include_dir, load};
+pub use loading::{include_dir, load, source_files};
 pub use testing::read_text;
 
 use anyhow::{Context, Result};

@@ -22,6 +22,8 @@ pub struct Cache {
     loops: OnceLock<Loops>,
     pointers: OnceLock<Pointers>,
     summary: OnceLock<Summary>,
+    /// Whether every block is known to be reachable.
+    pub is_pruned: bool,
 }
 
 impl Cache {
@@ -35,6 +37,7 @@ impl Cache {
     pub fn flow_changed(&mut self) {
         self.dominators.take();
         self.loops.take();
+        self.is_pruned = false;
     }
 }
 

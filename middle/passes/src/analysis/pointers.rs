@@ -62,12 +62,12 @@ impl Origin {
 impl Pointers {
     pub fn new(func: &Func, symbols: &Symbols) -> Pointers {
         let mut origins = origins(func, symbols);
-        let escaped = escaped_objects(func, &origins);
+        let could_be_private =
+            |origin: &Origin| origin.is_identified() && !matches!(origin, Origin::Object(ObjectKind::Symbol, _));
+        let escaped =
+            if origins.0.iter().any(could_be_private) { escaped_objects(func, &origins) } else { FxHashSet::default() };
         let reenters = symbols.get(func.view.symbol).function_flags().contains(ir::FunctionFlags::CALLS_RETURNS_TWICE);
-        let is_private = |origin: Origin| {
-            let is_named = matches!(origin, Origin::Object(ObjectKind::Symbol, _));
-            origin.is_identified() && !is_named && !reenters && !escaped.contains(&origin)
-        };
+        let is_private = |origin: Origin| could_be_private(&origin) && !reenters && !escaped.contains(&origin);
         forget_doubtful_sums(func, &mut origins, is_private);
         let mut table = Table::default();
         table.0.extend(func.values.handles().map(|value| match origins[value] {

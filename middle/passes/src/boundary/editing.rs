@@ -107,13 +107,22 @@ pub extern "C" fn set_op(function: *mut Function, inst: Inst, op: *const Op) {
     });
 }
 
+/// A position that C has left as zeros is the unknown one.
+fn position(func: &Func, scope: &Scope, given: Position) -> Checked<Position> {
+    if (given.file, given.line) == (File(0), 0) {
+        return Ok(Position::default());
+    }
+    scope.check_position(given).and(func.check_site(given.inlined_at)).map(|()| given)
+}
+
 pub extern "C" fn set_facts(function: *mut Function, inst: Inst, facts: *const Facts) {
     edit("set_facts", function, |func, scope| {
-        let facts = record(facts)?;
+        let mut facts = record(facts)?;
         func.check_inst(inst)?;
-        func.check_site(facts.position.inlined_at)?;
+        facts.position = position(func, scope, facts.position)?;
         require!(facts.probability < 100, "a probability is at most 99, not {}", facts.probability);
-        scope.check_position(facts.position).map(|()| func.set_facts(inst, facts))
+        func.set_facts(inst, facts);
+        Ok(())
     });
 }
 
@@ -228,8 +237,8 @@ pub extern "C" fn set_edge(function: *mut Function, edge: Edge, destination: *co
 
 fn slot_data(func: &Func, scope: &Scope, data: *const SlotData) -> Checked<SlotData> {
     let data = record(data)?;
-    check_alignment(data.alignment).and(scope.check_position(data.position))?;
-    func.check_site(data.position.inlined_at).map(|()| data)
+    check_alignment(data.alignment)?;
+    Ok(SlotData { position: position(func, scope, data.position)?, ..data })
 }
 
 pub extern "C" fn add_slot(function: *mut Function, slot: *const SlotData, variable: *const c_char) -> Slot {

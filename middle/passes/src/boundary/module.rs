@@ -6,7 +6,7 @@ use crate::Checked;
 use crate::function::numbers::symbol_id;
 use crate::function::{Func, POINTER};
 use crate::scope::Scope;
-use crate::symbols::{check_alignment, describe, update};
+use crate::symbols::{check_alignment, declaration, describe, update};
 use gantry_ir as ir;
 use gantry_plugin_abi::*;
 use std::cell::RefCell;
@@ -96,11 +96,7 @@ pub extern "C" fn relocations(symbol: Symbol, offset: u64, size: u64) -> List<Re
 }
 
 fn declare(name: &str, symbol: *const c_char, kind: ir::SymbolKind) -> Symbol {
-    serve(name, |scope| {
-        let mut declaration = ir::Symbol::new(text(symbol), ir::Linkage::External, kind);
-        declaration.flags = ir::SymbolFlags::INTERPOSABLE;
-        scope.add_symbol(declaration)
-    })
+    serve(name, |scope| scope.add_symbol(declaration(&text(symbol), kind)))
 }
 
 pub extern "C" fn declare_function(name: *const c_char, flags: FunctionFlags) -> Symbol {
@@ -187,9 +183,9 @@ pub extern "C" fn define_function(
     result_count: usize,
 ) {
     serve("define_function", |scope| {
-        let declaration = scope.symbols().check(symbol)?;
-        let is_declaration = declaration.function().is_some() && !scope.is_defined(symbol);
-        require!(is_declaration, "'{}' is not a function without a body", declaration.name());
+        let declared = scope.symbols().check(symbol)?;
+        let is_declaration = declared.function().is_some() && !scope.is_defined(symbol);
+        require!(is_declaration, "'{}' is not a function without a body", declared.name());
         let unit = scope.whole_unit()?;
         let mut func = Func::new(
             symbol,

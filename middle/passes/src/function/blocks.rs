@@ -111,6 +111,9 @@ impl Func {
     }
 
     pub fn remove_unreachable_blocks(&mut self) -> usize {
+        if self.cache.is_pruned {
+            return 0;
+        }
         let mut reached = super::Table::filled(self.blocks.count(), false);
         let mut waiting: Vec<Block> = self.view.entry.some().into_iter().collect();
         while let Some(block) = waiting.pop() {
@@ -120,6 +123,7 @@ impl Func {
         }
         let unreached: Vec<Block> = self.layout().filter(|&block| !reached[block]).collect();
         unreached.iter().for_each(|&block| self.remove_block(block));
+        self.cache.is_pruned = true;
         unreached.len()
     }
 

@@ -21,7 +21,6 @@ struct Exporter<'a> {
     blocks: Table<Block, u32>,
     slots: Table<Slot, Option<clif::StackSlot>>,
     asms: Table<Asm, Option<ir::AsmId>>,
-    signatures: Table<Signature, Option<clif::SigRef>>,
     callees: FxHashMap<(Callee, Signature), clif::FuncRef>,
     globals: FxHashMap<(u32, i64, bool), clif::GlobalValue>,
     memory_flags: [Option<clif::MemFlags>; 64],
@@ -43,6 +42,19 @@ impl Func {
             }
         }
         exporter.run(blocks as usize, values as usize)
+    }
+
+    /// Numbers everything afresh once most handles are dead, since each pass sizes its arrays by the highest.
+    pub fn compact_if_sparse(&mut self) -> bool {
+        let is_sparse = self.insts.count() > 2 * self.view.size as usize + 64 && self.check_structure().is_ok();
+        is_sparse && self.replace_with(&self.export()).is_ok()
+    }
+
+    pub fn replace_with(&mut self, body: &ir::Body) -> crate::Checked {
+        let edits = self.view.edits;
+        *self = Func::import(self.view.symbol, body)?;
+        self.view.edits += edits;
+        Ok(())
     }
 
     /// With values, blocks and slots numbered as their handles are, for people to read.
@@ -70,7 +82,6 @@ impl<'a> Exporter<'a> {
             blocks: Table::filled(func.blocks.count(), 0),
             slots: Table::filled(func.slots.count(), None),
             asms: Table::filled(func.asms.count(), None),
-            signatures: Table::filled(func.signatures.count(), None),
             callees: FxHashMap::default(),
             globals: FxHashMap::default(),
             memory_flags: [None; 64],
@@ -222,15 +233,14 @@ impl<'a> Exporter<'a> {
         })
     }
 
+    /// No two callees share a signature, so that code generation may change one in place.
     fn signature(&mut self, op: Op) -> clif::SigRef {
-        let signature = Signature(op.imm as u32);
-        *self.signatures[signature]
-            .get_or_insert_with(|| self.body.func.import_signature(self.func.clif_signature(signature)))
+        self.body.func.import_signature(self.func.clif_signature(Signature(op.imm as u32)))
     }
 
     fn callee(&mut self, op: Op) -> clif::FuncRef {
-        let (callee, signature) = (op.callee().expect("the format is that of a direct call"), self.signature(op));
-        *self.callees.entry((callee, Signature(op.imm as u32))).or_insert_with(|| {
+        let (callee, signature) = (op.callee().expect("the format is that of a direct call"), Signature(op.imm as u32));
+        *self.callees.entry((callee, signature)).or_insert_with(|| {
             let callee = match callee {
                 Callee::Symbol(symbol) => ir::Callee::Symbol(symbol_id(symbol)),
                 Callee::Intrinsic(intrinsic) => ir::Callee::Intrinsic(intrinsic.inner()),
@@ -238,8 +248,7 @@ impl<'a> Exporter<'a> {
                     *self.asms[asm].get_or_insert_with(|| self.body.asms.push(self.func.asms[asm].clone())),
                 ),
             };
-            let name = clif::ExternalName::User(self.body.func.declare_imported_user_function(callee.external_name()));
-            self.body.func.import_function(clif::ExtFuncData { name, signature, colocated: false, patchable: false })
+            callee.import(&mut self.body.func, self.func.clif_signature(signature))
         })
     }
 }

@@ -3,6 +3,7 @@
 use super::Func;
 use super::numbers::{Code, symbol_id, type_name};
 use crate::Checked;
+use cranelift_codegen::ir::{self as clif, InstructionData};
 use cranelift_codegen::settings;
 use gantry_ir::SymbolTable;
 use gantry_plugin_abi::*;
@@ -54,7 +55,17 @@ impl Func {
         static FLAGS: LazyLock<settings::Flags> = LazyLock::new(|| settings::Flags::new(settings::builder()));
         self.check_structure()?;
         self.check_types()?;
-        cranelift_codegen::verify_function(&self.export_as_numbered().func, &*FLAGS).map_err(|errors| {
+        let mut body = self.export_as_numbered();
+        // The verifier refuses these two unless it is given a back end, which the passes know nothing of.
+        for inst in body.insts().collect::<Vec<_>>() {
+            if let InstructionData::NullAry {
+                opcode: opcode @ (clif::Opcode::GetFramePointer | clif::Opcode::GetReturnAddress),
+            } = &mut body.func.dfg.insts[inst]
+            {
+                *opcode = clif::Opcode::GetStackPointer;
+            }
+        }
+        cranelift_codegen::verify_function(&body.func, &*FLAGS).map_err(|errors| {
             let error = &errors.0[0];
             let place = error.context.as_ref().and_then(|context| context.split(';').next());
             format!("'{}': {}", place.map_or(error.location.to_string(), |text| text.trim().to_owned()), error.message)

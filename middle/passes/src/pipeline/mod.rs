@@ -35,6 +35,8 @@ pub struct Pipeline {
     pub(crate) stages: Vec<Stage>,
     /// Whether the last step is the e-graph, which then runs on the functions as they leave the tables.
     pub(crate) ends_with_egraph: bool,
+    /// Whether any standard pass or the e-graph runs.
+    pub(crate) optimizes: bool,
     pub(crate) step_count: usize,
     /// How many runs of passes bisection has numbered.
     pub(crate) runs: AtomicU64,

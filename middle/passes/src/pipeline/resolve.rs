@@ -47,6 +47,8 @@ impl Pipeline {
             options: options.clone(),
             stages: stages(&steps[..final_egraph.unwrap_or(steps.len())]).map_err(explain)?,
             ends_with_egraph: final_egraph.is_some(),
+            optimizes: steps.iter().any(|step| matches!(step, Step::Egraph))
+                || registry.passes.iter().any(|pass| pass.is_standard() && used.contains(&&*pass.name)),
             step_count: resolver.passes,
             runs: AtomicU64::new(0),
             steps,

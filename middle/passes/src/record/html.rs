@@ -15,7 +15,7 @@ const SCRIPTS: [&str; 2] = [include_str!("report/graph.js"), include_str!("repor
 const DIFF_TIME: Duration = Duration::from_millis(500);
 /// The source that is shown around the lines that the IR names.
 const CONTEXT_LINES: u32 = 3;
-const LONGEST_GAP_SHOWN: u32 = 60;
+const LONGEST_GAP_SHOWN: u32 = 15;
 
 impl Record {
     /// `assembly` is what `-S` writes, with `.loc` marks; it may be empty.

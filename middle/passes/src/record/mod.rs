@@ -1,6 +1,7 @@
 //! What happened to one module, kept for the reports.
 
 mod html;
+mod readable;
 mod reports;
 mod watcher;
 

@@ -1,5 +1,6 @@
 //! Watches each run of a pass: numbers it for bisection, times it, and prints or keeps the IR around it.
 
+use super::readable::inline_declarations;
 use super::{Output, Record, Snapshot};
 use crate::function::numbers::symbol_id;
 use crate::scope::Work;
@@ -164,9 +165,8 @@ impl<'a> Watcher<'a> {
         if is_singled_out || names(&self.options.print_before, pass) {
             self.print("before", pass, subject, output);
         }
-        if let (Subject::Body(..), true) = (subject, self.follows_changes()) {
-            // Leaving the tables renumbered the function, which is not this pass's doing.
-            self.compare("renumber", subject, output, false);
+        if let Subject::Body(..) = subject {
+            self.note_renumbering(subject, output);
         }
         let start = (self.record.keeps_times() || self.follows_changes()).then(|| {
             let (size, version) = subject.measure();
@@ -193,6 +193,13 @@ impl<'a> Watcher<'a> {
         }
     }
 
+    /// Keeps new numbers, which are the host's doing, out of the next pass's diff.
+    pub fn note_renumbering(&self, subject: &Subject, output: &mut Output) {
+        if self.follows_changes() {
+            self.compare("renumber", subject, output, false);
+        }
+    }
+
     /// For changes that are made outside any run, as a finish hook's are.
     pub fn note_changes(&self, pass: &str, unit: &Unit, output: &mut Output) {
         if self.follows_changes() {
@@ -211,7 +218,7 @@ impl<'a> Watcher<'a> {
             {
                 continue;
             }
-            let text = subject.function_text(function);
+            let text = inline_declarations(&subject.function_text(function));
             let (_, earlier) = self.record.kept().texts.insert(function, (version, text.clone())).unwrap_or_default();
             if text == earlier {
                 continue;

@@ -5,8 +5,9 @@ use super::fold::fold_branches;
 use crate::Error;
 use crate::analysis::CallGraph;
 use crate::function::Func;
-use crate::function::numbers::symbol_id;
-use crate::symbols::Symbols;
+use crate::manager::largest_first;
+use crate::scope::Work;
+use crate::symbols::{Symbols, declaration};
 use crate::unit::Unit;
 use gantry_ir::{self as ir, FunctionFlags as Flags};
 use gantry_plugin_abi::{Block, Callee, Inst, Opcode, Purpose, Symbol};
@@ -62,56 +63,70 @@ pub fn inline(caller: &mut Func, call: Inst, callee: &Func, symbols: &Symbols) -
 }
 
 pub fn inline_always(unit: &mut Unit) -> Result<(), Error> {
-    let must_inline = |unit: &Unit, symbol| unit.symbol(symbol).function_flags().contains(Flags::ALWAYS_INLINE);
     if !unit.functions().into_iter().any(|symbol| must_inline(unit, symbol)) {
         return Ok(());
     }
-    for symbol in CallGraph::of_calls(unit, |callee| must_inline(unit, callee)).order {
-        let Some(mut func) = unit.lend(symbol) else { continue };
-        // Last first, so that splitting a block at a call never moves the same instruction twice.
-        let calls = func.insts.handles().rev().filter_map(|inst| match func.op(inst).callee() {
-            Some(Callee::Symbol(callee)) if must_inline(unit, callee) => Some((inst, callee)),
-            _ => None,
-        });
-        let calls: Vec<_> = calls.collect();
-        for &(call, callee) in &calls {
-            inline_or_call(unit, &mut func, call, callee)?;
+    for wave in CallGraph::of_calls(unit, |callee| must_inline(unit, callee)).waves() {
+        let mut jobs: Vec<_> =
+            wave.into_iter().filter_map(|symbol| Some((Work::new(unit.lend(symbol)?), Ok(())))).collect();
+        largest_first(
+            &mut jobs,
+            |(work, _)| work.function().view.size as usize,
+            |(work, result)| *result = inline_calls(unit, work),
+        );
+        let first_added = unit.module.symbols.len();
+        for (mut work, result) in jobs {
+            result?;
+            work.commit_symbols(unit, first_added);
+            work.give_back(unit);
         }
-        if !calls.is_empty() {
-            fold_branches(&mut func);
-        }
-        func.publish();
-        unit.put(func);
     }
     drop_unused_helpers(unit);
     Ok(())
 }
 
+fn must_inline(unit: &Unit, symbol: Symbol) -> bool {
+    unit.symbol(symbol).function_flags().contains(Flags::ALWAYS_INLINE)
+}
+
+fn inline_calls(unit: &Unit, work: &mut Work) -> Result<(), Error> {
+    let edits = work.function().view.edits;
+    // Last first, so that splitting a block at a call never moves the same instruction twice.
+    for call in work.function().insts.handles().rev() {
+        if let Some(Callee::Symbol(symbol)) = work.function().op(call).callee()
+            && let Some(callee) = unit.function(symbol).filter(|_| must_inline(unit, symbol))
+        {
+            inline_or_call(unit, work, call, callee)?;
+        }
+    }
+    let func = work.function_mut();
+    if func.view.edits != edits {
+        fold_branches(func);
+        func.compact_if_sparse();
+        func.publish();
+    }
+    Ok(())
+}
+
 /// A call that cannot be inlined stays a call, where there is something to call.
-fn inline_or_call(unit: &mut Unit, caller: &mut Func, call: Inst, symbol: Symbol) -> Result<(), Error> {
-    let Some(callee) = unit.function(symbol) else { return Ok(()) };
-    let name = unit.symbol(symbol).name();
+fn inline_or_call(unit: &Unit, work: &mut Work, call: Inst, callee: &Func) -> Result<(), Error> {
+    let (declared, position) = (unit.symbol(callee.view.symbol), work.function().facts[call].position);
     let refuse = |reason: &str| Error {
-        message: format!("cannot inline '{name}', which is marked 'always_inline': {reason}"),
-        location: unit.location(caller.facts[call].position),
+        message: format!("cannot inline '{}', which is marked 'always_inline': {reason}", declared.name()),
+        location: unit.location(position),
     };
-    if caller.view.size + callee.view.size > MAX_SIZE {
+    if work.function().view.size + callee.view.size > MAX_SIZE {
         return Err(refuse(&format!("the caller would have more than {MAX_SIZE} instructions")));
     }
-    match obstacle(caller, call, callee, &unit.symbols()) {
+    match obstacle(work.function(), call, callee, &unit.symbols()) {
         None => {
-            let (_, gained) = inline(caller, call, callee, &unit.symbols());
-            unit.module.symbols[symbol_id(caller.view.symbol)]
-                .function_mut()
-                .into_iter()
-                .for_each(|info| info.flags |= gained);
+            let (_, gained) = inline(work.function_mut(), call, callee, &unit.symbols());
+            work.add_flags(unit, gained);
         }
-        Some(reason) if callee.summary().needs_call_site && unit.symbol(symbol).linkage.is_local() => {
-            let external = name.strip_suffix(LOCAL_COPY).ok_or_else(|| refuse(&reason.to_string_lossy()))?;
-            let mut declaration =
-                ir::Symbol::new(external, ir::Linkage::External, ir::SymbolKind::Function(Default::default()));
-            declaration.flags = ir::SymbolFlags::INTERPOSABLE;
-            caller.insts[call].op.entity = unit.add_symbol(declaration).0;
+        Some(reason) if callee.summary().needs_call_site && declared.linkage.is_local() => {
+            let name = declared.name().strip_suffix(LOCAL_COPY).ok_or_else(|| refuse(&reason.to_string_lossy()))?;
+            let external = work.add_symbol(unit, declaration(name, ir::SymbolKind::Function(Default::default())));
+            work.function_mut().insts[call].op.entity = external.0;
         }
         Some(_) => {}
     }

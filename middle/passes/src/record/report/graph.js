@@ -1,0 +1,101 @@
+"use strict";
+
+// Draws a control-flow graph in layers. A block is {name, successors, size, cold, changed}.
+
+const NODE = { width: 84, height: 22, across: 100, down: 50, margin: 30 };
+
+function svgElement(tag, attributes, ...children) {
+  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+  element.append(...children);
+  return element;
+}
+
+// At most `limit` blocks, the nearest to `focus` in either direction, in their own order.
+function neighbourhood(blocks, focus, limit) {
+  const neighbours = new Map([...blocks.values()].map(block => [block.name, [...block.successors]]));
+  for (const block of blocks.values()) for (const next of block.successors) neighbours.get(next)?.push(block.name);
+  const near = new Set([focus]);
+  for (const name of near) {
+    // A dispatch block's hundreds of neighbours would crowd out everything else.
+    for (const other of neighbours.get(name)?.slice(0, limit / 6) ?? []) if (near.size < limit) near.add(other);
+  }
+  return new Map([...blocks].filter(([name]) => near.has(name)));
+}
+
+function reversePostorder(blocks) {
+  const seen = new Set(), order = [];
+  for (const root of blocks.keys()) {
+    const path = seen.has(root) ? [] : [[root, [...blocks.get(root).successors]]];
+    seen.add(root);
+    while (path.length) {
+      const next = path.at(-1)[1].pop();
+      if (next === undefined) order.push(path.pop()[0]);
+      else if (blocks.has(next) && !seen.has(next)) {
+        seen.add(next);
+        path.push([next, [...blocks.get(next).successors]]);
+      }
+    }
+  }
+  return order.reverse();
+}
+
+// Each block goes below all that lead forward to it, and as near to under them as its layer has room for.
+function layOut(blocks) {
+  const places = new Map(reversePostorder(blocks).map((name, rank) => [name, { rank, layer: 0, above: [] }]));
+  const layers = [];
+  for (const [name, place] of places) {
+    (layers[place.layer] ??= []).push(place);
+    for (const next of blocks.get(name).successors) {
+      const below = places.get(next);
+      if (below?.rank > place.rank) {
+        below.layer = Math.max(below.layer, place.layer + 1);
+        below.above.push(place);
+      }
+    }
+  }
+  for (const layer of layers) {
+    for (const place of layer) place.wish = place.above.reduce((sum, other) => sum + other.x / place.above.length, 0);
+    layer.sort((a, b) => a.wish - b.wish);
+    let free = -Infinity;
+    for (const place of layer) free = (place.x = Math.max(free, place.wish)) + NODE.across;
+    const drift = layer.reduce((sum, place) => sum + (place.x - place.wish) / layer.length, 0);
+    for (const place of layer) [place.x, place.y] = [place.x - drift, NODE.margin + place.layer * NODE.down];
+  }
+  return places;
+}
+
+function edgePath(from, to) {
+  const [side, half] = [NODE.width / 2, NODE.height / 2];
+  const distance = Math.abs(to.layer - from.layer), bulge = 16 + Math.min(44, 8 * distance);
+  if (to.rank <= from.rank) {
+    // Round the outside, which is the left for an edge that starts to the left of where it ends.
+    const way = from.x < to.x - 1 ? -1 : 1;
+    const [start, end, out] = [from.x + way * side, to.x + way * side, from.x + way * (side + bulge)];
+    return `M${start} ${from.y + 5}C${out} ${from.y + 12} ${out} ${to.y - 12} ${end} ${to.y - 5}`;
+  }
+  // An edge that skips layers swings out, so as not to run through the blocks between.
+  const swing = distance > 1 && Math.abs(to.x - from.x) < NODE.width ? side + bulge : 0;
+  const [start, end] = [from.y + half, to.y - half];
+  return `M${from.x} ${start}C${from.x - swing} ${start + 18} ${to.x - swing} ${end - 18} ${to.x} ${end}`;
+}
+
+function drawGraph(blocks) {
+  const places = layOut(blocks), edges = svgElement("g", {}), nodes = svgElement("g", {});
+  let [left, right, bottom] = [0, 0, 0];
+  for (const [name, place] of places) {
+    const block = blocks.get(name);
+    [left, right, bottom] = [Math.min(left, place.x), Math.max(right, place.x), Math.max(bottom, place.y)];
+    for (const to of [...block.successors].map(next => places.get(next)).filter(Boolean)) {
+      edges.append(svgElement("path", { class: to.rank <= place.rank ? "edge back" : "edge", d: edgePath(place, to) }));
+    }
+    const classes = ["node", block.cold && "cold", block.changed && "added"].filter(Boolean).join(" ");
+    const box = { x: -NODE.width / 2, y: -NODE.height / 2, width: NODE.width, height: NODE.height, rx: 4 };
+    nodes.append(svgElement("g", { class: classes, "data-block": name, transform: `translate(${place.x} ${place.y})` },
+      svgElement("rect", box), svgElement("text", {}, name), svgElement("title", {}, `${block.size} instructions`)));
+  }
+  const arrow = svgElement("marker", { id: "arrow", markerWidth: 7, markerHeight: 6, refX: 7, refY: 3, orient: "auto" },
+    svgElement("path", { d: "M0 0L7 3L0 6z" }));
+  const [width, height] = [right - left + 2 * NODE.across, bottom + NODE.margin];
+  return svgElement("svg", { width, height, viewBox: `${left - NODE.across} 0 ${width} ${height}` }, arrow, edges, nodes);
+}

@@ -2,7 +2,7 @@
 // run:
 #include <stdio.h>
 
-int scale(int x) { return x * 8; }
+int scale(int x) { return x * 9; }
 
 int main(void) {
     printf("%d\n", scale(5));

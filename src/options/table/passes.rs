@@ -1,0 +1,100 @@
+use crate::options::spec::{Spec, checked, flag, harmless, path, refused, switch, text};
+use crate::options::{Level, Options, Query};
+use anyhow::{Result, bail};
+use std::path::PathBuf;
+
+pub const SPECS: &[Spec] = &[
+    checked("-O<0|1|2|3|s>", "Run this level's pipeline; -O and -Og are -O1, -Oz is -Os", set_level),
+    text("--passes=<pipeline>", "Run this pipeline instead: a,b(key=value),O2, or none", |o, text| {
+        o.passes.pipeline = text
+    }),
+    path("-fplugin=<file>", "Load a plugin: a shared library, or a .c file", |o, file| o.plugins.push(file)),
+    text("-fplugin-arg-<name-key=value>", "Set a plugin's option", |o, setting| {
+        o.passes.plugin_arguments.push(setting)
+    }),
+    flag("--print-pipeline", "Show the pipeline and stop", |o| o.query = Some(Query::Pipeline)),
+    flag("--print-plugin-include-dir", "Show the folder of the plugin header", |o| {
+        o.query = Some(Query::PluginHeaderFolder)
+    }),
+    text("--print-before=<passes|all>", "Print the IR before these passes", |o, list| {
+        o.passes.print_before.extend(names(&list))
+    }),
+    text("--print-after=<passes|all>", "Print the IR after these passes", |o, list| {
+        o.passes.print_after.extend(names(&list))
+    }),
+    flag("--print-changed", "Print what each pass changes, as a diff", |o| o.passes.print_changed = true),
+    text("--filter-functions=<names>", "Print and report only these functions", |o, list| {
+        o.passes.filter_functions.extend(names(&list));
+    }),
+    flag("--verify-each", "Verify the IR after every pass", |o| {
+        (o.passes.verify_each, o.codegen.verify) = (true, true)
+    }),
+    text("-Rpass=<regex>", "Show what these passes did", |o, pattern| o.passes.remarks = Some(pattern)),
+    text("-Rpass-missed=<regex>", "Show what they could not do", |o, pattern| o.passes.missed_remarks = Some(pattern)),
+    text("-Rpass-analysis=<regex>", "Show what they found", |o, pattern| o.passes.analysis_remarks = Some(pattern)),
+    checked("--opt-bisect-limit=<number>", "Number the runs of passes, and skip those above this", |o, limit| {
+        o.passes.bisect_limit = Some(limit.parse()?);
+        Ok(())
+    }),
+    checked("--opt-bisect-print=<number>", "Print the IR before and after this run", |o, run| {
+        o.passes.bisect_print = Some(run.parse()?);
+        Ok(())
+    }),
+    flag("-ftime-report", "Show the time of each stage and pass", |o| {
+        (o.reports.time, o.passes.statistics) = (true, true)
+    }),
+    flag("-ftime-trace", "Write a Chrome trace beside the output", |o| o.passes.trace = true),
+    path("-ftime-trace=<file>", "Write it here", |o, file| (o.reports.trace_file, o.passes.trace) = (Some(file), true)),
+    path("--stats=<file.json>", "Write each pass's counters, time and size", want_statistics),
+    path("--pass-report=<file.html>", "Write a page that shows each pass's work", want_page),
+    switch("-f[no-]inline", "Inline functions; always_inline ones are inlined anyway", |o, on| o.no_inline = !on),
+    switch("-f[no-]optimize-sibling-calls", "Turn calls at a function's end into jumps", |o, on| {
+        o.no_sibling_calls = !on
+    }),
+    harmless(
+        "-f[no-]inline-<what>, -f[no-]tree-<pass>, -f[no-]ipa-<pass>, -f[no-]unroll-<what>, -f[no-]align-<what>, \
+         -f[no-]schedule-<what>, -f[no-]reorder-<what>, -f[no-]gcse<part>, -f[no-]vectorize, -f[no-]slp-vectorize, \
+         -f[no-]expensive-optimizations, -f[no-]strength-reduce, -f[no-]rename-registers, -f[no-]crossjumping, \
+         -f[no-]peel-loops, -f[no-]unswitch-loops, -f[no-]split-loops, -f[no-]tracer, -f[no-]web, -f[no-]caller-saves, \
+         -f[no-]defer-pop, -f[no-]partial-inlining, -f[no-]guess-branch-probability, -f[no-]prefetch-loop-arrays, \
+         -f[no-]aggressive-loop-optimizations, -f[no-]merge-constants, -f[no-]merge-all-constants, -f[no-]unit-at-a-time, \
+         -f[no-]conserve-stack, -f[no-]ivopts, -fvect-cost-model=<model>, --param=<setting>, --param {setting}",
+        "These tune GCC's passes; --passes= chooses Gantry's",
+    ),
+    harmless(
+        "-f[no-]lto, -flto=<jobs>, -flto-partition=<kind>, -f[no-]fat-lto-objects, -f[no-]use-linker-plugin",
+        "Objects hold machine code; 'gantry opt' merges modules",
+    ),
+    refused(
+        "-fprofile-<what>, -fauto-profile<file>, -fbranch-probabilities, -ftest-coverage, --coverage, -pg, -p, \
+         -finstrument-functions",
+        "Gantry has no built-in profiling or coverage; a plugin can instrument code",
+    ),
+];
+
+fn set_level(options: &mut Options, level: &str) -> Result<()> {
+    options.level = match (level, level.parse::<u32>()) {
+        (_, Ok(0)) => Level::O0,
+        ("" | "g", _) | (_, Ok(1)) => Level::O1,
+        (_, Ok(2)) => Level::O2,
+        (_, Ok(3..)) => Level::O3,
+        ("fast", _) => Level::Ofast,
+        ("s" | "z", _) => Level::Os,
+        _ => bail!("the levels are -O0, -O1, -O2, -O3, -Os, -Og, -Oz and -Ofast"),
+    };
+    Ok(())
+}
+
+fn names(list: &str) -> impl Iterator<Item = String> {
+    list.split(',').map(str::to_owned)
+}
+
+fn want_statistics(options: &mut Options, file: PathBuf) {
+    options.reports.statistics_file = Some(file);
+    options.passes.statistics = true;
+}
+
+fn want_page(options: &mut Options, file: PathBuf) {
+    options.reports.html_file = Some(file);
+    options.passes.history = true;
+}

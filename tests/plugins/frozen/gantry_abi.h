@@ -1,0 +1,1506 @@
+/* The C interface between Gantry and its plugins. Include gantry.h, which adds the entry point and shorthands.
+   This file is generated from the declarations in plugins/abi/src. */
+#ifndef GANTRY_ABI_H
+#define GANTRY_ABI_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* No item at all, for every kind of handle. */
+#define GANTRY_NONE 0xffffffffu
+
+/* Consecutive handles, or consecutive entries of a list. */
+typedef struct GantrySpan { uint32_t start, count; } GantrySpan;
+
+struct GantryFunction;
+typedef void (*GantryInitialize)(void);
+typedef void *(*GantryCreate)(void *data);
+typedef void (*GantryRunOnFunction)(struct GantryFunction *function, void *state);
+typedef void (*GantryRunOnModule)(void *state);
+
+#define GANTRY_MAJOR_VERSION 1
+#define GANTRY_MINOR_VERSION 0
+
+/* == Handles == */
+
+/* A basic block. */
+typedef uint32_t GantryBlock;
+
+/* An instruction. */
+typedef uint32_t GantryInst;
+
+/* An SSA value: an instruction's result or a block's parameter. */
+typedef uint32_t GantryValue;
+
+/* One destination of a branch, with the arguments that it passes. */
+typedef uint32_t GantryEdge;
+
+/* One place where a value is used. It is valid until the argument list that holds it changes length. */
+typedef uint32_t GantryUse;
+
+/* A stack slot. */
+typedef uint32_t GantrySlot;
+
+/* A signature. Within a function, equal signatures have equal handles. */
+typedef uint32_t GantrySignature;
+
+/* A 128-bit constant. Within a function, equal constants have equal handles. */
+typedef uint32_t GantryConstant;
+
+/* An inline assembly statement. */
+typedef uint32_t GantryAsm;
+
+/* A call that was inlined. */
+typedef uint32_t GantryInlineSite;
+
+/* A natural loop. */
+typedef uint32_t GantryLoop;
+
+/* A function, an object or an alias of the module. */
+typedef uint32_t GantrySymbol;
+
+/* A source file. */
+typedef uint32_t GantryFile;
+
+/* == Types and operations == */
+
+/* The type of a value. A pointer is an integer. An x87 `long double` is an `F128` whose low 80 bits hold it. */
+typedef uint8_t GantryType;
+enum {
+    /* No value; when building, "work it out from the arguments". */
+    GANTRY_VOID = 0,
+    GANTRY_I8 = 1, GANTRY_I16 = 2, GANTRY_I32 = 3, GANTRY_I64 = 4, GANTRY_I128 = 5, GANTRY_F16 = 6, GANTRY_F32 = 7,
+    GANTRY_F64 = 8, GANTRY_F128 = 9, GANTRY_I8X16 = 10, GANTRY_I16X8 = 11, GANTRY_I32X4 = 12, GANTRY_I64X2 = 13,
+    GANTRY_F32X4 = 14, GANTRY_F64X2 = 15, GANTRY_F16X8 = 16, GANTRY_I8X8 = 17, GANTRY_I16X4 = 18, GANTRY_I32X2 = 19,
+    GANTRY_F32X2 = 20,
+};
+
+/* The condition of `icmp`. */
+typedef uint8_t GantryIntCC;
+enum {
+    GANTRY_EQ = 0, GANTRY_NE = 1, GANTRY_SLT = 2, GANTRY_SGE = 3, GANTRY_SGT = 4, GANTRY_SLE = 5, GANTRY_ULT = 6,
+    GANTRY_UGE = 7, GANTRY_UGT = 8, GANTRY_ULE = 9,
+};
+
+/* The condition of `fcmp`. `Ne` and those that start with `U` hold when an operand is NaN. */
+typedef uint8_t GantryFloatCC;
+enum {
+    GANTRY_FLOAT_ORD = 0, GANTRY_FLOAT_UNO = 1, GANTRY_FLOAT_EQ = 2, GANTRY_FLOAT_NE = 3, GANTRY_FLOAT_ONE = 4,
+    GANTRY_FLOAT_UEQ = 5, GANTRY_FLOAT_LT = 6, GANTRY_FLOAT_UGE = 7, GANTRY_FLOAT_LE = 8, GANTRY_FLOAT_UGT = 9,
+    GANTRY_FLOAT_GT = 10, GANTRY_FLOAT_ULE = 11, GANTRY_FLOAT_GE = 12, GANTRY_FLOAT_ULT = 13,
+};
+
+/* The operation of `atomic_rmw`. */
+typedef uint8_t GantryAtomicOp;
+enum {
+    GANTRY_ATOMIC_ADD = 0, GANTRY_ATOMIC_SUB = 1, GANTRY_ATOMIC_AND = 2, GANTRY_ATOMIC_NAND = 3, GANTRY_ATOMIC_OR = 4,
+    GANTRY_ATOMIC_XOR = 5, GANTRY_ATOMIC_XCHG = 6, GANTRY_ATOMIC_UMIN = 7, GANTRY_ATOMIC_UMAX = 8,
+    GANTRY_ATOMIC_SMIN = 9, GANTRY_ATOMIC_SMAX = 10,
+};
+
+/* Why a trap is there. The numbers are those of CLIF's `user` codes. */
+typedef uint8_t GantryTrap;
+enum {
+    /* Control never gets here, and passes may assume so. */
+    GANTRY_TRAP_UNREACHABLE = 1,
+    /* Stops the program, as `__builtin_trap` does. */
+    GANTRY_TRAP_ABORT = 2,
+};
+
+/* What a `call` names. */
+typedef uint8_t GantryCalleeKind;
+enum {
+    GANTRY_CALLEE_SYMBOL = 0, GANTRY_CALLEE_INTRINSIC = 1, GANTRY_CALLEE_ASM = 2,
+};
+
+/* An operation that CLIF lacks, written as a call to `gantry.NAME`. Pointers and sizes are `I64`. */
+typedef uint32_t GantryIntrinsic;
+enum {
+    /* `(to, from, size)`. The two ranges are the same or do not overlap. */
+    GANTRY_INTRINSIC_MEMCPY = 0,
+    /* `(to, from, size)` */
+    GANTRY_INTRINSIC_MEMMOVE = 1,
+    /* `(to, byte: i32, size)` */
+    GANTRY_INTRINSIC_MEMSET = 2,
+    /* `(list)`: fills in a `va_list`. */
+    GANTRY_INTRINSIC_VA_START = 3,
+    /* `(size, alignment) -> pointer`, with a constant alignment. */
+    GANTRY_INTRINSIC_ALLOCA = 4,
+    /* `() -> mark` */
+    GANTRY_INTRINSIC_STACK_SAVE = 5,
+    /* `(mark)`: frees what `alloca` has given since the mark was taken. */
+    GANTRY_INTRINSIC_STACK_RESTORE = 6,
+    /* `(slot address)`: the slot comes to life here, with indeterminate contents. */
+    GANTRY_INTRINSIC_LIFETIME_START = 7,
+    /* `(slot address)`: the slot is dead until it next comes to life. */
+    GANTRY_INTRINSIC_LIFETIME_END = 8,
+    /* `(value) -> i32`: 1 if the value is a constant. A pass may answer; the host answers what is left. */
+    GANTRY_INTRINSIC_CONSTANT_P = 9,
+    /* `(pointer, kind: i32) -> size`, answered in the same way. */
+    GANTRY_INTRINSIC_OBJECT_SIZE = 10,
+    /* `() -> i32`: the number of extra arguments of the call that is inlined. */
+    GANTRY_INTRINSIC_VA_ARG_PACK_LEN = 11,
+    /* `(address, for_write: i32, locality: i32)`, the last two constant. */
+    GANTRY_INTRINSIC_PREFETCH = 12,
+    GANTRY_INTRINSIC_X87_ADD = 13, GANTRY_INTRINSIC_X87_SUB = 14, GANTRY_INTRINSIC_X87_MUL = 15,
+    GANTRY_INTRINSIC_X87_DIV = 16, GANTRY_INTRINSIC_X87_NEG = 17, GANTRY_INTRINSIC_X87_ABS = 18,
+    GANTRY_INTRINSIC_X87_SQRT = 19,
+    /* `(a, b) -> i32`: 0 if equal, 1 if less, 2 if greater, 3 if unordered. */
+    GANTRY_INTRINSIC_X87_COMPARE = 20,
+    GANTRY_INTRINSIC_X87_FROM_F32 = 21, GANTRY_INTRINSIC_X87_FROM_F64 = 22, GANTRY_INTRINSIC_X87_FROM_I64 = 23,
+    GANTRY_INTRINSIC_X87_FROM_U64 = 24, GANTRY_INTRINSIC_X87_TO_F32 = 25, GANTRY_INTRINSIC_X87_TO_F64 = 26,
+    GANTRY_INTRINSIC_X87_TO_I64 = 27, GANTRY_INTRINSIC_X87_TO_U64 = 28,
+};
+
+/* CLIF's flags on a memory access or a `bitcast`. */
+typedef uint8_t GantryMemFlags;
+enum {
+    /* The address is valid. */
+    GANTRY_MEMORY_NO_TRAP = 1,
+    /* The address is a multiple of the size. */
+    GANTRY_MEMORY_ALIGNED = 2,
+    /* The memory never changes. */
+    GANTRY_MEMORY_READ_ONLY = 4,
+    /* The access may move anywhere that its operands allow. */
+    GANTRY_MEMORY_CAN_MOVE = 8,
+    /* Little-endian. A `bitcast` that changes the number of lanes needs it. */
+    GANTRY_MEMORY_LITTLE = 16,
+    /* Big-endian. */
+    GANTRY_MEMORY_BIG = 32,
+};
+
+/* What an instruction may do besides computing its results. With none it may be removed, merged or moved. */
+typedef uint8_t GantryEffects;
+enum {
+    /* Reads memory that can change. */
+    GANTRY_EFFECT_READS = 1,
+    /* Writes memory. */
+    GANTRY_EFFECT_WRITES = 2,
+    /* Stays, and keeps its order among others like it: a branch, a volatile access, a call that may not return. */
+    GANTRY_EFFECT_ORDERED = 4,
+    /* May fault, as a load or a division does. It may go if unused, but not move to where it did not run. */
+    GANTRY_EFFECT_MAY_FAULT = 8,
+    /* Its reads and writes go only through its pointer arguments, and it keeps none of them. */
+    GANTRY_EFFECT_ONLY_ARGUMENTS = 16,
+};
+
+/* What an instruction does. Arguments are in CLIF's order. A removed instruction reads as `nop`. */
+typedef uint16_t GantryOpcode;
+enum {
+    GANTRY_OP_NOP = 0,
+    /* One edge. */
+    GANTRY_OP_JUMP = 1,
+    /* `(condition)`, with the edges then and else. */
+    GANTRY_OP_BRIF = 2,
+    /* `(index: i32)`. The first edge is the default; the table follows. */
+    GANTRY_OP_BR_TABLE = 3,
+    /* `(results...)` */
+    GANTRY_OP_RETURN = 4,
+    /* `code` is the trap code. */
+    GANTRY_OP_TRAP = 5,
+    /* As `call`, and ends the block. */
+    GANTRY_OP_RETURN_CALL = 6,
+    /* As `call_indirect`, and ends the block. */
+    GANTRY_OP_RETURN_CALL_INDIRECT = 7,
+    /* `(arguments...)`. `code` is the kind of callee, `entity` the callee and `imm` the signature. */
+    GANTRY_OP_CALL = 8,
+    /* `(pointer, arguments...)`. `imm` is the signature. */
+    GANTRY_OP_CALL_INDIRECT = 9,
+    /* `(condition)`. `code` is the trap code. */
+    GANTRY_OP_TRAPZ = 10,
+    /* As `trapz`. */
+    GANTRY_OP_TRAPNZ = 11,
+    GANTRY_OP_DEBUGTRAP = 12, GANTRY_OP_FENCE = 13, GANTRY_OP_SEQUENCE_POINT = 14, GANTRY_OP_SET_PINNED_REG = 15,
+    /* `(address)`. `imm` is the offset and `code` the memory flags, as for every load and store. */
+    GANTRY_OP_LOAD = 16,
+    GANTRY_OP_ULOAD8 = 17, GANTRY_OP_SLOAD8 = 18, GANTRY_OP_ULOAD16 = 19, GANTRY_OP_SLOAD16 = 20,
+    GANTRY_OP_ULOAD32 = 21, GANTRY_OP_SLOAD32 = 22, GANTRY_OP_ULOAD8X8 = 23, GANTRY_OP_SLOAD8X8 = 24,
+    GANTRY_OP_ULOAD16X4 = 25, GANTRY_OP_SLOAD16X4 = 26, GANTRY_OP_ULOAD32X2 = 27, GANTRY_OP_SLOAD32X2 = 28,
+    /* `(value, address)` */
+    GANTRY_OP_STORE = 29,
+    GANTRY_OP_ISTORE8 = 30, GANTRY_OP_ISTORE16 = 31, GANTRY_OP_ISTORE32 = 32,
+    /* `(address)`. The atomic operations have no offset. */
+    GANTRY_OP_ATOMIC_LOAD = 33,
+    /* `(value, address)` */
+    GANTRY_OP_ATOMIC_STORE = 34,
+    /* `(address, value)`. `entity` is the operation. */
+    GANTRY_OP_ATOMIC_RMW = 35,
+    /* `(address, expected, replacement)` */
+    GANTRY_OP_ATOMIC_CAS = 36,
+    /* `imm` is the number, sign-extended from its type. */
+    GANTRY_OP_ICONST = 37,
+    /* `imm` holds the bits. */
+    GANTRY_OP_F16CONST = 38,
+    /* `imm` holds the bits. */
+    GANTRY_OP_F32CONST = 39,
+    /* `imm` holds the bits. */
+    GANTRY_OP_F64CONST = 40,
+    /* `entity` is the constant. */
+    GANTRY_OP_F128CONST = 41,
+    /* `entity` is the constant. */
+    GANTRY_OP_VCONST = 42,
+    /* `entity` is the slot and `imm` the offset. */
+    GANTRY_OP_STACK_ADDR = 43,
+    /* `entity` is the symbol and `imm` the offset. CLIF's `func_addr` reads as this too. */
+    GANTRY_OP_SYMBOL_VALUE = 44,
+    /* As `symbol_value`, for a thread-local object. */
+    GANTRY_OP_TLS_VALUE = 45,
+    GANTRY_OP_GET_FRAME_POINTER = 46, GANTRY_OP_GET_STACK_POINTER = 47, GANTRY_OP_GET_RETURN_ADDRESS = 48,
+    GANTRY_OP_GET_PINNED_REG = 49,
+    /* `(a, b) -> i8`. `code` is the condition. */
+    GANTRY_OP_ICMP = 50,
+    /* `(a, b) -> i8`. `code` is the condition. */
+    GANTRY_OP_FCMP = 51,
+    /* `(condition, then, else)` */
+    GANTRY_OP_SELECT = 52,
+    GANTRY_OP_SELECT_SPECTRE_GUARD = 53, GANTRY_OP_BITSELECT = 54, GANTRY_OP_BLENDV = 55, GANTRY_OP_IADD = 56,
+    GANTRY_OP_ISUB = 57, GANTRY_OP_IMUL = 58, GANTRY_OP_INEG = 59, GANTRY_OP_IABS = 60, GANTRY_OP_UMULHI = 61,
+    GANTRY_OP_SMULHI = 62, GANTRY_OP_UDIV = 63, GANTRY_OP_SDIV = 64, GANTRY_OP_UREM = 65, GANTRY_OP_SREM = 66,
+    GANTRY_OP_SMIN = 67, GANTRY_OP_UMIN = 68, GANTRY_OP_SMAX = 69, GANTRY_OP_UMAX = 70, GANTRY_OP_BAND = 71,
+    GANTRY_OP_BOR = 72, GANTRY_OP_BXOR = 73, GANTRY_OP_BNOT = 74, GANTRY_OP_ISHL = 75, GANTRY_OP_USHR = 76,
+    GANTRY_OP_SSHR = 77, GANTRY_OP_ROTL = 78, GANTRY_OP_ROTR = 79, GANTRY_OP_BITREV = 80, GANTRY_OP_CLZ = 81,
+    GANTRY_OP_CLS = 82, GANTRY_OP_CTZ = 83, GANTRY_OP_BSWAP = 84, GANTRY_OP_POPCNT = 85, GANTRY_OP_BMASK = 86,
+    GANTRY_OP_UADD_OVERFLOW = 87, GANTRY_OP_SADD_OVERFLOW = 88, GANTRY_OP_USUB_OVERFLOW = 89,
+    GANTRY_OP_SSUB_OVERFLOW = 90, GANTRY_OP_UMUL_OVERFLOW = 91, GANTRY_OP_SMUL_OVERFLOW = 92,
+    GANTRY_OP_UADD_OVERFLOW_CIN = 93, GANTRY_OP_SADD_OVERFLOW_CIN = 94, GANTRY_OP_USUB_OVERFLOW_BIN = 95,
+    GANTRY_OP_SSUB_OVERFLOW_BIN = 96,
+    /* `(a, b)`. `code` is the trap code. */
+    GANTRY_OP_UADD_OVERFLOW_TRAP = 97,
+    GANTRY_OP_FADD = 98, GANTRY_OP_FSUB = 99, GANTRY_OP_FMUL = 100, GANTRY_OP_FDIV = 101, GANTRY_OP_SQRT = 102,
+    GANTRY_OP_FMA = 103, GANTRY_OP_FNEG = 104, GANTRY_OP_FABS = 105, GANTRY_OP_FCOPYSIGN = 106, GANTRY_OP_FMIN = 107,
+    GANTRY_OP_FMAX = 108, GANTRY_OP_CEIL = 109, GANTRY_OP_FLOOR = 110, GANTRY_OP_TRUNC = 111, GANTRY_OP_NEAREST = 112,
+    /* `(value)`. `code` is the memory flags. */
+    GANTRY_OP_BITCAST = 113,
+    GANTRY_OP_IREDUCE = 114, GANTRY_OP_UEXTEND = 115, GANTRY_OP_SEXTEND = 116, GANTRY_OP_ISPLIT = 117,
+    GANTRY_OP_ICONCAT = 118, GANTRY_OP_FPROMOTE = 119, GANTRY_OP_FDEMOTE = 120, GANTRY_OP_FCVT_TO_UINT = 121,
+    GANTRY_OP_FCVT_TO_SINT = 122, GANTRY_OP_FCVT_TO_UINT_SAT = 123, GANTRY_OP_FCVT_TO_SINT_SAT = 124,
+    GANTRY_OP_FCVT_FROM_UINT = 125, GANTRY_OP_FCVT_FROM_SINT = 126,
+    /* `(vector, value)`. `code` is the lane. */
+    GANTRY_OP_INSERTLANE = 127,
+    /* `(vector)`. `code` is the lane. */
+    GANTRY_OP_EXTRACTLANE = 128,
+    /* `(a, b)`. `entity` is the constant that picks each byte. */
+    GANTRY_OP_SHUFFLE = 129,
+    GANTRY_OP_SPLAT = 130, GANTRY_OP_SCALAR_TO_VECTOR = 131, GANTRY_OP_SWIZZLE = 132, GANTRY_OP_VANY_TRUE = 133,
+    GANTRY_OP_VALL_TRUE = 134, GANTRY_OP_VHIGH_BITS = 135, GANTRY_OP_AVG_ROUND = 136, GANTRY_OP_UADD_SAT = 137,
+    GANTRY_OP_SADD_SAT = 138, GANTRY_OP_USUB_SAT = 139, GANTRY_OP_SSUB_SAT = 140, GANTRY_OP_SQMUL_ROUND_SAT = 141,
+    GANTRY_OP_SNARROW = 142, GANTRY_OP_UNARROW = 143, GANTRY_OP_UUNARROW = 144, GANTRY_OP_SWIDEN_LOW = 145,
+    GANTRY_OP_SWIDEN_HIGH = 146, GANTRY_OP_UWIDEN_LOW = 147, GANTRY_OP_UWIDEN_HIGH = 148, GANTRY_OP_IADD_PAIRWISE = 149,
+    GANTRY_OP_FVDEMOTE = 150, GANTRY_OP_FVPROMOTE_LOW = 151, GANTRY_OP_X86_PSHUFB = 152, GANTRY_OP_X86_PMULHRSW = 153,
+    GANTRY_OP_X86_PMADDUBSW = 154, GANTRY_OP_X86_CVTT2DQ = 155,
+};
+
+/* An instruction apart from its arguments and edges. Fields that the opcode does not use are 0, so two instructions of
+   a function do the same if their operations and arguments are equal. */
+typedef struct GantryOp {
+    /* What it does, and what the other fields mean. */
+    GantryOpcode opcode;
+    /* The type of the first result. When building, it is needed only where the arguments do not decide it. */
+    GantryType ty;
+    /* A condition, memory flags, a lane, a trap code or a kind of callee. */
+    uint8_t code;
+    /* A symbol, slot, constant, intrinsic, assembly statement or atomic operation. */
+    uint32_t entity;
+    /* A number, an offset, or a call's signature. A call built with the signature "none" gets one made from its
+       arguments and `ty`, in the target's convention. */
+    int64_t imm;
+} GantryOp;
+
+/* == Facts == */
+
+/* Facts about one instruction. */
+typedef uint16_t GantryInstFlags;
+enum {
+    /* A memory access, or `gantry.memcpy`, that is never removed, repeated, merged or moved past another. */
+    GANTRY_INST_VOLATILE = 1,
+    /* `iadd`, `isub`, `imul`, `ineg` or `ishl` whose signed result fits its type. */
+    GANTRY_INST_NO_SIGNED_WRAP = 2,
+    /* The same for the unsigned result. */
+    GANTRY_INST_NO_UNSIGNED_WRAP = 4,
+    /* A division or right shift that leaves no remainder. */
+    GANTRY_INST_EXACT = 8,
+    /* A call whose callee may be variadic. */
+    GANTRY_INST_VARIADIC_CALL = 16,
+    /* A call whose `f128` results hold x87 values. */
+    GANTRY_INST_X87_RESULT = 32,
+    /* A call that ends with `__builtin_va_arg_pack()`: inlining appends the caller's extra arguments. */
+    GANTRY_INST_FORWARDS_ARGUMENTS = 64,
+    /* A call, followed by a return of its results, that needs nothing in this frame and may become a jump. */
+    GANTRY_INST_SIBLING_CALL = 128,
+    /* A `br_table` whose index never selects the default. */
+    GANTRY_INST_INDEX_IN_RANGE = 256,
+    /* A call that may return twice, as `setjmp` does. */
+    GANTRY_INST_RETURNS_TWICE = 512,
+};
+
+/* A place in the source, outside any macro. */
+typedef struct GantryPosition {
+    /* Meaningless if the line is unknown. */
+    GantryFile file;
+    /* From 1; 0 if unknown. */
+    uint32_t line;
+    /* From 1. */
+    uint32_t column;
+    /* The inlined call that brought this code here, or none. */
+    GantryInlineSite inlined_at;
+} GantryPosition;
+
+/* A call that was inlined. */
+typedef struct GantryInlineSiteData {
+    /* The function whose body was copied. */
+    GantrySymbol callee;
+    /* Where it was called; its `inlined_at` continues the chain. */
+    GantryPosition call;
+} GantryInlineSiteData;
+
+/* The C type through which memory is accessed. The numbers mean nothing but their equality. */
+typedef struct GantryAccessType {
+    /* The scalar type, without its sign; 0 may alias anything. */
+    uint8_t scalar;
+    /* A hash of the innermost struct and its member; 0 if the access names no member. */
+    uint32_t member;
+} GantryAccessType;
+
+/* Two accesses in the same nonzero scope with different pointers do not overlap, within one execution of that scope. */
+typedef struct GantryRestrictScope {
+    /* 0 claims nothing. */
+    uint16_t scope;
+    /* Which `restrict` pointer the access is based on; 0 for none of the scope's. */
+    uint16_t pointer;
+} GantryRestrictScope;
+
+/* What is known about an instruction beyond its CLIF. Apart from the position, zero claims nothing. */
+typedef struct GantryFacts {
+    /* Where it came from. */
+    GantryPosition position;
+    /* Its flags. */
+    GantryInstFlags flags;
+    /* For `brif`, the chance in percent, from 1 to 99, that the first edge is taken. */
+    uint8_t probability;
+    /* For a memory access, its C type. */
+    GantryAccessType access;
+    /* For a memory access, its `restrict` pointer. */
+    GantryRestrictScope restricted;
+} GantryFacts;
+
+/* == Functions == */
+
+/* A calling convention. */
+typedef uint8_t GantryCallConv;
+enum {
+    GANTRY_CONVENTION_SYSTEM_V = 0, GANTRY_CONVENTION_WIN64 = 1,
+    /* Cranelift's own, for functions that only this module calls. */
+    GANTRY_CONVENTION_FAST = 2,
+    /* Cranelift's convention for `return_call`. */
+    GANTRY_CONVENTION_TAIL = 3,
+    GANTRY_CONVENTION_PRESERVE_ALL = 4, GANTRY_CONVENTION_APPLE_AARCH64 = 5,
+};
+
+/* What a parameter is for. */
+typedef uint8_t GantryPurpose;
+enum {
+    GANTRY_PURPOSE_NORMAL = 0,
+    /* A pointer to bytes that the call copies to the stack; the callee gets the address of its own copy. */
+    GANTRY_PURPOSE_STRUCT_ARGUMENT = 1,
+    /* A pointer to where the result goes. */
+    GANTRY_PURPOSE_STRUCT_RETURN = 2,
+};
+
+/* How a narrow integer fills its register. */
+typedef uint8_t GantryExtension;
+enum {
+    GANTRY_EXTEND_NONE = 0, GANTRY_EXTEND_ZERO = 1, GANTRY_EXTEND_SIGN = 2,
+};
+
+/* An instruction. */
+typedef struct GantryInstData {
+    /* What it does. */
+    GantryOp op;
+    /* Its arguments in `operands`. Those of its edges are not among them. */
+    GantrySpan args;
+    /* Its results, which are consecutive values. */
+    GantrySpan results;
+    /* Its edges, which are consecutive. */
+    GantrySpan edges;
+    /* The block that holds it; none once it is removed. */
+    GantryBlock block;
+    /* The one before it in its block, or none. */
+    GantryInst previous;
+    /* The one after it in its block, or none. */
+    GantryInst next;
+} GantryInstData;
+
+/* A value. */
+typedef struct GantryValueData {
+    /* Its type. */
+    GantryType ty;
+    /* The instruction that defines it; none for a block parameter. */
+    GantryInst inst;
+    /* The block whose parameter it is; none for a result, and for a parameter that was removed. */
+    GantryBlock block;
+    /* Which result or parameter it is. */
+    uint32_t index;
+    /* The head of the list of its uses, or none. */
+    GantryUse first_use;
+    /* The length of that list. */
+    uint32_t use_count;
+} GantryValueData;
+
+/* A basic block. */
+typedef struct GantryBlockData {
+    /* Its parameters in `params`. */
+    GantrySpan params;
+    /* Its first instruction, or none. */
+    GantryInst first;
+    /* Its last instruction, or none. */
+    GantryInst last;
+    /* The block before it in the layout, or none. */
+    GantryBlock previous;
+    /* The block after it in the layout, or none. */
+    GantryBlock next;
+    /* The head of the list of edges that lead here, or none. */
+    GantryEdge first_incoming;
+    /* The length of that list. */
+    uint32_t incoming_count;
+    /* Whether it rarely runs. */
+    bool cold;
+    /* Whether it was removed. */
+    bool removed;
+} GantryBlockData;
+
+/* One destination of a branch. */
+typedef struct GantryEdgeData {
+    /* The branch; none once the edge is removed. */
+    GantryInst branch;
+    /* Where it leads. */
+    GantryBlock to;
+    /* What it passes to that block's parameters, in `operands`. */
+    GantrySpan args;
+    /* The previous edge into the same block, or none. */
+    GantryEdge previous;
+    /* The next edge into the same block, or none. */
+    GantryEdge next;
+} GantryEdgeData;
+
+/* One use of a value. The value is the entry of `operands` with the same index. */
+typedef struct GantryUseData {
+    /* The instruction that uses the value. */
+    GantryInst inst;
+    /* The edge that passes it; none for an ordinary argument. */
+    GantryEdge edge;
+    /* The previous use of the same value, or none. */
+    GantryUse previous;
+    /* The next use of the same value, or none. */
+    GantryUse next;
+} GantryUseData;
+
+/* A stack slot. One whose address nothing takes is left out of the frame. */
+typedef struct GantrySlotData {
+    /* In bytes. */
+    uint32_t size;
+    /* In bytes, a power of two. */
+    uint32_t alignment;
+    /* Where its variable is declared. */
+    GantryPosition position;
+} GantrySlotData;
+
+/* A parameter or a result in a signature. */
+typedef struct GantryParameter {
+    /* Its type. */
+    GantryType ty;
+    /* What it is for. */
+    GantryPurpose purpose;
+    /* How it fills its register. */
+    GantryExtension extension;
+    /* The bytes that a struct argument copies; otherwise 0. */
+    uint32_t size;
+} GantryParameter;
+
+/* A signature. Each call has its own, which may differ from the callee's. */
+typedef struct GantrySignatureData {
+    /* The calling convention. */
+    GantryCallConv convention;
+    /* The parameters in `parameters`. */
+    GantrySpan params;
+    /* The results in `parameters`. */
+    GantrySpan results;
+} GantrySignatureData;
+
+/* A 128-bit constant. */
+typedef struct GantryConstantData {
+    /* The low half, which holds the first lanes. */
+    uint64_t low;
+    /* The high half. */
+    uint64_t high;
+} GantryConstantData;
+
+typedef struct { const GantryInstData *data; size_t count; } GantryInstDataList;
+
+typedef struct { const GantryFacts *data; size_t count; } GantryFactsList;
+
+typedef struct { const GantryValueData *data; size_t count; } GantryValueDataList;
+
+typedef struct { const GantryBlockData *data; size_t count; } GantryBlockDataList;
+
+typedef struct { const GantryEdgeData *data; size_t count; } GantryEdgeDataList;
+
+typedef struct { const GantryValue *data; size_t count; } GantryValueList;
+
+typedef struct { const GantryUseData *data; size_t count; } GantryUseDataList;
+
+typedef struct { const GantrySlotData *data; size_t count; } GantrySlotDataList;
+
+typedef struct { const GantrySignatureData *data; size_t count; } GantrySignatureDataList;
+
+typedef struct { const GantryParameter *data; size_t count; } GantryParameterList;
+
+typedef struct { const GantryConstantData *data; size_t count; } GantryConstantDataList;
+
+typedef struct { const GantryInlineSiteData *data; size_t count; } GantryInlineSiteDataList;
+
+/* A function's body. Each list is indexed by its handle, and includes what was removed. The host keeps uses and
+   incoming edges right through every edit. An edit may move the lists, but never this record. */
+typedef struct GantryFunction {
+    /* The function's symbol. */
+    GantrySymbol symbol;
+    /* Its own signature. */
+    GantrySignature signature;
+    /* The first block of the layout, whose parameters are the function's. No edge leads to it. */
+    GantryBlock entry;
+    /* The last block of the layout. */
+    GantryBlock last_block;
+    /* How many instructions it holds now. */
+    uint32_t size;
+    /* Bit `n` is set if parameter `n` is a `restrict` pointer. */
+    uint64_t restrict_parameters;
+    /* Grows with every edit. */
+    uint64_t edits;
+    /* The instructions. */
+    GantryInstDataList insts;
+    /* Each instruction's facts. */
+    GantryFactsList facts;
+    /* The values. */
+    GantryValueDataList values;
+    /* The blocks. */
+    GantryBlockDataList blocks;
+    /* The edges. */
+    GantryEdgeDataList edges;
+    /* The arguments of instructions and edges, indexed by use. */
+    GantryValueList operands;
+    /* The uses. */
+    GantryUseDataList uses;
+    /* The parameters of blocks. */
+    GantryValueList params;
+    /* The stack slots. */
+    GantrySlotDataList slots;
+    /* The signatures. */
+    GantrySignatureDataList signatures;
+    /* The parameters and results of signatures. */
+    GantryParameterList parameters;
+    /* The 128-bit constants. */
+    GantryConstantDataList constants;
+    /* The calls that were inlined. */
+    GantryInlineSiteDataList inline_sites;
+} GantryFunction;
+
+/* Where an instruction goes. */
+typedef struct GantryPlace {
+    /* The block, if `before` is none. */
+    GantryBlock block;
+    /* The instruction that will follow it; none for the end of the block. */
+    GantryInst before;
+} GantryPlace;
+
+/* An edge to be built. */
+typedef struct GantryDestination {
+    /* Where it leads. */
+    GantryBlock block;
+    /* What it passes. */
+    const GantryValue *args;
+    /* How many. */
+    size_t arg_count;
+} GantryDestination;
+
+/* == Symbols and the target == */
+
+/* What a symbol names. */
+typedef uint8_t GantrySymbolKind;
+enum {
+    GANTRY_KIND_FUNCTION = 0, GANTRY_KIND_DATA = 1,
+    /* Another name for `target`. */
+    GANTRY_KIND_ALIAS = 2,
+    /* A GNU `ifunc`, whose resolver is `target`. */
+    GANTRY_KIND_INDIRECT_FUNCTION = 3,
+};
+
+/* How the linker treats a symbol. */
+typedef uint8_t GantryLinkage;
+enum {
+    /* Made by the compiler, and left out of the object's symbol table. */
+    GANTRY_LINKAGE_PRIVATE = 0,
+    /* C's `static`. */
+    GANTRY_LINKAGE_INTERNAL = 1,
+    GANTRY_LINKAGE_EXTERNAL = 2,
+    /* A definition that another may replace, or a declaration whose address may be null. */
+    GANTRY_LINKAGE_WEAK = 3,
+    /* A tentative definition under `-fcommon`. */
+    GANTRY_LINKAGE_COMMON = 4,
+    /* One of several equal definitions, of which the linker keeps one. */
+    GANTRY_LINKAGE_ONE_OF = 5,
+    /* An inline definition: the body may be inlined but is never emitted. */
+    GANTRY_LINKAGE_INLINE_ONLY = 6,
+};
+
+/* ELF's visibility. */
+typedef uint8_t GantryVisibility;
+enum {
+    GANTRY_VISIBILITY_DEFAULT = 0, GANTRY_VISIBILITY_PROTECTED = 1, GANTRY_VISIBILITY_HIDDEN = 2,
+    GANTRY_VISIBILITY_INTERNAL = 3,
+};
+
+/* How a thread-local object is found. */
+typedef uint8_t GantryTlsModel;
+enum {
+    /* The object is not thread-local. */
+    GANTRY_TLS_NONE = 0,
+    GANTRY_TLS_GLOBAL_DYNAMIC = 1, GANTRY_TLS_LOCAL_DYNAMIC = 2, GANTRY_TLS_INITIAL_EXEC = 3, GANTRY_TLS_LOCAL_EXEC = 4,
+};
+
+/* Facts about any symbol. */
+typedef uint32_t GantrySymbolFlags;
+enum {
+    /* The linker or loader may choose another definition, so nothing may be learned from this one. */
+    GANTRY_SYMBOL_INTERPOSABLE = 1,
+    /* Used in ways that the module does not show: keep it, with its name and signature. */
+    GANTRY_SYMBOL_USED = 2,
+    /* Kept by the linker's garbage collection too. */
+    GANTRY_SYMBOL_RETAIN = 4,
+    /* `__declspec(dllimport)` */
+    GANTRY_SYMBOL_DLL_IMPORT = 8,
+    /* `__declspec(dllexport)` */
+    GANTRY_SYMBOL_DLL_EXPORT = 16,
+};
+
+/* Facts about a function. */
+typedef uint32_t GantryFunctionFlags;
+enum {
+    /* Takes more arguments than its signature lists. */
+    GANTRY_FUNCTION_VARIADIC = 1,
+    /* Its `f128` results hold x87 values. */
+    GANTRY_FUNCTION_X87_RESULT = 2,
+    /* Never returns. */
+    GANTRY_FUNCTION_NO_RETURN = 4,
+    /* Like `setjmp`. */
+    GANTRY_FUNCTION_RETURNS_TWICE = 8,
+    /* Calls a function that returns twice, and so is never inlined. */
+    GANTRY_FUNCTION_CALLS_RETURNS_TWICE = 16,
+    /* The host inlines it before any pass runs. */
+    GANTRY_FUNCTION_ALWAYS_INLINE = 32,
+    /* Is never inlined. */
+    GANTRY_FUNCTION_NO_INLINE = 64,
+    /* Declared `inline`. */
+    GANTRY_FUNCTION_INLINE_HINT = 128,
+    /* Wants every call in its body inlined. */
+    GANTRY_FUNCTION_FLATTEN = 256,
+    /* Nothing learned from its body may be used in its callers, nor the other way round. */
+    GANTRY_FUNCTION_NO_IPA = 512,
+    /* Always returns, and writes no memory that its caller can see. */
+    GANTRY_FUNCTION_PURE = 1024,
+    /* Pure, and reads no memory that can change. */
+    GANTRY_FUNCTION_CONST = 2048,
+    /* Returns null or a pointer to a new object. */
+    GANTRY_FUNCTION_MALLOC = 4096,
+    /* Rarely runs. */
+    GANTRY_FUNCTION_COLD = 8192,
+    /* Often runs. */
+    GANTRY_FUNCTION_HOT = 16384,
+    /* The C library's function of this name, with its standard meaning. */
+    GANTRY_FUNCTION_LIBRARY = 32768,
+    /* Checks a canary before it returns. */
+    GANTRY_FUNCTION_STACK_PROTECTOR = 65536,
+    /* Has no prologue or epilogue; its body is assembly. Function passes do not run on it. */
+    GANTRY_FUNCTION_NAKED = 131072,
+    /* Static data holds addresses of its labels, which is why it is never inlined or cloned. */
+    GANTRY_FUNCTION_LABELS_ESCAPE = 262144,
+};
+
+/* Facts about an object. */
+typedef uint32_t GantryDataFlags;
+enum {
+    /* Never written once the program runs. */
+    GANTRY_DATA_READ_ONLY = 1,
+    /* Its address means nothing, so it may share storage with equal data. */
+    GANTRY_DATA_MERGEABLE = 2,
+};
+
+/* Options that change what the module's code means. */
+typedef uint32_t GantryModuleFlags;
+enum {
+    /* `-fPIE` or `-fPIC` */
+    GANTRY_MODULE_POSITION_INDEPENDENT = 1,
+    /* `-fPIC` */
+    GANTRY_MODULE_SHARED = 2,
+    /* `-fno-builtin` */
+    GANTRY_MODULE_NO_BUILTIN = 4,
+    /* `-ffast-math` */
+    GANTRY_MODULE_FAST_MATH = 8,
+    /* `-fno-math-errno` */
+    GANTRY_MODULE_NO_MATH_ERRNO = 16,
+    /* `-fno-delete-null-pointer-checks` */
+    GANTRY_MODULE_NULL_IS_VALID = 32,
+};
+
+/* What is known about a symbol. */
+typedef struct GantrySymbolInfo {
+    /* What it names. It cannot be changed. */
+    GantrySymbolKind kind;
+    /* How the linker treats it. */
+    GantryLinkage linkage;
+    /* Who outside the module can see it. */
+    GantryVisibility visibility;
+    /* For an object, whether each thread has its own. */
+    GantryTlsModel tls_model;
+    /* Whether the module has its body or contents. Setting it does nothing. */
+    bool defined;
+    /* Whether it has a section of the source's choosing. Setting it does nothing. */
+    bool has_section;
+    /* Facts about any symbol. */
+    GantrySymbolFlags flags;
+    /* Empty unless it is a function. */
+    GantryFunctionFlags function_flags;
+    /* Empty unless it is an object. */
+    GantryDataFlags data_flags;
+    /* In bytes, a power of two. */
+    uint32_t alignment;
+    /* What an alias or an indirect function refers to; otherwise none. */
+    GantrySymbol target;
+    /* 1 more than the priority with which it runs before `main`; 0 if it does not. The default is 65536. */
+    uint32_t constructor;
+    /* The same for running at exit. */
+    uint32_t destructor;
+    /* An object's size in bytes; 0 if its type is incomplete. */
+    uint64_t size;
+    /* Where it is declared. */
+    GantryPosition position;
+} GantrySymbolInfo;
+
+/* A pointer within an object's first contents. */
+typedef struct GantryRelocation {
+    /* Where it is in the object. */
+    uint64_t offset;
+    /* What it points into. */
+    GantrySymbol symbol;
+    /* How far. */
+    int64_t addend;
+} GantryRelocation;
+
+/* Facts about the target and the module. */
+typedef struct GantryTargetInfo {
+    /* The canonical triple. */
+    const char *triple;
+    /* The main source file. */
+    const char *source_name;
+    /* The type of pointers and sizes. */
+    GantryType pointer_type;
+    /* The convention of C functions. */
+    GantryCallConv convention;
+    /* Options that change what the code means. */
+    GantryModuleFlags flags;
+} GantryTargetInfo;
+
+/* == Analyses == */
+
+/* The kind of object that a pointer points into. */
+typedef uint8_t GantryObjectKind;
+enum {
+    /* Any object at all. */
+    GANTRY_OBJECT_UNKNOWN = 0,
+    /* A stack slot of this function; `object` is the slot. */
+    GANTRY_OBJECT_SLOT = 1,
+    /* An object with a name; `object` is the symbol. */
+    GANTRY_OBJECT_SYMBOL = 2,
+    /* The result of `alloca` or of a function like `malloc`; `object` is that value. */
+    GANTRY_OBJECT_ALLOCATION = 3,
+    /* What a parameter points into; `object` is the parameter. */
+    GANTRY_OBJECT_PARAMETER = 4,
+    /* What a `restrict` parameter points into; `object` is the parameter. */
+    GANTRY_OBJECT_RESTRICT_PARAMETER = 5,
+    /* Any object that has escaped: the pointer was loaded, or returned by a call. */
+    GANTRY_OBJECT_ESCAPED = 6,
+};
+
+/* Whether two accesses touch the same bytes. */
+typedef uint8_t GantryOverlap;
+enum {
+    GANTRY_OVERLAP_NEVER = 0, GANTRY_OVERLAP_MAYBE = 1,
+    /* The same address and size. */
+    GANTRY_OVERLAP_EXACT = 2,
+};
+
+/* A block's place in the dominator tree. */
+typedef struct GantryDominatorNode {
+    /* Its immediate dominator; none for the entry and for a block that cannot be reached. */
+    GantryBlock parent;
+    /* The first block that it immediately dominates, or none. */
+    GantryBlock first_child;
+    /* The next block with the same parent, in reverse postorder, or none. */
+    GantryBlock next_sibling;
+    /* Its index in `order`; all ones if it cannot be reached. */
+    uint32_t rank;
+    /* Its number in a preorder walk of the tree; all ones if it cannot be reached. */
+    uint32_t enter;
+    /* The greatest such number among the blocks that it dominates; 0 if it cannot be reached. */
+    uint32_t leave;
+} GantryDominatorNode;
+
+typedef struct { const GantryBlock *data; size_t count; } GantryBlockList;
+
+typedef struct { const GantryDominatorNode *data; size_t count; } GantryDominatorNodeList;
+
+/* The dominator tree. */
+typedef struct GantryDominatorTree {
+    /* The blocks that can be reached, in reverse postorder. */
+    GantryBlockList order;
+    /* Indexed by block. */
+    GantryDominatorNodeList nodes;
+} GantryDominatorTree;
+
+/* A natural loop. */
+typedef struct GantryLoopData {
+    /* The block that every iteration starts in. */
+    GantryBlock header;
+    /* The loop around it, or none. */
+    GantryLoop parent;
+    /* 1 for an outermost loop. */
+    uint32_t depth;
+    /* How many loops are within it, at any depth. They are numbered right after it. */
+    uint32_t descendants;
+    /* Its blocks in `blocks`, those of inner loops included. The header is first. */
+    GantrySpan blocks;
+} GantryLoopData;
+
+typedef struct { const GantryLoopData *data; size_t count; } GantryLoopDataList;
+
+typedef struct { const GantryLoop *data; size_t count; } GantryLoopList;
+
+/* The natural loops. A cycle with several entries is not one. */
+typedef struct GantryLoopForest {
+    /* Indexed by loop; an outer loop comes before those within it. */
+    GantryLoopDataList loops;
+    /* Indexed by block: the innermost loop that holds it, or none. */
+    GantryLoopList innermost;
+    /* The loops' blocks: each loop's own in reverse postorder, then those of the loops within it. */
+    GantryBlockList blocks;
+} GantryLoopForest;
+
+/* Where a value points, taken as an address. */
+typedef struct GantryPointer {
+    /* The address is `base + offset`. With no base, `offset` counts from the start of the slot or symbol. */
+    GantryValue base;
+    /* In bytes. */
+    int64_t offset;
+    /* The kind of object that it points into. */
+    GantryObjectKind kind;
+    /* Whether the object's address is never stored, passed to a call or otherwise lost from sight. */
+    bool is_private;
+    /* Which object of that kind. */
+    uint32_t object;
+} GantryPointer;
+
+/* Bytes that are read or written. */
+typedef struct GantryAccess {
+    /* The first byte. */
+    GantryPointer pointer;
+    /* How many bytes; all ones if unknown. */
+    uint64_t size;
+    /* The C type. */
+    GantryAccessType ty;
+    /* The `restrict` pointer. */
+    GantryRestrictScope restricted;
+} GantryAccess;
+
+/* A symbol's place in the call graph. */
+typedef struct GantryUsage {
+    /* How many direct calls name it. */
+    uint32_t calls;
+    /* How many instructions, initializers and aliases take its address. */
+    uint32_t addresses;
+    /* Functions that can call each other directly share this number, and callees have lower ones. */
+    uint32_t component;
+    /* Whether it can reach itself through direct calls. */
+    bool recursive;
+} GantryUsage;
+
+/* == Passes == */
+
+/* The type of an option. */
+typedef uint8_t GantryOptionType;
+enum {
+    /* `true` or `false`; the name alone means `true`. */
+    GANTRY_OPTION_BOOL = 0,
+    /* A signed 64-bit number. */
+    GANTRY_OPTION_INT = 1,
+    GANTRY_OPTION_TEXT = 2,
+};
+
+/* What a remark says. */
+typedef uint8_t GantryRemarkKind;
+enum {
+    /* Something was done: `-Rpass`. */
+    GANTRY_REMARK_PASSED = 0,
+    /* Something was not done: `-Rpass-missed`. */
+    GANTRY_REMARK_MISSED = 1,
+    /* Something was found out: `-Rpass-analysis`. */
+    GANTRY_REMARK_ANALYSIS = 2,
+    /* A warning, which is always shown. */
+    GANTRY_REMARK_WARNING = 3,
+};
+
+/* How a function pass may be run. */
+typedef uint32_t GantryPassFlags;
+enum {
+    /* On several functions at once, each thread with a state of its own. */
+    GANTRY_PASS_PARALLEL = 1,
+    /* On callees before their callers, as if within `bottom-up(...)`. */
+    GANTRY_PASS_BOTTOM_UP = 2,
+};
+
+/* What the entry point returns. */
+typedef struct GantryPluginInfo {
+    /* The major version that the plugin was built for. */
+    uint16_t major_version;
+    /* The minor version that it was built for. */
+    uint16_t minor_version;
+    /* The `NAME` of `-fplugin-arg-NAME-KEY=VALUE`. */
+    const char *name;
+    /* Called once, if the versions fit. */
+    GantryInitialize initialize;
+} GantryPluginInfo;
+
+/* An option of a pass. */
+typedef struct GantryOptionInfo {
+    /* The key in `pass(key=value)` and `-fplugin-arg-NAME-KEY=VALUE`. */
+    const char *name;
+    /* Its type. */
+    GantryOptionType ty;
+    /* Its default, as a user would write it. */
+    const char *default_value;
+    /* One line for `gantry plugin list`. */
+    const char *description;
+} GantryOptionInfo;
+
+/* A pass. It has either `run` or `run_module`; any other pointer but the name may be null. */
+typedef struct GantryPassInfo {
+    /* Its name in pipelines: letters, digits, `-` and `_`. */
+    const char *name;
+    /* One line for `gantry plugin list`. */
+    const char *description;
+    /* How it may be run. With no flag, on one function at a time, in order. */
+    GantryPassFlags flags;
+    /* Its options. */
+    const GantryOptionInfo *options;
+    /* How many. */
+    size_t option_count;
+    /* Given to `create`; without `create`, it is the state. */
+    void *data;
+    /* Makes a state: one for each place in the pipeline, and for a parallel pass one for each thread. */
+    GantryCreate create;
+    /* Runs on one function, and may edit only that one. */
+    GantryRunOnFunction run;
+    /* Runs once, and may edit anything. */
+    GantryRunOnModule run_module;
+    /* Called with each state once every function has been through this place in the pipeline. It may edit anything, and
+       frees the state. */
+    GantryRunOnModule finish;
+} GantryPassInfo;
+
+typedef struct { const GantryPointer *data; size_t count; } GantryPointerList;
+
+typedef struct { const GantrySymbol *data; size_t count; } GantrySymbolList;
+
+typedef struct { const GantryRelocation *data; size_t count; } GantryRelocationList;
+
+/* The host's functions, which the wrappers below call. */
+typedef struct GantryHost {
+    uint16_t major_version, minor_version;
+    void (*add_pass)(const GantryPassInfo *pass);
+    void (*add_pipeline)(const char *name, const char *description, const char *steps);
+    void (*join)(const char *point, const char *steps);
+    int64_t (*option_int)(const char *name);
+    const char *(*option_text)(const char *name);
+    bool (*wants_remark)(GantryRemarkKind kind);
+    void (*remark)(GantryRemarkKind kind, GantryPosition position, const char *message);
+    void (*count)(const char *name, int64_t amount);
+    void (*fail)(const char *message);
+    const char *(*function_text)(const GantryFunction *function);
+    const char *(*opcode_name)(GantryOpcode opcode);
+    GantryInst (*build)(GantryFunction *function, GantryPlace place, const GantryOp *op, const GantryValue *args,
+        size_t arg_count, const GantryDestination *edges, size_t edge_count);
+    void (*rewrite)(GantryFunction *function, GantryInst inst, const GantryOp *op, const GantryValue *args,
+        size_t arg_count, const GantryDestination *edges, size_t edge_count);
+    void (*set_op)(GantryFunction *function, GantryInst inst, const GantryOp *op);
+    void (*set_facts)(GantryFunction *function, GantryInst inst, const GantryFacts *facts);
+    void (*set_use)(GantryFunction *function, GantryUse at, GantryValue value);
+    void (*replace_uses)(GantryFunction *function, GantryValue old, GantryValue replacement);
+    void (*remove_inst)(GantryFunction *function, GantryInst inst);
+    void (*move_inst)(GantryFunction *function, GantryInst inst, GantryPlace place);
+    GantryInst (*clone_inst)(GantryFunction *function, GantryInst inst, GantryPlace place);
+    GantryBlock (*add_block)(GantryFunction *function, GantryBlock after);
+    void (*remove_block)(GantryFunction *function, GantryBlock block);
+    void (*move_block)(GantryFunction *function, GantryBlock block, GantryBlock after);
+    void (*set_cold)(GantryFunction *function, GantryBlock block, bool cold);
+    GantryBlock (*split_block)(GantryFunction *function, GantryInst at);
+    GantryBlock (*split_edge)(GantryFunction *function, GantryEdge edge);
+    void (*merge_block)(GantryFunction *function, GantryBlock block);
+    uint32_t (*remove_unreachable_blocks)(GantryFunction *function);
+    GantryBlock (*clone_blocks)(GantryFunction *function, const GantryBlock *blocks, size_t count);
+    GantryValue (*copy_of)(const GantryFunction *function, GantryValue value);
+    GantryValue (*add_param)(GantryFunction *function, GantryBlock block, GantryType ty);
+    void (*remove_params)(GantryFunction *function, const GantryValue *params, size_t count);
+    void (*add_edge_arg)(GantryFunction *function, GantryEdge edge, GantryValue value);
+    void (*set_edge)(GantryFunction *function, GantryEdge edge, const GantryDestination *destination);
+    GantrySlot (*add_slot)(GantryFunction *function, const GantrySlotData *slot, const char *variable);
+    void (*set_slot)(GantryFunction *function, GantrySlot slot, const GantrySlotData *data);
+    const char *(*slot_variable)(const GantryFunction *function, GantrySlot slot);
+    GantryConstant (*add_constant)(GantryFunction *function, const GantryConstantData *constant);
+    GantrySignature (*add_signature)(GantryFunction *function, GantryCallConv convention, const GantryParameter *params,
+        size_t param_count, const GantryParameter *results, size_t result_count);
+    void (*set_signature)(GantryFunction *function, GantrySignature signature, uint64_t restrict_parameters);
+    const char *(*asm_template)(const GantryFunction *function, GantryAsm statement);
+    bool (*asm_needs_constant)(const GantryFunction *function, GantryAsm statement, size_t index);
+    const char *(*inline_obstacle)(const GantryFunction *function, GantryInst call);
+    GantryBlock (*inline_call)(GantryFunction *function, GantryInst call);
+    GantryEffects (*effects)(const GantryFunction *function, GantryInst inst);
+    bool (*precedes)(const GantryFunction *function, GantryInst first, GantryInst second);
+    GantryDominatorTree (*dominators)(const GantryFunction *function);
+    GantryLoopForest (*loops)(const GantryFunction *function);
+    GantryPointerList (*pointers)(const GantryFunction *function);
+    GantryOverlap (*overlap)(const GantryAccess *first, const GantryAccess *second);
+    GantryUsage (*usage)(GantrySymbol symbol);
+    GantrySymbolList (*bottom_up)(void);
+    GantrySymbolList (*references)(GantrySymbol symbol);
+    GantryTargetInfo (*target)(void);
+    bool (*has_feature)(GantrySymbol function, const char *feature);
+    const char *(*file_name)(GantryFile file);
+    uint32_t (*symbol_count)(void);
+    GantrySymbol (*find_symbol)(const char *name);
+    const char *(*symbol_name)(GantrySymbol symbol);
+    GantrySymbolInfo (*symbol_info)(GantrySymbol symbol);
+    GantryFunction *(*body)(GantrySymbol symbol);
+    bool (*read_data)(GantrySymbol symbol, uint64_t offset, uint8_t *into, size_t size);
+    GantryRelocationList (*relocations)(GantrySymbol symbol, uint64_t offset, uint64_t size);
+    GantrySymbol (*declare_function)(const char *name, GantryFunctionFlags flags);
+    GantrySymbol (*declare_data)(const char *name);
+    GantrySymbol (*add_data)(const char *name, GantryDataFlags flags, uint32_t alignment, const uint8_t *bytes,
+        size_t size);
+    void (*set_symbol_info)(GantrySymbol symbol, const GantrySymbolInfo *info);
+    void (*set_data)(GantrySymbol symbol, const uint8_t *bytes, size_t size, const GantryRelocation *relocations,
+        size_t relocation_count);
+    void (*define_function)(GantrySymbol symbol, const GantryParameter *params, size_t param_count,
+        const GantryParameter *results, size_t result_count);
+    GantrySymbol (*clone_function)(GantrySymbol symbol, const char *name);
+    void (*remove_definition)(GantrySymbol symbol);
+} GantryHost;
+
+/* GANTRY_PLUGIN defines it. */
+#ifndef _WIN32
+__attribute__((visibility("hidden")))
+#endif
+extern const GantryHost *gantry_host;
+
+/* == Registering == */
+
+/* Registers a pass. The host copies the description. */
+static inline void gantry_add_pass(const GantryPassInfo *pass) {
+    gantry_host->add_pass(pass);
+}
+
+/* Registers a named pipeline. One named `O0`, `O1`, `O2`, `O3` or `Os` replaces that level. */
+static inline void gantry_add_pipeline(const char *name, const char *description, const char *steps) {
+    gantry_host->add_pipeline(name, description, steps);
+}
+
+/* Runs `steps` wherever a pipeline has the extension point `@point`. Every level has `start` and `end`. */
+static inline void gantry_join(const char *point, const char *steps) {
+    gantry_host->join(point, steps);
+}
+
+/* == Options and reports == */
+
+/* The value of one of the running pass's number or truth options. */
+static inline int64_t gantry_option_int(const char *name) {
+    return gantry_host->option_int(name);
+}
+
+/* The value of one of the running pass's options, as text. */
+static inline const char *gantry_option_text(const char *name) {
+    return gantry_host->option_text(name);
+}
+
+/* Whether anyone will see this pass's remarks of this kind. */
+static inline bool gantry_wants_remark(GantryRemarkKind kind) {
+    return gantry_host->wants_remark(kind);
+}
+
+/* Makes a remark at a place in the source. */
+static inline void gantry_remark(GantryRemarkKind kind, GantryPosition position, const char *message) {
+    gantry_host->remark(kind, position, message);
+}
+
+/* Adds to one of the running pass's counters, which `--stats` writes. */
+static inline void gantry_count(const char *name, int64_t amount) {
+    gantry_host->count(name, amount);
+}
+
+/* Stops the compiler with an error that names the plugin, pass and function. It does not return. */
+static inline void gantry_fail(const char *message) {
+    gantry_host->fail(message);
+}
+
+/* The function as CLIF, with values and blocks numbered as their handles are. It is valid until the next call. */
+static inline const char *gantry_function_text(const GantryFunction *function) {
+    return gantry_host->function_text(function);
+}
+
+/* An opcode's name in CLIF. */
+static inline const char *gantry_opcode_name(GantryOpcode opcode) {
+    return gantry_host->opcode_name(opcode);
+}
+
+/* == Editing instructions == */
+
+/* Builds an instruction, with the source position of its neighbour. A call to a function that is declared variadic is
+   marked so; there are no other facts. */
+static inline GantryInst gantry_build(GantryFunction *function, GantryPlace place, const GantryOp *op,
+        const GantryValue *args, size_t arg_count, const GantryDestination *edges, size_t edge_count) {
+    return gantry_host->build(function, place, op, args, arg_count, edges, edge_count);
+}
+
+/* Turns an instruction into another with the same result types. It keeps its results and its position, and loses its
+   other facts. Its edges get new handles. */
+static inline void gantry_rewrite(GantryFunction *function, GantryInst inst, const GantryOp *op,
+        const GantryValue *args, size_t arg_count, const GantryDestination *edges, size_t edge_count) {
+    gantry_host->rewrite(function, inst, op, args, arg_count, edges, edge_count);
+}
+
+/* Changes an instruction's operation to one with the same result types, keeping its operands and facts. */
+static inline void gantry_set_op(GantryFunction *function, GantryInst inst, const GantryOp *op) {
+    gantry_host->set_op(function, inst, op);
+}
+
+/* Changes an instruction's facts. */
+static inline void gantry_set_facts(GantryFunction *function, GantryInst inst, const GantryFacts *facts) {
+    gantry_host->set_facts(function, inst, facts);
+}
+
+/* Changes one argument of an instruction or an edge. */
+static inline void gantry_set_use(GantryFunction *function, GantryUse at, GantryValue value) {
+    gantry_host->set_use(function, at, value);
+}
+
+/* Makes every use of a value use another of the same type, in time proportional to their number. */
+static inline void gantry_replace_uses(GantryFunction *function, GantryValue old, GantryValue replacement) {
+    gantry_host->replace_uses(function, old, replacement);
+}
+
+/* Removes an instruction. Any uses of its results must be gone when the pass returns. */
+static inline void gantry_remove_inst(GantryFunction *function, GantryInst inst) {
+    gantry_host->remove_inst(function, inst);
+}
+
+/* Moves an instruction. */
+static inline void gantry_move_inst(GantryFunction *function, GantryInst inst, GantryPlace place) {
+    gantry_host->move_inst(function, inst, place);
+}
+
+/* Copies an instruction with its operands, edges and facts. */
+static inline GantryInst gantry_clone_inst(GantryFunction *function, GantryInst inst, GantryPlace place) {
+    return gantry_host->clone_inst(function, inst, place);
+}
+
+/* == Editing blocks == */
+
+/* Adds an empty block after another in the layout, or at the end if that is none. */
+static inline GantryBlock gantry_add_block(GantryFunction *function, GantryBlock after) {
+    return gantry_host->add_block(function, after);
+}
+
+/* Removes a block and its instructions. Any edges to it must be gone when the pass returns. */
+static inline void gantry_remove_block(GantryFunction *function, GantryBlock block) {
+    gantry_host->remove_block(function, block);
+}
+
+/* Moves a block after another in the layout; after none, it becomes the entry. */
+static inline void gantry_move_block(GantryFunction *function, GantryBlock block, GantryBlock after) {
+    gantry_host->move_block(function, block, after);
+}
+
+/* Says whether a block rarely runs. */
+static inline void gantry_set_cold(GantryFunction *function, GantryBlock block, bool cold) {
+    gantry_host->set_cold(function, block, cold);
+}
+
+/* Moves an instruction and those after it to a new block, which the old one then jumps to. */
+static inline GantryBlock gantry_split_block(GantryFunction *function, GantryInst at) {
+    return gantry_host->split_block(function, at);
+}
+
+/* Puts a new block on an edge. The edge then passes nothing, and the new block's jump passes its arguments. */
+static inline GantryBlock gantry_split_edge(GantryFunction *function, GantryEdge edge) {
+    return gantry_host->split_edge(function, edge);
+}
+
+/* Appends a block to its only predecessor, which must end in a jump to it, and removes the block. */
+static inline void gantry_merge_block(GantryFunction *function, GantryBlock block) {
+    gantry_host->merge_block(function, block);
+}
+
+/* Removes every block that cannot be reached, and says how many there were. */
+static inline uint32_t gantry_remove_unreachable_blocks(GantryFunction *function) {
+    return gantry_host->remove_unreachable_blocks(function);
+}
+
+/* Copies blocks, and gives the first copy; the rest have the handles that follow. Uses and edges within the set lead to
+   the copies, and all others stay. The copies' `restrict` scopes are new ones. */
+static inline GantryBlock gantry_clone_blocks(GantryFunction *function, const GantryBlock *blocks, size_t count) {
+    return gantry_host->clone_blocks(function, blocks, count);
+}
+
+/* The copy that the last `clone_blocks` made of a value; the value itself if it made none. */
+static inline GantryValue gantry_copy_of(const GantryFunction *function, GantryValue value) {
+    return gantry_host->copy_of(function, value);
+}
+
+/* Adds a last parameter to a block. Each incoming edge needs an argument for it before the pass returns. */
+static inline GantryValue gantry_add_param(GantryFunction *function, GantryBlock block, GantryType ty) {
+    return gantry_host->add_param(function, block, ty);
+}
+
+/* Removes parameters of one block, and the arguments that its incoming edges pass to them. */
+static inline void gantry_remove_params(GantryFunction *function, const GantryValue *params, size_t count) {
+    gantry_host->remove_params(function, params, count);
+}
+
+/* Adds a last argument to an edge. */
+static inline void gantry_add_edge_arg(GantryFunction *function, GantryEdge edge, GantryValue value) {
+    gantry_host->add_edge_arg(function, edge, value);
+}
+
+/* Makes an edge lead elsewhere, or pass other arguments. */
+static inline void gantry_set_edge(GantryFunction *function, GantryEdge edge, const GantryDestination *destination) {
+    gantry_host->set_edge(function, edge, destination);
+}
+
+/* == Slots, signatures and inlining == */
+
+/* Adds a stack slot for the variable of this name, which is empty for a temporary. */
+static inline GantrySlot gantry_add_slot(GantryFunction *function, const GantrySlotData *slot, const char *variable) {
+    return gantry_host->add_slot(function, slot, variable);
+}
+
+/* Changes a stack slot. */
+static inline void gantry_set_slot(GantryFunction *function, GantrySlot slot, const GantrySlotData *data) {
+    gantry_host->set_slot(function, slot, data);
+}
+
+/* The name of the variable that lives in a slot; empty for a temporary. */
+static inline const char *gantry_slot_variable(const GantryFunction *function, GantrySlot slot) {
+    return gantry_host->slot_variable(function, slot);
+}
+
+/* Finds or adds a 128-bit constant. */
+static inline GantryConstant gantry_add_constant(GantryFunction *function, const GantryConstantData *constant) {
+    return gantry_host->add_constant(function, constant);
+}
+
+/* Finds or adds a signature. */
+static inline GantrySignature gantry_add_signature(GantryFunction *function, GantryCallConv convention,
+        const GantryParameter *params, size_t param_count, const GantryParameter *results, size_t result_count) {
+    return gantry_host->add_signature(function, convention, params, param_count, results, result_count);
+}
+
+/* Changes the function's own signature. The entry's parameters, the returns and the callers must follow. */
+static inline void gantry_set_signature(GantryFunction *function, GantrySignature signature,
+        uint64_t restrict_parameters) {
+    gantry_host->set_signature(function, signature, restrict_parameters);
+}
+
+/* An assembly statement's template. */
+static inline const char *gantry_asm_template(const GantryFunction *function, GantryAsm statement) {
+    return gantry_host->asm_template(function, statement);
+}
+
+/* Whether an argument of an assembly statement must stay a constant. */
+static inline bool gantry_asm_needs_constant(const GantryFunction *function, GantryAsm statement, size_t index) {
+    return gantry_host->asm_needs_constant(function, statement, index);
+}
+
+/* Why a call cannot be inlined; null if it can. */
+static inline const char *gantry_inline_obstacle(const GantryFunction *function, GantryInst call) {
+    return gantry_host->inline_obstacle(function, call);
+}
+
+/* Inlines a call that has no obstacle, and gives the block that holds what followed it. The new blocks and instructions
+   have the highest handles. */
+static inline GantryBlock gantry_inline_call(GantryFunction *function, GantryInst call) {
+    return gantry_host->inline_call(function, call);
+}
+
+/* == Analyses == */
+
+/* What an instruction may do besides computing its results, given its facts and its callee's. */
+static inline GantryEffects gantry_effects(const GantryFunction *function, GantryInst inst) {
+    return gantry_host->effects(function, inst);
+}
+
+/* Whether one instruction comes before another of the same block. */
+static inline bool gantry_precedes(const GantryFunction *function, GantryInst first, GantryInst second) {
+    return gantry_host->precedes(function, first, second);
+}
+
+/* The dominator tree. Its lists are valid until the control flow is edited. */
+static inline GantryDominatorTree gantry_dominators(const GantryFunction *function) {
+    return gantry_host->dominators(function);
+}
+
+/* The loops. Their lists are valid until the control flow is edited. */
+static inline GantryLoopForest gantry_loops(const GantryFunction *function) {
+    return gantry_host->loops(function);
+}
+
+/* Where each value points, indexed by value. The list is valid until the next edit. */
+static inline GantryPointerList gantry_pointers(const GantryFunction *function) {
+    return gantry_host->pointers(function);
+}
+
+/* Whether two accesses, made with the same values in their bases, touch the same bytes. */
+static inline GantryOverlap gantry_overlap(const GantryAccess *first, const GantryAccess *second) {
+    return gantry_host->overlap(first, second);
+}
+
+/* A symbol's place in the call graph: in a module pass as it was when the pass first asked, and within `bottom-up(...)`
+   as it was at the start. Other function passes may not ask. */
+static inline GantryUsage gantry_usage(GantrySymbol symbol) {
+    return gantry_host->usage(symbol);
+}
+
+/* The defined functions, callees before callers, from the same call graph. Valid until the pass returns. */
+static inline GantrySymbolList gantry_bottom_up(void) {
+    return gantry_host->bottom_up();
+}
+
+/* The symbols that a definition refers to now, each once. Valid until the next call. Module passes only. */
+static inline GantrySymbolList gantry_references(GantrySymbol symbol) {
+    return gantry_host->references(symbol);
+}
+
+/* == Reading the module == */
+
+/* Facts about the target and the module. */
+static inline GantryTargetInfo gantry_target(void) {
+    return gantry_host->target();
+}
+
+/* Whether a function may use a CPU feature, in GCC's spelling; with no function, whether all may. */
+static inline bool gantry_has_feature(GantrySymbol function, const char *feature) {
+    return gantry_host->has_feature(function, feature);
+}
+
+/* A source file's path. */
+static inline const char *gantry_file_name(GantryFile file) {
+    return gantry_host->file_name(file);
+}
+
+/* Symbols are numbered from 0 up to this. */
+static inline uint32_t gantry_symbol_count(void) {
+    return gantry_host->symbol_count();
+}
+
+/* The symbol of this name, or none. */
+static inline GantrySymbol gantry_find_symbol(const char *name) {
+    return gantry_host->find_symbol(name);
+}
+
+/* A symbol's name. */
+static inline const char *gantry_symbol_name(GantrySymbol symbol) {
+    return gantry_host->symbol_name(symbol);
+}
+
+/* What is known about a symbol. */
+static inline GantrySymbolInfo gantry_symbol_info(GantrySymbol symbol) {
+    return gantry_host->symbol_info(symbol);
+}
+
+/* A function's body. Null if it has none, and in a parallel pass for those that are run alongside this one. Which those
+   are never depends on the number of threads. */
+static inline GantryFunction *gantry_body(GantrySymbol symbol) {
+    return gantry_host->body(symbol);
+}
+
+/* Copies part of an object's first contents, in which pointers read as zero. False if there is no such part. */
+static inline bool gantry_read_data(GantrySymbol symbol, uint64_t offset, uint8_t *into, size_t size) {
+    return gantry_host->read_data(symbol, offset, into, size);
+}
+
+/* The pointers that overlap part of an object's first contents, by offset. Valid until the next call. */
+static inline GantryRelocationList gantry_relocations(GantrySymbol symbol, uint64_t offset, uint64_t size) {
+    return gantry_host->relocations(symbol, offset, size);
+}
+
+/* == Editing the module == */
+
+/* The symbol of this name; if there is none, a new external function with these flags. In a function pass, the handle
+   of a new symbol is valid only until the pass returns. */
+static inline GantrySymbol gantry_declare_function(const char *name, GantryFunctionFlags flags) {
+    return gantry_host->declare_function(name, flags);
+}
+
+/* The symbol of this name; if there is none, a new external object. */
+static inline GantrySymbol gantry_declare_data(const char *name) {
+    return gantry_host->declare_data(name);
+}
+
+/* Adds a private object, with a number after its name if that is taken. Null bytes stand for zeros. */
+static inline GantrySymbol gantry_add_data(const char *name, GantryDataFlags flags, uint32_t alignment,
+        const uint8_t *bytes, size_t size) {
+    return gantry_host->add_data(name, flags, alignment, bytes, size);
+}
+
+/* Changes what is known about a symbol. A function pass may change only its own function, which other functions then
+   see once they run later, and the symbols that it added. */
+static inline void gantry_set_symbol_info(GantrySymbol symbol, const GantrySymbolInfo *info) {
+    gantry_host->set_symbol_info(symbol, info);
+}
+
+/* Defines an object, or changes its size and first contents. Module passes only. */
+static inline void gantry_set_data(GantrySymbol symbol, const uint8_t *bytes, size_t size,
+        const GantryRelocation *relocations, size_t relocation_count) {
+    gantry_host->set_data(symbol, bytes, size, relocations, relocation_count);
+}
+
+/* Gives a function that has no body one empty block with its parameters. Module passes only. */
+static inline void gantry_define_function(GantrySymbol symbol, const GantryParameter *params, size_t param_count,
+        const GantryParameter *results, size_t result_count) {
+    gantry_host->define_function(symbol, params, param_count, results, result_count);
+}
+
+/* Adds an internal copy of a function, with a number after its name if that is taken. Module passes only. */
+static inline GantrySymbol gantry_clone_function(GantrySymbol symbol, const char *name) {
+    return gantry_host->clone_function(symbol, name);
+}
+
+/* Deletes a function's body or an object's contents, which leaves a declaration. Module passes only. */
+static inline void gantry_remove_definition(GantrySymbol symbol) {
+    gantry_host->remove_definition(symbol);
+}
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
