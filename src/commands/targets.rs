@@ -16,9 +16,7 @@ pub fn run(_: Arguments) -> Result<ExitCode> {
     for target in Target::all().chain(added.filter(|target| target.libc_version.is_some())) {
         let name = sysroots::name_of(&target);
         let library = match CLibrary::find(&target, None) {
-            Ok(library) if library.origin == Origin::Missing => {
-                format!("none; `gantry sysroot add {name}` installs one")
-            }
+            Ok(library) if library.origin == Origin::Missing => library.advice(&target).unwrap_or_default(),
             Ok(library) => library.to_string(),
             Err(error) => error.to_string(),
         };

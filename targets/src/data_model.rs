@@ -32,6 +32,8 @@ pub enum LongDouble {
     Double,
     /// The x87's 80-bit format, in 16 bytes.
     X87,
+    /// IEEE binary128.
+    Quad,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]

@@ -48,6 +48,21 @@ pub struct Target {
 pub enum Architecture {
     #[serde(rename = "x86_64")]
     X86_64,
+    #[serde(rename = "aarch64")]
+    Aarch64,
+    #[serde(rename = "riscv64")]
+    Riscv64,
+}
+
+impl Architecture {
+    /// The `e_machine` of its ELF files.
+    pub fn elf_machine(self) -> u16 {
+        match self {
+            Architecture::X86_64 => 62,
+            Architecture::Aarch64 => 183,
+            Architecture::Riscv64 => 243,
+        }
+    }
 }
 
 /// The crate that writes the target's objects.
@@ -64,6 +79,9 @@ pub enum Backend {
 pub enum Abi {
     SystemV,
     Win64,
+    Aapcs64,
+    /// RISC-V's, with `double` in floating-point registers.
+    Lp64d,
 }
 
 /// Where code may be loaded, which decides how it addresses symbols and which of them can be interposed.
@@ -82,6 +100,9 @@ const FILES: &[(&str, &str)] = &[
     ("x86_64-unknown-linux-gnu", include_str!("../x86_64-unknown-linux-gnu.toml")),
     ("x86_64-pc-windows-gnu", include_str!("../x86_64-pc-windows-gnu.toml")),
     ("x86_64-pc-windows-msvc", include_str!("../x86_64-pc-windows-msvc.toml")),
+    ("x86_64-unknown-linux-musl", include_str!("../x86_64-unknown-linux-musl.toml")),
+    ("aarch64-unknown-linux-gnu", include_str!("../aarch64-unknown-linux-gnu.toml")),
+    ("riscv64gc-unknown-linux-gnu", include_str!("../riscv64gc-unknown-linux-gnu.toml")),
 ];
 
 impl Target {

@@ -31,6 +31,9 @@ pub struct SystemRoot {
     /// Whether the place holds this target's library only when Gantry itself runs on the target.
     #[serde(default)]
     pub native: bool,
+    /// The folders under this root, where they are not the usual ones.
+    pub include_folders: Option<Vec<String>>,
+    pub library_folders: Option<Vec<String>>,
 }
 
 /// The conda-forge packages that make one sysroot. A triple without a version gets the first set.
@@ -58,6 +61,8 @@ pub struct Linking {
     pub emulation: String,
     /// The dynamic loader that programs ask for.
     pub interpreter: Option<String>,
+    /// Whether programs are static unless they link a shared library by name.
+    pub static_by_default: bool,
     pub start_files: StartFiles,
     pub end_files: Vec<String>,
     pub libraries: Vec<String>,

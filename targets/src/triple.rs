@@ -38,7 +38,12 @@ fn parse(triple: &str) -> Option<Triple> {
     let (&[architecture, system, environment] | &[architecture, _, system, environment]) = &parts[..] else {
         return None;
     };
-    let architecture = if architecture == "amd64" { "x86_64" } else { architecture };
+    let architecture = match architecture {
+        "amd64" => "x86_64",
+        "arm64" => "aarch64",
+        "riscv64" => "riscv64gc",
+        other => other,
+    };
     format!("{architecture}-unknown-{system}-{environment}").parse().ok()
 }
 

@@ -9,6 +9,15 @@ const PRELUDE: &str = r#"#include <stdarg.h>
 int printf(const char *, ...), fflush(void *);
 #define JOIN_(a, b) a##_##b
 #define JOIN(a, b) JOIN_(a, b)
+/* MinGW GCC crashes on some calls of sysv_abi functions. */
+#if defined __x86_64__ && !defined _WIN32
+#define OTHER_CONVENTION __attribute__((ms_abi))
+#else
+#define OTHER_CONVENTION
+#endif
+#ifndef __FLT16_MAX__
+#define _Float16 float
+#endif
 #define TEXT_(a) #a
 #define TEXT(a) TEXT_(a)
 #define INTEGER(n) ((n) * ((unsigned __int128)0x9e3779b97f4a7c15 << 64 | 0xf39cc0605cedc835) >> (n) % 3)
@@ -74,11 +83,7 @@ fn function(types: &mut Types, index: usize) -> String {
             }
         })
         .collect();
-    let convention = match types.random.u32(..10) {
-        0 if !is_variadic => "__attribute__((ms_abi)) ",
-        1 if !is_variadic => "__attribute__((sysv_abi)) ",
-        _ => "",
-    };
+    let convention = if !is_variadic && types.random.u32(..6) == 0 { "OTHER_CONVENTION " } else { "" };
     let list: Vec<String> =
         parameters[..named].iter().enumerate().map(|(at, ty)| format!("{} a{at}", ty.name)).collect();
     let list = list.join(", ") + if is_variadic { ", ..." } else { "" };

@@ -64,3 +64,18 @@ fn a_program_links_without_the_c_library() {
     project.subcommand("ld -e begin start.o -o direct").succeeds();
     assert_eq!(project.program("direct").finish().status.code(), Some(7));
 }
+
+#[test]
+fn a_debugger_finds_thread_local_variables() {
+    let project = Project::new(Platform::Linux);
+    project.write(
+        "a.c",
+        "_Thread_local char first = 1; _Thread_local _Alignas(32) int second = 7, zero;\nint main(void) { return 0; }",
+    );
+    for mut compile in [project.gcc("-g -c a.c"), project.gantry("-g -c a.c")] {
+        compile.succeeds();
+        project.gantry("a.o").succeeds();
+        let mut gdb = project.command(gantry_test_support::tool("gdb", "gdb"), "-batch -nx a.out -ex start");
+        assert_has(&gdb.args(["-ex", "print {first + 0, second, zero}"]).succeeds(), &["{1, 7, 0}"]);
+    }
+}

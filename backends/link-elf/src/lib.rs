@@ -1,13 +1,14 @@
 //! ELF linking in this process, through libwild.
 
 mod messages;
+mod output;
 mod stub;
 
 pub use stub::{StubSymbol, write_stub};
 
-use anyhow::{Context, Result, anyhow, ensure};
-use object::{Object, ObjectSection, RelocationTarget, SectionKind};
+use anyhow::{Context, Result, anyhow};
 use std::ffi::OsString;
+use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 /// GNU ld's options that change only its own messages, speed or packing, and that libwild does not know.
@@ -29,10 +30,10 @@ const WITHOUT_EFFECT: &[&str] = &[
 /// Keywords of `-z` that ask for what libwild always does, or that only tune GNU ld's layout.
 const KEYWORDS_WITHOUT_EFFECT: &[&str] = &["text", "separate-code", "noseparate-code", "combreloc", "nocombreloc"];
 
-/// Links as GNU ld would with these arguments, and returns the warnings.
-pub fn link(arguments: &[OsString]) -> Result<Vec<String>> {
+/// Links as GNU ld would with these arguments, in which `-o` names `output`, and returns the warnings.
+pub fn link(arguments: &[OsString], output: &Path) -> Result<Vec<String>> {
     let mut line = translate(arguments)?;
-    run(&line).map_err(|error| {
+    let warnings = run(&line).map_err(|error| {
         if !messages::is_undefined_symbol(&error) {
             return anyhow!(messages::reword(&error));
         }
@@ -41,21 +42,9 @@ pub fn link(arguments: &[OsString]) -> Result<Vec<String>> {
         let mut all = run(&line).unwrap_or_default();
         all.push(error);
         anyhow!(messages::undefined_symbols(&all))
-    })
-}
-
-/// libwild's `-r` leaves common symbols out, and the references to them aimed at nothing.
-pub fn check_partial_object(data: &[u8]) -> Result<()> {
-    let object = object::File::parse(data)?;
-    let mut relocations = object
-        .sections()
-        .filter(|section| section.kind() != SectionKind::Other)
-        .flat_map(|section| section.relocations());
-    ensure!(
-        !relocations.any(|(_, entry)| entry.target() == RelocationTarget::Absolute && entry.size() > 0),
-        "the built-in linker's -r cannot keep common symbols; compile with -fno-common, or use -fuse-ld=bfd"
-    );
-    Ok(())
+    })?;
+    output::finish(output)?;
+    Ok(warnings)
 }
 
 fn translate(arguments: &[OsString]) -> Result<Vec<&str>> {

@@ -72,7 +72,7 @@ fn check_object<'a>(target: &Target, data: impl ReadRef<'a>) -> Result<(), Strin
     let whole = match (FileKind::parse(data), target.backend) {
         (Ok(FileKind::Elf64), Backend::Elf) => {
             let header = elf::FileHeader64::<Endianness>::parse(data).map_err(|_| TRUNCATED)?;
-            if header.e_machine(Endianness::Little) != elf::EM_X86_64 {
+            if header.e_machine(Endianness::Little) != target.architecture.elf_machine() {
                 return foreign("an ELF file for another processor");
             }
             is_whole_elf(header, data)

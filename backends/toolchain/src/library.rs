@@ -58,6 +58,12 @@ impl CLibrary {
         };
         Some(match &target.sysroot.platform_headers_triple {
             Some(other) => format!("{lack}; run `gantry sysroot add {other}` and compile with --target={other}"),
+            None if target.sysroot.packages.is_empty() => {
+                format!(
+                    "{lack}; install the system's package, or run `gantry sysroot add {} --from PATH`",
+                    target.triple
+                )
+            }
             None => format!("{lack}; `gantry sysroot add {}` installs a full one", target.triple),
         })
     }
@@ -113,7 +119,14 @@ impl CLibrary {
             None => PathBuf::from(&place.root),
         };
         let origin = Origin::System(place.name.clone());
-        root.is_absolute().then(|| CLibrary::at(target, &root, &origin)).filter(|library| library.is_complete(target))
+        let usual = &target.sysroot;
+        let library = CLibrary {
+            include_folders: existing(&root, place.include_folders.as_ref().unwrap_or(&usual.include_folders)),
+            library_folders: existing(&root, place.library_folders.as_ref().unwrap_or(&usual.library_folders)),
+            origin,
+            root,
+        };
+        (library.root.is_absolute() && library.is_complete(target)).then_some(library)
     }
 
     /// The complete library in `folder`, or in one of the places where packages nest it.
@@ -123,13 +136,11 @@ impl CLibrary {
     }
 
     fn at(target: &Target, root: &Path, origin: &Origin) -> CLibrary {
-        let existing =
-            |names: &[String]| names.iter().map(|name| root.join(name)).filter(|path| path.is_dir()).collect();
         CLibrary {
             origin: origin.clone(),
             root: root.to_owned(),
-            include_folders: existing(&target.sysroot.include_folders),
-            library_folders: existing(&target.sysroot.library_folders),
+            include_folders: existing(root, &target.sysroot.include_folders),
+            library_folders: existing(root, &target.sysroot.library_folders),
         }
     }
 
@@ -137,6 +148,10 @@ impl CLibrary {
         self.find_file(&target.sysroot.marker).is_some()
             && self.include_folders.iter().any(|folder| folder.join("stdio.h").is_file())
     }
+}
+
+fn existing(root: &Path, folders: &[String]) -> Vec<PathBuf> {
+    folders.iter().map(|folder| root.join(folder)).filter(|path| path.is_dir()).collect()
 }
 
 impl fmt::Display for CLibrary {

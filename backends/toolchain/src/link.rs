@@ -17,7 +17,7 @@ pub fn link(target: &Target, library: &CLibrary, request: &LinkRequest, compile:
             Linker::External(name) => external::ask(target, name, question),
         };
     }
-    let (request, _scratch) = &compile_resources(target, request, compile)?;
+    let (request, _scratch) = &compile_resources(target, &with_defaults(target, request), compile)?;
     let job = Job { target, library, request };
     let mut report = link_job(&job, compile).map_err(|error| anyhow!(explain(&job, format!("{error:#}"))))?;
     report.warnings = report.warnings.into_iter().map(|warning| name_sources(request, warning)).collect();
@@ -31,7 +31,7 @@ pub fn link_command(
     request: &LinkRequest,
     compile: Compile,
 ) -> Result<Vec<OsString>> {
-    let job = Job { target, library, request };
+    let job = Job { target, library, request: &with_defaults(target, request) };
     let runtime = Runtime::new(target, compile)?;
     let archives: Result<Vec<_>> = runtime_folders(&job).iter().map(|folder| runtime.archive(folder)).collect();
     let mut command = match &request.linker {
@@ -40,6 +40,18 @@ pub fn link_command(
     };
     command.extend(job.line(&embedded::files(&job, &runtime)?, &archives?)?);
     Ok(command)
+}
+
+fn with_defaults(target: &Target, request: &LinkRequest) -> LinkRequest {
+    let asks_for_dynamic = request.inputs.iter().any(|input| match input {
+        Input::File(path) => {
+            path.file_name().is_some_and(|name| name.to_string_lossy().split('.').skip(1).any(|part| part == "so"))
+        }
+        Input::Argument(argument) => argument == "-Bdynamic",
+        _ => false,
+    });
+    let by_default = target.linking.static_by_default && request.kind == OutputKind::Executable && !asks_for_dynamic;
+    LinkRequest { is_static: request.is_static || by_default, ..request.clone() }
 }
 
 /// The request with an object in place of each resource script, and the files that hold those objects.

@@ -21,14 +21,9 @@ struct Shared {
 pub fn run_linker(target: &Target, arguments: &[OsString], final_output: &Path) -> Result<LinkReport> {
     let (shared, arguments) = split_shared(arguments);
     let warnings = match target.backend {
-        Backend::Elf => gantry_link_elf::link(&arguments)?,
+        Backend::Elf => gantry_link_elf::link(&arguments, &shared.output)?,
         Backend::Coff => gantry_link_pe::link(&arguments, final_output)?,
     };
-    if target.backend == Backend::Elf
-        && arguments.iter().any(|argument| argument == "-r" || argument == "--relocatable")
-    {
-        gantry_link_elf::check_partial_object(&std::fs::read(&shared.output)?)?;
-    }
     ensure!(warnings.is_empty() || !shared.fatal_warnings, "{} (--fatal-warnings)", warnings.join("\n"));
     if let Some(map) = &shared.map {
         let contents = gantry_dump::Options { sections: true, symbols: true, ..Default::default() };

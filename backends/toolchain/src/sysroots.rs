@@ -117,6 +117,11 @@ impl Store {
 
 fn install_packages(target: &Target, prefix: &Path, progress: Progress) -> Result<()> {
     let sets = &target.sysroot.packages;
+    ensure!(
+        !sets.is_empty(),
+        "conda-forge has no C library for {}; give a folder or archive with --from",
+        target.triple
+    );
     let Some(set) = sets.iter().find(|set| target.libc_version.is_none() || set.libc_version == target.libc_version)
     else {
         let versions =

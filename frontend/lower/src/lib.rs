@@ -5,6 +5,7 @@
 
 mod abi;
 mod builder;
+mod debug;
 mod function;
 mod module;
 mod options;
@@ -17,14 +18,17 @@ use gantry_ir::Module;
 use gantry_source::Context;
 use gantry_syntax::TranslationUnit;
 use gantry_syntax::tree::Global;
-use gantry_targets::{Relocation, Target};
+use gantry_targets::{CpuFeatures, Relocation, Target, UnknownCpu};
 
 /// Gives `None` after reporting errors to `context`.
 pub fn lower(tree: &TranslationUnit, context: &mut Context, target: &Target, options: &Options) -> Option<Module> {
-    let (module, errors) = module::lower(&Unit { tree, context, target, options });
-    let succeeded = errors.is_empty();
-    errors.into_iter().for_each(|error| context.report(error));
-    succeeded.then_some(module)
+    let mut options = options.clone();
+    options.wrapv |= tree.wants_wrapping;
+    options.strict_aliasing &= !tree.wants_loose_aliasing;
+    let options = &options;
+    let (module, diagnostics) = module::lower(&Unit { tree, context, target, options });
+    diagnostics.into_iter().for_each(|diagnostic| context.report(diagnostic));
+    (!context.diagnostics.has_errors()).then_some(module)
 }
 
 /// All that lowering reads.
@@ -39,6 +43,14 @@ impl<'a> Unit<'a> {
     /// `None` for a compound literal.
     fn symbol_name(&self, global: &'a Global) -> Option<&'a str> {
         global.asm_label().or_else(|| Some(self.context.names.text(global.name?)))
+    }
+
+    /// The module's CPU features, as a function's `target` attribute changes them.
+    fn features_of(&self, function: &Global) -> Result<CpuFeatures, UnknownCpu> {
+        let mut features = self.options.features;
+        let mut switches = function.attributes.iter().flat_map(|attributes| &attributes.target);
+        switches.try_for_each(|switch| features.apply(switch))?;
+        Ok(features)
     }
 
     fn relocation(&self) -> Relocation {

@@ -15,6 +15,8 @@ pub struct Options {
     pub optimize_size: bool,
     /// Keeps every named variable in a stack slot, where a debugger can read and set it.
     pub variables_in_memory: bool,
+    /// `-g`
+    pub debug: bool,
     /// `-fwrapv`, `-fno-strict-overflow`
     pub wrapv: bool,
     /// `-ftrapv`
@@ -65,6 +67,7 @@ impl Default for Options {
             optimize: false,
             optimize_size: false,
             variables_in_memory: false,
+            debug: false,
             wrapv: false,
             trapv: false,
             strict_aliasing: true,

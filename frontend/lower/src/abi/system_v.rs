@@ -3,20 +3,21 @@
 //! A value of up to 16 bytes is cut into eightbytes, and each takes the class of the scalars that lie in it. The
 //! classes pick registers. A value travels on the stack if it is larger, or if its registers are not all free.
 
-use super::{Convention, Passing, Piece, Pieces, Usage};
+use super::{Convention, Passing, Piece, Pieces, Usage, gather, next_on_stack, or_from_stack, stack_parameter};
 use crate::builder::{Access, Address, Builder, POINTER};
 use crate::shape::{Scalar, Shape, Vector};
 use cranelift_codegen::ir::Opcode;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{F32, F64, F128, I32, I64X2};
-use cranelift_codegen::isa::CallConv;
-use gantry_syntax::types::{Type, Types};
+use gantry_syntax::types::{FloatFormat, Type, Types};
 use smallvec::smallvec;
 
 pub(super) struct SystemV;
 
 const INTEGER_REGISTERS: u32 = 6;
 const VECTOR_REGISTERS: u32 = 8;
+/// The only shape whose `f128` piece is not for the x87.
+const QUAD: Shape = Shape::Scalar(Scalar::Float(FloatFormat::Quad));
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Class {
@@ -114,8 +115,10 @@ fn classify(types: &Types, shape: Shape) -> Option<Pieces> {
         let size = size.saturating_sub(offset).min(8);
         match class {
             Class::None => {}
-            Class::Integer => pieces.push(Piece::integer(offset, size)),
-            Class::Sse | Class::SseUp => pieces.push(Piece { offset, size, ty: if size <= 4 { F32 } else { F64 } }),
+            Class::Integer => pieces.push(Piece::integer(offset.into(), size)),
+            Class::Sse | Class::SseUp => {
+                pieces.push(Piece { offset: offset.into(), size, ty: if size <= 4 { F32 } else { F64 } })
+            }
             Class::X87 | Class::X87Up | Class::Memory => return None,
         }
     }
@@ -125,8 +128,7 @@ fn classify(types: &Types, shape: Shape) -> Option<Pieces> {
 /// The registers that an argument would take.
 fn argument_pieces(types: &Types, shape: Shape) -> Option<Pieces> {
     let pieces = classify(types, shape)?;
-    let is_quad = matches!(shape, Shape::Scalar(scalar) if scalar != Scalar::X87);
-    (is_quad || pieces.iter().all(|piece| piece.ty != F128)).then_some(pieces)
+    (shape == QUAD || pieces.iter().all(|piece| piece.ty != F128)).then_some(pieces)
 }
 
 /// How many integer and vector registers the pieces take.
@@ -136,10 +138,6 @@ fn count(pieces: &[Piece]) -> (u32, u32) {
 }
 
 impl Convention for SystemV {
-    fn call_conv(&self) -> CallConv {
-        CallConv::SystemV
-    }
-
     fn result(&self, types: &Types, shape: Shape) -> Passing {
         if shape == Shape::Complex(Scalar::X87) {
             return Passing::Pieces(smallvec![Piece::whole(F128), Piece { offset: 16, ..Piece::whole(F128) }]);
@@ -147,7 +145,7 @@ impl Convention for SystemV {
         classify(types, shape).map_or(Passing::Indirect, Passing::Pieces)
     }
 
-    fn argument(&self, types: &Types, shape: Shape, used: &mut Usage) -> Passing {
+    fn argument(&self, types: &Types, shape: Shape, _: bool, used: &mut Usage) -> Passing {
         let pieces = argument_pieces(types, shape);
         if let Some(pieces) = &pieces {
             let (integers, vectors) = count(pieces);
@@ -158,22 +156,21 @@ impl Convention for SystemV {
             }
         }
         let size = shape.size(types).next_multiple_of(8);
-        let start = used.stack_bytes.next_multiple_of(shape.alignment(types));
-        let padding = (start - used.stack_bytes) as u32;
-        used.stack_bytes = start + size;
-        match pieces {
-            // With its registers gone, Cranelift puts a lone value where it belongs.
-            Some(pieces) if shape.single_type().is_some() && pieces.len() == 1 => Passing::Pieces(pieces),
-            _ => Passing::Stack { size: size as u32, padding },
+        // With its registers gone, Cranelift aligns a lone value and puts it on the stack.
+        if let Some(pieces) = pieces.filter(|pieces| shape.single_type().is_some() && pieces.len() == 1) {
+            used.stack_bytes = used.stack_bytes.next_multiple_of(size) + size;
+            return Passing::Pieces(pieces);
         }
+        used.take_stack(size, shape.alignment(types), stack_parameter(8));
+        Passing::Stack(size as u32)
     }
 
     fn next_variadic(&self, builder: &mut Builder, types: &Types, list: Address, shape: Shape) -> Address {
         let (size, alignment) = (shape.size(types), shape.alignment(types));
         let Some(pieces) = argument_pieces(types, shape) else {
-            return next_on_stack(builder, list, size, alignment);
+            return next_on_stack(builder, list.plus(STACK_CURSOR), size, alignment).into();
         };
-        let (on_stack, done, result) = (builder.new_block(), builder.new_block(), builder.new_variable(POINTER));
+        let on_stack = builder.new_block();
         let (integers, vectors) = count(&pieces);
         let mut cursors = [(INTEGER_AREA, integers), (VECTOR_AREA, vectors)].map(|(area, needed)| {
             let offset = builder.load(I32, list.plus(area.cursor), Access::default());
@@ -185,33 +182,22 @@ impl Convention for SystemV {
             (area, offset)
         });
         let saved = builder.load(POINTER, list.plus(SAVED_REGISTERS), Access::default());
-        let mut take = |builder: &mut Builder, piece: &Piece| {
+        let pointer = gather(builder, &pieces, size, |builder, piece| {
             let (area, offset) = &mut cursors[usize::from(!piece.ty.is_int())];
             let wide_offset = builder.resize(POINTER, *offset, false);
             *offset = builder.binary_with(Opcode::Iadd, *offset, area.step.into());
             builder.store(*offset, list.plus(area.cursor), Access::default());
             builder.binary(Opcode::Iadd, saved, wide_offset)
-        };
-        let pointer = match &pieces[..] {
-            [only] if u64::from(only.size) == size => take(builder, only),
-            _ => {
-                let gathered = Address::of_slot(builder.new_slot(16, 16));
-                for piece in &pieces {
-                    let register = take(builder, piece);
-                    let value = builder.load(piece.ty, register.into(), Access::default());
-                    builder.store(value, gathered.plus(piece.offset.into()), Access::default());
-                }
-                builder.pointer(gathered)
-            }
-        };
-        builder.assign(result, pointer);
-        builder.jump(done);
-        builder.join(on_stack);
-        let address = next_on_stack(builder, list, size, alignment);
-        let pointer = builder.pointer(address);
-        builder.assign(result, pointer);
-        builder.join(done);
-        builder.read(result).into()
+        });
+        or_from_stack(builder, pointer, on_stack, list.plus(STACK_CURSOR), (size, alignment))
+    }
+
+    fn returns_x87(&self, shape: Shape) -> bool {
+        shape != QUAD
+    }
+
+    fn evaluates_last_argument_first(&self) -> bool {
+        true
     }
 
     fn list_size(&self) -> u64 {
@@ -233,14 +219,3 @@ const VECTOR_AREA: SaveArea = SaveArea { cursor: 4, step: 16, end: INTEGER_AREA.
 /// The offsets of the other two members of a `va_list`.
 const STACK_CURSOR: u64 = 8;
 const SAVED_REGISTERS: u64 = 16;
-
-fn next_on_stack(builder: &mut Builder, list: Address, size: u64, alignment: u64) -> Address {
-    let mut pointer = builder.load(POINTER, list.plus(STACK_CURSOR), Access::default());
-    if alignment > 8 {
-        pointer = builder.binary_with(Opcode::Iadd, pointer, i128::from(alignment) - 1);
-        pointer = builder.binary_with(Opcode::Band, pointer, -i128::from(alignment));
-    }
-    let next = builder.binary_with(Opcode::Iadd, pointer, size.next_multiple_of(8).into());
-    builder.store(next, list.plus(STACK_CURSOR), Access::default());
-    pointer.into()
-}

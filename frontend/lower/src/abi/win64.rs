@@ -1,7 +1,7 @@
 //! Microsoft's x64 convention, with MinGW GCC's choices for the types that Microsoft's compiler lacks.
 
-use super::{Convention, Passing, Piece, Pieces, Usage};
-use crate::builder::{Access, Address, Builder, POINTER};
+use super::{Convention, Passing, Piece, Pieces, Usage, next_indirect, next_on_stack};
+use crate::builder::{Address, Builder};
 use crate::shape::{Scalar, Shape, Vector};
 use cranelift_codegen::ir::types::I64X2;
 use cranelift_codegen::isa::CallConv;
@@ -32,21 +32,22 @@ impl Convention for Win64 {
         }
     }
 
-    fn argument(&self, types: &Types, shape: Shape, _: &mut Usage) -> Passing {
+    fn argument(&self, types: &Types, shape: Shape, _: bool, _: &mut Usage) -> Passing {
         passing(types, shape)
     }
 
     fn next_variadic(&self, builder: &mut Builder, types: &Types, list: Address, shape: Shape) -> Address {
-        let slot = Address::from(builder.load(POINTER, list, Access::default()));
-        let next = builder.pointer(slot.plus(8));
-        builder.store(next, list, Access::default());
         match passing(types, shape) {
-            Passing::Indirect => builder.load(POINTER, slot, Access::default()).into(),
-            _ => slot,
+            Passing::Indirect => next_indirect(self, builder, types, list),
+            _ => next_on_stack(builder, list, 8, 8).into(),
         }
     }
 
-    fn list_size(&self) -> u64 {
-        8
+    fn chains_frames(&self) -> bool {
+        false
+    }
+
+    fn evaluates_last_argument_first(&self) -> bool {
+        true
     }
 }

@@ -56,6 +56,10 @@ impl Builder {
         })
     }
 
+    pub fn is_placed(&self, block: Block) -> bool {
+        self.body.func.layout.is_block_inserted(block)
+    }
+
     fn place(&mut self, block: Block) {
         self.body.func.layout.append_block(block);
         self.current = Some(block);

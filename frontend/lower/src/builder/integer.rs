@@ -146,6 +146,14 @@ impl Builder {
         self.flag(negated, flags)
     }
 
+    /// `clz` or `ctz` of a value that is not zero.
+    pub fn count_zeros(&mut self, opcode: Opcode, value: Value) -> Value {
+        let ty = self.type_of(value);
+        let (inst, dfg) = self.ins().Unary(opcode, ty, value);
+        let count = dfg.first_result(inst);
+        self.flag(count, InstFlags::EXACT)
+    }
+
     pub fn complement(&mut self, value: Value) -> Value {
         match self.known(value) {
             Some(bits) => self.integer(self.type_of(value), !bits as i128),

@@ -60,6 +60,13 @@ impl Builder {
         self.body.func.create_sized_stack_slot(slot)
     }
 
+    /// Whether the address is in a slot, and not certain to be a multiple of `alignment`.
+    pub fn is_misaligned(&self, address: Address, alignment: u64) -> bool {
+        let Base::Slot(slot) = address.base else { return false };
+        1 << self.body.func.sized_stack_slots[slot].align_shift < alignment
+            || !address.offset.unsigned_abs().is_multiple_of(alignment)
+    }
+
     pub fn pointer(&mut self, address: Address) -> Value {
         let base = match address.base {
             Base::Pointer(pointer) => pointer,

@@ -48,7 +48,7 @@ impl Lowering<'_> {
         if !can_overflow || !self.overflow_is_undefined(scalar) {
             self.wrapping_arithmetic(op, scalar, left, right)
         } else if self.unit.options.trapv {
-            self.trapping_arithmetic(op, left, right)
+            self.trapping_arithmetic(op, scalar, left, right)
         } else {
             self.builder.binary_flagged(opcode(op, scalar), left, right, InstFlags::NO_SIGNED_WRAP)
         }
@@ -83,7 +83,7 @@ impl Lowering<'_> {
     pub(super) fn negate(&mut self, scalar: Scalar, value: Value) -> Value {
         if self.overflow_is_undefined(scalar) && self.unit.options.trapv {
             let zero = self.builder.integer(scalar.ir(), 0);
-            self.trapping_arithmetic(BinaryOp::Subtract, zero, value)
+            self.trapping_arithmetic(BinaryOp::Subtract, scalar, zero, value)
         } else if self.overflow_is_undefined(scalar) {
             self.builder.negate(value, InstFlags::NO_SIGNED_WRAP)
         } else {

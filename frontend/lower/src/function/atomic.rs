@@ -13,6 +13,7 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I32;
 use cranelift_codegen::ir::{AtomicRmwOp, InstBuilder, Opcode, Value};
 use gantry_syntax::tree::{AtomicOp, BinaryOp, Builtin, ExprId, ExprKind};
+use gantry_targets::Architecture;
 
 const RELAXED: u128 = 0;
 const SEQUENTIALLY_CONSISTENT: u128 = 5;
@@ -175,10 +176,14 @@ impl Lowering<'_> {
         }
     }
 
-    /// x86-64 keeps stores in order, so only the strongest order needs more than a plain one.
+    /// Whether the processor gives this order by itself, so that only the compiler has to be held to it.
+    fn is_free_order(&self, order: u128) -> bool {
+        order == RELAXED || (order < SEQUENTIALLY_CONSISTENT && self.unit.target.architecture == Architecture::X86_64)
+    }
+
     fn ordered_store(&mut self, address: Address, shape: Shape, value: Rvalue, order: Value) {
         match (self.atomic_piece(shape), self.builder.known(order)) {
-            (Some(piece), Some(order @ ..SEQUENTIALLY_CONSISTENT)) if piece.size <= 8 => {
+            (Some(piece), Some(order)) if piece.size <= 8 && self.is_free_order(order) => {
                 let bits = self.to_piece(value, shape, piece);
                 if order != RELAXED {
                     self.compiler_barrier();
@@ -192,7 +197,7 @@ impl Lowering<'_> {
     pub(super) fn thread_fence(&mut self, order: Value) {
         match self.builder.known(order) {
             Some(RELAXED) => {}
-            Some(..SEQUENTIALLY_CONSISTENT) => self.compiler_barrier(),
+            Some(order) if self.is_free_order(order) => self.compiler_barrier(),
             _ => drop(self.builder.ins().fence()),
         }
     }

@@ -12,7 +12,7 @@ use gantry_targets::Abi;
 use smallvec::SmallVec;
 
 /// No C library of a supported target has a larger `jmp_buf`.
-const JUMP_BUFFER_BYTES: u64 = 256;
+const JUMP_BUFFER_BYTES: u64 = 512;
 
 impl Lowering<'_> {
     pub(super) fn builtin(&mut self, expr: ExprId, builtin: Builtin, arguments: &[ExprId]) -> Rvalue {
@@ -21,6 +21,7 @@ impl Lowering<'_> {
             VaArg => self.next_variadic(arguments[0], self.shape_of(expr)),
             Shuffle => self.shuffle_by_mask(self.vector_of(expr), arguments),
             ShuffleVector => self.shuffle_by_list(self.vector_of(expr), arguments),
+            Simd => self.named_instruction(self.shape_of(expr), arguments),
             ConvertVector => self.convert_vector(arguments[0], self.vector_of(expr)),
             AtomicLoad
             | AtomicStore
@@ -108,8 +109,8 @@ impl Lowering<'_> {
 
     fn count_bits(&mut self, builtin: Builtin, value: Value) -> Value {
         match builtin {
-            Builtin::CountLeadingZeros => self.builder.ins().clz(value),
-            Builtin::CountTrailingZeros => self.builder.ins().ctz(value),
+            Builtin::CountLeadingZeros => self.builder.count_zeros(Opcode::Clz, value),
+            Builtin::CountTrailingZeros => self.builder.count_zeros(Opcode::Ctz, value),
             Builtin::PopulationCount => self.builder.ins().popcnt(value),
             Builtin::Parity => {
                 let ones = self.builder.ins().popcnt(value);
@@ -173,9 +174,14 @@ impl Lowering<'_> {
         true
     }
 
+    /// x86-64 has two conventions, and the type of a list says which it belongs to.
     fn list_convention(&self, list: ExprId) -> &'static dyn Convention {
         let is_pointer = self.types.pointee(self.tree[list].ty).is_some_and(|list| self.types.is_pointer(list));
-        abi::convention(if is_pointer { Abi::Win64 } else { Abi::SystemV })
+        abi::convention(match self.unit.target.abi {
+            Abi::SystemV | Abi::Win64 if is_pointer => Abi::Win64,
+            Abi::SystemV | Abi::Win64 => Abi::SystemV,
+            only => only,
+        })
     }
 
     fn next_variadic(&mut self, list: ExprId, shape: Shape) -> Rvalue {
@@ -188,6 +194,9 @@ impl Lowering<'_> {
         const DEEPEST: u128 = 0xffff;
         let own = self.builder.ins().get_frame_pointer(POINTER);
         let level = self.tree.constant(level).unwrap_or(0).min(DEEPEST);
+        if level > 0 && !abi::convention(self.unit.target.abi).chains_frames() {
+            self.error("the frames of callers cannot be found on this target, so the level must be 0");
+        }
         (0..level).fold(own, |frame, _| self.builder.load(POINTER, frame.into(), Access::default()))
     }
 

@@ -1,12 +1,12 @@
 //! Calls.
 
 use super::frame::LARGEST_OBJECT;
-use super::passing::{STACK_ALIGNMENT, Values};
+use super::passing::Values;
 use super::{Entity, Lowering};
-use crate::abi::{self, Passing, Plan};
+use crate::abi::{self, Argument, Passing, Plan, STACK_ALIGNMENT};
 use crate::builder::{Access, Address, POINTER};
 use crate::shape::{Rvalue, Scalar, Shape};
-use cranelift_codegen::ir::{InstBuilder, Value};
+use cranelift_codegen::ir::{self, InstBuilder, Value};
 use gantry_ir::{FunctionFlags, InstFlags, TRAP_UNREACHABLE};
 use gantry_syntax::tree::{Builtin, DeclFlags, ExprId, ExprKind, GlobalId};
 use gantry_syntax::types::Signature;
@@ -24,6 +24,8 @@ pub(super) struct Call<'a, 'b> {
     pub target: Target<'a>,
     pub abi: Abi,
     pub arguments: &'b [(Rvalue, Shape)],
+    /// How many of them do not match `...`.
+    pub named: usize,
     pub result: Shape,
     pub flags: InstFlags,
     /// Where a result in memory should go: somewhere that the callee cannot otherwise see.
@@ -51,12 +53,19 @@ impl<'a> Lowering<'a> {
             arguments = others;
             flags |= InstFlags::FORWARDS_ARGUMENTS;
         }
-        let values = self.evaluate_arguments(arguments, flags);
+        let values = self.evaluate_arguments(arguments, signature.abi, flags);
 
         let outer_location = self.location;
         self.locate(self.tree[expr].location);
-        self.check_variadic_alignment(signature, &values);
-        let call = Call { target, abi: signature.abi, arguments: &values, result: self.shape_of(expr), flags, home };
+        let named = if signature.is_variadic { signature.parameters.len() } else { values.len() };
+        let call =
+            Call { target, abi: signature.abi, arguments: &values, named, result: self.shape_of(expr), flags, home };
+        if let Some(callee) = function.map(|id| &self.tree[id]) {
+            self.check_callee(callee);
+            if !is_defined_here {
+                self.check_vector_passing(callee, values.iter().map(|argument| argument.1).chain([call.result]));
+            }
+        }
         let result = function.and_then(|id| self.library_call(id, call)).unwrap_or_else(|| self.emit_call(call));
         if declared.contains(DeclFlags::NO_RETURN) {
             self.builder.trap(TRAP_UNREACHABLE);
@@ -77,10 +86,17 @@ impl<'a> Lowering<'a> {
         matches!(self.tree[expr].kind, ExprKind::Builtin { builtin, .. } if builtin == wanted)
     }
 
-    /// From the last to the first, as GCC does on x86-64.
-    fn evaluate_arguments(&mut self, arguments: &[ExprId], flags: InstFlags) -> SmallVec<[(Rvalue, Shape); 6]> {
+    fn evaluate_arguments(
+        &mut self,
+        arguments: &[ExprId],
+        abi: Abi,
+        flags: InstFlags,
+    ) -> SmallVec<[(Rvalue, Shape); 6]> {
         let mut values = SmallVec::from_elem((Rvalue::Void, Shape::Void), arguments.len());
-        for (index, &argument) in arguments.iter().enumerate().rev() {
+        let is_backward = abi::convention(abi).evaluates_last_argument_first();
+        for step in 0..arguments.len() {
+            let index = if is_backward { arguments.len() - 1 - step } else { step };
+            let argument = arguments[index];
             // MinGW gives `_setjmp` a frame address for `longjmp` to unwind to. A null one makes it only restore
             // the registers, which is all that C needs and is much faster.
             let value = if flags.contains(InstFlags::RETURNS_TWICE) && self.is_builtin(argument, Builtin::FrameAddress)
@@ -92,17 +108,6 @@ impl<'a> Lowering<'a> {
             values[index] = (value, self.shape_of(argument));
         }
         values
-    }
-
-    /// `va_arg` aligns its pointer, so it would look for such an argument in the wrong place.
-    fn check_variadic_alignment(&mut self, signature: &Signature, arguments: &[(Rvalue, Shape)]) {
-        let mut extra = arguments.iter().skip(signature.parameters.len());
-        if signature.is_variadic
-            && signature.abi == Abi::SystemV
-            && extra.any(|(_, shape)| shape.alignment(self.types) > STACK_ALIGNMENT)
-        {
-            self.error("passing an argument that is aligned to more than 16 bytes through '...' is not supported");
-        }
     }
 
     /// Whether a call's result can go straight to the place that it is assigned to.
@@ -130,22 +135,33 @@ impl<'a> Lowering<'a> {
         let arguments: Vec<_> =
             arguments.iter().map(|&(value, of)| (Rvalue::Single(value), Shape::Scalar(of))).collect();
         let target = Target::Direct(Entity::RuntimeFunction(name));
-        self.emit_call(Call { target, abi: self.unit.target.abi, arguments: &arguments, result, flags, home: None })
+        let (abi, named) = (self.unit.target.abi, arguments.len());
+        self.emit_call(Call { target, abi, arguments: &arguments, named, result, flags, home: None })
     }
 
     pub(super) fn emit_call(&mut self, call: Call<'a, '_>) -> Rvalue {
-        let plan = Plan::new(self.types, call.abi, call.result, call.arguments.iter().map(|argument| argument.1));
+        let plan =
+            Plan::new(self.types, call.abi, call.result, call.arguments.iter().map(|argument| argument.1), call.named);
         let mut values = Values::new();
         let home = match plan.result {
             Passing::Indirect => {
-                let home = call.home.unwrap_or_else(|| self.temporary(call.result));
+                let alignment = call.result.alignment(self.types);
+                let home = call.home.filter(|&home| !self.builder.is_misaligned(home, alignment));
+                let home = home.unwrap_or_else(|| self.temporary(call.result));
                 values.push(self.builder.pointer(home));
                 Some(home)
             }
             _ => call.home,
         };
-        for (&(value, shape), passing) in call.arguments.iter().zip(&plan.arguments) {
-            self.pass_argument(value, shape, passing, &mut values);
+        for (index, (&(value, shape), argument)) in call.arguments.iter().zip(&plan.arguments).enumerate() {
+            // The stack is aligned to no more, and `va_arg` would look for the argument where it is not.
+            if index >= call.named
+                && matches!(argument.passing, Passing::Stack(_))
+                && shape.alignment(self.types) > STACK_ALIGNMENT
+            {
+                self.error("passing an argument that is aligned to more than 16 bytes through '...' is not supported");
+            }
+            self.pass_argument(value, shape, argument, &plan.signature, &mut values);
         }
         let inst = match call.target {
             Target::Direct(entity) => {
@@ -172,22 +188,32 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    fn pass_argument(&mut self, value: Rvalue, shape: Shape, passing: &Passing, values: &mut Values) {
+    /// Appends the argument's values, after those of any fillers before it.
+    fn pass_argument(
+        &mut self,
+        value: Rvalue,
+        shape: Shape,
+        argument: &Argument,
+        signature: &ir::Signature,
+        values: &mut Values,
+    ) {
         let size = shape.size(self.types);
-        let (address, uses) = match (passing, value) {
-            (Passing::Pieces(pieces), _) => return self.split(value, shape, pieces, values),
-            (Passing::Stack { padding, .. }, Rvalue::Memory(address)) if size % 8 == 0 && size <= LARGEST_OBJECT => {
-                (address, padding / 8 + 1)
+        let address = match (&argument.passing, value) {
+            (Passing::Pieces(pieces), _) => {
+                let fillers = &signature.params[values.len()..argument.first];
+                values.extend(fillers.iter().map(|filler| self.builder.constant(filler.value_type, 0)));
+                return self.split(value, shape, pieces, values);
             }
+            (Passing::Stack(_), Rvalue::Memory(address)) if size.is_multiple_of(8) && size <= LARGEST_OBJECT => address,
             _ => {
                 // The stack takes whole words, which may be more than can be read where the value is.
                 let alignment = shape.alignment(self.types).max(STACK_ALIGNMENT);
                 let copy = self.temporary_bytes(size.next_multiple_of(8), alignment);
                 self.store(value, copy, shape, Access::default());
-                (copy, if let Passing::Stack { padding, .. } = passing { padding / 8 + 1 } else { 1 })
+                copy
             }
         };
-        let pointer = self.builder.pointer(address);
-        values.extend((0..uses).map(|_| pointer));
+        // A filler here is copied to the stack too, so it needs something to read.
+        values.resize(argument.first + 1, self.builder.pointer(address));
     }
 }

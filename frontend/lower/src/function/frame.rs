@@ -2,12 +2,12 @@
 
 use super::Lowering;
 use crate::StackProtector;
-use crate::builder::{Address, POINTER, Variable};
+use crate::builder::{Access, Address, POINTER, Variable};
 use crate::shape::Shape;
-use cranelift_codegen::ir::StackSlot;
+use cranelift_codegen::ir::{StackSlot, Value};
 use gantry_ir::facts::SlotFacts;
 use gantry_syntax::EntityRef;
-use gantry_syntax::tree::{Body, BodyFlags, DeclFlags, Global, Local, LocalId};
+use gantry_syntax::tree::{Body, BodyFlags, DeclFlags, Local, LocalId};
 use gantry_syntax::types::{Type, TypeKind};
 
 /// Beyond this, offsets in the frame would not fit in an instruction.
@@ -51,10 +51,10 @@ impl Lowering<'_> {
     pub(super) fn storage(&mut self, id: LocalId) -> Storage {
         let Some(&known) = self.frame.storage.get(id.index().wrapping_sub(self.source.locals.start)) else {
             self.error("the size of this array depends on a variable outside the function");
-            return self.allocate(&self.tree[id]);
+            return self.allocate(id);
         };
         known.unwrap_or_else(|| {
-            let storage = self.allocate(&self.tree[id]);
+            let storage = self.allocate(id);
             self.set_storage(id, storage);
             storage
         })
@@ -64,7 +64,8 @@ impl Lowering<'_> {
         self.frame.storage[id.index() - self.source.locals.start] = Some(storage);
     }
 
-    fn allocate(&mut self, local: &Local) -> Storage {
+    fn allocate(&mut self, id: LocalId) -> Storage {
+        let local = &self.tree[id];
         if local.variable_size.is_some() {
             return Storage::Allocated(self.builder.new_variable(POINTER));
         }
@@ -72,13 +73,32 @@ impl Lowering<'_> {
             return Storage::Variable(self.builder.new_variable(ty));
         }
         let alignment = crate::module::object_alignment(self.types, local.ty, local.alignment);
-        let slot = self.new_slot(self.types.size(local.ty), alignment.into());
-        if let Some(name) = local.name {
-            let variable = self.unit.context.names.text(name).to_owned();
-            let position = self.position(local.location);
-            self.builder.body.facts.slots[slot] = SlotFacts { variable, position, ..SlotFacts::default() };
+        Storage::Memory(self.slot_for(id, self.types.size(local.ty), alignment.into()))
+    }
+
+    /// A slot that a debugger knows by the local's name, or for a hidden local by `$` and its index.
+    fn slot_for(&mut self, id: LocalId, size: u64, alignment: u64) -> Address {
+        let (local, slot) = (&self.tree[id], self.new_slot(size, alignment));
+        let variable = match local.name {
+            Some(name) => self.unit.context.names.text(name).to_owned(),
+            None if self.is_array_length(local) => format!("${}", id.index()),
+            None => return Address::of_slot(slot),
+        };
+        self.builder.body.facts.slots[slot] = SlotFacts { variable, position: self.position(local.location) };
+        Address::of_slot(slot)
+    }
+
+    /// Leaves the address of a variable-length array where a debugger can find it.
+    pub(super) fn expose_array(&mut self, id: LocalId, pointer: Value) {
+        if self.unit.options.variables_in_memory {
+            let slot = self.slot_for(id, POINTER.bytes().into(), POINTER.bytes().into());
+            self.builder.store(pointer, slot, Access::default());
         }
-        Storage::Memory(Address::of_slot(slot))
+    }
+
+    /// Whether it may be one of the hidden locals that hold the lengths of arrays.
+    fn is_array_length(&self, local: &Local) -> bool {
+        local.name.is_none() && self.types.plain(local.ty) == self.types.size_type
     }
 
     fn needs_memory(&self, local: &Local) -> bool {
@@ -88,7 +108,7 @@ impl Lowering<'_> {
         local.flags.contains(DeclFlags::ADDRESS_TAKEN)
             || local.ty.is_volatile()
             || local.ty.is_atomic()
-            || (is_watched && local.name.is_some())
+            || (is_watched && (local.name.is_some() || self.is_array_length(local)))
     }
 
     pub(super) fn new_slot(&mut self, size: u64, alignment: u64) -> StackSlot {
@@ -117,8 +137,8 @@ impl Lowering<'_> {
         Address::of_slot(slot)
     }
 
-    pub(super) fn needs_stack_protector(&self, function: &Global) -> bool {
-        let level = self.unit.options.stack_protector;
+    pub(super) fn needs_stack_protector(&self) -> bool {
+        let (function, level) = (self.function, self.unit.options.stack_protector);
         if level == StackProtector::None || function.flags.intersects(DeclFlags::NO_STACK_PROTECTOR | DeclFlags::NAKED)
         {
             return false;

@@ -22,6 +22,7 @@ mod references;
 mod scope;
 mod statement;
 mod vector;
+mod warnings;
 
 pub(crate) use references::{Entity, Files, References};
 pub(crate) use statement::label_value;
@@ -42,17 +43,18 @@ pub(crate) struct LoweredFunction<'a> {
     /// Those that follow from the body, and not from the declaration.
     pub flags: FunctionFlags,
     pub references: References<'a>,
-    pub errors: Vec<Diagnostic>,
+    pub diagnostics: Vec<Diagnostic>,
 }
 
 struct Lowering<'a> {
     unit: &'a Unit<'a>,
     tree: &'a TranslationUnit,
     types: &'a Types,
+    function: &'a Global,
     source: &'a tree::Body,
     builder: Builder,
     references: References<'a>,
-    errors: Vec<Diagnostic>,
+    diagnostics: Vec<Diagnostic>,
     /// Of the statement or call being lowered.
     location: Location,
     frame: frame::Frame,
@@ -77,7 +79,8 @@ pub(crate) fn lower<'a>(unit: &'a Unit<'a>, function: &'a Global, source: &'a tr
     let types = &unit.tree.types;
     let signature = types.signature(function.ty).expect("a function has a function type");
     let result = Shape::of(types, signature.result);
-    let plan = Plan::new(types, signature.abi, result, source.passed_types.iter().map(|&ty| Shape::of(types, ty)));
+    let parameters = source.passed_types.iter().map(|&ty| Shape::of(types, ty));
+    let plan = Plan::new(types, signature.abi, result, parameters.clone(), usize::MAX);
     let builder = Builder::new(plan.signature);
     let address = matches!(plan.result, Passing::Indirect).then(|| builder.parameters()[0].into());
     let mut flags = FunctionFlags::empty();
@@ -87,10 +90,11 @@ pub(crate) fn lower<'a>(unit: &'a Unit<'a>, function: &'a Global, source: &'a tr
         unit,
         tree: unit.tree,
         types,
+        function,
         source,
         builder,
         references: References::default(),
-        errors: Vec::new(),
+        diagnostics: Vec::new(),
         location: Location::NONE,
         frame: frame::Frame::new(source),
         scopes: scope::Scopes::default(),
@@ -101,6 +105,7 @@ pub(crate) fn lower<'a>(unit: &'a Unit<'a>, function: &'a Global, source: &'a tr
         flags,
     };
     lowering.locate(function.location);
+    lowering.check_vector_passing(function, parameters.chain([result]));
     if function.flags.contains(DeclFlags::NAKED) {
         lowering.statement(source.block);
         lowering.builder.trap(TRAP_UNREACHABLE);
@@ -109,16 +114,17 @@ pub(crate) fn lower<'a>(unit: &'a Unit<'a>, function: &'a Global, source: &'a tr
         lowering.statement(source.block);
         lowering.return_nothing();
     }
-    lowering.finish(function)
+    lowering.finish()
 }
 
 impl<'a> Lowering<'a> {
-    fn finish(mut self, function: &Global) -> LoweredFunction<'a> {
+    fn finish(mut self) -> LoweredFunction<'a> {
         self.dispatch_computed_gotos();
-        self.flags.set(FunctionFlags::STACK_PROTECTOR, self.needs_stack_protector(function));
+        self.place_discarded_labels();
+        self.flags.set(FunctionFlags::STACK_PROTECTOR, self.needs_stack_protector());
         let body = Box::new(self.builder.finish());
         self.references.note_which_are_used(&body);
-        LoweredFunction { body, flags: self.flags, references: self.references, errors: self.errors }
+        LoweredFunction { body, flags: self.flags, references: self.references, diagnostics: self.diagnostics }
     }
 
     /// Says where the instructions that follow come from.
@@ -136,7 +142,7 @@ impl<'a> Lowering<'a> {
     /// Reports what cannot be lowered, unless control never gets here.
     fn error(&mut self, message: impl Into<String>) {
         if self.builder.is_reachable() {
-            self.errors.push(Diagnostic::error(self.location, message));
+            self.diagnostics.push(Diagnostic::error(self.location, message));
         }
     }
 

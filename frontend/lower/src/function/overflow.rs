@@ -27,8 +27,8 @@ impl Lowering<'_> {
         overflows
     }
 
-    pub(super) fn trapping_arithmetic(&mut self, op: BinaryOp, left: Value, right: Value) -> Value {
-        let (result, overflows) = self.natively_with_overflow(op, true, left, right);
+    pub(super) fn trapping_arithmetic(&mut self, op: BinaryOp, scalar: Scalar, left: Value, right: Value) -> Value {
+        let (result, overflows) = self.with_overflow(op, [(left, scalar), (right, scalar)], scalar);
         let (fails, done) = (self.builder.new_block(), self.builder.new_block());
         self.builder.branch_with_odds(overflows, fails, done, 1);
         self.builder.join(fails);
@@ -104,6 +104,22 @@ impl Lowering<'_> {
         (low, self.builder.compare_with(IntCC::SignedLessThan, high, 0), is_huge)
     }
 
+    fn product_exceeds_128_bits(&mut self, left: Value, right: Value) -> Value {
+        let [(left_low, left_high), (right_low, right_high)] =
+            [left, right].map(|wide| self.builder.ins().isplit(wide));
+        let [left_is_wide, right_is_wide] = [left_high, right_high].map(|high| self.builder.truth(high, true));
+        let mut exceeds = self.builder.binary(Opcode::Band, left_is_wide, right_is_wide);
+        let mut high = self.builder.ins().umulhi(left_low, right_low);
+        for (a, b) in [(left_high, right_low), (left_low, right_high)] {
+            let (cross, overflows) = self.builder.ins().umul_overflow(a, b);
+            let carries;
+            (high, carries) = self.builder.ins().uadd_overflow(high, cross);
+            exceeds =
+                [overflows, carries].into_iter().fold(exceeds, |any, one| self.builder.binary(Opcode::Bor, any, one));
+        }
+        exceeds
+    }
+
     /// As [`Self::widest_sum`].
     fn widest_product(&mut self, left: Operand, right: Operand) -> (Value, Value, Value) {
         let [(left_is_negative, left_size), (right_is_negative, right_size)] = [left, right].map(|operand| {
@@ -111,7 +127,8 @@ impl Lowering<'_> {
                 (self.is_negative(operand), self.builder.negate(operand.0, InstFlags::empty()));
             (is_negative, self.builder.select(is_negative, negated, operand.0))
         });
-        let (size, is_huge) = self.natively_with_overflow(BinaryOp::Multiply, false, left_size, right_size);
+        let size = self.builder.binary(Opcode::Imul, left_size, right_size);
+        let is_huge = self.product_exceeds_128_bits(left_size, right_size);
         let signs_differ = self.builder.binary(Opcode::Bxor, left_is_negative, right_is_negative);
         let is_nonzero = self.builder.truth(size, true);
         let is_negative = self.builder.binary(Opcode::Band, signs_differ, is_nonzero);

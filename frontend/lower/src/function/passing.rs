@@ -3,17 +3,15 @@
 use super::Lowering;
 use super::frame::Storage;
 use super::place::Place;
-use crate::abi::{Passing, Piece};
+use crate::abi::{Argument, Passing, Piece, STACK_ALIGNMENT};
 use crate::builder::{Access, Address};
 use crate::shape::{Rvalue, Shape};
+use cranelift_codegen::ir::types::I128;
 use cranelift_codegen::ir::{InstBuilder, Value};
 use gantry_syntax::tree::{ExprId, LocalId};
 use smallvec::SmallVec;
 
 pub(super) type Values = SmallVec<[Value; 8]>;
-
-/// What the caller's stack is known to be aligned to.
-pub(super) const STACK_ALIGNMENT: u64 = 16;
 
 impl Lowering<'_> {
     /// Appends one CLIF value for each piece.
@@ -21,10 +19,12 @@ impl Lowering<'_> {
         match (value, shape, pieces) {
             (_, _, []) => {}
             (Rvalue::Single(value), _, &[piece]) => {
-                let is_signed = matches!(shape, Shape::Scalar(scalar) if scalar.is_signed());
+                // RISC-V extends the sign of every 32-bit integer, and the other conventions do not care.
+                let is_signed = matches!(shape, Shape::Scalar(scalar) if scalar.is_signed() || scalar.size() == 4);
                 values.push(self.builder.recast(piece.ty, value, is_signed));
             }
-            (Rvalue::Single(value), Shape::Scalar(_), [_, _]) => {
+            (Rvalue::Single(value), _, [_, _]) => {
+                let value = self.builder.bitcast(I128, value);
                 let (low, high) = self.builder.ins().isplit(value);
                 values.extend([low, high]);
             }
@@ -52,9 +52,10 @@ impl Lowering<'_> {
                 let value = self.builder.recast(scalar.ir(), value, false);
                 Rvalue::Single(self.wrap(scalar, value))
             }
-            (Shape::Scalar(scalar), &[low, high]) => {
+            (_, &[low, high]) if let Some(ty) = shape.single_type() => {
                 let value = self.builder.ins().iconcat(low, high);
-                Rvalue::Single(self.wrap(scalar, value))
+                let value = self.builder.bitcast(ty, value);
+                Rvalue::Single(if let Shape::Scalar(scalar) = shape { self.wrap(scalar, value) } else { value })
             }
             (Shape::Complex(part), &[real, imaginary]) if pieces[0].ty == part.ir() => Rvalue::Complex(real, imaginary),
             (_, &[value]) if let Some(ty) = shape.single_type() => Rvalue::Single(self.builder.bitcast(ty, value)),
@@ -68,7 +69,7 @@ impl Lowering<'_> {
 
     fn load_piece(&mut self, address: Address, piece: Piece) -> Value {
         let address = address.plus(piece.offset.into());
-        if piece.ty.bytes() == piece.size.into() {
+        if piece.ty.bytes() == u32::from(piece.size) {
             return self.builder.load(piece.ty, address, Access::default());
         }
         let bits = self.builder.load_bytes(piece.ty.as_int(), address, piece.size.into(), Access::default());
@@ -77,28 +78,20 @@ impl Lowering<'_> {
 
     fn store_piece(&mut self, value: Value, address: Address, piece: Piece) {
         let address = address.plus(piece.offset.into());
-        if piece.ty.bytes() == piece.size.into() {
+        if piece.ty.bytes() == u32::from(piece.size) {
             return self.builder.store(value, address, Access::default());
         }
         let bits = self.builder.bitcast(piece.ty.as_int(), value);
         self.builder.store_bytes(bits, address, piece.size.into(), Access::default());
     }
 
-    pub(super) fn receive_parameters(&mut self, passings: &[Passing]) {
-        let values = Values::from_slice(self.builder.parameters());
-        let mut next = usize::from(self.result.address.is_some());
-        let source = self.source;
-        for ((&id, &passed), passing) in source.parameters.iter().zip(&source.passed_types).zip(passings) {
-            if self.tree[id].ty.is_restrict() && next < 64 {
-                self.builder.body.facts.restrict_parameters |= 1 << next;
+    pub(super) fn receive_parameters(&mut self, arguments: &[Argument]) {
+        let (values, source) = (Values::from_slice(self.builder.parameters()), self.source);
+        for ((&id, &passed), argument) in source.parameters.iter().zip(&source.passed_types).zip(arguments) {
+            if self.tree[id].ty.is_restrict() && argument.first < 64 {
+                self.builder.body.facts.restrict_parameters |= 1 << argument.first;
             }
-            let first = next;
-            next += match *passing {
-                Passing::Pieces(ref pieces) => pieces.len(),
-                Passing::Stack { padding, .. } => padding as usize / 8 + 1,
-                Passing::Indirect => 1,
-            };
-            self.receive_parameter(id, self.shape(passed), passing, &values[first..next]);
+            self.receive_parameter(id, self.shape(passed), &argument.passing, &values[argument.first..]);
         }
         self.frame.release_temporaries(0);
     }
@@ -111,9 +104,9 @@ impl Lowering<'_> {
             } else {
                 None
             };
-            self.assemble(values, passed, pieces, home)
+            self.assemble(&values[..pieces.len()], passed, pieces, home)
         } else {
-            let copy = Address::from(values[values.len() - 1]);
+            let copy = Address::from(values[0]);
             let value = self.load(copy, passed, Access::default());
             let is_aligned = u64::from(local.alignment) <= passed.alignment(self.types).min(STACK_ALIGNMENT);
             if matches!(value, Rvalue::Memory(_)) && is_aligned && !self.unit.options.variables_in_memory {
@@ -131,7 +124,7 @@ impl Lowering<'_> {
         let (shape, mut values) = (self.result.shape, Values::new());
         if let Some(address) = self.result.address {
             self.evaluate_into(expr, Place::memory(address, shape));
-            values.push(self.builder.pointer(address));
+            return self.return_nothing();
         } else if let Passing::Pieces(pieces) = self.result.passing.clone() {
             let value = self.value(expr);
             self.split(value, shape, &pieces, &mut values);
@@ -140,13 +133,17 @@ impl Lowering<'_> {
         self.builder.return_values(&values);
     }
 
-    /// Returns zero from a function that has a result, which is right for `main` and harmless for the rest.
+    /// Returns zero from a function that has a result in registers, which is right for `main` and harmless for
+    /// the rest. The address of a result in memory is returned if the convention wants it.
     pub(super) fn return_nothing(&mut self) {
         self.leave_function();
-        let values: Values = match (self.result.address, &self.result.passing) {
-            (None, Passing::Pieces(pieces)) => pieces.iter().map(|piece| self.builder.constant(piece.ty, 0)).collect(),
-            (address, _) => address.into_iter().map(|address| self.builder.pointer(address)).collect(),
+        let types: SmallVec<[_; 2]> =
+            self.builder.body.func.signature.returns.iter().map(|result| result.value_type).collect();
+        let value = |ty| match self.result.address {
+            Some(address) => self.builder.pointer(address),
+            None => self.builder.constant(ty, 0),
         };
+        let values: Values = types.into_iter().map(value).collect();
         self.builder.return_values(&values);
     }
 }

@@ -115,6 +115,7 @@ impl Lowering<'_> {
             let arguments = [self.single(size), self.builder.integer(POINTER, local.alignment.into())];
             let pointer = self.builder.intrinsic_value(Intrinsic::Alloca, &arguments, POINTER);
             self.builder.assign(array, pointer);
+            self.expose_array(id, pointer);
         }
         self.initialize(id);
         if local.is_guard() {

@@ -158,6 +158,16 @@ impl Lowering<'_> {
         self.builder.enter(block);
     }
 
+    /// A label's address can outlive the operand that held the label, if checking folded that operand away.
+    pub(super) fn place_discarded_labels(&mut self) {
+        for &block in self.labels.iter().flatten() {
+            if !self.builder.is_placed(block) {
+                self.builder.enter(block);
+                self.builder.trap(TRAP_BUILTIN);
+            }
+        }
+    }
+
     fn computed_goto(&mut self, target: ExprId) {
         let pointer = self.single(target);
         let ComputedGoto { dispatch, index } = *self.computed_goto.get_or_insert_with(|| ComputedGoto {

@@ -23,7 +23,7 @@ struct Assembly<'a> {
     module: Module,
     symbols: FxHashMap<Entity<'a>, SymbolId>,
     files: Files,
-    errors: Vec<Diagnostic>,
+    diagnostics: Vec<Diagnostic>,
 }
 
 type Functions<'a> = FxHashMap<GlobalId, LoweredFunction<'a>>;
@@ -38,15 +38,19 @@ pub(crate) fn lower<'a>(unit: &'a Unit<'a>) -> (Module, Vec<Diagnostic>) {
         module: empty_module(unit),
         symbols: FxHashMap::default(),
         files: Files::default(),
-        errors: Vec::new(),
+        diagnostics: Vec::new(),
     };
-    let symbols: Vec<SymbolId> = definitions.iter().map(|&id| assembly.add_definition(id)).collect();
-    for (id, symbol) in definitions.into_iter().zip(symbols) {
+    let defined: Vec<_> = definitions.into_iter().map(|id| (id, assembly.add_definition(id))).collect();
+    for &(id, symbol) in &defined {
         assembly.define(id, symbol, functions.remove(&id));
+    }
+    if unit.options.debug {
+        let description = crate::debug::describe(unit, &mut assembly.files, &assembly.module.symbols, &defined);
+        assembly.module.debug = Some(Box::new(description));
     }
     assembly.module.files =
         assembly.files.paths.iter().map(|&path| unit.context.sources.path(path).to_owned()).collect();
-    (assembly.module, assembly.errors)
+    (assembly.module, assembly.diagnostics)
 }
 
 /// Whether direct calls of the function go to an [`Entity::InlineBody`].
@@ -72,7 +76,7 @@ fn lower_functions<'a>(unit: &'a Unit<'a>) -> Functions<'a> {
     };
     let is_kept = |(id, function): &(GlobalId, LoweredFunction<'a>)| {
         let global = &unit.tree[*id];
-        !is_optional(global) || (function.errors.is_empty() && !names_itself(unit, global, function))
+        !is_optional(global) || (function.diagnostics.is_empty() && !names_itself(unit, global, function))
     };
     lowered.into_iter().filter(is_kept).collect()
 }
@@ -150,14 +154,14 @@ impl<'a> Assembly<'a> {
     fn define(&mut self, id: GlobalId, symbol: SymbolId, function: Option<LoweredFunction<'a>>) {
         let global = &self.unit.tree[id];
         match (&global.definition, function) {
-            (_, Some(LoweredFunction { mut body, flags, references, errors })) => {
+            (_, Some(LoweredFunction { mut body, flags, references, diagnostics })) => {
                 references.renumber_symbols(&mut body, |entity| self.symbol(entity));
                 references.renumber_files(&mut body, &mut self.files);
                 if let Some(info) = self.module.symbols[symbol].function_mut() {
                     info.flags |= flags;
                 }
                 self.module.bodies.insert(symbol, body);
-                self.errors.extend(errors);
+                self.diagnostics.extend(diagnostics);
             }
             (&Definition::Alias(target), _) => {
                 self.module.symbols[symbol].kind = SymbolKind::Alias(self.symbol(Entity::Global(target)));

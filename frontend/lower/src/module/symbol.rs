@@ -66,7 +66,7 @@ impl<'a> Assembly<'a> {
             self.module.symbols[id].linkage = Linkage::Internal;
             return id;
         } else {
-            self.errors.push(Diagnostic::error(global.location, format!("symbol '{name}' is already defined")));
+            self.diagnostics.push(Diagnostic::error(global.location, format!("symbol '{name}' is already defined")));
         }
         self.module.symbols.add_unique(symbol)
     }
@@ -174,17 +174,18 @@ impl<'a> Assembly<'a> {
         }
         if let Some(attributes) = global.attributes.as_deref().filter(|_| global.body().is_some()) {
             (info.constructor, info.destructor) = (attributes.constructor, attributes.destructor);
-            info.features = self.added_features(&attributes.target, global);
+            info.features = self.added_features(global);
         }
         info
     }
 
     /// What a `target` attribute turns on beyond the module's features.
-    fn added_features(&mut self, switches: &[String], function: &Global) -> Vec<String> {
-        let (of_module, mut features) = (self.unit.options.features, self.unit.options.features);
-        if let Err(unknown) = switches.iter().try_for_each(|switch| features.apply(switch)) {
-            self.errors.push(Diagnostic::error(function.location, unknown.to_string()));
-        }
+    fn added_features(&mut self, function: &Global) -> Vec<String> {
+        let of_module = self.unit.options.features;
+        let features = self.unit.features_of(function).unwrap_or_else(|unknown| {
+            self.diagnostics.push(Diagnostic::error(function.location, unknown.to_string()));
+            of_module
+        });
         features.iter().filter(|feature| !of_module.has(feature.name)).map(|feature| feature.name.to_owned()).collect()
     }
 

@@ -1,7 +1,8 @@
-/* Atomic operations on 16 bytes, all made of cmpxchg16b so that they agree with code that uses it in line. */
+/* Atomic operations on 16 bytes, all made of one comparison and exchange. */
 #include "types.h"
 
-/* Returns what the object held. */
+#ifdef __x86_64__
+/* Returns what the object held. Compilers may use the same instruction in line. */
 static u128 swap_if_equal(volatile u128 *object, u128 expected, u128 desired) {
     u64 low = expected, high = expected >> 64;
     __asm__ volatile("lock cmpxchg16b (%2)"
@@ -10,6 +11,15 @@ static u128 swap_if_equal(volatile u128 *object, u128 expected, u128 desired) {
                      : "memory", "cc");
     return (u128)high << 64 | low;
 }
+#else
+_Bool locked_compare_exchange(size_t size, volatile void *object, void *expected, void *desired, int success, int failure)
+    __asm__("__atomic_compare_exchange");
+
+static u128 swap_if_equal(volatile u128 *object, u128 expected, u128 desired) {
+    locked_compare_exchange(sizeof *object, object, &expected, &desired, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
+    return expected;
+}
+#endif
 
 /* The names are built into the compiler, so they are given as assembler names. */
 #define EXPORTED(result, name, ...)                                                                                    \

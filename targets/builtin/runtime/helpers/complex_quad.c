@@ -1,6 +1,6 @@
 #define REAL tf
 #define COMPLEX tc
-#define LARGEST 0x1.ffffffffffffffffffffffffffffp16383q
-#define SMALLEST 0x1p-16382q
-#define EPSILON 0x1p-112q
+#define LARGEST 0x1.ffffffffffffffffffffffffffffp16383f128
+#define SMALLEST 0x1p-16382f128
+#define EPSILON 0x1p-112f128
 #include "complex.h"

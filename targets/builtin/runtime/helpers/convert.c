@@ -29,17 +29,14 @@ static u128 to_integer(struct number number, u128 largest, u128 most_negative) {
     wide __extend##narrow##wide##2(narrow value) { return pack_##wide(unpack_##narrow(value)); }                       \
     narrow __trunc##wide##narrow##2(wide value) { return pack_##narrow(unpack_##wide(value)); }
 
-WITH_INTEGER(hf, ti)
 WITH_INTEGER(sf, ti)
 WITH_INTEGER(df, ti)
 WITH_INTEGER(tf, si)
 WITH_INTEGER(tf, di)
 WITH_INTEGER(tf, ti)
-BETWEEN(hf, sf)
-BETWEEN(hf, df)
-BETWEEN(hf, tf)
 BETWEEN(sf, tf)
 BETWEEN(df, tf)
+
 #if HAS_X87
 WITH_INTEGER(xf, di)
 WITH_INTEGER(xf, ti)
@@ -47,5 +44,12 @@ BETWEEN(hf, xf)
 BETWEEN(xf, tf)
 #endif
 
+#if HAS_HALF
+WITH_INTEGER(hf, ti)
+BETWEEN(hf, sf)
+BETWEEN(hf, df)
+BETWEEN(hf, tf)
+
 di __eqhf2(hf left, hf right) { return __extendhfsf2(left) != __extendhfsf2(right); }
 di __nehf2(hf left, hf right) { return __eqhf2(left, right); }
+#endif

@@ -1,4 +1,5 @@
 /* What __builtin_cpu_supports and __builtin_cpu_is read. Of the processor's identity only the vendor is filled in. */
+#ifdef __x86_64__
 
 struct {
     unsigned vendor, type, subtype, features;
@@ -125,3 +126,5 @@ __attribute__((constructor(101))) int __cpu_indicator_init(void) {
     __cpu_model.vendor = vendor.ebx == 0x756e6547 ? INTEL : vendor.ebx == 0x68747541 ? AMD : OTHER_VENDOR;
     return 0;
 }
+
+#endif

@@ -1,6 +1,7 @@
 /* Division of 128-bit integers. */
 #include "types.h"
 
+#ifdef __x86_64__
 /* The quotient must fit in 64 bits. Division by zero traps, as it does for narrower types. */
 static inline u64 divide_wide(u64 high, u64 low, u64 divisor, u64 *remainder) {
     u64 quotient, rest;
@@ -8,6 +9,27 @@ static inline u64 divide_wide(u64 high, u64 low, u64 divisor, u64 *remainder) {
     *remainder = rest;
     return quotient;
 }
+#else
+/* One 32-bit digit of a long division by a divisor whose top bit is set. The estimate is at most two too large. */
+static inline u64 divide_digit(u64 *rest, unsigned next, u64 divisor) {
+    u128 part = (u128)*rest << 32 | next;
+    u64 digit = *rest / (divisor >> 32);
+    while ((u128)digit * divisor > part)
+        digit--;
+    *rest = (u64)part - digit * divisor;
+    return digit;
+}
+
+/* The quotient must fit in 64 bits. */
+static inline u64 divide_wide(u64 high, u64 low, u64 divisor, u64 *remainder) {
+    int shift = __builtin_clzll(divisor | 1);
+    u128 dividend = ((u128)high << 64 | low) << shift;
+    u64 rest = dividend >> 64, upper = divide_digit(&rest, dividend >> 32, divisor << shift);
+    u64 lower = divide_digit(&rest, dividend, divisor << shift);
+    *remainder = rest >> shift;
+    return upper << 32 | lower;
+}
+#endif
 
 static inline u128 divide(u128 dividend, u128 divisor, u128 *remainder) {
     u64 high = dividend >> 64, rest;

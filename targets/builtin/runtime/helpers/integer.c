@@ -9,6 +9,11 @@ int __popcountdi2(u64 bits) {
 
 int __popcountti2(u128 bits) { return __popcountdi2(bits) + __popcountdi2(bits >> 64); }
 int __paritydi2(u64 bits) { return __popcountdi2(bits) & 1; }
+int __clzdi2(u64 bits) { return __builtin_clzll(bits); }
+int __ctzdi2(u64 bits) { return __builtin_ctzll(bits); }
+int __ffsdi2(u64 bits) { return bits ? __builtin_ctzll(bits) + 1 : 0; }
+si __bswapsi2(unsi bytes) { return __builtin_bswap32(bytes); }
+u64 __bswapdi2(u64 bytes) { return __builtin_bswap64(bytes); }
 int __clzti2(u128 bits) { return leading_zeros(bits); }
 int __ctzti2(u128 bits) { return 127 - leading_zeros(bits & -bits); }
 int __clrsbdi2(di value) { return __builtin_clzll((u64)(value ^ value >> 63) << 1 | 1); }
@@ -17,8 +22,10 @@ ti __ashlti3(u128 value, int count) { return value << count; }
 ti __ashrti3(ti value, int count) { return value >> count; }
 ti __lshrti3(u128 value, int count) { return value >> count; }
 
-/* Instruction fetch on x86-64 sees every store. */
+#ifdef __x86_64__
+/* Instruction fetch sees every store. */
 void __clear_cache(void *start, void *end) {}
+#endif
 
 /* The arithmetic of -ftrapv. */
 #define CHECKED(operation, type)                                                                                       \

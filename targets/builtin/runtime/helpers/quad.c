@@ -1,9 +1,10 @@
 /* The arithmetic and comparisons of __float128. */
 #include "softfloat.h"
 
+/* The hardware's own NaN, whose sign differs between processors. */
 static struct number invalid(void) {
-    __gantry_raise_invalid();
-    return (struct number){NOT_A_NUMBER, 1, 0, QUIET_BIT};
+    volatile double zero = 0;
+    return unpack_df(zero / zero);
 }
 
 static int is_unordered(struct number a, struct number b) { return a.kind == NOT_A_NUMBER || b.kind == NOT_A_NUMBER; }
@@ -107,15 +108,3 @@ di __letf2(tf left, tf right) { return compare(left, right, 2, 0); }
 di __gttf2(tf left, tf right) { return compare(left, right, -2, 0); }
 di __getf2(tf left, tf right) { return compare(left, right, -2, 0); }
 di __unordtf2(tf left, tf right) { return compare(left, right, 2, 1) == 2; }
-
-/* glibc's own software floating point raises its exceptions through this, with the bits of <fenv.h>. */
-void __sfp_handle_exceptions(int exceptions) {
-    static const double operands[][2] = {{0, 0}, {1, 1}, {1, 0}, {0x1p1000, 0x1p-1000}, {0x1p-1000, 0x1p1000}, {1, 3}};
-    for (int bit = 0; bit < 6; bit++) {
-        if (exceptions >> bit & 1) {
-            volatile double dividend = operands[bit][0], raises = dividend / operands[bit][1];
-        }
-    }
-}
-
-void __atomic_feraiseexcept(int exceptions) { __sfp_handle_exceptions(exceptions); }

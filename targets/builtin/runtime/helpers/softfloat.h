@@ -42,11 +42,15 @@ void __gantry_raise_invalid(void);
         return both.value;                                                                                             \
     }
 
-ACCESSORS(hf)
 ACCESSORS(sf)
 ACCESSORS(df)
-ACCESSORS(xf)
 ACCESSORS(tf)
+#if HAS_HALF
+ACCESSORS(hf)
+#endif
+#if HAS_X87
+ACCESSORS(xf)
+#endif
 
 static inline int is_signaling(struct number number) {
     return number.kind == NOT_A_NUMBER && !(number.fraction & QUIET_BIT);

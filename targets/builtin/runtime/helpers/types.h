@@ -11,13 +11,21 @@ typedef unsigned unsi;
 typedef u64 undi;
 typedef u128 unti;
 
-typedef _Float16 hf;
 typedef float sf;
 typedef double df;
-typedef long double xf;
-typedef __float128 tf;
 
-#define HAS_X87 (__LDBL_MANT_DIG__ == 64)
+#ifdef __x86_64__
+typedef _Float16 hf;
+typedef __float128 tf;
+#define HAS_HALF 1
+#else
+typedef long double tf;
+#endif
+
+#if __LDBL_MANT_DIG__ == 64
+typedef long double xf;
+#define HAS_X87 1
+#endif
 
 static inline int leading_zeros(u128 value) {
     u64 high = value >> 64;

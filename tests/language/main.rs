@@ -1,0 +1,6 @@
+//! What C files with their own expectations cannot show: the facts that lowering records, and options whose
+//! effect is a crash or is seen from another module.
+
+mod facts;
+mod protection;
+mod visibility;
