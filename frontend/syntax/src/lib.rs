@@ -35,7 +35,7 @@ pub fn parse(preprocessor: &mut Preprocessor, target: &Target, options: &Languag
 /// Answers `__has_builtin`, `__has_attribute` and `__has_c_attribute`.
 pub fn answer_query(target: &Target, query: Query, name: &str) -> u32 {
     match query {
-        Query::Builtin => builtins::is_builtin(name).into(),
+        Query::Builtin => builtins::is_builtin(target, name).into(),
         Query::Attribute => parse::attribute_version(target, name, false),
         Query::CAttribute => parse::attribute_version(target, name, true),
     }

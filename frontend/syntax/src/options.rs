@@ -29,6 +29,8 @@ pub struct LanguageOptions {
     pub microsoft_bit_fields: Option<bool>,
     /// `-fpack-struct=N`
     pub pack_struct: Option<u32>,
+    /// `-fexceptions`
+    pub exceptions: bool,
     /// `-fno-asm`
     pub no_asm: bool,
     /// `-flax-vector-conversions`

@@ -1,6 +1,6 @@
 //! The state that parsing and checking share.
 
-use crate::check::FunctionState;
+use crate::check::{FunctionState, NestedFunction};
 use crate::parse::{AttributeSet, Derivation, Pragmas, register_keywords};
 use crate::scope::Scopes;
 use crate::tree::*;
@@ -9,7 +9,7 @@ use crate::{EntityRef, LanguageOptions};
 use cranelift_entity::PrimaryMap;
 use gantry_preprocess::{Edition, Preprocessor, Token, TokenKind};
 use gantry_source::{Location, Name};
-use gantry_targets::{IntegerType, Target};
+use gantry_targets::{Abi, IntegerType, Target};
 use rustc_hash::FxHashMap;
 
 /// A syntax error has been reported, and the enclosing statement or declaration is given up.
@@ -39,6 +39,8 @@ pub(crate) struct Parser<'p, 'a> {
     /// Nonzero within an operand that is never evaluated.
     pub unevaluated: u32,
     pub prototype_depth: u32,
+    /// Whether the innermost parameter list has a `[*]`.
+    pub has_unspecified_length: bool,
     pub in_static_initializer: bool,
     /// The expression that the latest `)` closed.
     pub parenthesized: Option<ExprId>,
@@ -54,13 +56,12 @@ pub(crate) struct Parser<'p, 'a> {
     /// The globals that evaluated code names, in order. Each function body has a range of them.
     pub references: Vec<GlobalId>,
     pub references_of: FxHashMap<GlobalId, std::ops::Range<usize>>,
-    /// Where the references of the current external declaration start.
-    pub declaration_references: usize,
+    pub nested_functions: FxHashMap<GlobalId, NestedFunction>,
     /// The records whose members are being read.
     pub open_records: Vec<Type>,
     pub aliases: Vec<Alias>,
-    /// The record that a System V `va_list` is an array of.
-    pub va_list_record: Type,
+    /// The `va_list` of each calling convention that the target's functions may have.
+    pub va_lists: Vec<(Abi, Type)>,
 
     // Stacks on which unfinished lists grow.
     pub statements: Vec<StmtId>,
@@ -68,6 +69,14 @@ pub(crate) struct Parser<'p, 'a> {
     pub derivations: Vec<Derivation>,
     /// What has to be evaluated for the variably modified types just read.
     pub pending_sizes: Vec<ExprId>,
+}
+
+/// The lengths of the lists that a declaration adds to, at its start.
+#[derive(Clone, Copy)]
+pub(crate) struct Mark {
+    pub locals: usize,
+    pub exprs: usize,
+    pub references: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -96,7 +105,7 @@ impl<'p, 'a> Parser<'p, 'a> {
             pp,
             target,
             options,
-            unit: TranslationUnit::new(Types::new(model)),
+            unit: TranslationUnit::new(Types::new(model, target.abi)),
             token: Token::new(TokenKind::End, Location::NONE),
             previous_location: Location::NONE,
             ahead: Vec::new(),
@@ -108,6 +117,7 @@ impl<'p, 'a> Parser<'p, 'a> {
             extension_depth: 0,
             unevaluated: 0,
             prototype_depth: 0,
+            has_unspecified_length: false,
             in_static_initializer: false,
             parenthesized: None,
             scopes: Scopes::default(),
@@ -118,10 +128,10 @@ impl<'p, 'a> Parser<'p, 'a> {
             discouraged_types: FxHashMap::default(),
             references: Vec::new(),
             references_of: FxHashMap::default(),
-            declaration_references: 0,
+            nested_functions: FxHashMap::default(),
             open_records: Vec::new(),
             aliases: Vec::new(),
-            va_list_record: Type::INVALID,
+            va_lists: Vec::new(),
             statements: Vec::new(),
             block_locals: Vec::new(),
             derivations: Vec::new(),
@@ -154,6 +164,11 @@ impl Parser<'_, '_> {
     #[inline]
     pub fn is_invalid(&self, expr: ExprId) -> bool {
         self.types().is_invalid(self.type_of(expr))
+    }
+
+    #[inline]
+    pub fn mark(&self) -> Mark {
+        Mark { locals: self.unit.locals.len(), exprs: self.unit.exprs.len(), references: self.references.len() }
     }
 
     pub fn intern(&mut self, text: &str) -> Name {

@@ -55,6 +55,7 @@ pub const UNUSED_PARAMETER: Warning = Warning::off("unused-parameter", &["extra"
 
 pub const DECLARATION_AFTER_STATEMENT: Warning = Warning::off("declaration-after-statement", &[]);
 pub const FORMAT_SECURITY: Warning = Warning::off("format-security", &[]);
+pub const LONG_LONG: Warning = Warning::off("long-long", &["pedantic"]);
 pub const MISSING_PROTOTYPES: Warning = Warning::off("missing-prototypes", &[]);
 pub const OLD_STYLE_DEFINITION: Warning = Warning::off("old-style-definition", &[]);
 pub const POINTER_ARITHMETIC: Warning = Warning::off("pointer-arith", &["pedantic"]);

@@ -7,7 +7,6 @@ use crate::parser::Parser;
 use crate::tree::*;
 use crate::types::{Integer, Type, TypeKind};
 use gantry_source::Location;
-use gantry_targets::Abi;
 
 impl Parser<'_, '_> {
     pub(super) fn special_builtin(&mut self, special: Special, call: &mut Call) -> Option<ExprId> {
@@ -46,26 +45,7 @@ impl Parser<'_, '_> {
             Special::Line | Special::File | Special::Function => {
                 self.exactly(call).map(|[]| self.source_fact(special, location))?
             }
-            Special::Instruction(text) => {
-                self.exactly(call).map(|[]| self.instruction(text, Vec::new(), None, location))?
-            }
-            Special::TimeStampCounter => self.exactly(call).map(|[]| self.time_stamp_counter(location))?,
         })
-    }
-
-    /// A pointer to the list, and the calling convention that it is for.
-    pub(super) fn va_list_address(&mut self, list: ExprId) -> Option<(ExprId, Abi)> {
-        let Expr { ty, location, .. } = self.unit[list];
-        let types = self.types();
-        match types.pointee(ty).or(types.element(ty)).map(|inner| types.plain(inner)) {
-            Some(inner) if inner == self.va_list_record => return Some((self.value(list), Abi::SystemV)),
-            Some(Type::CHAR) if types.is_pointer(ty) && self.is_lvalue(list) => {
-                return Some((self.address_as(list, ty, location), Abi::Win64));
-            }
-            _ if types.is_invalid(ty) => {}
-            _ => error!(self, location, "a 'va_list' is needed here, not {}", self.show(ty)),
-        }
-        None
     }
 
     fn va_start(&mut self, call: &Call) -> Option<ExprId> {
@@ -262,45 +242,5 @@ impl Parser<'_, '_> {
             _ => self.function_name(location),
         };
         self.value(string)
-    }
-
-    /// An `asm` statement as an expression.
-    fn instruction(
-        &mut self,
-        text: &str,
-        outputs: Vec<AsmOperand>,
-        value: Option<ExprId>,
-        location: Location,
-    ) -> ExprId {
-        let clobbers = vec!["memory".to_owned()];
-        let asm = self.unit.asms.push(Asm {
-            template: text.to_owned(),
-            is_volatile: true,
-            outputs,
-            clobbers,
-            ..Asm::default()
-        });
-        let statement = self.unit.stmts.push(Stmt { kind: StmtKind::Asm(asm), location });
-        let kind = StmtKind::Block { body: self.unit.stmt_lists.add(&[statement]), locals: List::EMPTY, end: location };
-        let block = self.unit.stmts.push(Stmt { kind, location });
-        self.node(
-            ExprKind::Statements { block, value },
-            value.map_or(Type::VOID, |value| self.type_of(value)),
-            location,
-        )
-    }
-
-    fn time_stamp_counter(&mut self, location: Location) -> ExprId {
-        let ty = Type::UNSIGNED_LONG_LONG;
-        let outputs = ["=a", "=d"].map(|constraint| {
-            let local = self.temporary(ty, location);
-            let expr = self.node(ExprKind::Local(local), ty, location);
-            AsmOperand { name: None, constraint: constraint.to_owned(), is_memory: false, expr }
-        });
-        let (low, high, shift) =
-            (self.value(outputs[0].expr), self.value(outputs[1].expr), self.constant(32, Type::INT, location));
-        let high = self.arithmetic(BinaryOp::ShiftLeft, high, shift, location);
-        let value = self.arithmetic(BinaryOp::Or, high, low, location);
-        self.instruction("rdtsc", outputs.into(), Some(value), location)
     }
 }

@@ -3,10 +3,12 @@
 mod atomic;
 mod forms;
 mod generic;
+mod instruction;
 mod library;
 mod numeric;
 mod signature;
 mod table;
+mod types;
 
 pub(crate) use library::header_of;
 
@@ -16,10 +18,11 @@ use crate::tree::{BodyFlags, Builtin, ExprId, ExprKind};
 use crate::types::{Type, TypeKind};
 use gantry_preprocess::TokenKind;
 use gantry_source::{Location, Name};
+use gantry_targets::Target;
 use table::Kind;
 
-pub(crate) fn is_builtin(name: &str) -> bool {
-    table::find(name).is_some() || library::find(name.strip_prefix("__builtin_").unwrap_or(name)).is_some()
+pub(crate) fn is_builtin(target: &Target, name: &str) -> bool {
+    table::find(target, name).is_some() || library::find(name.strip_prefix("__builtin_").unwrap_or(name)).is_some()
 }
 
 /// A call of a builtin, with its arguments as written.
@@ -32,7 +35,7 @@ struct Call<'a> {
 impl Parser<'_, '_> {
     /// Reads a use of the undeclared `name`, from after it, if that is a builtin.
     pub(crate) fn builtin_expression(&mut self, name: Name, location: Location) -> Parse<Option<ExprId>> {
-        let Some(kind) = table::find(self.text(name)) else {
+        let Some(kind) = table::find(self.target, self.text(name)) else {
             let id = self.library_builtin(name, location);
             return Ok(id.map(|id| {
                 self.scopes.bind(name, Entity::Global(id), location);
@@ -56,7 +59,7 @@ impl Parser<'_, '_> {
     /// Whether a declaration of this name has to be ignored, since no library defines it.
     pub(crate) fn is_reserved_builtin(&self, name: Name) -> bool {
         let text = self.text(name);
-        text.starts_with("__builtin_") && is_builtin(text)
+        text.starts_with("__builtin_") && is_builtin(self.target, text)
     }
 
     /// `None` once a fault has been reported, as throughout this module.
@@ -69,6 +72,7 @@ impl Parser<'_, '_> {
             }
             Kind::Special(special) => self.special_builtin(special, call),
             Kind::Float(operation) => self.float_builtin(operation, call),
+            Kind::Instruction(instruction) => self.instruction(instruction, call),
             Kind::Atomic(operation) => self.atomic_builtin(operation, call),
         }
     }

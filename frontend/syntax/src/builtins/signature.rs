@@ -36,8 +36,9 @@ impl Parser<'_, '_> {
             b'S' => Type::CHAR.with(Qualifiers::CONST),
             b'W' => Types::standard(model.wchar_type).with(Qualifiers::CONST),
             b'a' => {
-                let list = self.va_list_type(self.target.abi);
-                self.types().element(list).or(self.types().pointee(list))?
+                let list = self.va_list_type(self.target.abi)?;
+                let Some(element) = self.types().element(list) else { return Some(list) };
+                element
             }
             b'C' => return Some(self.unit.types.intern(TypeKind::Complex(real))),
             letter => return Some(self.arithmetic_type(letter, real)),

@@ -1,7 +1,9 @@
-//! The one table of builtins. Those that stand for library functions are in `library`.
+//! The one table of builtins. Library functions are in `library`, and single instructions in `instruction`.
 
+use super::instruction::{self, Instruction};
 use crate::tree::{AtomicOp, Builtin, CompareOp};
 use crate::types::FloatKind;
+use gantry_targets::{Architecture, Target};
 
 #[derive(Clone, Copy)]
 pub enum Kind {
@@ -12,6 +14,7 @@ pub enum Kind {
     Special(Special),
     Float(Float),
     Atomic(Atomic),
+    Instruction(Instruction),
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -43,9 +46,6 @@ pub enum Special {
     Line,
     File,
     Function,
-    /// One instruction without operands.
-    Instruction(&'static str),
-    TimeStampCounter,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -98,13 +98,13 @@ pub enum Atomic {
     Synchronize,
 }
 
-pub fn find(name: &str) -> Option<Kind> {
-    match name.strip_prefix("__builtin_") {
-        Some(name) => {
-            general(name).or_else(|| bits(name)).or_else(|| overflow(name)).or_else(|| float(name).map(Kind::Float))
-        }
-        None => atomic(name),
+pub fn find(target: &Target, name: &str) -> Option<Kind> {
+    let Some(name) = name.strip_prefix("__builtin_") else { return atomic(name) };
+    if name.starts_with("cpu_") && target.architecture != Architecture::X86_64 {
+        return None;
     }
+    let numeric = || bits(name).or_else(|| overflow(name)).or_else(|| float(name).map(Kind::Float));
+    general(name).or_else(numeric).or_else(|| instruction::find(target, name).map(Kind::Instruction))
 }
 
 fn general(name: &str) -> Option<Kind> {
@@ -150,12 +150,6 @@ fn general(name: &str) -> Option<Kind> {
             "LINE" => S::Line,
             "FILE" => S::File,
             "FUNCTION" => S::Function,
-            "ia32_pause" => S::Instruction("pause"),
-            "ia32_lfence" => S::Instruction("lfence"),
-            "ia32_sfence" => S::Instruction("sfence"),
-            "ia32_mfence" => S::Instruction("mfence"),
-            "ia32_emms" => S::Instruction("emms"),
-            "ia32_rdtsc" => S::TimeStampCounter,
             _ => return None,
         }),
     })

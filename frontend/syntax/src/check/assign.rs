@@ -113,6 +113,10 @@ impl Parser<'_, '_> {
             (TypeKind::Pointer(source), TypeKind::Pointer(target)) => {
                 if let Some((warning, problem)) = self.pointer_mismatch(source, target) {
                     self.report_conversion(warning, purpose, value, to, &problem);
+                } else if types.is_function(source) != types.is_function(target)
+                    && !self.is_null_pointer_constant(value)
+                {
+                    self.extension(location, "converting between a function pointer and 'void *'");
                 }
             }
             (_, TypeKind::Pointer(_) | TypeKind::NullPointer) if self.is_null_pointer_constant(value) => {}

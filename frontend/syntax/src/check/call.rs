@@ -113,7 +113,7 @@ impl Parser<'_, '_> {
         self.node(ExprKind::Call { callee, arguments }, result, location)
     }
 
-    /// Gives what stands for the call, if it is of a library function that needs none.
+    /// Gives what stands for the call, if it is of a nested function or of a library one that needs none.
     fn check_direct_call(&mut self, id: GlobalId, arguments: &[ExprId], result: Type, at: Location) -> Option<ExprId> {
         let global = &self.unit[id];
         let (flags, format) = (global.flags, global.attributes.as_ref().and_then(|attributes| attributes.format));
@@ -122,6 +122,9 @@ impl Parser<'_, '_> {
         }
         if let Some(format) = format {
             self.check_format(format, arguments);
+        }
+        if flags.contains(DeclFlags::NESTED) {
+            return self.nested_call(id, arguments, result, at);
         }
         let replacement = flags.contains(DeclFlags::LIBRARY).then(|| self.fold_library_call(id, arguments, at))??;
         Some(self.convert(replacement, result))

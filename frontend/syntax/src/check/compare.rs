@@ -71,8 +71,13 @@ impl Parser<'_, '_> {
                 }
                 return Some((left, right));
             }
-            (Some(_), None) if is_null(right) => a,
-            (None, Some(_)) if is_null(left) => b,
+            (Some(_), None) | (None, Some(_)) if is_null(if types.is_pointer(a) { right } else { left }) => {
+                let pointer = if types.is_pointer(a) { a } else { b };
+                if !op.is_equality() {
+                    self.extension(at, "an ordered comparison of a pointer with zero");
+                }
+                pointer
+            }
             (None, None) if op.is_equality() && is_null(left) && is_null(right) => {
                 self.unit.types.pointer_to(Type::VOID)
             }

@@ -84,6 +84,13 @@ impl FunctionState {
         }
     }
 
+    /// Passes over the labels of a function that was defined within this one.
+    pub fn skip_labels_to(&mut self, end: usize) {
+        if self.id.is_some() {
+            self.labels.resize(end - self.first_label, LabelState { is_maybe_unused: true, ..LabelState::default() });
+        }
+    }
+
     fn label(&mut self, id: LabelId) -> &mut LabelState {
         &mut self.labels[id.index() - self.first_label]
     }
@@ -192,7 +199,10 @@ impl Parser<'_, '_> {
             if state.is_used && !state.is_defined {
                 let defined = self.unit.labels.values().skip(self.function.first_label).zip(&self.function.labels);
                 let names = defined.filter(|(_, state)| state.is_defined).filter_map(|(label, _)| label.name);
-                let advice = self.suggestion(name, names.map(|name| self.text(name)));
+                let advice = match self.function.id.is_some_and(|id| self.unit[id].flags.contains(DeclFlags::NESTED)) {
+                    true => "; the labels of an outer function are not supported in a nested one".to_owned(),
+                    false => self.suggestion(name, names.map(|name| self.text(name))),
+                };
                 error!(self, location, "label {} is used but not defined{advice}", self.quote(name));
             } else if !state.is_used && !state.is_maybe_unused && !self.has_errors {
                 warning!(self, UNUSED_LABEL, location, "label {} is defined but not used", self.quote(name));

@@ -265,6 +265,9 @@ impl Parser<'_, '_> {
         if let Some(function) = declarator.attributes.rare.as_ref().and_then(|rare| rare.cleanup) {
             let (callee, place) =
                 (self.global_reference(function, location), self.node(ExprKind::Local(id), ty, location));
+            if self.options.exceptions {
+                error!(self, location, "a cleanup does not run when the stack is unwound, as '-fexceptions' requires");
+            }
             let address = self.address_operator(place, location);
             self.unit[id].cleanup = Some(self.call(callee, &mut [address]));
             self.unit[id].flags |= DeclFlags::MAYBE_UNUSED;

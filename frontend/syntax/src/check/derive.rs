@@ -4,7 +4,6 @@ use crate::MAX_NESTING;
 use crate::constant::Evaluator;
 use crate::parse::{AttributeSet, TypeFlags, without_underscores};
 use crate::parser::Parser;
-use crate::scope::Entity;
 use crate::tree::{ExprId, ExprKind};
 use crate::types::*;
 use gantry_preprocess::Edition;
@@ -55,6 +54,7 @@ impl Parser<'_, '_> {
         if !self.can_derive_from(element) {
             return Type::INVALID;
         }
+        self.check_not_flexible(element, at);
         let types = self.types();
         let size = types.size(element);
         if types.is_function(element) {
@@ -196,44 +196,5 @@ impl Parser<'_, '_> {
             return types.is_float(ty).then_some(real);
         }
         types.is_complex(ty).then(|| self.unit.types.intern(TypeKind::Complex(real)))
-    }
-
-    /// The typedef names that GCC has without any header.
-    pub(crate) fn declare_predefined_types(&mut self) {
-        let pointer = self.unit.types.pointer_to(Type::VOID);
-        let members = [
-            ("gp_offset", Type::UNSIGNED),
-            ("fp_offset", Type::UNSIGNED),
-            ("overflow_arg_area", pointer),
-            ("reg_save_area", pointer),
-        ]
-        .map(|(name, ty)| Member {
-            name: Some(self.intern(name)),
-            ty,
-            location: Location::NONE,
-            width: None,
-            alignment: 0,
-            is_packed: false,
-        });
-        let tag = self.intern("__va_list_tag");
-        self.va_list_record = self.unit.types.add_record(Record::incomplete(Some(tag), false, Location::NONE));
-        self.complete_record(self.va_list_record, &members, &LayoutRules::default(), Location::NONE);
-        for (name, ty) in [
-            ("__builtin_va_list", self.va_list_type(self.target.abi)),
-            ("__builtin_sysv_va_list", self.va_list_type(Abi::SystemV)),
-            ("__builtin_ms_va_list", self.va_list_type(Abi::Win64)),
-            ("__int128_t", Type::INT128),
-            ("__uint128_t", Type::UNSIGNED_INT128),
-        ] {
-            let name = self.intern(name);
-            self.scopes.bind(name, Entity::Typedef(ty), Location::NONE);
-        }
-    }
-
-    pub(crate) fn va_list_type(&mut self, abi: Abi) -> Type {
-        match abi {
-            Abi::SystemV => self.unit.types.array_of(self.va_list_record, ArrayLength::Fixed(1)),
-            Abi::Win64 => self.unit.types.pointer_to(Type::CHAR),
-        }
     }
 }

@@ -156,7 +156,11 @@ impl Parser<'_, '_> {
             let end = array.offset + u64::from(self.types().alignment(builder.ty));
             if builder.image.is_none() {
                 error!(self, self.previous_location, "only a static object's flexible array member can be initialized");
-            } else if self.types().is_array(builder.ty) || end <= self.types().size(builder.ty) {
+            } else if !self
+                .types()
+                .record(builder.ty)
+                .is_some_and(|it| it.is_union || end > self.types().size(builder.ty))
+            {
                 error!(self, self.previous_location, "a nested flexible array member cannot be initialized");
             }
         }

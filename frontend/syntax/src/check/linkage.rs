@@ -32,6 +32,9 @@ impl Parser<'_, '_> {
         let is_internal = storage == Storage::Static && !is_weak_reference;
         let id = self.link(name, ty, is_internal.then_some(Linkage::Internal), is_definition, location);
         let is_inline = attributes.flags.contains(DeclFlags::INLINE);
+        if is_inline && self.is_main(id) {
+            warning!(self, REQUIRED, location, "'main' cannot be inline");
+        }
         let flags = &mut self.unit[id].flags;
         if is_at_file_scope && (!is_inline || storage == Storage::Extern) {
             *flags |= DeclFlags::C99_EXTERNAL;
@@ -69,11 +72,15 @@ impl Parser<'_, '_> {
         {
             warning!(self, MISSING_PROTOTYPES, location, "no previous prototype for {}", self.quote(name));
         }
+        self.check_result_type(declarator);
+        id
+    }
+
+    pub(super) fn check_result_type(&mut self, &Declarator { name, location, ty, .. }: &Declarator) {
         let result = self.types().signature(ty).map_or(Type::INVALID, |signature| signature.result);
         if !self.types().is_complete(result) && !self.types().is_void(result) {
             error!(self, location, "the result of {} has the incomplete type {}", self.quote(name), self.show(result));
         }
-        id
     }
 
     /// Only a gnu89 `extern inline` definition may be followed by another, which replaces it.
@@ -90,7 +97,7 @@ impl Parser<'_, '_> {
         self.unit[id].flags -= DeclFlags::ALWAYS_INLINE;
     }
 
-    fn has_gnu_inline_rules(&self, id: GlobalId) -> bool {
+    pub(super) fn has_gnu_inline_rules(&self, id: GlobalId) -> bool {
         self.unit[id].flags.contains(DeclFlags::GNU_INLINE)
             || self.options.gnu89_inline.unwrap_or(self.edition() < Edition::C99)
     }

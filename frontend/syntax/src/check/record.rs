@@ -24,11 +24,21 @@ impl Parser<'_, '_> {
             error!(self, location, "member {} {problem}", self.quote(name));
             ty = Type::INVALID;
         }
+        self.check_not_flexible(ty, location);
         self.check_alignas(declarator, width.is_some().then_some("a bit-field"));
         let width =
             width.filter(|_| !self.types().is_invalid(ty)).and_then(|width| self.bit_field_width(declarator, width));
         let is_packed = attributes.type_flags.contains(TypeFlags::PACKED);
         Member { name, ty, location, width, alignment: attributes.alignment, is_packed }
+    }
+
+    /// C17 6.7.2.1p3.
+    pub(super) fn check_not_flexible(&mut self, part: Type, location: Location) {
+        let is_in_union =
+            self.open_records.last().and_then(|&ty| self.types().record(ty)).is_some_and(|it| it.is_union);
+        if !is_in_union && self.types().record(part).is_some_and(|record| record.has_flexible_array) {
+            self.extension(location, "a struct with a flexible array member within a struct or an array");
+        }
     }
 
     fn bit_field_width(&mut self, declarator: &Declarator, width: u128) -> Option<u8> {

@@ -39,7 +39,10 @@ impl Parser<'_, '_> {
     fn settle(&mut self, id: GlobalId) {
         match self.unit[id].definition {
             Definition::Tentative => self.settle_tentative(id),
-            Definition::Function(_) if self.is_inline_only(id) => self.unit[id].flags |= DeclFlags::INLINE_ONLY,
+            Definition::Function(_) if self.unit[id].flags.contains(DeclFlags::NESTED) => {
+                self.settle_nested_function(id)
+            }
+            Definition::Function(_) if self.is_inline_only(id) => self.settle_inline_definition(id),
             Definition::Function(_) => self.unit[id].flags -= DeclFlags::LIBRARY,
             Definition::None if self.unit[id].flags.contains(DeclFlags::LIBRARY) => self.follow_declared_label(id),
             _ => {}
@@ -56,6 +59,27 @@ impl Parser<'_, '_> {
         let Global { name, flags, linkage, location, .. } = *global;
         if flags.contains(DeclFlags::WEAK) && linkage != Linkage::External {
             error!(self, location, "{} is weak, and so must have external linkage", self.quote(name));
+        }
+    }
+
+    /// C17 6.7.4p3. Another unit's definition may be used instead, so this one cannot depend on its own statics.
+    fn settle_inline_definition(&mut self, id: GlobalId) {
+        self.unit[id].flags |= DeclFlags::INLINE_ONLY;
+        let is_private = |&other: &GlobalId| {
+            let Global { name, linkage, flags, .. } = self.unit[other];
+            let is_variable = name.is_some() && !flags.intersects(DeclFlags::READ_ONLY | DeclFlags::NESTED);
+            linkage == Linkage::Internal || (linkage == Linkage::None && is_variable)
+        };
+        if !self.has_gnu_inline_rules(id)
+            && let Some(other) = self.references[self.references_of[&id].clone()].iter().copied().find(is_private)
+        {
+            let (function, other) = (self.quote(self.unit[id].name), self.quote(self.unit[other].name));
+            warning!(
+                self,
+                REQUIRED,
+                self.unit[id].location,
+                "{other} is static, but the inline function {function} that uses it is not"
+            );
         }
     }
 
@@ -140,7 +164,8 @@ impl Parser<'_, '_> {
         let runs_by_itself = global.attributes.as_ref().is_some_and(|it| it.constructor.or(it.destructor).is_some());
         // Without optimization, a debugger can reach whatever the user wrote.
         let is_kept = match flags.contains(DeclFlags::INLINE) {
-            true => self.options.keep_inline_functions && !flags.contains(DeclFlags::ALWAYS_INLINE),
+            _ if flags.contains(DeclFlags::ALWAYS_INLINE) => false,
+            true => self.options.keep_inline_functions,
             false => !self.options.optimize && !self.pp.context.sources.is_in_system_header(location),
         };
         linkage == Linkage::External || flags.contains(DeclFlags::USED) || runs_by_itself || is_kept

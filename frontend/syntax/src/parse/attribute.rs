@@ -5,7 +5,7 @@ use crate::parser::{Parse, Parser};
 use crate::tree::{Attributes, DeclFlags, Format, GlobalId, TlsModel, Visibility};
 use gantry_preprocess::TokenKind;
 use gantry_source::{Location, Name};
-use gantry_targets::{Abi, Backend, Target};
+use gantry_targets::{Abi, Architecture, Backend, Target};
 
 /// The greatest alignment that ELF's linkers take.
 const MAX_ALIGNMENT: u128 = 1 << 28;
@@ -75,6 +75,7 @@ enum Meaning {
 fn meaning(target: &Target, name: &str) -> Option<Meaning> {
     use Meaning::*;
     let has_dlls = target.backend == Backend::Coff;
+    let is_x86 = target.architecture == Architecture::X86_64;
     Some(match name {
         "nothrow"
         | "leaf"
@@ -151,10 +152,10 @@ fn meaning(target: &Target, name: &str) -> Option<Meaning> {
         "unavailable" => Message(DeclFlags::UNAVAILABLE),
         "gcc_struct" => TypeFlag(TypeFlags::GCC_STRUCT),
         "may_alias" => TypeFlag(TypeFlags::MAY_ALIAS),
-        "ms_abi" => TypeFlag(TypeFlags::MICROSOFT_ABI),
-        "ms_struct" => TypeFlag(TypeFlags::MICROSOFT_STRUCT),
+        "ms_abi" if is_x86 => TypeFlag(TypeFlags::MICROSOFT_ABI),
+        "ms_struct" if is_x86 => TypeFlag(TypeFlags::MICROSOFT_STRUCT),
         "packed" => TypeFlag(TypeFlags::PACKED),
-        "sysv_abi" => TypeFlag(TypeFlags::SYSTEM_V_ABI),
+        "sysv_abi" if is_x86 => TypeFlag(TypeFlags::SYSTEM_V_ABI),
         "transparent_union" => TypeFlag(TypeFlags::TRANSPARENT_UNION),
         "alias" | "ifunc" | "weakref" => Alias,
         "aligned" => Aligned,

@@ -3,7 +3,7 @@
 use super::declarator::{Declarator, Naming};
 use super::keyword::Keyword;
 use super::specifiers::{Specifiers, Storage, TypeSource};
-use crate::parser::{Abandoned, Parse, Parser, truncate};
+use crate::parser::{Parse, Parser, truncate};
 use crate::scope::Entity;
 use crate::tree::{DeclFlags, ExprId, StmtKind, TranslationUnit};
 use crate::types::Qualifiers;
@@ -18,16 +18,9 @@ impl Parser<'_, '_> {
             self.extension(self.token.location, "an empty translation unit");
         }
         while !self.is_finished() {
-            let (locals, exprs) = (self.unit.locals.len(), self.unit.exprs.len());
-            self.function.first_local = locals;
-            self.declaration_references = self.references.len();
             self.recovering(Self::external_declaration);
             self.block_locals.clear();
             self.pending_sizes.clear();
-            // Most declarations are prototypes, whose parameters nothing refers to.
-            if self.unit.exprs.len() == exprs && self.function.first_local == locals {
-                truncate(&mut self.unit.locals, locals);
-            }
         }
         self.finish_unit();
         self.unit
@@ -54,12 +47,12 @@ impl Parser<'_, '_> {
         }
     }
 
-    /// A declaration, or at file scope a function definition.
+    /// A declaration or a function definition.
     pub(super) fn declaration(&mut self) -> Parse<()> {
         if self.keyword() == Keyword::StaticAssert {
             return self.static_assertion();
         }
-        let sizes = self.pending_sizes.len();
+        let (start, sizes) = (self.mark(), self.pending_sizes.len());
         let specifiers = self.specifiers()?;
         if self.at(TokenKind::Semicolon) {
             self.check_empty_declaration(&specifiers);
@@ -70,12 +63,8 @@ impl Parser<'_, '_> {
         if declarator.parameters.is_some()
             && (self.at(TokenKind::LeftBrace) || self.at_parameter_declaration(&declarator))
         {
-            if self.scopes.depth() > 0 {
-                error!(self, declarator.location, "nested functions are not supported");
-                return Err(self.skip_to_body());
-            }
             self.check_implicit_int(&specifiers, declarator.name, declarator.location);
-            return self.function_definition(specifiers.storage, declarator);
+            return self.function_definition(specifiers.storage, declarator, start);
         }
         loop {
             self.emit_sizes(sizes);
@@ -88,6 +77,10 @@ impl Parser<'_, '_> {
             }
             declarator = self.declarator(&specifiers, Naming::Required)?;
         }
+        // Most declarations are prototypes, whose parameters nothing refers to.
+        if self.scopes.depth() == 0 && self.unit.exprs.len() == start.exprs {
+            truncate(&mut self.unit.locals, start.locals);
+        }
         if !self.at(TokenKind::Semicolon) && !self.token.starts_line() && !self.at(TokenKind::RightBrace) {
             return Err(self.expected("',' or ';'"));
         }
@@ -96,13 +89,6 @@ impl Parser<'_, '_> {
 
     fn at_parameter_declaration(&self, declarator: &Declarator) -> bool {
         declarator.parameters.as_ref().is_some_and(|list| !list.identifiers.is_empty()) && self.at_type_name()
-    }
-
-    fn skip_to_body(&mut self) -> Abandoned {
-        while !self.at(TokenKind::LeftBrace) && !self.is_finished() {
-            self.advance();
-        }
-        Abandoned
     }
 
     fn check_empty_declaration(&mut self, specifiers: &Specifiers) {

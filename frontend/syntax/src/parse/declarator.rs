@@ -251,6 +251,7 @@ impl Parser<'_, '_> {
             if self.prototype_depth == 0 {
                 error!(self, location, "'[*]' is allowed only in a function prototype");
             }
+            self.has_unspecified_length = true;
             ArrayLength::Unspecified
         } else {
             let length = self.value_expression()?;
@@ -274,7 +275,9 @@ impl Parser<'_, '_> {
             let (sizes, temporaries) = (self.pending_sizes.len(), self.block_locals.len());
             self.scopes.enter();
             self.prototype_depth += 1;
+            let outer = std::mem::take(&mut self.has_unspecified_length);
             let result = self.parameter_type_list(&mut parameters);
+            parameters.has_unspecified_length = std::mem::replace(&mut self.has_unspecified_length, outer);
             self.prototype_depth -= 1;
             result?;
             let others = self.scopes.innermost().iter().filter(|binding| !matches!(binding.entity, Entity::Local(_)));
@@ -318,7 +321,6 @@ impl Parser<'_, '_> {
                     error!(self, specifiers.location, "'void' must be the only parameter, and unqualified");
                 }
             } else {
-                parameters.has_unspecified_length |= self.has_unspecified_length(declarator.ty);
                 parameters.locals.push(self.declare_parameter(specifiers.storage, &declarator));
             }
             if !self.eat(TokenKind::Comma) {
@@ -327,20 +329,15 @@ impl Parser<'_, '_> {
         }
     }
 
-    fn has_unspecified_length(&self, ty: Type) -> bool {
-        let types = self.types();
-        let inner = |&ty: &Type| types.pointee(ty).or(types.element(ty));
-        std::iter::successors(Some(ty), inner)
-            .take_while(|&ty| types.is_variably_modified(ty))
-            .any(|ty| matches!(types.kind(ty), TypeKind::Array { length: ArrayLength::Unspecified, .. }))
-    }
-
     /// Applies the derivations from `first` on to the specifiers' type.
     fn build_type(&mut self, declarator: &mut Declarator, first: usize, is_parameter: bool) {
         let (name, location) = (declarator.name, declarator.location);
         let mut ty = declarator.ty;
-        if let Some(size) = declarator.attributes.rare.as_ref().and_then(|rare| rare.vector_size) {
-            ty = self.vector_type(ty, size, location);
+        if let Some(rare) = declarator.attributes.rare.as_mut()
+            && let Some(size) = rare.vector_size
+        {
+            let lane = rare.mode.take().map_or(ty, |mode| self.type_in_mode(ty, mode, location));
+            ty = self.vector_type(lane, size, location);
         }
         let mut pointer_qualifiers = Qualifiers::empty();
         let mut unplaced_abi = None;

@@ -26,7 +26,11 @@ impl Parser<'_, '_> {
         }
         let is_enum = |parser: &Self, ty| matches!(parser.types().kind(ty), TypeKind::Enum(_));
         let earlier = self.find_tag(tag, is_definition || fixed.is_some(), "enum", is_enum, location);
-        let ty = earlier.unwrap_or_else(|| self.declare_enum(tag, fixed, location));
+        let ty = match earlier {
+            Some(Type::INVALID) => self.declare_enum(None, fixed, location),
+            Some(ty) => ty,
+            None => self.declare_enum(tag, fixed, location),
+        };
         let TypeKind::Enum(id) = self.types().kind(ty) else { return Ok(ty) };
         let definition = &self.types().enums[id];
         let was_fixed = definition.has_fixed_type.then_some(definition.underlying);

@@ -3,7 +3,7 @@
 use super::declarator::{Declarator, Naming, Parameters};
 use super::specifiers::Storage;
 use crate::check::FunctionState;
-use crate::parser::{Parse, Parser};
+use crate::parser::{Mark, Parse, Parser};
 use crate::scope::Entity;
 use crate::tree::{Body, BodyFlags, Definition, GlobalId, LocalId};
 use crate::types::Type;
@@ -11,17 +11,30 @@ use gantry_preprocess::TokenKind;
 use gantry_source::Location;
 
 impl Parser<'_, '_> {
-    pub(super) fn function_definition(&mut self, storage: Storage, mut declarator: Declarator) -> Parse<()> {
+    pub(super) fn function_definition(
+        &mut self,
+        storage: Storage,
+        mut declarator: Declarator,
+        start: Mark,
+    ) -> Parse<()> {
         let parameters = declarator.parameters.take().unwrap_or_default();
-        let id = self.define_function(storage, &declarator);
-        let first_local = self.function.first_local;
-        self.function =
-            FunctionState::new(Some(id), self.types().signature(declarator.ty), first_local, self.unit.labels.len());
-        let body = self.function_body(id, *parameters, declarator.location);
-        self.function = FunctionState::new(None, None, self.unit.locals.len(), self.unit.labels.len());
-        self.statements.clear();
-        self.unit[id].definition = Definition::Function(Box::new(body?));
-        self.references_of.insert(id, self.declaration_references..self.references.len());
+        let is_nested = self.function.id.is_some();
+        let id = match is_nested {
+            true => self.declare_nested_function(storage, &declarator),
+            false => self.define_function(storage, &declarator),
+        };
+        let own =
+            FunctionState::new(Some(id), self.types().signature(declarator.ty), start.locals, self.unit.labels.len());
+        let outer = std::mem::replace(&mut self.function, own);
+        let body = self.nested(|parser| parser.function_body(id, *parameters, declarator.location));
+        self.function = outer;
+        self.function.skip_labels_to(self.unit.labels.len());
+        let mut body = body?;
+        if is_nested {
+            self.capture_outer_locals(id, &mut body, start.exprs);
+        }
+        self.unit[id].definition = Definition::Function(Box::new(body));
+        self.references_of.insert(id, start.references..self.references.len());
         Ok(())
     }
 
@@ -38,10 +51,11 @@ impl Parser<'_, '_> {
                 self.scopes.bind(name, Entity::Local(local), self.unit[local].location);
             }
         }
-        self.pending_sizes = std::mem::take(&mut list.sizes);
+        let sizes = self.pending_sizes.len();
+        self.pending_sizes.append(&mut list.sizes);
         self.block_locals.append(&mut list.temporaries);
         let parameters = if list.has_prototype { list.locals } else { self.old_style_parameters(&list, location)? };
-        self.emit_sizes(0);
+        self.emit_sizes(sizes);
         let passed_types = self.passed_types(id, &parameters, list.has_prototype);
         self.check_parameters(id, &parameters);
         self.block_items(false)?;

@@ -42,7 +42,7 @@ impl Parser<'_, '_> {
         Ok(earlier.filter(|&earlier| earlier != ty).map_or(ty, |earlier| self.redefined_record(earlier, ty, location)))
     }
 
-    /// The type that a tag names, unless that is of another kind than `keyword`, which is reported.
+    /// The type that a tag names, which is reported and invalid if it is of another kind than `keyword`.
     pub(super) fn find_tag(
         &mut self,
         tag: Option<Name>,
@@ -54,7 +54,7 @@ impl Parser<'_, '_> {
         let ty = self.scopes.tag(tag?, only_here)?;
         if !is_right_kind(self, ty) {
             error!(self, location, "{} is not a tag of '{keyword}': it names {}", self.quote(tag), self.show(ty));
-            return None;
+            return Some(Type::INVALID);
         }
         Some(ty)
     }

@@ -166,7 +166,15 @@ impl Parser<'_, '_> {
                 }
             }
         }
+        if words.longs == 2 && self.edition() < Edition::C99 && self.extension_depth == 0 {
+            warning!(self, LONG_LONG, location, "ISO C does not allow 'long long' before C99");
+        }
         let (ty, mut source) = self.specified_type(&words, location);
+        if source == TypeSource::Keywords
+            && matches!(self.types().kind(ty), TypeKind::BitInt { bits: 1, is_signed: true, .. })
+        {
+            error!(self, location, "a signed '_BitInt' needs at least 2 bits");
+        }
         if has_auto && source == TypeSource::Missing && self.edition() >= Edition::C23 {
             source = TypeSource::Deduced;
         } else if has_auto {
@@ -232,7 +240,7 @@ impl Parser<'_, '_> {
 
     #[inline]
     fn specified_type(&mut self, words: &Words, location: Location) -> (Type, TypeSource) {
-        let is_modified = words.shorts + u8::from(words.longs > 0) > 0 || words.is_signed.is_some() || words.is_complex;
+        let is_modified = words.shorts > 0 || words.longs > 0 || words.is_signed.is_some() || words.is_complex;
         match words.base {
             Some(base) if !is_modified && !words.is_repeated => base,
             None if !is_modified => (Type::INT, TypeSource::Missing),

@@ -72,6 +72,9 @@ impl Parser<'_, '_> {
         if is_labeled && self.at(TokenKind::RightBrace) {
             self.since(Edition::C23, location, "a label at the end of a block");
         } else if self.at_declaration() {
+            if is_labeled {
+                self.since(Edition::C23, location, "a label before a declaration");
+            }
             if *follows_statement {
                 self.since(Edition::C99, location, "a declaration after a statement");
                 warning!(self, DECLARATION_AFTER_STATEMENT, location, "a declaration follows a statement");
@@ -105,7 +108,6 @@ impl Parser<'_, '_> {
                     if !self.attributes_of_statement()? {
                         return Ok(is_labeled);
                     }
-                    continue;
                 }
                 _ => return Ok(is_labeled),
             }
@@ -228,7 +230,7 @@ impl Parser<'_, '_> {
     pub(super) fn statement_expression(&mut self, location: Location) -> Parse<ExprId> {
         if self.function.id.is_none() {
             error!(self, location, "a statement expression is allowed only inside a function");
-            return Err(Abandoned);
+            return self.skip_initializer().map(|()| self.invalid(location));
         }
         self.extension(location, "statement expressions");
         let start = self.start_block(location);

@@ -7,8 +7,8 @@
 /// is an `int` as in `__ATOMIC_SEQ_CST`, not always constant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Builtin {
-    /// `(list *)`. In all four, the list is a System V one if it points to a record and a Win64 one if it
-    /// points to a `char *`.
+    /// `(list *)`. In all four, the pointee tells an x86-64 list's convention: a record for System V,
+    /// and `char *` for Win64.
     VaStart,
     /// `(list *) -> T`
     VaArg,

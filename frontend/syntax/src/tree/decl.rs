@@ -22,14 +22,14 @@ pub struct Global {
     /// In bytes: what the source asked for, or else its type's. For a function, 1 unless asked for.
     pub alignment: u32,
     pub visibility: Option<Visibility>,
-    /// The function that a static local is declared in.
+    /// The function that a static local or a nested function is declared in.
     pub owner: Option<GlobalId>,
     pub attributes: Option<Box<Attributes>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Linkage {
-    /// A static local or a compound literal: its name, if any, need not be unique.
+    /// A static local, a nested function or a compound literal: its name, if any, need not be unique.
     None,
     Internal,
     External,
@@ -56,7 +56,7 @@ pub struct Body {
     pub passed_types: Vec<Type>,
     /// A `Block`, which starts by evaluating the array lengths in the parameters' types.
     pub block: StmtId,
-    /// The indices of all its locals, parameters included.
+    /// The indices of all its locals: its parameters, and those of any nested functions too.
     pub locals: Range<usize>,
     /// The indices of all its labels, those of `switch` included.
     pub labels: Range<usize>,
@@ -138,6 +138,8 @@ bitflags::bitflags! {
         /// Some declaration has `inline` without `extern`, or the definition lacks `inline`.
         const GNU_EXTERNAL = 1 << 41;
         const UNAVAILABLE = 1 << 42;
+        /// Defined within its `owner`, whose locals it reaches through a first parameter if it uses any.
+        const NESTED = 1 << 43;
     }
 }
 

@@ -7,6 +7,7 @@
 use super::{BitField, Field, Type, Types};
 use crate::tree::RecordId;
 use gantry_source::{Location, Name};
+use gantry_targets::Abi;
 
 /// A member as it was declared.
 pub(crate) struct Member {
@@ -102,8 +103,8 @@ impl Cursor<'_> {
         let asked = self.limited(member.alignment);
         let size = match member.width {
             None => {
-                self.close_unit();
-                self.align(natural.max(asked));
+                self.close_unit_and_align(asked);
+                self.align(natural);
                 self.alignment = self.alignment.max(natural).max(asked);
                 u128::from(self.types.size(member.ty)) * 8
             }
@@ -122,7 +123,12 @@ impl Cursor<'_> {
 
     fn start_system_v_bit_field(&mut self, member: &Member, width: u8, is_packed: bool, asked: u32) {
         let type_alignment = self.types.alignment(member.ty);
+        // Only on AArch64 does a bit-field without a name align its record.
+        let aligns_record = member.name.is_some() || self.types.abi == Abi::Aapcs64;
         if width == 0 {
+            if aligns_record {
+                self.alignment = self.alignment.max(type_alignment).max(member.alignment);
+            }
             return self.align(type_alignment.max(member.alignment));
         }
         self.align(asked);
@@ -132,7 +138,7 @@ impl Cursor<'_> {
         if !is_packed && !is_limited && units > u128::from(self.types.size(member.ty)) * 8 / unit {
             self.align(type_alignment);
         }
-        if member.name.is_some() {
+        if aligns_record {
             let own = if is_packed && !is_limited { 1 } else { self.limited(type_alignment) };
             self.alignment = self.alignment.max(own).max(asked);
         }
@@ -148,12 +154,20 @@ impl Cursor<'_> {
         if continues && width != 0 && open.is_some_and(|(_, end)| self.position + u128::from(width) <= end) {
             return;
         }
-        self.close_unit();
-        self.align(asked);
+        self.close_unit_and_align(asked);
         if !continues && (width != 0 || open.is_some()) {
             self.align(natural);
         }
         self.unit = (width != 0).then_some((size, self.position + u128::from(size) * 8));
+    }
+
+    /// GCC decides whether to align from where the last bit-field ends, rather than from where its unit does.
+    fn close_unit_and_align(&mut self, alignment: u32) {
+        let seems_aligned = self.position.is_multiple_of(u128::from(alignment.max(1)) * 8);
+        self.close_unit();
+        if !seems_aligned {
+            self.align(alignment);
+        }
     }
 
     fn close_unit(&mut self) {

@@ -11,7 +11,7 @@ pub(crate) use layout::{LayoutRules, Member};
 
 use crate::tree::{EnumId, FieldId, RecordId, SignatureId, TypedefId};
 use cranelift_entity::PrimaryMap;
-use gantry_targets::{DataModel, IntegerType, LongDouble};
+use gantry_targets::{Abi, DataModel, IntegerType, LongDouble};
 use rustc_hash::FxHashMap;
 
 pub struct Types {
@@ -24,6 +24,7 @@ pub struct Types {
     pub enums: PrimaryMap<EnumId, Enum>,
     pub typedefs: PrimaryMap<TypedefId, Typedef>,
     pub model: DataModel,
+    abi: Abi,
     /// `size_t`
     pub size_type: Type,
     /// `ptrdiff_t`
@@ -54,7 +55,7 @@ struct Entry {
 }
 
 impl Types {
-    pub fn new(model: DataModel) -> Types {
+    pub fn new(model: DataModel, abi: Abi) -> Types {
         let mut types = Types {
             entries: Vec::new(),
             interned: FxHashMap::default(),
@@ -65,6 +66,7 @@ impl Types {
             enums: PrimaryMap::new(),
             typedefs: PrimaryMap::new(),
             model,
+            abi,
             size_type: Types::standard(model.size_type),
             ptrdiff_type: Types::standard(model.ptrdiff_type),
             tags_make_compatible: false,
@@ -167,7 +169,7 @@ impl Types {
             TypeKind::Int(IntKind::Int128 | IntKind::UnsignedInt128) => scalar(16),
             TypeKind::BitInt { bits, .. } => {
                 let size = bits.div_ceil(8).next_power_of_two();
-                (size.into(), size.min(8).into())
+                (size.into(), if matches!(self.abi, Abi::SystemV | Abi::Win64) { size.min(8) } else { size }.into())
             }
             TypeKind::Float(float) => scalar(match self.format_of(float) {
                 FloatFormat::Half => 2,
@@ -182,7 +184,7 @@ impl Types {
             }
             TypeKind::Vector { element, lanes } => {
                 let size = self.size(element) * u64::from(lanes);
-                (size, size.min(64) as u32)
+                (size, if self.abi == Abi::Aapcs64 { size.min(16) } else { size } as u32)
             }
             TypeKind::Record(_) => (0, 1),
         }
@@ -193,6 +195,9 @@ impl Types {
             FloatKind::Float16 => FloatFormat::Half,
             FloatKind::Float | FloatKind::Float32 => FloatFormat::Single,
             FloatKind::Double | FloatKind::Float64 | FloatKind::Float32x => FloatFormat::Double,
+            FloatKind::LongDouble | FloatKind::Float64x if self.model.long_double == LongDouble::Quad => {
+                FloatFormat::Quad
+            }
             FloatKind::LongDouble if self.model.long_double == LongDouble::Double => FloatFormat::Double,
             FloatKind::LongDouble | FloatKind::Float64x => FloatFormat::X87,
             FloatKind::Float128 => FloatFormat::Quad,

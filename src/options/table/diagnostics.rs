@@ -1,0 +1,46 @@
+use crate::options::spec::{Spec, checked, flag, harmless, refused, switch, text};
+use anyhow::{Result, bail};
+
+pub const SPECS: &[Spec] = &[
+    text(
+        "-W<warning>",
+        "Turn a warning or group on (all, extra), off (no-…) or into an error (error, error=…)",
+        |o, name| {
+            o.diagnostics.warning_flags.push(if name.is_empty() { "extra".to_owned() } else { name });
+        },
+    ),
+    flag("-w, --no-warnings", "Show no warnings", |o| o.diagnostics.suppress_warnings = true),
+    flag("-pedantic, --pedantic", "Warn where ISO C requires it", |o| {
+        o.diagnostics.warning_flags.push("pedantic".into())
+    }),
+    flag("-pedantic-errors, --pedantic-errors", "Make those warnings errors", |o| {
+        o.diagnostics.warning_flags.push("error=pedantic".into());
+    }),
+    switch("-f[no-]permissive", "Make the errors that old compilers allowed warnings", |o, on| {
+        o.diagnostics.permissive = on
+    }),
+    checked("-fmax-errors=<count>, -ferror-limit=<count>", "Stop after this many errors; 0 is no limit", |o, count| {
+        o.diagnostics.error_limit = count.parse()?;
+        Ok(())
+    }),
+    flag("-Wfatal-errors", "Stop at the first error", |o| o.diagnostics.error_limit = 1),
+    switch("-f[no-]diagnostics-color, -f[no-]color-diagnostics", "Colour diagnostics", |o, on| o.color = Some(on)),
+    checked("-fdiagnostics-color=<always|never|auto>", "When to colour them", |o, when| {
+        color_choice(when).map(|choice| o.color = choice)
+    }),
+    harmless(
+        "-fmessage-length=<count>, -f[no-]diagnostics-show-option, -f[no-]diagnostics-show-caret, -f[no-]show-column, \
+         -fdiagnostics-plain-output, -fdiagnostics-urls=<when>, -f[no-]caret-diagnostics, -ftrack-macro-expansion=<level>",
+        "Diagnostics have one layout",
+    ),
+    refused("-fanalyzer", "Gantry has no static analyzer"),
+];
+
+fn color_choice(when: &str) -> Result<Option<bool>> {
+    match when {
+        "always" => Ok(Some(true)),
+        "never" => Ok(Some(false)),
+        "auto" => Ok(None),
+        _ => bail!("expected always, never or auto"),
+    }
+}
