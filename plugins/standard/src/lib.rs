@@ -30,6 +30,8 @@ const PASSES: &[fn() -> Pass] = &[
     control::thread_jumps::pass,
     control::if_convert::pass,
     control::switch_tables::pass,
+    control::compose_tables::pass,
+    control::common_stores::pass,
     control::sink::pass,
     loops::rotate::pass,
     loops::licm::pass,

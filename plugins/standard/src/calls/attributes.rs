@@ -75,7 +75,11 @@ fn spread_coldness(f: &mut Function) {
     }
     is_usual[f.entry()] = true;
     for &block in &dominators.order()[1..] {
-        let is_usual_way = |edge: Edge| is_usual[f.edge_from(edge)] && !is_unlikely(f, edge);
+        // However unlikely its exit is in one iteration, a loop is left in the end.
+        let ends_loop =
+            |from: Block| !f.is_cold(block) && loops.loop_of(from).is_some_and(|inner| !loops.contains(inner, block));
+        let is_usual_way =
+            |edge: Edge| is_usual[f.edge_from(edge)] && (!is_unlikely(f, edge) || ends_loop(f.edge_from(edge)));
         is_usual[block] = f.incoming(block).any(is_usual_way);
     }
     // A whole loop stays warm, since the way to it may be marked only because it ends in `exit`.

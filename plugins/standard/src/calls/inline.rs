@@ -18,6 +18,7 @@ pub fn pass() -> Pass {
         hinted: options.int_option("hinted").max(0) as usize,
         once: options.bool_option("once"),
         summaries: Map::default(),
+        turns: None,
     })
     .int_option("size", 16, "the most instructions that inlining a call may add; twice that in a loop")
     .int_option("hinted", 80, "the same for a function that is declared inline")
@@ -31,10 +32,13 @@ struct Inliner {
     hinted: usize,
     once: bool,
     summaries: Map<Symbol, Option<Summary>>,
+    /// Each function's place in the bottom-up order.
+    turns: Option<Map<Symbol, usize>>,
 }
 
 #[derive(Clone, Copy)]
 struct Summary {
+    edits: u64,
     cost: usize,
     frame: u64,
     has_alloca: bool,
@@ -43,7 +47,7 @@ struct Summary {
 impl Summary {
     fn of(f: &Function) -> Summary {
         let (mut summary, mut is_used) =
-            (Summary { cost: 0, frame: 0, has_alloca: false }, Map::new(f.slots().len(), false));
+            (Summary { edits: f.edits(), cost: 0, frame: 0, has_alloca: false }, Map::new(f.slots().len(), false));
         for inst in f.blocks().flat_map(|block| f.insts(block)) {
             let op = f.op(inst);
             summary.cost += if matches!(op.opcode, Opcode::Return | Opcode::Trap) { 0 } else { cost(f, inst) };
@@ -102,6 +106,15 @@ fn sites(f: &Function, module: &Module) -> Vec<Site> {
 }
 
 impl Inliner {
+    fn is_finished(&mut self, f: &Function, module: &Module, callee: Symbol) -> bool {
+        let turns = self.turns.get_or_insert_with(|| {
+            let mut turns = Map::default();
+            module.bottom_up().into_iter().enumerate().for_each(|(turn, function)| turns[function] = turn);
+            turns
+        });
+        turns[callee] < turns[f.symbol()]
+    }
+
     fn objection(&mut self, f: &Function, module: &Module, site: &Site, frame: u64) -> Option<&'static str> {
         let (info, usage) = (module.info(site.callee), module.usage(site.callee));
         let flags = info.function_flags;
@@ -112,10 +125,12 @@ impl Inliner {
             return Some("another definition may replace it");
         }
         let own_usage = module.usage(f.symbol());
-        let Some(body) = module.body(site.callee).filter(|_| usage.component != own_usage.component) else {
+        let Some(body) = module.body(site.callee) else {
             return Some("it is part of the same recursion");
         };
-        let summary = *self.summaries[site.callee].get_or_insert_with(|| Summary::of(body));
+        // Within a cycle, a callee may be seen both before and after its own turn.
+        let known = self.summaries[site.callee].filter(|summary| summary.edits == body.edits());
+        let summary = *self.summaries[site.callee].insert(known.unwrap_or_else(|| Summary::of(body)));
         let growth = summary.cost.saturating_sub(cost(f, site.call) + 1);
         if summary.has_alloca
             || (summary.frame > LARGE_FRAME && (own_usage.recursive || summary.frame > 8 * frame.max(LARGE_FRAME)))
@@ -135,10 +150,12 @@ impl Inliner {
         let is_only_call = info.linkage.is_local()
             && !info.flags.contains(SymbolFlags::USED)
             && (usage.calls, usage.addresses) == (1, 0);
+        let fits = f.size() + body.size() <= LARGE_TOGETHER || growth <= 200;
         if self.once
             && is_only_call
+            && fits
             && !flags.contains(FunctionFlags::COLD)
-            && (f.size() + body.size() <= LARGE_TOGETHER || growth <= 200)
+            && self.is_finished(f, module, site.callee)
         {
             return None;
         }

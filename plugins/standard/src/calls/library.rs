@@ -1,6 +1,7 @@
 //! Replaces calls to the C library with what they are known to compute.
 
 use crate::support::address::{Address, Root};
+use crate::support::memory::constant_bytes;
 use crate::support::values::*;
 use gantry_plugin::*;
 
@@ -55,13 +56,8 @@ fn simplify(f: &mut Function, call: Inst, name: &str) -> Option<Value> {
 fn bytes(f: &Function, pointer: Value) -> Option<Vec<u8>> {
     let address = Address::of(f, pointer, 0);
     let Root::Symbol(symbol) = address.fixed_root()? else { return None };
-    let (symbols, offset) = (f.symbols(), u64::try_from(address.offset).ok()?);
-    let info =
-        Some(symbols.info(symbol)).filter(|info| info.is_final() && info.data_flags.contains(DataFlags::READ_ONLY))?;
-    let length = info.size.checked_sub(offset)?.min(LONGEST);
-    let mut bytes = vec![0; length as usize];
-    (symbols.read_data(symbol, offset, &mut bytes) && symbols.relocations(symbol, offset, length).is_empty())
-        .then_some(bytes)
+    let offset = u64::try_from(address.offset).ok()?;
+    constant_bytes(f, symbol, offset, f.symbols().info(symbol).size.checked_sub(offset)?.min(LONGEST))
 }
 
 fn string(f: &Function, pointer: Value) -> Option<Vec<u8>> {

@@ -84,7 +84,8 @@ fn convert(f: &mut Function, branch: Inst, limit: usize) -> Option<()> {
     f.remark(branch, "replaced a branch with selects");
     f.rewrite(branch).jump(join, &args);
     arms.iter().flat_map(|arm| arm.block).for_each(|block| f.remove_block(block));
-    if f.incoming_count(join) == 1 && join != f.block_of(branch) {
+    // A short result may be the arm of an outer branch.
+    if f.incoming_count(join) == 1 && join != f.block_of(branch) && costs_at_most(f, join, limit) {
         f.merge_block(join);
     }
     Some(())

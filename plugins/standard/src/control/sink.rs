@@ -1,6 +1,7 @@
 //! Moves computations toward their uses: out of the paths that do not need them, and within a block to where they
 //! overlap least with the values that they replace.
 
+use crate::support::condition::{Condition, Operand};
 use crate::support::values::*;
 use gantry_plugin::*;
 
@@ -73,17 +74,32 @@ fn delay_updates(f: &mut Function, block: Block) {
     let branch = f.terminator(block);
     let passed: Values = f.edges(branch).take(2).flat_map(|edge| f.edge_args(edge)).copied().take(32).collect();
     for value in passed {
-        let Some((old, _)) = with_constant(f, value, Opcode::Iadd).filter(|_| f.value_block(value) == block) else {
+        let Some((old, step)) = with_constant(f, value, Opcode::Iadd).filter(|_| f.value_block(value) == block) else {
             continue;
         };
         let Some(update) = f.def(value).filter(|_| f.use_count(old) > 1 && f.use_count(value) <= MOST_USES) else {
             continue;
         };
+        test_the_new_value(f, branch, old, value, step);
         let users = f.users(value).filter(|&user| f.block_of(user) == block);
         let first =
             users.fold(branch, |first, user| if user != first && f.precedes(user, first) { user } else { first });
         if f.next_inst(update) != Some(first) {
             f.move_inst(update, Place::before(first));
         }
+    }
+}
+
+/// Turns the test of `while (n--)` into one of the new value.
+fn test_the_new_value(f: &mut Function, branch: Inst, old: Value, new: Value, step: i64) {
+    let tested =
+        f.args(branch).first().copied().filter(|&tested| f.opcode(branch) == Opcode::Brif && is_word(f.ty(tested)));
+    if let Some(Condition { code: code @ (IntCC::Eq | IntCC::Ne), left, right: Operand::Constant(bound) }) =
+        tested.map(|tested| Condition::of(f, tested))
+        && left == old
+    {
+        let test = f.before(branch).icmp_imm(code, new, bound.wrapping_add(step));
+        f.set_arg(branch, 0, test);
+        remove_unused(f, tested.into_iter().collect());
     }
 }

@@ -42,7 +42,7 @@ impl<'a> Hoister<'a> {
         for inst in shape.insts(f).filter(|&inst| !f.opcode(inst).is_load() || is_volatile(f, inst)) {
             if let Some(event) = memory.event(f, inst) {
                 may_stop |= event.is_ordered;
-                has_calls |= is_real_call(f, inst) && !f.is_cold(f.block_of(inst));
+                has_calls |= is_real_call(f, inst);
                 writes.extend(Some(event.writes).filter(|touch| !matches!(touch, Touch::Nothing)));
             }
         }

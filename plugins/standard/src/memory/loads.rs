@@ -17,10 +17,15 @@ const MOST_EDGES: usize = 16;
 
 pub fn pass() -> Pass {
     Pass::with_state("loads", "Removes loads of values that are already known", |options| {
-        let partial = options.bool_option("partial");
-        move |f: &mut Function, _: &Module| run(f, partial)
+        let (partial, carried) = (options.bool_option("partial"), options.bool_option("carried"));
+        move |f: &mut Function, _: &Module| run(f, partial, carried)
     })
     .bool_option("partial", true, "move a load to the one path on which its value is not known")
+    .bool_option(
+        "carried",
+        false,
+        "also reuse what an earlier iteration had at another address, which keeps a loop from being vectorized",
+    )
     .parallel()
 }
 
@@ -38,7 +43,9 @@ enum Scan {
     Transparent,
 }
 
-struct Search {
+struct Search<'d> {
+    /// Given if addresses must not be followed round loops.
+    dominators: Option<&'d Dominators>,
     memory: Memory,
     events: Map<Block, Vec<Event>>,
     /// How many accesses use each base.
@@ -52,10 +59,10 @@ struct Search {
     ssa: Ssa,
 }
 
-fn run(f: &mut Function, partial: bool) {
+fn run(f: &mut Function, partial: bool, carried: bool) {
     f.remove_unreachable_blocks();
     let dominators = f.dominators();
-    let mut search = Search::new(f);
+    let mut search = Search::new(f, (!carried).then_some(&dominators));
     let mut removed = 0;
     for &block in dominators.order() {
         let mut always_reached = true;
@@ -90,8 +97,8 @@ struct Load {
     is_constant: bool,
 }
 
-impl Search {
-    fn new(f: &Function) -> Search {
+impl<'d> Search<'d> {
+    fn new(f: &Function, dominators: Option<&'d Dominators>) -> Search<'d> {
         let (mut memory, mut events, mut popularity) =
             (Memory::new(f), Map::new(f.block_count(), Vec::new()), Map::default());
         for block in f.blocks() {
@@ -104,6 +111,7 @@ impl Search {
         }
         let visited = Map::new(f.block_count(), (0, Base::new(0), 0));
         Search {
+            dominators,
             memory,
             events,
             popularity,
@@ -221,6 +229,9 @@ impl Search {
         while let Some((edge, mut region)) = pending.pop() {
             let (address, block) = (self.memory.address(&region), f.edge_from(edge));
             if address.depends_on(f, f.edge_to(edge)) {
+                if self.dominators.is_some_and(|dominators| dominators.dominates(f.edge_to(edge), block)) {
+                    return None;
+                }
                 region = self.memory.moved(&region, &address.before_edge(f, edge)?);
             }
             let visit = (self.searches, region.base, region.offset);

@@ -99,7 +99,8 @@ fn merge(f: &mut Function, run: &[(usize, Store)], size: u32) -> Option<usize> {
             };
             let bits: u128 = placed().map(part).sum::<Option<_>>()?;
             // Only zero is cheap to get into a vector register.
-            let ty = if size == 16 { Some(Type::I64X2).filter(|_| bits == 0)? } else { Type::int(size)? };
+            let ty =
+                if size == 16 { Some(Type::I64X2).filter(|_| bits == 0 && has_vectors(f))? } else { Type::int(size)? };
             f.before(latest).constant_bits(ty, bits)
         }
         Contents::Part(whole, start) => {

@@ -32,7 +32,6 @@ fn run(f: &mut Function, _: &Module) {
     let (states, runs) = Solver::solve(f);
     let mut found = 0;
     for block in f.blocks().filter(|&block| runs[block]).collect::<Vec<_>>() {
-        // The instructions that depend on these are left to `simplify`.
         for index in 0..f.params(block).len() {
             let param = f.params(block)[index];
             if let (State::Constant(constant), Some(first)) = (states[param], f.first_inst(block))
@@ -41,6 +40,15 @@ fn run(f: &mut Function, _: &Module) {
                 let value = fold::build(f, first, f.ty(param), constant);
                 f.replace_uses(param, value);
                 f.remark(first, format_args!("a parameter of {block} is constant"));
+                found += 1;
+            }
+        }
+        let mut cursor = f.first_inst(block);
+        while let Some(inst) = cursor {
+            cursor = f.next_inst(inst);
+            if let Some(constant) = states[f.result(inst)].constant().filter(|_| !is_literal(f.opcode(inst))) {
+                let ty = f.op(inst).ty;
+                f.rewrite(inst).constant_bits(ty, ty.zero_extend(constant).into());
                 found += 1;
             }
         }

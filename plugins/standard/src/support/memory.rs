@@ -236,3 +236,14 @@ pub fn accessed_type(f: &Function, inst: Inst) -> Type {
 pub fn repeated_byte(ty: Type, byte: i64) -> u128 {
     u128::from_le_bytes([byte as u8; 16]) >> (128 - ty.bits())
 }
+
+/// Some bytes of an object that never changes, unless they hold a pointer.
+pub fn constant_bytes(f: &Function, symbol: Symbol, offset: u64, size: u64) -> Option<Vec<u8>> {
+    let (symbols, mut bytes) = (f.symbols(), vec![0; size as usize]);
+    let is_known = is_constant_data(symbols.info(symbol)) && symbols.read_data(symbol, offset, &mut bytes);
+    (is_known && symbols.relocations(symbol, offset, size).is_empty()).then_some(bytes)
+}
+
+pub fn is_constant_data(info: SymbolInfo) -> bool {
+    info.is_final() && info.data_flags.contains(DataFlags::READ_ONLY)
+}

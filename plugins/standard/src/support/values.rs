@@ -183,13 +183,13 @@ pub fn costs_at_most(f: &Function, block: Block, limit: usize) -> bool {
     })
 }
 
-/// Whether an instruction is a call that costs its caller the scratch registers.
+/// Whether an instruction is a call, on a path that is not cold, that costs its caller the scratch registers.
 pub fn is_real_call(f: &Function, inst: Inst) -> bool {
     let op = f.op(inst);
     match op.intrinsic() {
         Some(Intrinsic::Memcpy | Intrinsic::Memmove | Intrinsic::Memset) => f.int_constant(f.args(inst)[2]).is_none(),
         Some(_) => false,
-        None => op.opcode.is_call() && !matches!(op.callee(), Some(Callee::Asm(_))),
+        None => op.opcode.is_call() && !matches!(op.callee(), Some(Callee::Asm(_))) && !f.is_cold(f.block_of(inst)),
     }
 }
 
@@ -199,4 +199,9 @@ pub fn callee_flags(f: &Function, inst: Inst) -> FunctionFlags {
         Some(Callee::Symbol(callee)) => f.symbols().info(callee).function_flags,
         _ => FunctionFlags::EMPTY,
     }
+}
+
+/// Whether a function may use the 128-bit vectors that these passes are tuned for.
+pub fn has_vectors(f: &Function) -> bool {
+    f.symbols().has_feature(f.symbol(), "sse2")
 }

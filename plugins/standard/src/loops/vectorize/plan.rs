@@ -43,6 +43,9 @@ impl Plan {
         if shape.blocks().len() > 1 {
             return Err("it has branches");
         }
+        if !has_vectors(f) {
+            return Err("the target has no vectors");
+        }
         if f.is_cold(shape.header) || !costs_at_most(f, shape.header, LARGEST_LOOP) {
             return Err("it is large or rarely runs");
         }
@@ -115,6 +118,7 @@ fn reduction(f: &Function, shape: &Shape, back: Edge, param: Value) -> Option<Ro
         Opcode::Fadd => f.symbols().module_flags().contains(ModuleFlags::FAST_MATH),
         _ => false,
     };
+    may_reorder.then_some(())?;
     // The partial results must serve nothing but the next one.
     let mut link = param;
     for _ in 0..8 {
@@ -123,8 +127,7 @@ fn reduction(f: &Function, shape: &Shape, back: Edge, param: Value) -> Option<Ro
         if link == next {
             let is_private = f.users(next).all(|user| f.block_of(user) != shape.header || user == f.edge_branch(back));
             let is_passed_once = f.edge_args(back).iter().filter(|&&arg| arg == next).count() == 1;
-            return (may_reorder && is_private && is_passed_once && is_element(f.ty(param)))
-                .then_some(Role::Reduction(opcode));
+            return (is_private && is_passed_once && is_element(f.ty(param))).then_some(Role::Reduction(opcode));
         }
     }
     None

@@ -34,6 +34,8 @@ enum Kind {
     Store(Type),
     CopyOut,
     CopyIn,
+    /// The call's argument of this index is a struct that is passed by value.
+    Argument(usize),
     Fill,
     Lifetime,
 }
@@ -154,6 +156,9 @@ fn accesses(f: &Function, slot: Slot, addresses: &[Value]) -> Result<Vec<SlotAcc
                     let length = f.int_constant(args[2]).ok_or("a variable part of it is copied")?;
                     (offset, length, if index == 0 { Kind::CopyIn } else { Kind::CopyOut })
                 }
+                (Opcode::Call, None) if let Some(size) = struct_argument(f, inst, index) => {
+                    (offset, size, Kind::Argument(index))
+                }
                 _ => return Err("its address is used"),
             };
             if !(0..=size).contains(&offset) || !(0..=size - offset).contains(&length) {
@@ -166,7 +171,16 @@ fn accesses(f: &Function, slot: Slot, addresses: &[Value]) -> Result<Vec<SlotAcc
     if found.windows(2).any(|pair| pair[0].inst == pair[1].inst) {
         return Err("it is copied into itself");
     }
+    let is_argument = |access: &SlotAccess| matches!(access.kind, Kind::Argument(_));
+    if found.iter().any(is_argument) && !found.iter().any(|access| matches!(access.kind, Kind::Load(_))) {
+        return Err("it only serves as an argument");
+    }
     Ok(found)
+}
+
+fn struct_argument(f: &Function, call: Inst, index: usize) -> Option<i64> {
+    let param = f.signature(f.op(call).signature()?).params[index];
+    (param.purpose == Purpose::StructArgument).then_some(param.size.into())
 }
 
 struct Name<'f>(&'f Function, Slot);

@@ -44,7 +44,7 @@ pub fn cut(accesses: &[SlotAccess]) -> Result<Vec<Piece>, &'static str> {
         let (first, last) =
             (cuts.partition_point(|&cut| cut < access.start), cuts.partition_point(|&cut| cut < access.end));
         for interval in &mut intervals[first..last] {
-            let reads = matches!(access.kind, Kind::Load(_) | Kind::CopyOut);
+            let reads = matches!(access.kind, Kind::Load(_) | Kind::CopyOut | Kind::Argument(_));
             *(if reads { &mut interval.is_read } else { &mut interval.is_written }) = true;
             interval.is_scalar |= access.ty().is_some();
             // An integer that meets another type usually only carries it through a call or a copy.

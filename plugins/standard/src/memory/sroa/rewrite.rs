@@ -37,16 +37,18 @@ impl Rewriter<'_> {
                 self.f.replace_uses(self.f.result(inst), value);
             }
             Kind::Store(_) => self.decompose(inst, args[0], start),
+            Kind::Argument(position) => {
+                let copy = self.f.add_slot(SlotData { size: (end - start).max(1), ..self.f.slot(self.slot) }, "");
+                let address = self.f.before(inst).stack_addr(copy, 0);
+                self.copy_out(inst, covered, start, address);
+                return self.f.set_arg(inst, position, address);
+            }
+            Kind::CopyOut => self.copy_out(inst, covered, start, args[0]),
             Kind::Lifetime if self.f.op(inst).intrinsic() == Some(Intrinsic::LifetimeEnd) => {}
             _ => {
                 for index in covered {
                     let (ty, offset) = (self.pieces[index].ty, (self.pieces[index].start - start) as i32);
                     let value = match kind {
-                        Kind::CopyOut => {
-                            let value = self.read(inst, index);
-                            self.f.before(inst).store(MemFlags::NO_TRAP, value, args[0], offset);
-                            continue;
-                        }
                         Kind::CopyIn => self.f.before(inst).load(ty, MemFlags::NO_TRAP, args[1], offset),
                         // Any value will do for a variable that comes to life, and a constant is live nowhere before.
                         _ => {
@@ -59,6 +61,13 @@ impl Rewriter<'_> {
             }
         }
         self.f.remove_inst(inst);
+    }
+
+    fn copy_out(&mut self, at: Inst, pieces: std::ops::Range<usize>, start: u32, to: Value) {
+        for index in pieces {
+            let value = self.read(at, index);
+            self.f.before(at).store(MemFlags::NO_TRAP, value, to, (self.pieces[index].start - start) as i32);
+        }
     }
 
     fn mark(&mut self, access: Inst, piece: usize) {

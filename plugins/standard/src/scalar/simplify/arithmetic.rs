@@ -16,6 +16,9 @@ pub fn add(site: &mut Site, a: Value, b: Value) -> Option<Value> {
         if let Some((minuend, _)) = binary(site.f, x, Opcode::Isub).filter(|&(_, subtrahend)| subtrahend == y) {
             return Some(minuend);
         }
+        if let Some(choice) = super::select::sum_with_choice(site, x, y) {
+            return Some(choice);
+        }
         if let Some((inner, constant)) = outer_constant(site, x) {
             let sum = if x == a { site.binary(Opcode::Iadd, inner, y) } else { site.binary(Opcode::Iadd, y, inner) };
             return Some(site.with(Opcode::Iadd, sum, constant));
@@ -97,6 +100,10 @@ pub fn subtract(site: &mut Site, a: Value, b: Value) -> Option<Value> {
     if let (Some(minuend), Some((x, constant))) = (site.f.int_constant(a), with_constant(site.f, b, Opcode::Iadd)) {
         let minuend = site.constant(minuend.wrapping_sub(constant));
         return Some(site.binary(Opcode::Isub, minuend, x));
+    }
+    if let Some((minuend, x)) = constant_minus(site.f, a).filter(|_| site.is_used_once(a)) {
+        let (minuend, both) = (site.constant(minuend), site.binary(Opcode::Iadd, x, b));
+        return Some(site.binary(Opcode::Isub, minuend, both));
     }
     let (a, b, constant) = match (outer_constant(site, a), outer_constant(site, b)) {
         (Some((x, constant)), _) => (x, b, constant),

@@ -133,7 +133,10 @@ pub fn inverted(site: &mut Site, value: Value) -> Option<Value> {
     let (op, &[a, b]) = site.f.definition(value) else { return None };
     match op.opcode {
         Opcode::Icmp => Some(site.build().icmp(op.int_cc().inverse(), a, b)),
-        Opcode::Fcmp => Some(site.build().fcmp(op.float_cc().inverse(), a, b)),
+        // Not every target has the opposite of an ordered inequality as one instruction.
+        Opcode::Fcmp if matches!(op.float_cc(), FloatCC::Eq | FloatCC::Ne) => {
+            Some(site.build().fcmp(op.float_cc().inverse(), a, b))
+        }
         _ => None,
     }
 }

@@ -4,7 +4,7 @@ use super::Site;
 use super::compare::{known_truth, simpler_test};
 use crate::support::address::{Address, Root};
 use crate::support::branches::{edge_taken, keep_only, swap_edges};
-use crate::support::memory::{is_plain_access, repeated_byte};
+use crate::support::memory::{constant_bytes, is_constant_data, is_plain_access, repeated_byte};
 use crate::support::values::*;
 use gantry_plugin::*;
 
@@ -102,22 +102,18 @@ fn constant_load(site: &mut Site) -> Option<()> {
     let address = Address::accessed_by(site.f, site.inst)?;
     let Root::Symbol(symbol) = address.fixed_root()? else { return None };
     let (symbols, ty, offset) = (site.f.symbols(), site.ty, u64::try_from(address.offset).ok()?);
-    let info = symbols.info(symbol);
-    let mut bytes = [0; 16];
-    let is_constant = info.is_final() && info.data_flags.contains(DataFlags::READ_ONLY);
-    if !is_constant
-        || (ty.is_vector() && ty.bytes() < 16)
-        || !symbols.read_data(symbol, offset, &mut bytes[..ty.bytes() as usize])
-    {
+    if !is_constant_data(symbols.info(symbol)) || (ty.is_vector() && ty.bytes() < 16) {
         return None;
     }
     let value = match symbols.relocations(symbol, offset, ty.bytes().into())[..] {
-        [] => site.build().constant_bits(ty, u128::from_le_bytes(bytes)),
         [pointer] if pointer.offset == offset && ty == Type::I64 => {
             let target = site.build().symbol_addr(pointer.symbol, 0);
             site.with(Opcode::Iadd, target, pointer.addend)
         }
-        _ => return None,
+        _ => {
+            let bytes = constant_bytes(site.f, symbol, offset, ty.bytes().into())?;
+            site.build().constant_bits(ty, bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u128::from(byte)))
+        }
     };
     replace(site.f, site.inst, value);
     Some(())

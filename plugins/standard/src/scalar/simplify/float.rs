@@ -41,6 +41,25 @@ pub fn binary_operation(site: &mut Site, a: Value, b: Value) -> Option<Value> {
     }
 }
 
+/// A magnitude is never negative, and promotion changes no order.
+pub fn compare(site: &mut Site, a: Value, b: Value) -> Option<Value> {
+    let is_against_zero = matches!(site.f.ty(b), Type::F32 | Type::F64) && float_constant(site.f, b) == Some(0.0);
+    if is_against_zero && site.op.float_cc() == FloatCC::Lt && unary(site.f, a, Opcode::Fabs).is_some() {
+        return Some(site.constant(0));
+    }
+    let narrow = |value: Value| {
+        unary(site.f, value, Opcode::Fpromote).filter(|&x| (site.f.ty(x), site.f.ty(value)) == (Type::F32, Type::F64))
+    };
+    let x = narrow(a)?;
+    let y = match narrow(b) {
+        Some(y) => y,
+        None => float_constant(site.f, b)
+            .filter(|&number| f64::from(number as f32) == number)
+            .map(|number| site.build().f32const(number as f32))?,
+    };
+    Some(site.again([x, y]))
+}
+
 /// The reciprocal of a modest power of two is exact in either format.
 fn has_reciprocal(f: &Function, divisor: f64) -> bool {
     let is_power_of_two = divisor.to_bits() << 12 == 0;

@@ -116,6 +116,7 @@ fn simpler_value(site: &mut Site) -> Option<Value> {
         [a] if opcode == Opcode::Extractlane => conversions::extractlane(site, a),
         [a] if matches!(site.ty, Type::F32 | Type::F64) => float::unary_operation(site, a),
         [a, b] if matches!(site.ty, Type::F32 | Type::F64) => float::binary_operation(site, a, b),
+        [a, b] if opcode == Opcode::Fcmp => float::compare(site, a, b),
         [a] if is_word(site.ty) => match opcode {
             Opcode::Uextend | Opcode::Sextend => conversions::extend(site, a),
             Opcode::Ireduce => conversions::reduce(site, a),

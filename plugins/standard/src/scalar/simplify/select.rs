@@ -70,6 +70,13 @@ fn by_arithmetic(site: &mut Site, condition: Value, a: Value, b: Value) -> Optio
     Some(site.binary(Opcode::Iadd, lesser, step))
 }
 
+/// `x + (x ? 0 : y)` is `x ? x : y`.
+pub fn sum_with_choice(site: &mut Site, x: Value, choice: Value) -> Option<Value> {
+    let (op, &[tested, zero, y]) = site.f.definition(choice) else { return None };
+    (op.opcode == Opcode::Select && tested == x && site.f.int_constant(zero) == Some(0))
+        .then(|| site.build().select(x, x, y))
+}
+
 pub fn extreme(site: &mut Site, a: Value, b: Value) -> Option<Value> {
     let first_wins = match site.op.opcode {
         Opcode::Smin => IntCC::Sle,

@@ -7,7 +7,7 @@ use gantry_plugin::*;
 
 pub fn shift(site: &mut Site, a: Value, b: Value) -> Option<Value> {
     let (opcode, width) = (site.op.opcode, site.ty.bits());
-    if site.f.int_constant(a) == Some(0) {
+    if site.f.int_constant(a).is_some_and(|bits| bits == 0 || (bits == -1 && opcode == Opcode::Sshr)) {
         return Some(a);
     }
     if opcode == Opcode::Sshr && is_non_negative(site.f, a) {
@@ -16,6 +16,7 @@ pub fn shift(site: &mut Site, a: Value, b: Value) -> Option<Value> {
     }
     let Some(amount) = site.f.int_constant(b) else {
         // An amount may have any integer type, and only its low bits count.
+
         let resized = unary(site.f, b, Opcode::Uextend).or_else(|| unary(site.f, b, Opcode::Sextend));
         let simpler =
             ignoring_others(site.f, b, u64::from(width - 1)).or(resized.filter(|&x| site.f.ty(x) == Type::I32))?;
