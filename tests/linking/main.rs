@@ -8,6 +8,7 @@ mod dump;
 mod elf;
 mod errors;
 mod pe;
+mod ports;
 mod programs;
 mod resources;
 mod support;

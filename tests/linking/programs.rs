@@ -4,11 +4,11 @@ use crate::support::{HELLO, MSVC, Project, assert_has, assert_lacks};
 use gantry_targets::CPU_FEATURES;
 use gantry_test_support::{Platform, Run};
 
-const FEATURES: &[&str] = &["features.c", "other.c"];
+pub const FEATURES: &[&str] = &["features.c", "other.c"];
 const EXPECTED: &str = "123 relocated pointers\n1 3 -1 4\n42 0 0\n4 7\natexit\ndestructor\n";
 
 #[track_caller]
-fn check_links(project: &Project, option_sets: &[&str]) {
+pub fn check_links(project: &Project, option_sets: &[&str]) {
     for options in option_sets {
         assert_eq!(project.output_of(&format!("features.o other.o {options}")), EXPECTED, "{options}");
     }

@@ -11,7 +11,7 @@ const READER: &str = "#include <windows.h>\n#include <stdio.h>\nint main(void) {
 /// An icon (1) or cursor (2) file with two one-pixel images.
 fn image_file(kind: u16) -> Vec<u8> {
     let words = |words: &[u16]| words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<u8>>();
-    let image = [words(&[40, 0, 1, 0, 2, 0, 1, 32]), vec![0; 32]].concat();
+    let image = [words(&[40, 0, 1, 0, 2, 0, 1, 1]), vec![0; 32]].concat();
     let entry = |offset: u16| words(&[0x0101, 0, 1, 32, 48, 0, offset, 0]);
     [words(&[0, kind, 2]), entry(38), entry(86), image.clone(), image].concat()
 }

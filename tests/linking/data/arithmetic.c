@@ -7,8 +7,11 @@
 typedef unsigned long long u64;
 typedef unsigned __int128 u128;
 typedef __int128 i128;
-typedef long double x87;
-typedef __float128 quad;
+typedef _Float128 quad;
+
+#ifndef ROUNDS
+#define ROUNDS 6000
+#endif
 
 static u64 seed, digest;
 
@@ -55,12 +58,8 @@ static u128 encoding(int fraction_bits, int exponent_bits) {
         return both.value;                                                                                             \
     }
 
-static u128 with_leading_bit(u128 bits) { return bits >> 63 << 64 | (u128)((bits >> 63 & 0x7fff) != 0) << 63 | (u64)bits; }
-
-RANDOM(any_half, _Float16, encoding(10, 5))
 RANDOM(any_float, float, encoding(23, 8))
 RANDOM(any_double, double, encoding(52, 11))
-RANDOM(any_x87, x87, with_leading_bit(encoding(63, 15)))
 RANDOM(any_quad, quad, encoding(112, 15))
 
 static void mix(const void *value, size_t size) {
@@ -75,7 +74,7 @@ static void mix(const void *value, size_t size) {
         int raised = strict ? fetestexcept(FE_ALL_EXCEPT) : 0;                                                         \
         mix(&raised, sizeof raised);                                                                                   \
         if (result == result)                                                                                          \
-            mix((void *)&result, _Generic(result, x87: 10, default: sizeof result));                                   \
+            mix((void *)&result, _Generic(result, long double: 10, default: sizeof result));                                   \
     } while (0)
 
 /* A strict operation also honours the rounding mode and raises the right exceptions. */
@@ -84,7 +83,7 @@ static void mix(const void *value, size_t size) {
         static const int modes[] = {FE_TONEAREST, FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO};                              \
         const int strict = is_strict;                                                                                  \
         seed = digest = 1;                                                                                             \
-        for (int round = 0; round < 6000; round++) {                                                                   \
+        for (int round = 0; round < ROUNDS; round++) {                                                                   \
             volatile __auto_type a = left;                                                                             \
             volatile __auto_type b = right;                                                                            \
             fesetround(modes[strict ? round % 4 : 0]);                                                                 \
@@ -108,16 +107,23 @@ static void mix(const void *value, size_t size) {
     TRY(0, PAIR(any), PAIR(any), BOTH_PARTS(a / b))
 #define SUPPORTS(feature) printf("%s %d\n", feature, __builtin_cpu_supports(feature) != 0);
 
+#ifdef __x86_64__
+typedef long double x87;
+
+static u128 with_leading_bit(u128 bits) { return bits >> 63 << 64 | (u128)((bits >> 63 & 0x7fff) != 0) << 63 | (u64)bits; }
+
+RANDOM(any_half, _Float16, encoding(10, 5))
+RANDOM(any_x87, x87, with_leading_bit(encoding(63, 15)))
+#endif
+
 int main(void) {
     TRY(0, integer(), nonzero(), MIX(a / b));
     TRY(0, integer(), nonzero(), MIX(a % b));
     TRY(0, (i128)bits(), (i128)-nonzero(), MIX(a / b));
     TRY(0, (i128)bits(), (i128)nonzero(), MIX(a % b));
     TRY(0, (u64)bits(), 0, MIX(__builtin_popcountll(a)));
-    WITH_INTEGERS(any_half, _Float16);
     WITH_INTEGERS(any_float, float);
     WITH_INTEGERS(any_double, double);
-    WITH_INTEGERS(any_x87, x87);
     WITH_INTEGERS(any_quad, quad);
     TO_INTEGER(any_quad, int, -0x1p31, 0x1p31);
     TO_INTEGER(any_quad, u64, 0, 0x1p64);
@@ -130,22 +136,26 @@ int main(void) {
     TRY(1, any_quad(), any_quad(), MIX(a / b));
     TRY(0, any_quad(), any_quad(), MIX((a < b) + 2 * (a <= b) + 4 * (a > b) + 8 * (a >= b) + 16 * (a == b)));
     TRY(0, any_quad(), any_quad(), MIX(__builtin_isunordered(a, b)));
-    TRY(1, any_quad(), 0, MIX((x87)a));
     TRY(1, any_quad(), 0, MIX((double)a));
     TRY(1, any_quad(), 0, MIX((float)a));
+    TRY(0, any_double(), 0, MIX((quad)a));
+    TRY(0, any_float(), 0, MIX((quad)a));
+    TRY(0, any_double(), (int)(next() % 41) - 20, MIX(__builtin_powi(a, b)));
+    COMPLEX(any_float);
+    COMPLEX(any_double);
+    COMPLEX(any_quad);
+#ifdef __x86_64__
+    WITH_INTEGERS(any_half, _Float16);
+    WITH_INTEGERS(any_x87, x87);
+    TRY(1, any_quad(), 0, MIX((x87)a));
     TRY(1, any_quad(), 0, MIX((_Float16)a));
     TRY(1, any_x87(), 0, MIX((_Float16)a));
     TRY(1, any_double(), 0, MIX((_Float16)a));
     TRY(1, any_float(), 0, MIX((_Float16)a));
     TRY(0, any_x87(), 0, MIX((quad)a));
-    TRY(0, any_double(), 0, MIX((quad)a));
-    TRY(0, any_float(), 0, MIX((quad)a));
     TRY(0, any_half(), 0, MIX((float)a));
-    TRY(0, any_double(), (int)(next() % 41) - 20, MIX(__builtin_powi(a, b)));
-    COMPLEX(any_float);
-    COMPLEX(any_double);
     COMPLEX(any_x87);
-    COMPLEX(any_quad);
 #include "supports.inc"
     printf("%d %d\n", __builtin_cpu_is("intel"), __builtin_cpu_is("amd"));
+#endif
 }

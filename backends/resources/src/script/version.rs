@@ -42,7 +42,8 @@ fn child(cursor: &mut Cursor) -> Result<Vec<u8>> {
     while cursor.comma() || cursor.at_text() {
         if cursor.at_text() {
             is_text = true;
-            value.put_text(&cursor.text()?);
+            let text = cursor.text()?;
+            value.put_text(text.strip_suffix(&[0]).unwrap_or(&text));
         } else {
             value.put16(cursor.number()? as u16);
         }
