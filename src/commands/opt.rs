@@ -42,6 +42,8 @@ pub fn run(Arguments { mut words }: Arguments) -> Result<ExitCode> {
     }
     let merged = tempfile::Builder::new().suffix(".clif").tempfile().context("cannot make a temporary file")?;
     std::fs::write(&merged, text::write_module(&module)).context("cannot write a temporary file")?;
+    let path = merged.path().to_owned();
+    gantry_passes::before_fatal_exit(|| _ = std::fs::remove_file(path));
     words.retain(|word| !inputs.contains(&Path::new(word)));
     words.push(merged.path().into());
     driver::run(&words)

@@ -77,3 +77,24 @@ fn aliasing_tells_what_c_guarantees_and_no_more() {
         assert!(function.starts_with(answer), "{function}: {answer}");
     }
 }
+
+#[test]
+fn what_cannot_be_inlined_though_it_must_is_an_error_at_its_line() {
+    const ALWAYS: &str = "static inline __attribute__((always_inline))";
+    let doubling = (1..40).map(|level| format!("{ALWAYS} void f{level}(void) {{ f{0}(); f{0}(); }}\n", level - 1));
+    let cases = [
+        (
+            format!("{ALWAYS} int n(int a, ...) {{ return __builtin_va_arg_pack_len(); }}\nvoid *p = n;"),
+            "must be a call that is always inlined",
+        ),
+        (
+            format!("void f0(void);\n{}void m(void) {{ f39(); }}", doubling.collect::<String>()),
+            "would have more than 2000000 instructions",
+        ),
+    ];
+    let scratch = Scratch::new();
+    for (source, reason) in cases {
+        scratch.write("bad.c", source);
+        crate::assert_mentions(&scratch.compile("-c bad.c").fails(), &["bad.c:", reason]);
+    }
+}

@@ -27,6 +27,7 @@ mod scope;
 mod symbols;
 mod unit;
 
+pub use boundary::before_fatal_exit;
 pub use manager::{Services, verify};
 pub use merge::merge;
 pub use options::{Allocator, CodegenSettings, Goal, Options};

@@ -42,7 +42,10 @@ extern "C" fn initialize() {
         let backtrace = Backtrace::capture();
         let trace =
             if backtrace.status() == BacktraceStatus::Captured { format!("\n{backtrace}") } else { String::new() };
-        crate::fail(format_args!("it panicked{place}: {}{trace}", panic.payload_as_str().unwrap_or("no message")));
+        let payload = panic.payload();
+        let message =
+            payload.downcast_ref::<&str>().copied().or_else(|| payload.downcast_ref::<String>().map(String::as_str));
+        crate::fail(format_args!("it panicked{place}: {}{trace}", message.unwrap_or("no message")));
     }));
     if let Some(register) = REGISTER.get() {
         register(&mut Registry::new());

@@ -322,7 +322,7 @@ enum {
     GANTRY_INST_NO_SIGNED_WRAP = 2,
     /* The same for the unsigned result. */
     GANTRY_INST_NO_UNSIGNED_WRAP = 4,
-    /* A division or right shift that leaves no remainder. */
+    /* A division or right shift that leaves no remainder, or a `clz` or `ctz` whose operand is not zero. */
     GANTRY_INST_EXACT = 8,
     /* A call whose callee may be variadic. */
     GANTRY_INST_VARIADIC_CALL = 16,
@@ -1454,7 +1454,7 @@ static inline GantryRelocationList gantry_relocations(GantrySymbol symbol, uint6
 
 /* == Editing the module == */
 
-/* The symbol of this name; if there is none, a new external function with these flags. In a function pass, the handle
+/* The symbol of this name; if there is none, a new external function with these flags. In a parallel pass, the handle
    of a new symbol is valid only until the pass returns. */
 static inline GantrySymbol gantry_declare_function(const char *name, GantryFunctionFlags flags) {
     return gantry_host->declare_function(name, flags);

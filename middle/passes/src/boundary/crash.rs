@@ -23,7 +23,7 @@ mod system {
     pub fn watch() {
         EARLIER_ACTIONS.get_or_init(|| {
             let action = SigAction::new(SigHandler::Handler(on_crash), SaFlags::SA_ONSTACK, SigSet::empty());
-            // SAFETY: the handler allocates nothing, and either ends the process or hands the signal on.
+            // SAFETY: the handler either ends the process or hands the signal on.
             CRASHES.map(|(signal, _)| unsafe { sigaction(signal, &action) }.ok())
         });
     }
@@ -49,9 +49,41 @@ mod system {
     }
 }
 
-#[cfg(not(unix))]
+#[cfg(windows)]
 mod system {
-    pub fn watch() {}
+    use crate::boundary::{CONTEXT, Context, stop};
+    use std::ffi::c_void;
+    use std::sync::Once;
+
+    const CRASHES: [(u32, &str); 5] = [
+        (0xc000_0005, "an invalid memory access"),
+        (0xc000_00fd, "a stack overflow"),
+        (0xc000_001d, "an illegal instruction"),
+        (0xc000_0094, "an arithmetic fault"),
+        (0x8000_0003, "a breakpoint"),
+    ];
+    const CONTINUE_SEARCH: i32 = 0;
+
+    /// `EXCEPTION_POINTERS` starts with a pointer to the record, which starts with the code.
+    type Handler = extern "system" fn(exception: &&u32) -> i32;
+
+    #[link(name = "kernel32")]
+    unsafe extern "system" {
+        fn AddVectoredExceptionHandler(first: u32, handler: Handler) -> *mut c_void;
+    }
+
+    pub fn watch() {
+        static WATCHING: Once = Once::new();
+        // SAFETY: the handler has the documented type, and lives as long as the process.
+        WATCHING.call_once(|| _ = unsafe { AddVectoredExceptionHandler(1, on_crash) });
+    }
+
+    extern "system" fn on_crash(&&code: &&u32) -> i32 {
+        match (CONTEXT.get(), CRASHES.iter().find(|(known, _)| *known == code)) {
+            (Context::None, _) | (_, None) => CONTINUE_SEARCH,
+            (_, Some((_, meaning))) => stop(&format_args!("it crashed with {meaning} ({code:#x})")),
+        }
+    }
 
     pub fn exit() -> ! {
         std::process::exit(1)

@@ -116,7 +116,16 @@ fn misuse(name: &str, reason: &str) -> ! {
     stop(&format_args!("{name}: {reason}"))
 }
 
-/// Reports a plugin's failure and ends the process. It allocates nothing, so that a signal handler may call it.
+type Cleanup = Box<dyn FnOnce() + Send>;
+
+static CLEANUPS: Mutex<Vec<Cleanup>> = Mutex::new(Vec::new());
+
+/// Registers what must be done if a plugin's failure ends the process, since no destructor runs then.
+pub fn before_fatal_exit(cleanup: impl FnOnce() + Send + 'static) {
+    CLEANUPS.lock().unwrap_or_else(PoisonError::into_inner).push(Box::new(cleanup));
+}
+
+/// Reports a plugin's failure and ends the process. The report allocates nothing, so a signal handler may make it.
 #[cold]
 fn stop(reason: &dyn Display) -> ! {
     // The lock is never released, so that two threads that fail at once make one report.
@@ -140,5 +149,8 @@ fn stop(reason: &dyn Display) -> ! {
             )
         }
     };
+    if let Ok(mut cleanups) = CLEANUPS.try_lock() {
+        cleanups.drain(..).for_each(|cleanup| cleanup());
+    }
     crash::exit()
 }

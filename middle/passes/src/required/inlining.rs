@@ -14,7 +14,7 @@ use gantry_plugin_abi::{Block, Callee, Inst, Opcode, Purpose, Symbol};
 use std::ffi::CStr;
 
 /// What a function may grow to through `always_inline`, which doubles at each level of a careless nest.
-const MAX_SIZE: u32 = 4_000_000;
+const MAX_SIZE: u32 = 2_000_000;
 
 /// The end of the name of a local copy of an inline definition, whose external one has the name without it.
 const LOCAL_COPY: &str = ".inline";
