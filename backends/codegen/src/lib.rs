@@ -7,13 +7,14 @@
 //! 3. The architecture's module shapes the CLIF for Cranelift, lifts what Cranelift emits into a symbolic form,
 //!    improves that, and gives it a frame.
 //!
-//! Nothing outside `x86_64` knows a register or an instruction.
+//! Nothing outside `x86_64` and `risc` knows a register or an instruction.
 
 mod data;
 mod egraph;
 mod error;
 mod legalize;
 mod options;
+mod risc;
 mod unit;
 mod x86_64;
 
@@ -67,7 +68,8 @@ pub fn compile(mut module: Module, target: &Target, options: &Options) -> Result
     let mut bodies = std::mem::take(&mut module.bodies);
     let emitted = module.symbols.ids().filter(|&id| module.symbols[id].linkage != Linkage::InlineOnly);
     let jobs = emitted.filter_map(|id| Some((id, bodies.take(id)?))).collect();
-    let unit = Unit { module: &module, target, options, object: &object, placements: &placements };
+    let features = unit::add_features(Default::default(), &module.features)?;
+    let unit = Unit { module: &module, target, options, features, object: &object, placements: &placements };
     let (mut pointers, mut descriptions) = (Vec::new(), Vec::new());
     for (id, compiled) in compile_functions(&unit, jobs) {
         let name_fault = |fault: Fault| fault.within(&module, id);
@@ -102,7 +104,8 @@ fn compile_function(unit: &Unit, id: SymbolId, mut body: Body) -> Result<Compile
     }
     let mut compiled = match unit.target.architecture {
         Architecture::X86_64 => x86_64::compile(unit, id, body)?,
-        _ => return Err(Fault::at(Position::default(), "Gantry cannot generate code for this architecture")),
+        Architecture::Aarch64 => risc::compile(unit, &risc::AARCH64, id, body)?,
+        Architecture::Riscv64 => risc::compile(unit, &risc::RISCV64, id, body)?,
     };
     let is_final = !unit.options.symbolic && compiled.statements.is_empty() && compiled.description.is_none();
     if let (Part::Symbolic(fragment), true) = (&compiled.part, is_final) {

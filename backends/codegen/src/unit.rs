@@ -2,12 +2,14 @@
 //! sections, and how code reaches them.
 
 use crate::Options;
+use crate::error::Fault;
 use cranelift_codegen::entity::SecondaryMap;
 use gantry_ir::{
-    Data, DataFlags, Linkage, Module, ModuleFlags, Symbol, SymbolFlags, SymbolId, SymbolKind, TlsModel, Visibility,
+    Data, DataFlags, Linkage, Module, ModuleFlags, Position, Symbol, SymbolFlags, SymbolId, SymbolKind, TlsModel,
+    Visibility,
 };
 use gantry_machine::{self as machine, Binding, Format, Object, Role, Section, SectionFlags, SectionId, SourceFile};
-use gantry_targets::Target;
+use gantry_targets::{CpuFeatures, Target};
 
 /// All that the threads share.
 pub(crate) struct Unit<'a> {
@@ -15,6 +17,8 @@ pub(crate) struct Unit<'a> {
     pub module: &'a Module,
     pub target: &'a Target,
     pub options: &'a Options,
+    /// Those of the whole module.
+    pub features: CpuFeatures,
     pub object: &'a Object,
     pub placements: &'a Placements,
 }
@@ -56,8 +60,15 @@ pub(crate) fn object_symbol(id: SymbolId) -> machine::SymbolId {
     machine::SymbolId::from_u32(id.as_u32())
 }
 
+pub(crate) fn add_features(mut features: CpuFeatures, switches: &[String]) -> Result<CpuFeatures, Fault> {
+    for switch in switches {
+        features.apply(switch).map_err(|error| Fault::at(Position::default(), error.to_string()))?;
+    }
+    Ok(features)
+}
+
 pub(crate) fn declare_symbols(module: &Module, target: &Target, options: &Options) -> Object {
-    let mut object = Object::new(target.backend, module.source_name.clone());
+    let mut object = Object::for_target(target, module.source_name.clone());
     object.libraries = module.libraries.clone();
     for (id, _) in module.symbols.iter() {
         object.symbols.push(describe(module, id, target.backend));

@@ -21,15 +21,15 @@ mod registers;
 mod shape;
 
 use crate::error::Fault;
-use crate::unit::{Unit, object_symbol};
+use crate::unit::{Unit, add_features, object_symbol};
 use crate::{Allocator, Compiled};
-use cranelift_codegen::ir::StackSlot;
 use frame::Frame;
 use gantry_ir::facts::Facts;
-use gantry_ir::{Body, FunctionFlags, Position, SymbolId};
-use gantry_machine::{Format, Part};
+use gantry_ir::{Body, FunctionFlags, SymbolId};
+use gantry_machine::{Format, Part, dwarf_register};
 use gantry_targets::CpuFeatures;
 use inst::Address;
+use shape::Variable;
 
 /// The function being compiled.
 #[derive(Clone, Copy)]
@@ -46,7 +46,9 @@ pub(crate) fn compile(unit: &Unit, id: SymbolId, mut body: Body) -> Result<Compi
     // Only this allocator gives each value a stack slot of its own, which is still intact at a second return.
     let returns_twice = flags.contains(FunctionFlags::CALLS_RETURNS_TWICE);
     let allocator = if returns_twice { Allocator::SinglePass } else { unit.options.allocator };
-    let subject = Subject { unit, id, flags, features: features(unit, id)?, allocator };
+    let own_features = unit.module.symbols[id].function().map_or(&[][..], |function| &function.features);
+    let features = add_features(unit.features, own_features)?;
+    let subject = Subject { unit, id, flags, features, allocator };
 
     let mut notes = shape::shape(subject, &mut body)?;
     let backtracks = allocator == Allocator::Backtracking;
@@ -71,23 +73,17 @@ pub(crate) fn compile(unit: &Unit, id: SymbolId, mut body: Body) -> Result<Compi
     Ok(Compiled { part: Part::Symbolic(fragment), statements, pointers, description })
 }
 
-fn describe(id: SymbolId, facts: &Facts, variables: &[(StackSlot, Address)], frame: &Frame) -> gantry_dwarf::Compiled {
-    let locate = |&(slot, address): &(StackSlot, Address)| {
+fn describe(id: SymbolId, facts: &Facts, variables: &[Variable], frame: &Frame) -> gantry_dwarf::Compiled {
+    let locate = |&Variable { slot, address, alignment }: &Variable| {
         let Address { base, offset, .. } = frame.resolve(address);
-        Some((facts.slots[slot].clone(), gantry_dwarf::Location { register: base?.to_iced(8), offset, then: None }))
+        Some((
+            facts.slots[slot].clone(),
+            gantry_dwarf::Location { register: dwarf_register(base?.to_iced(8))?, offset, alignment },
+        ))
     };
     gantry_dwarf::Compiled {
         symbol: object_symbol(id),
         inline_sites: facts.inline_sites.values().copied().collect(),
         slots: variables.iter().filter_map(locate).collect(),
     }
-}
-
-fn features(unit: &Unit, id: SymbolId) -> Result<CpuFeatures, Fault> {
-    let own = unit.module.symbols[id].function().map_or(&[][..], |function| &function.features);
-    let mut features = CpuFeatures::default();
-    for switch in unit.module.features.iter().chain(own) {
-        features.apply(switch).map_err(|error| Fault::at(Position::default(), error.to_string()))?;
-    }
-    Ok(features)
 }

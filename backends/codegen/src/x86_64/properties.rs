@@ -44,7 +44,7 @@ impl Inst {
         match self.op {
             Op::Special(..) => false,
             Op::Lea => true,
-            _ if self.memory_operand().is_some() => self.is_constant(),
+            _ if self.memory_operand().is_some() => self.as_load().is_some() && !self.is_pinned,
             Op::Other(form) => {
                 (form.writes != 0 || form.writes_flags)
                     && self.operands[0].reg().is_some()

@@ -4,7 +4,7 @@ use super::occupancy::{FIXED, Occupancy};
 use super::ranges::{Point, Points, Segment, Segments, Use, Value, covers};
 use crate::Goal;
 use crate::error::Fault;
-use crate::x86_64::flow::Flow;
+use crate::x86_64::flow::{Flow, returns};
 use crate::x86_64::inst::{Inst, Op};
 use crate::x86_64::listing::Listing;
 use crate::x86_64::registers::{RBP, REAL_COUNT, Reg, RegSet};
@@ -19,6 +19,8 @@ const SHORT_WEIGHT: f32 = 1e20;
 /// Added to a piece's length when it is weighed, so that among short ones the number of uses counts most.
 const LENGTH_BIAS: u32 = 50;
 const MOST_EVICTIONS: u8 = 3;
+/// Of a push and a pop, in loads. They are short, and nothing waits for them.
+const SAVING_COST: f32 = 0.6;
 
 #[derive(Clone, Default)]
 pub struct Piece {
@@ -76,7 +78,11 @@ pub fn assign(
         queue: BinaryHeap::new(),
         usable: if listing.needs.frame_pointer { RegSet::USABLE - RBP } else { RegSet::USABLE },
         unsaved: RegSet::USABLE - RegSet::clobbered_by(listing.needs.convention),
-        saving_cost: if goal == Some(Goal::Size) { 0.7 } else { 1.6 },
+        saving_cost: if goal == Some(Goal::Size) {
+            SAVING_COST
+        } else {
+            SAVING_COST * prologue_frequency(listing, flow)
+        },
         has_memory_operand: vec![false; points.end() as usize / 2],
         budget: 100_000 + 100 * points.end() as usize,
         scratch: Default::default(),
@@ -88,6 +94,12 @@ pub fn assign(
         assigner.place(!(key as u32))?;
     }
     Ok(assigner.result)
+}
+
+fn prologue_frequency(listing: &Listing, flow: &Flow) -> f32 {
+    let early =
+        listing.order.iter().filter(|&&block| listing.blocks[block].is_frameless && returns(&listing.blocks[block]));
+    1.0 - early.map(|&block| flow.nodes[block].frequency).sum::<f32>().min(1.0)
 }
 
 impl Piece {

@@ -11,6 +11,8 @@ pub const FIXED: u32 = 0;
 pub struct Occupancy {
     /// For each 64 points, a word for each register, with a bit for each point at which it is taken.
     taken: Vec<[u64; REAL_COUNT]>,
+    /// The same by points, which is quicker to read for a few.
+    by_point: Vec<RegSet>,
     /// For each register, once it has been assigned, who has it at each point.
     owners: [Vec<u32>; REAL_COUNT],
     end: Point,
@@ -32,7 +34,13 @@ impl Occupancy {
     pub fn new(listing: &Listing, points: &Points) -> Occupancy {
         let end = points.end();
         let taken = vec![[0; REAL_COUNT]; end as usize / 64 + 1];
-        let mut occupancy = Occupancy { taken, owners: Default::default(), end, calls: Vec::new() };
+        let mut occupancy = Occupancy {
+            taken,
+            by_point: vec![RegSet::EMPTY; end as usize],
+            owners: Default::default(),
+            end,
+            calls: Vec::new(),
+        };
         for &block in listing.order.iter().rev() {
             let mut live = RegSet::EMPTY;
             for (at, inst) in points.insts(listing, block).rev() {
@@ -48,18 +56,15 @@ impl Occupancy {
     }
 
     fn reserve(&mut self, regs: RegSet, point: Point) {
+        self.by_point[point as usize] = regs;
         let row = &mut self.taken[point as usize / 64];
         regs.iter().for_each(|reg| row[reg.index()] |= 1 << (point % 64));
     }
 
     /// Those of the registers that are free throughout the segments.
     pub fn free(&self, mut regs: RegSet, segments: &[Segment]) -> RegSet {
-        for (word, mask) in segments.iter().flat_map(|&segment| words(segment)) {
-            let busy = self.taken[word]
-                .iter()
-                .enumerate()
-                .fold(0, |busy, (reg, &bits)| busy | u32::from(bits & mask != 0) << reg);
-            regs = regs - RegSet(busy);
+        for &segment in segments {
+            regs = regs - self.busy(segment);
             if regs.is_empty() {
                 break;
             }
@@ -67,7 +72,22 @@ impl Occupancy {
         regs
     }
 
-    pub fn first_taken(&self, reg: Reg, segment: Segment) -> Option<Point> {
+    /// The registers that are taken somewhere in the segment.
+    pub fn busy(&self, segment: Segment) -> RegSet {
+        const FEW_POINTS: u32 = 512;
+        if segment.len() <= FEW_POINTS {
+            return self.by_point[segment.start as usize..segment.end as usize]
+                .iter()
+                .fold(RegSet::EMPTY, |all, &regs| all | regs);
+        }
+        let mut any = [0; REAL_COUNT];
+        for (word, mask) in words(segment) {
+            any.iter_mut().zip(&self.taken[word]).for_each(|(any, bits)| *any |= bits & mask);
+        }
+        (0..REAL_COUNT).filter(|&index| any[index] != 0).map(Reg::real).collect()
+    }
+
+    fn first_taken(&self, reg: Reg, segment: Segment) -> Option<Point> {
         words(segment).find_map(|(word, mask)| {
             let bits = self.taken[word][reg.index()] & mask;
             (bits != 0).then(|| word as u32 * 64 + bits.trailing_zeros())
@@ -75,7 +95,7 @@ impl Occupancy {
     }
 
     pub fn is_free(&self, reg: Reg, start: Point, end: Point) -> bool {
-        self.first_taken(reg, Segment { start, end }).is_none()
+        !self.busy(Segment { start, end }).contains(reg)
     }
 
     /// Who has the register within the segment, in order.
@@ -98,6 +118,9 @@ impl Occupancy {
         }
         for &segment in segments {
             owners[segment.start as usize..segment.end as usize].fill(owner.unwrap_or(FIXED));
+            for regs in &mut self.by_point[segment.start as usize..segment.end as usize] {
+                *regs = if owner.is_some() { *regs | reg } else { *regs - reg };
+            }
             for (word, mask) in words(segment) {
                 let bits = &mut self.taken[word][reg.index()];
                 *bits = if owner.is_some() { *bits | mask } else { *bits & !mask };

@@ -5,15 +5,17 @@
 //! no wherever the loads on the way in cost more than those that they save.
 
 use super::assign::{Assigner, Piece, in_order_of_preference};
-use super::ranges::{Segment, Segments, Use, extend};
+use super::ranges::{Segment, Segments, extend};
+use crate::x86_64::flow::{Edge, Flow};
 use crate::x86_64::listing::BlockId;
-use crate::x86_64::registers::Reg;
+use crate::x86_64::registers::{REAL_COUNT, Reg, RegSet};
 use cranelift_codegen::entity::SecondaryMap;
 use std::ops::Range;
 
 /// How many of the least disturbed registers are tried in full.
-const TRIALS: usize = 3;
-const MOST_SWEEPS: usize = 4;
+const TRIALS: usize = 2;
+/// A load on an edge may need a block and a jump of its own. This also absorbs rounding.
+const EDGE_PENALTY: f32 = 1.3;
 
 pub struct Region {
     pub reg: Reg,
@@ -24,49 +26,50 @@ pub struct Region {
 }
 
 /// A piece's stretch within one block.
+#[derive(Default)]
 struct Span {
-    block: BlockId,
     extent: Segment,
+    frequency: f32,
     uses: Range<usize>,
-    /// Whether the register is free from the start through the first use, from the last use to the end, and throughout.
-    has_head: bool,
-    has_tail: bool,
-    is_clear: bool,
+    /// The registers that are taken somewhere in it, from its start through its first use, and from its last use to
+    /// its end. The last two hold every register where the span has no such part at the edge of its block.
+    busy: RegSet,
+    busy_in_head: RegSet,
+    busy_in_tail: RegSet,
+    fills_block: bool,
+    /// These are for the register that is being tried.
     enters_in_register: bool,
+    can_leave_in_register: bool,
+    /// The frequency of the edges into the block on which the value would have to be loaded, and of those out of it
+    /// on which it is wanted in the register, with their number.
+    loads: f32,
+    wanted: (f32, u32),
 }
 
 #[derive(Default)]
 pub struct Scratch {
-    spans: Vec<Span>,
+    spans: Vec<(BlockId, Span)>,
     /// For each block, the spans that touch its start and its end.
     touching: SecondaryMap<BlockId, [Option<u32>; 2]>,
 }
 
-impl Span {
-    fn can_leave_in_register(&self) -> bool {
-        self.has_tail || (self.is_clear && self.enters_in_register)
-    }
-}
-
 impl Assigner<'_> {
     pub fn best_region(&mut self, piece: &Piece) -> Option<Region> {
+        if self.budget == 0 {
+            return None;
+        }
         self.cut_into_spans(piece);
-        let work = self.scratch.spans.len() * (TRIALS + 1);
-        let best = self.budget.checked_sub(work).and_then(|budget| {
-            self.budget = budget;
-            let hints = self.hints(piece);
-            let mut ranked: Vec<(f32, Reg)> = in_order_of_preference(self.candidates(piece))
-                .map(|reg| (self.disturbance(piece, reg) + self.surcharge(reg) - hints[reg.index()], reg))
-                .collect();
-            ranked.sort_by(|left, right| left.0.total_cmp(&right.0));
-            let regions: Vec<Region> = ranked.iter().take(TRIALS).map(|&(_, reg)| self.region(piece, reg)).collect();
-            let score = |region: &Region| region.cost - hints[region.reg.index()];
-            let useful =
-                regions.into_iter().filter(|region| region.cost < region.cost_without && !region.segments.is_empty());
-            useful.min_by(|left, right| score(left).total_cmp(&score(right)))
-        });
-        for span in self.scratch.spans.drain(..) {
-            self.scratch.touching[span.block] = [None; 2];
+        self.budget = self.budget.saturating_sub(self.scratch.spans.len() * (TRIALS + 1));
+        let (hints, disturbances) = (self.hints(piece), self.disturbances(piece));
+        let mut ranked: Vec<Reg> = in_order_of_preference(self.candidates(piece)).collect();
+        let estimate = |reg: &Reg| disturbances[reg.index()] + self.surcharge(*reg) - hints[reg.index()];
+        ranked.sort_by(|left, right| estimate(left).total_cmp(&estimate(right)));
+        let regions = ranked.into_iter().take(TRIALS).map(|reg| self.region(piece, reg));
+        let useful = regions.filter(|region| region.cost < region.cost_without && !region.segments.is_empty());
+        let score = |region: &Region| region.cost - hints[region.reg.index()];
+        let best = useful.min_by(|left, right| score(left).total_cmp(&score(right)));
+        for (block, _) in self.scratch.spans.drain(..) {
+            self.scratch.touching[block] = [None; 2];
         }
         best
     }
@@ -80,145 +83,146 @@ impl Assigner<'_> {
         for (block, extent) in piece.segments.iter().flat_map(|&segment| self.points.by_block(segment)) {
             let count = piece.uses[next_use..].iter().take_while(|used| used.extent().start < extent.end).count();
             let (whole, index) = (self.points.extents[block], self.scratch.spans.len() as u32);
-            for (side, touches) in [extent.start == whole.start, extent.end == whole.end].into_iter().enumerate() {
-                if touches {
-                    self.scratch.touching[block][side] = Some(index);
-                }
-            }
-            let uses = next_use..next_use + count;
+            let [enters, leaves] = [extent.start == whole.start, extent.end == whole.end];
+            let touching = &mut self.scratch.touching[block];
+            *touching = [enters.then_some(index).or(touching[0]), leaves.then_some(index)];
+            let uses = &piece.uses[next_use..next_use + count];
+            let head = uses.first().filter(|_| enters).map(|used| Segment { end: used.extent().end, ..extent });
+            let tail = uses.last().filter(|_| leaves).map(|used| Segment { start: used.extent().start, ..extent });
+            let [busy, busy_in_head, busy_in_tail] =
+                [Some(extent), head, tail].map(|part| part.map_or(RegSet::USABLE, |part| self.occupancy.busy(part)));
+            let (frequency, uses) = (self.flow.nodes[block].frequency, next_use..next_use + count);
             next_use = uses.end;
             let span = Span {
-                block,
                 extent,
+                frequency,
                 uses,
-                has_head: false,
-                has_tail: false,
-                is_clear: false,
-                enters_in_register: false,
+                busy,
+                busy_in_head,
+                busy_in_tail,
+                fills_block: enters && leaves,
+                ..Span::default()
             };
-            self.scratch.spans.push(span);
+            self.scratch.spans.push((block, span));
         }
     }
 
-    /// A quick measure of how much the register's other holders are in the way.
-    fn disturbance(&self, piece: &Piece, reg: Reg) -> f32 {
-        let disturbed = self.scratch.spans.iter().filter(|span| self.occupancy.first_taken(reg, span.extent).is_some());
-        let weigh = |span: &Span| {
-            let blocked = piece.uses[span.uses.clone()]
-                .iter()
-                .filter(|used| self.occupancy.first_taken(reg, used.extent()).is_some());
-            self.flow.nodes[span.block].frequency
-                * (if span.uses.is_empty() { 0.5 } else { 1.0 } + 2.0 * blocked.count() as f32)
+    /// For each register, a quick measure of how much its other holders are in the way.
+    fn disturbances(&self, piece: &Piece) -> [f32; REAL_COUNT] {
+        let mut totals = [0.0; REAL_COUNT];
+        let mut add = |regs: RegSet, amount: f32| {
+            for (index, total) in totals.iter_mut().enumerate() {
+                *total += if regs.0 & 1 << index != 0 { amount } else { 0.0 };
+            }
         };
-        disturbed.map(weigh).sum()
+        for (_, span) in &self.scratch.spans {
+            add(span.busy, span.frequency * if span.uses.is_empty() { 0.5 } else { 1.0 });
+            piece.uses[span.uses.clone()]
+                .iter()
+                .for_each(|used| add(self.occupancy.busy(used.extent()), 2.0 * span.frequency));
+        }
+        totals
     }
 
     fn region(&mut self, piece: &Piece, reg: Reg) -> Region {
-        let mut spans = std::mem::take(&mut self.scratch.spans);
-        for (index, span) in spans.iter_mut().enumerate() {
-            let (uses, Segment { start, end }) = (&piece.uses[span.uses.clone()], span.extent);
-            span.is_clear = self.occupancy.is_free(reg, start, end);
-            let is_free = |start, end| span.is_clear || self.occupancy.is_free(reg, start, end);
-            let [enters, leaves] = self.scratch.touching[span.block].map(|touching| touching == Some(index as u32));
-            span.has_head = enters && uses.first().is_some_and(|used| is_free(start, used.extent().end));
-            span.has_tail = leaves && uses.last().is_some_and(|used| is_free(used.extent().start, end));
-            span.enters_in_register = span.has_head || (enters && leaves && span.is_clear);
-        }
-        self.scratch.spans = spans;
-        self.drop_useless_entries();
-        for _ in 0..MOST_SWEEPS {
-            let count = self.scratch.spans.len();
-            if (0..count).chain((0..count).rev()).fold(true, |is_settled, index| !self.reconsider(index) && is_settled)
-            {
-                break;
-            }
-        }
+        self.scratch.want_everywhere(self.flow, reg);
+        self.scratch.give_up_where_dearer(self.flow, reg);
         self.collect(piece, reg)
-    }
-
-    /// Keeps the register only where a use can be reached in it.
-    fn drop_useless_entries(&mut self) {
-        let spans = &mut self.scratch.spans;
-        let mut is_useful: Vec<bool> = spans.iter().map(|span| span.has_head).collect();
-        let mut pending: Vec<usize> = (0..spans.len()).filter(|&index| is_useful[index]).collect();
-        while let Some(index) = pending.pop() {
-            let sources = self.flow.nodes[spans[index].block].predecessors.iter();
-            for source in sources.filter_map(|edge| self.scratch.touching[edge.block][1]).map(|source| source as usize)
-            {
-                if spans[source].enters_in_register && !std::mem::replace(&mut is_useful[source], true) {
-                    pending.push(source);
-                }
-            }
-        }
-        spans.iter_mut().zip(is_useful).for_each(|(span, is_useful)| span.enters_in_register = is_useful);
-    }
-
-    fn touching(&self, block: BlockId, side: usize) -> Option<&Span> {
-        Some(&self.scratch.spans[self.scratch.touching[block][side]? as usize])
-    }
-
-    /// The frequency of the edges into the block on which the value would have to be loaded.
-    fn loads_into(&self, block: BlockId) -> f32 {
-        let edges = self.flow.nodes[block].predecessors.iter();
-        edges
-            .filter(|edge| !self.touching(edge.block, 1).is_some_and(Span::can_leave_in_register))
-            .map(|edge| edge.frequency)
-            .sum()
-    }
-
-    /// The frequency of the edges out of the block on which the value is wanted in the register.
-    fn wanted_after(&self, block: BlockId) -> f32 {
-        let edges = self.flow.nodes[block].successors.iter();
-        edges
-            .filter(|edge| self.touching(edge.block, 0).is_some_and(|span| span.enters_in_register))
-            .map(|edge| edge.frequency)
-            .sum()
-    }
-
-    /// True if the answer for the span changes.
-    fn reconsider(&mut self, index: usize) -> bool {
-        /// A load on an edge may need a block and a jump of its own. This also absorbs rounding.
-        const EDGE_PENALTY: f32 = 1.3;
-        let span = &self.scratch.spans[index];
-        if !span.enters_in_register {
-            return false;
-        }
-        let saved = if span.has_head { self.flow.nodes[span.block].frequency } else { self.wanted_after(span.block) };
-        let gives_up = self.loads_into(span.block) * EDGE_PENALTY >= saved;
-        self.scratch.spans[index].enters_in_register = !gives_up;
-        gives_up
     }
 
     fn collect(&self, piece: &Piece, reg: Reg) -> Region {
         let mut region = Region { reg, segments: Segments::new(), cost: self.surcharge(reg), cost_without: 0.0 };
-        for span in &self.scratch.spans {
-            let frequency = self.flow.nodes[span.block].frequency;
-            let read = |used: &Use| if used.access.reads() { frequency } else { 0.0 };
-            let uses = &piece.uses[span.uses.clone()];
-            region.cost_without += uses.iter().map(read).sum::<f32>();
+        for (_, span) in &self.scratch.spans {
+            let is_free = |start, end| !span.busy.contains(reg) || self.occupancy.is_free(reg, start, end);
             // The run that is open, and whether it is more than one use.
-            let mut run =
-                span.enters_in_register.then_some((Segment { start: span.extent.start, end: span.extent.start }, true));
-            region.cost += if span.enters_in_register { self.loads_into(span.block) } else { 0.0 };
-            for used in uses {
-                let extent = used.extent();
+            let mut run = span.enters_in_register.then_some((Segment { end: span.extent.start, ..span.extent }, true));
+            region.cost += if span.enters_in_register { span.loads } else { 0.0 };
+            for used in &piece.uses[span.uses.clone()] {
+                let (extent, read) = (used.extent(), if used.access.reads() { span.frequency } else { 0.0 });
+                region.cost_without += read;
                 match &mut run {
-                    Some((open, is_long)) if self.occupancy.is_free(reg, open.end, extent.end) => {
-                        (open.end, *is_long) = (extent.end, true)
-                    }
+                    Some((open, is_long)) if is_free(open.end, extent.end) => (open.end, *is_long) = (extent.end, true),
                     _ => {
                         close(&mut region.segments, run);
-                        run = self.occupancy.is_free(reg, extent.start, extent.end).then_some((extent, false));
-                        region.cost += read(used);
+                        run = is_free(extent.start, extent.end).then_some((extent, false));
+                        region.cost += read;
                     }
                 }
             }
-            if span.can_leave_in_register() && self.wanted_after(span.block) > 0.0 {
+            if span.can_leave_in_register && span.wanted.1 > 0 {
                 run = run.map(|(open, _)| (Segment { end: span.extent.end, ..open }, true));
             }
             close(&mut region.segments, run);
         }
         region
+    }
+}
+
+impl Scratch {
+    fn neighbour(&self, edge: &Edge, side: usize) -> Option<usize> {
+        self.touching[edge.block][side].map(|index| index as usize)
+    }
+
+    /// Has the value enter in the register wherever a use can be reached in it.
+    fn want_everywhere(&mut self, flow: &Flow, reg: Reg) {
+        let mut pending = Vec::new();
+        for (index, (_, span)) in self.spans.iter_mut().enumerate() {
+            (span.enters_in_register, span.loads, span.wanted) = (!span.busy_in_head.contains(reg), 0.0, (0.0, 0));
+            span.can_leave_in_register =
+                !span.busy_in_tail.contains(reg) || (span.fills_block && !span.busy.contains(reg));
+            pending.extend(span.enters_in_register.then_some(index));
+        }
+        while let Some(index) = pending.pop() {
+            for edge in &flow.nodes[self.spans[index].0].predecessors {
+                let Some(source) = self.neighbour(edge, 1).filter(|&source| self.spans[source].1.can_leave_in_register)
+                else {
+                    self.spans[index].1.loads += edge.frequency;
+                    continue;
+                };
+                let span = &mut self.spans[source].1;
+                span.wanted = (span.wanted.0 + edge.frequency, span.wanted.1 + 1);
+                if span.uses.is_empty() && !std::mem::replace(&mut span.enters_in_register, true) {
+                    pending.push(source);
+                }
+            }
+        }
+    }
+
+    fn give_up_where_dearer(&mut self, flow: &Flow, reg: Reg) {
+        let is_doubtful = |span: &Span| span.enters_in_register && span.loads > 0.0;
+        let mut pending: Vec<usize> =
+            (0..self.spans.len()).rev().filter(|&index| is_doubtful(&self.spans[index].1)).collect();
+        while let Some(index) = pending.pop() {
+            let (block, span) = &mut self.spans[index];
+            let (node, is_idle) = (&flow.nodes[*block], span.uses.is_empty());
+            let saved = if !is_idle {
+                span.frequency
+            } else if span.wanted.1 > 0 {
+                span.wanted.0
+            } else {
+                0.0
+            };
+            if !span.enters_in_register || span.loads * EDGE_PENALTY < saved {
+                continue;
+            }
+            span.enters_in_register = false;
+            span.can_leave_in_register = !span.busy_in_tail.contains(reg);
+            for edge in &node.predecessors {
+                if let Some(source) =
+                    self.neighbour(edge, 1).filter(|&source| self.spans[source].1.can_leave_in_register)
+                {
+                    let wanted = &mut self.spans[source].1.wanted;
+                    *wanted = (wanted.0 - edge.frequency, wanted.1 - 1);
+                    pending.push(source);
+                }
+            }
+            for edge in node.successors.iter().filter(|_| is_idle) {
+                if let Some(target) = self.neighbour(edge, 0) {
+                    self.spans[target].1.loads += edge.frequency;
+                    pending.push(target);
+                }
+            }
+        }
     }
 }
 

@@ -41,9 +41,11 @@ impl Assigner<'_> {
     /// is busier, and may evict another.
     fn split_at_loops(&mut self, piece: &Piece) -> bool {
         let parts = || piece.segments.iter().flat_map(|&segment| self.points.by_block(segment));
-        let count = parts().count();
-        let Some(budget) = self.budget.checked_sub(4 * count) else { return false };
-        self.budget = budget;
+        if self.budget == 0
+            || piece.uses.iter().all(|used| self.flow.nodes[self.points.block(used.at)].header.is_none())
+        {
+            return false;
+        }
         let mut common: Vec<BlockId> = self.flow.loops(self.points.block(piece.hull().start)).collect();
         for (block, _) in parts() {
             common.retain(|&header| self.flow.loops(block).any(|other| other == header));

@@ -1,12 +1,13 @@
 //! Peepholes on real registers: shorter forms, and comparisons whose answer is already in the flags.
 
 use crate::x86_64::allocate::as_addition;
-use crate::x86_64::inst::{Address, Alu, Inst, Op, Operand, Shift};
+use crate::x86_64::inst::{Address, Alu, Area, Inst, Op, Operand, Place, Shift};
 use crate::x86_64::listing::{Block, BlockId, Exit, Listing};
 use crate::x86_64::liveness::{Liveness, flags_before};
 use crate::x86_64::registers::RegSet;
 use cranelift_codegen::entity::SecondaryMap;
 use iced_x86::ConditionCode;
+use smallvec::SmallVec;
 
 pub fn tidy(listing: &mut Listing) {
     let liveness = Liveness::of_flags(listing);
@@ -16,6 +17,9 @@ pub fn tidy(listing: &mut Listing) {
         let id = listing.order[position];
         let flags_are_live = liveness.at_exit(listing, id).flags;
         let flags_go_on = listing.successors(id).iter().any(|&next| liveness.at_entry[next].flags);
+        if listing.needs.spills.1 > 0 {
+            forward_spills(&mut listing.blocks[id].insts);
+        }
         shorten(&mut listing.blocks[id].insts, flags_are_live);
         listing.blocks[id].sweep();
         if !flags_go_on {
@@ -27,6 +31,30 @@ pub fn tidy(listing: &mut Listing) {
         let id = listing.order[position];
         let last = drop_repeated_comparisons(&mut listing.blocks[id], known[id]);
         listing.successors(id).iter().filter(|&&next| entries[next] == 1).for_each(|&next| known[next] = last);
+    }
+}
+
+/// A reload of what was just stored is a copy, or nothing.
+fn forward_spills(insts: &mut [Inst]) {
+    // The stores whose register and slot are both unchanged.
+    let mut stores: SmallVec<[Inst; 4]> = SmallVec::new();
+    for inst in insts {
+        let is_spill = inst.address.place == Place::Frame(Area::Spills);
+        if let (true, Op::Mov, Some(to)) = (is_spill, inst.op, inst.result())
+            && let Some(store) = stores.iter().find(|store| store.address == inst.address && store.size == inst.size)
+        {
+            let is_same = store.operands[1] == to.into() && inst.size >= 8;
+            *inst =
+                if is_same { Inst::deleted() } else { Inst::new(Op::Mov, inst.size, to, store.operands[1]).like(inst) };
+        }
+        if !stores.is_empty() {
+            let changes = inst.real_registers().1;
+            let overwrites = |store: &Inst| inst.address == store.address && inst.may_write_memory();
+            stores.retain(|store| (store.real_registers().0 & changes).is_empty() && !overwrites(store));
+        }
+        if is_spill && inst.op == Op::Mov && inst.operands[0] == Operand::Memory && inst.operands[1].reg().is_some() {
+            stores.push(*inst);
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! The addresses of locals, symbols and thread-local variables.
 
-use super::{DISPLACEMENT_STEP, FIRST_DISPLACEMENT, Shaper, Tag};
+use super::{DISPLACEMENT_STEP, FIRST_DISPLACEMENT, Shaper, Tag, Variable};
 use crate::error::Fault;
 use crate::legalize::{STACK_ALIGNMENT, UNALIGNED, keep_volatile_load};
 use crate::unit::{Reach, object_symbol};
@@ -130,10 +130,10 @@ impl Shaper<'_> {
 
     pub(super) fn find_variables(&mut self) {
         for slot in self.editor.body.func.sized_stack_slots.keys() {
-            if !self.editor.body.facts.slots[slot].variable.is_empty()
-                && let (address, ..=STACK_ALIGNMENT) = self.slot_address(slot)
-            {
-                self.notes.variables.push((slot, address));
+            if !self.editor.body.facts.slots[slot].variable.is_empty() {
+                let (address, alignment) = self.slot_address(slot);
+                let alignment = if alignment > STACK_ALIGNMENT { alignment as u32 } else { 1 };
+                self.notes.variables.push(Variable { slot, address, alignment });
             }
         }
     }

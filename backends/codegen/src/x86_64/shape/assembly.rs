@@ -41,16 +41,14 @@ impl Shaper<'_> {
         if statements.is_empty() {
             return Ok(());
         }
-        let mut signatures = Vec::new();
+
         for inst in self.editor.body.insts().collect::<Vec<_>>() {
             if let Some(Callee::Asm(id)) = self.editor.body.callee(inst) {
                 self.editor.inst = inst;
-                signatures.extend(self.editor.dfg().call_signature(inst));
+
                 self.statement(&statements[id]).map_err(|message| self.fault(message))?;
             }
         }
-        // Cranelift examines even an unused signature, and these may have more results than it allows.
-        signatures.into_iter().for_each(|signature| self.editor.body.func.dfg.signatures[signature].returns.clear());
         Ok(())
     }
 

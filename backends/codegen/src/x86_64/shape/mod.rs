@@ -25,8 +25,8 @@ use crate::error::Fault;
 use crate::legalize::{self, Editor, SlotLayout};
 use cranelift_codegen::entity::SecondaryMap;
 use cranelift_codegen::ir::{
-    self, AbiParam, ExtFuncData, ExternalName, InstBuilder, Opcode, Signature, SourceLoc, StackSlot, StackSlotData,
-    StackSlotKind, Type, Value,
+    self, AbiParam, ExtFuncData, ExternalName, InstBuilder, Opcode, SigRef, Signature, SourceLoc, StackSlot,
+    StackSlotData, StackSlotKind, Type, Value,
 };
 use cranelift_codegen::isa::CallConv;
 use gantry_ir::{Body, Callee, FunctionFlags, Intrinsic, Position, SymbolId};
@@ -57,7 +57,14 @@ pub struct Notes {
     pub needs: FrameNeeds,
     pub pointers: Vec<SymbolId>,
     /// Where a debugger can find each slot that holds a variable.
-    pub variables: Vec<(StackSlot, Address)>,
+    pub variables: Vec<Variable>,
+}
+
+/// The slot is at `address`, rounded up to `alignment`.
+pub struct Variable {
+    pub slot: StackSlot,
+    pub address: Address,
+    pub alignment: u32,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -83,6 +90,7 @@ struct Shaper<'a> {
     slots: SlotLayout,
     /// The thread-local variables that an access can name directly, by the values of their addresses.
     thread_locals: FxHashMap<Value, Address>,
+    is_called: SecondaryMap<SigRef, bool>,
     variadic: Option<entry::Variadic>,
     canary: Option<Address>,
     x87_scratch: Option<Address>,
@@ -104,8 +112,17 @@ pub fn shape(subject: Subject, body: &mut Body) -> Result<Notes, Fault> {
     let notes = Notes::new(slot, body.func.signature.call_conv, subject);
     let editor = Editor { body, unit: subject.unit, inst };
     let thread_locals = FxHashMap::default();
-    let mut shaper =
-        Shaper { editor, subject, notes, slots, thread_locals, variadic: None, canary: None, x87_scratch: None };
+    let mut shaper = Shaper {
+        editor,
+        subject,
+        notes,
+        slots,
+        thread_locals,
+        is_called: SecondaryMap::new(),
+        variadic: None,
+        canary: None,
+        x87_scratch: None,
+    };
     shaper.enter()?;
     shaper.expand_assembly()?;
     shaper.rewrite_all()?;
@@ -210,6 +227,10 @@ impl Shaper<'_> {
         let func = &mut self.editor.body.func;
         func.sized_stack_slots.values_mut().for_each(|slot| (slot.size, slot.align_shift) = (0, 0));
         func.dfg.ext_funcs.values_mut().for_each(|callee| callee.colocated = true);
+        // Cranelift examines even an unused signature, and that of inline assembly may have more results than it allows.
+        for (_, signature) in func.dfg.signatures.iter_mut().filter(|&(id, _)| !self.is_called[id]) {
+            signature.clear(CallConv::SystemV);
+        }
         self.notes.needs.locals = (self.slots.below as u32, self.slots.above as u32);
         self.notes
     }
@@ -221,6 +242,9 @@ impl Shaper<'_> {
     fn tag(&mut self, inst: ir::Inst, expansion: &[Inst]) {
         let start = self.notes.expansions.len() as u32;
         self.notes.expansions.extend_from_slice(expansion);
+        if let Some(signature) = self.editor.dfg().call_signature(inst) {
+            self.is_called[signature] = true;
+        }
         self.notes.tags[inst] = Tag::Expand(start..self.notes.expansions.len() as u32);
     }
 

@@ -19,6 +19,7 @@ impl Shaper<'_> {
             Swizzle if !has("ssse3") => swizzle_through_memory(&mut self.editor),
             Shuffle if !has("ssse3") => self.shuffle(),
             Imul if self.editor.result_type() == types::I8X16 => self.multiply_bytes(),
+            ScalarToVector if self.editor.result_type() == types::I8X16 => self.byte_to_vector(),
             Popcnt if self.editor.result_type() == types::I8X16 => false,
             Fcmp if !matches!(
                 self.editor.data().fp_cond_code(),
@@ -93,6 +94,13 @@ impl Shaper<'_> {
         let overflowed = self.editor.ins().sshr_imm_u(direct, 63);
         let rest = self.editor.ins().band(excess, overflowed);
         self.editor.ins().bor(direct, rest)
+    }
+
+    fn byte_to_vector(&mut self) -> bool {
+        let word = self.editor.resize(types::I32, self.editor.argument(0), false);
+        let words = self.editor.ins().scalar_to_vector(types::I32X4, word);
+        let bytes = self.editor.cast(types::I8X16, words);
+        self.editor.replace(&[bytes])
     }
 
     /// Multiplies the even and the odd bytes as words.

@@ -1,0 +1,13 @@
+//! The code generator, judged by running its output.
+
+mod assembly;
+mod objects;
+mod pressure;
+mod unwinding;
+
+use gantry_test_support::repository;
+use std::path::PathBuf;
+
+fn data(name: &str) -> PathBuf {
+    repository().join("tests/codegen/data").join(name)
+}

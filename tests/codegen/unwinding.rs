@@ -1,0 +1,23 @@
+//! The system's unwinder must find the caller, and the caller's registers, from every instruction.
+
+use crate::data;
+use gantry_test_support::{Platform, Run, Scratch};
+
+#[test]
+fn every_instruction_unwinds() {
+    for platform in Platform::ALL {
+        let scratch = Scratch::new();
+        scratch.inside(platform.gcc()).args(["-c", "-o", "stepper.o"]).arg(data("stepper.c")).succeeds();
+        for flags in [&["-O0"][..], &["-O2"], &["-Os"], &["-O2", "-fno-omit-frame-pointer", "-fstack-protector-all"]] {
+            scratch
+                .inside(platform.gantry())
+                .args(flags)
+                .args(["-c", "-o", "frames.o"])
+                .arg(data("frames.c"))
+                .succeeds();
+            scratch.inside(platform.gcc()).args(["stepper.o", "frames.o", "-o", "stepper.exe"]).succeeds();
+            let steps = platform.program(scratch.path("stepper.exe")).succeeds();
+            assert!(steps.trim().parse::<u32>().unwrap() > 200, "{platform:?} {flags:?} took {steps} steps");
+        }
+    }
+}
