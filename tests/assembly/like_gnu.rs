@@ -92,17 +92,3 @@ fn what_gcc_writes_for_the_corpus() {
         check_gcc_output(name, &["-O2", "-g"]);
     }
 }
-
-#[test]
-#[ignore]
-fn scratch_cached() {
-    for platform in Platform::ALL {
-        let pattern =
-            format!("{}/s-{}/*.s", std::env::var("SDIR").unwrap_or("/tmp/common/gcc".into()), platform.name());
-        for path in glob::glob(&pattern).unwrap() {
-            let path = path.unwrap();
-            let _ = std::panic::catch_unwind(|| check(&path, platform));
-            println!("checked {}", path.display());
-        }
-    }
-}

@@ -1,7 +1,7 @@
 //! Objects link with each linker, and their unwind tables work.
 
 use crate::source;
-use gantry_test_support::{LEVELS, Platform, Run, Scratch, tool};
+use gantry_test_support::{LEVELS, PORT_LEVELS, Platform, Run, Scratch, tool};
 
 #[test]
 fn every_kind_of_symbol_with_each_linker() {
@@ -68,4 +68,38 @@ fn a_long_chain_of_growing_jumps() {
     scratch.write("chain.s", text);
     scratch.gantry().args(["chain.s", "-o", "chain"]).succeeds();
     Platform::Linux.program(scratch.path("chain")).succeeds();
+}
+
+#[test]
+fn the_other_targets_link_and_unwind() {
+    for platform in Platform::PORTS {
+        let scratch = Scratch::new();
+        for level in PORT_LEVELS {
+            let sources = ["symbols.c", "symbols_other.c", "frames.c"].map(source);
+            scratch.inside(platform.gantry()).args([level, "-g", "-c"]).args(sources).succeeds();
+            for linker in [platform.gantry(), platform.gcc()] {
+                scratch.inside(linker).args(["symbols.o", "symbols_other.o", "-o", "a.exe"]).succeeds();
+                assert_eq!(platform.program(scratch.path("a.exe")).succeeds(), "ok\n", "{platform:?} {level}");
+            }
+            if platform != Platform::Musl {
+                scratch
+                    .inside(platform.gcc())
+                    .arg(source("backtrace.c"))
+                    .args(["frames.o", "-funwind-tables", "-o", "a.exe"])
+                    .succeeds();
+                assert_eq!(platform.program(scratch.path("a.exe")).succeeds(), "7 frames\n", "{platform:?} {level}");
+            }
+        }
+    }
+}
+
+#[test]
+fn assembly_text_is_only_for_x86_64() {
+    let scratch = Scratch::new();
+    scratch.write("a.c", "int a;\n");
+    scratch.write("b.s", ".word 1\n");
+    for arguments in [["-S", "a.c"], ["-c", "b.s"]] {
+        assert!(scratch.inside(Platform::Aarch64.gantry()).args(arguments).fails().contains("x86-64"));
+    }
+    assert_eq!(scratch.names(), ["a.c", "b.s"]);
 }

@@ -37,7 +37,7 @@ pub struct Errors(pub Vec<Error>);
 
 /// Assembles a whole file. Its warnings are in the object.
 pub fn assemble(name: &str, text: &[u8], target: &Target, options: &Options) -> Result<Object, Errors> {
-    let mut object = Object::new(target.backend, name);
+    let mut object = Object::for_target(target, name);
     let text = input::decode(text);
     let section = object.standard_section(Role::Text);
     let mut state = State::new(options);

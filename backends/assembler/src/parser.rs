@@ -77,6 +77,9 @@ impl<'a> Parser<'a> {
     }
 
     pub fn run(mut self, name: &str, text: Arc<[u8]>) -> std::result::Result<Fragment, Errors> {
+        if !text.trim_ascii().is_empty() {
+            self.object.require_assembly_text().map_err(|error| Errors(vec![error]))?;
+        }
         let start = input::first_line(self.object, name);
         self.input.push(text, start, FrameKind::File).expect("the first input meets no limit");
         let mut statement = Vec::new();

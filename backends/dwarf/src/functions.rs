@@ -1,9 +1,9 @@
 //! The entries for functions, their blocks, the calls inlined in them, and variables.
 
-use crate::scopes::{Scope, Tree, site_of};
+use crate::scopes::{Scope, Tree, point_of, site_of};
 use crate::{Compiled, Emitter, Location, address};
 use gantry_ir::debug::{Function, Point, Storage, Variable};
-use gantry_machine::{Format, Fragment, SymbolId, SymbolKind};
+use gantry_machine::{Architecture, Format, Fragment, Item, LineFlags, SymbolId, SymbolKind};
 use gimli::write::{AttributeValue, Expression, UnitEntryId};
 use rustc_hash::FxHashMap;
 
@@ -19,6 +19,9 @@ impl Emitter<'_> {
     ) -> Option<(SymbolId, SymbolId)> {
         let mut tree = self.tree(compiled);
         tree.mark_ranges(fragment, self.object);
+        if let Some(source) = tree.sources[0].filter(|_| self.info.slots_are_current) {
+            end_prologue_after_parameters(fragment, source.at);
+        }
         let mut slots = Slots::default();
         for (facts, location) in compiled.slots.iter().filter(|_| self.info.slots_are_current) {
             let key = (site_of(facts.position), &*facts.variable, facts.position.into());
@@ -94,8 +97,8 @@ impl Emitter<'_> {
         self.set_declaration(entry, &variable.name, variable.at);
         self.set_type(entry, variable.ty);
         let location = match &variable.storage {
-            Storage::Parameter | Storage::Local => slot.and_then(Location::expression),
-            Storage::Allocated => slot.and_then(Location::expression).map(|mut location| {
+            Storage::Parameter | Storage::Local => slot.map(Location::expression),
+            Storage::Allocated => slot.map(Location::expression).map(|mut location| {
                 location.op_deref();
                 location
             }),
@@ -113,10 +116,9 @@ impl Emitter<'_> {
         let id = self.object.find_symbol(name)?;
         let symbol = &self.object.symbols[id];
         let is_thread_local = symbol.kind == SymbolKind::ThreadLocal;
-        // GDB cannot find the thread's storage in a Windows program.
-        if !(self.defined.contains(&id) || symbol.common.is_some())
-            || (is_thread_local && self.object.format == Format::Coff)
-        {
+        // Elsewhere, either GDB or the linkers have no way to find a thread's storage.
+        let finds_threads = self.object.format == Format::Elf && self.object.architecture == Architecture::X86_64;
+        if !(self.defined.contains(&id) || symbol.common.is_some()) || (is_thread_local && !finds_threads) {
             return None;
         }
         let mut location = Expression::new();
@@ -125,5 +127,20 @@ impl Emitter<'_> {
             location.op(gimli::DW_OP_form_tls_address);
         }
         Some(location)
+    }
+}
+
+/// The stores that put parameters in their slots are at the function's own position. They join the prologue's row
+/// of the line table, since a debugger that enters the function stops at the next.
+fn end_prologue_after_parameters(fragment: &mut Fragment, opening: Point) {
+    let marks = fragment.items.iter().enumerate();
+    let mut marks =
+        marks.filter_map(|(index, item)| if let Item::Line(mark) = item { Some((index, mark)) } else { None });
+    if let (Some(_), Some((stores, mark)), Some((body, _))) = (marks.next(), marks.next(), marks.next())
+        && point_of(mark) == opening
+        && let Item::Line(first) = &mut fragment.items[body]
+    {
+        first.flags |= LineFlags::PROLOGUE_END;
+        fragment.items.remove(stores);
     }
 }

@@ -13,9 +13,8 @@ use gantry_ir::debug::{DebugInfo, Function, Point, TypeRef};
 use gantry_ir::facts::{InlineSite, SlotFacts};
 use gantry_machine::dwarf::{Sections, start_program};
 use gantry_machine::{Error, Item, Object, Part, SymbolId};
-use gimli::write::{Address, AttributeValue, DwarfUnit, FileId, Range, RangeList, UnitEntryId};
+use gimli::write::{Address, AttributeValue, DwarfUnit, Expression, FileId, Range, RangeList, UnitEntryId};
 use gimli::{DwAt, DwTag};
-use iced_x86::Register;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// What the code generator knows of a function that it emitted.
@@ -28,13 +27,14 @@ pub struct Compiled {
     pub slots: Vec<(SlotFacts, Location)>,
 }
 
-/// Where a stack slot is, from the end of the prologue on: at `register + offset`, or else, with `then`, that far
-/// from the address which is stored there.
+/// Where a stack slot is, from the end of the prologue on: at `register + offset`, rounded up to `alignment`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Location {
-    pub register: Register,
+    /// By its DWARF number.
+    pub register: u16,
     pub offset: i32,
-    pub then: Option<i32>,
+    /// 1 for a slot that needs no rounding.
+    pub alignment: u32,
 }
 
 /// Does nothing unless the module has debugging information. File `n` of the module must be file `n + 1` of the
@@ -176,14 +176,13 @@ fn address(symbol: SymbolId) -> Address {
 }
 
 impl Location {
-    fn expression(self) -> Option<gimli::write::Expression> {
-        let mut expression = gimli::write::Expression::new();
-        expression.op_breg(gimli::Register(gantry_machine::dwarf_register(self.register)?), self.offset.into());
-        if let Some(offset) = self.then {
-            expression.op_deref();
-            expression.op_consts(offset.into());
-            expression.op(gimli::DW_OP_plus);
+    fn expression(self) -> Expression {
+        let (mut expression, alignment) = (Expression::new(), i64::from(self.alignment));
+        expression.op_breg(gimli::Register(self.register), i64::from(self.offset) + alignment - 1);
+        if alignment > 1 {
+            expression.op_consts(-alignment);
+            expression.op(gimli::DW_OP_and);
         }
-        Some(expression)
+        expression
     }
 }

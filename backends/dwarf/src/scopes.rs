@@ -3,7 +3,7 @@
 use crate::{Compiled, Emitter};
 use gantry_ir::Position;
 use gantry_ir::debug::{Function, Point};
-use gantry_machine::{Binding, Fragment, Item, Object, Symbol, SymbolId, SymbolKind};
+use gantry_machine::{Binding, Fragment, Item, LineMark, Object, Symbol, SymbolId, SymbolKind};
 use rustc_hash::FxHashMap;
 
 /// One copy of a scope: that of the compiled function's own code if `site` is 0, or else of an inlined call.
@@ -31,6 +31,10 @@ pub struct Tree<'a> {
     numbers: FxHashMap<Scope, usize>,
     /// For each function, by its symbol, the block around each of its blocks.
     outer_blocks: FxHashMap<&'a str, Vec<Option<usize>>>,
+}
+
+pub fn point_of(mark: &LineMark) -> Point {
+    Point(mark.file.wrapping_sub(1), mark.line, mark.column)
 }
 
 pub fn site_of(position: Position) -> u32 {
@@ -151,9 +155,7 @@ impl Tree<'_> {
                     self.nodes[0].ranges.push((start, start));
                 }
                 _ if home != Some(section) => {}
-                Item::Line(mark) => {
-                    marked = Some((mark.site, Point(mark.file.wrapping_sub(1), mark.line, mark.column)))
-                }
+                Item::Line(mark) => marked = Some((mark.site, point_of(&mark))),
                 Item::End(symbol) if symbol == function => {
                     let end = boundary(&mut fragment.items);
                     self.cross(current, 0, end);

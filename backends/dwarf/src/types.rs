@@ -94,7 +94,7 @@ impl Emitter<'_> {
             Length::Unknown => {}
             Length::Fixed(count) => self.set_number(entry, gimli::DW_AT_count, *count),
             Length::Variable(slot) => {
-                if let Some(mut count) = lengths.get(&**slot).and_then(|location| (*location)?.expression()) {
+                if let Some(mut count) = lengths.get(&**slot).copied().flatten().map(Location::expression) {
                     count.op_deref();
                     self.set(entry, gimli::DW_AT_count, AttributeValue::Exprloc(count));
                 }

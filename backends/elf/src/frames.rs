@@ -1,19 +1,41 @@
 //! `.eh_frame`, from the `.cfi_*` marks. Its addresses are pc-relative, so it needs no relocation at load time.
 
 use gantry_machine::dwarf::{Addresses, SectionWriter};
-use gantry_machine::{Anchor, Cfi, Error, Expr, Image, Mark, Place, Section, SectionFlags, SectionKind, Target};
+use gantry_machine::{
+    Anchor, Architecture, Cfi, Error, Expr, Image, Mark, Place, Section, SectionFlags, SectionKind, Target,
+};
 use gimli::write::{
     Address, CallFrameInstruction as Rule, CommonInformationEntry, EhFrame, Expression, FrameDescriptionEntry,
     FrameTable,
 };
-use gimli::{DwEhPe, Encoding, EndianSlice, LittleEndian, Reader, Register, X86_64};
+use gimli::{AArch64, DwEhPe, Encoding, EndianSlice, LittleEndian, Reader, Register, RiscV, X86_64};
 
 const DATA_ALIGNMENT: i8 = -8;
+
+/// The state of things when a function is entered.
+#[derive(Clone, Copy)]
+struct Entry {
+    stack_pointer: Register,
+    return_column: Register,
+    /// The bytes that the call pushed, which are the return address.
+    pushed: i32,
+}
+
+impl Entry {
+    fn of(architecture: Architecture) -> Entry {
+        match architecture {
+            Architecture::X86_64 => Entry { stack_pointer: X86_64::RSP, return_column: X86_64::RA, pushed: 8 },
+            Architecture::Aarch64 => Entry { stack_pointer: AArch64::SP, return_column: AArch64::X30, pushed: 0 },
+            Architecture::Riscv64 => Entry { stack_pointer: RiscV::SP, return_column: RiscV::RA, pushed: 0 },
+        }
+    }
+}
 
 /// A procedure that has started and not yet ended.
 struct Frame {
     start: Place,
-    is_simple: bool,
+    /// `None` if it starts with no rules.
+    entry: Option<Entry>,
     return_column: Register,
     is_signal_frame: bool,
     personality: Option<(DwEhPe, Address)>,
@@ -56,7 +78,11 @@ impl Builder<'_> {
     fn mark(&mut self, mark: &Mark<Cfi>) -> Result<(), &'static str> {
         let index = self.open.iter().position(|frame| frame.start.section == mark.place.section);
         match (&mark.what, index) {
-            (Cfi::Start | Cfi::StartSimple, None) => self.open.push(Frame::new(mark.place, mark.what != Cfi::Start)),
+            (Cfi::Start | Cfi::StartSimple, None) => self.open.push(Frame::new(
+                mark.place,
+                Entry::of(self.image.object.architecture),
+                mark.what != Cfi::Start,
+            )),
             (Cfi::Start | Cfi::StartSimple, Some(_)) => return Err("the procedure before has no '.cfi_endproc'"),
             (_, None) => return Err("there is no '.cfi_startproc' before this, in this section"),
             (Cfi::End, Some(index)) => {
@@ -90,9 +116,11 @@ impl Builder<'_> {
         cie.personality = frame.personality;
         cie.lsda_encoding = frame.lsda.map(|(encoding, _)| encoding);
         cie.signal_trampoline = frame.is_signal_frame;
-        if !frame.is_simple {
-            cie.add_instruction(Rule::Cfa(X86_64::RSP, 8));
-            cie.add_instruction(Rule::Offset(X86_64::RA, -8));
+        if let Some(Entry { stack_pointer, return_column, pushed }) = frame.entry {
+            cie.add_instruction(Rule::Cfa(stack_pointer, pushed));
+            if pushed != 0 {
+                cie.add_instruction(Rule::Offset(return_column, -pushed));
+            }
         }
         let start = self.addresses.add(Target::Place(frame.start), 0);
         let mut fde = FrameDescriptionEntry::new(start, (end.offset - frame.start.offset) as u32);
@@ -104,16 +132,16 @@ impl Builder<'_> {
 }
 
 impl Frame {
-    fn new(start: Place, is_simple: bool) -> Frame {
+    fn new(start: Place, entry: Entry, is_simple: bool) -> Frame {
         Frame {
             start,
-            is_simple,
-            return_column: X86_64::RA,
+            entry: (!is_simple).then_some(entry),
+            return_column: entry.return_column,
             is_signal_frame: false,
             personality: None,
             lsda: None,
             rules: Vec::new(),
-            cfa_offset: if is_simple { 0 } else { 8 },
+            cfa_offset: if is_simple { 0 } else { entry.pushed },
             remembered: Vec::new(),
         }
     }

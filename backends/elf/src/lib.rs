@@ -12,7 +12,7 @@ use cranelift_codegen::{isa, settings};
 use cranelift_entity::SecondaryMap;
 use cranelift_module::default_libcall_names;
 use cranelift_object::{ObjectBuilder, ObjectModule};
-use gantry_machine::{Error, Image, Object, Place, SectionFlags, SectionId, SymbolId, SymbolKind};
+use gantry_machine::{Architecture, Error, Image, Object, Place, SectionFlags, SectionId, SymbolId, SymbolKind};
 use object::{FileFlags, elf, write};
 use rustc_hash::FxHashMap;
 
@@ -29,7 +29,8 @@ pub fn write(object: Object) -> Result<Vec<u8>, Error> {
     let is_indirect = |&symbol: &SymbolId| writer.image.object.symbols[symbol].kind == SymbolKind::IndirectFunction;
     let retains = writer.image.object.sections.values().any(|section| section.flags.contains(SectionFlags::RETAIN));
     if retains || listed.iter().any(is_indirect) {
-        writer.file.flags = FileFlags::Elf { os_abi: elf::ELFOSABI_GNU, abi_version: 0, e_flags: 0 };
+        let e_flags = if let FileFlags::Elf { e_flags, .. } = writer.file.flags { e_flags } else { 0 };
+        writer.file.flags = FileFlags::Elf { os_abi: elf::ELFOSABI_GNU, abi_version: 0, e_flags };
     }
     let mut bytes = writer.file.write().map_err(Error::new)?;
     writer.finish_headers(&mut bytes);
@@ -49,7 +50,12 @@ struct Writer {
 
 impl Writer {
     fn new(image: Image) -> Result<Writer, Error> {
-        let isa = isa::lookup_by_name("x86_64-unknown-linux-gnu").map_err(Error::new)?;
+        let triple = match image.object.architecture {
+            Architecture::X86_64 => "x86_64-unknown-linux-gnu",
+            Architecture::Aarch64 => "aarch64-unknown-linux-gnu",
+            Architecture::Riscv64 => "riscv64gc-unknown-linux-gnu",
+        };
+        let isa = isa::lookup_by_name(triple).map_err(Error::new)?;
         let isa = isa.finish(settings::Flags::new(settings::builder())).map_err(Error::new)?;
         let name = image.object.source_name.replace('\0', "");
         let module = ObjectModule::new(ObjectBuilder::new(isa, name, default_libcall_names()).map_err(Error::new)?);

@@ -1,7 +1,7 @@
-//! The relocations of the x86-64 psABI.
+//! Each architecture's relocations.
 
 use crate::Writer;
-use gantry_machine::{Error, FieldKind, Modifier, Relocation, SectionFlags, Target};
+use gantry_machine::{Architecture, Error, FieldKind, Modifier, Relocation, SectionFlags, Target};
 use object::{RelocationFlags, elf, write};
 
 impl Writer {
@@ -23,7 +23,16 @@ impl Writer {
         let object = &self.image.object;
         let is_table =
             matches!(relocation.target, Target::Symbol(id) if object.symbols[id].name == "_GLOBAL_OFFSET_TABLE_");
-        let r_type = r_type(relocation, is_table);
+        let r_type = match (relocation.field.kind, object.architecture) {
+            (FieldKind::Elf(r_type), _) => Some(r_type),
+            (_, Architecture::X86_64) => x86_64_type(relocation, is_table),
+            (_, Architecture::Aarch64) => {
+                data_type(relocation, [elf::R_AARCH64_ABS64, elf::R_AARCH64_ABS32, elf::R_AARCH64_PREL32])
+            }
+            (_, Architecture::Riscv64) => {
+                data_type(relocation, [elf::R_RISCV_64, elf::R_RISCV_32, elf::R_RISCV_32_PCREL])
+            }
+        };
         let r_type = r_type.ok_or_else(|| object.error(relocation.origin, relocation.unsupported("ELF")))?;
         let (symbol, addend) = match relocation.target {
             Target::Symbol(id) => (self.symbols[id].expect("a relocation's symbol is listed"), relocation.addend),
@@ -31,7 +40,7 @@ impl Writer {
                 // A linker finds the entry to merge from the symbol's address, and a section's takes in the addend.
                 let is_merged = object.sections[place.section].flags.contains(SectionFlags::MERGE);
                 let is_plain = matches!(relocation.modifier, Modifier::None | Modifier::Plt);
-                if !is_plain || (is_merged && relocation.addend != 0) {
+                if !is_plain || relocation.field.is_opaque() || (is_merged && relocation.addend != 0) {
                     (self.anchor(place), relocation.addend)
                 } else {
                     let section = self.file.section_symbol(self.section(place.section));
@@ -43,7 +52,16 @@ impl Writer {
     }
 }
 
-fn r_type(relocation: &Relocation, is_table: bool) -> Option<u32> {
+fn data_type(relocation: &Relocation, [wide, narrow, relative]: [u32; 3]) -> Option<u32> {
+    match (relocation.modifier, relocation.field.is_relative(), relocation.field.size) {
+        (Modifier::None, false, 8) => Some(wide),
+        (Modifier::None, false, 4) => Some(narrow),
+        (Modifier::None, true, 4) => Some(relative),
+        _ => None,
+    }
+}
+
+fn x86_64_type(relocation: &Relocation, is_table: bool) -> Option<u32> {
     let Relocation { field, modifier, target, .. } = *relocation;
     let is_named = matches!(target, Target::Symbol(_));
     Some(match (modifier, field.is_relative(), field.size) {

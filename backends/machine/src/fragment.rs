@@ -35,6 +35,8 @@ pub enum Item {
         trailing: u8,
         is_branch: bool,
     },
+    /// An ELF relocation of this type, on the finished bytes that follow. It always reaches the linker.
+    Relocation(u32, Expr),
     /// The distance from `base` to each target, in four bytes.
     JumpTable {
         base: Label,
@@ -182,6 +184,7 @@ impl Fragment {
                 }
                 Item::Jump(_, expr)
                 | Item::Value(_, expr)
+                | Item::Relocation(_, expr)
                 | Item::Relative { target: expr, .. }
                 | Item::Leb128 { value: expr, .. }
                 | Item::Fill { count: expr, .. }

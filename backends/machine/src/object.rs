@@ -1,7 +1,8 @@
 //! The description of a whole object file.
 
 use crate::{
-    Encoded, Error, Format, Fragment, Origin, Role, Section, SectionId, SourceFile, Symbol, SymbolId, SymbolKind,
+    Architecture, Encoded, Error, Format, Fragment, Origin, Role, Section, SectionId, SourceFile, Symbol, SymbolId,
+    SymbolKind,
 };
 use cranelift_entity::{EntityRef, PrimaryMap};
 use rustc_hash::FxHashMap;
@@ -9,6 +10,8 @@ use rustc_hash::FxHashMap;
 #[derive(Debug)]
 pub struct Object {
     pub format: Format,
+    /// Instructions, jumps and assembly text are for x86-64. Code for the others comes as finished bytes.
+    pub architecture: Architecture,
     /// What the object's file symbol says.
     pub source_name: String,
     /// Names are unique. Add symbols here directly, or through [`Object::symbol_named`].
@@ -41,9 +44,11 @@ pub enum Part {
 }
 
 impl Object {
+    /// An empty object for x86-64.
     pub fn new(format: Format, source_name: impl Into<String>) -> Object {
         Object {
             format,
+            architecture: Architecture::X86_64,
             source_name: source_name.into(),
             symbols: PrimaryMap::new(),
             sections: PrimaryMap::new(),
@@ -56,6 +61,18 @@ impl Object {
             symbols_by_name: FxHashMap::default(),
             indexed: 0,
             sections_by_name: FxHashMap::default(),
+        }
+    }
+
+    pub fn for_target(target: &gantry_targets::Target, source_name: impl Into<String>) -> Object {
+        Object { architecture: target.architecture, ..Object::new(target.backend, source_name) }
+    }
+
+    /// Fails unless assembly text can be read and written for this object.
+    pub fn require_assembly_text(&self) -> Result<(), Error> {
+        match self.architecture {
+            Architecture::X86_64 => Ok(()),
+            _ => Err(Error::new("Gantry reads and writes assembly only for x86-64")),
         }
     }
 

@@ -33,7 +33,7 @@ bitflags::bitflags! {
         const NO_SIGNED_WRAP = 1 << 1;
         /// The same for the unsigned result.
         const NO_UNSIGNED_WRAP = 1 << 2;
-        /// A division or right shift that leaves no remainder.
+        /// A division or right shift that leaves no remainder, or a `clz` or `ctz` whose operand is not zero.
         const EXACT = 1 << 3;
         /// A call whose callee may be variadic. System V then sets `%al`, and Win64 copies floating-point
         /// register arguments to the integer registers.

@@ -44,9 +44,13 @@ __declspec(selectany) int one_of = 19;
 __declspec(dllexport) int exported(void) { return 20; }
 #else
 __attribute__((visibility("hidden"))) int one_of = 19;
+#if defined __GLIBC__ && !defined __riscv
 static int chosen(void) { return 20; }
 static int (*choose(void))(void) { return chosen; }
 int exported(void) __attribute__((ifunc("choose")));
+#else
+int exported(void) { return 20; }
+#endif
 #endif
 
 static char order[4];
@@ -55,8 +59,12 @@ __attribute__((constructor(200))) static void second(void) { strcat(order, "b");
 __attribute__((constructor(101))) static void first(void) { strcat(order, "a"); }
 __attribute__((destructor)) static void last(void) { puts(failed ? "failed" : "ok"), fflush(stdout); }
 
+#ifdef __x86_64__
 __asm__(".pushsection .data\n.macro twice n\n.long 2 * \\n\n.endm\n.globl from_asm\nfrom_asm: twice 21\n.popsection");
 extern int from_asm;
+#else
+int from_asm = 42;
+#endif
 
 OPAQUE static const void *hide(const void *pointer) { return pointer; }
 
@@ -64,7 +72,7 @@ int main(void) {
     EXPECT(rax + byte + *ptr == 7 && and(1) == 7 && mod(1) == 8);
     EXPECT($dollar == 8 && größe == 9 && spaced == 10 && numeric == 11 && punctuated() == 12);
     const char *bytes = hide(text);
-    EXPECT(bytes[6] == 34 && bytes[18] == 92 && bytes[sizeof text - 5] == 1 && bytes[sizeof text - 2] == -1);
+    EXPECT(bytes[6] == 34 && bytes[18] == 92 && bytes[sizeof text - 5] == 1 && bytes[sizeof text - 2] == (char)-1);
     EXPECT(strlen(texts[0]) == 11 && strcmp(texts[1], texts[2]) == 0);
     EXPECT(replaced() == 3 && kept() == 2 && replaced_data == 3 && !absent);
     other_sets_tentative();

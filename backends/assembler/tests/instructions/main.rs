@@ -56,7 +56,7 @@ fn is_unknown_to_gnu(sample: &Instruction) -> bool {
     sample.cpuid_features().iter().any(|feature| FEATURES.contains(feature))
         || has_idle_rounding
         || matches!(sample.code(), Code::Movsxd_r16_rm16 | Code::Bswap_r16 | Code::Getsecq)
-        || matches!(sample.mnemonic(), Mnemonic::Xsha512 | Mnemonic::Xstore_alt)
+        || matches!(sample.mnemonic(), Mnemonic::Xsha512 | Mnemonic::Xsha512_alt | Mnemonic::Xstore_alt)
         || matches!(sample.code(), Code::Lss_r64_m1664 | Code::Lfs_r64_m1664 | Code::Lgs_r64_m1664)
 }
 

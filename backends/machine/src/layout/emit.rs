@@ -1,5 +1,6 @@
 //! The last pass over a fragment: it fills the gaps and holes, now that every address in it is known.
 
+use super::padding::write_nops;
 use super::relax::SHORT_JUMP;
 use super::scan::{Draft, DraftPiece, Gap, GapKind};
 use super::value::{Base, Value};
@@ -107,7 +108,7 @@ impl Draft<'_> {
                 piece.fill(Fixup { offset, field, value: value.offset(-i64::from(size)), origin: gap.origin })?;
             }
             GapKind::Align(alignment) => match alignment.fill {
-                None | Some(0x90) if is_code => write_nops(bytes, gap.size as usize),
+                None | Some(0x90) if is_code => write_nops(self.object.architecture, bytes, gap.size as usize),
                 fill => bytes.resize(end, fill.unwrap_or(0)),
             },
             GapKind::Leb128 { value, signed } => {
@@ -153,7 +154,7 @@ impl Piece {
     fn fill(&mut self, fixup: Fixup) -> Result<(), String> {
         let Fixup { offset, field, value, .. } = fixup;
         let known = match value.as_place() {
-            _ if value.modifier != Modifier::None => None,
+            _ if value.modifier != Modifier::None || field.is_opaque() => None,
             _ if !field.is_relative() => value.as_constant(),
             Some(place) if place.section == self.section => Some(place.offset.wrapping_sub(offset) as i64),
             _ => None,
@@ -176,26 +177,4 @@ fn write_jump(bytes: &mut Vec<u8>, condition: ConditionCode, is_short: bool) -> 
         (Some(code), false) => bytes.extend([0x0f, 0x80 + code, 0, 0, 0, 0]),
     }
     if is_short { 1 } else { 4 }
-}
-
-/// Pads code with as few instructions as it can.
-pub fn write_nops(bytes: &mut Vec<u8>, mut count: usize) {
-    const NOPS: [&[u8]; 11] = [
-        &[0x90],
-        &[0x66, 0x90],
-        &[0x0f, 0x1f, 0],
-        &[0x0f, 0x1f, 0x40, 0],
-        &[0x0f, 0x1f, 0x44, 0, 0],
-        &[0x66, 0x0f, 0x1f, 0x44, 0, 0],
-        &[0x0f, 0x1f, 0x80, 0, 0, 0, 0],
-        &[0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0],
-        &[0x66, 0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0],
-        &[0x66, 0x2e, 0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0],
-        &[0x66, 0x66, 0x2e, 0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0],
-    ];
-    while count > 0 {
-        let nop = NOPS[count.min(NOPS.len()) - 1];
-        bytes.extend_from_slice(nop);
-        count -= nop.len();
-    }
 }

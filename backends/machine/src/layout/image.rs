@@ -1,6 +1,7 @@
 //! A whole object laid out: what the ELF and COFF writers start from.
 
-use super::emit::{MAX_SECTION, write_nops};
+use super::emit::MAX_SECTION;
+use super::padding::write_nops;
 use super::value::{Base, MAX_STEPS, TOO_COMPLEX, Value};
 use super::{Encoded, Field, FieldKind, Fixup, Marks, Piece, Place};
 use crate::{
@@ -150,7 +151,7 @@ impl Image {
             contents.bytes = piece.bytes;
         } else if section.kind != SectionKind::Zeros {
             if section.flags.contains(SectionFlags::EXECUTE) {
-                write_nops(&mut contents.bytes, (start - contents.size) as usize);
+                write_nops(self.object.architecture, &mut contents.bytes, (start - contents.size) as usize);
             }
             contents.bytes.resize(start as usize, 0);
             contents.bytes.extend_from_slice(&piece.bytes);
@@ -274,13 +275,13 @@ impl Image {
             field.kind = FieldKind::Relative;
         }
         let Some(base) = plus else {
-            if field.is_relative() {
+            if field.is_relative() || field.is_opaque() {
                 return Err("a number cannot be reached relative to the instruction pointer".to_owned());
             }
             return field.store(&mut self.contents[section].get_or_insert_default().bytes, offset, addend);
         };
         let place = self.place_of(base)?;
-        let is_plain = matches!(modifier, Modifier::None | Modifier::Plt);
+        let is_plain = matches!(modifier, Modifier::None | Modifier::Plt) && !field.is_opaque();
         let (target, is_fixed) = match base {
             Base::Place(place) => (Target::Place(place), true),
             Base::Symbol(id) => {

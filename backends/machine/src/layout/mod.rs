@@ -6,6 +6,7 @@
 mod emit;
 mod image;
 mod instruction;
+mod padding;
 mod relax;
 mod scan;
 mod value;
@@ -63,13 +64,15 @@ pub enum FieldKind {
     Absolute,
     /// Absolute, and sign-extended by the processor.
     Signed,
-    /// Counted from the field's own address, as the kinds below are too.
+    /// Counted from the field's own address, as the next two are too.
     Relative,
     Branch,
     /// The operand of an instruction that a linker may rewrite so as not to read the GOT.
     Relaxable {
         rex: bool,
     },
+    /// Whatever this type of ELF relocation patches.
+    Elf(u32),
 }
 
 #[derive(Debug, Default)]
@@ -104,7 +107,12 @@ impl Encoded {
 
 impl Field {
     pub fn is_relative(self) -> bool {
-        !matches!(self.kind, FieldKind::Absolute | FieldKind::Signed)
+        matches!(self.kind, FieldKind::Relative | FieldKind::Branch | FieldKind::Relaxable { .. })
+    }
+
+    /// Whether only the linker can fill it.
+    pub fn is_opaque(self) -> bool {
+        matches!(self.kind, FieldKind::Elf(_))
     }
 
     /// Writes `value` at `offset`, if it fits.

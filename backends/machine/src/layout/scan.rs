@@ -127,6 +127,7 @@ impl<'a> Draft<'a> {
                 let kind = if is_branch { FieldKind::Branch } else { FieldKind::Relative };
                 self.hole(4, kind, target.plus(-4 - i64::from(trailing)), None);
             }
+            Item::Relocation(kind, target) => self.hole(0, FieldKind::Elf(kind), target, None),
             Item::JumpTable { base, ref targets } => {
                 targets.iter().for_each(|&target| self.hole(4, FieldKind::Signed, target.into(), Some(base)));
             }

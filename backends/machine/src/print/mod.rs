@@ -10,7 +10,7 @@ mod tables;
 pub use instruction::{InstructionPrinter, needs_vex_prefix};
 pub use names::{is_name_byte, quote};
 
-use crate::{Error, Format, Fragment, Item, Modifier, Object, Part, SectionId, SymbolId};
+use crate::{Binding, Error, Format, Fragment, Item, Modifier, Object, Part, SectionId, SymbolId};
 use cranelift_entity::SecondaryMap;
 use names::Names;
 use std::fmt::Write;
@@ -26,6 +26,7 @@ const INTEL_SYNTAX: &str = "\t.intel_syntax noprefix\n";
 
 /// Every part of the object must still be symbolic.
 pub fn print(object: &Object, syntax: Syntax) -> Result<String, Error> {
+    object.require_assembly_text()?;
     let mut printer = Printer {
         object,
         names: Names::new(object),
@@ -115,6 +116,7 @@ impl Printer<'_> {
                 let from = if target.modifier == Modifier::None { "-." } else { "" };
                 line!(self, ".long\t{}{from}", names.expr(target.plus(-4 - i64::from(trailing))));
             }
+            Item::Relocation(kind, target) => line!(self, ".reloc\t., {kind}, {}", names.expr(target)),
             Item::JumpTable { base, ref targets } => {
                 for &target in targets {
                     line!(self, ".long\t{}-{}", self.names.label(target), self.names.label(base));
@@ -137,6 +139,7 @@ impl Printer<'_> {
                 line!(self, ".set\t{}, {}", self.names.symbol(symbol), self.names.expr(value));
             }
             Item::End(_) | Item::Size(..) if self.object.format == Format::Coff => {}
+            Item::End(symbol) if self.object.symbols[symbol].binding == Binding::Private => {}
             Item::End(symbol) => line!(self, ".size\t{0}, .-{0}", names.symbol(symbol)),
             Item::Size(symbol, size) => line!(self, ".size\t{}, {}", names.symbol(symbol), names.expr(size)),
             Item::Section(section) => self.enter(section),
