@@ -1,14 +1,12 @@
 //! One input's way through the stages.
 
-use super::session::{Session, remap_path};
-use super::{front_end, names, output, reports};
-use crate::internal_error::{self, PLEASE_REPORT};
+use super::session::Session;
+use super::{back_end, front_end, names, output, reports};
+use crate::internal_error;
 use crate::options::{Language, Source, Stage};
 use anyhow::{Context, Result, ensure};
 use gantry_ir::{FunctionFlags, InstFlags, Module};
-use gantry_machine::Object;
 use gantry_passes::{Record, Services};
-use gantry_targets::Backend;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock};
@@ -30,7 +28,7 @@ impl fmt::Display for Reported {
 impl std::error::Error for Reported {}
 
 impl Reported {
-    fn at(location: Option<String>, message: impl fmt::Display) -> Reported {
+    pub fn at(location: Option<String>, message: impl fmt::Display) -> Reported {
         Reported(format!("{}: error: {message}\n", location.as_deref().unwrap_or("gantry")))
     }
 }
@@ -78,7 +76,7 @@ impl<'a> Job<'a> {
     fn run_stages(&self, record: &Record, log: Log) -> Result<()> {
         let stage = self.session.options.last_stage;
         let module = match self.source.language {
-            Language::Assembly | Language::AssemblyWithMacros => return self.assemble(log),
+            Language::Assembly | Language::AssemblyWithMacros => return back_end::assemble(self, log),
             _ if stage == Stage::Preprocess => return front_end::preprocess_only(self, log),
             Language::Clif => Some(self.read_module()?),
             _ => front_end::translate(self, record, log)?,
@@ -89,7 +87,10 @@ impl<'a> Job<'a> {
             if stage == Stage::Clif {
                 self.write(&self.output, gantry_ir::text::write_module(&module).as_bytes())?;
             } else {
-                assembly = self.generate(module, record, log)?;
+                if self.session.options.reports.html_file.is_some() {
+                    assembly = back_end::marked_assembly(self.session, &module)?;
+                }
+                back_end::generate(self, module, record, log)?;
             }
         }
         reports::write(self, record, &assembly, log)
@@ -146,78 +147,6 @@ impl<'a> Job<'a> {
         }
         Ok(())
     }
-
-    /// Writes the assembly or the object. It gives the assembly's text, if anything has asked for that.
-    fn generate(&self, mut module: Module, record: &Record, log: Log) -> Result<String> {
-        let options = &self.session.options;
-        let settings = self.codegen_options()?;
-        for path in module.files.values_mut().chain([&mut module.source_name]) {
-            remap_path(path, &options.debug_prefix_maps);
-        }
-        let compiled =
-            record.phase("generate code", || gantry_codegen::compile(module, &self.session.target, &settings));
-        let object = compiled.map_err(codegen_failure)?;
-        self.show_warnings(&object, log);
-        let assembly = if settings.symbolic { gantry_machine::print(&object, options.syntax)? } else { String::new() };
-        if options.last_stage == Stage::Assembly {
-            self.write(&self.output, assembly.as_bytes())?;
-        } else {
-            self.save("s", assembly.as_bytes())?;
-            record.phase("write object", || self.write_object(object))?;
-        }
-        Ok(assembly)
-    }
-
-    fn codegen_options(&self) -> Result<gantry_codegen::Options> {
-        use gantry_codegen::{Allocator, Goal};
-        let (options, chosen) = (&self.session.options, self.session.load_pipeline()?.codegen);
-        let wants_page = options.reports.html_file.is_some();
-        Ok(gantry_codegen::Options {
-            allocator: match chosen.allocator {
-                gantry_passes::Allocator::SinglePass => Allocator::SinglePass,
-                gantry_passes::Allocator::Backtracking => Allocator::Backtracking,
-                gantry_passes::Allocator::Greedy => Allocator::Greedy,
-            },
-            machine_passes: chosen.machine_passes.map(|goal| match goal {
-                gantry_passes::Goal::Speed => Goal::Speed,
-                gantry_passes::Goal::Size => Goal::Size,
-            }),
-            symbolic: options.last_stage == Stage::Assembly || options.save_temps.is_some() || wants_page,
-            line_marks: options.codegen.line_marks || wants_page,
-            ..options.codegen.clone()
-        })
-    }
-
-    fn assemble(&self, log: Log) -> Result<()> {
-        let Session { options, target, .. } = self.session;
-        let has_macros = self.source.language == Language::AssemblyWithMacros;
-        if options.last_stage < Stage::Object && options.last_stage != Stage::Check {
-            return if has_macros { front_end::preprocess_only(self, log) } else { Ok(()) };
-        }
-        let text = if has_macros { front_end::preprocess_assembly(self, log)? } else { self.read_source()? };
-        let object = gantry_assembler::assemble(&self.source.name(), &text, target, &options.assembler);
-        let object = object.map_err(|errors| Reported(format!("{}\n", errors.to_string().trim_end())))?;
-        self.show_warnings(&object, log);
-        if options.last_stage == Stage::Check { Ok(()) } else { self.write_object(object) }
-    }
-
-    fn show_warnings(&self, object: &Object, log: Log) {
-        if !self.session.options.diagnostics.suppress_warnings {
-            object.warnings.iter().for_each(|warning| log(&format!("{}\n", warning.with_severity("warning"))));
-        }
-    }
-
-    fn write_object(&self, object: Object) -> Result<()> {
-        let bytes = match self.session.target.backend {
-            Backend::Elf => gantry_elf::write(object),
-            Backend::Coff => gantry_coff::write(object),
-        };
-        let bytes = bytes.map_err(|error| Reported(format!("{}\n", error.with_severity("error"))))?;
-        if self.session.options.last_stage == Stage::Link {
-            self.save("o", &bytes)?;
-        }
-        self.write(&self.output, &bytes)
-    }
 }
 
 fn forbid_inlining(module: &mut Module) {
@@ -227,12 +156,4 @@ fn forbid_inlining(module: &mut Module) {
             function.flags.insert(FunctionFlags::NO_INLINE);
         }
     }
-}
-
-fn codegen_failure(mut error: gantry_codegen::Error) -> Reported {
-    let location = error.location.take().map(|at| format!("{}:{}:{}", at.file, at.line, at.column));
-    if error.is_internal {
-        return Reported::at(location, format!("internal error {error}\n{PLEASE_REPORT}"));
-    }
-    Reported::at(location, error)
 }

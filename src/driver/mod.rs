@@ -1,5 +1,6 @@
 //! Takes each input through its stages, and links the results.
 
+mod back_end;
 mod front_end;
 mod job;
 mod link;

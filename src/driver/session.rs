@@ -77,10 +77,12 @@ fn share_settings(options: &mut Options) -> Result<()> {
     }
     options.passes.emits_ir = options.last_stage == Stage::Clif;
     options.language.optimize = options.level != Level::O0;
+    options.codegen.intel_syntax = options.syntax == gantry_machine::Syntax::Intel;
     options.codegen.line_marks = options.debug;
     if options.debug {
         let mut folder = env::current_dir().context("cannot find the working folder")?.display().to_string();
         remap_path(&mut folder, &options.debug_prefix_maps);
+        options.codegen.directory = folder.clone();
         options.assembler.debug_directory = Some(folder);
     }
 
@@ -148,7 +150,7 @@ fn set_search_folders(options: &mut Options, target: &Target, library: &CLibrary
     let folders = &mut preprocess.system_folders;
     folders.extend(options.headers.first.iter().cloned().chain(folders_in("C_INCLUDE_PATH")).map(Folder::Disk));
     if !options.headers.no_standard {
-        folders.extend(gantry_builtin::COMPILER_HEADERS.iter().map(embedded));
+        folders.extend(gantry_builtin::compiler_headers(target).iter().map(embedded));
         folders.extend(library.include_folders.iter().cloned().map(Folder::Disk));
         folders.extend(library.is_builtin().then(|| embedded(&gantry_builtin::LIBC_HEADERS)));
         preprocess.missing_header_note = library.advice(target);

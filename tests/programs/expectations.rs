@@ -3,14 +3,14 @@
 //! | comment | meaning |
 //! |---|---|
 //! | `// flags: -std=c23 -lm` | more options |
-//! | `// targets: linux` | only these targets |
+//! | `// targets: linux musl` | only these of `linux` (x86-64 with glibc), `windows`, `musl`, `aarch64` and `riscv64` |
 //! | `// levels: -O0 -O2` | only these levels |
 //! | `// stdout: text` | the next line that it prints; by default it prints nothing |
 //! | `// exit: 3` | its exit status; by default 0 |
 //! | `// with: a.c`, `// with-gcc: a.c` | files in `support/` to link in, built by Gantry or by GCC |
 //! | `code // error: text`, `code // warning: text` | this line gets a diagnostic that contains the text |
 
-use gantry_test_support::{LEVELS, Platform};
+use gantry_test_support::{LEVELS, PORT_LEVELS, Platform};
 use std::fs;
 use std::path::Path;
 
@@ -19,8 +19,8 @@ const SEVERITIES: [&str; 2] = ["error", "warning"];
 #[derive(Default)]
 pub struct Expectations {
     pub flags: Vec<String>,
-    pub platforms: Vec<Platform>,
-    pub levels: Vec<String>,
+    platforms: Vec<Platform>,
+    levels: Vec<String>,
     pub stdout: String,
     pub exit: i32,
     pub with: Vec<String>,
@@ -30,18 +30,35 @@ pub struct Expectations {
 
 impl Expectations {
     pub fn read(source: &Path) -> Expectations {
-        let mut expected = Expectations { platforms: Platform::ALL.to_vec(), ..Expectations::default() };
+        let mut expected =
+            Expectations { platforms: [&Platform::ALL[..], &Platform::PORTS].concat(), ..Expectations::default() };
         for (line, text) in (1..).zip(String::from_utf8_lossy(&fs::read(source).unwrap()).lines()) {
             for (key, value) in text.split("// ").skip(1).filter_map(|comment| comment.split_once(':')) {
                 expected.add(line, key, value.strip_prefix(' ').unwrap_or(value));
             }
         }
         assert!(!expected.platforms.is_empty(), "{} names no known target", source.display());
-        if expected.levels.is_empty() {
-            let count = if expected.has_errors() { 1 } else { LEVELS.len() };
-            expected.levels = LEVELS[..count].iter().map(|&level| level.to_owned()).collect();
-        }
         expected
+    }
+
+    /// Each target and level to test. Errors come before any level matters, and are tested on the main targets.
+    pub fn builds(&self) -> Vec<(Platform, String)> {
+        let mut builds = Vec::new();
+        for &platform in &self.platforms {
+            let usual = match (Platform::ALL.contains(&platform), self.has_errors()) {
+                (true, false) => &LEVELS[..],
+                (true, true) => &LEVELS[..1],
+                (false, false) => &PORT_LEVELS[..],
+                (false, true) => continue,
+            };
+            let levels = if self.levels.is_empty() {
+                usual.iter().map(|&level| level.into()).collect()
+            } else {
+                self.levels.clone()
+            };
+            builds.extend(levels.into_iter().map(|level| (platform, level)));
+        }
+        builds
     }
 
     fn add(&mut self, line: usize, key: &str, value: &str) {

@@ -22,12 +22,10 @@ fn main() -> ExitCode {
         let source = source.unwrap();
         let name = source.strip_prefix(&folder).unwrap().with_extension("");
         let program = Arc::new(Program { expected: Expectations::read(&source), source });
-        for &platform in &program.expected.platforms {
-            for level in program.expected.levels.clone() {
-                let program = program.clone();
-                let title = format!("{} {} {level}", name.display(), platform.name());
-                trials.push(Trial::test(title, move || program.check(platform, &level)));
-            }
+        for (platform, level) in program.expected.builds() {
+            let program = program.clone();
+            let title = format!("{} {} {level}", name.display(), platform.name());
+            trials.push(Trial::test(title, move || program.check(platform, &level)));
         }
     }
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()

@@ -15,7 +15,7 @@ pub struct Workload {
     pub flags: Vec<String>,
     /// The folder that the library's sources are in.
     pub root: PathBuf,
-    expected_outputs: [OnceLock<String>; Platform::ALL.len()],
+    expected_outputs: [OnceLock<String>; Platform::ALL.len() + Platform::PORTS.len()],
 }
 
 #[derive(Default, Deserialize)]

@@ -14,6 +14,7 @@ use std::path::PathBuf;
 use std::process::Command;
 
 pub const LEVELS: [&str; 5] = ["-O0", "-O1", "-O2", "-O3", "-Os"];
+pub const PORT_LEVELS: [&str; 2] = ["-O0", "-O2"];
 
 /// The compiler under test: `$GANTRY`, or else the one that Cargo built with the running test.
 pub fn gantry_path() -> PathBuf {

@@ -9,15 +9,24 @@ use std::sync::Once;
 pub enum Platform {
     Linux,
     Windows,
+    Musl,
+    Aarch64,
+    Riscv64,
 }
 
 impl Platform {
+    /// Those that every feature works on.
     pub const ALL: [Platform; 2] = [Platform::Linux, Platform::Windows];
+    /// The other targets, which are tested at [`crate::PORT_LEVELS`].
+    pub const PORTS: [Platform; 3] = [Platform::Musl, Platform::Aarch64, Platform::Riscv64];
 
     pub fn name(self) -> &'static str {
         match self {
             Platform::Linux => "linux",
             Platform::Windows => "windows",
+            Platform::Musl => "musl",
+            Platform::Aarch64 => "aarch64",
+            Platform::Riscv64 => "riscv64",
         }
     }
 
@@ -25,6 +34,9 @@ impl Platform {
         match self {
             Platform::Linux => "x86_64-unknown-linux-gnu",
             Platform::Windows => "x86_64-pc-windows-gnu",
+            Platform::Musl => "x86_64-unknown-linux-musl",
+            Platform::Aarch64 => "aarch64-unknown-linux-gnu",
+            Platform::Riscv64 => "riscv64gc-unknown-linux-gnu",
         }
     }
 
@@ -39,26 +51,36 @@ impl Platform {
         match self {
             Platform::Linux => tool("gcc", "gcc"),
             Platform::Windows => tool("x86_64-w64-mingw32-gcc", "gcc-mingw-w64-x86-64"),
+            Platform::Musl => tool("musl-gcc", "musl-tools"),
+            _ => tool(&format!("{}-linux-gnu-gcc", self.name()), &format!("gcc-{}-linux-gnu", self.name())),
         }
     }
 
     /// One of GNU's binary tools for this target, such as `as` or `objdump`.
     pub fn binutil(self, name: &str) -> Command {
         match self {
-            Platform::Linux => tool(name, "binutils"),
+            Platform::Linux | Platform::Musl => tool(name, "binutils"),
             Platform::Windows => tool(&format!("x86_64-w64-mingw32-{name}"), "binutils-mingw-w64-x86-64"),
+            _ => tool(&format!("{}-linux-gnu-{name}", self.name()), &format!("binutils-{}-linux-gnu", self.name())),
         }
     }
 
     /// The command that runs a program built for this target.
     pub fn program(self, path: impl AsRef<Path>) -> Command {
         let mut command = match self {
-            Platform::Linux => return Command::new(path.as_ref()),
-            Platform::Windows => wine(),
+            Platform::Linux | Platform::Musl => return Command::new(path.as_ref()),
+            Platform::Windows => {
+                // Wine sets itself up on its first run, and two first runs at once fail.
+                static SET_UP: Once = Once::new();
+                SET_UP.call_once(|| drop(wine().args(["cmd", "/c", "exit"]).succeeds()));
+                wine()
+            }
+            Platform::Aarch64 | Platform::Riscv64 => {
+                let mut qemu = tool(&format!("qemu-{}", self.name()), "qemu-user");
+                qemu.arg("-L").arg(format!("/usr/{}-linux-gnu", self.name()));
+                qemu
+            }
         };
-        // Wine sets itself up on its first run, and two first runs at once fail.
-        static SET_UP: Once = Once::new();
-        SET_UP.call_once(|| drop(wine().args(["cmd", "/c", "exit"]).succeeds()));
         command.arg(path.as_ref());
         command
     }

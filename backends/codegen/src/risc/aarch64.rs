@@ -1,0 +1,64 @@
+//! What is particular to AArch64.
+
+use super::{Processor, variadic};
+use cranelift_codegen::binemit::Reloc;
+use object::elf;
+
+pub(crate) const AARCH64: Processor = Processor {
+    cranelift_triple: "aarch64-unknown-linux-gnu",
+    cranelift_features: &[],
+    has_vectors: true,
+    has_overflow_flags: true,
+    variadics: variadic::Style::SaveAreas,
+    frame_pointer: 29,
+    return_address: 30,
+    first_float_register: 64,
+    relocation,
+    skip_table,
+    aim_call: |code, distance| code[0] |= distance / 4,
+    move_frame: MOVE_FRAME,
+};
+
+fn relocation(kind: Reloc) -> Option<u32> {
+    Some(match kind {
+        Reloc::Arm64Call => elf::R_AARCH64_CALL26,
+        Reloc::Aarch64AdrGotPage21 => elf::R_AARCH64_ADR_GOT_PAGE,
+        Reloc::Aarch64Ld64GotLo12Nc => elf::R_AARCH64_LD64_GOT_LO12_NC,
+        Reloc::Aarch64TlsDescAdrPage21 => elf::R_AARCH64_TLSDESC_ADR_PAGE21,
+        Reloc::Aarch64TlsDescLd64Lo12 => elf::R_AARCH64_TLSDESC_LD64_LO12,
+        Reloc::Aarch64TlsDescAddLo12 => elf::R_AARCH64_TLSDESC_ADD_LO12,
+        Reloc::Aarch64TlsDescCall => elf::R_AARCH64_TLSDESC_CALL,
+        _ => return None,
+    })
+}
+
+/// `adrp; ldr` becomes `adrp; add`, on the same registers.
+fn skip_table(code: &mut [u32]) -> [u32; 2] {
+    const ADD: u32 = 0x9100_0000;
+    const REGISTERS: u32 = 0x3ff;
+    code[1] = ADD | code[1] & REGISTERS;
+    [elf::R_AARCH64_ADR_PREL_PG_HI21, elf::R_AARCH64_ADD_ABS_LO12_NC]
+}
+
+const MOVE_FRAME: &[u32] = &[
+    0x9100_03e2, //        mov   x2, sp
+    0xeb02_001f, //        cmp   x0, x2
+    0x5400_0188, //        b.hi  up
+    0xd140_07e3, // probe: sub   x3, sp, #4096
+    0xeb00_007f, //        cmp   x3, x0
+    0x9a80_8063, //        csel  x3, x3, x0, hi
+    0x9100_007f, //        mov   sp, x3
+    0xf940_03ff, //        ldr   xzr, [sp]
+    0x54ff_ff68, //        b.hi  probe
+    0xf840_8443, // down:  ldr   x3, [x2], #8
+    0xf800_8403, //        str   x3, [x0], #8
+    0xf100_2021, //        subs  x1, x1, #8
+    0x54ff_ffac, //        b.gt  down
+    0xd65f_03c0, //        ret
+    0xf100_2021, // up:    subs  x1, x1, #8
+    0xf861_6843, //        ldr   x3, [x2, x1]
+    0xf821_6803, //        str   x3, [x0, x1]
+    0x54ff_ffac, //        b.gt  up
+    0x9100_001f, //        mov   sp, x0
+    0xd65f_03c0, //        ret
+];

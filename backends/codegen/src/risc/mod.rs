@@ -1,0 +1,142 @@
+//! AArch64 and RISC-V. Cranelift's code is kept as it is, so all that CLIF cannot say is said before it runs, or
+//! patched in without moving an instruction.
+//!
+//! `operations` and `lanes` replace what Cranelift does not lower, `frame` places the locals, `variadic` saves a
+//! variadic function's registers, and `emit` turns the bytes into a fragment. What differs is in a [`Processor`].
+
+mod aarch64;
+mod emit;
+mod frame;
+mod lanes;
+mod operations;
+mod riscv64;
+mod variadic;
+mod vectors_as_integers;
+
+pub(crate) use aarch64::AARCH64;
+pub(crate) use riscv64::RISCV64;
+
+use crate::error::Fault;
+use crate::legalize::{Editor, SlotLayout};
+use crate::unit::Unit;
+use crate::{Allocator, Compiled};
+use cranelift_codegen::binemit::Reloc;
+use cranelift_codegen::control::ControlPlane;
+use cranelift_codegen::ir::{Inst, SourceLoc};
+use cranelift_codegen::settings::{self, Configurable, Flags};
+use cranelift_codegen::{CompiledCode, Context, isa};
+use gantry_ir::{Body, FunctionFlags, Position, SymbolId};
+use gantry_machine::Part;
+
+pub(crate) struct Processor {
+    cranelift_triple: &'static str,
+    cranelift_features: &'static [&'static str],
+    has_vectors: bool,
+    has_overflow_flags: bool,
+    variadics: variadic::Style,
+    /// DWARF's numbers.
+    frame_pointer: u16,
+    return_address: u16,
+    first_float_register: u16,
+    /// The ELF type of one of Cranelift's relocations.
+    relocation: fn(Reloc) -> Option<u32>,
+    /// Turns two instructions that load an address from the GOT into two that compute it, and gives their types.
+    skip_table: fn(&mut [u32]) -> [u32; 2],
+    /// Points a call at code this many bytes after it.
+    aim_call: fn(&mut [u32], u32),
+    /// `(to, size)`: sets the stack pointer to `to`, touching each page on the way down, and copies the `size` bytes
+    /// that were at the old one.
+    move_frame: &'static [u32],
+}
+
+pub(crate) fn compile(unit: &Unit, processor: &Processor, id: SymbolId, mut body: Body) -> Result<Compiled, Fault> {
+    let flags = unit.module.symbols[id].function_flags();
+    if flags.contains(FunctionFlags::NAKED) {
+        return Err(Fault::at(
+            Position::default(),
+            format!("naked functions are not supported on {}", unit.target.triple),
+        ));
+    }
+    let returns_twice = flags.contains(FunctionFlags::CALLS_RETURNS_TWICE);
+    let slots = SlotLayout::new(&body, unit.options.machine_passes.is_some() && !returns_twice);
+    let inst = body.insts().next().ok_or_else(|| Fault::internal("the function has no instructions"))?;
+    let editor = &mut Editor { body: &mut body, unit, inst };
+
+    let saved_bytes =
+        if flags.contains(FunctionFlags::VARIADIC) { variadic::receive(editor, processor.variadics) } else { 0 };
+    rewrite_all(editor, |editor| operations::expand(editor, processor))?;
+    if !processor.has_vectors {
+        vectors_as_integers::convert(editor);
+    }
+    let frame = frame::place_locals(editor, slots, flags);
+    // Only the single-pass allocator gives each value a stack slot of its own, still intact at a second return.
+    let backtracks = unit.options.allocator != Allocator::SinglePass && !returns_twice;
+    let needs_frame_pointer = frame.is_inspected || unit.options.frame_pointers || !backtracks;
+    let code = run_cranelift(&mut body, unit, processor, backtracks, needs_frame_pointer)?;
+
+    let fragment = emit::Emitter::new(unit, processor, &body, &code, saved_bytes).finish(id)?;
+    let description = unit.module.debug.as_ref().map(|_| frame.describe(unit, processor, id, &body, &code));
+    Ok(Compiled { part: Part::Symbolic(fragment), statements: Vec::new(), pointers: Vec::new(), description })
+}
+
+/// Calls `rewrite` on each instruction. If it says that it changed something, what it inserted is visited too.
+fn rewrite_all(editor: &mut Editor, mut rewrite: impl FnMut(&mut Editor) -> Result<bool, Fault>) -> Result<(), Fault> {
+    for block in editor.body.func.layout.blocks().collect::<Vec<_>>() {
+        let mut done = None;
+        loop {
+            let layout = &editor.body.func.layout;
+            let Some(inst) = done.map_or(layout.first_inst(block), |done| layout.next_inst(done)) else { break };
+            editor.inst = inst;
+            if !rewrite(editor)? {
+                done = Some(inst);
+            }
+        }
+    }
+    Ok(())
+}
+
+fn first_inst(body: &Body) -> Inst {
+    body.insts().next().expect("the function has instructions")
+}
+
+fn run_cranelift(
+    body: &mut Body,
+    unit: &Unit,
+    processor: &Processor,
+    backtracks: bool,
+    needs_frame_pointer: bool,
+) -> Result<CompiledCode, Fault> {
+    let mut shared = settings::builder();
+    for (name, value) in [
+        ("regalloc_algorithm", if backtracks { "backtracking" } else { "single_pass" }),
+        ("enable_verifier", &unit.options.verify.to_string()),
+        ("preserve_frame_pointers", &needs_frame_pointer.to_string()),
+        ("enable_llvm_abi_extensions", "true"),
+        ("enable_probestack", "true"),
+        ("probestack_strategy", "inline"),
+        ("is_pic", "true"),
+        ("tls_model", "elf_gd"),
+    ] {
+        shared.set(name, value).expect("Cranelift has this setting");
+    }
+    let mut builder = isa::lookup_by_name(processor.cranelift_triple).expect("Cranelift is built with this processor");
+    processor
+        .cranelift_features
+        .iter()
+        .for_each(|feature| builder.enable(feature).expect("Cranelift has this feature"));
+    let isa = builder.finish(Flags::new(shared)).expect("the settings agree");
+
+    // Each instruction's location is its own number. They are stored relative to the first, which must be the least.
+    body.func.params.ensure_base_srcloc(SourceLoc::new(0));
+    for inst in body.insts().collect::<Vec<_>>() {
+        body.func.set_srcloc(inst, SourceLoc::new(inst.as_u32()));
+    }
+    body.func.dfg.ext_funcs.values_mut().for_each(|callee| callee.colocated = true);
+    let mut context = Context::new();
+    std::mem::swap(&mut context.func, &mut body.func);
+    context.flowgraph();
+    let compiled = context.compile(&*isa, &mut ControlPlane::default()).map(drop);
+    compiled.map_err(|error| Fault::internal(format!("Cranelift failed: {:?}", error.inner)))?;
+    std::mem::swap(&mut context.func, &mut body.func);
+    Ok(context.take_compiled_code().expect("the function was compiled"))
+}

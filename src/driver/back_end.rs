@@ -1,0 +1,98 @@
+//! From a module or from assembly to an object file.
+
+use super::front_end;
+use super::job::{Job, Log, Reported};
+use super::session::{Session, remap_path};
+use crate::internal_error::PLEASE_REPORT;
+use crate::options::{Language, Stage};
+use anyhow::Result;
+use gantry_codegen::{Allocator, Goal, Options};
+use gantry_ir::Module;
+use gantry_machine::Object;
+use gantry_passes::Record;
+use gantry_targets::Backend;
+
+/// Writes the assembly or the object.
+pub fn generate(job: &Job, module: Module, record: &Record, log: Log) -> Result<()> {
+    let options = &job.session.options;
+    let symbolic = options.last_stage == Stage::Assembly || options.save_temps.is_some();
+    let settings = Options { symbolic, ..settings(job.session)? };
+    let object = record.phase("generate code", || compile(job.session, module, &settings))?;
+    show_warnings(job, &object, log);
+    if options.last_stage == Stage::Assembly {
+        return job.write(&job.output, gantry_machine::print(&object, options.syntax)?.as_bytes());
+    }
+    // Where there is no assembly text, the other stages are still worth saving.
+    if let Some(Ok(assembly)) = symbolic.then(|| gantry_machine::print(&object, options.syntax)) {
+        job.save("s", assembly.as_bytes())?;
+    }
+    record.phase("write object", || write_object(job, object))
+}
+
+/// The assembly with its source lines, for a report. It is made apart, so that the output does not change.
+pub fn marked_assembly(session: &Session, module: &Module) -> Result<String> {
+    let settings = Options { symbolic: true, line_marks: true, ..settings(session)? };
+    let object = compile(session, module.clone(), &settings)?;
+    Ok(gantry_machine::print(&object, session.options.syntax).unwrap_or_default())
+}
+
+pub fn assemble(job: &Job, log: Log) -> Result<()> {
+    let Session { options, target, .. } = job.session;
+    let has_macros = job.source.language == Language::AssemblyWithMacros;
+    if options.last_stage < Stage::Object && options.last_stage != Stage::Check {
+        return if has_macros { front_end::preprocess_only(job, log) } else { Ok(()) };
+    }
+    let text = if has_macros { front_end::preprocess_assembly(job, log)? } else { job.read_source()? };
+    let object = gantry_assembler::assemble(&job.source.name(), &text, target, &options.assembler);
+    let object = object.map_err(|errors| Reported(format!("{}\n", errors.to_string().trim_end())))?;
+    show_warnings(job, &object, log);
+    if options.last_stage == Stage::Check { Ok(()) } else { write_object(job, object) }
+}
+
+/// The command line's options, with what the pipeline chose.
+fn settings(session: &Session) -> Result<Options> {
+    let chosen = session.load_pipeline()?.codegen;
+    Ok(Options {
+        allocator: match chosen.allocator {
+            gantry_passes::Allocator::SinglePass => Allocator::SinglePass,
+            gantry_passes::Allocator::Backtracking => Allocator::Backtracking,
+            gantry_passes::Allocator::Greedy => Allocator::Greedy,
+        },
+        machine_passes: chosen.machine_passes.map(|goal| match goal {
+            gantry_passes::Goal::Speed => Goal::Speed,
+            gantry_passes::Goal::Size => Goal::Size,
+        }),
+        ..session.options.codegen.clone()
+    })
+}
+
+fn compile(session: &Session, mut module: Module, settings: &Options) -> Result<Object, Reported> {
+    for path in module.files.values_mut().chain([&mut module.source_name]) {
+        remap_path(path, &session.options.debug_prefix_maps);
+    }
+    gantry_codegen::compile(module, &session.target, settings).map_err(|mut error| {
+        let location = error.location.take().map(|at| format!("{}:{}:{}", at.file, at.line, at.column));
+        match error.is_internal {
+            true => Reported::at(location, format!("internal error {error}\n{PLEASE_REPORT}")),
+            false => Reported::at(location, error),
+        }
+    })
+}
+
+fn show_warnings(job: &Job, object: &Object, log: Log) {
+    if !job.session.options.diagnostics.suppress_warnings {
+        object.warnings.iter().for_each(|warning| log(&format!("{}\n", warning.with_severity("warning"))));
+    }
+}
+
+fn write_object(job: &Job, object: Object) -> Result<()> {
+    let bytes = match job.session.target.backend {
+        Backend::Elf => gantry_elf::write(object),
+        Backend::Coff => gantry_coff::write(object),
+    };
+    let bytes = bytes.map_err(|error| Reported(format!("{}\n", error.with_severity("error"))))?;
+    if job.session.options.last_stage == Stage::Link {
+        job.save("o", &bytes)?;
+    }
+    job.write(&job.output, &bytes)
+}
