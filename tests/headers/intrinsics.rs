@@ -183,3 +183,11 @@ fn headers_compile_alone_in_every_standard() {
         }
     }
 }
+
+#[test]
+fn only_x86_targets_have_the_headers() {
+    for platform in Platform::PORTS {
+        let found = platform.gantry().args(["-E", "-P", "-xc", "-"]).finish_with_input(b"__has_include(<immintrin.h>)");
+        assert_eq!(found.stdout, if platform == Platform::Musl { "1\n" } else { "0\n" }, "{platform:?}");
+    }
+}

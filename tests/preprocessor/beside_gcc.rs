@@ -164,6 +164,12 @@ fn is_particular_to_gcc(name: &str) -> bool {
     prefixes.iter().any(|prefix| name.starts_with(prefix)) || names.contains(&name)
 }
 
+/// Those that describe a processor's extensions, which Gantry claims only as far as it can use them.
+fn is_optional_on(platform: Platform, name: &str) -> bool {
+    let prefixes = ["__ARM_", "__riscv_", "__FP_FAST_", "__FLT_EVAL_METHOD_C99", "__GCC_"];
+    Platform::PORTS.contains(&platform) && prefixes.iter().any(|prefix| name.starts_with(prefix))
+}
+
 #[test]
 fn predefined_macros() {
     let linux = [
@@ -184,16 +190,17 @@ fn predefined_macros() {
         "-fshort-wchar",
         "-fstack-protector-strong",
     ];
-    for (platform, option) in
-        linux.map(|option| (Platform::Linux, option)).into_iter().chain([(Platform::Windows, "-O2")])
-    {
+    let others = [Platform::Windows, Platform::Aarch64, Platform::Riscv64].map(|platform| (platform, "-O2"));
+    for (platform, option) in linux.map(|option| (Platform::Linux, option)).into_iter().chain(others) {
         let [ours, theirs] = [platform.gantry(), platform.gcc()].map(|mut command| {
             let text = command.args([option, "-dM", "-E", "-xc", "-"]).succeeds();
             let definitions = text.lines().filter_map(|line| line.strip_prefix("#define ")?.split_once(' '));
             definitions.map(|(name, body)| (name.to_owned(), body.to_owned())).collect::<BTreeMap<_, _>>()
         });
         assert!(ours.contains_key("__gantry__") && !ours.contains_key("__clang__") && !ours.contains_key("_MSC_VER"));
-        for (name, body) in theirs.iter().filter(|(name, _)| !is_particular_to_gcc(name)) {
+        for (name, body) in
+            theirs.iter().filter(|(name, _)| !is_particular_to_gcc(name) && !is_optional_on(platform, name))
+        {
             let may_differ = name.starts_with("__GNUC_MINOR")
                 || (platform == Platform::Windows && name.eq_ignore_ascii_case("__pic__"));
             assert!(

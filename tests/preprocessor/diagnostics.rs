@@ -74,6 +74,7 @@ fn errors_stop_at_the_limit() {
 #[test]
 fn unfinished_input_is_an_error() {
     check_error("/* open", "main.c:1:1: error: unterminated comment");
+    check_error("#if 'a\\", "main.c:1:5: error: expected a value");
     check_error("#if 1\n", "main.c:1:2: error: unterminated #if");
     check_error("#ifdef A\n", "main.c:1:2: error: unterminated #ifdef");
     check_error("#define F(x)\nF(1", "main.c:2:1: error: unterminated argument list");

@@ -1,6 +1,7 @@
 //! Input that would take unbounded time, memory or stack gets an error.
 
 use crate::{check_error, expansion, project};
+use gantry_test_support::Run;
 
 fn doubling(first: &str, step: impl Fn(usize) -> String) -> String {
     (1..=40).fold(format!("#define M0{first}\n"), |source, level| {
@@ -24,6 +25,13 @@ fn macros_that_double() {
 }
 
 #[test]
+fn long_text_counts_towards_the_limit() {
+    let source = doubling(&format!(" \"{}\"", "a".repeat(100_000)), |last| format!(" M{last} M{last}"));
+    let errors = project(source + "char *text = M40;").gantry().args(["-fsyntax-only", "main.c"]).fails();
+    assert!(errors.contains("macro expansion exceeds the limit"), "{errors}");
+}
+
+#[test]
 fn deep_nesting() {
     let nested = |open: &str, depth| format!("{}1{}", open.repeat(depth), ")".repeat(depth));
     check_error(format!("#if {}\n#endif\n", nested("(", 500_000)), "nested more than 1024 deep");
@@ -43,7 +51,6 @@ fn long_input_within_the_limits() {
 /// Seeded soup of the preprocessor's own words ends in success or an ordinary error.
 #[test]
 fn malformed_input_never_crashes() {
-    use gantry_test_support::Run;
     let words = "\n#define |\n#if |\n#else|\n#elif |\n#endif|\n#undef |\n#line |\n# |\n#pragma |\n#embed \"main.c\" |\n|\\\n|\\|A|B|F|F(|\
                  F(a,...) |a|(|)|,|#|##|__VA_OPT__(|__VA_ARGS__|defined|_Pragma(|__has_include(|__has_embed(|__has_builtin(|\"|'|\
                  \"s\"|R\"(|/*|*/|//|1|<|>|?|:|.|%:|\u{e9}|\\u00e9|\0| |limit(|prefix(|GCC poison |once|__LINE__|push_macro(\"F\")";

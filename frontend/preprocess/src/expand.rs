@@ -13,7 +13,6 @@ use gantry_source::{Diagnostic, Location, Name};
 
 impl Preprocessor<'_> {
     /// The next token, with macros expanded.
-    #[inline]
     pub(crate) fn read_expanded(&mut self) -> Token {
         loop {
             let mut token = self.read();
@@ -47,6 +46,23 @@ impl Preprocessor<'_> {
         };
         token.flags |= std::mem::take(&mut self.carried_spacing);
         token
+    }
+
+    /// What [`Self::read`] would give, if that is an ordinary token and takes no directive to reach.
+    #[inline(always)]
+    pub(crate) fn read_ordinary(&mut self) -> Option<Token> {
+        let mut token = loop {
+            match self.pending.last() {
+                None if self.macros.any_poisoned => return None,
+                None => break self.lexer.ordinary_token(self.context, &mut self.spellings)?,
+                Some(&end) if end.kind == TokenKind::MacroEnd => self.end_expansion(end),
+                Some(token) if token.kind.is_stray() || token.kind == TokenKind::End => return None,
+                Some(_) => break self.pending.pop()?,
+            }
+            self.pending.pop();
+        };
+        token.flags |= std::mem::take(&mut self.carried_spacing);
+        Some(token)
     }
 
     #[inline]
@@ -148,7 +164,7 @@ impl Preprocessor<'_> {
         let first = self.scratch.len();
         let (mut start, mut depth, mut has_macros) = (first, 0, false);
         let is_closed = loop {
-            let mut token = self.read();
+            let mut token = self.read_ordinary().unwrap_or_else(|| self.read());
             match token.kind {
                 TokenKind::Identifier => {
                     let state = self.macros.state(token.name());
@@ -228,6 +244,14 @@ impl Preprocessor<'_> {
         }
         self.is_in_argument = was_in_argument;
         Span::new(start, self.scratch.len())
+    }
+
+    /// A long token that an unfinished expansion hands on costs its reader as much as several short ones.
+    #[inline]
+    pub(crate) fn spend_on_text(&mut self, bytes: usize) {
+        if let Some(next) = self.pending.last() {
+            self.spend(bytes / limits::BYTES_PER_TOKEN, next.location);
+        }
     }
 
     /// Counts tokens against the limit of one outermost call, and returns whether the preprocessor may go on.

@@ -2,11 +2,12 @@
 //!
 //! Tokens are scanned in place. Only one that a line splice may cut is copied, joined and scanned again.
 
-use crate::scan::{Dialect, TERMINATOR, is_blank, skip_splices, splice_length, splice_start};
+use crate::scan::{Dialect, FIRST_BYTES, Start, TERMINATOR, is_blank, skip_splices, splice_length, splice_start};
 use crate::spellings::Spellings;
 use crate::token::flag;
 use crate::{Token, TokenKind};
 use gantry_source::{Context, Location, Text, Warning};
+use std::borrow::Cow;
 use std::sync::Arc;
 
 #[derive(Clone)]
@@ -43,44 +44,67 @@ impl Lexer {
         Lexer { position, in_directive: true, flags: 0, ..self.clone() }
     }
 
-    #[inline]
     pub fn next(&mut self, context: &mut Context, spellings: &mut Spellings) -> Token {
-        let first = self.skip_space(context);
-        let (text, start) = (&self.text.bytes[..], self.position);
-        let location = self.location();
-        if first.is_ascii_alphabetic() || first == b'_' {
-            let end = self.dialect.word_end(text, start + 1);
-            if !matches!(text[end], b'"' | b'\'' | b'\\' | 0x80..) {
-                let data = context.names.intern_bytes(&text[start..end]).index() as u32;
-                self.position = end;
-                let flags = std::mem::take(&mut self.flags);
-                return Token { kind: TokenKind::Identifier, flags, keyword: 0, data, location };
-            }
-        } else if first == b'\n' || first == 0 {
-            return Token::new(TokenKind::End, self.end_location());
-        } else if self.keep_comments
-            && first == b'/'
-            && let Some(comment) = self.comment_token(context, spellings)
-        {
-            return comment;
+        self.ordinary_token(context, spellings).unwrap_or_else(|| self.any_token(context, spellings))
+    }
+
+    /// The next token, unless it is the end, a comment, `#`, a stray character or cut by a splice. No call here
+    /// returns a token, so that the compiler keeps its fields in registers.
+    #[inline(always)]
+    pub fn ordinary_token(&mut self, context: &mut Context, spellings: &mut Spellings) -> Option<Token> {
+        let (mut text, mut start, mut flags) = (&self.text.bytes[..], self.position, self.flags);
+        if text[start] == b' ' {
+            (start, flags) = (start + 1, flags | flag::SPACE_BEFORE);
         }
-        let text = &self.text.bytes[..];
-        let (kind, end) = self.dialect.scan(text, start);
-        let mut token = if may_be_cut(text, kind, end) {
-            let (kind, joined, end) = self.scan_joined(start);
-            self.position = end;
-            spellings.token(&mut context.names, kind, &joined, location)
-        } else {
-            self.position = end;
-            spellings.token(&mut context.names, kind, &text[start..end], location)
+        if FIRST_BYTES[usize::from(text[start])] == Start::Space {
+            self.skip_space(context);
+            (text, start, flags) = (&self.text.bytes[..], self.position, self.flags);
+        }
+        let location = self.start.plus(start & self.offset_mask);
+        let (token, end) = match FIRST_BYTES[usize::from(text[start])] {
+            Start::Alone(kind) => (Token::new(kind, location), start + 1),
+            Start::Word if let Some(end) = self.dialect.plain_identifier_end(text, start) => {
+                let data = context.names.intern_bytes(&text[start..end]).index() as u32;
+                (Token { data, ..Token::new(TokenKind::Identifier, location) }, end)
+            }
+            Start::Space => return None,
+            Start::Word | Start::Other => {
+                let (kind, end) = self.dialect.scan(text, start);
+                if kind.is_stray() || may_be_cut(text, kind, end) {
+                    return None;
+                }
+                (spellings.token(&mut context.names, kind, &text[start..end], location), end)
+            }
         };
-        token.flags |= std::mem::take(&mut self.flags);
-        token
+        (self.position, self.flags) = (end, 0);
+        Some(Token { flags: token.flags | flags, ..token })
+    }
+
+    #[inline(never)]
+    fn any_token(&mut self, context: &mut Context, spellings: &mut Spellings) -> Token {
+        match self.skip_space(context) {
+            b'\n' | 0 => return Token::new(TokenKind::End, self.end_location()),
+            b'/' if self.keep_comments
+                && let Some(comment) = self.comment_token(context, spellings) =>
+            {
+                return comment;
+            }
+            _ => {}
+        }
+        let (text, start, location) = (&self.text.bytes[..], self.position, self.location());
+        let (mut kind, mut end) = self.dialect.scan(text, start);
+        let mut spelling = Cow::Borrowed(&text[start..end]);
+        if may_be_cut(text, kind, end) {
+            (kind, spelling, end) = self.scan_joined(start);
+        }
+        let token = spellings.token(&mut context.names, kind, &spelling, location);
+        self.position = end;
+        Token { flags: token.flags | std::mem::take(&mut self.flags), ..token }
     }
 
     /// The kind, text and end of a token that holds splices.
     #[cold]
-    fn scan_joined(&self, start: usize) -> (TokenKind, Vec<u8>, usize) {
+    fn scan_joined(&self, start: usize) -> (TokenKind, Cow<'static, [u8]>, usize) {
         let text = &self.text.bytes[..];
         // A bounded window keeps the time linear on one long line of many splices.
         let mut window = 32;
@@ -92,28 +116,29 @@ impl Lexer {
             if length + 10 < window {
                 let length = length.min(places.len() - 1);
                 joined.truncate(length);
-                return (kind, joined, places[length - 1] + 1);
+                return (kind, joined.into(), places[length - 1] + 1);
             }
             window *= 2;
         }
     }
 
     /// Moves to the next token, and returns its first byte: a line break or zero at the end of the input.
-    #[inline]
     pub fn skip_space(&mut self, context: &mut Context) -> u8 {
         loop {
             let (text, mut at) = (&self.text.bytes[..], self.position);
-            let mut byte = text[at];
-            while byte <= b' ' {
-                match byte {
-                    b' ' => self.flags |= flag::SPACE_BEFORE,
+            let byte = loop {
+                match text[at] {
+                    b' ' => {
+                        at += leading_spaces(&text[at..]);
+                        self.flags |= flag::SPACE_BEFORE;
+                        continue;
+                    }
                     b'\n' if !self.in_directive => self.flags = flag::LINE_START,
-                    _ if is_blank(byte) => self.flags |= flag::SPACE_BEFORE,
-                    _ => break,
+                    byte if byte > b' ' || !is_blank(byte) => break byte,
+                    _ => self.flags |= flag::SPACE_BEFORE,
                 }
                 at += 1;
-                byte = text[at];
-            }
+            };
             self.position = at;
             if !matches!(byte, b'/' | b'\\' | 0) || !self.skip_unusual_space(context) {
                 return byte;
@@ -277,6 +302,13 @@ impl Lexer {
         let text = &self.text.bytes;
         self.start.plus(text[..text.len() - TERMINATOR.len()].trim_ascii_end().len() & self.offset_mask)
     }
+}
+
+/// Counts up to eight of the spaces that start `text`, without a branch for each.
+#[inline]
+fn leading_spaces(text: &[u8]) -> usize {
+    let others = |bytes: &[u8; 8]| u64::from_le_bytes(*bytes) ^ u64::from_le_bytes([b' '; 8]);
+    text.first_chunk().map_or(1, |bytes| others(bytes).trailing_zeros() as usize / 8)
 }
 
 /// Whether the token that ends at `end` may go on after a splice.

@@ -1,7 +1,7 @@
 //! The C preprocessor: a pull stream of compact tokens for the parser, or text for `-E`.
 //!
 //! A token passes through three layers: [`lexer`] cuts it from a file, [`directive`] obeys the directives around
-//! it, and [`expand`] replaces macro calls. Nothing is read before it is asked for.
+//! it, and [`expand`] replaces macro calls.
 
 mod builtin_macros;
 mod conditional;
@@ -26,6 +26,7 @@ mod search;
 mod spellings;
 mod standard;
 mod startup;
+mod stream;
 mod substitute;
 mod token;
 mod warnings;
@@ -61,6 +62,7 @@ pub struct Preprocessor<'a> {
     dialect: scan::Dialect,
     words: Words,
     printer: Option<Box<print::Printer>>,
+    batch: stream::Batch,
 
     spellings: spellings::Spellings,
     pragmas: Vec<Vec<Token>>,
@@ -132,6 +134,7 @@ impl<'a> Preprocessor<'a> {
             queries,
             dialect,
             printer: None,
+            batch: stream::Batch::default(),
             spellings: spellings::Spellings::default(),
             pragmas: Vec::new(),
             embeds: Vec::new(),
@@ -172,24 +175,6 @@ impl<'a> Preprocessor<'a> {
         name
     }
 
-    /// The next token for the parser. After a fatal error, or too many errors, the input ends.
-    pub fn next_token(&mut self) -> Token {
-        loop {
-            let mut token = self.read_expanded();
-            if self.context.diagnostics.has_stopped() {
-                self.halt();
-                return Token::new(TokenKind::End, token.location);
-            }
-            if let Some(pragma) = self.pragma_in_macro {
-                token.location = self.relocate_after(pragma, token);
-            }
-            if !matches!(token.kind, TokenKind::Other | TokenKind::Hash | TokenKind::HashHash) {
-                return token;
-            }
-            self.report_stray(token);
-        }
-    }
-
     /// The text of a token, without line splices. It stays available for as long as the preprocessor lives.
     #[inline]
     pub fn spelling(&self, token: Token) -> &[u8] {
@@ -209,20 +194,6 @@ impl<'a> Preprocessor<'a> {
     /// The files on disk that have been read so far, each once, in order.
     pub fn dependencies(&self) -> &[Dependency] {
         &self.files.dependencies
-    }
-
-    #[cold]
-    fn report_stray(&mut self, token: Token) {
-        let spelling = self.spelling(token);
-        let message = match (spelling.iter().find(|byte| matches!(byte, b'"' | b'\'')), str::from_utf8(spelling)) {
-            (Some(&quote), _) => format!("missing terminating {} character", char::from(quote)),
-            (None, Ok(text)) => match text.chars().find(|character| !character.is_ascii()) {
-                Some(character) => format!("stray '{text}' (U+{:04X}) in program", u32::from(character)),
-                None => format!("stray '{text}' in program"),
-            },
-            (None, Err(_)) => format!("stray '{}' in program; the file is not UTF-8", spelling.escape_ascii()),
-        };
-        self.context.error(token.location, message);
     }
 
     fn text(&self, token: Token) -> Cow<'_, str> {

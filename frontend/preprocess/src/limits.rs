@@ -11,5 +11,7 @@ pub const NESTING: usize = 1024;
 pub const MACRO_PARAMETERS: usize = 4096;
 /// Tokens handled while expanding one macro call of the source, its nested calls included.
 pub const EXPANSION_TOKENS: usize = 1 << 25;
+/// Each such length of a token's text counts as one more token.
+pub const BYTES_PER_TOKEN: usize = 16;
 /// The text that `#` and `##` make in one translation unit.
 pub const MADE_BYTES: usize = 1 << 28;

@@ -204,7 +204,7 @@ impl Definitions {
         let (long_double, bytes, extended) = match model.long_double {
             LongDouble::Double => (&DOUBLE, 8, &X87),
             LongDouble::X87 => (&X87, 16, &X87),
-            _ => (&QUAD, 16, &QUAD),
+            LongDouble::Quad => (&QUAD, 16, &QUAD),
         };
         self.set(&["__SIZEOF_LONG_DOUBLE__"], bytes);
         self.set(&["__DECIMAL_DIG__"], long_double.decimal_digits);

@@ -52,6 +52,7 @@ impl Preprocessor<'_> {
                 break;
             }
             self.with_printer(|this, printer| this.write_token(printer, token));
+            self.spend_on_text(self.spelling(token).len());
         }
         let mut printer = self.printer.take().expect("it was set above");
         printer.end_line();

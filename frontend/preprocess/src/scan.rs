@@ -34,6 +34,41 @@ const fn word_bytes(dollar: bool) -> [bool; 256] {
     table
 }
 
+/// What a byte tells of the token that it starts.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Start {
+    /// White space, or what may start a comment or a splice.
+    Space,
+    Word,
+    /// A punctuator that no longer one starts with.
+    Alone(TokenKind),
+    Other,
+}
+
+pub static FIRST_BYTES: [Start; 256] = {
+    let mut table = [Start::Other; 256];
+    let mut byte = 0u8;
+    while byte < 128 {
+        table[byte as usize] = match byte {
+            ..=b' ' | b'/' | b'\\' => Start::Space,
+            b'a'..=b'z' | b'A'..=b'Z' | b'_' => Start::Word,
+            b'(' => Start::Alone(TokenKind::LeftParen),
+            b')' => Start::Alone(TokenKind::RightParen),
+            b'[' => Start::Alone(TokenKind::LeftBracket),
+            b']' => Start::Alone(TokenKind::RightBracket),
+            b'{' => Start::Alone(TokenKind::LeftBrace),
+            b'}' => Start::Alone(TokenKind::RightBrace),
+            b',' => Start::Alone(TokenKind::Comma),
+            b';' => Start::Alone(TokenKind::Semicolon),
+            b'?' => Start::Alone(TokenKind::Question),
+            b'~' => Start::Alone(TokenKind::Tilde),
+            _ => Start::Other,
+        };
+        byte += 1;
+    }
+    table
+};
+
 impl Dialect {
     pub fn new(options: &Options) -> Dialect {
         let (standard, is_c) = (options.standard, options.language != Language::Assembly);
@@ -50,18 +85,29 @@ impl Dialect {
         }
     }
 
+    /// The end of the identifier at `start`, if it is all ASCII, uncut, and no literal's prefix.
+    #[inline(always)]
+    pub fn plain_identifier_end(&self, text: &[u8], start: usize) -> Option<usize> {
+        Some(self.word_end(text, start + 1)).filter(|&end| !matches!(text[end], b'"' | b'\'' | b'\\' | 0x80..))
+    }
+
     /// The end of the run of ASCII identifier characters from `start`.
-    #[inline]
-    pub fn word_end(&self, text: &[u8], start: usize) -> usize {
+    #[inline(always)]
+    fn word_end(&self, text: &[u8], start: usize) -> usize {
+        let is_other = |&byte: &u8| !self.word_bytes[usize::from(byte)];
         let mut end = start;
-        while self.word_bytes[usize::from(text[end])] {
-            end += 1;
+        // A chunk of fixed length is unrolled, and needs one check of bounds.
+        while let Some(chunk) = text[end..].first_chunk::<16>() {
+            match chunk.iter().position(is_other) {
+                Some(length) => return end + length,
+                None => end += chunk.len(),
+            }
         }
-        end
+        end + text[end..].iter().position(is_other).unwrap_or(0)
     }
 
     /// The kind and end of the token at `start`, which is not white space.
-    #[inline]
+    #[inline(always)]
     pub fn scan(&self, text: &[u8], start: usize) -> (TokenKind, usize) {
         match text[start] {
             b'0'..=b'9' => (TokenKind::Number, self.number_end(text, start)),
@@ -75,22 +121,12 @@ impl Dialect {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn punctuator(&self, text: &[u8]) -> (TokenKind, usize) {
         use TokenKind::*;
         let second = text[1];
         let or_assign = |plain, assign| if second == b'=' { (assign, 2) } else { (plain, 1) };
         match text[0] {
-            b'(' => (LeftParen, 1),
-            b')' => (RightParen, 1),
-            b'[' => (LeftBracket, 1),
-            b']' => (RightBracket, 1),
-            b'{' => (LeftBrace, 1),
-            b'}' => (RightBrace, 1),
-            b',' => (Comma, 1),
-            b';' => (Semicolon, 1),
-            b'?' => (Question, 1),
-            b'~' => (Tilde, 1),
             b'.' if text.starts_with(b"...") => (Ellipsis, 3),
             b'.' => (Dot, 1),
             b':' if second == b':' && self.scope_operator => (ColonColon, 2),
@@ -124,6 +160,7 @@ impl Dialect {
             b'>' if text.starts_with(b">>=") => (GreaterGreaterEqual, 3),
             b'>' if second == b'>' => (GreaterGreater, 2),
             b'>' => or_assign(Greater, GreaterEqual),
+            byte if let Start::Alone(kind) = FIRST_BYTES[usize::from(byte)] => (kind, 1),
             _ => (Other, 1),
         }
     }
@@ -197,7 +234,7 @@ fn quoted(text: &[u8], opening: usize) -> (TokenKind, usize) {
     loop {
         match text[end] {
             b'\n' => return (TokenKind::Other, end),
-            b'\\' if splice_length(text, end).is_some() => return (TokenKind::Other, end),
+            b'\\' if text[end + 1] == b'\n' || splice_length(text, end).is_some() => return (TokenKind::Other, end),
             b'\\' if text[end + 1] == b'\\' && splice_length(text, end + 1).is_some() => end += 1,
             b'\\' => end += 2,
             byte if byte == quote => {

@@ -2,7 +2,7 @@
 
 use crate::{Folder, Options};
 use rustc_hash::FxHashMap;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
@@ -83,7 +83,7 @@ impl Search {
     }
 
     fn on_disk(&mut self, folder: &Path, name: &str, any_case: bool) -> Option<Place> {
-        let path = if any_case { self.in_any_case(folder, name)? } else { folder.join(name) };
+        let path = if any_case { self.in_any_case(folder, name)? } else { join(folder, name.as_ref()) };
         let exists = |path: &PathBuf| match fs::metadata(path) {
             Ok(metadata) => !metadata.is_dir(),
             // Going on would silently take another file of the same name; reading this one reports the cause.
@@ -99,9 +99,10 @@ impl Search {
             match component {
                 Component::Normal(part) if !path.join(part).exists() => {
                     let listing = self.listings.entry(path.clone()).or_insert_with_key(|folder| list(folder));
-                    path.push(listing.get(&part.to_string_lossy().to_lowercase())?);
+                    path = join(&path, listing.get(&part.to_string_lossy().to_lowercase())?);
                 }
-                _ => path.push(component),
+                Component::Prefix(_) | Component::RootDir => path.push(component),
+                _ => path = join(&path, component.as_os_str()),
             }
         }
         Some(path)
@@ -114,6 +115,16 @@ impl Search {
         };
         (format!("<{name}/{}>", files[file].0), files[file].1)
     }
+}
+
+/// Joins with `/` on every host, since the result reaches the output through `__FILE__` and line tables.
+fn join(folder: &Path, name: &OsStr) -> PathBuf {
+    let mut path = folder.as_os_str().to_owned();
+    if path.as_encoded_bytes().last().is_some_and(|&last| !std::path::is_separator(last.into())) {
+        path.push("/");
+    }
+    path.push(name);
+    path.into()
 }
 
 /// The folders that exist and are not yet in `seen`.

@@ -19,7 +19,7 @@ impl Default for Spellings {
 
 impl Spellings {
     /// Makes the token whose kind and text these are.
-    #[inline]
+    #[inline(always)]
     pub fn token(&mut self, names: &mut Names, kind: TokenKind, text: &[u8], location: Location) -> Token {
         let mut token = Token::new(kind, location);
         match kind {

@@ -63,6 +63,14 @@ impl Token {
     }
 }
 
+impl TokenKind {
+    /// Whether such a token has no place in a program once it is preprocessed.
+    #[inline]
+    pub(crate) fn is_stray(self) -> bool {
+        matches!(self, TokenKind::Other | TokenKind::Hash | TokenKind::HashHash)
+    }
+}
+
 macro_rules! token_kinds {
     ($($(#[$doc:meta])* $other:ident,)* ; $($punctuator:ident $text:literal)*) => {
         /// Digraphs have the kinds of the punctuators that they stand for.

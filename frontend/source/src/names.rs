@@ -1,8 +1,8 @@
 //! Interned identifiers.
 
 use hashbrown::HashTable;
-use rustc_hash::FxHasher;
-use std::hash::Hasher;
+use rustc_hash::FxBuildHasher;
+use std::hash::BuildHasher;
 
 /// An identifier. Names are numbered densely from zero, so a `Vec` indexed by [`Name::index`] serves as a map.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -27,11 +27,21 @@ pub struct Names {
     text: String,
 }
 
-/// The hash is kept so that growing the table does not read the text again.
+/// Most names are short enough to be told apart by their entries alone.
 struct Entry {
-    hash: u32,
+    key: Key,
     name: Name,
 }
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(Rust, packed(4))]
+struct Key {
+    /// All the bytes of a short name, or a hash of a longer one.
+    digest: u64,
+    length: u32,
+}
+
+const LONGEST_SHORT_NAME: usize = 8;
 
 impl Default for Names {
     fn default() -> Names {
@@ -45,15 +55,15 @@ impl Names {
     }
 
     /// Interns UTF-8 bytes, which are only validated the first time that they are seen.
-    #[inline]
+    #[inline(always)]
     pub fn intern_bytes(&mut self, text: &[u8]) -> Name {
-        let hash = hash(text);
-        self.find(hash, text).unwrap_or_else(|| self.insert(hash, text))
+        let key = Key::of(text);
+        self.find(key, text).unwrap_or_else(|| self.insert(key, text))
     }
 
     /// The name with this text, if one was interned.
     pub fn get(&self, text: &str) -> Option<Name> {
-        self.find(hash(text.as_bytes()), text.as_bytes())
+        self.find(Key::of(text.as_bytes()), text.as_bytes())
     }
 
     #[inline]
@@ -71,31 +81,40 @@ impl Names {
         self.bounds[name.index()] as usize..self.bounds[name.index() + 1] as usize
     }
 
-    #[inline]
-    fn find(&self, hash: u32, text: &[u8]) -> Option<Name> {
-        let matches = |entry: &Entry| entry.hash == hash && self.text.as_bytes()[self.range(entry.name)] == *text;
-        self.table.find(widen(hash), matches).map(|entry| entry.name)
+    #[inline(always)]
+    fn find(&self, key: Key, text: &[u8]) -> Option<Name> {
+        let has_text = |name| text.len() <= LONGEST_SHORT_NAME || self.text.as_bytes()[self.range(name)] == *text;
+        self.table.find(key.hash(), |entry| entry.key == key && has_text(entry.name)).map(|entry| entry.name)
     }
 
     #[inline(never)]
-    fn insert(&mut self, hash: u32, text: &[u8]) -> Name {
+    fn insert(&mut self, key: Key, text: &[u8]) -> Name {
         let name = Name::from_index(self.count());
         self.text.push_str(std::str::from_utf8(text).expect("the lexer validates identifiers"));
         self.bounds.push(self.text.len() as u32);
-        self.table.insert_unique(widen(hash), Entry { hash, name }, |entry| widen(entry.hash));
+        self.table.insert_unique(key.hash(), Entry { key, name }, |entry| entry.key.hash());
         name
     }
 }
 
-#[inline]
-fn hash(text: &[u8]) -> u32 {
-    let mut hasher = FxHasher::default();
-    hasher.write(text);
-    hasher.finish() as u32
-}
+impl Key {
+    #[inline(always)]
+    fn of(text: &[u8]) -> Key {
+        let digest = match (text.first_chunk(), text.last_chunk()) {
+            _ if text.len() > LONGEST_SHORT_NAME => FxBuildHasher.hash_one(text),
+            (Some(&first), Some(&last)) => {
+                u64::from(u32::from_le_bytes(first)) << 32 | u64::from(u32::from_le_bytes(last))
+            }
+            _ if text.is_empty() => 0,
+            _ => u32::from_le_bytes([text[0], text[text.len() / 2], text[text.len() - 1], 0]).into(),
+        };
+        Key { digest, length: text.len() as u32 }
+    }
 
-/// The table reads both the lowest and the highest bits of a hash.
-#[inline]
-fn widen(hash: u32) -> u64 {
-    u64::from(hash) << 32 | u64::from(hash)
+    /// Both halves of a full product, since the table reads a hash's lowest and highest bits.
+    #[inline(always)]
+    fn hash(self) -> u64 {
+        let product = u128::from(self.digest) * 0x9e37_79b9_7f4a_7c15;
+        (product >> 64) as u64 ^ product as u64
+    }
 }

@@ -28,7 +28,7 @@ pub fn compiler_headers(target: &Target) -> &'static [Folder] {
     if target.architecture == Architecture::X86_64 { &COMPILER_HEADERS } else { &COMPILER_HEADERS[..1] }
 }
 
-pub static COMPILER_HEADERS: [Folder; 2] = [folder!("include"), folder!("intrinsics")];
+static COMPILER_HEADERS: [Folder; 2] = [folder!("include"), folder!("intrinsics")];
 
 /// The ISO C library's headers, for a machine with no C library files.
 pub static LIBC_HEADERS: Folder = folder!("libc");

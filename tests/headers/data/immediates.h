@@ -82,3 +82,4 @@ int _mm_cmpistrz(__m128i __a, __m128i __b, int __n);
 int _mm_cmpestrz(__m128i __a, int __a_length, __m128i __b, int __b_length, int __n);
 __m512i _mm512_mask_shuffle_epi32(__m512i __kept, __mmask16 __k, __m512i __a, int __n);
 __m512i _mm512_maskz_alignr_epi8(__mmask64 __k, __m512i __a, __m512i __b, int __n);
+__m256i _mm512_cvtps_ph(__m512 __a, int __n);

@@ -4,6 +4,7 @@
 #include <intrin.h>
 #include <float.h>
 #include <malloc.h>
+#undef OPAQUE
 #include "check.h"
 
 __attribute__((target("avx2"))) static int wide_sum(void) {

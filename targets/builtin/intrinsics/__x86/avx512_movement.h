@@ -104,10 +104,44 @@ __CASTS512(d, pd)
         return __join512##K(__two_##quarter(__a, __n), __two_##quarter(__b, __n >> 4)); \
     }
 
-__PARTS(i, epi32, i32x4, i32x8)
-__PARTS(i, epi64, i64x2, i64x4)
-__PARTS(, ps, f32x4, f32x8)
-__PARTS(d, pd, f64x2, f64x4)
+/* The masked forms of an operation whose name starts with _mm512_, but whose result has R bits. */
+#define __MASKED_PART(R, K, B, suffix, name) \
+    __WIDE __m##R##K _mm512_mask_##name(__m##R##K __kept, __mask##R##_##B __k, __m512##K __a, int __n) { \
+        return __AT##R(mask_mov_##suffix)(__kept, __k, _mm512_##name(__a, __n)); \
+    } \
+    __WIDE __m##R##K _mm512_maskz_##name(__mask##R##_##B __k, __m512##K __a, int __n) { \
+        return __AT##R(maskz_mov_##suffix)(__k, _mm512_##name(__a, __n)); \
+    }
+#define __MASKED_WITH_PART(K, B, suffix, name, Part) \
+    __MASKED_AS(512, K, B, suffix, name, (__m512##K __a, Part __b, int __n), (__a, __b, __n))
+
+#define __ALL_PARTS(K, B, suffix, quarter, half) \
+    __PARTS(K, suffix, quarter, half) \
+    __MASKED_PART(128, K, B, suffix, extract##quarter##_##suffix) \
+    __MASKED_PART(256, K, B, suffix, extract##half##_##suffix) \
+    __MASKED_WITH_PART(K, B, suffix, insert##quarter, __m128##K) \
+    __MASKED_WITH_PART(K, B, suffix, insert##half, __m256##K) \
+    __MASKED_WITH_PART(K, B, suffix, shuffle_##quarter, __m512##K) \
+    __MASKED_AS(512, K, B, suffix, broadcast_##quarter, (__m128##K __a), (__a))
+
+__ALL_PARTS(i, 32, epi32, i32x4, i32x8)
+__ALL_PARTS(i, 64, epi64, i64x2, i64x4)
+__ALL_PARTS(, 32, ps, f32x4, f32x8)
+__ALL_PARTS(d, 64, pd, f64x2, f64x4)
+
+#define _mm512_cvtps_ph(a, n) __extension__({ \
+        __m512 __a512 = (a); \
+        __join256i(_mm256_cvtps_ph(__low512(__a512), n), _mm256_cvtps_ph(__high512(__a512), n)); \
+    })
+
+/* Each lane has a bit for each lower lane that equals it. */
+#define __CONFLICTS(W, B) \
+    __INTRINSIC __m##W##i __AT##W(conflict_epi##B)(__m##W##i __a) __BY_LANE(__m##W##i, __epu##W##_##B, \
+        __AT##W(movepi##B##_mask)((__m##W##i)((__epu##W##_##B)__a == ((__epu##W##_##B)__a)[__i])) & ((1 << __i) - 1)) \
+    __MASKED1(W, B, conflict_epi##B)
+
+__EVERY_WIDTH(__CONFLICTS, 32)
+__EVERY_WIDTH(__CONFLICTS, 64)
 
 #define __PERMUTATION_NAMES1(a) _MM_PERM_##a##A, _MM_PERM_##a##B, _MM_PERM_##a##C, _MM_PERM_##a##D
 #define __PERMUTATION_NAMES2(a) \

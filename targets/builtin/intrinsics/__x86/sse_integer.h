@@ -12,10 +12,10 @@ __SETTERS(_mm_set_epi32, _mm_setr_epi32, __m128i, __v4si, int, 4)
 __INTRINSIC __m128i _mm_set_epi64x(long long __high, long long __low) {
     return __extension__(__m128i){ __low, __high };
 }
-__INTRINSIC __m128i _mm_set1_epi8(char __a) { return (__m128i)(__extension__(__v16qi){ 0 } | __a); }
-__INTRINSIC __m128i _mm_set1_epi16(short __a) { return (__m128i)(__extension__(__v8hi){ 0 } | __a); }
-__INTRINSIC __m128i _mm_set1_epi32(int __a) { return (__m128i)(__extension__(__v4si){ 0 } | __a); }
-__INTRINSIC __m128i _mm_set1_epi64x(long long __a) { return _mm_setzero_si128() | __a; }
+__INTRINSIC __m128i _mm_set1_epi8(char __a) { return (__m128i)__SIMD(__v16qi, "splat", __a); }
+__INTRINSIC __m128i _mm_set1_epi16(short __a) { return (__m128i)__SIMD(__v8hi, "splat", __a); }
+__INTRINSIC __m128i _mm_set1_epi32(int __a) { return (__m128i)__SIMD(__v4si, "splat", __a); }
+__INTRINSIC __m128i _mm_set1_epi64x(long long __a) { return __SIMD(__m128i, "splat", __a); }
 
 __INTRINSIC __m128i _mm_cvtsi32_si128(int __a) { return (__m128i)__SIMD(__v4si, "scalar_to_vector", __a); }
 __INTRINSIC __m128i _mm_cvtsi64_si128(long long __a) { return __SIMD(__m128i, "scalar_to_vector", __a); }
