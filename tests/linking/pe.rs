@@ -9,6 +9,7 @@ fn a_program_is_relocatable_protected_and_has_no_timestamp() {
     project.write("hello.c", HELLO).gantry("hello.c").succeeds();
     let headers = project.binutil("objdump", "-p a.exe").succeeds();
     assert_has(&headers, &["DYNAMIC_BASE", "HIGH_ENTROPY_VA", "NX_COMPAT", "DIR64", "(Windows CUI)", "1970"]);
+    assert_lacks(&project.subcommand("dump a.exe").succeeds(), &[".debug_info"]);
     let options =
         "--stack,0x800000,--disable-nxcompat,--image-base=0x150000000,--major-image-version,3,--insert-timestamp";
     project.gantry(&format!("hello.c -Wl,{options}")).env("SOURCE_DATE_EPOCH", "1000000000").succeeds();

@@ -170,3 +170,30 @@ fn objects_merge_into_one() {
         assert_eq!(project.program("by-gcc.exe").succeeds(), EXPECTED);
     }
 }
+
+#[test]
+fn a_link_takes_more_objects_than_may_be_open_at_once() {
+    for platform in Platform::ALL {
+        let project = Project::new(platform);
+        project.write("hello.c", HELLO).write("part.c", "static int unused;").gcc("-c hello.c part.c").succeeds();
+        let parts: Vec<String> = (0..200).map(|index| format!("{index}.o")).collect();
+        parts.iter().for_each(|name| _ = project.write(name, project.folder.read("part.o")));
+        let link = project.gantry("hello.o -o out.exe");
+        let mut limited = project.command(gantry_test_support::tool("prlimit", "util-linux"), "--nofile=100");
+        limited.arg(link.get_program()).args(link.get_args()).args(parts).succeeds();
+        assert_eq!(project.program("out.exe").succeeds(), "hello\n");
+    }
+}
+
+#[test]
+fn beginners_programs_work_on_windows() {
+    let by_hand = "__declspec(dllimport) int __cdecl __attribute__((__nothrow__)) printf(const char *, ...);\n\
+        int main(void) { printf(\"x%d\", 1); }";
+    let project = Project::new(Platform::Windows);
+    for target in ["", MSVC] {
+        project.write("a.c", "void main() { printf(\"x\"); }").gantry(&format!("{target} a.c")).succeeds();
+        assert_eq!(project.program("a.exe").finish().stdout, "x");
+        assert_eq!(project.write("a.c", by_hand).output_of(&format!("{target} -w a.c")), "x1");
+    }
+    assert_eq!(project.output_of("-w a.c -fuse-ld=bfd"), "x1");
+}

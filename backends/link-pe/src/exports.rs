@@ -23,9 +23,6 @@ pub(crate) struct Export {
     pub is_private: bool,
 }
 
-/// A DLL that marks nothing for export exports all its globals, except those of these archives and objects.
-const RUNTIME_FILES: &str = "libgantry- libmingw32. libmingwex. libmoldname. libmsvcr libucrt libgcc. libgcc_eh. \
-    libstdc++. libsupc++. libssp. libclang_rt. crt1.o crt2.o dllcrt1.o dllcrt2.o crtbegin.o crtend.o";
 const NEVER_EXPORTED: &[&str] = &["DllMain", "DllMainCRTStartup", "DllEntryPoint", "impure_ptr", "_fmode", "environ"];
 
 impl Export {
@@ -79,6 +76,7 @@ impl Linker<'_> {
         self.exports = exports;
     }
 
+    /// A DLL that marks nothing for export exports all its own globals.
     fn is_exported_by_default(&self, symbol: &Symbol) -> bool {
         let name = symbol.name;
         if !symbol.is_global || symbol.object == LINKER || NEVER_EXPORTED.iter().any(|never| never.as_bytes() == name) {
@@ -89,13 +87,11 @@ impl Linker<'_> {
                 || name.ends_with(b"_iname")
                 || self.placed(&[IMPORT_PREFIX, name].concat()).is_some_and(|slot| self[slot].object != LINKER);
         let object = &self[symbol.object];
-        let file = object.file.rsplit(['/', '\\']).next().unwrap_or_default();
+        let file = object.file_name();
         let is_excluded =
             |library: &String| library == "ALL" || file.strip_suffix(".a") == Some(library) || file == library;
         let in_excluded_library = object.member.is_some() && self.options.excluded_libraries.iter().any(is_excluded);
-        !belongs_to_import
-            && !in_excluded_library
-            && !RUNTIME_FILES.split_whitespace().any(|known| file.starts_with(known))
+        !belongs_to_import && !in_excluded_library && !object.is_runtime()
     }
 
     /// Gives each export that has no ordinal the lowest free one, and returns the exports' indices by ordinal.

@@ -39,7 +39,7 @@ impl<'a> Linker<'a> {
         let file = PeFile64::parse(data)?;
         ensure!(file.architecture() == Architecture::X86_64, "it is for another processor than x86-64");
         let table = file.export_table()?.context("it exports nothing")?;
-        let file_name = self[object].file.rsplit(['/', '\\']).next().unwrap_or_default().as_bytes();
+        let file_name = self[object].file_name().as_bytes();
         let dll = table.name_from_pointer(table.directory().name.get(LE)).unwrap_or(file_name);
         let is_code = |address: u32| {
             let section = file.section_table().section_containing(address);

@@ -4,9 +4,10 @@ use crate::model::{Linker, Object, Offer, text};
 use crate::options::{InputName, Modifiers};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use object::read::archive::{ArchiveFile, ArchiveMember, ArchiveOffset};
-use object::{FileKind, ReadCache, ReadRef, pe};
+use object::{FileKind, ReadCache, pe};
 use rustc_hash::FxHashSet;
 use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 type Data<'a> = &'a ReadCache<File>;
@@ -87,11 +88,15 @@ impl<'a> Linker<'a> {
             return if modifiers.whole_archive { self.load_all_members(archive) } else { Ok(()) };
         }
         let name: &'a str = self.store.bytes.alloc_str(&path.to_string_lossy());
-        let data = self.open(path)?;
-        if data.read_bytes_at(0, 2) == Ok(b"!<") {
-            return self.load_archive(path, name, data, modifiers);
+        let unreadable = || format!("cannot read '{name}'");
+        let mut file = File::open(path).with_context(unreadable)?;
+        let mut bytes = Vec::new();
+        file.by_ref().take(2).read_to_end(&mut bytes).with_context(unreadable)?;
+        if bytes == b"!<" {
+            return self.load_archive(path, name, self.store.files.alloc(ReadCache::new(file)), modifiers);
         }
-        let bytes = read_all(data).with_context(|| format!("cannot read '{name}'"))?;
+        file.read_to_end(&mut bytes).with_context(unreadable)?;
+        let bytes: &'a [u8] = self.store.contents.alloc(bytes);
         let has_extension = |wanted: &str| path.extension().is_some_and(|found| found.eq_ignore_ascii_case(wanted));
         if has_extension("def") {
             return self.load_definition_file(name, bytes);
@@ -101,11 +106,6 @@ impl<'a> Linker<'a> {
             return Ok(());
         }
         self.load_binary(Object { file: name, member: None, group: 0 }, bytes)
-    }
-
-    fn open(&self, path: &Path) -> Result<Data<'a>> {
-        let file = File::open(path).with_context(|| format!("cannot read '{}'", path.display()))?;
-        Ok(self.store.files.alloc(ReadCache::new(file)))
     }
 
     fn load_binary(&mut self, object: Object<'a>, data: &'a [u8]) -> Result<()> {
@@ -164,16 +164,12 @@ impl<'a> Linker<'a> {
             let Ok(data) = std::fs::read(&path) else {
                 bail!("cannot read '{}', a member of '{name}'", path.display())
             };
-            self.store.bytes.alloc_extend(data)
+            self.store.contents.alloc(data)
         } else {
             member.data(archive.data).map_err(|_| damaged(name))?
         };
         self.load_binary(Object { file: name, member: Some(member.name()), group: index + 1 }, data)
     }
-}
-
-fn read_all(data: Data<'_>) -> Option<&[u8]> {
-    data.read_bytes_at(0, data.len().ok()?).ok()
 }
 
 fn damaged(name: &str) -> anyhow::Error {

@@ -7,8 +7,11 @@ const ALWAYS_KEPT: &[&[u8]] = &[b".ctors", b".dtors", b".CRT", b".tls", b".rsrc"
 
 impl Linker<'_> {
     pub fn mark_live_chunks(&mut self) {
+        // The C library's debug information is most of a small program, and of little use alone.
+        let is_debugged = self.chunks.iter().any(|chunk| chunk.is_debug() && !self[chunk.object].is_runtime());
         let is_root = |chunk: &Chunk| {
             chunk.retention == Retention::Ordinary
+                && (is_debugged || !chunk.is_debug())
                 && (!self.options.gc_sections || ALWAYS_KEPT.iter().any(|name| chunk.name.starts_with(name)))
         };
         let mut pending: Vec<ChunkId> = self.chunk_ids().filter(|id| is_root(&self[*id])).collect();

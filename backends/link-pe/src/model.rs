@@ -18,10 +18,11 @@ pub(crate) const READ_ONLY: u32 = pe::IMAGE_SCN_CNT_INITIALIZED_DATA | pe::IMAGE
 pub(crate) const WRITABLE: u32 = READ_ONLY | pe::IMAGE_SCN_MEM_WRITE;
 pub(crate) const ZEROED: u32 = pe::IMAGE_SCN_CNT_UNINITIALIZED_DATA | pe::IMAGE_SCN_MEM_READ | pe::IMAGE_SCN_MEM_WRITE;
 
-/// Owns the bytes that the rest of the link borrows. Files are read piece by piece, as they are needed.
+/// Owns the bytes that the rest of the link borrows. Archives stay open, and are read as members are needed.
 #[derive(Default)]
 pub(crate) struct Store {
     pub files: Arena<ReadCache<File>>,
+    pub contents: Arena<Vec<u8>>,
     pub bytes: Arena<u8>,
 }
 
@@ -172,6 +173,19 @@ index!(SymbolId, Symbol, symbols);
 
 /// The owner of what the linker makes.
 pub(crate) const LINKER: ObjectId = ObjectId(0);
+
+impl<'a> Object<'a> {
+    pub fn file_name(&self) -> &'a str {
+        self.file.rsplit(['/', '\\']).next().unwrap_or_default()
+    }
+
+    /// Whether it is part of the C library or of a compiler's runtime.
+    pub fn is_runtime(&self) -> bool {
+        const NAMES: &str = "libgantry- libmingw32. libmingwex. libmoldname. libmsvcr libucrt libgcc. libgcc_eh. \
+            libstdc++. libsupc++. libssp. libclang_rt. crt1.o crt2.o crt2u.o dllcrt1.o dllcrt2.o crtbegin.o crtend.o";
+        NAMES.split_whitespace().any(|known| self.file_name().starts_with(known))
+    }
+}
 
 impl<'a> Chunk<'a> {
     pub fn new(name: &'a [u8], characteristics: u32, alignment: u32, data: impl Into<Cow<'a, [u8]>>) -> Chunk<'a> {

@@ -62,7 +62,7 @@ impl<'a> Runtime<'a> {
             let source = scratch.path().join(folder).join(name);
             let object = source.with_extension("o");
             let arguments = [&common[..], &[source.into(), "-o".into(), object.clone().into()]].concat();
-            (self.compile)(&arguments).with_context(|| format!("cannot build Gantry's runtime ({folder}/{name})"))?;
+            (self.compile)(&arguments).with_context(|| format!("in Gantry's own {folder}/{name}"))?;
             Ok(fs::read(object)?)
         };
         names.par_iter().map(compile).collect()

@@ -1,5 +1,5 @@
 _Thread_local int per_thread = 41;
-int common_variable __attribute__((common));
+int common_variable __attribute__((common, aligned(64)));
 
 int unused_function(void) { return 5; }
 __attribute__((weak)) int overridden(void) { return 2; }

@@ -44,7 +44,6 @@ BETWEEN(hf, xf)
 BETWEEN(xf, tf)
 #endif
 
-#if HAS_HALF
 WITH_INTEGER(hf, ti)
 BETWEEN(hf, sf)
 BETWEEN(hf, df)
@@ -52,4 +51,3 @@ BETWEEN(hf, tf)
 
 di __eqhf2(hf left, hf right) { return __extendhfsf2(left) != __extendhfsf2(right); }
 di __nehf2(hf left, hf right) { return __eqhf2(left, right); }
-#endif

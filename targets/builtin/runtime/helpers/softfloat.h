@@ -45,9 +45,7 @@ void __gantry_raise_invalid(void);
 ACCESSORS(sf)
 ACCESSORS(df)
 ACCESSORS(tf)
-#if HAS_HALF
 ACCESSORS(hf)
-#endif
 #if HAS_X87
 ACCESSORS(xf)
 #endif

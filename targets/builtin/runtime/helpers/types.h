@@ -11,13 +11,12 @@ typedef unsigned unsi;
 typedef u64 undi;
 typedef u128 unti;
 
+typedef _Float16 hf;
 typedef float sf;
 typedef double df;
 
 #ifdef __x86_64__
-typedef _Float16 hf;
 typedef __float128 tf;
-#define HAS_HALF 1
 #else
 typedef long double tf;
 #endif
