@@ -103,3 +103,30 @@ fn assembly_text_is_only_for_x86_64() {
     }
     assert_eq!(scratch.names(), ["a.c", "b.s"]);
 }
+
+#[test]
+fn a_windows_handler_finds_its_data() {
+    let scratch = Scratch::new();
+    let main = ".globl main; .seh_proc main\n\
+        main: sub $40, %rsp; .seh_stackalloc 40; .seh_endprologue\n\
+        .seh_handler __C_specific_handler, @except\n\
+        .seh_handlerdata; .long 1; .rva .Ltry, .Lcatch; .long 1; .rva .Lcatch\n\
+        .text; .Ltry: ud2\n\
+        .Lcatch: xor %eax, %eax; add $40, %rsp; ret; .seh_endproc\n";
+    scratch.write("a.s", main);
+    scratch.inside(Platform::Windows.gantry()).args(["a.s", "-o", "a.exe"]).succeeds();
+    Platform::Windows.program(scratch.path("a.exe")).succeeds();
+}
+
+#[test]
+fn included_files_come_from_the_include_folders() {
+    let scratch = Scratch::new();
+    scratch.write("some folder/skip.inc", "SKIP = 2\n");
+    scratch.write("some folder/bytes", "\r\nyes\0no");
+    let main = ".include \"skip.inc\"\n.globl main\n\
+        main: push %rax; lea 1f(%rip), %rdi; call puts; pop %rcx; xor %eax, %eax; ret\n\
+        1: .incbin \"bytes\", SKIP, 4\n";
+    scratch.write("a.s", main);
+    scratch.gantry().args(["-Isome folder", "a.s", "-o", "a"]).succeeds();
+    assert_eq!(Platform::Linux.program(scratch.path("a")).succeeds(), "yes\n");
+}

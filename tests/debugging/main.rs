@@ -222,3 +222,23 @@ fn the_other_targets_describe_the_same_program() {
         check_inlined_chain(&program, platform);
     }
 }
+
+#[test]
+fn the_text_of_a_module_keeps_it_all() {
+    let program = Program::new("program.c");
+    program.scratch.gantry().args(["-g", "--emit=clif", "a.c"]).succeeds();
+    program.scratch.gantry().args(["-g", "a.clif", "-o", "a.exe"]).succeeds();
+    inspect_and_change_variables(&program);
+}
+
+#[test]
+fn a_prefix_map_changes_every_path() {
+    let program = Program::new("inlined.c");
+    let folder = program.scratch.root().to_str().unwrap();
+    for option in ["-fdebug-prefix-map", "-ffile-prefix-map"] {
+        let flags = ["-g", "-c", &format!("{option}={folder}=/elsewhere"), &format!("{folder}/a.c")];
+        program.scratch.gantry().args(flags).succeeds();
+        let object = String::from_utf8_lossy(&program.scratch.read("a.o")).into_owned();
+        assert!(object.contains("/elsewhere/a.c") && !object.contains(folder), "{option}");
+    }
+}

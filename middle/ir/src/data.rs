@@ -19,6 +19,8 @@ bitflags::bitflags! {
         const READ_ONLY = 1 << 0;
         /// Its address means nothing, so it may share storage with equal data.
         const MERGEABLE = 1 << 1;
+        /// Its address serves only loads and stores that name it directly, so no other pointer reaches it.
+        const UNADDRESSED = 1 << 2;
     }
 }
 

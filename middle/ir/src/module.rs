@@ -42,6 +42,8 @@ bitflags::bitflags! {
         const NO_MATH_ERRNO = 1 << 4;
         /// A pointer that was dereferenced may still be null: `-fno-delete-null-pointer-checks`.
         const NULL_IS_VALID = 1 << 5;
+        /// The rounding mode may change: `-frounding-math`.
+        const ROUNDING_MATH = 1 << 6;
     }
 }
 
