@@ -28,7 +28,7 @@ fn agrees_with_gcc(platform: Platform) {
         for level in ["-O0", "-O2"] {
             let side = ["-DSELF=gantry", "-DOTHER=gcc", "-DMAIN", level, "-o", "gantry.o"];
             scratch.inside(platform.gantry()).args(flags).args(side).succeeds();
-            scratch.inside(platform.gcc()).args(["gcc.o", "gantry.o", "-o", "both.exe"]).succeeds();
+            scratch.inside(platform.gantry()).args(["gcc.o", "gantry.o", "-o", "both.exe"]).succeeds();
             let finished = platform.program(scratch.path("both.exe")).finish();
             let report = finished.stdout;
             assert!(report == "done\n", "seed {seed} at {level}:\n{report}\nThe program:\n{source}");
@@ -44,4 +44,14 @@ fn linux_agrees_with_gcc() {
 #[test]
 fn windows_agrees_with_mingw() {
     agrees_with_gcc(Platform::Windows);
+}
+
+#[test]
+fn aarch64_agrees_with_gcc() {
+    agrees_with_gcc(Platform::Aarch64);
+}
+
+#[test]
+fn riscv64_agrees_with_gcc() {
+    agrees_with_gcc(Platform::Riscv64);
 }

@@ -15,7 +15,7 @@ int printf(const char *, ...), fflush(void *);
 #else
 #define OTHER_CONVENTION
 #endif
-#ifndef __FLT16_MAX__
+#ifdef __riscv
 #define _Float16 float
 #endif
 #define TEXT_(a) #a

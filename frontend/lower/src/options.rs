@@ -36,6 +36,8 @@ pub struct Options {
     pub no_builtin: bool,
     /// `-ffast-math`
     pub fast_math: bool,
+    /// `-frounding-math`
+    pub rounding_math: bool,
     /// `-fmath-errno`
     pub math_errno: bool,
     /// `-fdelete-null-pointer-checks`
@@ -78,6 +80,7 @@ impl Default for Options {
             jump_tables: true,
             no_builtin: false,
             fast_math: false,
+            rounding_math: false,
             math_errno: true,
             delete_null_pointer_checks: true,
             features: CpuFeatures::default(),

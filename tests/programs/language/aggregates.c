@@ -35,7 +35,7 @@ typedef short __attribute__((may_alias)) Any;
 OPAQUE static int through_may_alias(int *whole, Any *half) { *whole = 1; *half = 2; return *whole; }
 OPAQUE static int through_bytes(Small *small, char *byte) { small->a = 1; *byte = 3; return small->a; }
 
-struct __attribute__((packed)) Bits { char a : 3; unsigned long long b : 63; __int128 c : 127; _Bool d : 1; unsigned e : 17; };
+struct __attribute__((packed)) Bits { signed char a : 3; unsigned long long b : 63; __int128 c : 127; _Bool d : 1; unsigned e : 17; };
 
 int main(void) {
     Large large = {3, 4};

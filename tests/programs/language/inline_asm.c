@@ -1,4 +1,5 @@
 /* The operands of inline assembly reach their C objects. */
+// targets: linux windows musl
 #include "check.h"
 
 OPAQUE static int classify(int value) {
@@ -6,6 +7,13 @@ OPAQUE static int classify(int value) {
     return 1;
 negative: return -1;
 zero: return 0;
+}
+
+typedef int Wide __attribute__((vector_size(32)));
+__attribute__((target("avx2"))) static int through_barrier(void) {
+    Wide wide = {1, 2, 3, 4, 5, 6, 7, 8};
+    __asm__("" : "+x"(wide));
+    return wide[6];
 }
 
 int main(void) {
@@ -24,5 +32,6 @@ int main(void) {
     double root;
     __asm__("sqrtsd %1, %0" : "=x"(root) : "x"(81.0));
     CHECK(root == 9 && classify(-4) == -1 && classify(0) == 0 && classify(4) == 1);
+    CHECK(!__builtin_cpu_supports("avx2") || through_barrier() == 7);
     __asm__("xchg %ax, %ax");
 }

@@ -12,7 +12,7 @@ void never_reached(Aligned aligned) { if (0) variadic(0, aligned), forbidden(); 
 
 void over_aligned(Aligned aligned) { variadic(0, aligned); } // error: aligned to more than 16 bytes
 void huge(void) { char bytes[3000000000]; touch(bytes); } // error: too large for the stack
-void in_register(Wide *wide) { __asm__("" : "+x"(*wide)); } // error: cannot go in a register
+void in_register(Wide *wide) { __asm__("vsqrtps %0, %0" : "+x"(*wide)); } // error: cannot go in a register
 int unknown(void) { return __builtin_cpu_supports("teleport"); } // error: 'teleport'
 void calls(void) { forbidden(); } // error: attribute error: do not
 void also_calls(void) { frowned_upon(); } // warning: attribute warning: better not

@@ -10,10 +10,10 @@ __attribute__((weak)) int replaceable(void) { return 6; }
 
 /* The way that glibc wraps a function: the inline body calls the real one under another name. */
 #define WRAPPER extern inline __attribute__((gnu_inline, always_inline))
-int real_atoi(const char *) __asm__("atoi");
-WRAPPER int atoi(const char *text) { return real_atoi(text) + 1000; }
-long real_atol(const char *) __asm__("atol");
-extern inline __attribute__((gnu_inline)) long atol(const char *text) { return real_atol(text); }
+size_t real_strspn(const char *, const char *) __asm__("strspn");
+WRAPPER size_t strspn(const char *text, const char *set) { return real_strspn(text, set) + 1000; }
+size_t real_strcspn(const char *, const char *) __asm__("strcspn");
+extern inline __attribute__((gnu_inline)) size_t strcspn(const char *text, const char *set) { return real_strcspn(text, set); }
 WRAPPER int format(char *to, const char *pattern, ...) { sprintf(to, pattern, __builtin_va_arg_pack()); return __builtin_va_arg_pack_len(); }
 
 static int first(void) { static int same_name = 1; return same_name++; }
@@ -26,11 +26,14 @@ OPAQUE static int dereference_is_not_run(int *null) { return __builtin_constant_
 
 int main(void) {
     CHECK(by_label() == 4 && by_alias() == 4 && shown_number == 9 && replaceable() == 6 && &absent == NULL);
-    CHECK(atoi("5") == 1005 && atol("6") == 6);
+    const char *volatile word = "aab";
+    CHECK(strspn(word, "a") == 1002 && strcspn(word, "b") == 2);
     char text[20];
     CHECK(format(text, "%d %s", 1, "two") == 2 && !strcmp(text, "1 two"));
     CHECK(first() + second() + first() == 13 && literal[1] == 3 && !dereference_is_not_run(NULL));
     if (!__builtin_setjmp(resume)) leave(), abort();
+#ifdef __x86_64__
     __builtin_cpu_init();
     CHECK(__builtin_cpu_supports("sse2") && __builtin_cpu_supports("x86-64") && !(__builtin_cpu_is("intel") && __builtin_cpu_is("amd")));
+#endif
 }

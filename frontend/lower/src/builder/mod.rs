@@ -14,13 +14,14 @@ mod tidy;
 pub(crate) use memory::{Access, Address};
 pub(crate) use ssa::Variable;
 pub(crate) use switch::{Case, Switch};
+pub(crate) use tidy::placed_instructions;
 
 use cranelift_codegen::entity::SecondaryMap;
 use cranelift_codegen::ir::immediates::{Ieee16, Ieee32, Ieee64};
 use cranelift_codegen::ir::types::{F16, F32, F64, F128};
 use cranelift_codegen::ir::{
     AbiParam, Block, DataFlowGraph, FuncRef, GlobalValue, Inst, InstBuilder, InstBuilderBase, InstructionData,
-    MemFlagsData, Opcode, Signature, StackSlot, Type, Value,
+    MemFlags, MemFlagsData, Opcode, Signature, StackSlot, Type, Value,
 };
 use cranelift_codegen::isa::CallConv;
 use gantry_ir::{Body, Callee, InstFacts, InstFlags, Intrinsic, Position};
@@ -37,7 +38,10 @@ pub(crate) struct Builder {
     blocks: SecondaryMap<Block, flow::BlockState>,
     variables: ssa::Variables,
     slot_addresses: SecondaryMap<StackSlot, Option<(Block, Value)>>,
+    /// A slot's address for all of its accesses, in the entry block.
+    lasting_addresses: SecondaryMap<StackSlot, Option<Value>>,
     symbol_addresses: SecondaryMap<GlobalValue, Option<(Block, Value)>>,
+    memory_flags: MemFlags,
     intrinsics: FxHashMap<(Intrinsic, Option<Type>), FuncRef>,
 }
 
@@ -52,6 +56,7 @@ impl Builder {
             function.dfg.append_block_param(entry, parameter.value_type);
         }
         let variables = ssa::Variables::new(&mut function.dfg);
+        let memory_flags = function.dfg.mem_flags.insert_unchecked(Builder::MEMORY_FLAGS);
         let mut blocks = SecondaryMap::<Block, flow::BlockState>::new();
         blocks[entry].is_needed = true;
         Builder {
@@ -61,7 +66,9 @@ impl Builder {
             blocks,
             variables,
             slot_addresses: SecondaryMap::new(),
+            lasting_addresses: SecondaryMap::new(),
             symbol_addresses: SecondaryMap::new(),
+            memory_flags,
             intrinsics: FxHashMap::default(),
         }
     }
@@ -70,8 +77,8 @@ impl Builder {
     pub fn finish(mut self) -> Body {
         self.bypass_empty_blocks();
         let flow = tidy::remove_unreachable_blocks(&mut self.body.func);
-        self.variables.resolve(&mut self.body.func, &flow);
-        tidy::remove_unused_instructions(&mut self.body);
+        let passed = self.variables.resolve(&mut self.body.func, &flow);
+        tidy::remove_unused_instructions(&mut self.body, passed.into_iter());
         self.body
     }
 

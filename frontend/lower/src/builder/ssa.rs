@@ -72,16 +72,19 @@ impl Variables {
         Variables { histories: PrimaryMap::new(), nursery: dfg.make_block() }
     }
 
-    pub fn resolve(&self, function: &mut Function, flow: &Flow) {
+    /// Gives the values that branches now pass.
+    pub fn resolve(&self, function: &mut Function, flow: &Flow) -> Vec<Value> {
         let mut resolver = None;
         for (variable, history) in &self.histories {
             if history.events.iter().any(|event| !event.is_assignment) {
                 resolver.get_or_insert_with(|| Resolver::new(function, flow)).resolve(function, variable, history);
             }
         }
-        if let Some(resolver) = resolver {
-            resolver.pass_arguments(function);
-        }
+        let Some(mut resolver) = resolver else { return Vec::new() };
+        resolver.pass_arguments(function);
+        let passed = resolver.arguments.iter().map(|argument| function.dfg.resolve_aliases(argument.2)).collect();
+        function.dfg.resolve_all_aliases();
+        passed
     }
 }
 
@@ -193,7 +196,7 @@ impl<'a> Resolver<'a> {
         value
     }
 
-    fn pass_arguments(mut self, function: &mut Function) {
+    fn pass_arguments(&mut self, function: &mut Function) {
         self.arguments.sort_by_key(|&(branch, target, _)| (branch, target));
         let dfg = &mut function.stencil.dfg;
         for arguments in self.arguments.chunk_by(|a, b| a.0 == b.0) {

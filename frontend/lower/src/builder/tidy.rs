@@ -1,7 +1,7 @@
 //! Removes what was built and then turned out not to be needed.
 
 use cranelift_codegen::dominator_tree::DominatorTree;
-use cranelift_codegen::entity::SecondaryMap;
+use cranelift_codegen::entity::EntityRef;
 use cranelift_codegen::flowgraph::ControlFlowGraph;
 use cranelift_codegen::ir::{Function, Inst, Value};
 use gantry_ir::{Body, InstFlags};
@@ -25,19 +25,25 @@ pub(super) fn remove_unreachable_blocks(function: &mut Function) -> Flow {
     Flow { graph, dominators }
 }
 
-/// Also replaces each alias with the value that it stands for.
-pub(super) fn remove_unused_instructions(body: &mut Body) {
-    body.func.dfg.resolve_all_aliases();
-    let mut uses = SecondaryMap::<Value, u32>::with_capacity(body.func.dfg.num_values());
-    let mut insts = Vec::with_capacity(body.func.dfg.num_insts());
-    for inst in body.insts() {
-        body.func.dfg.inst_values(inst).for_each(|value| uses[value] += 1);
-        insts.push(inst);
+/// The instructions that are in the function, in the order in which they were built. That is quicker than
+/// following the layout, and a value comes before its uses in it too.
+pub(crate) fn placed_instructions(function: &Function) -> impl DoubleEndedIterator<Item = Inst> {
+    (0..function.dfg.num_insts()).map(Inst::new).filter(|&inst| function.layout.inst_block(inst).is_some())
+}
+
+/// `passed` are the arguments of branches. There must be no aliases.
+pub(super) fn remove_unused_instructions(body: &mut Body, passed: impl Iterator<Item = Value>) {
+    let function = &mut body.func;
+    let mut uses = vec![0u32; function.dfg.num_values()];
+    let insts: Vec<Inst> = placed_instructions(function).collect();
+    passed.for_each(|value| uses[value.index()] += 1);
+    for &inst in &insts {
+        function.dfg.inst_args(inst).iter().for_each(|value| uses[value.index()] += 1);
     }
     for &inst in insts.iter().rev() {
         let results = body.func.dfg.inst_results(inst);
-        if !results.is_empty() && results.iter().all(|&result| uses[result] == 0) && !has_effects(body, inst) {
-            body.func.dfg.inst_args(inst).iter().for_each(|&value| uses[value] -= 1);
+        if !results.is_empty() && results.iter().all(|result| uses[result.index()] == 0) && !has_effects(body, inst) {
+            body.func.dfg.inst_args(inst).iter().for_each(|value| uses[value.index()] -= 1);
             body.func.layout.remove_inst(inst);
         }
     }

@@ -15,11 +15,18 @@ struct Statement {
     asm: InlineAsm,
     arguments: Vec<Value>,
     outputs: Vec<(Place, Piece)>,
+    /// It has no instructions and ties no operands, so it cannot tell where they are.
+    is_barrier: bool,
 }
 
 /// In a basic statement these characters mean nothing, but in the module's templates they do.
 fn escape(template: &str) -> String {
     template.chars().flat_map(|c| matches!(c, '%' | '{' | '|' | '}').then_some('%').into_iter().chain([c])).collect()
+}
+
+/// Whether an input shares the place of an output.
+fn is_tied(operand: &AsmOperand) -> bool {
+    operand.constraint.starts_with(|c: char| c.is_ascii_digit() || c == '[')
 }
 
 impl Lowering<'_> {
@@ -33,7 +40,8 @@ impl Lowering<'_> {
             is_volatile: source.is_volatile,
             ..InlineAsm::default()
         };
-        let mut statement = Statement { asm, ..Statement::default() };
+        let is_barrier = source.template.trim().is_empty() && !source.inputs.iter().any(is_tied);
+        let mut statement = Statement { asm, is_barrier, ..Statement::default() };
         source.outputs.iter().for_each(|operand| self.asm_output(operand, &mut statement));
         source.inputs.iter().for_each(|operand| self.asm_input(operand, &mut statement));
 
@@ -65,7 +73,7 @@ impl Lowering<'_> {
 
     fn asm_output(&mut self, operand: &AsmOperand, statement: &mut Statement) {
         let place = self.place(operand.expr);
-        let Some(piece) = self.register_piece(operand, place.shape) else {
+        let Some(piece) = self.register_piece(operand, place.shape, statement) else {
             let address = self.address_of(place);
             statement.arguments.push(self.builder.pointer(address));
             return statement.asm.operands.push(self.describe_operand(operand, AsmRole::MemoryOutput));
@@ -84,7 +92,7 @@ impl Lowering<'_> {
 
     fn asm_input(&mut self, operand: &AsmOperand, statement: &mut Statement) {
         let shape = self.shape_of(operand.expr);
-        let (argument, role) = if let Some(piece) = self.register_piece(operand, shape) {
+        let (argument, role) = if let Some(piece) = self.register_piece(operand, shape, statement) {
             let value = self.value(operand.expr);
             (self.to_piece(value, shape, piece), AsmRole::Input)
         } else {
@@ -97,7 +105,7 @@ impl Lowering<'_> {
     }
 
     /// How the operand fits in a register; `None` if it goes in memory.
-    fn register_piece(&mut self, operand: &AsmOperand, shape: Shape) -> Option<Piece> {
+    fn register_piece(&mut self, operand: &AsmOperand, shape: Shape, statement: &Statement) -> Option<Piece> {
         let size = shape.size(self.types);
         match shape.single_type() {
             _ if operand.is_memory => None,
@@ -105,7 +113,7 @@ impl Lowering<'_> {
             None if matches!(shape, Shape::Vector(_)) && size == 8 => Some(Piece::whole(ir::types::F64)),
             None if matches!(size, 1 | 2 | 4 | 8) => Some(Piece::whole(integer_holding(size))),
             None => {
-                if !operand.constraint.contains(['m', 'o', 'g', 'X']) {
+                if !statement.is_barrier && !operand.constraint.contains(['m', 'o', 'g', 'X']) {
                     self.error(format!(
                         "an 'asm' operand of {size} bytes cannot go in a register; use an \"m\" constraint"
                     ));
@@ -118,7 +126,7 @@ impl Lowering<'_> {
     fn describe_operand(&self, operand: &AsmOperand, role: AsmRole) -> gantry_ir::AsmOperand {
         let constraint = match self.assigned_register(operand.expr) {
             _ if matches!(role, AsmRole::MemoryInput | AsmRole::MemoryOutput) => "m".to_owned(),
-            Some(register) if !operand.constraint.starts_with(|c: char| c.is_ascii_digit() || c == '[') => {
+            Some(register) if !is_tied(operand) => {
                 let early_clobber = if operand.constraint.contains('&') { "&" } else { "" };
                 format!("{early_clobber}{{{}}}", register.trim_start_matches('%'))
             }

@@ -38,10 +38,7 @@ impl<'a> Lowering<'a> {
         let signature = self.signature_of(callee);
         let function = self.tree.direct_callee(callee).filter(|&id| self.types.is_function(self.tree[id].ty));
         let declared = function.map_or(DeclFlags::empty(), |id| self.tree[id].flags);
-        let target = match function {
-            Some(id) => Target::Direct(self.callee_entity(id)),
-            None => Target::Pointer(self.single(callee)),
-        };
+        let pointer = function.is_none().then(|| self.single(callee));
         let mut flags = InstFlags::empty();
         let is_defined_here = function.is_some_and(|id| self.tree[id].body().is_some());
         flags.set(InstFlags::VARIADIC_CALL, signature.is_variadic || !(signature.has_prototype || is_defined_here));
@@ -55,9 +52,11 @@ impl<'a> Lowering<'a> {
         }
         let values = self.evaluate_arguments(arguments, signature.abi, flags);
 
-        let outer_location = self.location;
+        let outer = (self.location, self.builder.position);
         self.locate(self.tree[expr].location);
         let named = if signature.is_variadic { signature.parameters.len() } else { values.len() };
+        let target = function.map(|id| Target::Direct(self.callee_entity(id, &values[named.min(values.len())..])));
+        let target = target.or(pointer.map(Target::Pointer)).expect("a call is direct or through a pointer");
         let call =
             Call { target, abi: signature.abi, arguments: &values, named, result: self.shape_of(expr), flags, home };
         if let Some(callee) = function.map(|id| &self.tree[id]) {
@@ -70,7 +69,7 @@ impl<'a> Lowering<'a> {
         if declared.contains(DeclFlags::NO_RETURN) {
             self.builder.trap(TRAP_UNREACHABLE);
         }
-        self.locate(outer_location);
+        (self.location, self.builder.position) = outer;
         result
     }
 
@@ -78,8 +77,19 @@ impl<'a> Lowering<'a> {
         self.types.signature(self.tree[callee].ty).expect("checking makes a callee a pointer to a function")
     }
 
-    fn callee_entity(&self, id: GlobalId) -> Entity<'a> {
-        if crate::module::has_private_inline_body(&self.tree[id]) { Entity::InlineBody(id) } else { Entity::Global(id) }
+    fn callee_entity(&mut self, id: GlobalId, extra_arguments: &[(Rvalue, Shape)]) -> Entity<'a> {
+        let callee = &self.tree[id];
+        let has_inline_body = crate::module::has_private_inline_body(callee);
+        let forwards = callee.flags.contains(DeclFlags::ALWAYS_INLINE) && callee.body().is_some();
+        // Inlining moves the CLIF arguments to other positions, which is right only for those of one word each.
+        let is_word = |(_, shape): &(Rvalue, Shape)| matches!(shape, Shape::Scalar(scalar) if scalar.size() <= 8);
+        if extra_arguments.iter().all(is_word) || !forwards {
+            return if has_inline_body { Entity::InlineBody(id) } else { Entity::Global(id) };
+        }
+        if !has_inline_body {
+            self.error("'__builtin_va_arg_pack ()' can only forward scalars of up to 8 bytes");
+        }
+        Entity::Global(id)
     }
 
     fn is_builtin(&self, expr: ExprId, wanted: Builtin) -> bool {

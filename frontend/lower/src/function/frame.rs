@@ -2,6 +2,7 @@
 
 use super::Lowering;
 use crate::StackProtector;
+use crate::abi::STACK_ALIGNMENT;
 use crate::builder::{Access, Address, POINTER, Variable};
 use crate::shape::Shape;
 use cranelift_codegen::ir::{StackSlot, Value};
@@ -79,12 +80,17 @@ impl Lowering<'_> {
     /// A slot that a debugger knows by the local's name, or for a hidden local by `$` and its index.
     fn slot_for(&mut self, id: LocalId, size: u64, alignment: u64) -> Address {
         let (local, slot) = (&self.tree[id], self.new_slot(size, alignment));
+        if self.unit.options.variables_in_memory && alignment <= STACK_ALIGNMENT {
+            self.builder.share_address(slot);
+        }
         let variable = match local.name {
             Some(name) => self.unit.context.names.text(name).to_owned(),
             None if self.is_array_length(local) => format!("${}", id.index()),
             None => return Address::of_slot(slot),
         };
-        self.builder.body.facts.slots[slot] = SlotFacts { variable, position: self.position(local.location) };
+        let position =
+            if local.location == self.location { self.builder.position } else { self.position(local.location) };
+        self.builder.body.facts.slots[slot] = SlotFacts { variable, position };
         Address::of_slot(slot)
     }
 

@@ -2,7 +2,7 @@
 //! the module is put together, so that nothing depends on which thread ran first.
 
 use super::Lowering;
-use crate::builder::{Address, POINTER};
+use crate::builder::{Address, POINTER, placed_instructions};
 use cranelift_codegen::entity::EntityRef;
 use cranelift_codegen::ir::{
     ExtFuncData, ExternalName, FuncRef, GlobalValue, GlobalValueData, InstBuilder, InstructionData, Signature,
@@ -84,7 +84,7 @@ impl<'a> References<'a> {
 
     pub(super) fn note_which_are_used(&mut self, body: &Body) {
         self.indices = FxHashMap::default();
-        for inst in body.insts() {
+        for inst in placed_instructions(&body.func) {
             let name = match body.func.dfg.insts[inst] {
                 InstructionData::Call { func_ref, .. } => &body.func.dfg.ext_funcs[func_ref].name,
                 InstructionData::UnaryGlobalValue { global_value, .. } => {

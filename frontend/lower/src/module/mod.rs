@@ -136,6 +136,7 @@ fn empty_module(unit: &Unit) -> Module {
     flags.set(ModuleFlags::SHARED, unit.relocation() == Relocation::Pic);
     flags.set(ModuleFlags::NO_BUILTIN, options.no_builtin);
     flags.set(ModuleFlags::FAST_MATH, options.fast_math);
+    flags.set(ModuleFlags::ROUNDING_MATH, options.rounding_math);
     flags.set(ModuleFlags::NO_MATH_ERRNO, options.fast_math || !options.math_errno);
     flags.set(ModuleFlags::NULL_IS_VALID, !options.delete_null_pointer_checks);
     Module {
