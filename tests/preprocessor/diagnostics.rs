@@ -66,6 +66,20 @@ fn a_warning_directive_speaks_even_in_a_system_header() {
 }
 
 #[test]
+fn pedantic_names_each_extension() {
+    let scratch = project("#define A(x, ...)\n#define B(x...)\nA(1)\n#embed \"main.c\" limit(1)\n#ident \"x\"\n");
+    for (standard, expected) in
+        [("-std=c89", &["1", "2", "3", "4", "5"][..]), ("-std=c17", &["2", "3", "4", "5"]), ("-std=c23", &["2", "5"])]
+    {
+        let errors = scratch.gantry().args(["-E", standard, "-pedantic-errors", "main.c"]).fails();
+        let lines: Vec<&str> =
+            errors.lines().filter_map(|line| line.strip_prefix("main.c:")?.split(':').next()).collect();
+        assert_eq!(lines, expected, "{errors}");
+    }
+    assert_eq!(scratch.gantry().args(["-E", "main.c"]).finish().stderr, "");
+}
+
+#[test]
 fn errors_stop_at_the_limit() {
     let errors = project("#error again\n".repeat(10)).gantry().args(["-E", "-fmax-errors=3", "main.c"]).fails();
     assert_eq!(errors.matches("error: #error again").count(), 3);

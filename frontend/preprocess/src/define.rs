@@ -2,7 +2,7 @@
 
 use crate::macros::{Definition, Form, Macro, MacroIndex, Span};
 use crate::token::flag;
-use crate::{Language, Preprocessor, Token, TokenKind, limits, warnings};
+use crate::{Edition, Language, Preprocessor, Token, TokenKind, limits, warnings};
 use gantry_source::{Diagnostic, Location, Name, Warning};
 
 /// Where a definition is wrong, and how.
@@ -132,6 +132,12 @@ impl Preprocessor<'_> {
             }
             let is_variadic = token.kind == TokenKind::Ellipsis;
             if is_variadic {
+                let (since, feature) = if name == self.words.va_args {
+                    (Some(Edition::C99), "a variadic macro")
+                } else {
+                    (None, "a named variadic parameter")
+                };
+                self.note_extension(since, token.location, feature);
                 token = self.lex();
             }
             match token.kind {

@@ -94,6 +94,19 @@ impl Preprocessor<'_> {
             self.pending.push(word);
             return Some(hash);
         }
+        match directive {
+            Some(Directive::Embed | Directive::Warning | Directive::Elif(Test::Defined | Test::Undefined)) => {
+                self.note_extension(Some(Edition::C23), word.location, &format!("#{}", self.text(word)));
+            }
+            Some(Directive::Include(Inclusion::Next | Inclusion::Once) | Directive::Ident) => {
+                self.note_extension(None, word.location, &format!("#{}", self.text(word)));
+            }
+            _ => {}
+        }
+        self.obey(directive, hash, word)
+    }
+
+    fn obey(&mut self, directive: Option<Directive>, hash: Token, word: Token) -> Option<Token> {
         let mut result = None;
         match directive {
             Some(Directive::Define | Directive::Undef) if self.options.language == Language::Preprocessed => {}

@@ -8,7 +8,7 @@
 use crate::macros::{Definition, Form, MacroIndex, Span};
 use crate::substitute::{Argument, Call};
 use crate::token::flag;
-use crate::{Preprocessor, Token, TokenKind, limits};
+use crate::{Edition, Preprocessor, Token, TokenKind, limits};
 use gantry_source::{Diagnostic, Location, Name};
 
 impl Preprocessor<'_> {
@@ -205,6 +205,9 @@ impl Preprocessor<'_> {
         if call.definition.is_variadic && given + 1 == wanted {
             call.arguments.push(Argument::new(Span::default(), false));
             call.omits_variadic = true;
+            if !self.context.sources.is_in_system_header(self.macros.get(index).location) {
+                self.note_extension(Some(Edition::C23), call.name.location, "giving no argument for '...'");
+            }
             return true;
         } else if given == wanted || (wanted == 0 && is_empty) {
             call.omits_variadic = is_empty && self.options.standard.gnu;

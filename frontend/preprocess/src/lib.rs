@@ -1,7 +1,7 @@
 //! The C preprocessor: a pull stream of compact tokens for the parser, or text for `-E`.
 //!
-//! A token passes through three layers: [`lexer`] cuts it from a file, [`directive`] obeys the directives around
-//! it, and [`expand`] replaces macro calls.
+//! A token passes through three layers: `lexer` cuts it from a file, `directive` obeys the directives around
+//! it, and `expand` replaces macro calls.
 
 mod builtin_macros;
 mod conditional;
@@ -36,7 +36,7 @@ pub use options::{Folder, Language, MacroOption, Options, Predefined, PrintMacro
 pub use standard::{Edition, Standard};
 pub use token::{Token, TokenKind};
 
-use gantry_source::{Context, Diagnostic, Location, Name, Names};
+use gantry_source::{Context, Diagnostic, Location, Name, Names, Warning};
 use gantry_targets::Target;
 use lexer::Lexer;
 use std::borrow::Cow;
@@ -230,6 +230,16 @@ impl<'a> Preprocessor<'a> {
             self.context.error(token.location, format!("expected {wanted}, found {}", self.describe(token)));
         }
         (token.kind == kind).then_some(token)
+    }
+
+    /// Under `-pedantic`, reports a feature that came with a later edition, or with none.
+    fn note_extension(&mut self, since: Option<Edition>, location: Location, feature: &str) {
+        let message = match since {
+            Some(edition) if self.options.standard.edition >= edition => return,
+            Some(edition) => format!("{feature} is an extension before {edition:?}"),
+            None => format!("{feature} is a GNU extension"),
+        };
+        self.context.warn(&Warning::PEDANTIC, location, message);
     }
 
     fn has_trigraphs(&self) -> bool {
