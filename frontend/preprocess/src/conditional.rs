@@ -100,10 +100,10 @@ impl Preprocessor<'_> {
             match self.directive_named(word) {
                 Some(Directive::If(_)) => depth += 1,
                 Some(Directive::Endif) if depth > 0 => depth -= 1,
-                Some(directive @ (Directive::Elif(_) | Directive::Else | Directive::Endif)) if depth == 0 => {
-                    if self.branch(word, directive) {
-                        return;
-                    }
+                Some(directive @ (Directive::Elif(_) | Directive::Else | Directive::Endif))
+                    if depth == 0 && self.branch(word, directive) =>
+                {
+                    return;
                 }
                 _ => {}
             }
