@@ -60,6 +60,10 @@ int main(int count, char **arguments) {
     struct { int a, b; } pairs[3] = { [0 ... 2].b = next(6) };
     CHECK(pairs[0].b == 6 && pairs[2].b == 6 && pairs[1].a == 0 && calls == 11);
     CHECK(offsetof(struct entry, values[count]) == sizeof(char *) + 4);
+#ifdef __OPTIMIZE__
+    enum { AFTER = limit + 1 };
+    CHECK(AFTER == 8);
+#endif
     CHECK(sine(0.0f) == 1 && sine(0) == 2 && sine(0.0i) == 3);
     return 0;
 }

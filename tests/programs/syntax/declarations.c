@@ -48,7 +48,7 @@ static int shadowing(int x) {
     T:
         x += sizeof(T) + value.T;
     }
-    for (enum { T = 10 } i = 0; i < 1; i++) x += T;
+    if (sizeof(enum { T = 10 })) x += T;
     return x + T;
 }
 
@@ -78,6 +78,8 @@ static size_t variable_lengths(int n, int matrix[n][n + 1]) {
     return sizeof *(char (*)[next()])0;
 }
 
+static void (__attribute__((noreturn)) *stopper(void))(void) { return abort; }
+
 typedef union { int *number; const char *text; } Either __attribute__((transparent_union));
 static int first_byte(Either either) { return *either.text; }
 typedef unsigned Byte __attribute__((mode(QI)));
@@ -85,9 +87,8 @@ typedef float Pair __attribute__((mode(V2SF)));
 
 #pragma pack(push, outer, 2)
 #pragma pack(push, 1)
-struct one { char c; int i; }
+struct one { char c; int i; };
 #pragma pack(pop)
-;
 struct two { char c; int i; };
 #pragma pack(push, 1)
 #pragma pack(pop, outer)
@@ -98,12 +99,12 @@ _Static_assert(sizeof(Byte) == 1 && (Byte)-1 > 0 && sizeof(Pair) == 8, "");
 int main(void) {
     int matrix[2][3];
     CHECK(shadowing(0) == 16);
-    CHECK(tag_scopes() == 7);
+    CHECK(tag_scopes() == 7 && stopper() == abort);
     CHECK(old_style(257, 0.5, matrix, 3) == 13.5);
     CHECK(variable_lengths(2, matrix) == 3);
     CHECK(first_byte("a") == 'a' && first_byte(&calls) == 3);
     bits.wide = 0xffffffffff;
-    CHECK(bits.narrow - 1 < 0 && bits.wide + 1 == 0);
+    CHECK(bits.narrow - 1 < 0 && bits.wide + 1 == 0 && ({ bits.narrow; }) - 1 < 0);
     CHECK(strcmp(__func__, "main") == 0 && __func__ == __func__);
     return 0;
 }

@@ -1,5 +1,6 @@
 // flags: -funsigned-char -fshort-enums -fpack-struct=2 -fms-extensions -mms-bitfields -fsingle-precision-constant
 // levels: -O0
+// targets: linux windows musl
 /* The options that change types, and Microsoft's extensions on every target. */
 enum small { SMALL = 200 };
 struct packed { char c; long long wide; };

@@ -89,7 +89,7 @@ const EXTENDED: &[(&str, &str)] = &[
         "ppPzz: __memcpy_chk __memmove_chk __mempcpy_chk  ppizz: __memset_chk  ssSz: __strcpy_chk __stpcpy_chk \
          __strcat_chk  ssSzz: __strncpy_chk __stpncpy_chk __strncat_chk  isizS.: __sprintf_chk \
          iszizS.: __snprintf_chk  isizSa: __vsprintf_chk  iszizSa: __vsnprintf_chk  iiS.: __printf_chk \
-         ipiS.: __fprintf_chk  iiSa: __vprintf_chk  ipiSa: __vfprintf_chk  RRi: powi",
+         ipiS.: __fprintf_chk  iiSa: __vprintf_chk  ipiSa: __vfprintf_chk  RRi: powi  vpp: __clear_cache",
     ),
 ];
 

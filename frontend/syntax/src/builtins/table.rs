@@ -100,7 +100,7 @@ pub enum Atomic {
 
 pub fn find(target: &Target, name: &str) -> Option<Kind> {
     let Some(name) = name.strip_prefix("__builtin_") else { return atomic(name) };
-    if name.starts_with("cpu_") && target.architecture != Architecture::X86_64 {
+    if (name.starts_with("cpu_") || name == "__clear_cache") && target.architecture != Architecture::X86_64 {
         return None;
     }
     let numeric = || bits(name).or_else(|| overflow(name)).or_else(|| float(name).map(Kind::Float));

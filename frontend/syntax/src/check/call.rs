@@ -60,7 +60,7 @@ impl Parser<'_, '_> {
         let advice = |parser: &Self| {
             let is_function =
                 |entity| matches!(entity, Entity::Global(id) if parser.types().is_function(parser.unit[id].ty));
-            format!("{}{}", parser.quote(name), parser.advice_for_undeclared(name, is_function, |_| true))
+            format!("{}{}", parser.quote(name), parser.advice_for_undeclared(name, is_function))
         };
         if self.text(name).starts_with("__builtin_") {
             error!(self, location, "the builtin {} is not supported", self.quote(name));

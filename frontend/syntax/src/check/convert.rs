@@ -84,7 +84,15 @@ impl Parser<'_, '_> {
     pub(crate) fn require_integer_constant(&mut self, expr: ExprId, what: &str) -> Option<(u128, Type)> {
         let expr = self.value(expr);
         let ty = self.type_of(expr);
-        let value = Evaluator::new(&self.unit, false).bits(expr).filter(|_| self.types().is_integer(ty));
+        let evaluate = |reads_objects| {
+            Evaluator::new(&self.unit, reads_objects).bits(expr).filter(|_| self.types().is_integer(ty))
+        };
+        let strict = evaluate(false);
+        // GCC knows the values of `const` objects when it optimizes, and programs come to rely on that.
+        let value = strict.or_else(|| evaluate(self.options.optimize));
+        if value != strict {
+            self.extension(self.location_of(expr), "the value of an object in an integer constant expression");
+        }
         if value.is_none() && !self.is_invalid(expr) {
             error!(self, self.location_of(expr), "{what} is not an integer constant");
         }
@@ -198,7 +206,7 @@ impl Parser<'_, '_> {
                 ExprKind::Load(place) | ExprKind::Assign { place, .. } | ExprKind::Update { place, .. } => {
                     return self.bit_field_of_place(place);
                 }
-                ExprKind::Comma(_, last) => expr = last,
+                ExprKind::Comma(_, last) | ExprKind::Statements { value: Some(last), .. } => expr = last,
                 _ => return None,
             }
         }

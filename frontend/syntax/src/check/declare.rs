@@ -281,7 +281,7 @@ impl Parser<'_, '_> {
 
     /// Until C23, the first clause of a `for` declares only automatic objects.
     pub(crate) fn check_loop_declarations(&mut self, location: Location) {
-        let is_other = |entity| matches!(entity, Entity::Global(_) | Entity::Typedef(_));
+        let is_other = |entity| matches!(entity, Entity::Global(_) | Entity::Typedef(_) | Entity::Enumerator(_));
         if self.edition() < Edition::C23
             && self.scopes.innermost().iter().any(|it| is_other(it.entity) && !self.is_implicit(it.entity))
         {

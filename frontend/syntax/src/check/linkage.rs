@@ -219,7 +219,8 @@ impl Parser<'_, '_> {
         let Some(linkage) = linkage.filter(|&linkage| linkage != self.unit[id].linkage) else { return };
         let flags = self.unit[id].flags;
         let was_guessed = flags.contains(DeclFlags::IMPLICIT | DeclFlags::LIBRARY);
-        if !was_guessed && !(self.has_gnu_inline_rules(id) && self.is_inline_only(id)) {
+        let was_replaceable = self.has_gnu_inline_rules(id) && self.is_inline_only(id);
+        if !was_guessed && !was_replaceable {
             let (later, earlier) =
                 if linkage == Linkage::Internal { ("static", "non-static") } else { ("non-static", "static") };
             let message =

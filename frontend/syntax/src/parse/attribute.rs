@@ -264,7 +264,10 @@ impl Parser<'_, '_> {
 
     pub(super) fn attribute_specifier(&mut self, set: &mut AttributeSet) -> Parse<()> {
         let (open, close, count) = match self.keyword() {
-            Keyword::Ignored => return Ok(_ = self.advance()),
+            Keyword::Ignored => {
+                self.advance();
+                return Ok(());
+            }
             Keyword::Attribute => (TokenKind::LeftParen, TokenKind::RightParen, 2),
             Keyword::Declspec => (TokenKind::LeftParen, TokenKind::RightParen, 1),
             _ => (TokenKind::LeftBracket, TokenKind::RightBracket, 2),
@@ -301,7 +304,8 @@ impl Parser<'_, '_> {
             Some(meaning) => {
                 let has_arguments = self.eat(TokenKind::LeftParen) && !self.eat(TokenKind::RightParen);
                 if !has_arguments {
-                    return Ok(self.bare_attribute(set, meaning, name, location));
+                    self.bare_attribute(set, meaning, name, location);
+                    return Ok(());
                 }
                 self.nested(|parser| parser.attribute_arguments(set, meaning, name, location))?;
                 return self.expect(TokenKind::RightParen).map(drop);

@@ -37,11 +37,13 @@ impl Parser<'_, '_> {
             }
             (TokenKind::Semicolon, _) => {
                 self.advance();
-                Ok(self.extension(location, "an extra ';' outside a function"))
+                self.extension(location, "an extra ';' outside a function");
+                Ok(())
             }
             (TokenKind::RightBrace, _) => {
                 self.syntax_error(location, "'}' has no matching '{'".to_owned());
-                Ok(_ = self.advance())
+                self.advance();
+                Ok(())
             }
             _ => self.declaration(),
         }
@@ -57,7 +59,8 @@ impl Parser<'_, '_> {
         if self.at(TokenKind::Semicolon) {
             self.check_empty_declaration(&specifiers);
             self.emit_sizes(sizes);
-            return Ok(_ = self.advance());
+            self.advance();
+            return Ok(());
         }
         let mut declarator = self.declarator(&specifiers, Naming::Required)?;
         if declarator.parameters.is_some()
@@ -94,6 +97,9 @@ impl Parser<'_, '_> {
     fn check_empty_declaration(&mut self, specifiers: &Specifiers) {
         let Specifiers { ty, storage, location, .. } = *specifiers;
         match specifiers.source {
+            _ if specifiers.attributes.flags.contains(DeclFlags::INLINE) => {
+                error!(self, location, "'inline' in a declaration of nothing")
+            }
             TypeSource::Tagged if self.types().record(ty).is_some_and(|record| record.tag.is_none()) => {
                 warning!(self, REQUIRED, location, "an unnamed struct or union that declares nothing");
             }

@@ -181,7 +181,12 @@ impl Parser<'_, '_> {
     fn inner_attributes(&mut self, declarator: &mut Declarator) -> Parse<Option<Derivation>> {
         let set = &mut declarator.attributes;
         let outer = (std::mem::take(&mut set.type_flags), std::mem::take(&mut set.alignment));
+        let outer_flags = set.flags;
         self.more_attributes(set)?;
+        // Before a `*` they are about the function that is pointed to, not the one that is declared.
+        if self.at(TokenKind::Star) {
+            set.flags -= (DeclFlags::NO_RETURN | DeclFlags::CONST | DeclFlags::PURE | DeclFlags::MALLOC) - outer_flags;
+        }
         let (abi, alignment, may_alias) = (set.abi(), set.alignment, set.type_flags.contains(TypeFlags::MAY_ALIAS));
         (set.type_flags, set.alignment) = (outer.0 | set.type_flags & TypeFlags::PACKED, outer.1);
         Ok((abi.is_some() || alignment != 0 || may_alias).then_some(Derivation::Attributes {

@@ -43,7 +43,8 @@ impl Parser<'_, '_> {
             let place = self.global_reference(original, location);
             self.unit[id].ty = self.type_of(place);
             let copy = self.node(ExprKind::Load(place), self.type_of(place).unqualified(), location);
-            return Ok(self.set_initializer(id, Initializer::Value(copy)));
+            self.set_initializer(id, Initializer::Value(copy));
+            return Ok(());
         }
         let is_empty = self.at(TokenKind::LeftBrace) && self.peek().kind == TokenKind::RightBrace;
         if self.types().has_variable_size(ty) && !is_empty {
@@ -53,7 +54,8 @@ impl Parser<'_, '_> {
         if !self.at(TokenKind::LeftBrace) && !self.types().is_array(ty) || value.is_some() {
             let value = value.map_or_else(|| self.value_expression(), Ok)?;
             let value = self.convert_for(Purpose::Initialization, value, ty);
-            return Ok(self.set_initializer(id, Initializer::Value(value)));
+            self.set_initializer(id, Initializer::Value(value));
+            return Ok(());
         }
         let mut builder = Builder::new(ty, false, false);
         let result = self.initializer(&mut builder, None);
@@ -150,7 +152,8 @@ impl Parser<'_, '_> {
             return Err(self.expected("',' or '}'"));
         }
         self.open_braces -= 1;
-        Ok(_ = self.advance())
+        self.advance();
+        Ok(())
     }
 
     fn braced_scalar(&mut self, builder: &mut Builder, slot: Slot, location: Location) -> Parse<()> {
@@ -354,7 +357,8 @@ impl Parser<'_, '_> {
             }
             if !matches!(self.token.kind, TokenKind::Dot | TokenKind::LeftBracket) {
                 // Old GNU C leaves the `=` out after an index.
-                return Ok(_ = self.eat(TokenKind::Equal));
+                self.eat(TokenKind::Equal);
+                return Ok(());
             }
             self.enter_designated(builder, frames)?;
         }
@@ -366,7 +370,8 @@ impl Parser<'_, '_> {
             error!(self, self.token.location, "a designator cannot be applied to {}", self.show(slot.ty));
             return Err(Abandoned);
         };
-        Ok(frames.push(frame))
+        frames.push(frame);
+        Ok(())
     }
 
     fn designate_member(&mut self, builder: &mut Builder, frames: &mut Frames, name: Name, at: Location) -> Parse<()> {

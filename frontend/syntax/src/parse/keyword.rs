@@ -274,8 +274,8 @@ pub fn register_keywords(preprocessor: &mut Preprocessor, options: &LanguageOpti
     }
 }
 
-/// The keywords that a misspelt name may have been meant as.
-pub fn spellings<'a>(wanted: impl Fn(Keyword) -> bool) -> impl Iterator<Item = &'a str> {
+/// The keywords that a misspelt name may have been meant as. Too many names are near `for` to suggest that.
+pub fn spellings<'a>() -> impl Iterator<Item = &'a str> {
     let is_common = |mode| matches!(mode, Mode::Always | Mode::GnuOrSince(_));
-    KEYWORDS.iter().filter(move |entry| is_common(entry.2) && wanted(entry.1)).map(|entry| entry.0)
+    KEYWORDS.iter().filter(move |entry| is_common(entry.2) && entry.1 != Keyword::For).map(|entry| entry.0)
 }

@@ -94,24 +94,19 @@ impl Parser<'_, '_> {
             error!(self, location, "structured exception handling ({}) is not supported", self.quote(name));
             return Err(Abandoned);
         }
-        let advice = self.advice_for_undeclared(name, |entity| !matches!(entity, Entity::Tag(_)), |_| true);
+        let advice = self.advice_for_undeclared(name, |entity| !matches!(entity, Entity::Tag(_)));
         self.scopes.bind(name, Entity::Undeclared, location);
         Ok(invalid!(self, location, "{} undeclared{advice}", self.quote(name)))
     }
 
     /// Names the header that declares `name`, or else something in scope that is spelt like it.
-    pub(crate) fn advice_for_undeclared(
-        &self,
-        name: Name,
-        entities: impl Fn(Entity) -> bool,
-        keywords: impl Fn(Keyword) -> bool,
-    ) -> String {
+    pub(crate) fn advice_for_undeclared(&self, name: Name, entities: impl Fn(Entity) -> bool) -> String {
         if let Some(header) = crate::builtins::header_of(self.text(name)) {
             return format!("; it is declared in <{header}>");
         }
         let bindings =
             self.scopes.all().filter(|binding| binding.entity != Entity::Undeclared && entities(binding.entity));
-        self.suggestion(name, bindings.map(|binding| self.text(binding.name)).chain(keyword::spellings(keywords)))
+        self.suggestion(name, bindings.map(|binding| self.text(binding.name)).chain(keyword::spellings()))
     }
 
     fn generic_selection(&mut self) -> Parse<ExprId> {

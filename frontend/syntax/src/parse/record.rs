@@ -130,7 +130,8 @@ impl Parser<'_, '_> {
             Keyword::StaticAssert => return self.static_assertion(),
             _ if self.at(TokenKind::Semicolon) => {
                 let location = self.advance();
-                return Ok(self.extension(location, "an extra ';' among members"));
+                self.extension(location, "an extra ';' among members");
+                return Ok(());
             }
             _ => {}
         }
@@ -148,7 +149,8 @@ impl Parser<'_, '_> {
             }
         }
         if self.at(TokenKind::RightBrace) {
-            return Ok(warning!(self, REQUIRED, self.previous_location, "no ';' after the last member"));
+            warning!(self, REQUIRED, self.previous_location, "no ';' after the last member");
+            return Ok(());
         }
         self.expect(TokenKind::Semicolon).map(drop)
     }

@@ -215,7 +215,7 @@ impl Parser<'_, '_> {
     pub(super) fn report_unknown_type(&mut self, name: Name) {
         let advice = match self.scopes.tag(name, false) {
             Some(tagged) => format!("; did you mean {}?", self.show(tagged)),
-            None => self.advice_for_undeclared(name, |entity| matches!(entity, Entity::Typedef(_)), |_| true),
+            None => self.advice_for_undeclared(name, |entity| matches!(entity, Entity::Typedef(_))),
         };
         error!(self, self.token.location, "unknown type name {}{advice}", self.quote(name));
     }
