@@ -22,8 +22,8 @@ fn each_kind_of_edit_keeps_a_programs_behaviour() {
 
 #[test]
 fn a_module_pass_adds_clones_and_deletes_for_each_target() {
-    let (scratch, expected) = (with_sample(), format!("one\n{}", sample_output()));
-    for platform in Platform::ALL {
+    let (scratch, expected) = (with_sample(), format!("one\n-5 -5.0\n{}", sample_output()));
+    for platform in Platform::ALL.into_iter().chain(Platform::PORTS) {
         let mut compiler = scratch.inside(platform.gantry());
         compiler.args(["--passes=everything", &plugin("exercise.c"), "sample.c", "-o", "sample.exe"]).succeeds();
         assert_eq!(platform.program(scratch.path("sample.exe")).succeeds(), expected);

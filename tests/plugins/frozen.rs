@@ -41,7 +41,7 @@ fn every_frozen_declaration_is_unchanged() {
 
 #[test]
 fn plugins_that_gcc_and_clang_built_against_the_frozen_header_run() {
-    let (scratch, expected) = (with_sample(), format!("one\n{}", sample_output()));
+    let (scratch, expected) = (with_sample(), format!("one\n-5 -5.0\n{}", sample_output()));
     for compiler in ["gcc", "clang-19"] {
         let mut build = scratch.inside(tool(compiler, compiler));
         build

@@ -45,6 +45,10 @@ fn changes_are_printed_as_diffs() {
     let [old, new] = ["--- caller before shrink", "+++ caller after shrink"];
     assert_eq!(marked.collect::<Vec<_>>(), [old, new, "-    v0 = iconst.i32 1", old, new, "-    v1 = iconst.i32 2"]);
     assert_eq!(messages(probe("shrink").args(["-w", "--print-changed", "--filter-functions=callee"])), "");
+    assert_mentions(
+        &messages(probe("shrink").args(["--print-changed", "--filter-functions=kaller"])),
+        &["did you mean 'caller'?"],
+    );
 }
 
 #[test]

@@ -39,6 +39,10 @@ pub fn verify(module: &ir::Module) -> Result<(), Error> {
 impl Pipeline {
     /// After an error the module is of no further use.
     pub fn run(&self, module: &mut ir::Module, record: &Record, services: &Services) -> Result<(), Error> {
+        record.phase("run passes", || self.run_stages(module, record, services))
+    }
+
+    fn run_stages(&self, module: &mut ir::Module, record: &Record, services: &Services) -> Result<(), Error> {
         let states = (0..self.step_count).map(|_| Mutex::default()).collect();
         let manager = Manager { pipeline: self, services, watcher: Watcher::new(self, record, services.log), states };
         if let Some(debug) = &mut module.debug {

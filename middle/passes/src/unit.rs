@@ -16,7 +16,7 @@ pub struct Unit<'m> {
     /// Its `bodies` are only those that are not in the tables.
     pub module: &'m mut ir::Module,
     entries: Table<Symbol, Entry>,
-    convention: OnceLock<CallConv>,
+    abi: OnceLock<Abi>,
     /// The triple and the source's name.
     names: OnceLock<[&'static CStr; 2]>,
 }
@@ -31,7 +31,7 @@ struct Entry {
 
 impl<'m> Unit<'m> {
     pub fn new(module: &'m mut ir::Module) -> Unit<'m> {
-        let mut unit = Unit { module, entries: Table::default(), convention: OnceLock::new(), names: OnceLock::new() };
+        let mut unit = Unit { module, entries: Table::default(), abi: OnceLock::new(), names: OnceLock::new() };
         unit.entries.0.resize_with(unit.module.symbols.len(), Entry::default);
         unit
     }
@@ -64,12 +64,13 @@ impl<'m> Unit<'m> {
         Some(self.entries.get(symbol)?.name.get_or_init(|| intern(self.symbol(symbol).name())))
     }
 
-    /// The convention of C functions.
+    pub fn abi(&self) -> Abi {
+        *self.abi.get_or_init(|| Target::find(&self.module.triple).map_or(Abi::SystemV, |target| target.abi))
+    }
+
+    /// The convention of C functions. Cranelift calls every ELF system's `system_v`.
     pub fn convention(&self) -> CallConv {
-        *self.convention.get_or_init(|| match Target::find(&self.module.triple).map(|target| target.abi) {
-            Ok(Abi::Win64) => CallConv::Win64,
-            _ => CallConv::SystemV,
-        })
+        if self.abi() == Abi::Win64 { CallConv::Win64 } else { CallConv::SystemV }
     }
 
     pub fn target(&self) -> TargetInfo {

@@ -306,8 +306,9 @@ typedef struct GantryOp {
     uint8_t code;
     /* A symbol, slot, constant, intrinsic, assembly statement or atomic operation. */
     uint32_t entity;
-    /* A number, an offset, or a call's signature. A call built with the signature "none" gets one made from its
-       arguments and `ty`, in the target's convention. */
+    /* A number, an offset, or a call's signature. A call built with the signature "none" gets one made from its scalar
+       arguments and `ty`, by the target's ABI: `I8` and `I16` pass as unsigned, and the floating-point arguments of a
+       variadic callee as unnamed ones. */
     int64_t imm;
 } GantryOp;
 
@@ -736,6 +737,9 @@ enum {
     GANTRY_DATA_READ_ONLY = 1,
     /* Its address means nothing, so it may share storage with equal data. */
     GANTRY_DATA_MERGEABLE = 2,
+    /* Its address serves only loads and stores that name it directly, so no other pointer reaches it. A pass that uses
+       the address otherwise clears this. */
+    GANTRY_DATA_UNADDRESSED = 4,
 };
 
 /* Options that change what the module's code means. */
@@ -753,6 +757,8 @@ enum {
     GANTRY_MODULE_NO_MATH_ERRNO = 16,
     /* `-fno-delete-null-pointer-checks` */
     GANTRY_MODULE_NULL_IS_VALID = 32,
+    /* `-frounding-math`: the rounding mode may change, so an operation that rounds has the effect of reading. */
+    GANTRY_MODULE_ROUNDING_MATH = 64,
 };
 
 /* What is known about a symbol. */

@@ -17,7 +17,8 @@ records! {
         /// A symbol, slot, constant, intrinsic, assembly statement or atomic operation.
         entity: u32,
         /// A number, an offset, or a call's signature. A call built with the signature "none" gets one made from its
-        /// arguments and `ty`, in the target's convention.
+        /// scalar arguments and `ty`, by the target's ABI: `I8` and `I16` pass as unsigned, and the floating-point
+        /// arguments of a variadic callee as unnamed ones.
         imm: i64,
     }
 }

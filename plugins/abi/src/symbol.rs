@@ -106,6 +106,9 @@ flags! {
         READ_ONLY = 0,
         /// Its address means nothing, so it may share storage with equal data.
         MERGEABLE = 1,
+        /// Its address serves only loads and stores that name it directly, so no other pointer reaches it. A pass that
+        /// uses the address otherwise clears this.
+        UNADDRESSED = 2,
     }
 
     /// Options that change what the module's code means.
@@ -122,6 +125,8 @@ flags! {
         NO_MATH_ERRNO = 4,
         /// `-fno-delete-null-pointer-checks`
         NULL_IS_VALID = 5,
+        /// `-frounding-math`: the rounding mode may change, so an operation that rounds has the effect of reading.
+        ROUNDING_MATH = 6,
     }
 }
 

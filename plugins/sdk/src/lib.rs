@@ -31,6 +31,7 @@
 mod boundary;
 
 mod analysis;
+mod blocks;
 mod builder;
 mod edit;
 mod function;

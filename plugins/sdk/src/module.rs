@@ -159,9 +159,12 @@ impl Module {
     /// A function's body. `None` if it has none, if it is the one being edited, and in a parallel pass for those that
     /// are run alongside this one. In a bottom-up pass, callees outside a cycle are always there, and finished.
     pub fn body(&self, symbol: Symbol) -> Option<&Function> {
+        if symbol == self.edited {
+            return None;
+        }
         let body = host!(body(symbol)).cast::<Function>();
         // SAFETY: only the edited function changes while the module is borrowed, and `Function` is transparent.
-        (symbol != self.edited).then(|| unsafe { body.as_ref() })?
+        unsafe { body.as_ref() }
     }
 
     /// The functions that have a body, in order.

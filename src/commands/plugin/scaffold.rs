@@ -51,7 +51,7 @@ const RUST: Files = with_sources! {
     ("gantry/sdk/Cargo.toml", include_str!("templates/rust/sdk.toml")),
     ;
     "abi": "analysis" "codes" "describe" "facts" "function" "handles" "host" "lib" "op" "opcodes" "pass" "symbol";
-    "sdk": "analysis" "boundary" "builder" "edit" "function" "lib" "map" "module" "registry" "report";
+    "sdk": "analysis" "blocks" "boundary" "builder" "edit" "function" "lib" "map" "module" "registry" "report";
 };
 
 pub fn run(Arguments { lang, name: folder }: Arguments) -> Result<()> {

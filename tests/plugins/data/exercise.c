@@ -138,10 +138,16 @@ static void edit_module(void *state) {
     GantryPlace end = gantry_at_end(f->entry);
     GantryValue text = gantry_load(f, end, gantry_target().pointer_type, gantry_symbol_addr(f, end, table), 8);
     gantry_call(f, end, gantry_declare_function("puts", 0), GANTRY_I32, &text, 1);
+    GantryValue wide = gantry_iconst(f, end, GANTRY_I64, 0x7fffffffb), args[3];
+    args[0] = gantry_string(f, end, "%d %.1f\n");
+    args[1] = gantry_unary(f, end, GANTRY_OP_IREDUCE, GANTRY_I32, wide);
+    args[2] = gantry_unary(f, end, GANTRY_OP_FCVT_FROM_SINT, GANTRY_F64, args[1]);
+    gantry_call(f, end, gantry_declare_function("printf", GANTRY_FUNCTION_VARIADIC), GANTRY_I32, args, 3);
     EXPECT(strstr(gantry_function_text(f), "only outlined"));
     gantry_return(f, end, NULL, 0);
     EXPECT(strstr(gantry_function_text(f), "@puts"));
-    EXPECT(gantry_has_feature(greet, "sse2") && !gantry_has_feature(GANTRY_NONE, "avx512f"));
+    EXPECT(gantry_has_feature(greet, "sse2") == (strncmp(gantry_target().triple, "x86_64", 6) == 0));
+    EXPECT(!gantry_has_feature(GANTRY_NONE, "avx512f"));
     EXPECT(strcmp(gantry_file_name(gantry_symbol_info(twin).position.file), gantry_target().source_name) == 0);
 }
 

@@ -62,7 +62,7 @@ int main(int argc, char **argv) {
     char text[16];
     int assembled;
     (void)argv;
-    __asm__("leal 5(%1), %0" : "=r"(assembled) : "r"(argc));
+    __asm__("" : "=r"(assembled) : "0"(argc + 5));
     __atomic_fetch_add(&shared, 5u, __ATOMIC_SEQ_CST);
     __sync_val_compare_and_swap(&shared, 5u, 9u);
     strcpy(text, names[argc]);

@@ -45,10 +45,12 @@ ALWAYS int checked(int x) {
 
 ALWAYS size_t room(void *pointer) { return __builtin_object_size(pointer, 0); }
 
+#ifdef __x86_64__
 ALWAYS int add_immediate(int x, const int amount) {
     __asm__("addl %1, %0" : "+r"(x) : "i"(amount > 2 ? amount * 2 : 1) : "cc");
     return x;
 }
+#endif
 
 int main(int argc, char **argv) {
     struct big big = {{0, 0, 0, 0, 0, 5}};
@@ -66,7 +68,7 @@ int main(int argc, char **argv) {
     CHECK(checked(argc) == 1 && checked(5) == 5);
     CHECK(room(*argv) == (size_t)-1 && __builtin_object_size(*argv, 2) == 0);
     CHECK(room(text + 4) == 60 || room(text + 4) == (size_t)-1);
-#ifdef __OPTIMIZE__
+#if defined __OPTIMIZE__ && defined __x86_64__
     CHECK(add_immediate(argc, 3) == 7);
 #endif
     return 0;

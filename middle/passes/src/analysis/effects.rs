@@ -12,10 +12,11 @@ fn when(condition: bool, effects: Effects) -> Effects {
     if condition { effects } else { Effects::EMPTY }
 }
 
-pub fn effects(func: &Func, inst: Inst, symbols: &Symbols) -> Effects {
+pub fn effects(func: &Func, inst: Inst, symbols: &Symbols, module: ir::ModuleFlags) -> Effects {
     let op = func.op(inst);
     let volatile = || when(func.facts[inst].flags.contains(InstFlags::VOLATILE), Effects::ORDERED);
     match op.opcode {
+        _ if module.contains(ir::ModuleFlags::ROUNDING_MATH) && rounds(op) => Effects::READS,
         opcode if opcode.is_load() => {
             let flags = op.mem_flags();
             volatile()
@@ -38,6 +39,17 @@ pub fn effects(func: &Func, inst: Inst, symbols: &Symbols) -> Effects {
         | Opcode::SetPinnedReg => Effects::ORDERED,
         _ => Effects::EMPTY,
     }
+}
+
+/// Whether the result depends on the rounding mode.
+fn rounds(op: Op) -> bool {
+    use {Intrinsic as I, Opcode as O};
+    matches!(op.opcode, O::Fadd | O::Fsub | O::Fmul | O::Fdiv | O::Sqrt | O::Fma | O::Nearest)
+        || matches!(op.opcode, O::Fdemote | O::Fvdemote | O::FcvtFromSint | O::FcvtFromUint)
+        || matches!(
+            op.intrinsic(),
+            Some(I::X87Add | I::X87Sub | I::X87Mul | I::X87Div | I::X87Sqrt | I::X87ToF32 | I::X87ToF64)
+        )
 }
 
 fn call_effects(func: &Func, op: Op, symbols: &Symbols) -> Effects {

@@ -1,9 +1,9 @@
 //! The host functions that edit a function. Each checks what it is given, and then trusts it.
 
-use super::{array, edit, intern, read, record, serve, text};
+use super::{array, calls, edit, intern, read, record, serve, text};
 use crate::Checked;
 use crate::function::numbers::Code;
-use crate::function::{Func, Operands, Values};
+use crate::function::{Func, Operands, Types, Values};
 use crate::required::{inline, obstacle};
 use crate::scope::Scope;
 use crate::symbols::check_alignment;
@@ -20,13 +20,7 @@ fn gather(func: &Func, args: &[Value], edges: &[Destination]) -> Checked<Operand
     Ok(operands)
 }
 
-fn resolve(
-    func: &mut Func,
-    scope: &Scope,
-    mut op: Op,
-    args: &[Value],
-    edges: usize,
-) -> Checked<(Op, smallvec::SmallVec<[Type; 8]>)> {
+fn resolve(func: &mut Func, scope: &Scope, place: Place, mut op: Op, operands: &mut Operands) -> Checked<(Op, Types)> {
     if let Some(symbol) = op.symbol() {
         let symbol = scope.symbols().check(symbol)?;
         if let Some(data) = symbol.data().filter(|_| !op.opcode.is_call()) {
@@ -34,17 +28,13 @@ fn resolve(
             require!(op.opcode == needed, "the address of '{}' is taken with {}", symbol.name(), needed.inner());
         }
     }
-    if op.opcode.is_call() {
-        func.complete_signature(&mut op, args, scope.unit().convention())?;
-    }
-    func.resolve(op, args, edges)
+    calls::complete(func, scope, place, &mut op, &mut operands.args)?;
+    func.resolve(op, &operands.args, operands.edges.len())
 }
 
 /// Without the fact, a call to a function such as `printf` would lose its floating-point arguments.
 fn mark_variadic(func: &mut Func, scope: &Scope, inst: Inst) {
-    if let Some(Callee::Symbol(callee)) = func.op(inst).callee()
-        && scope.symbols().get(callee).function_flags().contains(ir::FunctionFlags::VARIADIC)
-    {
+    if calls::is_variadic(func.op(inst), scope) {
         func.facts[inst].flags |= InstFlags::VARIADIC_CALL;
     }
 }
@@ -66,8 +56,8 @@ pub extern "C" fn build(
 ) -> Inst {
     edit("build", function, |func, scope| {
         func.check_place(place)?;
-        let operands = gather(func, array(args, arg_count)?, array(edges, edge_count)?)?;
-        let (op, results) = resolve(func, scope, record(op)?, &operands.args, edge_count)?;
+        let mut operands = gather(func, array(args, arg_count)?, array(edges, edge_count)?)?;
+        let (op, results) = resolve(func, scope, place, record(op)?, &mut operands)?;
         let inst = func.build(place, op, &results, &operands);
         mark_variadic(func, scope, inst);
         Ok(inst)
@@ -85,8 +75,8 @@ pub extern "C" fn rewrite(
 ) {
     edit("rewrite", function, |func, scope| {
         func.check_inst(inst)?;
-        let operands = gather(func, array(args, arg_count)?, array(edges, edge_count)?)?;
-        let (op, results) = resolve(func, scope, record(op)?, &operands.args, edge_count)?;
+        let mut operands = gather(func, array(args, arg_count)?, array(edges, edge_count)?)?;
+        let (op, results) = resolve(func, scope, Place::before(inst), record(op)?, &mut operands)?;
         check_same_results(func, inst, &results)?;
         func.rewrite(inst, op, &operands);
         mark_variadic(func, scope, inst);
@@ -97,9 +87,10 @@ pub extern "C" fn rewrite(
 pub extern "C" fn set_op(function: *mut Function, inst: Inst, op: *const Op) {
     edit("set_op", function, |func, scope| {
         func.check_inst(inst)?;
-        let (args, edges) = (Values::from(func.args(inst)), func.inst_edges(inst).len());
-        let (op, results) = resolve(func, scope, record(op)?, &args, edges)?;
+        let mut operands = func.mapped_operands(inst, |value| value, |block| block);
+        let (op, results) = resolve(func, scope, Place::before(inst), record(op)?, &mut operands)?;
         check_same_results(func, inst, &results)?;
+        func.insts[inst].args.handles().zip(operands.args).for_each(|(at, arg)| func.set_use(at, arg));
         if std::mem::replace(&mut func.insts[inst].op, op) != op {
             func.touch();
         }
@@ -345,7 +336,8 @@ pub extern "C" fn inline_call(function: *mut Function, call: Inst) -> Block {
     });
     if !gained.is_empty() {
         serve("inline_call", |scope| {
-            Ok(scope.symbol_mut(caller)?.function_mut().into_iter().for_each(|info| info.flags |= gained))
+            scope.symbol_mut(caller)?.function_mut().into_iter().for_each(|info| info.flags |= gained);
+            Ok(())
         });
     }
     rest

@@ -5,6 +5,7 @@
 //! is written.
 
 mod analyses;
+mod calls;
 mod crash;
 mod editing;
 mod loading;

@@ -15,6 +15,7 @@ mod typing;
 mod verify;
 
 pub use inline::Summary;
+pub use typing::Types;
 
 use crate::analysis::Cache;
 use gantry_ir::InlineAsm;

@@ -12,17 +12,6 @@ use smallvec::SmallVec;
 pub type Types = SmallVec<[Type; 8]>;
 
 impl Func {
-    /// Gives a call that has no signature the one that its arguments suggest.
-    pub fn complete_signature(&mut self, op: &mut Op, args: &[Value], convention: CallConv) -> Checked {
-        if op.signature() == Some(Signature::NONE) {
-            let passed = args.iter().skip(usize::from(op.callee().is_none()));
-            let params: SmallVec<[Parameter; 8]> = passed.map(|&arg| self.ty(arg).into()).collect();
-            let result = (op.ty != Type::Void).then(|| op.ty.checked().map(|_| op.ty.into())).transpose()?;
-            op.imm = self.add_signature(convention, &params, result.as_slice()).0.into();
-        }
-        Ok(())
-    }
-
     /// The operation in its canonical form, and the types of its results. Symbols are left to the caller to check.
     pub fn resolve(&self, op: Op, args: &[Value], edge_count: usize) -> Checked<(Op, Types)> {
         let opcode = op.opcode.checked()?;

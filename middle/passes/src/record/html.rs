@@ -114,8 +114,11 @@ fn source_lines(path: &str, wanted: &BTreeSet<u32>) -> BTreeMap<String, String> 
     lines.map(|(number, line)| (number.to_string(), line.to_owned())).collect()
 }
 
-/// The instructions and labels that follow each global label, each with the file and line of the last `.loc`.
-fn split_assembly<'a>(assembly: &'a str, files: &[String]) -> FxHashMap<&'a str, Vec<(&'a str, Option<(usize, u32)>)>> {
+/// Its text, and the file and line of the last `.loc`.
+type AssemblyLine<'a> = (&'a str, Option<(usize, u32)>);
+
+/// The instructions and labels that follow each global label.
+fn split_assembly<'a>(assembly: &'a str, files: &[String]) -> FxHashMap<&'a str, Vec<AssemblyLine<'a>>> {
     let (mut functions, mut file_numbers) = (FxHashMap::<_, Vec<_>>::default(), FxHashMap::default());
     let (mut current, mut position) = (None, None);
     for line in assembly.lines() {

@@ -129,6 +129,15 @@ impl<'a> Watcher<'a> {
 
     /// Notes the functions as they are before any pass.
     pub fn start(&self, unit: &Unit) {
+        if let Some(name) = self.options.filter_functions.first()
+            && self.chosen(&Subject::Module(unit)).is_empty()
+        {
+            let hint = crate::suggestion(name, unit.module.symbols.iter().map(|(_, symbol)| symbol.name()));
+            (self.log)(&format!(
+                "{}: note: '--filter-functions=' names no function here{hint}\n",
+                unit.module.source_name
+            ));
+        }
         if self.follows_changes() {
             let mut kept = self.record.kept();
             kept.files = unit.module.files.values().cloned().collect();

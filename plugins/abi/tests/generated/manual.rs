@@ -5,7 +5,8 @@ use gantry_plugin_abi::describe::{Item, Shape};
 use gantry_plugin_abi::{HOST_FUNCTIONS, MAJOR_VERSION, MINOR_VERSION, SECTIONS};
 use std::fs;
 
-const SDK_FILES: [&str; 8] = ["registry", "function", "edit", "builder", "analysis", "module", "report", "map"];
+const SDK_FILES: [&str; 9] =
+    ["registry", "function", "blocks", "edit", "builder", "analysis", "module", "report", "map"];
 
 const INTRODUCTION: &str = "\
 [plugins.md](plugins.md) is the guide. This page is generated from the declarations: after changing them, run
@@ -38,10 +39,11 @@ pub fn generate() -> String {
         );
     }
     out += &format!("\n## C shorthands\n{}\n## Rust SDK\n", c_shorthands());
-    let mut heading = String::new();
-    out.extend(
-        SDK_FILES.map(|name| rust_methods(&fs::read_to_string(format!("../sdk/src/{name}.rs")).unwrap(), &mut heading)),
-    );
+    let mut owners = Vec::new();
+    SDK_FILES
+        .iter()
+        .for_each(|name| rust_methods(&fs::read_to_string(format!("../sdk/src/{name}.rs")).unwrap(), &mut owners));
+    out.extend(owners.iter().map(|(owner, entries)| format!("\n### {owner}\n\n{entries}")));
     out
 }
 
@@ -92,9 +94,9 @@ fn c_shorthands() -> String {
     header.split("/* == ").skip(1).map(section).collect()
 }
 
-/// Each documented function of a file, under the type that it belongs to.
-fn rust_methods(source: &str, heading: &mut String) -> String {
-    let (mut out, mut docs, mut owner, mut offset) = (String::new(), String::new(), "", 0);
+/// Adds each documented function of a file to the entries of the type that it belongs to.
+fn rust_methods(source: &str, owners: &mut Vec<(String, String)>) {
+    let (mut docs, mut owner, mut offset) = (String::new(), "", 0);
     for line in source.split_inclusive('\n') {
         let (rest, code) = (&source[offset..], line.trim());
         offset += line.len();
@@ -103,33 +105,34 @@ fn rust_methods(source: &str, heading: &mut String) -> String {
             continue;
         }
         if line.starts_with("impl") || line.starts_with("pub trait") {
-            let words = code.split(' ').filter(|word| word.starts_with(char::is_uppercase));
-            owner = words
-                .filter(|word| !word.contains(['>', ':', ',']) || word.contains('<'))
-                .next_back()
-                .unwrap_or_default();
+            let after_generics =
+                code.split_once("> ").filter(|_| code.starts_with("impl<")).map_or(code, |(_, rest)| rest);
+            owner = after_generics.split([' ', '<', ':']).find(|word| word.starts_with(char::is_uppercase)).unwrap();
         } else if line.starts_with("pub fn") {
             owner = "Free functions";
         }
-        if !docs.is_empty() && (code.starts_with("pub fn") || code.starts_with("fn") && owner == "FunctionPass") {
-            let owner = owner.split('<').next().unwrap_or_default();
-            if owner != heading {
-                out += &format!("\n### {owner}\n\n");
-                *heading = owner.to_owned();
-            }
-            let signature = one_line(&rest[..rest.find(['{']).unwrap().min(rest.find(";\n").unwrap_or(usize::MAX))]);
-            out += &entry(signature.trim_start_matches("pub "), docs.replace("[`", "`").replace("`]", "`").trim());
+        let text = if !docs.is_empty()
+            && (code.starts_with("pub fn") || code.starts_with("fn") && owner == "FunctionPass")
+        {
+            let signature = one_line(&rest[..rest.find('{').unwrap().min(rest.find(";\n").unwrap_or(usize::MAX))]);
+            Some(entry(signature.trim_start_matches("pub "), docs.replace("[`", "`").replace("`]", "`").trim()))
         } else if code == "shorthands! {" {
             let list = &rest[line.len()..rest.find('}').unwrap()];
             let names: Vec<_> = list.split(';').filter_map(|shorthand| shorthand.split_whitespace().next()).collect();
-            out += &entry(
+            Some(entry(
                 &names.join("`, `"),
                 "Each builds the instruction of its name. A conversion takes its result type first.",
-            );
+            ))
+        } else {
+            None
+        };
+        match (text, owners.iter_mut().find(|(known, _)| known == owner)) {
+            (Some(text), Some((_, entries))) => *entries += &text,
+            (Some(text), None) => owners.push((owner.to_owned(), text)),
+            (None, _) => {}
         }
         if !code.starts_with("#[") {
             docs.clear();
         }
     }
-    out
 }
