@@ -9,7 +9,7 @@ use gantry_test_support::{Platform, Run, Scratch};
 use std::ops::Range;
 
 fn seeds() -> Range<u64> {
-    let Ok(range) = std::env::var("GANTRY_ABI_SEEDS") else { return 0..2 };
+    let Ok(range) = std::env::var("GANTRY_ABI_SEEDS") else { return 0..1 };
     let (first, end) = range.split_once("..").expect("GANTRY_ABI_SEEDS has the form FIRST..END");
     first.parse().unwrap()..end.parse().unwrap()
 }

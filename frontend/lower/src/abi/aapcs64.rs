@@ -92,9 +92,9 @@ impl Convention for Aapcs64 {
         classify(types, shape).map_or(Passing::Indirect, Passing::Pieces)
     }
 
-    fn argument(&self, types: &Types, shape: Shape, is_named: bool, used: &mut Usage) -> Passing {
+    fn argument(&self, types: &Types, shape: Shape, _: bool, used: &mut Usage) -> Passing {
         let Some(pieces) = classify(types, shape) else {
-            self.argument(types, Shape::POINTER, is_named, used);
+            self.argument(types, Shape::POINTER, true, used);
             return Passing::Indirect;
         };
         let (size, alignment) = (shape.size(types), natural_alignment(types, shape));

@@ -1,7 +1,6 @@
 //! Addresses, and loads and stores through them.
 
 use super::{Builder, POINTER};
-use cranelift_codegen::cursor::{Cursor, FuncCursor};
 use cranelift_codegen::ir::types::{I8, I32};
 use cranelift_codegen::ir::{
     Block, GlobalValue, Inst, InstBuilder, InstructionData, MemFlagsData, Opcode, StackSlot, StackSlotData,
@@ -61,13 +60,6 @@ impl Builder {
         self.body.func.create_sized_stack_slot(slot)
     }
 
-    /// Gives all loads and stores of a slot one instruction for its address, which the back end folds into each.
-    pub fn share_address(&mut self, slot: StackSlot) {
-        let entry = self.body.func.layout.entry_block().expect("the builder starts with an entry block");
-        let mut cursor = FuncCursor::new(&mut self.body.func).at_first_insertion_point(entry);
-        self.lasting_addresses[slot] = Some(cursor.ins().stack_addr(POINTER, slot, 0));
-    }
-
     /// Whether the address is in a slot, and not certain to be a multiple of `alignment`.
     pub fn is_misaligned(&self, address: Address, alignment: u64) -> bool {
         let Base::Slot(slot) = address.base else { return false };
@@ -115,11 +107,6 @@ impl Builder {
     /// The operands of a load or store. Accesses within a block share the address of a slot or symbol.
     fn operands(&mut self, address: Address) -> (Value, i32) {
         let Ok(offset) = i32::try_from(address.offset) else { return (self.pointer(address), 0) };
-        if let Base::Slot(slot) = address.base
-            && let Some(base) = self.lasting_addresses[slot]
-        {
-            return (base, offset);
-        }
         let current = self.current;
         if let Some(&mut Some((block, base))) = self.shared_address(address.base)
             && Some(block) == current

@@ -38,8 +38,6 @@ pub(crate) struct Builder {
     blocks: SecondaryMap<Block, flow::BlockState>,
     variables: ssa::Variables,
     slot_addresses: SecondaryMap<StackSlot, Option<(Block, Value)>>,
-    /// A slot's address for all of its accesses, in the entry block.
-    lasting_addresses: SecondaryMap<StackSlot, Option<Value>>,
     symbol_addresses: SecondaryMap<GlobalValue, Option<(Block, Value)>>,
     memory_flags: MemFlags,
     intrinsics: FxHashMap<(Intrinsic, Option<Type>), FuncRef>,
@@ -66,7 +64,6 @@ impl Builder {
             blocks,
             variables,
             slot_addresses: SecondaryMap::new(),
-            lasting_addresses: SecondaryMap::new(),
             symbol_addresses: SecondaryMap::new(),
             memory_flags,
             intrinsics: FxHashMap::default(),

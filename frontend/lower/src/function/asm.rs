@@ -81,7 +81,7 @@ impl Lowering<'_> {
         let is_read = operand.constraint.contains('+');
         if is_read {
             let value = self.read(place);
-            statement.arguments.push(self.to_piece(value, place.shape, piece));
+            statement.arguments.push(self.pack(value, place.shape, piece));
         }
         statement.outputs.push((place, piece));
         statement
@@ -94,7 +94,7 @@ impl Lowering<'_> {
         let shape = self.shape_of(operand.expr);
         let (argument, role) = if let Some(piece) = self.register_piece(operand, shape, statement) {
             let value = self.value(operand.expr);
-            (self.to_piece(value, shape, piece), AsmRole::Input)
+            (self.pack(value, shape, piece), AsmRole::Input)
         } else {
             let place = self.place(operand.expr);
             let address = self.address_of(place);

@@ -26,7 +26,8 @@ impl Lowering<'_> {
         (size.is_power_of_two() && size <= 16).then(|| Piece::whole(integer_holding(size)))
     }
 
-    pub(super) fn to_piece(&mut self, value: Rvalue, shape: Shape, piece: Piece) -> Value {
+    /// A value that travels as one piece.
+    pub(super) fn pack(&mut self, value: Rvalue, shape: Shape, piece: Piece) -> Value {
         let mut values = Values::new();
         self.split(value, shape, &[piece], &mut values);
         values[0]
@@ -58,7 +59,7 @@ impl Lowering<'_> {
             self.call_libatomic("__atomic_store", shape, &[address, source], Shape::Void);
             return;
         };
-        let (bits, pointer) = (self.to_piece(value, shape, piece), self.builder.pointer(address));
+        let (bits, pointer) = (self.pack(value, shape, piece), self.builder.pointer(address));
         self.builder.ins().atomic_store(Builder::MEMORY_FLAGS, bits, pointer);
     }
 
@@ -68,7 +69,7 @@ impl Lowering<'_> {
             self.call_libatomic("__atomic_exchange", shape, &[address, source, result], Shape::Void);
             return self.load(result, shape, Access::default());
         };
-        let bits = self.to_piece(value, shape, piece);
+        let bits = self.pack(value, shape, piece);
         let old = self.read_modify_write(AtomicRmwOp::Xchg, address, bits);
         self.assemble(&[old], shape, &[piece], None)
     }
@@ -86,7 +87,7 @@ impl Lowering<'_> {
                 .call_libatomic("__atomic_compare_exchange", shape, &addresses, Shape::Scalar(Scalar::Bool))
                 .single();
         };
-        let (desired, pointer) = (self.to_piece(desired, shape, piece), self.builder.pointer(address));
+        let (desired, pointer) = (self.pack(desired, shape, piece), self.builder.pointer(address));
         let wanted = self.builder.load(piece.ty, expected, Access::default());
         let found = self.builder.ins().atomic_cas(Builder::MEMORY_FLAGS, pointer, wanted, desired);
         let (succeeded, done) = (self.builder.compare(IntCC::Equal, found, wanted), self.builder.new_block());
@@ -184,7 +185,7 @@ impl Lowering<'_> {
     fn ordered_store(&mut self, address: Address, shape: Shape, value: Rvalue, order: Value) {
         match (self.atomic_piece(shape), self.builder.known(order)) {
             (Some(piece), Some(order)) if piece.size <= 8 && self.is_free_order(order) => {
-                let bits = self.to_piece(value, shape, piece);
+                let bits = self.pack(value, shape, piece);
                 if order != RELAXED {
                     self.compiler_barrier();
                 }

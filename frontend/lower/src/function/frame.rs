@@ -2,7 +2,6 @@
 
 use super::Lowering;
 use crate::StackProtector;
-use crate::abi::STACK_ALIGNMENT;
 use crate::builder::{Access, Address, POINTER, Variable};
 use crate::shape::Shape;
 use cranelift_codegen::ir::{StackSlot, Value};
@@ -80,9 +79,6 @@ impl Lowering<'_> {
     /// A slot that a debugger knows by the local's name, or for a hidden local by `$` and its index.
     fn slot_for(&mut self, id: LocalId, size: u64, alignment: u64) -> Address {
         let (local, slot) = (&self.tree[id], self.new_slot(size, alignment));
-        if self.unit.options.variables_in_memory && alignment <= STACK_ALIGNMENT {
-            self.builder.share_address(slot);
-        }
         let variable = match local.name {
             Some(name) => self.unit.context.names.text(name).to_owned(),
             None if self.is_array_length(local) => format!("${}", id.index()),
