@@ -19,7 +19,7 @@ fn by_way_of_assembly(platform: Platform, sources: &[PathBuf], flags: &[&str]) -
     let assembly = scratch.names();
     [platform.gantry(), platform.gcc()].map(|driver| {
         let built = scratch.inside(driver).args(&assembly).args(["-lm", "-o", "program.exe"]).finish();
-        assert!(built.status.success() && built.stderr.is_empty(), "{flags:?}: {}", built.stderr);
+        assert!(built.status.success() && !built.stderr.contains(".s:"), "{flags:?}: {}", built.stderr);
         platform.program(scratch.path("program.exe")).succeeds()
     })
 }

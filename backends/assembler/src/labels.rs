@@ -148,9 +148,19 @@ impl Parser<'_> {
     }
 
     pub fn define(&mut self, symbol: SymbolId) -> Result {
-        self.require_undefined(symbol)?;
+        self.claim(symbol)?;
         self.labels.place(Anchor::Symbol(symbol));
         self.mark(Item::Symbol(symbol));
+        Ok(())
+    }
+
+    /// What assembly defines is local unless it says `.globl`, even if the C around it has declared it `extern`.
+    fn claim(&mut self, id: SymbolId) -> Result {
+        self.require_undefined(id)?;
+        let symbol = &mut self.object.symbols[id];
+        if symbol.binding == Binding::Global && !symbol.kept {
+            symbol.binding = Binding::Local;
+        }
         Ok(())
     }
 
@@ -179,7 +189,7 @@ impl Parser<'_> {
         let is_constant = value.as_constant().is_some();
         let is_first = !self.state.variables.contains_key(&symbol);
         if is_first {
-            self.require_undefined(symbol)?;
+            self.claim(symbol)?;
             let is_final = !is_constant || self.labels.referenced.contains(&symbol);
             self.labels.assigned.push((symbol, is_final.then_some(value), self.origin));
             if let Some(&(run, offset)) =

@@ -1,9 +1,14 @@
 // targets: linux windows
 // levels: -O0 -O2
+// with: namesake.c
 // What one `asm` statement leaves for the next, and what it keeps to itself.
 #include "check.h"
 
 __asm__(".macro add_twice amount, to\n.rept 2\naddl $\\amount, \\to\n.endr\n.endm\n.set STEP, 10");
+
+// Without `.globl`, this is no rival to the other file's.
+__asm__(".text\nnamesake: mov $1, %eax; ret");
+int namesake(void), other_namesake(void);
 
 static int with_macro(int value) {
     __asm__("add_twice STEP + 1, %0" : "+r"(value));
@@ -28,6 +33,7 @@ static int in_intel_syntax(int value) {
 }
 
 int main(void) {
+    CHECK(namesake() == 1 && other_namesake() == 2);
     CHECK(with_macro(1) == 23);
     CHECK(out_of_line(-4) == 4 && out_of_line(5) == 5);
     CHECK(from_another_section() == 6);

@@ -48,7 +48,7 @@ impl Parser<'_> {
         let is_branch = ["j", "call", "loop", "xbegin", "lcall", "ljmp"].iter().any(|stem| name.starts_with(stem));
         let (operands, decorations) = self
             .operands(cursor, is_branch, name)
-            .or_else(|error| Err(if names::readings(name, self.syntax).is_empty() { unknown(name) } else { error }))?;
+            .map_err(|error| if names::readings(name, self.syntax).is_empty() { unknown(name) } else { error })?;
         if let (Some(condition), &[Operand::Target(target)]) = (names::jump_condition(name), &operands[..]) {
             self.bytes(&prefixes.bytes)?;
             self.emit(Item::Jump(condition, target), None);

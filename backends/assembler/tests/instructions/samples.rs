@@ -117,11 +117,17 @@ fn set_immediate(instruction: &mut Instruction, operand: u32, kind: Kind, random
 
 /// `None` for a branch target, which other tests cover.
 fn set_memory(instruction: &mut Instruction, operand: u32, kind: Kind, random: &mut Rng) -> Option<()> {
+    let strings = [
+        (Kind::seg_rSI, OpKind::MemorySegRSI),
+        (Kind::es_rDI, OpKind::MemoryESRDI),
+        (Kind::seg_rDI, OpKind::MemorySegRDI),
+    ];
+    if let Some(&(_, string)) = strings.iter().find(|(known, _)| *known == kind) {
+        instruction.set_op_kind(operand, string);
+        return Some(());
+    }
     let general = |random: &mut Rng| Register::RAX + random.u32(..16);
     let (base, index, displacement) = match kind {
-        Kind::seg_rSI => return Some(instruction.set_op_kind(operand, OpKind::MemorySegRSI)),
-        Kind::es_rDI => return Some(instruction.set_op_kind(operand, OpKind::MemoryESRDI)),
-        Kind::seg_rDI => return Some(instruction.set_op_kind(operand, OpKind::MemorySegRDI)),
         Kind::seg_rBX_al => (Register::RBX, Register::AL, 0),
         Kind::mem_offs => (Register::None, Register::None, 0x1234_5678_9abc),
         Kind::mem_vsib32x | Kind::mem_vsib64x => (general(random), Register::XMM0 + random.u32(..16), 8),

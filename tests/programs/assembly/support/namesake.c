@@ -1,0 +1,2 @@
+int namesake(void) { return 2; }
+int other_namesake(void) { return namesake(); }
