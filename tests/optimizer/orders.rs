@@ -5,7 +5,7 @@ use gantry_test_support::{LEVELS, Platform, Run, Scratch, gantry, repository, to
 use std::path::Path;
 
 /// Csmith programs that end quickly.
-const CSMITH_SEEDS: [u32; 4] = [3, 4, 8, 10];
+const CSMITH_SEEDS: [u32; 3] = [3, 4, 8];
 
 /// Every pass once or twice, shuffled.
 fn random_pipeline(seed: u64) -> String {

@@ -55,7 +55,7 @@ const PIPELINES: &[[&str; 3]] = &[
     [
         "scalar-passes",
         "Simplifies a function after inlining or copying",
-        "library-calls, simplify, sroa, if-changed(simplify), simplify-cfg, gvn, loads, thread-jumps, cleanup",
+        "library-calls, simplify, sroa, if-changed(simplify), simplify-cfg, gvn, loads, if-convert(size=0), thread-jumps, cleanup",
     ],
     [
         "control-passes",

@@ -55,6 +55,7 @@ SEALED static long long table(int x) {
 
 SEALED static int flag_stays(int n) { int flag = 1; while (n--) if (flag != 1) flag = 2; return flag; }
 SEALED static int quarter(int x) { return x / 4 * 100 + x % 4; }
+SEALED static int parity(int x) { return (x % 2 ? 1 : 0) + (x % 4 == 3) * 10 + (x % 8 == 0) * 100; }
 SEALED static unsigned rotated(unsigned x, int n) { return x << n | x >> (-n & 31); }
 SEALED static int sign_of_field(int x) { return (int)((unsigned)x << 24) >> 24; }
 SEALED static long elements(const char (*a)[12], const char (*b)[12]) { return a - b; }
@@ -97,6 +98,7 @@ static void branches(void) {
 static void arithmetic(void) {
     char rows[3][12];
     CHECK(quarter(-7) == -103 && quarter(7) == 103);
+    CHECK(parity(-1) == 1 && parity(7) == 11 && parity(-8) == 100 && parity(-5) == 1);
     CHECK(rotated(0x80000001u, 0) == 0x80000001u && rotated(0x80000001u, 4) == 0x18);
     CHECK(sign_of_field(0x1280) == -128);
     CHECK(elements(rows, rows + 2) == -2);
@@ -116,7 +118,10 @@ static void functions(void) {
     *elsewhere = 4;
     CHECK(never_written == 3 && written_elsewhere == 4);
     errno = 0;
-    CHECK(isnan(sqrt(minus_one)) && errno == EDOM);
+    CHECK(isnan(sqrt(minus_one)));
+#ifdef __GLIBC__
+    CHECK(errno == EDOM);
+#endif
     char text[] = "abcdefghijk";
     text[five] = 'F';
     CHECK(!memcmp(text, "abcdeFghijk", 11) && memcmp(text, "abcdeFghijK", 11) && memcmp(text, "abcdef", 6) < 0);

@@ -62,6 +62,9 @@ SEALED static int by_distance(uintptr_t distance) {
     return far_b;
 }
 
+static int named_only, pointed_to;
+SEALED static int counts_around(char *p) { named_only = pointed_to = 1; *p = 2; return named_only * 10 + pointed_to; }
+
 SEALED static void prefix_sums(int *row, int n) { for (int i = 1; i < n; i++) row[i] += row[i - 1]; }
 SEALED static void add_all(int *total, const int *values, int n) { for (int i = 0; i < n; i++) *total += values[i]; }
 SEALED static int guarded(const int *p, int n) { int sum = 0; for (int i = 0; i < n; i++) if (p) sum += *p; return sum; }
@@ -99,6 +102,7 @@ static void aliases(void) {
     CHECK(after_bytes(&x, (char *)&x) == 3);
     CHECK(overlapping(bytes) == 0x01020904);
     CHECK(read_between(&x, &x) == 1 && x == 2);
+    CHECK(counts_around((char *)&pointed_to) == 12);
     CHECK(by_distance((uintptr_t)&far_b - (uintptr_t)&far_a) == 7);
 }
 

@@ -113,7 +113,7 @@ fn reads_shared_memory(f: &Function) -> Option<bool> {
             matches!(touch, Touch::Nothing) || touch.region().is_some_and(|region| region.slot().is_some())
         };
         is_local(event.writes).then_some(())?;
-        reads |= !is_local(event.reads) && !event.reads.region().is_some_and(|region| memory.is_constant(f, &region));
+        reads |= !is_local(event.reads) && !event.reads.region().is_some_and(|region| region.is_constant());
     }
     Some(reads)
 }

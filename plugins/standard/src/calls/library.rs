@@ -71,13 +71,7 @@ fn compare_memory(f: &mut Function, call: Inst, a: Value, b: Value, size: i64) -
     if let Some(order) = bytes(f, a).zip(bytes(f, b)).and_then(|(a, b)| Some(a.get(..size)?.cmp(b.get(..size)?))) {
         return Some(f.before(call).iconst(Type::I32, order as i64));
     }
-    let tests_equality = |at: Use| match f.op(f.user(at)) {
-        op if op.opcode == Opcode::Icmp => {
-            matches!(op.int_cc(), IntCC::Eq | IntCC::Ne) && f.int_constant(f.args(f.user(at))[1]) == Some(0)
-        }
-        op => matches!(op.opcode, Opcode::Brif | Opcode::Select) && f.use_edge(at).is_none() && f.use_index(at) == 0,
-    };
-    if !(1..=16).contains(&size) || !f.uses(f.result(call)).all(tests_equality) {
+    if !(1..=16).contains(&size) || !is_only_tested(f, f.result(call)) {
         return None;
     }
     // Two loads that may overlap cover any size up to twice theirs.

@@ -17,17 +17,15 @@ pub fn pass() -> Pass {
 
 fn run(f: &mut Function, limit: usize) {
     f.remove_unreachable_blocks();
-    let (mut converted, mut joined) = (0, 0);
-    for &block in f.dominators().order().iter().rev() {
-        if !f.has_block(block) || f.opcode(f.terminator(block)) != Opcode::Brif {
-            continue;
-        }
-        let branch = f.terminator(block);
-        joined += usize::from(f.edges(branch).any(|edge| join_bounds(f, edge).is_some()));
-        converted += usize::from(convert(f, branch, limit).is_some());
-    }
-    count(c"converted", converted);
-    count(c"joined", joined);
+    let ends = f.dominators().order().iter().rev().map(|&block| f.terminator(block)).collect::<Vec<_>>();
+    let is_choice = |f: &Function, branch: Inst| f.opcode(branch) == Opcode::Brif;
+    // Bounds go first, before the inner of two tests can become a select.
+    let joins = |&&branch: &&Inst| is_choice(f, branch) && f.edges(branch).any(|edge| join_bounds(f, edge).is_some());
+    count(c"joined", ends.iter().filter(joins).count());
+    count(
+        c"converted",
+        ends.iter().filter(|&&branch| is_choice(f, branch) && convert(f, branch, limit).is_some()).count(),
+    );
 }
 
 /// One side of a branch: the block that only it runs, if any, and the edge on which it meets the other side.
@@ -65,7 +63,12 @@ fn convert(f: &mut Function, branch: Inst, limit: usize) -> Option<()> {
     }
     let (mut args, others) = (edge_args(f, arms[0].exit), edge_args(f, arms[1].exit));
     let mut total = arms[0].cost + arms[1].cost;
-    for (&a, &b) in args.iter().zip(&others).filter(|&(&a, &b)| !same_value(f, a, b)) {
+    for ((&a, &b), &param) in args.iter().zip(&others).zip(f.params(join)).filter(|&((&a, &b), _)| !same_value(f, a, b))
+    {
+        // The branch on a state would be as hard to predict as this one, and would have to wait for the select.
+        if (f.int_constant(a).is_some() || f.int_constant(b).is_some()) && is_state(f, param, 3) {
+            return None;
+        }
         // Any other choice between floating-point numbers is compiled to a branch again.
         let is_extreme =
             || binary(f, tested, Opcode::Fcmp).is_some_and(|compared| compared == (a, b) || compared == (b, a));
@@ -89,6 +92,17 @@ fn convert(f: &mut Function, branch: Inst, limit: usize) -> Option<()> {
         f.merge_block(join);
     }
     Some(())
+}
+
+/// Whether a parameter is passed on to a later block, which branches on it or on its comparison with a constant.
+fn is_state(f: &Function, param: Value, depth: u32) -> bool {
+    let is_branch = |user: Inst| f.opcode(user).is_branch();
+    let steers = |at: Use| match (f.opcode(f.user(at)), f.args(f.user(at))) {
+        (Opcode::Icmp, &[_, bound]) => f.int_constant(bound).is_some() && f.users(f.result(f.user(at))).any(is_branch),
+        _ => is_branch(f.user(at)) && f.use_edge(at).is_none(),
+    };
+    let mut later = f.uses(param).take(8).filter_map(|at| Some(f.params(f.edge_to(f.use_edge(at)?))[f.use_index(at)]));
+    depth > 0 && later.any(|next| f.uses(next).take(8).any(steers) || is_state(f, next, depth - 1))
 }
 
 /// Moves all but a block's terminator to before `at`.

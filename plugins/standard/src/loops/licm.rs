@@ -119,7 +119,7 @@ impl<'a> Hoister<'a> {
         }
         let is_unchanged =
             self.writes.len() <= MOST_WRITES && !self.writes.iter().any(|touch| self.memory.touches(touch, &region));
-        if !is_unchanged && !self.memory.is_constant(f, &region) {
+        if !is_unchanged && !region.is_constant() {
             f.missed(load, "the load stays in the loop, which may change the memory");
             return None;
         }

@@ -70,19 +70,15 @@ fn run(f: &mut Function, partial: bool, carried: bool) {
             let event = search.events[block][index];
             always_reached &= !event.is_ordered;
             let (Touch::Region(region), true) = (event.reads, is_plain_access(f, event.inst)) else { continue };
-            let load = Load {
-                inst: event.inst,
-                block,
-                ty: f.op(event.inst).ty,
-                region,
-                is_constant: search.memory.is_constant(f, &region),
-            };
+            let load = Load { inst: event.inst, block, ty: f.op(event.inst).ty, region };
             let may_move =
                 |f: &Function, edge: Edge| partial && always_reached && !dominators.dominates(block, f.edge_from(edge));
             if let Some(value) = search.value_of(f, &load, index, may_move) {
                 f.remark(load.inst, "removed a redundant load");
                 search.replace(f, load.inst, value);
                 removed += 1;
+            } else if search.budget < BLOCK_PRICE {
+                f.missed(load.inst, "the search for the load's value ran out of budget");
             }
         }
     }
@@ -94,7 +90,6 @@ struct Load {
     block: Block,
     ty: Type,
     region: Region,
-    is_constant: bool,
 }
 
 impl<'d> Search<'d> {
@@ -187,7 +182,7 @@ impl<'d> Search<'d> {
             {
                 return Scan::Found(known);
             }
-            if !load.is_constant && self.memory.touches(&event.writes, region) {
+            if !region.is_constant() && self.memory.touches(&event.writes, region) {
                 return Scan::Clobbered;
             }
         }

@@ -18,7 +18,7 @@ fn run(f: &mut Function, _: &Module) {
     let mut numbers = Map::new(f.value_count(), Value::NONE);
     let mut merged = 0;
     for block in dominators.preorder() {
-        merged += merge_equal_params(f, block);
+        merged += merge_equal_params(f, block) + merge_equal_arms(f, block, &dominators);
         let mut cursor = f.first_inst(block);
         while let Some(inst) = cursor {
             cursor = f.next_inst(inst);
@@ -98,6 +98,45 @@ fn merge_equal_params(f: &mut Function, block: Block) -> usize {
             f.replace_uses(param, params[earlier]);
             merged.push(param);
         }
+    }
+    if !merged.is_empty() {
+        f.remove_params(&merged);
+    }
+    merged.len()
+}
+
+/// Computes in a block each parameter that all the ways into it compute alike, as `k++` in both arms of a branch does.
+fn merge_equal_arms(f: &mut Function, block: Block, dominators: &Dominators) -> usize {
+    if f.params(block).is_empty() || !(2..=8).contains(&f.incoming_count(block)) {
+        return 0;
+    }
+    let mut merged = Values::new();
+    for (index, param) in Values::from_slice(f.params(block)).into_iter().enumerate() {
+        let passed: Values = f.incoming(block).map(|edge| f.edge_args(edge)[index]).collect();
+        let Some(first) = f.def(passed[0]).filter(|&def| !is_literal(f.opcode(def)) && f.results(def).len() == 1)
+        else {
+            continue;
+        };
+        let (op, args) = (f.op(first), Values::from_slice(f.args(first)));
+        let is_alike = |&value: &Value| {
+            let (other, other_args) = f.definition(value);
+            f.use_count(value) == 1 && other == op && args.iter().zip(other_args).all(|(&a, &b)| same_value(f, a, b))
+        };
+        let is_available = |&arg: &Value| {
+            literal(f, arg).is_some()
+                || (f.value_block(arg) != block && dominators.dominates(f.value_block(arg), block))
+        };
+        if !passed.iter().all(is_alike) || !args.iter().all(is_available) || !is_speculatable(f, first) {
+            continue;
+        }
+        let flags = passed.iter().fold(f.inst_flags(first), |flags, &value| flags & value_flags(f, value));
+        let (facts, at) = (Facts { flags, ..f.facts(first) }, f.first_inst(block).unwrap_or_default());
+        let args: Values =
+            args.into_iter().map(|arg| literal(f, arg).map_or(arg, |op| f.before(at).value(op, &[]))).collect();
+        let value = f.before(at).with_facts(facts).value(op, &args);
+        f.remark(first, "computed once what every way into a block did");
+        f.replace_uses(param, value);
+        merged.push(param);
     }
     if !merged.is_empty() {
         f.remove_params(&merged);

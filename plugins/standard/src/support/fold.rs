@@ -30,7 +30,7 @@ pub fn evaluate(f: &Function, inst: Inst, constant: impl Fn(Value) -> Option<i64
         _ => return None,
     };
     let from = f.ty(args[0]);
-    if !is_foldable(op.ty) || !is_foldable(from) {
+    if !is_foldable(op.ty) || !is_foldable(from) || reads_rounding_mode(f, inst) {
         return None;
     }
     let result = match op.opcode {
@@ -39,6 +39,11 @@ pub fn evaluate(f: &Function, inst: Inst, constant: impl Fn(Value) -> Option<i64
         _ => float(op, from, a, b)?,
     };
     Some(if op.ty.is_int() { op.ty.sign_extend(result) } else { result })
+}
+
+/// Under `-frounding-math`, an operation that rounds counts as reading memory.
+pub fn reads_rounding_mode(f: &Function, inst: Inst) -> bool {
+    f.op(inst).ty.is_float() && f.effects(inst).contains(Effects::READS)
 }
 
 fn integer(op: Op, ty: Type, a: i64, b: i64) -> Option<i64> {

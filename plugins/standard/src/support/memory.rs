@@ -28,6 +28,8 @@ pub struct Region {
     pub size: Option<u32>,
     /// The object that it lies in, and its C type.
     access: Access,
+    /// Those of its object, if that has a name.
+    flags: DataFlags,
 }
 
 impl Region {
@@ -39,6 +41,11 @@ impl Region {
     /// Whether it is private, and no caller could look at it either.
     pub fn is_local(&self) -> bool {
         self.is_private() && self.access.pointer.kind != ObjectKind::RestrictParameter
+    }
+
+    /// Whether it lies in an object that is never written.
+    pub fn is_constant(&self) -> bool {
+        self.flags.contains(DataFlags::READ_ONLY)
     }
 
     pub fn slot(&self) -> Option<Slot> {
@@ -118,7 +125,11 @@ impl Memory {
         let address = Address::of(f, pointer, offset);
         let access =
             Access { pointer: self.aliasing.pointer(pointer), size: Access::UNKNOWN_SIZE, ty, ..Access::default() };
-        Region { base: self.intern(address.terms), offset: address.offset, size, access }
+        let flags = match access.pointer {
+            Pointer { kind: ObjectKind::Symbol, object, .. } => f.symbols().info(Symbol(object)).data_flags,
+            _ => DataFlags::EMPTY,
+        };
+        Region { base: self.intern(address.terms), offset: address.offset, size, access, flags }
     }
 
     /// The events of a block, in order.
@@ -183,6 +194,13 @@ impl Memory {
 
     /// Whether they may share a byte whatever those values are: this goes by their objects and types alone.
     pub fn may_ever_overlap(&self, a: &Region, b: &Region) -> bool {
+        let is_out_of_reach = |a: &Region, b: &Region| {
+            a.flags.contains(DataFlags::UNADDRESSED)
+                && matches!(b.access.pointer.kind, ObjectKind::Parameter | ObjectKind::Escaped)
+        };
+        if is_out_of_reach(a, b) || is_out_of_reach(b, a) {
+            return false;
+        }
         let detached = |region: &Region, base| Access {
             pointer: Pointer { base, offset: 0, ..region.access.pointer },
             ..region.access
@@ -196,13 +214,6 @@ impl Memory {
             Touch::Region(other) => self.may_overlap(other, region),
             Touch::Shared => !region.is_private(),
         }
-    }
-
-    /// Whether a region lies in an object that is never written.
-    pub fn is_constant(&self, f: &Function, region: &Region) -> bool {
-        let pointer = region.access.pointer;
-        pointer.kind == ObjectKind::Symbol
-            && f.symbols().info(Symbol(pointer.object)).data_flags.contains(DataFlags::READ_ONLY)
     }
 }
 

@@ -61,6 +61,17 @@ pub fn value_flags(f: &Function, value: Value) -> InstFlags {
     f.def(value).map_or(InstFlags::EMPTY, |def| f.inst_flags(def))
 }
 
+/// Whether all that matters about a value is whether it is zero.
+pub fn is_only_tested(f: &Function, value: Value) -> bool {
+    f.uses(value).all(|at| {
+        let (op, is_first) = (f.op(f.user(at)), f.use_edge(at).is_none() && f.use_index(at) == 0);
+        let is_against_zero =
+            || matches!(op.int_cc(), IntCC::Eq | IntCC::Ne) && f.int_constant(f.args(f.user(at))[1]) == Some(0);
+        is_first
+            && (matches!(op.opcode, Opcode::Brif | Opcode::Select) || (op.opcode == Opcode::Icmp && is_against_zero()))
+    })
+}
+
 pub fn is_volatile(f: &Function, inst: Inst) -> bool {
     f.inst_flags(inst).contains(InstFlags::VOLATILE)
 }

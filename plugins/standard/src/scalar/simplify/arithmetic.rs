@@ -192,6 +192,9 @@ pub fn divide(site: &mut Site, a: Value, b: Value) -> Option<Value> {
         let amount = site.constant(bits.trailing_zeros().into());
         return Some(by_power_of_two(site, a, b, amount, is_quotient));
     }
+    if opcode == Opcode::Srem && bits.is_power_of_two() && is_only_tested(site.f, site.f.result(site.inst)) {
+        return Some(site.with(Opcode::Band, a, divisor.wrapping_sub(1)));
+    }
     let product = with_constant(site.f, a, Opcode::Imul).filter(|&(_, factor)| factor == divisor && divisor != 0);
     let no_wrap = if is_signed { InstFlags::NO_SIGNED_WRAP } else { InstFlags::NO_UNSIGNED_WRAP };
     if let Some((x, _)) = product.filter(|_| value_flags(site.f, a).contains(no_wrap)) {

@@ -121,6 +121,11 @@ fn with_a_constant(site: &mut Site, code: IntCC, a: Value, constant: i64) -> Opt
             let is_exact = code.is_signed() && value_flags(site.f, a).contains(InstFlags::NO_SIGNED_WRAP);
             (is_equality(code) || is_exact).then(|| site.build().icmp(code, x, y))
         }
+        (Opcode::Srem, &[x, by]) if is_sole && is_equality(code) && constant > 0 => {
+            let power = site.f.int_constant(by).filter(|&power| power > 0 && power.count_ones() == 1)?;
+            let sign_and_rest = site.with(Opcode::Band, x, Range::full(op.ty).signed.0 | (power - 1));
+            Some(site.again([sign_and_rest, site.f.args(site.inst)[1]]))
+        }
         (Opcode::Band, &[_, bit]) if is_equality(code) && op.ty.zero_extend(constant).is_power_of_two() => {
             (site.f.int_constant(bit) == Some(constant)).then(|| site.build().icmp_imm(code.inverse(), a, 0))
         }

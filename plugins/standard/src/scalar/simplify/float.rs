@@ -1,7 +1,7 @@
 //! Floating-point identities that hold exactly.
 
 use super::Site;
-use crate::support::fold::{float_constant, from_float};
+use crate::support::fold::{float_constant, from_float, reads_rounding_mode};
 use crate::support::values::*;
 use gantry_plugin::*;
 
@@ -26,7 +26,7 @@ pub fn binary_operation(site: &mut Site, a: Value, b: Value) -> Option<Value> {
         (Opcode::Fmul | Opcode::Fdiv, Some(x), Some(y)) => return Some(site.again([x, y])),
         _ => {}
     }
-    let constant = float_constant(site.f, b)?;
+    let constant = float_constant(site.f, b).filter(|_| !reads_rounding_mode(site.f, site.inst))?;
     match site.op.opcode {
         Opcode::Fmul | Opcode::Fdiv if constant == 1.0 => Some(a),
         Opcode::Fmul | Opcode::Fdiv if constant == -1.0 => Some(site.build().fneg(a)),

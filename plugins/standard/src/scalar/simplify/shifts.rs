@@ -85,7 +85,7 @@ fn arithmetic_right(site: &mut Site, a: Value, amount: u32) -> Option<Value> {
         if site.flags().contains(InstFlags::EXACT) && value_flags(site.f, a).contains(InstFlags::NO_SIGNED_WRAP) {
             return Some(x);
         }
-        if let Some(narrow) = Type::int((width - amount) / 8).filter(|_| amount % 8 == 0) {
+        if let Some(narrow) = Type::int((width - amount) / 8).filter(|_| amount.is_multiple_of(8)) {
             let low = site.build().ireduce(narrow, x);
             return Some(site.resized(low, Opcode::Sextend));
         }
