@@ -67,3 +67,21 @@ fn a_failed_operation_changes_nothing() {
     assert!(before == [project.folder.read("lib.a"), project.folder.read("a.o")]);
     assert_has(&project.write("cut.a", &before[0][..200]).subcommand("ranlib cut.a").fails(), &["truncated"]);
 }
+
+#[test]
+fn names_may_be_in_any_script() {
+    for platform in Platform::ALL {
+        let project = project(platform);
+        let names = "é.o 日本語の長い名前.o";
+        project
+            .write("é.o", project.folder.read("a.o"))
+            .write("日本語の長い名前.o", project.folder.read("a_long_member_name.o"));
+        project.subcommand(&format!("ar rc libü.a {names}")).succeeds();
+        assert_eq!(project.binutil("ar", "t libü.a").succeeds().replace('\n', " ").trim(), names);
+        project.output_of("main.c -L. -lü");
+    }
+    let project = project(Platform::Windows);
+    project.gantry("-shared a.o a_long_member_name.o -o é.dll -Wl,--out-implib,é.lib").succeeds();
+    project.gantry("main.c é.lib").succeeds();
+    assert_has(&project.subcommand("dump -p a.exe").succeeds(), &["DLL Name: é.dll"]);
+}

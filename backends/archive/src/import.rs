@@ -30,6 +30,15 @@ pub fn write_import_library(dll: &str, imports: &[Import]) -> Result<Vec<u8>> {
     });
     let mut out = Cursor::new(Vec::new());
     let exports: Vec<_> = exports.collect();
-    ar_archive_writer::write_import_library(&mut out, dll, &exports, MachineTypes::AMD64, true, false, &[])?;
-    Ok(out.into_inner())
+    let stand_in = crate::stand_in(dll);
+    ar_archive_writer::write_import_library(&mut out, &stand_in, &exports, MachineTypes::AMD64, true, false, &[])?;
+    let mut bytes = out.into_inner();
+    if stand_in != dll {
+        for start in 0..bytes.len() {
+            if bytes[start..].starts_with(stand_in.as_bytes()) {
+                bytes[start..][..dll.len()].copy_from_slice(dll.as_bytes());
+            }
+        }
+    }
+    Ok(bytes)
 }

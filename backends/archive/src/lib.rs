@@ -50,12 +50,23 @@ impl<'data> Archive<'data> {
     pub fn write(&self) -> Result<Vec<u8>> {
         const READER: ObjectReader = ObjectReader { get_symbols: index_member, ..DEFAULT_OBJECT_READER };
         let members =
-            self.members.iter().map(|member| NewArchiveMember::new(&member.data, &READER, member.name.clone()));
+            self.members.iter().map(|member| NewArchiveMember::new(&member.data, &READER, stand_in(&member.name)));
         let members: Vec<_> = members.collect();
         let mut out = Cursor::new(Vec::new());
         ar_archive_writer::write_archive_to_stream(&mut out, &members, ArchiveKind::Gnu, self.thin, Some(false))?;
-        Ok(out.into_inner())
+        let mut bytes = out.into_inner();
+        let written = ArchiveFile::parse(&*bytes)?.members();
+        let offsets = written.map(|member| Ok(member?.name().as_ptr() as usize - bytes.as_ptr() as usize));
+        for (offset, member) in offsets.collect::<Result<Vec<_>>>()?.into_iter().zip(&self.members) {
+            bytes[offset..][..member.name.len()].copy_from_slice(member.name.as_bytes());
+        }
+        Ok(bytes)
     }
+}
+
+/// The writer pads names by characters and not by bytes, so it is given ASCII of the same length.
+fn stand_in(name: &str) -> String {
+    name.bytes().map(|byte| if byte.is_ascii() { char::from(byte) } else { '~' }).collect()
 }
 
 fn index_member(data: &[u8], add: &mut dyn FnMut(&[u8]) -> io::Result<()>) -> io::Result<bool> {

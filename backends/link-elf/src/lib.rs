@@ -51,8 +51,12 @@ fn translate(arguments: &[OsString]) -> Result<Vec<&str>> {
     // GNU ld keeps unused sections unless it is asked. A mapped output would turn a full disk into a signal.
     let mut line = vec!["ld", "-flavor", "gnu", "--no-gc-sections", "--no-mmap-output-file"];
     for argument in arguments {
-        let text =
-            argument.to_str().with_context(|| format!("the ELF linker needs UTF-8, which {argument:?} is not"))?;
+        // A temporary file's absolute path may be other than UTF-8 only through the working folder's name.
+        let relative = || Path::new(argument).strip_prefix(std::env::current_dir().ok()?).ok()?.to_str();
+        let text = argument
+            .to_str()
+            .or_else(relative)
+            .with_context(|| format!("the ELF linker needs UTF-8, which {argument:?} is not"))?;
         if line.last() == Some(&"-z") && KEYWORDS_WITHOUT_EFFECT.contains(&text) {
             line.pop();
         } else if !WITHOUT_EFFECT.contains(&text) {

@@ -80,8 +80,8 @@ pub fn write_stub(soname: &str, symbols: &[StubSymbol]) -> Result<Vec<u8>> {
         out.write_gnu_verdef(&Verdef { version: elf::VER_DEF_CURRENT, flags, index, aux_count: 1, name });
     }
     out.write_align_dynamic();
-    out.write_dynamic_string(elf::DT_SONAME.into(), soname)?;
-    out.write_dynamic(elf::DT_NULL.into(), 0)?;
+    out.write_dynamic_string(elf::DT_SONAME, soname)?;
+    out.write_dynamic(elf::DT_NULL, 0)?;
     out.write_shstrtab();
 
     out.write_null_section_header();

@@ -10,6 +10,8 @@ const PAGE: u32 = 0x1000;
 const FILE_ALIGNMENT: u32 = 0x200;
 const BREAKPOINT: u8 = 0xcc;
 
+type Name = &'static [u8];
+
 /// COFF's string table, which starts with its own size.
 struct Strings(Vec<u8>);
 
@@ -83,7 +85,7 @@ impl<'a> Linker<'a> {
     }
 
     fn set_directories(&self, writer: &mut Writer, sections: &[Section]) {
-        let tables: [(usize, &[u8], &[&[u8]]); 5] = [
+        let tables: [(_, Name, &[Name]); 5] = [
             (pe::IMAGE_DIRECTORY_ENTRY_EXPORT, b".edata", &[b".edata"]),
             (pe::IMAGE_DIRECTORY_ENTRY_IMPORT, b".idata", &[b".idata$2", b".idata$3"]),
             (pe::IMAGE_DIRECTORY_ENTRY_IAT, b".idata", &[b".idata$5"]),
