@@ -29,7 +29,7 @@ fn small_functions_have_nothing_to_spare() {
         instructions(&["-O2"], "_Thread_local int t; int f(void) { return t; }"),
         ["movl %fs:t@tpoff, %eax", "ret"]
     );
-    assert_eq!(mnemonics("int f(double x) { return x; }"), "cvttsd2sil ret");
+    assert_eq!(mnemonics("int f(double x) { return x; }"), "cvttsd2si ret");
     assert_eq!(mnemonics("int g(int); int f(int x) { return g(x + 1); }"), "addl jmp");
     assert_eq!(mnemonics("int f(int x) { __asm__(\"\" : \"+r\"(x) : : \"memory\"); return x + 1; }"), "leal ret");
     assert!(!mnemonics("int f(int a, int b) { return a / b + b % a; }").contains('j'));

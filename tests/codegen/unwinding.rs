@@ -15,7 +15,13 @@ fn every_instruction_unwinds() {
                 .args(["-c", "-o", "frames.o"])
                 .arg(data("frames.c"))
                 .succeeds();
-            scratch.inside(platform.gcc()).args(["stepper.o", "frames.o", "-o", "stepper.exe"]).succeeds();
+            // MinGW keeps the canary in a library of its own.
+            let libraries = if platform == Platform::Windows { &["-l:libssp.a"][..] } else { &[] };
+            scratch
+                .inside(platform.gcc())
+                .args(["stepper.o", "frames.o", "-o", "stepper.exe"])
+                .args(libraries)
+                .succeeds();
             let steps = platform.program(scratch.path("stepper.exe")).succeeds();
             assert!(steps.trim().parse::<u32>().unwrap() > 200, "{platform:?} {flags:?} took {steps} steps");
         }

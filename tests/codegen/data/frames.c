@@ -1,6 +1,13 @@
 /* One function for each shape of frame. */
 #define OPAQUE __attribute__((noinline, noipa))
 
+#ifdef _WIN32
+/* Wine's unwinder does not know an epilogue that ends in a jump to another function. */
+#define END(result) ((result) + 1)
+#else
+#define END(result) (result)
+#endif
+
 OPAQUE static int leaf(int x) { return x + 1; }
 
 OPAQUE static int red_zone(int x) {
@@ -35,13 +42,7 @@ OPAQUE static int large(int x) {
     return leaf(bytes[x]) + x;
 }
 
-OPAQUE static int jumps(int (*function)(int), int x) {
-#ifdef _WIN32
-    /* Wine does not know an epilogue that ends in a jump through a register. */
-    function = saves_all;
-#endif
-    return x ? function(leaf(x) + x) : saves_all(leaf(x));
-}
+OPAQUE static int jumps(int (*function)(int), int x) { return END(x ? function(leaf(x) + x) : saves_all(leaf(x))); }
 
 int run(void) {
     return red_zone(1) + returns_early(1, 2) + returns_early(3, 2) + returns_early(8, 2) + keeps_vectors(2) + grows(9000, 2)

@@ -48,9 +48,15 @@ OPAQUE static double mixed(double first, int count, ...) {
     return first;
 }
 
+#ifdef __x86_64__
+#define CONVENTION(name) __attribute__((name))
+#else
+#define CONVENTION(name)
+#endif
+
 /* Each convention calls the other, with values live in the registers that only one of them keeps. */
-OPAQUE __attribute__((sysv_abi)) static double system_v(double x, int n) { return n ? x * n + mixed(x, 1, n, 0.5) : x; }
-OPAQUE __attribute__((ms_abi)) static double windows(double x, int n) { return system_v(x, n) + system_v(x, n + 1) * x + n; }
+OPAQUE CONVENTION(sysv_abi) static double system_v(double x, int n) { return n ? x * n + mixed(x, 1, n, 0.5) : x; }
+OPAQUE CONVENTION(ms_abi) static double windows(double x, int n) { return system_v(x, n) + system_v(x, n + 1) * x + n; }
 
 OPAQUE static int scopes(int which) {
     unsigned char outer[100];

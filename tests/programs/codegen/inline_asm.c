@@ -1,4 +1,5 @@
 /* GCC's constraints, modifiers and clobbers. */
+// targets: linux windows musl
 #include "check.h"
 #include <stdint.h>
 

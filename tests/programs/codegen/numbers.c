@@ -1,5 +1,6 @@
 /* Conversions, x87 arithmetic, 128-bit numbers and vector operations that no one instruction does. */
 // flags: -lm
+// targets: linux windows musl
 #include "check.h"
 #include <stdint.h>
 

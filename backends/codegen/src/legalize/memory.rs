@@ -25,11 +25,13 @@ pub(super) fn expand(editor: &mut Editor, intrinsic: Intrinsic) -> bool {
 }
 
 /// Covers `size` bytes with the fewest accesses. The last may overlap the one before.
-fn pieces(size: u32) -> impl Iterator<Item = (Type, i32)> {
+fn pieces(editor: &Editor, size: u32) -> impl Iterator<Item = (Type, i32)> + use<> {
+    // Unoptimized code has often just stored a small struct by members, and a wider load would wait for them.
+    let widest = if editor.unit.options.machine_passes.is_none() && size <= 32 { 8 } else { 16 };
     let mut offset = 0;
     std::iter::from_fn(move || {
         let left = size.checked_sub(offset).filter(|&left| left > 0)?;
-        let rounded_up = left.next_power_of_two().min(16);
+        let rounded_up = left.next_power_of_two().min(widest);
         let width = if rounded_up <= size { rounded_up } else { rounded_up / 2 };
         let start = offset.min(size - width);
         offset = start + width;
@@ -39,22 +41,23 @@ fn pieces(size: u32) -> impl Iterator<Item = (Type, i32)> {
 }
 
 pub(crate) fn copy_inline(editor: &mut Editor, to: Value, from: Value, size: u32) {
-    for (ty, offset) in pieces(size) {
+    for (ty, offset) in pieces(editor, size) {
         let piece = editor.ins().load(ty, UNALIGNED, from, offset);
         editor.ins().store(UNALIGNED, piece, to, offset);
     }
 }
 
 fn move_inline(editor: &mut Editor, to: Value, from: Value, size: u32) {
+    let parts = pieces(editor, size);
     let load = |(ty, offset)| (editor.ins().load(ty, UNALIGNED, from, offset), offset);
-    for (piece, offset) in pieces(size).map(load).collect::<Vec<_>>() {
+    for (piece, offset) in parts.map(load).collect::<Vec<_>>() {
         editor.ins().store(UNALIGNED, piece, to, offset);
     }
 }
 
 fn fill_inline(editor: &mut Editor, to: Value, byte: Value, size: u32) {
     let mut last: Option<Value> = None;
-    for (ty, offset) in pieces(size) {
+    for (ty, offset) in pieces(editor, size) {
         let pattern = last.filter(|&last| editor.type_of(last) == ty).unwrap_or_else(|| repeat_byte(editor, byte, ty));
         editor.ins().store(UNALIGNED, pattern, to, offset);
         last = Some(pattern);

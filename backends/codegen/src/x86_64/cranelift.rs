@@ -2,10 +2,13 @@
 
 use crate::error::Fault;
 use cranelift_codegen::control::ControlPlane;
-use cranelift_codegen::ir::Function;
-use cranelift_codegen::isa::{self, OwnedTargetIsa};
+use cranelift_codegen::dominator_tree::DominatorTree;
+use cranelift_codegen::entity::EntityRef;
+use cranelift_codegen::flowgraph::ControlFlowGraph;
+use cranelift_codegen::ir::{Function, Value};
+use cranelift_codegen::isa::{self, OwnedTargetIsa, TargetIsa};
 use cranelift_codegen::settings::{self, Configurable, Flags};
-use cranelift_codegen::{CodegenError, CompiledCode, Context};
+use cranelift_codegen::{CodegenResult, CompiledCode, verify_function};
 use gantry_targets::CpuFeatures;
 use std::cell::Cell;
 
@@ -31,11 +34,16 @@ pub struct Settings {
     pub verifies: bool,
 }
 
+/// Compiles a function for an ISA. It owns the allocator's memory, whose type has no name outside Cranelift.
+type Backend = Box<dyn FnMut(&dyn TargetIsa, &Function, &DominatorTree) -> CodegenResult<CompiledCode>>;
+
 /// What a thread keeps from one function to the next.
 struct Workspace {
-    context: Context,
     settings: Settings,
     isa: OwnedTargetIsa,
+    graph: ControlFlowGraph,
+    dominators: DominatorTree,
+    backend: Backend,
 }
 
 thread_local! {
@@ -43,27 +51,36 @@ thread_local! {
     static WORKSPACE: Cell<Option<Box<Workspace>>> = const { Cell::new(None) };
 }
 
+impl Workspace {
+    fn new(settings: Settings) -> Box<Workspace> {
+        let mut memory = Default::default();
+        let backend: Backend = Box::new(move |isa, func, dominators| {
+            let stencil = isa.compile_function(func, dominators, &mut memory, false, &mut ControlPlane::default())?;
+            Ok(stencil.apply_params(&func.params))
+        });
+        let (graph, dominators) = (ControlFlowGraph::new(), DominatorTree::new());
+        Box::new(Workspace { settings, isa: make_isa(settings), graph, dominators, backend })
+    }
+}
+
+/// Does only what `Context::compile` must: its other passes find nothing to do here.
 pub fn compile(func: &mut Function, settings: Settings) -> Result<CompiledCode, Fault> {
-    let mut workspace = WORKSPACE
-        .take()
-        .unwrap_or_else(|| Box::new(Workspace { context: Context::new(), settings, isa: make_isa(settings) }));
+    let mut workspace = WORKSPACE.take().unwrap_or_else(|| Workspace::new(settings));
     if workspace.settings != settings {
         (workspace.settings, workspace.isa) = (settings, make_isa(settings));
     }
-    let context = &mut workspace.context;
-    std::mem::swap(&mut context.func, func);
+    if (0..func.dfg.num_values()).any(|index| func.dfg.value_is_alias(Value::new(index))) {
+        func.dfg.resolve_all_aliases();
+    }
     if settings.verifies {
-        context.flowgraph();
+        let outcome = verify_function(func, &*workspace.isa);
+        outcome.map_err(|errors| Fault::internal(format!("the legalized function is invalid: {}", errors.0[0])))?;
     }
-    if let Err(error) = context.compile(&*workspace.isa, &mut ControlPlane::default()) {
-        let reason = match &error.inner {
-            CodegenError::Verifier(errors) if let Some(first) = errors.0.first() => first.to_string(),
-            other => other.to_string(),
-        };
-        return Err(Fault::internal(format!("Cranelift failed: {reason}")));
-    }
-    std::mem::swap(&mut context.func, func);
-    let code = context.take_compiled_code().expect("the function was compiled");
+    let Workspace { isa, graph, dominators, backend, .. } = &mut *workspace;
+    graph.compute(func);
+    dominators.compute(func, graph);
+    let code =
+        backend(&**isa, func, dominators).map_err(|error| Fault::internal(format!("Cranelift failed: {error}")))?;
     WORKSPACE.set(Some(workspace));
     Ok(code)
 }
@@ -72,7 +89,6 @@ fn make_isa(settings: Settings) -> OwnedTargetIsa {
     let mut shared = settings::builder();
     for (name, value) in [
         ("regalloc_algorithm", if settings.backtracks { "backtracking" } else { "single_pass" }),
-        ("enable_verifier", if settings.verifies { "true" } else { "false" }),
         ("enable_llvm_abi_extensions", "true"),
         ("unwind_info", "false"),
         // With a byte after each block Cranelift leaves every branch as it was lowered, and says where blocks start.

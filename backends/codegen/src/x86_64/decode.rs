@@ -2,9 +2,12 @@
 
 use super::inst::{Address, Alu, Form, Inst, Op, Operand, Place, Shift};
 use super::registers::Reg;
-use iced_x86::{Code, ConditionCode, Instruction, InstructionInfoFactory, Mnemonic, OpAccess, OpKind, Register};
+use iced_x86::{
+    Code, ConditionCode, Encoder, Instruction, InstructionInfoFactory, Mnemonic, OpAccess, OpKind, Register,
+};
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
+use std::num::NonZeroU8;
 
 thread_local! {
     /// By code, and by whether an operand is in memory.
@@ -135,8 +138,11 @@ fn learn(mut probe: Instruction) -> Form {
     let info = factory.info(&probe);
     // A bit scan of zero leaves its destination alone, but Cranelift makes no use of that.
     let is_scan = matches!(probe.mnemonic(), Mnemonic::Bsf | Mnemonic::Bsr);
-    let reads =
-        |access| !matches!(access, OpAccess::None | OpAccess::Write) && !(is_scan && access == OpAccess::CondWrite);
+    let reads = |access| match access {
+        OpAccess::None | OpAccess::Write => false,
+        OpAccess::CondWrite => !is_scan,
+        _ => true,
+    };
     let writes =
         |access| !matches!(access, OpAccess::None | OpAccess::Read | OpAccess::CondRead | OpAccess::NoMemAccess);
     let operands = |test: &dyn Fn(OpAccess) -> bool| {
@@ -160,8 +166,25 @@ fn learn(mut probe: Instruction) -> Form {
         reads_flags: probe.rflags_read() != 0,
         writes_flags: probe.rflags_modified() != 0,
         is_locked: false,
+        in_memory: memory_form(probe),
         immediate_kind,
     }
+}
+
+/// Asks the encoder, since iced's descriptions of its codes take milliseconds to load.
+fn memory_form(probe: Instruction) -> Option<(u8, NonZeroU8)> {
+    use Mnemonic::*;
+    // These do something else with an operand in memory.
+    if matches!(probe.mnemonic(), Movss | Movsd | Vmovss | Vmovsd | Insertps | Vinsertps | Bt) {
+        return None;
+    }
+    (0..probe.op_count()).filter(|&index| probe.op_kind(index) == OpKind::Register).find_map(|index| {
+        let mut variant = probe;
+        variant.set_op_kind(index, OpKind::Memory);
+        variant.set_memory_base(Register::R14);
+        let size = NonZeroU8::new(variant.memory_size().size() as u8)?;
+        Encoder::new(64).encode(&variant, 0).is_ok().then_some((index as u8, size))
+    })
 }
 
 /// Builds an instruction that has no [`Op`] of its own. Its general registers have 8 bytes.

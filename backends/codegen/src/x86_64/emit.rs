@@ -230,6 +230,9 @@ impl Emitter<'_> {
             Special::Return => return self.leave(|out| out.push(bare(Code::Retnq))),
             Special::TailCall => return self.tail_call(inst, direct),
             Special::Barrier => return,
+            Special::Bytes => {
+                return self.out.bytes(&self.listing.bytes[inst.immediate as usize..][..inst.address.offset as usize]);
+            }
             Special::Trap => bare(Code::Ud2),
             Special::ThreadLocalCall => self.thread_local_call(inst.address),
             Special::Assembly => {

@@ -6,6 +6,7 @@ use cranelift_codegen::ir;
 use cranelift_codegen::packed_option::PackedOption;
 use gantry_machine::{Modifier, SymbolId};
 use iced_x86::{Code, ConditionCode};
+use std::num::NonZeroU8;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Inst {
@@ -107,6 +108,8 @@ pub enum Special {
     /// Copies the stack pointer to `rax`.
     SaveStack,
     RestoreStack,
+    /// Cranelift's own bytes. The immediate says where they start in the listing's, and the offset how many there are.
+    Bytes,
     /// `rep movsb`
     CopyBytes,
 }
@@ -134,6 +137,8 @@ pub struct Form {
     pub reads_flags: bool,
     pub writes_flags: bool,
     pub is_locked: bool,
+    /// The register operand that could as well be in memory, and its size there.
+    pub in_memory: Option<(u8, NonZeroU8)>,
     pub immediate_kind: iced_x86::OpKind,
 }
 

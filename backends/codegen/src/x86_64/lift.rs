@@ -5,10 +5,10 @@ use super::Subject;
 use super::decode::{decode, other};
 use super::inst::{Address, Area, Fixed, Form, Inst, Op, Operand, Place, Special};
 use super::listing::{Block, BlockId, Exit, Listing, Table};
-use super::registers::{R11, REAL_COUNT, RSP, Reg};
-use super::shape::{DISPLACEMENT_STEP, FIRST_DISPLACEMENT, Notes, Tag};
-use crate::Goal;
+use super::registers::{R11, REAL_COUNT, RSP, Reg, RegSet};
+use super::shape::{DISPLACEMENT_STEP, FIRST_DISPLACEMENT, Notes, Tag, float_test};
 use crate::error::Fault;
+use crate::{Allocator, Goal};
 use cranelift_codegen::entity::{EntityRef, PrimaryMap};
 use cranelift_codegen::ir::condcodes::FloatCC;
 use cranelift_codegen::ir::{self, InstructionData, Opcode};
@@ -38,6 +38,8 @@ struct Lifter<'a> {
     order: Vec<BlockId>,
     /// The targets of conditional traps, which go last.
     traps: Vec<BlockId>,
+    /// `None` if every instruction must be decoded.
+    kept: Option<Vec<u8>>,
     tables: Vec<Table>,
     /// The block being filled, its instructions, and where each of those was in the code.
     current: BlockId,
@@ -51,12 +53,13 @@ struct Lifter<'a> {
 
 pub fn lift(subject: Subject, body: &Body, notes: Notes, code: &CompiledCode) -> Result<Listing, Fault> {
     let layout = code.buffer.frame_layout().ok_or_else(|| Fault::internal("Cranelift gave no frame layout"))?;
-    let placements = subject.unit.placements;
+    let (placements, options) = (subject.unit.placements, subject.unit.options);
+    let is_final = !options.symbolic && options.machine_passes.is_none() && subject.allocator != Allocator::Greedy;
     let mut lifter = Lifter {
         body,
         is_naked: subject.flags.contains(FunctionFlags::NAKED),
         wants_absolute_tables: subject.flags.contains(FunctionFlags::LABELS_ESCAPE)
-            && subject.unit.options.machine_passes == Some(Goal::Speed)
+            && options.machine_passes == Some(Goal::Speed)
             && placements.symbols[subject.id].section == Some(placements.text),
         spills: layout.stackslots[notes.slot].offset as i32..layout.frame_to_fp_offset as i32,
         insts: notes.entry.clone(),
@@ -69,6 +72,7 @@ pub fn lift(subject: Subject, body: &Body, notes: Notes, code: &CompiledCode) ->
         blocks: code.bb_starts.iter().map(|_| Block::default()).collect(),
         order: Vec::with_capacity(code.bb_starts.len()),
         traps: Vec::new(),
+        kept: is_final.then(Vec::new),
         tables: Vec::new(),
         current: BlockId::new(0),
         ahead: Vec::new(),
@@ -79,7 +83,7 @@ pub fn lift(subject: Subject, body: &Body, notes: Notes, code: &CompiledCode) ->
     for index in 0..code.bb_starts.len() {
         lifter.lift_block(BlockId::new(index))?;
     }
-    let Lifter { mut order, blocks, tables, notes, spills, traps, .. } = lifter;
+    let Lifter { mut order, blocks, tables, notes, spills, traps, kept, .. } = lifter;
     order.extend(traps);
     let mut needs = notes.needs;
     needs.spills.1 = spills.len() as u32;
@@ -89,6 +93,7 @@ pub fn lift(subject: Subject, body: &Body, notes: Notes, code: &CompiledCode) ->
         tables,
         constants: notes.constants,
         statements: notes.statements,
+        bytes: kept.unwrap_or_default(),
         needs,
         reg_count: REAL_COUNT,
     })
@@ -208,9 +213,35 @@ impl Lifter<'_> {
                 self.lift_table(instruction);
                 return Ok(false);
             }
+            _ if self.can_keep_bytes(instruction) => self.keep_bytes(instruction),
             _ => self.lift_plain(instruction),
         }
         Ok(true)
+    }
+
+    fn can_keep_bytes(&self, instruction: &Instruction) -> bool {
+        self.kept.is_some()
+            && !matches!(instruction.memory_base(), Register::RSP | Register::RIP)
+            && instruction.op0_register() != Register::RSP
+            && self.origin.is_none_or(|origin| !self.notes.is_traced(&self.body.func, origin))
+    }
+
+    /// Saves decoding the instruction and encoding it again.
+    fn keep_bytes(&mut self, instruction: &Instruction) {
+        let Some(kept) = &mut self.kept else { return };
+        let start = kept.len() as i64;
+        kept.extend_from_slice(&self.bytes[self.offset as usize..][..instruction.len()]);
+        if self.insts.last().is_none_or(|last| !last.is(Special::Bytes) || last.origin != self.origin.into()) {
+            self.push(Inst { immediate: start, ..Inst::special(Special::Bytes, Fixed::default()) });
+        }
+        if let Some(Inst { op: Op::Special(_, fixed), address, .. }) = self.insts.last_mut() {
+            address.offset += instruction.len() as i32;
+            // A register that must be saved is only ever written as the first operand, or by an exchange as the second.
+            fixed.clobbers |= [instruction.op0_register(), instruction.op1_register()]
+                .into_iter()
+                .filter_map(Reg::from_iced)
+                .collect::<RegSet>();
+        }
     }
 
     fn lift_plain(&mut self, instruction: &Instruction) {
@@ -307,7 +338,10 @@ impl Lifter<'_> {
                 let is_last = self.comes_from(Opcode::Brif) && self.bytes[self.position() as usize] == JMP;
                 if is_last {
                     let jump = self.decoder.decode();
-                    let targets = [taken, self.target(&jump)];
+                    let mut targets = [taken, self.target(&jump)];
+                    if self.origin.is_some_and(|origin| self.notes.tags[origin] == Tag::Swapped) {
+                        targets.reverse();
+                    }
                     self.close(Exit::Branch { condition, targets, chance });
                     return false;
                 }
@@ -319,17 +353,10 @@ impl Lifter<'_> {
 
     /// That of the branch's first target, which is the `brif`'s unless it tests floating-point equality.
     fn chance(&self) -> u8 {
-        let (Some(origin), Some(InstructionData::Brif { mut arg, .. })) = (self.origin, self.source()) else {
-            return 0;
-        };
-        let dfg = &self.body.func.dfg;
-        let definition = |value| dfg.value_def(value).inst().map(|inst| dfg.insts[inst]);
-        if let Some(InstructionData::Unary { opcode: Opcode::Uextend, arg: narrow }) = definition(arg) {
-            arg = narrow;
-        }
-        match (self.body.facts.insts[origin].probability, definition(arg).and_then(|test| test.fp_cond_code())) {
-            (chance @ 1.., Some(FloatCC::Equal)) => 100 - chance,
-            (chance, _) => chance,
+        let (Some(origin), Some(InstructionData::Brif { arg, .. })) = (self.origin, self.source()) else { return 0 };
+        match self.body.facts.insts[origin].probability {
+            chance @ 1.. if float_test(&self.body.func.dfg, arg) == Some(FloatCC::Equal) => 100 - chance,
+            chance => chance,
         }
     }
 

@@ -20,6 +20,8 @@ pub struct Listing {
     pub tables: Vec<Table>,
     pub constants: Constants,
     pub statements: Vec<Template>,
+    /// The code that no pass will look at and that needs no change.
+    pub bytes: Vec<u8>,
     pub needs: FrameNeeds,
     /// Real and virtual.
     pub reg_count: usize,

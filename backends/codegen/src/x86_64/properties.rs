@@ -3,7 +3,7 @@
 use super::inst::{Alu, Area, Fixed, Inst, Op, Operand, Place, Special};
 use super::registers::Reg;
 use gantry_machine::Modifier;
-use iced_x86::{Code, Mnemonic, OpCodeOperandKind};
+use iced_x86::{Code, Mnemonic};
 
 impl Inst {
     /// The register that it sets, taking no notice of what that held.
@@ -100,7 +100,8 @@ impl Inst {
             (Op::Mov | Op::Movzx(_) | Op::Movsx(_) | Op::Imul | Op::ImulImmediate | Op::Cmov(_), 1) => true,
             (Op::Shift(_) | Op::Neg | Op::Not | Op::Special(Special::Call | Special::Jump, _), 0) => true,
             (Op::Other(form), _) => {
-                return other_size_in_memory(form.code, operand).filter(|_| !self.access(operand).writes());
+                let (index, size) = form.in_memory?;
+                return (usize::from(index) == operand && !self.access(operand).writes()).then_some(size.get());
             }
             _ => false,
         };
@@ -111,17 +112,4 @@ impl Inst {
     pub fn is_aligned(&self) -> bool {
         matches!(self.address.place, Place::Constant(_) | Place::Frame(Area::Spills))
     }
-}
-
-fn other_size_in_memory(code: Code, operand: usize) -> Option<u8> {
-    use Mnemonic::*;
-    use OpCodeOperandKind::*;
-    // These do something else when the operand is in memory.
-    if matches!(code.mnemonic(), Movss | Movsd | Vmovss | Vmovsd | Insertps | Vinsertps | Bt) {
-        return Option::None;
-    }
-    let description = code.op_code();
-    let kind = description.op_kind(operand as u32);
-    matches!(kind, r8_or_mem | r16_or_mem | r32_or_mem | r64_or_mem | xmm_or_mem)
-        .then(|| description.memory_size().size() as u8)
 }

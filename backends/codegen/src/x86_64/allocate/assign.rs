@@ -164,6 +164,11 @@ impl Assigner<'_> {
     /// One piece, or one on each side of the prologue.
     fn enqueue_value(&mut self, index: u32, value: &Value) {
         let boundary = self.points.frame_start;
+        if value.is_untraced {
+            let id = self.add(index, value.segments.clone(), value.uses.clone());
+            let piece = std::mem::take(&mut self.result.pieces[id as usize]);
+            return self.split_by_block(&piece, &piece.uses);
+        }
         if value.segments[0].start >= boundary {
             return self.enqueue_new(index, value.segments.clone(), value.uses.clone());
         }
@@ -265,7 +270,8 @@ impl Assigner<'_> {
         }
         let (mut best, mut limit) = (None, piece.weight);
         for reg in in_order_of_preference(self.candidates(piece)) {
-            let mut owners = piece.segments.iter().flat_map(|&segment| self.occupancy.owners(reg, segment));
+            let mut owners =
+                piece.segments.iter().flat_map(|&segment| self.occupancy.owners(reg, segment, &self.result.pieces));
             let busiest = owners.try_fold(0.0, |busiest: f32, owner| {
                 let weight = self.result.pieces[owner as usize].weight;
                 (owner != FIXED && weight < limit).then_some(busiest.max(weight))
@@ -280,8 +286,12 @@ impl Assigner<'_> {
     fn evict(&mut self, id: u32, reg: Reg) {
         let piece = &mut self.result.pieces[id as usize];
         piece.evictions = piece.evictions.saturating_add(1);
-        let victims: Vec<u32> =
-            piece.segments.iter().flat_map(|&segment| self.occupancy.owners(reg, segment)).collect();
+        let piece = &self.result.pieces[id as usize];
+        let victims: Vec<u32> = piece
+            .segments
+            .iter()
+            .flat_map(|&segment| self.occupancy.owners(reg, segment, &self.result.pieces))
+            .collect();
         for victim in victims {
             let piece = &mut self.result.pieces[victim as usize];
             if piece.reg.take().is_some() {

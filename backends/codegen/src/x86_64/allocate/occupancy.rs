@@ -1,5 +1,6 @@
 //! What each real register holds at each point.
 
+use super::assign::Piece;
 use super::ranges::{Point, Points, Segment};
 use crate::x86_64::inst::Special;
 use crate::x86_64::listing::Listing;
@@ -63,8 +64,13 @@ impl Occupancy {
 
     /// Those of the registers that are free throughout the segments.
     pub fn free(&self, mut regs: RegSet, segments: &[Segment]) -> RegSet {
-        for &segment in segments {
-            regs = regs - self.busy(segment);
+        /// The search may end after any stretch of this many points.
+        const STRETCH: u32 = 2048;
+        let stretches = |&Segment { start, end }: &Segment| {
+            (start..end).step_by(STRETCH as usize).map(move |start| Segment { start, end: end.min(start + STRETCH) })
+        };
+        for stretch in segments.iter().flat_map(stretches) {
+            regs = regs - self.busy(stretch);
             if regs.is_empty() {
                 break;
             }
@@ -99,13 +105,13 @@ impl Occupancy {
     }
 
     /// Who has the register within the segment, in order.
-    pub fn owners(&self, reg: Reg, mut rest: Segment) -> impl Iterator<Item = u32> {
-        let owners = &self.owners[reg.index()];
+    pub fn owners(&self, reg: Reg, mut rest: Segment, pieces: &[Piece]) -> impl Iterator<Item = u32> {
         std::iter::from_fn(move || {
             let point = self.first_taken(reg, rest)?;
-            let owner = owners.get(point as usize).copied().unwrap_or(FIXED);
-            let stretch = if owner == FIXED { &[][..] } else { &owners[point as usize + 1..rest.end as usize] };
-            rest.start = point + 1 + stretch.iter().take_while(|&&other| other == owner).count() as u32;
+            let owner = self.owners[reg.index()].get(point as usize).copied().unwrap_or(FIXED);
+            let held = &pieces[owner as usize].segments;
+            rest.start =
+                held.get(held.partition_point(|segment| segment.end <= point)).map_or(point + 1, |segment| segment.end);
             Some(owner)
         })
     }

@@ -5,7 +5,7 @@ use crate::x86_64::inst::{Access, Inst};
 use crate::x86_64::listing::{BlockId, Listing};
 use crate::x86_64::registers::Reg;
 use cranelift_codegen::entity::SecondaryMap;
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 /// Instruction `n` reads at point `2n` and writes at `2n + 1`. Each block's exit counts as an instruction.
 pub type Point = u32;
@@ -47,6 +47,9 @@ pub struct Value {
     pub width: u8,
     /// Its only definition can be repeated anywhere.
     pub is_constant: bool,
+    /// The function was too large to find where it is live. It is taken to be so everywhere, and stays in memory
+    /// between blocks.
+    pub is_untraced: bool,
 }
 
 impl Segment {
@@ -140,10 +143,19 @@ impl Points {
 pub fn find(listing: &Listing, flow: &Flow, points: &Points) -> Vec<Value> {
     let mut values = vec![Value::default(); listing.reg_count];
     find_uses(listing, points, &mut values);
-    let mut tracer = Tracer { flow, points, marks: SecondaryMap::new(), pending: Vec::new(), found: Vec::new() };
+    let mut tracer = Tracer {
+        flow,
+        points,
+        budget: 1_000_000 + 40 * points.end() as usize,
+        marks: SecondaryMap::new(),
+        pending: Vec::new(),
+        found: Vec::new(),
+    };
     tracer.marks.resize(listing.blocks.len());
     for (index, value) in values.iter_mut().enumerate().filter(|(_, value)| value.reg.is_some()) {
-        value.segments = tracer.trace(index as u32, &value.uses);
+        let segments = tracer.trace(index as u32, &value.uses);
+        value.is_untraced = segments.is_none();
+        value.segments = segments.unwrap_or_else(|| smallvec![Segment { start: 0, end: points.end() }]);
     }
     values
 }
@@ -181,13 +193,17 @@ struct Tracer<'a> {
     flow: &'a Flow,
     points: &'a Points,
     marks: SecondaryMap<BlockId, Marks>,
+    /// How many more blocks it may walk through.
+    budget: usize,
     pending: Vec<BlockId>,
     found: Vec<Segment>,
 }
 
 impl Tracer<'_> {
     /// Walks back from each read to the definitions that reach it.
-    fn trace(&mut self, value: u32, uses: &[Use]) -> Segments {
+    fn trace(&mut self, value: u32, uses: &[Use]) -> Option<Segments> {
+        /// Once the budget is spent, a value may still be live in this many blocks.
+        const FEW_BLOCKS: usize = 64;
         for &used in uses {
             let (block, mut extent) = (self.points.block(used.at), used.extent());
             let marks = &mut self.marks[block];
@@ -204,6 +220,12 @@ impl Tracer<'_> {
             self.found.push(extent);
         }
         while let Some(block) = self.pending.pop() {
+            self.budget = self.budget.saturating_sub(1);
+            if self.budget == 0 && self.found.len() > uses.len() + FEW_BLOCKS {
+                self.pending.clear();
+                self.found.clear();
+                return None;
+            }
             for edge in &self.flow.nodes[block].predecessors {
                 let (marks, mut extent) = (&mut self.marks[edge.block], self.points.extents[edge.block]);
                 if std::mem::replace(&mut marks.live_out, value) == value {
@@ -220,6 +242,6 @@ impl Tracer<'_> {
         self.found.sort_unstable_by_key(|segment| segment.start);
         let mut segments = Segments::new();
         self.found.drain(..).for_each(|segment| extend(&mut segments, segment));
-        segments
+        Some(segments)
     }
 }

@@ -77,7 +77,7 @@ impl Assigner<'_> {
     }
 
     /// Makes a piece for each run of uses within one block, with no call among them.
-    fn split_by_block(&mut self, piece: &Piece, uses: &[Use]) {
+    pub fn split_by_block(&mut self, piece: &Piece, uses: &[Use]) {
         let mut rest = uses;
         while let Some(first) = rest.first() {
             let calls = &self.occupancy.calls;

@@ -24,9 +24,10 @@ use super::registers::RegSet;
 use crate::error::Fault;
 use crate::legalize::{self, Editor, SlotLayout};
 use cranelift_codegen::entity::SecondaryMap;
+use cranelift_codegen::ir::condcodes::FloatCC;
 use cranelift_codegen::ir::{
-    self, AbiParam, ExtFuncData, ExternalName, InstBuilder, Opcode, SigRef, Signature, SourceLoc, StackSlot,
-    StackSlotData, StackSlotKind, Type, Value,
+    self, AbiParam, Block, DataFlowGraph, ExtFuncData, ExternalName, Function, InstBuilder, InstructionData, Opcode,
+    SigRef, Signature, SourceLoc, StackSlot, StackSlotData, StackSlotKind, Type, Value,
 };
 use cranelift_codegen::isa::CallConv;
 use gantry_ir::{Body, Callee, FunctionFlags, Intrinsic, Position, SymbolId};
@@ -75,6 +76,8 @@ pub enum Tag {
     Done,
     /// These expansions replace the call or the breakpoint.
     Expand(Range<u32>),
+    /// A `brif` whose targets have changed places, though its condition has not.
+    Swapped,
     /// A volatile or atomic load.
     Pinned,
     /// A store of one byte stands for this prefetch.
@@ -90,10 +93,14 @@ struct Shaper<'a> {
     slots: SlotLayout,
     /// The thread-local variables that an access can name directly, by the values of their addresses.
     thread_locals: FxHashMap<Value, Address>,
+    /// Of the blocks, in the layout.
+    positions: SecondaryMap<Block, u32>,
     is_called: SecondaryMap<SigRef, bool>,
     variadic: Option<entry::Variadic>,
     canary: Option<Address>,
     x87_scratch: Option<Address>,
+    /// The results of x87 operations that have a place of their own in the frame.
+    x87_results: FxHashMap<Value, Address>,
 }
 
 pub fn shape(subject: Subject, body: &mut Body) -> Result<Notes, Fault> {
@@ -110,6 +117,8 @@ pub fn shape(subject: Subject, body: &mut Body) -> Result<Notes, Fault> {
     let inst = first.ok_or_else(|| Fault::internal("the function has no instructions"))?;
     let slot = body.func.create_sized_stack_slot(StackSlotData::new(StackSlotKind::ExplicitSlot, 0, 0));
     let notes = Notes::new(slot, body.func.signature.call_conv, subject);
+    let mut positions = SecondaryMap::with_capacity(body.func.dfg.num_blocks());
+    (0..).zip(body.func.layout.blocks()).for_each(|(position, block)| positions[block] = position);
     let editor = Editor { body, unit: subject.unit, inst };
     let thread_locals = FxHashMap::default();
     let mut shaper = Shaper {
@@ -118,10 +127,12 @@ pub fn shape(subject: Subject, body: &mut Body) -> Result<Notes, Fault> {
         notes,
         slots,
         thread_locals,
+        positions,
         is_called: SecondaryMap::new(),
         variadic: None,
         canary: None,
         x87_scratch: None,
+        x87_results: FxHashMap::default(),
     };
     shaper.enter()?;
     shaper.expand_assembly()?;
@@ -129,7 +140,25 @@ pub fn shape(subject: Subject, body: &mut Body) -> Result<Notes, Fault> {
     Ok(shaper.finish())
 }
 
+/// The floating-point comparison that a branch on this value tests.
+pub fn float_test(dfg: &DataFlowGraph, condition: Value) -> Option<FloatCC> {
+    let definition = |value| dfg.value_def(value).inst().map(|inst| dfg.insts[inst]);
+    match definition(condition)? {
+        InstructionData::Unary { opcode: Opcode::Uextend, arg } => definition(arg)?.fp_cond_code(),
+        test => test.fp_cond_code(),
+    }
+}
+
 impl Notes {
+    /// Whether lifting needs to know which machine instructions come from this one.
+    pub fn is_traced(&self, func: &Function, inst: ir::Inst) -> bool {
+        use Opcode::*;
+        let opcode = func.dfg.insts[inst].opcode();
+        opcode.is_terminator()
+            || matches!(opcode, Sdiv | Srem | FcvtToSint | Ctz | Clz | AtomicRmw | AtomicStore)
+            || self.tags[inst] != Tag::None
+    }
+
     fn new(slot: StackSlot, convention: CallConv, subject: Subject) -> Notes {
         let options = subject.unit.options;
         let frame_pointer = options.frame_pointers || options.machine_passes.is_none();
@@ -185,6 +214,7 @@ impl Shaper<'_> {
                 _ => self.call(None)?,
             },
             Opcode::Return => self.leave(),
+            Opcode::Brif => self.order_targets(),
             Opcode::StackAddr | Opcode::SymbolValue | Opcode::FuncAddr | Opcode::TlsValue => self.take_address()?,
             Opcode::GetFramePointer | Opcode::GetStackPointer | Opcode::GetReturnAddress => self.inspect_frame(),
             opcode if opcode.can_load() || opcode.can_store() => self.fold_address(),
@@ -205,18 +235,29 @@ impl Shaper<'_> {
 
     /// Gives the instruction its own number as its source location, if anything will ask.
     fn locate(&mut self, inst: ir::Inst) {
-        use Opcode::*;
-        let opcode = self.editor.opcode();
-        if self.subject.unit.options.line_marks
-            || opcode.is_terminator()
-            || matches!(opcode, Sdiv | Srem | FcvtToSint | Ctz | Clz)
-            || self.notes.tags[inst] != Tag::None
-        {
-            let func = &mut self.editor.body.func;
+        let func = &mut self.editor.body.func;
+        if self.subject.unit.options.line_marks || self.notes.is_traced(func, inst) {
             // Locations are stored relative to the first, and one less than that would mean none.
             func.params.ensure_base_srcloc(SourceLoc::new(0));
             func.set_srcloc(inst, SourceLoc::new(inst.as_u32()));
         }
+    }
+
+    /// Cranelift takes a branch's second target first, and so would put each loop's body after all that follows the
+    /// loop. Its allocator's work then grows with the square of the number of loops.
+    fn order_targets(&mut self) -> bool {
+        let InstructionData::Brif { arg, blocks, .. } = self.editor.data() else { return false };
+        let [first, second] = blocks.map(|call| self.positions[call.block(&self.editor.dfg().value_lists)]);
+        // These become two jumps.
+        let is_double = matches!(float_test(self.editor.dfg(), arg), Some(FloatCC::Equal | FloatCC::NotEqual));
+        if first < second
+            && !is_double
+            && let InstructionData::Brif { blocks, .. } = &mut self.editor.body.func.dfg.insts[self.editor.inst]
+        {
+            blocks.reverse();
+            self.notes.tags[self.editor.inst] = Tag::Swapped;
+        }
+        false
     }
 
     fn finish(mut self) -> Notes {

@@ -62,20 +62,27 @@ impl Shaper<'_> {
             types::I64 => Code::Fild_m64int,
             _ => Code::Fld_m80fp,
         };
-        let load = self.on_scratch(code, 0);
-        self.store(load.address, value);
-        self.marker(&[load]);
+        let address = self.x87_results.get(&self.editor.dfg().resolve_aliases(value)).copied().unwrap_or_else(|| {
+            let scratch = self.scratch(0);
+            self.store(scratch, value);
+            scratch
+        });
+        self.marker(&[other(code, &[Operand::Memory]).at(address)]);
     }
 
     pub(super) fn pop_x87(&mut self, ty: Type) -> Value {
+        // Loading 16 bytes after storing 10 stalls, so the next operation had better find the result where it lies.
+        let is_kept = ty == types::F128 && self.subject.unit.options.machine_passes.is_some();
+        let address = if is_kept { self.reserve(16) } else { self.scratch(0) };
         let code = match ty {
             types::F32 => Code::Fstp_m32fp,
             types::F64 => Code::Fstp_m64fp,
             _ => Code::Fstp_m80fp,
         };
-        let store = self.on_scratch(code, 0);
-        self.marker(&[store]);
-        self.load(ty, store.address)
+        self.marker(&[other(code, &[Operand::Memory]).at(address)]);
+        let value = self.load(ty, address);
+        self.x87_results.extend(is_kept.then_some((value, address)));
+        value
     }
 
     pub(super) fn discard_x87(&mut self) {
