@@ -43,6 +43,7 @@ int main(void) {
     CHECK(floor(minus) == -3 && ceilf(minus) == -2 && trunc(minus) == -2 && __builtin_signbit((long double)minus));
     errno = 0;
     CHECK(sqrt(minus * minus) == 2.5 && errno == 0 && isnan(sqrt(minus)));
-    __asm__ volatile("" ::: "memory");
+#if defined __GLIBC__ || defined _WIN32 /* musl never sets it */
     CHECK(errno == EDOM);
+#endif
 }
