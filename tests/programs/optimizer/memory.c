@@ -70,6 +70,12 @@ SEALED static void add_all(int *total, const int *values, int n) { for (int i = 
 SEALED static int guarded(const int *p, int n) { int sum = 0; for (int i = 0; i < n; i++) if (p) sum += *p; return sum; }
 SEALED static void count_odd(int *count, const short *values, int n) { for (int i = 0; i < n; i++) if (values[i] & 1) ++*count; }
 
+// A store gives allocated memory a new type, so stores of different types may not be reordered.
+SEALED static void retypes_ahead(int *a, float *b, int n) { for (int i = 0; i < n; i++) a[i] = 1, b[i + 1] = 2; }
+SEALED static void retypes_behind(int *a, float *b, float *c, int n) { for (int i = 0; i < n; i++) a[i] = 1, c[i] = b[i + 1]; }
+SEALED static void retypes_last(int *a, float *b, int n) { for (int i = 0; i < n; i++) *a = i, b[i * (n & 1)] = 2; }
+SEALED static unsigned retypes_between(unsigned short *p, float *f) { unsigned low = p[0]; *f = 0; return low | (unsigned)p[1] << 16; }
+
 static jmp_buf escape;
 static int progress;
 SEALED static void leave_at(int i) { if (i == 3) longjmp(escape, 1); }
@@ -130,7 +136,23 @@ static void bytes(void) {
     CHECK(put_around(b, b) == 1 && b[1] == 2);
 }
 
+static void effective_types(void) {
+    void *memory = calloc(1, 400);
+    float copies[16];
+    retypes_ahead(memory, memory, 16);
+    CHECK(((int *)memory)[1] == 1);
+    for (int i = 0; i < 17; i++) ((float *)memory)[i] = 3;
+    retypes_behind(memory, memory, copies, 16);
+    CHECK(copies[0] == 3 && copies[14] == 3);
+    retypes_last(memory, memory, 4);
+    CHECK(*(float *)memory == 2);
+    ((unsigned short *)memory)[1] = 5, ((unsigned short *)memory)[2] = 6;
+    CHECK(retypes_between((unsigned short *)memory + 1, memory) == 0x60005);
+    free(memory);
+}
+
 int main(void) {
+    effective_types();
     slots();
     aliases();
     loops();

@@ -38,7 +38,7 @@ fn replace_loop(f: &mut Function, shape: &Shape, memory: &mut Option<Memory>) ->
         {
             let (from_address, to_address) = (memory.address(&from), memory.address(&to));
             let intrinsic = match () {
-                () if !memory.may_ever_overlap(&from, &to) => Intrinsic::Memcpy,
+                () if !memory.may_ever_overlap(&from.untyped(), &to) => Intrinsic::Memcpy,
                 () if from.base == to.base && from_address.offset > to_address.offset => Intrinsic::Memmove,
                 () => return None,
             };

@@ -86,9 +86,9 @@ fn variables(f: &Function, shape: &Shape, dominators: &Dominators, memory: &mut 
         // Another thread may own shared memory that this loop would not have written.
         let is_written = accesses.iter().filter(|&&inst| f.opcode(inst) == Opcode::Store).any(is_certain);
         let is_own_slot = region.is_private() && region.slot().is_some();
-        let delays = has_few_exits
-            && (is_written || is_own_slot)
-            && !others.iter().any(|event| memory.touches(&event.reads, &region));
+        let is_in_the_way =
+            |event: &&Event| memory.touches(&event.reads, &region) || memory.touches(&event.writes, &region.untyped());
+        let delays = has_few_exits && (is_written || is_own_slot) && !others.iter().any(is_in_the_way);
         if delays || accesses.iter().any(|&inst| f.opcode(inst) == Opcode::Load) {
             found.push(Variable { accesses, delays });
         }

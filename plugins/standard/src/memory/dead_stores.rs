@@ -76,6 +76,7 @@ impl Search {
         let mut undisturbed = earlier.take_while(|event| !self.memory.touches(&event.writes, &region.untyped()));
         is_plain_access(f, store)
             && is_plain_access(f, load)
+            && f.facts(store).access == f.facts(load).access
             && undisturbed
                 .any(|event| event.inst == load && matches!(&event.reads, Touch::Region(read) if read.is_same(region)))
     }

@@ -126,7 +126,7 @@ fn load(f: &mut Function, memory: &mut Option<Memory>, ty: Type, sources: &[(Val
         if unseen.is_empty()
             || memory
                 .event(f, inst)
-                .is_some_and(|event| regions.iter().any(|region| memory.touches(&event.writes, region)))
+                .is_some_and(|event| regions.iter().any(|region| memory.touches(&event.writes, &region.untyped())))
         {
             break;
         }

@@ -62,7 +62,8 @@ impl Region {
         self.size == other.size && self.position_of(other) == Some(0)
     }
 
-    /// The same bytes, accessed through any type.
+    /// The same bytes, accessed through any type. A store may change the type of allocated memory, so types show only
+    /// that a load does not see an earlier store. Moving a store up, or any access down past one, needs this.
     pub fn untyped(mut self) -> Region {
         self.access.ty = AccessType::default();
         self

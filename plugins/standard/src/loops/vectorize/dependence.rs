@@ -49,12 +49,14 @@ pub fn checks(f: &Function, memory: &Memory, streams: &[Stream], factor: u32) ->
     for (index, later) in streams.iter().enumerate() {
         for earlier in &streams[..index] {
             let writes = [earlier, later].iter().any(|stream| f.opcode(stream.inst) == Opcode::Store);
+            let moved_up =
+                if f.opcode(earlier.inst) == Opcode::Load { earlier.region } else { earlier.region.untyped() };
             if writes && earlier.region.base == later.region.base {
                 let distance = later.address.offset.wrapping_sub(earlier.address.offset);
                 if (1..later.stride * i64::from(factor)).contains(&distance) {
                     return Err("an iteration depends on memory that a recent one touches");
                 }
-            } else if writes && memory.may_ever_overlap(&earlier.region, &later.region) {
+            } else if writes && memory.may_ever_overlap(&moved_up, &later.region) {
                 let (earlier, later) = (Span::of(earlier), Span::of(later));
                 match checks.iter_mut().find(|check| check.earlier.is_near(&earlier) && check.later.is_near(&later)) {
                     Some(check) => {
