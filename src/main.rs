@@ -13,6 +13,8 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::process::ExitCode;
 
+// It is written in C, which would make Gantry harder to build for other hosts.
+#[cfg(target_os = "linux")]
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
@@ -21,7 +23,7 @@ const COMPILER_NAMES: [&str; 3] = ["gantry", "gcc", "cc"];
 
 fn main() -> ExitCode {
     let arguments = command_line();
-    let result = internal_error::catch(|| threads::run(|| run(&arguments))?);
+    let result = threads::run(|| internal_error::catch(|| run(&arguments))).flatten();
     result.unwrap_or_else(|error| {
         eprintln!("gantry: error: {error:#}");
         ExitCode::FAILURE

@@ -5,6 +5,7 @@ use std::env;
 use std::fs::File;
 use std::io::{Read, Write};
 use std::num::NonZero;
+use std::sync::{Arc, Mutex};
 
 /// Room for the deepest nesting that the front end allows. Only the part that is used takes memory.
 const STACK_BYTES: usize = 256 << 20;
@@ -13,25 +14,28 @@ const MOST_THREADS: usize = 16;
 
 /// Runs `work` in the pool.
 pub fn run<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T> {
-    let mut tokens = None;
+    let tokens = Arc::new(Mutex::new(None));
     let threads = match env::var("GANTRY_THREADS") {
         Ok(count) => count.parse::<NonZero<usize>>().context("GANTRY_THREADS must be a number above 0")?.get(),
         Err(_) => {
             let cores = std::thread::available_parallelism().map_or(1, NonZero::get).min(MOST_THREADS);
             match jobserver_address() {
                 Some(address) => {
-                    tokens = Tokens::take(&address, cores - 1);
-                    1 + tokens.as_ref().map_or(0, |tokens| tokens.bytes.len())
+                    let taken = Tokens::take(&address, cores - 1);
+                    let count = taken.as_ref().map_or(0, |tokens| tokens.bytes.len());
+                    tokens.lock().expect("nothing else has it yet").replace(taken);
+                    1 + count
                 }
                 None => cores,
             }
         }
     };
+    let give_back = move || drop(tokens.lock().map(|mut held| held.take()));
+    gantry_passes::before_fatal_exit(give_back.clone());
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES);
-    pool.build_global().context("cannot start threads; GANTRY_THREADS=1 needs the least memory")?;
-    let result = rayon::scope(|_| work());
-    drop(tokens);
-    Ok(result)
+    let result = pool.build_global().map(|()| rayon::scope(|_| work()));
+    give_back();
+    result.context("cannot start threads; GANTRY_THREADS=1 needs the least memory")
 }
 
 fn jobserver_address() -> Option<String> {

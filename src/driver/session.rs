@@ -1,7 +1,7 @@
 //! What all the inputs of one command line share: the target, the C library, the pipeline, and each stage's options.
 
 use crate::options::{Language, Level, Options, Stage};
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use gantry_lower::StackProtector;
 use gantry_passes::Pipeline;
 use gantry_preprocess::{Folder, MacroOption};
@@ -29,6 +29,7 @@ impl Session {
             }
         };
         let library = CLibrary::find(&target, options.sysroot.as_deref())?;
+        options.lowering.features = cpu_features(&options, &target)?;
         share_settings(&mut options)?;
         predefine_macros(&mut options, &target, &library)?;
         set_search_folders(&mut options, &target, &library);
@@ -70,6 +71,19 @@ fn target_of_module(options: &Options) -> Option<String> {
     Some(triple)
 }
 
+fn cpu_features(options: &Options, target: &Target) -> Result<CpuFeatures> {
+    let mut features = CpuFeatures::default();
+    if target.baseline_features.is_empty() {
+        let is_plain = options.processor.is_none() && options.cpu_switches.is_empty();
+        ensure!(is_plain, "Gantry has no -march= or CPU feature options for {}", target.triple);
+        features.iter().try_for_each(|feature| features.apply(&format!("no-{}", feature.name)))?;
+    } else if let Some(processor) = &options.processor {
+        features = CpuFeatures::of_processor(processor)?;
+    }
+    options.cpu_switches.iter().try_for_each(|switch| features.apply(switch))?;
+    Ok(features)
+}
+
 /// Tells each stage of the options that concern several.
 fn share_settings(options: &mut Options) -> Result<()> {
     if options.passes.pipeline.is_empty() {
@@ -87,10 +101,9 @@ fn share_settings(options: &mut Options) -> Result<()> {
     }
 
     let lowering = &mut options.lowering;
-    lowering.features = options.processor.as_deref().map(CpuFeatures::of_processor).transpose()?.unwrap_or_default();
-    options.cpu_switches.iter().try_for_each(|switch| lowering.features.apply(switch))?;
     lowering.optimize = options.language.optimize;
     lowering.debug = options.debug;
+    lowering.rounding_math = options.language.rounding_math;
     lowering.optimize_size = options.level == Level::Os;
     lowering.variables_in_memory = !lowering.optimize;
     lowering.no_builtin = options.language.no_builtin || options.language.freestanding;

@@ -38,6 +38,8 @@ impl Build {
         let path = env::var_os("PATH").unwrap();
         let folders = [self.folder.path("cross")].into_iter().chain(env::split_paths(&path));
         command.env("PATH", env::join_paths(folders).unwrap()).env("WINEDEBUG", "-all");
+        // Left to find it, Meson would go through sccache, and so start a server.
+        command.env("CC_FOR_BUILD", "gcc");
         if self.platform == Platform::Linux {
             command.env("CC", gantry_path());
         }

@@ -1,19 +1,19 @@
 //! The archive that users unpack.
 
-use crate::{cargo, run};
+use crate::{cargo, run, target_folder};
 use anyhow::Result;
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use std::env::consts::EXE_SUFFIX;
-use std::path::{Path, PathBuf};
-use std::{env, fs};
+use std::fs;
+use std::path::Path;
 use tempfile::NamedTempFile;
 
 const FILES: [&str; 4] = ["README.md", "CHANGELOG.md", "LICENSE-APACHE", "LICENSE-MIT"];
 const FOLDERS: [&str; 2] = ["docs", "examples"];
 
 pub fn pack() -> Result<()> {
-    let target = env::var_os("CARGO_TARGET_DIR").map_or(PathBuf::from("target"), PathBuf::from);
+    let target = target_folder()?;
     run(cargo()
         .args(["build", "--release", "--locked", "--target-dir"])
         .arg(&target)

@@ -1,12 +1,13 @@
 //! The project's chores.
 
 mod dist;
+mod hosts;
 mod packages;
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
 use std::env;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 #[derive(Parser)]
@@ -18,6 +19,10 @@ enum Task {
     Test,
     /// Build Gantry and pack it into target/dist
     Dist,
+    /// Build gantry.exe, which runs on Windows, and print its folder
+    BuildWindows,
+    /// Type-check the workspace for macOS
+    CheckMacos,
 }
 
 fn main() -> Result<()> {
@@ -28,7 +33,13 @@ fn main() -> Result<()> {
         Task::Test => packages::install_missing()
             .and_then(|()| run(cargo().args(["test", "--workspace", "--locked", "--no-fail-fast"]))),
         Task::Dist => dist::pack(),
+        Task::BuildWindows => hosts::build_for_windows().map(|folder| println!("{}", folder.display())),
+        Task::CheckMacos => hosts::check_for_macos(),
     }
+}
+
+fn target_folder() -> Result<PathBuf> {
+    Ok(std::path::absolute(env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into()))?)
 }
 
 fn cargo() -> Command {

@@ -9,6 +9,7 @@ pub(crate) const AARCH64: Processor = Processor {
     cranelift_features: &[],
     has_vectors: true,
     has_overflow_flags: true,
+    names_rounding_mode: false,
     variadics: variadic::Style::SaveAreas,
     frame_pointer: 29,
     return_address: 30,

@@ -61,6 +61,9 @@ impl<'a> Emitter<'a> {
             self.out.items.extend(line_mark(symbol.position).map(Item::Line));
             self.mark_lines(symbol.position);
         }
+        if self.processor.names_rounding_mode {
+            self.round_dynamically();
+        }
         if self.saved_bytes > 0 {
             self.save_argument_registers()?;
         }
@@ -105,6 +108,27 @@ impl<'a> Emitter<'a> {
         }
     }
 
+    /// RISC-V: the offset of the first machine instruction that passes `test`, in the code of each such operation.
+    fn find_words(&self, opcodes: &[Opcode], test: fn(u32) -> bool) -> Vec<u32> {
+        let word = |offset: u32| self.words[(offset / WORD) as usize];
+        let origins = self.origins().filter(|&(_, inst)| opcodes.contains(&self.body.func.dfg.insts[inst].opcode()));
+        // Constants may lie within the range, but a jump leads over them.
+        let found = origins.filter_map(|(range, _)| {
+            let next = |&offset: &u32| Some(offset + riscv64::next(word(offset))?).filter(|next| range.contains(next));
+            std::iter::successors(Some(range.start), next).find(|&offset| test(word(offset)))
+        });
+        found.collect()
+    }
+
+    /// Cranelift always rounds to nearest on RISC-V, where C follows `fesetround`.
+    fn round_dynamically(&mut self) {
+        use Opcode::*;
+        let rounding = [Fadd, Fsub, Fmul, Fdiv, Sqrt, Fma, Fdemote, FcvtFromSint, FcvtFromUint];
+        for offset in self.find_words(&rounding, riscv64::rounds_to_nearest) {
+            self.at(offset)[0] |= riscv64::DYNAMIC_ROUNDING;
+        }
+    }
+
     /// Only RISC-V needs this. Each return becomes a jump to code that frees the registers' area.
     fn save_argument_registers(&mut self) -> Result<(), Fault> {
         let bytes = self.saved_bytes as i32;
@@ -115,15 +139,9 @@ impl<'a> Emitter<'a> {
         self.out.push(Item::align(FUNCTION_ALIGNMENT));
 
         let exit = self.end();
-        for (range, _) in self.origins().filter(|&(_, inst)| self.body.func.dfg.insts[inst].opcode() == Opcode::Return)
-        {
-            let Some(offset) =
-                range.step_by(WORD as usize).find(|&at| self.words[(at / WORD) as usize] == riscv64::RETURN)
-            else {
-                continue;
-            };
+        for offset in self.find_words(&[Opcode::Return], |word| word == riscv64::RETURN) {
             let too_long = || Fault::at(Position::default(), "a variadic function may have at most 1 MiB of code");
-            self.words[(offset / WORD) as usize] = riscv64::jump(exit - offset).ok_or_else(too_long)?;
+            self.at(offset)[0] = riscv64::jump(exit - offset).ok_or_else(too_long)?;
         }
         self.words.extend([riscv64::add_to_stack_pointer(bytes), riscv64::RETURN]);
         Ok(())

@@ -33,6 +33,8 @@ pub(crate) struct Processor {
     cranelift_features: &'static [&'static str],
     has_vectors: bool,
     has_overflow_flags: bool,
+    /// Whether each floating-point instruction says how it rounds.
+    names_rounding_mode: bool,
     variadics: variadic::Style,
     /// DWARF's numbers.
     frame_pointer: u16,

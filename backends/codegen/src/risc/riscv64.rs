@@ -9,6 +9,7 @@ pub(crate) const RISCV64: Processor = Processor {
     cranelift_features: &["has_m", "has_a", "has_f", "has_d", "has_zicsr", "has_zifencei"],
     has_vectors: false,
     has_overflow_flags: false,
+    names_rounding_mode: true,
     variadics: variadic::Style::Contiguous,
     frame_pointer: 8,
     return_address: 1,
@@ -20,6 +21,8 @@ pub(crate) const RISCV64: Processor = Processor {
 };
 
 pub(super) const RETURN: u32 = 0x0000_8067;
+pub(super) const DYNAMIC_ROUNDING: u32 = 7 << 12;
+const JUMP: u32 = 0x6f;
 const ADD_IMMEDIATE: u32 = 0x13;
 const STACK_POINTER: u32 = 2;
 const FIRST_ARGUMENT: u32 = 10;
@@ -49,7 +52,27 @@ fn aim_call(code: &mut [u32], distance: u32) {
 
 /// `j`, if it reaches this far forward.
 pub(super) fn jump(distance: u32) -> Option<u32> {
-    (distance < 1 << 20).then(|| (distance & 0x7fe) << 20 | (distance & 0x800) << 9 | distance & 0xf_f000 | 0x6f)
+    (distance < 1 << 20).then(|| (distance & 0x7fe) << 20 | (distance & 0x800) << 9 | distance & 0xf_f000 | JUMP)
+}
+
+/// The distance to the instruction that runs after this one, unless that is behind it.
+pub(super) fn next(word: u32) -> Option<u32> {
+    match word & 0xfff {
+        JUMP => {
+            (word >> 31 == 0).then_some(word >> 20 & 0x7fe | word >> 9 & 0x800 | word & 0xf_f000).filter(|&by| by > 0)
+        }
+        _ => Some(4),
+    }
+}
+
+pub(super) fn rounds_to_nearest(word: u32) -> bool {
+    const FUSED: [u32; 4] = [0x43, 0x47, 0x4b, 0x4f];
+    const FLOAT_OPERATION: u32 = 0x53;
+    /// Add, subtract, multiply, divide, change format, square root, and convert from an integer.
+    const ROUNDING_FUNCTIONS: [u32; 7] = [0, 1, 2, 3, 8, 11, 26];
+    let opcode = word & 0x7f;
+    let rounds = FUSED.contains(&opcode) || (opcode == FLOAT_OPERATION && ROUNDING_FUNCTIONS.contains(&(word >> 27)));
+    rounds && word & DYNAMIC_ROUNDING == 0
 }
 
 pub(super) fn add_to_stack_pointer(bytes: i32) -> u32 {
