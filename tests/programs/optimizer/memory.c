@@ -62,6 +62,20 @@ SEALED static int by_distance(uintptr_t distance) {
     return far_b;
 }
 
+SEALED static int by_short_distance(int32_t distance) {
+    far_b = 1;
+    *(int *)((uintptr_t)&far_a + distance) = 8;
+    return far_b;
+}
+
+SEALED static int by_rounding(size_t index, size_t alignment) {
+    _Alignas(16) char buffer[64];
+    char *rounded = (char *)(((uintptr_t)buffer + alignment - 1) / alignment * alignment);
+    buffer[3] = 1;
+    rounded[index] = 2;
+    return buffer[3];
+}
+
 static int named_only, pointed_to;
 SEALED static int counts_around(char *p) { named_only = pointed_to = 1; *p = 2; return named_only * 10 + pointed_to; }
 
@@ -109,6 +123,8 @@ static void aliases(void) {
     CHECK(overlapping(bytes) == 0x01020904);
     CHECK(read_between(&x, &x) == 1 && x == 2);
     CHECK(counts_around((char *)&pointed_to) == 12);
+    CHECK(by_rounding(3, 16) == 2);
+    CHECK(by_short_distance((uintptr_t)&far_b - (uintptr_t)&far_a) == 8);
     CHECK(by_distance((uintptr_t)&far_b - (uintptr_t)&far_a) == 7);
 }
 
