@@ -10,18 +10,18 @@ const WINDOWS: &str = "x86_64-pc-windows-msvc";
 const MACOS: &str = "aarch64-apple-darwin";
 const MINGW_LIBRARIES: &str = "/usr/x86_64-w64-mingw32/lib";
 /// Rust asks for these by Microsoft's names.
-const SYSTEM_LIBRARIES: [&str; 7] = ["kernel32", "ntdll", "userenv", "ws2_32", "dbghelp", "advapi32", "msvcrt"];
+const SYSTEM_LIBRARIES: [&str; 8] =
+    ["kernel32", "ntdll", "userenv", "ws2_32", "dbghelp", "advapi32", "shell32", "ole32"];
 
 /// Links with MinGW's libraries, since Microsoft's may not be redistributed. Gives the folder of `gantry.exe`.
 pub fn build_for_windows() -> Result<PathBuf> {
     let sysroot = install(&format!("rust-std-{WINDOWS}"))?;
-    let glue = build_glue(&sysroot)?;
+    let libraries = prepare_libraries(&sysroot.join("libraries"))?;
     let mut flags = vec![format!("--sysroot={}", sysroot.display()), "-Clinker=lld-link-19".to_owned()];
-    let libraries = [format!("/libpath:{MINGW_LIBRARIES}"), glue.display().to_string()];
-    let linker_arguments = ["-lldmingw", "/debug:none", "libmingw32.a", "libmingwex.a", "libmsvcrt.a", "libkernel32.a"];
-    flags.extend(
-        linker_arguments.map(str::to_owned).into_iter().chain(libraries).map(|word| format!("-Clink-arg={word}")),
-    );
+    let folders =
+        [MINGW_LIBRARIES.as_ref(), libraries.as_path()].map(|folder| format!("/libpath:{}", folder.display()));
+    let words = ["-lldmingw", "/debug:none", "libmingw32.a", "libmingwex.a", "libucrtbase.a", "glue.a"];
+    flags.extend(words.map(str::to_owned).into_iter().chain(folders).map(|word| format!("-Clink-arg={word}")));
     let mut build = cargo();
     build.args(["build", "--locked", "--profile=unoptimized", "--target", WINDOWS]);
     run(build.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f")))?;
@@ -63,23 +63,23 @@ fn install(package: &str) -> Result<PathBuf> {
     Ok(folder)
 }
 
-/// An archive of what Rust's standard library expects of Microsoft's runtime, and MinGW's lacks.
-fn build_glue(folder: &Path) -> Result<PathBuf> {
-    let archive = folder.join("glue.a");
-    let objects = ["runtime", "program"].map(|name| folder.join(name).with_extension("o"));
-    for object in &objects {
-        let source = Path::new("xtask/windows").join(object.with_extension("c").file_name().unwrap_or_default());
-        run(mingw("gcc").args(["-O1", "-c", "-o"]).args([object, &source]))?;
-    }
-    let rust_libraries = folder.join(format!("lib/rustlib/{WINDOWS}/lib"));
+/// Fills a folder with MinGW's libraries under Microsoft's names, and an archive of what they lack.
+fn prepare_libraries(folder: &Path) -> Result<PathBuf> {
+    fs::create_dir_all(folder)?;
     for name in SYSTEM_LIBRARIES {
         let from = format!("{MINGW_LIBRARIES}/lib{name}.a");
-        fs::copy(&from, rust_libraries.join(format!("{name}.lib"))).with_context(|| format!("cannot copy {from}"))?;
+        fs::copy(&from, folder.join(format!("{name}.lib"))).with_context(|| format!("cannot copy {from}"))?;
     }
-    // Rust names this library, but needs nothing from it.
-    fs::write(rust_libraries.join("legacy_stdio_definitions.lib"), "!<arch>\n")?;
-    run(mingw("ar").arg("rcs").arg(&archive).args(objects))?;
-    Ok(archive)
+    // Rust names these, but the UCRT has all that it needs from them.
+    for name in ["msvcrt.lib", "legacy_stdio_definitions.lib"] {
+        fs::write(folder.join(name), "!<arch>\n")?;
+    }
+    for name in ["runtime", "program"] {
+        let object = folder.join(format!("{name}.o"));
+        run(mingw("gcc").args(["-O1", "-c", &format!("xtask/windows/{name}.c"), "-o"]).arg(&object))?;
+        run(mingw("ar").arg("rcs").arg(folder.join("glue.a")).arg(object))?;
+    }
+    Ok(folder.to_owned())
 }
 
 fn mingw(tool: &str) -> Command {

@@ -36,6 +36,7 @@ const PACKAGES: &[(&str, &str)] = &[
     ("distcc", "distccd"),
     ("dpkg-dev", "dpkg-buildflags"),
     ("gdb", "gdb"),
+    ("valgrind", "valgrind"),
     ("shellcheck", "shellcheck"),
 ];
 
