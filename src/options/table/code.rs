@@ -26,6 +26,12 @@ pub const SPECS: &[Spec] = &[
         o.lowering.delete_null_pointer_checks = on;
     }),
     switch("-f[no-]fast-math", "Let floating-point results change", |o, on| o.fast_math = Some(on)),
+    flag(
+        "-fno-unsafe-math-optimizations, -fno-associative-math, -fno-reciprocal-math, -fno-finite-math-only, \
+         -fsigned-zeros, -ftrapping-math, -fno-cx-limited-range",
+        "Turn all of -ffast-math off",
+        |o| o.fast_math = Some(false),
+    ),
     switch("-f[no-]math-errno", "Let math functions set errno", |o, on| o.math_errno = Some(on)),
     switch("-f[no-]jump-tables", "Use tables for switch", |o, on| o.lowering.jump_tables = on),
     switch("-f[no-]stack-protector", "Guard frames that hold character buffers", |o, on| {
@@ -57,7 +63,7 @@ pub const SPECS: &[Spec] = &[
     checked("-Wa,<options>", "Assembler options, set apart by commas", pass_to_assembler),
     checked("-Xassembler {option}", "One assembler option", pass_to_assembler),
     harmless(
-        "-m64, -mcmodel=small, -mfpmath=sse, -mtune=<processor>, -mcpu=<processor>, -m[no-]vzeroupper, -m[no-]stackrealign, \
+        "-m64, -mcmodel=small, -mfpmath=sse, -mtune=<processor>, -mcpu=<processor>, -m[no-]vzeroupper, -mno-stackrealign, \
          -m[no-]stack-arg-probe, -m[no-]accumulate-outgoing-args, -mprefer-vector-width=<bits>, -mtls-dialect=<dialect>",
         "The default, or tuning",
     ),
@@ -69,12 +75,13 @@ pub const SPECS: &[Spec] = &[
         "Gantry always writes unwind tables and probes large frames",
     ),
     harmless(
-        "-ffp-contract=<when>, -fexcess-precision=<style>, -f[no-]trapping-math, -f[no-]signed-zeros, -f[no-]finite-math-only, \
-         -f[no-]associative-math, -f[no-]reciprocal-math, -f[no-]unsafe-math-optimizations, -f[no-]float-store, \
-         -f[no-]cx-limited-range, -fno-signaling-nans",
+        "-ffp-contract=<when>, -fexcess-precision=<style>, -fno-trapping-math, -fno-signed-zeros, -ffinite-math-only, \
+         -fassociative-math, -freciprocal-math, -funsafe-math-optimizations, -f[no-]float-store, -fcx-limited-range, \
+         -fno-signaling-nans",
         "Without -ffast-math, each operation is rounded once, in its own type",
     ),
     refused("-m32, -mx32, -m16", "Gantry makes 64-bit code only"),
+    refused("-mstackrealign", "Gantry's functions need the 16-byte stack alignment that the ABI promises"),
     refused("-mcmodel=<model>", "Gantry has the small code model only"),
     refused(
         "-mfpmath=<unit>, -msoft-float, -mgeneral-regs-only, -mno-sse, -mno-sse2, -mno-80387",

@@ -9,7 +9,7 @@ use crate::shape::{Scalar, Shape, Vector};
 use cranelift_codegen::ir::Opcode;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{F32, F64, F128, I32, I64X2};
-use gantry_syntax::types::{FloatFormat, Type, Types};
+use gantry_syntax::types::{ArrayLength, FloatFormat, Type, TypeKind, Types};
 use smallvec::smallvec;
 
 pub(super) struct SystemV;
@@ -75,8 +75,24 @@ impl Classifier<'_> {
         (offset..).step_by(8).zip(classes).for_each(|(offset, &class)| self.mark(offset, class));
     }
 
+    /// GCC gives an eightbyte that such an array is in the middle of the class that its first element would give it.
+    fn add_empty_array(&mut self, element: Type, offset: u64, probe: u64) {
+        if offset.is_multiple_of(8) {
+            return;
+        }
+        let mut first = Classifier { types: self.types, classes: [Class::None; 2] };
+        if offset % 8 + self.types.size(element) > 16 {
+            return self.mark(offset, Class::Memory);
+        }
+        first.add(Shape::of(self.types, element), offset % 8, probe);
+        self.mark(offset, if first.classes.contains(&Class::Memory) { Class::Memory } else { first.classes[0] });
+    }
+
     fn add_aggregate(&mut self, ty: Type, offset: u64, probe: u64) {
         let types = self.types;
+        if let TypeKind::Array { element, length: ArrayLength::Fixed(0) } = types.kind(ty) {
+            return self.add_empty_array(element, offset, probe);
+        }
         if let Some(element) = types.element(ty) {
             let starts = (0..types.size(ty)).step_by(types.size(element).max(1) as usize);
             return starts.for_each(|start| self.add(Shape::of(types, element), offset + start, probe));

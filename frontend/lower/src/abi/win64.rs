@@ -14,6 +14,7 @@ fn passing(types: &Types, shape: Shape) -> Passing {
         (Shape::Scalar(scalar @ Scalar::Float(FloatFormat::Single | FloatFormat::Double)), _) => {
             Piece::scalar(scalar).into()
         }
+        (Shape::Vector(Vector { lane: Scalar::Float(_), lanes: 1 }), _) => Passing::Indirect,
         (_, size @ (1 | 2 | 4 | 8)) => Piece::integer(0, size as u8).into(),
         _ => Passing::Indirect,
     }
@@ -28,6 +29,7 @@ impl Convention for Win64 {
         match (shape, shape.size(types)) {
             (_, 0) => Passing::Pieces(Pieces::new()),
             (Shape::Scalar(Scalar::Integer { .. }) | Shape::Vector(Vector { .. }), 16) => Piece::whole(I64X2).into(),
+            (Shape::Vector(_), size @ (4 | 8)) => Piece::integer(0, size as u8).into(),
             _ => passing(types, shape),
         }
     }

@@ -93,7 +93,6 @@ fn meaning(target: &Target, name: &str) -> Option<Meaning> {
         | "designated_init"
         | "externally_visible"
         | "fallthrough"
-        | "force_align_arg_pointer"
         | "format_arg"
         | "no_icf"
         | "no_instrument_function"
@@ -172,7 +171,8 @@ fn meaning(target: &Target, name: &str) -> Option<Meaning> {
         "tls_model" => TlsModel,
         "vector_size" => VectorSize,
         "visibility" => Visibility,
-        "scalar_storage_order"
+        "force_align_arg_pointer"
+        | "scalar_storage_order"
         | "interrupt"
         | "no_caller_saved_registers"
         | "ms_hook_prologue"
