@@ -26,8 +26,11 @@ enum Command {
     Targets(targets::Arguments),
     Sysroot(sysroot::Arguments),
     Cross(cross::Arguments),
+    /// Make, list and test plugins
     Plugin(plugin::Arguments),
+    /// Run passes over modules, and merge several into one
     Opt(opt::Arguments),
+    /// Find the pass and the function that break a program
     Blame(blame::Arguments),
     Ar(archive::Arguments),
     Ranlib(archive::RanlibArguments),

@@ -12,21 +12,21 @@ use gantry_machine::Object;
 use gantry_passes::Record;
 use gantry_targets::Backend;
 
-/// Writes the assembly or the object.
-pub fn generate(job: &Job, module: Module, record: &Record, log: Log) -> Result<()> {
+/// The assembly or the object.
+pub fn generate(job: &Job, module: Module, record: &Record, log: Log) -> Result<Vec<u8>> {
     let options = &job.session.options;
     let symbolic = options.last_stage == Stage::Assembly || options.save_temps.is_some();
     let settings = Options { symbolic, ..settings(job.session)? };
     let object = record.phase("generate code", || compile(job.session, module, &settings))?;
     show_warnings(job, &object, log);
     if options.last_stage == Stage::Assembly {
-        return job.write(&job.output, gantry_machine::print(&object, options.syntax)?.as_bytes());
+        return Ok(gantry_machine::print(&object, options.syntax)?.into_bytes());
     }
     // Where there is no assembly text, the other stages are still worth saving.
     if let Some(Ok(assembly)) = symbolic.then(|| gantry_machine::print(&object, options.syntax)) {
         job.save("s", assembly.as_bytes())?;
     }
-    record.phase("write object", || write_object(job, object))
+    record.phase("write object", || object_file(job, object))
 }
 
 /// The assembly with its source lines, for a report. It is made apart, so that the output does not change.
@@ -46,7 +46,7 @@ pub fn assemble(job: &Job, log: Log) -> Result<()> {
     let object = gantry_assembler::assemble(&job.source.name(), &text, target, &options.assembler);
     let object = object.map_err(|errors| Reported(format!("{}\n", errors.to_string().trim_end())))?;
     show_warnings(job, &object, log);
-    if options.last_stage == Stage::Check { Ok(()) } else { write_object(job, object) }
+    if options.last_stage == Stage::Check { Ok(()) } else { job.write(&job.output, &object_file(job, object)?) }
 }
 
 /// The command line's options, with what the pipeline chose.
@@ -85,7 +85,7 @@ fn show_warnings(job: &Job, object: &Object, log: Log) {
     }
 }
 
-fn write_object(job: &Job, object: Object) -> Result<()> {
+fn object_file(job: &Job, object: Object) -> Result<Vec<u8>> {
     let bytes = match job.session.target.backend {
         Backend::Elf => gantry_elf::write(object),
         Backend::Coff => gantry_coff::write(object),
@@ -94,5 +94,5 @@ fn write_object(job: &Job, object: Object) -> Result<()> {
     if job.session.options.last_stage == Stage::Link {
         job.save("o", &bytes)?;
     }
-    job.write(&job.output, &bytes)
+    Ok(bytes)
 }

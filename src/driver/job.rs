@@ -81,19 +81,21 @@ impl<'a> Job<'a> {
             Language::Clif => Some(self.read_module()?),
             _ => front_end::translate(self, record, log)?,
         };
-        let mut assembly = String::new();
+        let (mut assembly, mut contents) = (String::new(), None);
         if let Some(mut module) = module.filter(|_| stage > Stage::Check) {
             self.optimize(&mut module, record, log)?;
             if stage == Stage::Clif {
-                self.write(&self.output, gantry_ir::text::write_module(&module).as_bytes())?;
+                contents = Some(gantry_ir::text::write_module(&module).into_bytes());
             } else {
                 if self.session.options.reports.html_file.is_some() {
                     assembly = back_end::marked_assembly(self.session, &module)?;
                 }
-                back_end::generate(self, module, record, log)?;
+                contents = Some(back_end::generate(self, module, record, log)?);
             }
         }
-        reports::write(self, record, &assembly, log)
+        // The output comes last, so that it is there only if everything succeeded.
+        reports::write(self, record, &assembly, log)?;
+        contents.map_or(Ok(()), |contents| self.write(&self.output, &contents))
     }
 
     pub fn read_source(&self) -> Result<Vec<u8>> {

@@ -5,8 +5,10 @@ use super::session::Session;
 use super::{names, output, steps};
 use crate::options::Input;
 use anyhow::{Context, Result, ensure};
+use clap_lex::OsStrExt;
 use gantry_toolchain::{self as toolchain, LinkRequest};
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
+use std::path::Path;
 use std::process::Command;
 
 pub fn link(session: &Session, jobs: &[Job]) -> Result<()> {
@@ -25,12 +27,27 @@ pub fn link(session: &Session, jobs: &[Job]) -> Result<()> {
         return Ok(());
     }
     output::protect_inputs(&destination, jobs.iter().flat_map(Job::included))?;
+    for side_output in side_outputs(&request.inputs) {
+        output::protect_inputs(side_output, session.input_files().chain(jobs.iter().flat_map(Job::included)))?;
+    }
     let pending = output::Pending::executable(&destination)?;
     request.output = pending.path().to_owned();
     let report = toolchain::link(target, library, &request, &compile)?;
     report.warnings.iter().for_each(|warning| eprintln!("gantry: warning: {warning}"));
     output::write("-".as_ref(), report.printed.as_bytes())?;
     if report.wrote_output { pending.finish() } else { Ok(()) }
+}
+
+/// The files that linker options such as `-Map` write.
+fn side_outputs(inputs: &[toolchain::Input]) -> Vec<&Path> {
+    let words: Vec<&OsStr> = (inputs.iter())
+        .filter_map(|input| if let toolchain::Input::Argument(word) = input { Some(word) } else { None })
+        .flat_map(|word| word.split_once("=").map_or(vec![word.as_os_str()], |(name, value)| vec![name, value]))
+        .collect();
+    let writes = |option: &OsStr| {
+        option.to_str().is_some_and(|name| ["Map", "out-implib", "output-def"].contains(&name.trim_start_matches('-')))
+    };
+    words.windows(2).filter(|pair| writes(pair[0])).map(|pair| Path::new(pair[1])).collect()
 }
 
 fn linker_inputs(session: &Session, jobs: &[Job]) -> Vec<toolchain::Input> {

@@ -75,10 +75,10 @@ fn write_in_place(path: &Path, contents: &[u8]) -> io::Result<()> {
 
 #[cfg_attr(not(unix), allow(unused_variables, reason = "only Unix has modes"))]
 fn create_beside(path: &Path, mode: u32) -> io::Result<NamedTempFile> {
-    let mut builder = Builder::new();
+    let mut options = OpenOptions::new();
     #[cfg(unix)]
-    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(mode));
-    let created = builder.prefix(".gantry").tempfile_in(path.parent().unwrap_or(path));
-    // The temporary name in tempfile's message would only confuse.
-    created.map_err(|error| error.kind().into())
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, mode);
+    // Opened here, because tempfile's own errors show the temporary name.
+    let create = |name: &Path| options.write(true).create_new(true).open(name);
+    Builder::new().prefix(".gantry").make_in(path.parent().unwrap_or(path), create)
 }

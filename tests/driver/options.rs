@@ -32,6 +32,8 @@ fn an_option_that_cannot_be_honoured_is_an_error() {
         ("-fwarpv", "did you mean '-fwrapv'?"),
         ("--taget=x", "did you mean '--target='?"),
         ("-fsanitize=address", "not supported"),
+        ("-Wunsued-variable", "did you mean '-Wunused-variable'?"),
+        ("-Werror=nonsense", "no such warning"),
         ("-m32", "not supported"),
         ("-mavx9", "avx9"),
         ("-std=c++17", "expected c89"),

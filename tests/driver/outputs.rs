@@ -45,6 +45,9 @@ fn no_output_overwrites_an_input() {
         }
     }
     assert!(scratch.gantry().args(["-c", "a.c", "-MD", "-MF", "a.c"]).fails().contains("is the same as output"));
+    for option in ["-Wl,-Map,a.c", "-Wl,-Map=own.h"] {
+        assert!(scratch.gantry().args(["a.c", option]).fails().contains("is the same as output"));
+    }
     assert_eq!((scratch.read_text("a.c"), scratch.read_text("own.h").as_str()), (source, "int own;\n"));
 }
 
@@ -90,6 +93,8 @@ fn an_output_that_cannot_be_made_is_named() {
     let scratch = Scratch::new();
     scratch.write("a.c", HELLO);
     fs::create_dir(scratch.path("folder")).unwrap();
+    assert!(scratch.gantry().args(["-c", "a.c", "--stats=missing/s.json"]).fails().contains("No such file"));
+    assert_eq!(scratch.names(), ["a.c", "folder"]);
     for output in ["missing/a.o", "folder"] {
         for stage in ["-c", "-O0"] {
             let said = scratch.gantry().args([stage, "a.c", "-o", output]).fails();

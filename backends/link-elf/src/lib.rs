@@ -8,6 +8,7 @@ pub use stub::{StubSymbol, write_stub};
 
 use anyhow::{Context, Result, anyhow};
 use std::ffi::OsString;
+use std::io::Write;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
@@ -43,6 +44,12 @@ pub fn link(arguments: &[OsString], output: &Path) -> Result<Vec<String>> {
         all.push(error);
         anyhow!(messages::undefined_symbols(&all))
     })?;
+    if let Some(padding) = output::thread_local_padding(output)? {
+        let mut object = tempfile::NamedTempFile::new()?;
+        object.write_all(&padding)?;
+        let path = object.path().to_str().context("the ELF linker needs a temporary folder whose name is UTF-8")?;
+        run(&[&line[..], &[path]].concat()).map_err(|error| anyhow!(messages::reword(&error)))?;
+    }
     output::finish(output)?;
     Ok(warnings)
 }

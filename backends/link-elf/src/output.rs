@@ -32,6 +32,27 @@ pub(crate) fn finish(path: &Path) -> Result<()> {
     Ok(())
 }
 
+/// libwild aligns the thread-local block only as its initialized part needs, and a static program then crashes.
+/// If that has happened, this is an object to link in too, which gives that part the whole block's alignment.
+pub(crate) fn thread_local_padding(path: &Path) -> Result<Option<Vec<u8>>> {
+    let data = ReadCache::new(File::open(path)?);
+    let header = elf::FileHeader64::<Endianness>::parse(&data)?;
+    let endian = header.endian()?;
+    let block = header.program_headers(endian, &data)?.iter().find(|segment| segment.p_type(endian) == elf::PT_TLS);
+    let Some(block) = block.filter(|block| block.p_vaddr(endian) % block.p_align(endian).max(1) != 0) else {
+        return Ok(None);
+    };
+    let architecture = object::File::parse(&data)?.architecture();
+    let mut padding = object::write::Object::new(object::BinaryFormat::Elf, architecture, endian);
+    padding.flags =
+        object::FileFlags::Elf { os_abi: elf::ELFOSABI_GNU, abi_version: 0, e_flags: header.e_flags(endian) };
+    let section = padding.add_section(Vec::new(), b".tdata".to_vec(), SectionKind::Tls);
+    let sh_flags = (elf::SHF_ALLOC | elf::SHF_WRITE | elf::SHF_TLS | elf::SHF_GNU_RETAIN).into();
+    padding.section_mut(section).flags = object::SectionFlags::Elf { sh_flags };
+    padding.append_section_data(section, &[0], block.p_align(endian));
+    Ok(Some(padding.write()?))
+}
+
 /// libwild's `-r` leaves common symbols out, and the references to them aimed at nothing.
 fn check_partial_object(data: &[u8]) -> Result<()> {
     let object = ElfFile64::<Endianness>::parse(data)?;

@@ -69,7 +69,7 @@ fn collect(path: &Path, tests: &mut Vec<Test>) -> Result<()> {
     let is_skipped = |name: &str| name.starts_with('.') || name == "target";
     let walk = walkdir::WalkDir::new(path).sort_by_file_name().into_iter();
     for entry in walk.filter_entry(|entry| entry.depth() == 0 || !entry.file_name().to_str().is_some_and(is_skipped)) {
-        let path = entry?.into_path();
+        let path = entry.map_err(|error| anyhow::anyhow!("{error}"))?.into_path();
         if path.extension().is_some_and(|extension| extension == "c" || extension == "clif") && path.is_file() {
             tests.extend(Test::read(&path).with_context(|| path.display().to_string())?);
         }

@@ -1,13 +1,15 @@
-use crate::options::spec::{Spec, checked, flag, harmless, refused, switch, text};
+use crate::options::Options;
+use crate::options::spec::{Spec, checked, flag, harmless, refused, switch};
 use anyhow::{Result, bail};
 
+/// The warnings of GCC 12 to 15. Gantry accepts those that it lacks, as they cannot change a program.
+const GCC_WARNINGS: &str = include_str!("warning_names.txt");
+
 pub const SPECS: &[Spec] = &[
-    text(
+    checked(
         "-W<warning>",
         "Turn a warning or group on (all, extra), off (no-…) or into an error (error, error=…)",
-        |o, name| {
-            o.diagnostics.warning_flags.push(if name.is_empty() { "extra".to_owned() } else { name });
-        },
+        add_warning,
     ),
     flag("-w, --no-warnings", "Show no warnings", |o| o.diagnostics.suppress_warnings = true),
     flag("-pedantic, --pedantic", "Warn where ISO C requires it", |o| {
@@ -35,6 +37,25 @@ pub const SPECS: &[Spec] = &[
     ),
     refused("-fanalyzer", "Gantry has no static analyzer"),
 ];
+
+/// As in GCC, any name may be turned off, and only a known one turned on.
+fn add_warning(options: &mut Options, flag: &str) -> Result<()> {
+    let flag = if flag.is_empty() { "extra" } else { flag };
+    let name = flag.strip_prefix("error=").unwrap_or(flag).split('=').next().unwrap_or_default();
+    let name = name.trim_end_matches(|c: char| c.is_ascii_digit()).strip_suffix('-').unwrap_or(name);
+    let known = GCC_WARNINGS.split_ascii_whitespace();
+    if !name.starts_with("no-") && !known.clone().any(|known| known == name) {
+        match known
+            .filter(|known| strsim::damerau_levenshtein(known, name) <= name.len() / 4)
+            .min_by_key(|known| strsim::damerau_levenshtein(known, name))
+        {
+            Some(similar) => bail!("there is no such warning; did you mean '-W{similar}'?"),
+            None => bail!("there is no such warning"),
+        }
+    }
+    options.diagnostics.warning_flags.push(flag.to_owned());
+    Ok(())
+}
 
 fn color_choice(when: &str) -> Result<Option<bool>> {
     match when {
