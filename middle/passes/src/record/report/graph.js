@@ -1,17 +1,40 @@
 "use strict";
 
-// Draws a control-flow graph in layers. A block is {name, successors, size, cold, changed}.
+// Draws a control-flow graph in layers.
+/* exported neighbourhood, drawGraph */
+
+/**
+ * @typedef {object} Block
+ * @property {string} name
+ * @property {Set<string>} successors
+ * @property {Set<string | undefined>} lines
+ * @property {number} size
+ * @property {boolean} cold
+ * @property {boolean} [changed]
+ */
+/** @typedef {Map<string, Block>} Blocks */
+/** @typedef {{rank: number, layer: number, above: Place[], wish: number, x: number, y: number}} Place */
 
 const NODE = { width: 84, height: 22, across: 100, down: 50, margin: 30 };
 
+/**
+ * @param {string} tag
+ * @param {Record<string, string | number>} attributes
+ * @param {...(Node | string)} children
+ */
 function svgElement(tag, attributes, ...children) {
   const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
-  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, String(value));
   element.append(...children);
   return element;
 }
 
-// At most `limit` blocks, the nearest to `focus` in either direction, in their own order.
+/**
+ * At most `limit` blocks, the nearest to `focus` in either direction, in their own order.
+ * @param {Blocks} blocks
+ * @param {string} focus
+ * @param {number} limit
+ */
 function neighbourhood(blocks, focus, limit) {
   const neighbours = new Map([...blocks.values()].map(block => [block.name, [...block.successors]]));
   for (const block of blocks.values()) for (const next of block.successors) neighbours.get(next)?.push(block.name);
@@ -23,32 +46,41 @@ function neighbourhood(blocks, focus, limit) {
   return new Map([...blocks].filter(([name]) => near.has(name)));
 }
 
+/** @param {Blocks} blocks */
 function reversePostorder(blocks) {
-  const seen = new Set(), order = [];
+  /** @type {Set<string>} */
+  const seen = new Set();
+  const order = [];
   for (const root of blocks.keys()) {
-    const path = seen.has(root) ? [] : [[root, [...blocks.get(root).successors]]];
+    /** @type {[string, string[]][]} */
+    const path = seen.has(root) ? [] : [[root, [.../** @type {Block} */ (blocks.get(root)).successors]]];
     seen.add(root);
     while (path.length) {
-      const next = path.at(-1)[1].pop();
-      if (next === undefined) order.push(path.pop()[0]);
+      const next = path[path.length - 1][1].pop();
+      if (next === undefined) order.push(/** @type {[string, string[]]} */ (path.pop())[0]);
       else if (blocks.has(next) && !seen.has(next)) {
         seen.add(next);
-        path.push([next, [...blocks.get(next).successors]]);
+        path.push([next, [.../** @type {Block} */ (blocks.get(next)).successors]]);
       }
     }
   }
   return order.reverse();
 }
 
-// Each block goes below all that lead forward to it, and as near to under them as its layer has room for.
+/**
+ * Each block goes below all that lead forward to it, and as near to under them as its layer has room for.
+ * @param {Blocks} blocks
+ */
 function layOut(blocks) {
-  const places = new Map(reversePostorder(blocks).map((name, rank) => [name, { rank, layer: 0, above: [] }]));
+  /** @type {Map<string, Place>} */
+  const places = new Map(reversePostorder(blocks).map((name, rank) => [name, { rank, layer: 0, above: [], wish: 0, x: 0, y: 0 }]));
+  /** @type {Place[][]} */
   const layers = [];
   for (const [name, place] of places) {
     (layers[place.layer] ??= []).push(place);
-    for (const next of blocks.get(name).successors) {
+    for (const next of /** @type {Block} */ (blocks.get(name)).successors) {
       const below = places.get(next);
-      if (below?.rank > place.rank) {
+      if (below && below.rank > place.rank) {
         below.layer = Math.max(below.layer, place.layer + 1);
         below.above.push(place);
       }
@@ -65,6 +97,10 @@ function layOut(blocks) {
   return places;
 }
 
+/**
+ * @param {Place} from
+ * @param {Place} to
+ */
 function edgePath(from, to) {
   const [side, half] = [NODE.width / 2, NODE.height / 2];
   const distance = Math.abs(to.layer - from.layer), bulge = 16 + Math.min(44, 8 * distance);
@@ -80,13 +116,14 @@ function edgePath(from, to) {
   return `M${from.x} ${start}C${from.x - swing} ${start + 18} ${to.x - swing} ${end - 18} ${to.x} ${end}`;
 }
 
+/** @param {Blocks} blocks */
 function drawGraph(blocks) {
   const places = layOut(blocks), edges = svgElement("g", {}), nodes = svgElement("g", {});
   let [left, right, bottom] = [0, 0, 0];
   for (const [name, place] of places) {
-    const block = blocks.get(name);
+    const block = /** @type {Block} */ (blocks.get(name));
     [left, right, bottom] = [Math.min(left, place.x), Math.max(right, place.x), Math.max(bottom, place.y)];
-    for (const to of [...block.successors].map(next => places.get(next)).filter(Boolean)) {
+    for (const to of [...block.successors].flatMap(next => places.get(next) ?? [])) {
       edges.append(svgElement("path", { class: to.rank <= place.rank ? "edge back" : "edge", d: edgePath(place, to) }));
     }
     const classes = ["node", block.cold && "cold", block.changed && "added"].filter(Boolean).join(" ");
