@@ -76,6 +76,19 @@ SEALED static int by_rounding(size_t index, size_t alignment) {
     return buffer[3];
 }
 
+SEALED static int by_shifting(size_t index) {
+    char buffer[8];
+    buffer[1] = 1;
+    ((char *)((uintptr_t)buffer << 7 >> 7))[index] = 2;
+    return buffer[1];
+}
+
+SEALED static int by_rounding_restrict(int *restrict p, size_t index, size_t alignment) {
+    *p = 1;
+    ((char *)((uintptr_t)p / alignment * alignment))[index] = 2;
+    return *p;
+}
+
 static int named_only, pointed_to;
 SEALED static int counts_around(char *p) { named_only = pointed_to = 1; *p = 2; return named_only * 10 + pointed_to; }
 
@@ -125,6 +138,7 @@ static void aliases(void) {
     CHECK(counts_around((char *)&pointed_to) == 12);
     CHECK(by_rounding(3, 16) == 2);
     CHECK(by_short_distance((uintptr_t)&far_b - (uintptr_t)&far_a) == 8);
+    CHECK(by_shifting(1) == 2 && by_rounding_restrict(&x, 0, sizeof x) == 2);
     CHECK(by_distance((uintptr_t)&far_b - (uintptr_t)&far_a) == 7);
 }
 

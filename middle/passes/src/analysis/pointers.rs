@@ -175,6 +175,14 @@ fn origin(func: &Func, inst: Inst, origins: &Table<Value, Origin>, symbols: &Sym
     let op = func.op(inst);
     let of = |index: usize| origins[func.args(inst)[index]];
     let allocation = Origin::Object(ObjectKind::Allocation, func.result(inst).0);
+    // Unless the other operand is a constant, the parameter may be the index, and that operand the address of a local
+    // which arithmetic has disguised as a number.
+    let moved = |origin: Origin| match origin {
+        Origin::Object(ObjectKind::Parameter, _) if func.args(inst).iter().all(|&arg| number(func, arg).is_none()) => {
+            ESCAPED
+        }
+        _ => origin,
+    };
     match op.opcode {
         Opcode::StackAddr => Origin::Object(ObjectKind::Slot, op.entity),
         Opcode::SymbolValue | Opcode::TlsValue => {
@@ -186,8 +194,8 @@ fn origin(func: &Func, inst: Inst, origins: &Table<Value, Origin>, symbols: &Sym
                 Origin::Object(ObjectKind::Symbol, op.entity)
             }
         }
-        Opcode::Iadd => of(0).plus(of(1)),
-        Opcode::Isub if of(1) == Origin::Number => of(0),
+        Opcode::Iadd => moved(of(0).plus(of(1))),
+        Opcode::Isub if of(1) == Origin::Number => moved(of(0)),
         Opcode::Isub if of(0) == of(1) && of(0).is_identified() => Origin::Number,
         // A difference of addresses, added to one of them, may lead to the other.
         Opcode::Isub if of(1).is_identified() || of(0).is_identified() => UNKNOWN,

@@ -127,13 +127,10 @@ impl Memory {
         let mut pointer = self.aliasing.pointer(pointer);
         let named = (pointer.kind == ObjectKind::Symbol).then(|| f.symbols().info(Symbol(pointer.object)));
         let mut flags = named.map_or(DataFlags::EMPTY, |info| info.data_flags);
-        // In a sum the parameter may be the index, and the rest a local's address that arithmetic has disguised.
-        let may_be_index =
-            pointer.kind == ObjectKind::Parameter && !address.roots().eq([(Root::Value(Value(pointer.object)), 1)]);
         // An object with no room to be indexed, such as a linker's symbol, is a base from which others are found.
         let is_anchor =
             named.is_some_and(|info| info.size <= size.unwrap_or(1).into()) && address.fixed_root().is_none();
-        if may_be_index || (is_anchor && !flags.contains(DataFlags::UNADDRESSED)) {
+        if is_anchor && !flags.contains(DataFlags::UNADDRESSED) {
             (pointer, flags) = (Pointer { kind: ObjectKind::Escaped, object: 0, ..pointer }, DataFlags::EMPTY);
         }
         let access = Access { pointer, size: Access::UNKNOWN_SIZE, ty, ..Access::default() };
