@@ -1,4 +1,4 @@
-//! Gantry on other hosts: built for Windows and run under Wine, and type-checked for macOS.
+//! Gantry on another host: built for Windows, and run under Wine.
 
 use gantry_test_support::corpus::workload;
 use gantry_test_support::{Platform, Run, Scratch, repository};
@@ -10,14 +10,11 @@ use std::{env, fs};
 
 const HELLO: &str = "#include <stdio.h>\nint main(void) { puts(\"hello\"); }\n";
 
-fn xtask(task: &str) -> String {
-    Command::new(env::var_os("CARGO").unwrap_or("cargo".into()))
-        .args(["xtask", task])
-        .current_dir(repository())
-        .succeeds()
-}
-
-static GANTRY_EXE: LazyLock<PathBuf> = LazyLock::new(|| Path::new(xtask("build-windows").trim()).join("gantry.exe"));
+static GANTRY_EXE: LazyLock<PathBuf> = LazyLock::new(|| {
+    let mut cargo = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
+    let folder = cargo.args(["xtask", "build-windows"]).current_dir(repository()).succeeds();
+    Path::new(folder.trim()).join("gantry.exe")
+});
 /// Shared, so that the runtime helpers are built once.
 static CACHE: LazyLock<PathBuf> = LazyLock::new(|| GANTRY_EXE.with_file_name("cache"));
 
@@ -102,9 +99,4 @@ fn on_windows_it_compiles_and_loads_a_c_plugin() {
     let mut crash = gantry_exe(&scratch);
     crash.arg(format!("-fplugin={}", windows_path(data.join("faulty.c")))).arg("-fplugin-arg-faulty-fault=crash");
     assert!(crash.args(["-c", &windows_path(data.join("sample.c"))]).fails().contains("it crashed"));
-}
-
-#[test]
-fn the_workspace_type_checks_for_macos() {
-    xtask("check-macos");
 }

@@ -38,6 +38,8 @@ const PACKAGES: &[(&str, &str)] = &[
     ("gdb", "gdb"),
     ("valgrind", "valgrind"),
     ("shellcheck", "shellcheck"),
+    ("node-typescript", "tsc"),
+    ("npm", "npx"),
 ];
 
 pub fn install_missing() -> Result<()> {
