@@ -96,7 +96,7 @@ impl<'a> Linker<'a> {
             } else if *awaits && symbol.storage_class() == pe::IMAGE_SYM_CLASS_EXTERNAL {
                 *awaits = false;
                 let leader = symbol.name(reader.table.strings())?;
-                self[chunk].leader = Some(leader);
+                self[chunk].leader = Some(leader).filter(|name| is_global_name(name));
                 if self.placed(leader).is_some() {
                     self[chunk].retention = Retention::Discarded;
                 }
@@ -135,8 +135,7 @@ impl<'a> Linker<'a> {
                     reader.chunk_ids().for_each(|chunk| self[chunk].retention = Retention::Discarded);
                     self.add_local(name, Definition::Undefined, reader.object)
                 }
-                // The names of weak symbols' fallbacks are not always unique.
-                pe::IMAGE_SYM_CLASS_EXTERNAL if !name.starts_with(b".weak.") => {
+                pe::IMAGE_SYM_CLASS_EXTERNAL if is_global_name(name) => {
                     self.add_external(name, definition, reader.object)
                 }
                 _ => self.add_local(name, definition, reader.object),
@@ -254,4 +253,9 @@ impl<'a> Linker<'a> {
         }
         Ok(())
     }
+}
+
+/// The names of weak symbols' fallbacks are not always unique, so each stays within its object.
+fn is_global_name(external: &[u8]) -> bool {
+    !external.starts_with(b".weak.")
 }
