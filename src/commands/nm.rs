@@ -41,7 +41,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
                 let is_undefined = matches!(letter, 'U' | 'w');
                 let is_local = letter.is_ascii_lowercase() && !is_undefined;
                 let is_hidden = if is_undefined { arguments.defined_only } else { arguments.undefined_only };
-                if !is_hidden && !(is_local && arguments.extern_only) {
+                if !(is_hidden || is_local && arguments.extern_only) {
                     let address = if is_undefined { String::new() } else { format!("{address:016x}") };
                     writeln!(listing, "{address:16} {letter} {name}")?;
                 }

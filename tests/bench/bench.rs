@@ -2,6 +2,7 @@
 
 mod measure;
 mod report;
+mod shapes;
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
@@ -29,6 +30,9 @@ struct Arguments {
     /// Write every measurement to this file too
     #[arg(long, value_name = "FILE")]
     json: Option<PathBuf>,
+    /// Measure small jobs and huge generated inputs, instead of the corpus
+    #[arg(long)]
+    shapes: bool,
     /// Cargo passes this to every benchmark
     #[arg(long, hide = true)]
     bench: bool,
@@ -36,6 +40,9 @@ struct Arguments {
 
 fn main() -> Result<()> {
     let arguments = Arguments::parse();
+    if arguments.shapes {
+        return shapes::compare_small_jobs().and_then(|()| shapes::measure_growth());
+    }
     let commands = [&arguments.baseline].into_iter().chain(&arguments.cc);
     let compilers = commands.map(|command| Compiler::new(command, &gantry_path())).collect::<Result<Vec<_>>>()?;
     let chosen: Vec<&Workload> = if arguments.workloads.is_empty() {

@@ -104,14 +104,14 @@ pub fn race(builds: &[Build], runs: usize) -> Result<Vec<Vec<f64>>> {
     })
 }
 
-fn usage_of(command: &mut Command) -> Result<ResourceUsage> {
+pub fn usage_of(command: &mut Command) -> Result<ResourceUsage> {
     let ended =
         command.spawn().and_then(|mut child| child.wait4()).with_context(|| format!("cannot run {command:?}"))?;
     ensure!(ended.status.success(), "{} from {command:?}", ended.status);
     Ok(ended.rusage)
 }
 
-fn cpu_seconds(usage: &ResourceUsage) -> f64 {
+pub fn cpu_seconds(usage: &ResourceUsage) -> f64 {
     (usage.utime + usage.stime).as_secs_f64()
 }
 

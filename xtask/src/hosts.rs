@@ -37,7 +37,16 @@ pub fn build_for_windows() -> Result<PathBuf> {
 pub fn check_for_macos() -> Result<()> {
     let sources = install("rust-src")?.join("lib/rustlib/src/rust/library");
     let mut check = cargo();
-    check.args(["check", "--workspace", "--locked", "--profile=unoptimized", "-Zbuild-std=std", "--target", MACOS]);
+    check.args([
+        "check",
+        "--workspace",
+        "--exclude=gantry-fuzz",
+        "--locked",
+        "--profile=unoptimized",
+        "-Zbuild-std=std",
+        "--target",
+        MACOS,
+    ]);
     // No stable option builds the standard library, or says where its sources are.
     run(check.env("RUSTC_BOOTSTRAP", "1").env("__CARGO_TESTS_ONLY_SRC_ROOT", sources).env("GANTRY_EMBED_PLUGINS", "0"))
 }

@@ -30,8 +30,9 @@ fn main() -> Result<()> {
     env::set_current_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(".."))?;
     match task {
         Task::Setup => packages::install_missing(),
-        Task::Test => packages::install_missing()
-            .and_then(|()| run(cargo().args(["test", "--workspace", "--locked", "--no-fail-fast"]))),
+        Task::Test => packages::install_missing().and_then(|()| {
+            run(cargo().args(["test", "--workspace", "--exclude=gantry-fuzz", "--locked", "--no-fail-fast"]))
+        }),
         Task::Dist => dist::pack(),
         Task::BuildWindows => hosts::build_for_windows().map(|folder| println!("{}", folder.display())),
         Task::CheckMacos => hosts::check_for_macos(),

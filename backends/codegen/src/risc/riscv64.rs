@@ -52,7 +52,7 @@ fn aim_call(code: &mut [u32], distance: u32) {
 
 /// `j`, if it reaches this far forward.
 pub(super) fn jump(distance: u32) -> Option<u32> {
-    (distance < 1 << 20).then(|| (distance & 0x7fe) << 20 | (distance & 0x800) << 9 | distance & 0xf_f000 | JUMP)
+    (distance < 1 << 20).then_some((distance & 0x7fe) << 20 | (distance & 0x800) << 9 | distance & 0xf_f000 | JUMP)
 }
 
 /// The distance to the instruction that runs after this one, unless that is behind it.
