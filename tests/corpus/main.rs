@@ -1,26 +1,32 @@
 //! Real programs print what GCC's builds of them print, on each target at each level.
+//! `cargo test --test corpus -- --include-ignored` runs every combination.
 
-use gantry_test_support::corpus::{Workload, workload, workloads};
+use gantry_test_support::corpus::{Workload, workloads};
 use gantry_test_support::{LEVELS, PORT_LEVELS, Platform};
 use libtest_mimic::{Arguments, Trial};
 use std::process::ExitCode;
-
-/// Emulation is too slow for all of them.
-const EMULATED_WORKLOADS: [&str; 2] = ["lua", "kernels"];
 
 fn main() -> ExitCode {
     let mut trials = Vec::new();
     for level in LEVELS {
         for workload in workloads() {
-            trials.extend(Platform::ALL.map(|platform| trial(workload, platform, level)));
-        }
-    }
-    for level in PORT_LEVELS {
-        for name in EMULATED_WORKLOADS {
-            trials.extend(Platform::PORTS.map(|platform| trial(workload(name), platform, level)));
+            for platform in Platform::ALL.into_iter().chain(Platform::PORTS) {
+                let is_routine = is_routine(&workload.name, platform, level);
+                trials.push(trial(workload, platform, level).with_ignored_flag(!is_routine));
+            }
         }
     }
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
+}
+
+/// All the builds together take too long for every run.
+fn is_routine(workload: &str, platform: Platform, level: &str) -> bool {
+    match (workload, platform) {
+        ("lua" | "lz4" | "kernels", Platform::Linux | Platform::Windows) => true,
+        ("zstd" | "quickjs", _) => (platform, level) == (Platform::Linux, "-O2"),
+        (_, Platform::Linux | Platform::Windows) => PORT_LEVELS.contains(&level),
+        _ => workload == "lua" && level == "-O2",
+    }
 }
 
 /// The drivers print the same on every system, so one build by GCC serves them all.
