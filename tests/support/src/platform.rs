@@ -3,7 +3,7 @@
 use crate::{Run, gantry, tool};
 use std::path::Path;
 use std::process::Command;
-use std::sync::Once;
+use std::sync::{LazyLock, Once};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Platform {
@@ -87,8 +87,16 @@ impl Platform {
 }
 
 fn wine() -> Command {
+    // Debian's Wine has no preloader, so a randomly placed heap can land on an address that Windows programs need.
+    // Containers may forbid turning that off.
+    static CAN_FIX_ADDRESSES: LazyLock<bool> =
+        LazyLock::new(|| tool("setarch", "util-linux").args(["-R", "true"]).finish().status.success());
     let mut command = tool("wine", "wine wine64");
+    if *CAN_FIX_ADDRESSES {
+        let wine = std::mem::replace(&mut command, Command::new("setarch"));
+        command.arg("-R").arg(wine.get_program());
+    }
     // With no debugger, a crash ends the program at once.
-    command.env("WINEDEBUG", "-all").env("WINEDLLOVERRIDES", "winedbg.exe,mscoree,mshtml=");
+    command.env("WINEDEBUG", "-all,err+virtual").env("WINEDLLOVERRIDES", "winedbg.exe,mscoree,mshtml=");
     command
 }
