@@ -1,9 +1,10 @@
 //! The systems that tests build for, each with its GCC and its way to run a program.
 
 use crate::{Run, gantry, tool};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{LazyLock, Once};
+use std::{env, fs};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Platform {
@@ -70,9 +71,8 @@ impl Platform {
         let mut command = match self {
             Platform::Linux | Platform::Musl => return Command::new(path.as_ref()),
             Platform::Windows => {
-                // Wine sets itself up on its first run, and two first runs at once fail.
                 static SET_UP: Once = Once::new();
-                SET_UP.call_once(|| drop(wine().args(["cmd", "/c", "exit"]).succeeds()));
+                SET_UP.call_once(start_wine);
                 wine()
             }
             Platform::Aarch64 | Platform::Riscv64 => {
@@ -84,6 +84,16 @@ impl Platform {
         command.arg(path.as_ref());
         command
     }
+}
+
+/// Wine sets itself up on its first run, and two first runs at once fail. Its server is kept for a minute, so that no
+/// test pays to start it, or lends it a pipe that it would hold open.
+fn start_wine() {
+    let prefix = env::var_os("WINEPREFIX").map_or_else(|| env::home_dir().unwrap().join(".wine"), PathBuf::from);
+    fs::create_dir_all(prefix).unwrap();
+    // It fails if a server is running already.
+    tool("wineserver", "wine wine64").arg("-p60").finish();
+    wine().args(["cmd", "/c", "exit"]).succeeds();
 }
 
 fn wine() -> Command {
