@@ -78,12 +78,7 @@ fn collect(path: &Path, tests: &mut Vec<Test>) -> Result<()> {
 }
 
 pub fn read_text(path: &Path) -> std::io::Result<String> {
-    let mut text = Vec::new();
-    let mut decoded = encoding_rs_io::DecodeReaderBytesBuilder::new()
-        .utf8_passthru(true)
-        .strip_bom(true)
-        .build(fs::File::open(path)?);
-    std::io::Read::read_to_end(&mut decoded, &mut text)?;
+    let text = gantry_source::read_source(fs::File::open(path)?, 0)?;
     Ok(String::from_utf8_lossy(&text).replace("\r\n", "\n"))
 }
 
