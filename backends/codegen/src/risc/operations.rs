@@ -81,11 +81,17 @@ fn expand_empty_asm(editor: &mut Editor, asm: &InlineAsm) -> Result<bool, Fault>
     let mut sources = outputs.map(|(index, output)| {
         let names = [index.to_string(), format!("[{}]", output.name)];
         let tied = asm.operands.iter().position(|operand| names.contains(&operand.constraint));
-        inputs[index].or_else(|| inputs[tied?])
+        (inputs[index].or_else(|| inputs[tied?]), output.constraint.as_str())
     });
     let mut results = Vec::new();
     for result in editor.dfg().inst_results(editor.inst).to_vec() {
-        let source = sources.next().flatten().unwrap_or_else(|| editor.ins().iconst(types::I64, 0));
+        let source = match sources.next() {
+            Some((Some(input), _)) => input,
+            Some((None, "{sp}")) => editor.ins().get_stack_pointer(types::I64),
+            Some((None, "{fp}" | "{x29}")) => editor.ins().get_frame_pointer(types::I64),
+            Some((None, named)) if named.contains('{') => return Err(unsupported(editor, "reading this register")),
+            _ => editor.ins().iconst(types::I64, 0),
+        };
         results.push(reinterpret(editor, source, editor.type_of(result)));
     }
     Ok(editor.replace(&results))

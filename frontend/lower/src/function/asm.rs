@@ -7,7 +7,7 @@ use crate::shape::{Shape, integer_holding};
 use cranelift_codegen::ir::types::I32;
 use cranelift_codegen::ir::{self, Inst, InstBuilder, Value};
 use gantry_ir::{AsmRole, Callee, InlineAsm};
-use gantry_syntax::tree::{Asm, AsmOperand, ExprId, ExprKind, LabelId};
+use gantry_syntax::tree::{Asm, AsmOperand, ExprId, ExprKind, LabelId, Local};
 
 /// The call that a statement becomes, as it is put together.
 #[derive(Default)]
@@ -22,6 +22,10 @@ struct Statement {
 /// In a basic statement these characters mean nothing, but in the module's templates they do.
 fn escape(template: &str) -> String {
     template.chars().flat_map(|c| matches!(c, '%' | '{' | '|' | '}').then_some('%').into_iter().chain([c])).collect()
+}
+
+fn register_constraint(register: &str) -> String {
+    format!("{{{}}}", register.trim_start_matches('%'))
 }
 
 /// Whether an input shares the place of an output.
@@ -62,6 +66,16 @@ impl Lowering<'_> {
     pub(super) fn compiler_barrier(&mut self) {
         let barrier = InlineAsm { clobbers: vec!["memory".to_owned()], is_volatile: true, ..InlineAsm::default() };
         self.call_asm(barrier, &[], &[]);
+    }
+
+    /// A register variable with no initializer starts as whatever its register holds, such as the stack pointer.
+    pub(super) fn read_named_register(&mut self, local: &Local, place: Place) {
+        let (Some(register), Some(ty)) = (local.register, place.shape.single_type()) else { return };
+        let constraint = register_constraint(self.unit.context.names.text(register));
+        let output = gantry_ir::AsmOperand { role: AsmRole::Output, constraint, name: String::new(), size: ty.bytes() };
+        let call = self.call_asm(InlineAsm { operands: vec![output], ..InlineAsm::default() }, &[], &[ty]);
+        let value = self.assemble(&[self.builder.results(call)[0]], place.shape, &[Piece::whole(ty)], None);
+        self.write(place, value);
     }
 
     fn call_asm(&mut self, asm: InlineAsm, arguments: &[Value], results: &[ir::Type]) -> Inst {
@@ -128,7 +142,7 @@ impl Lowering<'_> {
             _ if matches!(role, AsmRole::MemoryInput | AsmRole::MemoryOutput) => "m".to_owned(),
             Some(register) if !is_tied(operand) => {
                 let early_clobber = if operand.constraint.contains('&') { "&" } else { "" };
-                format!("{early_clobber}{{{}}}", register.trim_start_matches('%'))
+                format!("{early_clobber}{}", register_constraint(register))
             }
             _ => operand.constraint.replace(['=', '+'], ""),
         };
@@ -140,9 +154,16 @@ impl Lowering<'_> {
     fn assigned_register(&self, expr: ExprId) -> Option<&str> {
         match self.tree[expr].kind {
             ExprKind::Load(place) => self.assigned_register(place),
+            // A cast that needs no instruction leaves the value where it is.
+            ExprKind::Convert(from) if self.keeps_low_bits(from, expr) => self.assigned_register(from),
             ExprKind::Local(local) => Some(self.unit.context.names.text(self.tree[local].register?)),
             _ => None,
         }
+    }
+
+    fn keeps_low_bits(&self, from: ExprId, to: ExprId) -> bool {
+        let bits = |expr| self.shape_of(expr).single_type().filter(|ty| ty.is_int()).map(|ty| ty.bits());
+        bits(from).zip(bits(to)).is_some_and(|(from, to)| to <= from)
     }
 
     fn follow_asm_labels(&mut self, exit: Value, labels: &[LabelId]) {

@@ -27,6 +27,7 @@ impl<'a> Lowering<'a> {
                 let value = self.value_of_parts(place.shape, parts);
                 self.write(place, value);
             }
+            (None, _) if local.register.is_some() => self.read_named_register(local, place),
             // Any value will do, and this one keeps the last from staying alive around a loop.
             (None, Location::Variable(variable)) if let Some(ty) = place.shape.single_type() => {
                 let zero = self.builder.constant(ty, 0);

@@ -10,7 +10,7 @@ use crate::error::Fault;
 use crate::unit::Reach;
 use crate::x86_64::asm::{Assignment, Given, Home, Template, assign};
 use crate::x86_64::inst::{Address, Area, Fixed, Inst, Place, Special};
-use crate::x86_64::registers::{Class, RAX, RDX, RSP, Reg, RegSet};
+use crate::x86_64::registers::{Class, RAX, RBP, RDX, RSP, Reg, RegSet};
 use cranelift_codegen::ir::{InstBuilder, Type, Value, types};
 use cranelift_codegen::isa::CallConv;
 use gantry_ir::{AsmRole, Callee, InlineAsm, Linkage, SymbolId};
@@ -103,9 +103,19 @@ impl Shaper<'_> {
     }
 
     /// A statement with no text has done its work once the optimizer has run: each output is the input in its home.
-    fn results_if_empty(&self, asm: &InlineAsm, operands: &[Operand], assignment: &Assignment) -> Option<Vec<Value>> {
+    fn results_if_empty(
+        &mut self,
+        asm: &InlineAsm,
+        operands: &[Operand],
+        assignment: &Assignment,
+    ) -> Option<Vec<Value>> {
         if !asm.template.trim().is_empty() || !asm.labels.is_empty() || !assignment.clobbers.is_empty() {
             return None;
+        }
+        if let ([Operand { input: None, output: Some(ty) }], [Home::Register(RBP)]) = (operands, &assignment.homes[..])
+        {
+            let pointer = self.editor.ins().get_frame_pointer(types::I64);
+            return Some(vec![self.editor.resize(*ty, pointer, false)]);
         }
         let placed = || operands.iter().zip(&assignment.homes);
         let source = |(ty, wanted): (Type, &Home)| {
