@@ -49,6 +49,20 @@ fn options_choose_a_warnings_severity() {
 }
 
 #[test]
+fn pedantic_refuses_commas_that_are_evaluated_and_lines_out_of_range() {
+    let cases = [
+        ("#if (1, 2)\n#endif", false),
+        ("#if 0 && (1, 2)\n#endif", true),
+        ("#line 0", false),
+        ("#line 2147483648", false),
+    ];
+    for (source, is_valid) in cases {
+        let finished = project(source).gantry().args(["-E", "-pedantic-errors", "main.c"]).finish();
+        assert_eq!(finished.status.success(), is_valid, "{source}");
+    }
+}
+
+#[test]
 fn system_headers_are_quiet() {
     let scratch = project("#include <s.h>\n#include \"marked.h\"\n#if FROM_SYSTEM\n#endif\n");
     scratch.write("system/s.h", "#if UNSET\n#endif\n#define FROM_SYSTEM UNSET\n");

@@ -189,6 +189,9 @@ impl Preprocessor<'_> {
         let (TokenKind::Number, Ok(line)) = (number.kind, digits.parse()) else {
             return self.context.error(number.location, format!("{} is not a line number", self.describe(number)));
         };
+        if marker.is_none() && !(1..=i32::MAX as u32).contains(&line) {
+            self.note_extension(None, number.location, "a line number outside 1 to 2147483647");
+        }
         let Some(position) = self.context.sources.position(number.location) else { return };
         let (mut path, mut is_system) = (position.path, self.file().is_system);
         let name = self.read_expanded();

@@ -115,7 +115,12 @@ impl Evaluator<'_, '_> {
             }
             TokenKind::AmpAmp => Some((self.expression(tighter, is_live && is_true)?.bits != 0 && is_true).into()),
             TokenKind::PipePipe => Some((self.expression(tighter, is_live && !is_true)?.bits != 0 || is_true).into()),
-            TokenKind::Comma => self.expression(tighter, is_live),
+            TokenKind::Comma => {
+                if is_live {
+                    self.preprocessor.note_extension(None, operator.location, "a comma operator in #if");
+                }
+                self.expression(tighter, is_live)
+            }
             _ => {
                 let right = self.expression(tighter, is_live)?;
                 if is_live && right.bits == 0 && matches!(operator.kind, TokenKind::Slash | TokenKind::Percent) {
