@@ -85,6 +85,19 @@ impl Body {
         Body { func, facts: Facts::default(), asms: PrimaryMap::new() }
     }
 
+    /// Makes it as new, but keeps its memory.
+    pub fn reset(&mut self, signature: Signature) {
+        let Body { func, facts: Facts { insts, slots, inline_sites, restrict_parameters }, asms } = self;
+        func.clear();
+        // A copy of a hash table is as large as the table ever was.
+        (func.signature, func.params) = (signature, Function::new().params);
+        insts.clear();
+        slots.clear();
+        inline_sites.clear();
+        *restrict_parameters = 0;
+        asms.clear();
+    }
+
     pub fn resolve(&self, name: &ExternalName) -> Option<Callee> {
         let ExternalName::User(reference) = name else { return None };
         Callee::from_external_name(self.func.params.user_named_funcs().get(*reference)?)

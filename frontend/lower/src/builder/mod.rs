@@ -26,8 +26,17 @@ use cranelift_codegen::ir::{
 use cranelift_codegen::isa::CallConv;
 use gantry_ir::{Body, Callee, InstFacts, InstFlags, Intrinsic, Position};
 use rustc_hash::FxHashMap;
+use std::cell::Cell;
 
 pub(crate) const POINTER: Type = cranelift_codegen::ir::types::I64;
+
+/// In instructions. A larger one is not worth having twice.
+const LARGEST_COPIED_BODY: usize = 10_000;
+
+thread_local! {
+    /// Functions are built in tables that have grown already, and then copied into ones with no room to spare.
+    static SPARE_BODY: Cell<Option<Body>> = const { Cell::new(None) };
+}
 
 pub(crate) struct Builder {
     pub body: Body,
@@ -46,7 +55,13 @@ pub(crate) struct Builder {
 impl Builder {
     /// Starts in the entry block, which has the signature's parameters.
     pub fn new(signature: Signature) -> Builder {
-        let mut body = Body::new(signature);
+        let mut body = match SPARE_BODY.take() {
+            Some(mut spare) => {
+                spare.reset(signature);
+                spare
+            }
+            None => Body::new(signature),
+        };
         let function = &mut body.func.stencil;
         let entry = function.dfg.make_block();
         function.layout.append_block(entry);
@@ -76,7 +91,12 @@ impl Builder {
         let flow = tidy::remove_unreachable_blocks(&mut self.body.func);
         let passed = self.variables.resolve(&mut self.body.func, &flow);
         tidy::remove_unused_instructions(&mut self.body, passed.into_iter());
-        self.body
+        if self.body.func.dfg.num_insts() > LARGEST_COPIED_BODY {
+            return self.body;
+        }
+        let exact = self.body.clone();
+        SPARE_BODY.set(Some(self.body));
+        exact
     }
 
     /// Cranelift's own instruction builder, which folds nothing.
