@@ -9,6 +9,10 @@ use std::{env, fs};
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-env-changed=GANTRY_EMBED_PLUGINS");
+    // Relocating the tables of Cranelift and iced would cost each run a millisecond.
+    if env::var("TARGET")?.ends_with("-linux-gnu") && !env::var("CARGO_CFG_TARGET_FEATURE")?.contains("crt-static") {
+        println!("cargo::rustc-link-arg-bins=-no-pie");
+    }
     let out = PathBuf::from(env::var("OUT_DIR")?);
     let library =
         if env::var("GANTRY_EMBED_PLUGINS").as_deref() == Ok("0") { Vec::new() } else { build_plugins(&out)? };

@@ -100,6 +100,7 @@ fn build(session: &Session) -> Result<bool> {
 fn run_jobs(session: &Session, jobs: &[Job]) -> Result<bool> {
     let options = &session.options;
     if jobs.iter().any(Job::needs_pipeline) {
+        gantry_codegen::prepare_on_idle_thread(&session.target);
         session.load_pipeline()?;
     }
     // Users' plugins, the numbering of runs, and files that every input writes to all need the inputs in order.

@@ -40,10 +40,10 @@ impl<'a> Pending<'a> {
 
 /// Refuses an output that is one of the inputs, under any name.
 pub fn protect_inputs<'a>(output: &Path, inputs: impl IntoIterator<Item = &'a Path>) -> Result<()> {
-    if !output.is_file() || !is_replaceable(output) {
-        return Ok(());
-    }
-    for input in inputs.into_iter().filter(|input| input.is_file()) {
+    let length = |path: &Path| fs::metadata(path).ok().filter(|found| found.is_file()).map(|found| found.len());
+    let Some(output_length) = length(output).filter(|_| is_replaceable(output)) else { return Ok(()) };
+    // The length spares opening each header.
+    for input in inputs.into_iter().filter(|input| length(input) == Some(output_length)) {
         let is_same = same_file::is_same_file(input, output).unwrap_or(false);
         ensure!(!is_same, "input file '{}' is the same as output file '{}'", input.display(), output.display());
     }

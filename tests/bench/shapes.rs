@@ -7,7 +7,8 @@ use gantry_test_support::{Platform, Scratch, gantry, tool};
 use std::process::Command;
 use std::time::Instant;
 
-const SMALL_JOB_RUNS: usize = 9;
+const SMALL_JOB_RUNS: usize = 21;
+const GROWTH_RUNS: usize = 3;
 const GROWTH: usize = 10;
 
 pub fn compare_small_jobs() -> Result<()> {
@@ -87,7 +88,10 @@ pub fn measure_growth() -> Result<()> {
         for level in ["-O0", "-O2"] {
             let cost = |size: usize| {
                 scratch.write("shape.c", source(&scratch, size));
-                usage_of(scratch.gantry().args([level, "-std=gnu23", "-c", "shape.c"]))
+                let run = |_| usage_of(scratch.gantry().args([level, "-std=gnu23", "-c", "shape.c"]));
+                let mut runs = (0..GROWTH_RUNS).map(run).collect::<Result<Vec<_>>>()?;
+                runs.sort_by(|a, b| cpu_seconds(a).total_cmp(&cpu_seconds(b)));
+                anyhow::Ok(runs.swap_remove(0))
             };
             let (small, large) = (cost(size / GROWTH)?, cost(size)?);
             let (time, memory) = (cpu_seconds(&large) / cpu_seconds(&small), large.maxrss as f64 / small.maxrss as f64);

@@ -21,10 +21,23 @@ pub struct Location {
     pub column: u32,
 }
 
+impl Location {
+    pub(crate) fn of(module: &Module, position: Position) -> Option<Location> {
+        let file = module.files.get(position.file).filter(|_| position.is_known())?;
+        Some(Location { file: file.clone(), line: position.line, column: position.column })
+    }
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}:{}:{}", self.file, self.line, self.column)
+    }
+}
+
 impl fmt::Display for Error {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if let Some(Location { file, line, column }) = &self.location {
-            write!(formatter, "{file}:{line}:{column}: ")?;
+        if let Some(location) = &self.location {
+            write!(formatter, "{location}: ")?;
         }
         if let Some(function) = &self.function {
             write!(formatter, "in function '{function}': ")?;
@@ -61,9 +74,7 @@ impl Fault {
     pub fn within(self, module: &Module, function: SymbolId) -> Error {
         let symbol = &module.symbols[function];
         let position = if self.position.is_known() { self.position } else { symbol.position };
-        let file = module.files.get(position.file).filter(|_| position.is_known());
-        let location = file.map(|file| Location { file: file.clone(), line: position.line, column: position.column });
-        Error { function: Some(symbol.name().to_owned()), location, ..self.into() }
+        Error { function: Some(symbol.name().to_owned()), location: Location::of(module, position), ..self.into() }
     }
 }
 

@@ -42,6 +42,13 @@ struct Compiled {
     pointers: Vec<SymbolId>,
     /// What a debugger needs, if the module is for one.
     description: Option<gantry_dwarf::Compiled>,
+    exceeds_budget: bool,
+}
+
+pub struct Generated {
+    pub object: Object,
+    /// The functions that were too large for the register allocator to do its best.
+    pub over_budget: Vec<(String, Option<Location>)>,
 }
 
 /// Inline assembly. It may define symbols, sections and macros for later statements, so no thread can assemble it.
@@ -52,7 +59,14 @@ struct Statement {
     position: Position,
 }
 
-pub fn compile(mut module: Module, target: &Target, options: &Options) -> Result<Object, Error> {
+/// Builds the tables that every compilation needs while the front end is still at work.
+pub fn prepare_on_idle_thread(target: &Target) {
+    if target.architecture == Architecture::X86_64 && rayon::current_num_threads() > 1 {
+        rayon::spawn(x86_64::build_tables);
+    }
+}
+
+pub fn compile(mut module: Module, target: &Target, options: &Options) -> Result<Generated, Error> {
     legalize::declare_helpers(&mut module.symbols);
     let mut object = unit::declare_symbols(&module, target, options);
     let syntax = if options.intel_syntax { Syntax::Intel } else { Syntax::Att };
@@ -70,7 +84,7 @@ pub fn compile(mut module: Module, target: &Target, options: &Options) -> Result
     let jobs = emitted.filter_map(|id| Some((id, bodies.take(id)?))).collect();
     let features = unit::add_features(Default::default(), &module.features)?;
     let unit = Unit { module: &module, target, options, features, object: &object, placements: &placements };
-    let (mut pointers, mut descriptions) = (Vec::new(), Vec::new());
+    let (mut pointers, mut descriptions, mut over_budget) = (Vec::new(), Vec::new(), Vec::new());
     for (id, compiled) in compile_functions(&unit, jobs) {
         let name_fault = |fault: Fault| fault.within(&module, id);
         let mut compiled = compiled.map_err(name_fault)?;
@@ -80,10 +94,14 @@ pub fn compile(mut module: Module, target: &Target, options: &Options) -> Result
         object.parts.push(compiled.part);
         pointers.append(&mut compiled.pointers);
         descriptions.extend(compiled.description);
+        if compiled.exceeds_budget {
+            let symbol = &module.symbols[id];
+            over_budget.push((symbol.name().to_owned(), Location::of(&module, symbol.position)));
+        }
     }
     data::define_all(&module, &mut object, &placements, pointers);
     gantry_dwarf::describe(&module, &mut object, &descriptions).map_err(|error| Fault::internal(error.to_string()))?;
-    Ok(object)
+    Ok(Generated { object, over_budget })
 }
 
 /// The results are in the order of the symbols, whichever thread finishes first.

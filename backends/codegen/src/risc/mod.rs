@@ -78,7 +78,13 @@ pub(crate) fn compile(unit: &Unit, processor: &Processor, id: SymbolId, mut body
 
     let fragment = emit::Emitter::new(unit, processor, &body, &code, saved_bytes).finish(id)?;
     let description = unit.module.debug.as_ref().map(|_| frame.describe(unit, processor, id, &body, &code));
-    Ok(Compiled { part: Part::Symbolic(fragment), statements: Vec::new(), pointers: Vec::new(), description })
+    Ok(Compiled {
+        part: Part::Symbolic(fragment),
+        statements: Vec::new(),
+        pointers: Vec::new(),
+        description,
+        exceeds_budget: false,
+    })
 }
 
 /// Calls `rewrite` on each instruction. If it says that it changed something, what it inserted is visited too.

@@ -96,6 +96,7 @@ pub fn lift(subject: Subject, body: &Body, notes: Notes, code: &CompiledCode) ->
         bytes: kept.unwrap_or_default(),
         needs,
         reg_count: REAL_COUNT,
+        exceeds_budget: false,
     })
 }
 

@@ -25,6 +25,8 @@ pub struct Listing {
     pub needs: FrameNeeds,
     /// Real and virtual.
     pub reg_count: usize,
+    /// The register allocator gave up on some of its work, to keep its time in proportion.
+    pub exceeds_budget: bool,
 }
 
 #[derive(Clone, Debug, Default)]

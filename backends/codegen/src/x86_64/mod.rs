@@ -28,6 +28,7 @@ use gantry_ir::facts::Facts;
 use gantry_ir::{Body, FunctionFlags, SymbolId};
 use gantry_machine::{Format, Part, dwarf_register};
 use gantry_targets::CpuFeatures;
+use iced_x86::{Decoder, DecoderOptions, Encoder};
 use inst::Address;
 use shape::Variable;
 
@@ -60,9 +61,12 @@ pub(crate) fn compile(unit: &Unit, id: SymbolId, mut body: Body) -> Result<Compi
 
     listing.skip_empty_blocks();
     let goal = unit.options.machine_passes;
-    // Each instruction may bring a few registers, and their numbers are limited.
-    if allocator == Allocator::Greedy && listing.insts().count() < registers::REG_LIMIT / 16 {
-        allocate::reallocate(&mut listing, goal, unit.object.format == Format::Elf)?;
+    if allocator == Allocator::Greedy {
+        // Each instruction may bring a few registers, and their numbers are limited.
+        listing.exceeds_budget = listing.insts().count() >= registers::REG_LIMIT / 16;
+        if !listing.exceeds_budget {
+            allocate::reallocate(&mut listing, goal, unit.object.format == Format::Elf)?;
+        }
     }
     if let Some(goal) = goal {
         improve::finish(&mut listing, goal);
@@ -70,7 +74,20 @@ pub(crate) fn compile(unit: &Unit, id: SymbolId, mut body: Body) -> Result<Compi
     let frame = Frame::new(subject, &listing)?;
     let (fragment, statements) = emit::emit(subject, &listing, &frame, &body.facts);
     let description = unit.module.debug.as_ref().map(|_| describe(id, &body.facts, &variables, &frame));
-    Ok(Compiled { part: Part::Symbolic(fragment), statements, pointers, description })
+    Ok(Compiled {
+        part: Part::Symbolic(fragment),
+        statements,
+        pointers,
+        description,
+        exceeds_budget: listing.exceeds_budget,
+    })
+}
+
+/// iced builds them on first use.
+pub(crate) fn build_tables() {
+    const RET: [u8; 1] = [0xc3];
+    let instruction = Decoder::new(64, &RET, DecoderOptions::NONE).decode();
+    Encoder::new(64).encode(&instruction, 0).expect("what decodes also encodes");
 }
 
 fn describe(id: SymbolId, facts: &Facts, variables: &[Variable], frame: &Frame) -> gantry_dwarf::Compiled {
