@@ -84,3 +84,7 @@ routine: .Ltable: .quad 0
 	.comm tentative, 16, 8
 	.local hoard; .comm hoard, 1000000000, 32
 	.lcomm small, 3
+
+	.pushsection .note.probe,"?","note"
+	.long 1
+	.popsection

@@ -153,6 +153,9 @@ impl Parser<'_> {
         if cursor.attempt(|cursor| (cursor.eat(b',') && (cursor.eat(b'@') || cursor.eat(b'%'))).then_some(())).is_some()
         {
             section.kind = self.elf_kind(cursor, section.kind)?;
+        } else if cursor.attempt(|cursor| (cursor.eat(b',') && cursor.eat(b'"')).then_some(())).is_some() {
+            section.kind = self.elf_kind(cursor, section.kind)?;
+            cursor.expect(b'"')?;
         }
         if section.flags.contains(SectionFlags::MERGE) {
             cursor.expect(b',')?;
