@@ -137,7 +137,8 @@ pub(crate) fn place_symbols(module: &Module, object: &mut Object, options: &Opti
             _ if !is_emitted(module, id) || symbol.linkage == Linkage::Common => None,
             SymbolKind::Function(_) => Some(choose_section(object, id, symbol, Role::Text, options.function_sections)),
             SymbolKind::Data(data) => {
-                Some(choose_section(object, id, symbol, data_role(module, symbol, data), options.data_sections))
+                let role = data_role(module, object.format, symbol, data);
+                Some(choose_section(object, id, symbol, role, options.data_sections))
             }
             SymbolKind::Alias(_) | SymbolKind::IndirectFunction(_) => None,
         };
@@ -166,9 +167,12 @@ fn choose_section(object: &mut Object, id: SymbolId, symbol: &Symbol, role: Role
     object.section(if is_one_of { section.one_of(object_symbol(id)) } else { section })
 }
 
-fn data_role(module: &Module, symbol: &Symbol, data: &Data) -> Role {
+fn data_role(module: &Module, format: Format, symbol: &Symbol, data: &Data) -> Role {
     let Some(contents) = &data.initializer else { return Role::Zeros };
-    let is_relocated = !contents.relocations.is_empty() && module.flags.contains(ModuleFlags::POSITION_INDEPENDENT);
+    let is_foreign_function =
+        |id| format == Format::Elf && module.symbols[id].function().is_some() && !is_emitted(module, id);
+    let moves = module.flags.contains(ModuleFlags::POSITION_INDEPENDENT);
+    let is_relocated = contents.relocations.iter().any(|pointer| moves || is_foreign_function(pointer.symbol));
     match (data.thread_local, data.flags.contains(DataFlags::READ_ONLY)) {
         (Some(_), _) if contents.is_zero() => Role::ThreadZeros,
         (Some(_), _) => Role::ThreadData,
@@ -211,11 +215,13 @@ fn elf_reach(module: &Module, id: SymbolId) -> Reach {
     }
     let is_direct = match module.symbols[resolve_alias(module, id)].kind {
         _ if symbol.linkage == Linkage::Weak && !is_defined => false,
+        // Even in a program at a fixed address, only the table has the address that a library's function knows as its own.
+        SymbolKind::Function(_) => is_ours,
         _ if !module.flags.contains(ModuleFlags::POSITION_INDEPENDENT) => true,
         SymbolKind::IndirectFunction(_) => false,
         // The linker copies a library's variable into the program.
         SymbolKind::Data(_) => is_ours || !is_shared,
-        SymbolKind::Function(_) | SymbolKind::Alias(_) => is_ours,
+        SymbolKind::Alias(_) => is_ours,
     };
     if is_direct { Reach::Direct } else { Reach::Table }
 }
