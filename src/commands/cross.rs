@@ -54,7 +54,8 @@ impl Setup {
     }
 
     fn tools(&self) -> impl Iterator<Item = &str> {
-        ["gcc", "cc", "ar", "ranlib", "ld", "nm", "objdump"].into_iter().chain(self.is_windows().then_some("windres"))
+        let for_windows = ["windres", "lib"].into_iter().filter(|_| self.is_windows());
+        ["gcc", "cc", "ar", "ranlib", "ld", "nm", "objdump"].into_iter().chain(for_windows)
     }
 
     fn path(&self, prefix: &str, tool: &str) -> PathBuf {

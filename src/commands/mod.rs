@@ -41,6 +41,7 @@ enum Command {
     Windres(windres::Arguments),
     Cl(microsoft::cl::Arguments),
     Link(microsoft::link::Arguments),
+    Lib(microsoft::lib::Arguments),
 }
 
 pub fn is_command(word: &OsStr) -> bool {
@@ -69,6 +70,7 @@ pub fn run(arguments: &[OsString]) -> Result<ExitCode> {
         Command::Ld(arguments) => ld::run(arguments),
         Command::Cl(arguments) => microsoft::cl::run(arguments),
         Command::Link(arguments) => microsoft::link::run(arguments),
+        Command::Lib(arguments) => microsoft::lib::run(arguments),
         Command::Windres(arguments) => windres::run(arguments),
     }
 }

@@ -1,9 +1,9 @@
 //! Runs the preprocessor, the parser and lowering on one input.
 
 use super::job::{Job, Log, Reported};
-use super::names;
+use super::{names, output};
 use crate::commands::plugin;
-use crate::options::{Language, Options, Stage};
+use crate::options::{HeaderListing, Language, Options, Stage};
 use anyhow::{Context as _, Result, anyhow};
 use gantry_ir::Module;
 use gantry_passes::Record;
@@ -116,11 +116,26 @@ impl<'a> FrontEnd<'a> {
 
     /// Shows the diagnostics, and writes the make rule if there was no error.
     fn finish(mut self, log: Log) -> Result<()> {
+        self.list_headers(log)?;
         log(&self.context.render_diagnostics(self.job.session.color));
         if self.context.diagnostics.has_errors() {
             return Err(Reported::default().into());
         }
         if self.job.session.options.dependencies.wanted { self.write_rule() } else { Ok(()) }
+    }
+
+    fn list_headers(&self, log: Log) -> Result<()> {
+        let Some(listing) = self.job.session.options.dependencies.listing else { return Ok(()) };
+        let line = |Dependency { path, depth, .. }: &Dependency| match listing {
+            HeaderListing::Gcc => format!("{} {}\n", ".".repeat(*depth), path.display()),
+            HeaderListing::Microsoft => format!("Note: including file:{:depth$}{}\n", "", path.display()),
+        };
+        let text: String = self.dependencies.iter().filter(|file| file.depth > 0).map(line).collect();
+        match listing {
+            HeaderListing::Gcc => log(&text),
+            HeaderListing::Microsoft => output::write("-".as_ref(), text.as_bytes())?,
+        }
+        Ok(())
     }
 
     fn write_rule(&self) -> Result<()> {

@@ -143,6 +143,12 @@ impl<'a> Job<'a> {
         let egraph = |body: &mut _, flags| gantry_codegen::run_egraph(body, flags).map_err(|error| error.to_string());
         let ran = self.session.load_pipeline()?.run(module, record, &Services { egraph: &egraph, log });
         ran.map_err(|error| Reported::at(error.location, error.message))?;
+        for id in module.symbols.ids() {
+            let symbol = &mut module.symbols[id];
+            if symbol.function().is_some() {
+                symbol.alignment = symbol.alignment.max(options.function_alignment);
+            }
+        }
         if options.no_sibling_calls {
             let facts = module.bodies.iter_mut().flat_map(|(_, body)| body.facts.insts.values_mut());
             facts.for_each(|facts| facts.flags.remove(InstFlags::SIBLING_CALL));

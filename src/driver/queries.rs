@@ -4,6 +4,7 @@ use super::session::Session;
 use crate::commands;
 use crate::options::{Options, Query, options_help};
 use anyhow::Result;
+use gantry_toolchain::cache;
 use std::env;
 use std::path::PathBuf;
 
@@ -39,6 +40,10 @@ pub fn answer(session: &Session, query: &Query) -> Result<String> {
     let answer = match query {
         Query::Machine => session.target.gnu_triple.clone(),
         Query::Sysroot => show(session.library.root.clone()),
+        Query::File(name) if name == "include" => {
+            let folders = gantry_builtin::compiler_headers(&session.target).iter();
+            show(cache::folder("headers", &folders.flat_map(|folder| folder.files).copied().collect::<Vec<_>>())?)
+        }
         Query::File(name) => session.library.find_file(name).map_or_else(|| name.clone(), show),
         Query::Program(name) => companion(session, name).map_or_else(|| name.clone(), show),
         Query::SearchFolders => {
@@ -49,6 +54,7 @@ pub fn answer(session: &Session, query: &Query) -> Result<String> {
         Query::Pipeline => session.load_pipeline()?.to_string().trim_end().to_owned(),
         Query::PluginHeaderFolder => show(commands::plugin::include_dir()?),
         Query::LibraryVariant => ".".to_owned(),
+        Query::LibraryVariants => ".;".to_owned(),
         Query::Help | Query::Version | Query::GccMajor | Query::GccVersion => unreachable!("answered without a target"),
     };
     Ok(answer + "\n")

@@ -41,6 +41,7 @@ pub struct Options {
     pub reports: Reports,
     pub no_inline: bool,
     pub no_sibling_calls: bool,
+    pub function_alignment: u32,
 
     /// `None` leaves it to the level.
     pub fast_math: Option<bool>,
@@ -59,6 +60,8 @@ pub struct Options {
 
     /// The `-x` in force while the command line is read.
     forced_language: Option<Language>,
+    /// From `-Xpreprocessor`, which may give an option and its value one at a time.
+    preprocessor_words: Vec<String>,
 }
 
 /// In the order in which they run.
@@ -103,6 +106,7 @@ pub enum Query {
     File(String),
     Program(String),
     LibraryVariant,
+    LibraryVariants,
     Pipeline,
     PluginHeaderFolder,
 }
@@ -122,6 +126,14 @@ pub struct Dependencies {
     pub replaces_output: bool,
     pub file: Option<PathBuf>,
     pub rule: gantry_preprocess::RuleOptions,
+    pub listing: Option<HeaderListing>,
+}
+
+/// Whose layout the list of included headers has.
+#[derive(Clone, Copy)]
+pub enum HeaderListing {
+    Gcc,
+    Microsoft,
 }
 
 /// What is written about the passes of each input.
@@ -144,6 +156,10 @@ impl Options {
         let by_name = || if path.as_os_str() == "-" { Some(Language::C) } else { Language::of_file(&path) };
         self.inputs.push(match self.forced_language.or_else(by_name) {
             Some(language) => Input::Source(Source { path, language }),
+            // What `-print-libgcc-file-name` answers.
+            None if path.as_os_str() == "libgcc.a" && !path.exists() => {
+                Input::Linker(gantry_toolchain::Input::Library("gcc".into()))
+            }
             None => Input::Linker(gantry_toolchain::Input::File(path)),
         });
     }

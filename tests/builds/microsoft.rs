@@ -42,6 +42,19 @@ fn a_dll_comes_with_its_import_library() {
 }
 
 #[test]
+fn a_static_library_grows_and_has_its_members_replaced() {
+    let scratch = project();
+    scratch.write("old.c", "int greet;");
+    gantry(&scratch, "cl /c old.c /Fogreet.obj");
+    gantry(&scratch, "lib /NOLOGO greet.obj");
+    gantry(&scratch, "cl /c greet.c check.c");
+    gantry(&scratch, "lib -out:greet.lib greet.lib greet.obj check.obj");
+    assert_eq!(gantry(&scratch, "ar t greet.lib"), "greet.obj\ncheck.obj\n");
+    gantry(&scratch, "link greet.lib /OUT:a.exe");
+    assert_eq!(output_of(&scratch, "a.exe"), GREETING);
+}
+
+#[test]
 fn the_windows_subsystem_starts_at_win_main() {
     let scratch = Scratch::new();
     scratch.write("a.c", "int WinMain(void *instance, void *previous, char *line, int show) { return line[0]; }");

@@ -84,3 +84,27 @@ fn help_and_version_say_what_gantry_is() {
     assert!(gantry().arg("--version").succeeds().starts_with("gantry "));
     assert_eq!(gantry().arg("-dumpfullversion").succeeds(), "12.2.0\n");
 }
+
+#[test]
+fn an_option_for_the_preprocessor_may_come_apart_from_its_value() {
+    assert!(macros(&["-Xpreprocessor", "-D", "-O2", "-Xpreprocessor", "A=3"]).contains("#define A 3\n"));
+}
+
+#[test]
+fn headers_are_listed_with_their_depth() {
+    let scratch = Scratch::new();
+    scratch.write("a.c", "#include \"outer.h\"\n");
+    scratch.write("outer.h", "#include \"inner.h\"\n");
+    scratch.write("inner.h", "");
+    assert_eq!(scratch.gantry().args(["-H", "-c", "a.c"]).finish().stderr, ". outer.h\n.. inner.h\n");
+    let listed = scratch.gantry().args(["cl", "/showIncludes", "/c", "a.c"]).succeeds();
+    assert_eq!(listed, "Note: including file: outer.h\nNote: including file:  inner.h\n");
+}
+
+#[test]
+fn functions_get_the_alignment_and_the_frame_pointers_asked_for() {
+    let options = "-O2 -S -o- -falign-functions=64 -fno-omit-frame-pointer -momit-leaf-frame-pointer -";
+    let source = b"int g(void); int f(void) { return g() + 1; }";
+    let assembly = gantry().args(options.split(' ')).finish_with_input(source).stdout;
+    assert!(assembly.contains(".p2align\t6") && assembly.contains("%rsp, %rbp"), "{assembly}");
+}

@@ -15,6 +15,12 @@ fn a_file_that_includes_itself() {
 }
 
 #[test]
+fn a_device_that_never_ends() {
+    check_error("#include \"/dev/zero\"\n", "exceeds the limit of 134217728 bytes");
+    check_error("#embed \"/dev/zero\"\n", "exceeds the limit of 134217728 bytes");
+}
+
+#[test]
 fn macros_that_double() {
     check_error(doubling("", |last| format!(" M{last} M{last}")) + "M40", "macro expansion exceeds the limit");
     check_error(

@@ -26,6 +26,16 @@ pub fn file<T: AsRef<[u8]>>(name: &str, make: impl FnOnce() -> Result<T>) -> Res
     bail!("cannot write to a cache folder ({}); set GANTRY_CACHE_DIR to a folder of your own", failures.join("; "))
 }
 
+/// A folder that holds these files, by their relative paths.
+pub fn folder(kind: &str, files: &[(&str, impl AsRef<[u8]> + Hash)]) -> Result<PathBuf> {
+    let (name, mut folder) = (format!("{kind}/{}", key(files)), PathBuf::new());
+    for (relative, contents) in files {
+        folder = file(&format!("{name}/{relative}"), || Ok(contents))?;
+        relative.split('/').for_each(|_| _ = folder.pop());
+    }
+    Ok(folder)
+}
+
 /// The path of the entry `name`, if it has been made.
 pub fn existing(name: &str) -> Option<PathBuf> {
     folders().map(|folder| folder.join(name)).find(|path| path.is_file())

@@ -8,6 +8,8 @@ pub struct Dependency {
     /// Whether it is a system header, or one that only a system header includes.
     pub is_system: bool,
     pub is_main_file: bool,
+    /// How many files were open when it was first read.
+    pub depth: usize,
 }
 
 #[derive(Clone, Debug, Default)]

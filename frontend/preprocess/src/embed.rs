@@ -1,11 +1,11 @@
 //! `#embed` and `__has_embed`.
 
-use crate::include::{HeaderName, check_size, open_bounded};
+use crate::include::{HeaderName, read_bounded};
 use crate::search::Place;
 use crate::token::flag;
 use crate::{Preprocessor, Token, TokenKind};
 use gantry_source::Location;
-use std::io::{self, Read};
+use std::io;
 use std::sync::Arc;
 
 /// Fewer bytes than this are plain numbers, which are valid wherever a list of numbers is.
@@ -56,10 +56,10 @@ impl Preprocessor<'_> {
 
     fn read_resource(&mut self, name: &HeaderName, limit: usize) -> Option<io::Result<Vec<u8>>> {
         let Place::Disk(path) = self.find_header(name, false)?.place else { return None };
-        self.files.add_dependency(&path, self.file().is_system);
-        Some(open_bounded(&path, limit).and_then(|(mut file, length)| {
+        self.add_dependency(&path, self.file().is_system);
+        Some(read_bounded(&path, limit, |file, length| {
             let mut bytes = Vec::with_capacity(length);
-            check_size(file.read_to_end(&mut bytes)?).map(|()| bytes)
+            file.read_to_end(&mut bytes).map(|_| bytes)
         }))
     }
 

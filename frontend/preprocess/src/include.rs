@@ -70,33 +70,24 @@ impl Files {
             once == index || paths.is_some_and(|(a, b)| same_file::is_same_file(a, b).unwrap_or(false))
         })
     }
-
-    pub fn add_dependency(&mut self, path: &Path, is_system: bool) {
-        if !self.dependencies.iter().any(|known| known.path.as_os_str() == path.as_os_str()) {
-            self.dependencies.push(Dependency { path: path.to_owned(), is_system, is_main_file: false });
-        }
-    }
 }
 
-/// Opens a file to read at most `wanted` bytes, or one more than the limit, and guesses how many will come.
-pub fn open_bounded(path: &Path, wanted: usize) -> io::Result<(impl Read, usize)> {
+/// Gives `read` at most `wanted` bytes of a file, and a guess of how many will come.
+pub fn read_bounded(
+    path: &Path,
+    wanted: usize,
+    read: impl FnOnce(&mut dyn Read, usize) -> io::Result<Vec<u8>>,
+) -> io::Result<Vec<u8>> {
     let file = std::fs::File::open(path)?;
-    let length = usize::try_from(file.metadata()?.len()).unwrap_or(usize::MAX).min(wanted);
-    check_size(length)?;
-    Ok((file.take(wanted.min(limits::FILE_BYTES + 1) as u64), length))
-}
-
-pub fn check_size(length: usize) -> io::Result<()> {
-    if length > limits::FILE_BYTES {
-        return Err(io::Error::other(format!("the file exceeds the limit of {} bytes", limits::FILE_BYTES)));
-    }
-    Ok(())
-}
-
-fn read_file(path: &Path) -> io::Result<Vec<u8>> {
-    let (file, length) = open_bounded(path, usize::MAX)?;
-    let bytes = read_source(file, length)?;
-    check_size(bytes.len()).map(|()| bytes)
+    let found = file.metadata()?;
+    let limit = if found.is_file() { limits::FILE_BYTES } else { limits::STREAM_BYTES };
+    let check = |length: usize| match length > limit {
+        true => Err(io::Error::other(format!("the file exceeds the limit of {limit} bytes"))),
+        false => Ok(length),
+    };
+    let length = check(usize::try_from(found.len()).unwrap_or(usize::MAX).min(wanted))?;
+    let bytes = read(&mut file.take(wanted.min(limit + 1) as u64), length)?;
+    check(bytes.len()).map(|_| bytes)
 }
 
 impl Preprocessor<'_> {
@@ -194,9 +185,16 @@ impl Preprocessor<'_> {
         self.search.find(&name.text, Some(path.and_then(Path::parent).unwrap_or(Path::new(""))), 0)
     }
 
+    pub(crate) fn add_dependency(&mut self, path: &Path, is_system: bool) {
+        let (known, depth) = (&mut self.files.dependencies, self.open_files.len());
+        if !known.iter().any(|known| known.path.as_os_str() == path.as_os_str()) {
+            known.push(Dependency { path: path.to_owned(), is_system, is_main_file: false, depth });
+        }
+    }
+
     pub(crate) fn report_missing(&mut self, name: &HeaderName) {
         if self.options.missing_headers_are_generated {
-            return self.files.add_dependency(Path::new(&name.text), name.is_angled || self.file().is_system);
+            return self.add_dependency(Path::new(&name.text), name.is_angled || self.file().is_system);
         }
         let mut error = Diagnostic::fatal(name.location, format!("{}: No such file or directory", name.text));
         if let Some(note) = self.options.missing_header_note.as_ref().filter(|_| name.is_angled) {
@@ -221,7 +219,11 @@ impl Preprocessor<'_> {
             return Some(index);
         }
         let (name, path, bytes) = match &place {
-            Place::Disk(path) => (path.display().to_string(), Some(path.clone()), read_file(path)),
+            Place::Disk(path) => (
+                path.display().to_string(),
+                Some(path.clone()),
+                read_bounded(path, usize::MAX, |file, length| read_source(file, length)),
+            ),
             &Place::Embedded(folder, file) => {
                 let (name, bytes) = self.search.embedded(folder, file);
                 (name, None, Ok(bytes.to_vec()))
@@ -229,7 +231,7 @@ impl Preprocessor<'_> {
         };
         let bytes = bytes.map_err(|error| self.stop(directive, format!("{name}: {error}"))).ok()?;
         if let Some(path) = &path {
-            self.files.add_dependency(path, is_system);
+            self.add_dependency(path, is_system);
         }
         let index = self.files.add(name, path, prepare(bytes, self.has_trigraphs()));
         self.files.by_place.insert(place, index);

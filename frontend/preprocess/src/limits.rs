@@ -6,6 +6,8 @@ pub const INCLUDE_DEPTH: usize = 200;
 pub const INCLUSIONS: usize = 1_000_000;
 /// The size of one source or embedded file.
 pub const FILE_BYTES: usize = 1 << 30;
+/// The same for a device or a pipe, whose size shows only as it is read.
+pub const STREAM_BYTES: usize = 1 << 27;
 /// Macro calls within the arguments of macro calls, and operators within operators in `#if`.
 pub const NESTING: usize = 1024;
 pub const MACRO_PARAMETERS: usize = 4096;

@@ -63,7 +63,7 @@ impl Preprocessor<'_> {
             {
                 Some(found) if only_macros => self.read_macros(found),
                 Some(found) => drop(self.include_found(found, Location::NONE)),
-                None if self.options.missing_headers_are_generated => self.files.add_dependency(path, false),
+                None if self.options.missing_headers_are_generated => self.add_dependency(path, false),
                 None => self.stop(Location::NONE, format!("{}: No such file or directory", path.display())),
             },
             Step::Main(index) => self.enter_file(index, None, false, Location::NONE),

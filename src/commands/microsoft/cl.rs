@@ -10,7 +10,7 @@ use std::process::ExitCode;
 #[derive(clap::Args)]
 #[command(
     after_help = "Options: /c /P /E /EP /Zs /I /D /U /FI /Od /O1 /O2 /Ox /Fo /Fe /Fi /LD /std: /W0-4 /WX /w /Z7 /J \
-                        /GS /Gy /Zp /arch: /TC /nologo, and /link before the linker's. Any --option is Gantry's own."
+                        /GS /Gy /Zp /arch: /TC /showIncludes /nologo, and /link before the linker's. Any --option is Gantry's own."
 )]
 pub struct Arguments {
     #[arg(value_name = "OPTIONS AND FILES", allow_hyphen_values = true)]
@@ -38,12 +38,14 @@ const TRANSLATIONS: &[(&[&str], &[&str])] = &[
     (&["Gy"], &["-ffunction-sections"]),
     (&["Gw"], &["-fdata-sections"]),
     (&["X"], &["-nostdinc"]),
+    (&["showIncludes"], &["--show-includes"]),
     (&["fp:fast"], &["-ffast-math"]),
     (&["arch:AVX"], &["-mavx"]),
     (&["arch:AVX2"], &["-march=x86-64-v3"]),
     (&["arch:AVX512"], &["-march=x86-64-v4"]),
     (&["nologo", "W1", "W2", "Ob1", "Ob2", "Oi", "Os", "Ot", "Oy", "Oy-", "MD", "MP", "FC", "FS", "GF", "Gd"], &[]),
-    (&["EHsc", "utf-8", "fp:precise", "arch:SSE2", "Zc:inline", "Zc:preprocessor"], &[]),
+    (&["EHsc", "utf-8", "fp:precise", "arch:SSE2", "Zc:inline", "Zc:preprocessor", "permissive-", "bigobj", "GL"], &[]),
+    (&["source-charset:utf-8", "execution-charset:utf-8", "diagnostics:column", "diagnostics:caret"], &[]),
 ];
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -116,7 +118,7 @@ impl Compilation {
     }
 
     fn add_option_with_value<'a>(&mut self, option: &'a str, rest: &mut impl Iterator<Item = &'a str>) -> Result<()> {
-        let names = ["Fo", "Fe", "Fi", "FI", "Zp", "wd", "I", "D", "U"];
+        let names = ["Fo", "Fe", "Fi", "FI", "Fd", "Zp", "wd", "I", "D", "U"];
         let (name, value) = (names.into_iter().find_map(|name| Some((name, option.strip_prefix(name)?))))
             .context("not supported; 'gantry cl --help' lists the options")?;
         let value = if name.starts_with('F') { value.strip_prefix(':').unwrap_or(value) } else { value };
@@ -128,7 +130,7 @@ impl Compilation {
             "FI" => self.options.extend(["-include", value].map(str::to_owned)),
             "Zp" => self.options.push(format!("-fpack-struct={}", if value.is_empty() { "1" } else { value })),
             "D" if !value.contains('=') => self.options.push(format!("-D{}", value.replacen('#', "=", 1))),
-            "wd" => {}
+            "wd" | "Fd" => {}
             _ => self.options.push(format!("-{name}{value}")),
         }
         Ok(())

@@ -9,7 +9,7 @@ use std::process::ExitCode;
 #[derive(clap::Args)]
 #[command(
     after_help = "Options, in any letter case: /OUT: /DLL /DEF: /IMPLIB: /SUBSYSTEM: /LIBPATH: /ENTRY: /INCLUDE: \
-                        /STACK: /OPT: /NODEFAULTLIB /NOLOGO. Any --option is Gantry's own."
+                        /STACK: /OPT: /WX /NODEFAULTLIB /NOLOGO. Any --option is Gantry's own."
 )]
 pub struct Arguments {
     #[arg(value_name = "OPTIONS AND FILES", allow_hyphen_values = true)]
@@ -47,8 +47,9 @@ impl Link {
         match (name.as_str(), choice.as_str()) {
             ("dll", "") => self.is_dll = true,
             ("nodefaultlib", "") => self.options.push("-nostdlib".to_owned()),
-            ("nologo" | "dynamicbase" | "nxcompat" | "largeaddressaware" | "debug", "") => {}
+            ("nologo" | "dynamicbase" | "nxcompat" | "largeaddressaware" | "debug" | "ltcg" | "release", "") => {}
             ("machine", "x64" | "amd64") | ("incremental", _) | ("manifest", "no") | ("opt", "icf" | "noicf") => {}
+            ("wx", "") => self.pass(["--fatal-warnings"]),
             ("opt", "ref") => self.pass(["--gc-sections"]),
             ("opt", "noref") => self.pass(["--no-gc-sections"]),
             ("out" | "def" | "implib" | "libpath" | "entry" | "include" | "stack" | "subsystem", "") => {

@@ -1,6 +1,7 @@
-//! `gantry cl` and `gantry link`: Microsoft's spellings, turned into the driver's.
+//! `gantry cl`, `gantry link` and `gantry lib`: Microsoft's spellings, turned into the driver's.
 
 pub mod cl;
+pub mod lib;
 pub mod link;
 
 use crate::driver;

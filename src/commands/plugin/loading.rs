@@ -60,13 +60,7 @@ fn cannot_compile(source: &Path) -> String {
 
 /// The folder that holds `gantry.h`.
 pub fn include_dir() -> Result<PathBuf> {
-    let folder = format!("plugin-headers/{}", cache::key(HEADERS));
-    let mut last = PathBuf::new();
-    for (name, text) in HEADERS {
-        last = cache::file(&format!("{folder}/{name}"), || Ok(text))?;
-    }
-    last.pop();
-    Ok(last)
+    cache::folder("plugin-headers", &HEADERS)
 }
 
 /// An empty entry does not stand for the working folder, which nothing is loaded from unless it is named.

@@ -1,6 +1,6 @@
 use crate::options::Options;
 use crate::options::spec::{Spec, checked, flag, harmless, refused, switch, text};
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use gantry_lower::StackProtector;
 use gantry_machine::Syntax;
 use gantry_syntax::tree::{TlsModel, Visibility};
@@ -44,10 +44,11 @@ pub const SPECS: &[Spec] = &[
     flag("-fstack-protector-explicit", "Guard those that ask", |o| {
         o.lowering.stack_protector = StackProtector::Explicit
     }),
-    switch("-f[no-]omit-frame-pointer, -m[no-]omit-leaf-frame-pointer", "Leave out frame pointers", |o, on| {
+    switch("-f[no-]omit-frame-pointer", "Leave out frame pointers", |o, on| {
         o.codegen.frame_pointers = !on;
     }),
     switch("-m[no-]red-zone", "Let leaf functions use memory below the stack pointer", |o, on| o.codegen.red_zone = on),
+    checked("-falign-functions=<bytes>", "Align every function at least so", align_functions),
     switch("-f[no-]function-sections", "Give each function a section", |o, on| o.codegen.function_sections = on),
     switch("-f[no-]data-sections", "Give each variable a section", |o, on| o.codegen.data_sections = on),
     text("-march=<processor>", "Use this processor's features, such as x86-64-v3 or native", |o, name| {
@@ -64,15 +65,25 @@ pub const SPECS: &[Spec] = &[
     checked("-Xassembler {option}", "One assembler option", pass_to_assembler),
     harmless(
         "-m64, -mcmodel=small, -mfpmath=sse, -mtune=<processor>, -mcpu=<processor>, -m[no-]vzeroupper, -mno-stackrealign, \
-         -m[no-]stack-arg-probe, -m[no-]accumulate-outgoing-args, -mprefer-vector-width=<bits>, -mtls-dialect=<dialect>",
+         -m[no-]stack-arg-probe, -m[no-]accumulate-outgoing-args, -mprefer-vector-width=<bits>, -mtls-dialect=<dialect>, \
+         -m[no-]omit-leaf-frame-pointer, -mieee-fp, -mhard-float, -m80387, -m128bit-long-double, -malign-double, \
+         -m[no-]inline-all-stringops, -mpreferred-stack-boundary=4, -mstack-protector-guard=tls, -mindirect-branch=keep, \
+         -mfunction-return=keep, -mwin32, -fno-keep-inline-dllexport, -freg-struct-return, -fno-split-stack, \
+         -fno-non-call-exceptions, -ftrivial-auto-var-init=uninitialized, -fzero-call-used-regs=skip, -fstack-check=no",
         "The default, or tuning",
     ),
     harmless(
         "-f[no-]unwind-tables, -f[no-]asynchronous-unwind-tables, -f[no-]stack-clash-protection, -f[no-]plt, -f[no-]ident, \
          -f[no-]verbose-asm, -f[no-]zero-initialized-in-bss, -frandom-seed=<text>, -f[no-]dwarf2-cfi-asm, -f[no-]addrsig, \
-         -f[no-]var-tracking<part>, -g[no-]record-gcc-switches, -g[no-]strict-dwarf, -g[no-]column-info, -gz, -gz=<method>, \
          -fvisibility-inlines-hidden, -f[no-]integrated-as, -fno-stack-check, -fno-sanitize<what>, -fcf-protection=none",
         "Gantry always writes unwind tables and probes large frames",
+    ),
+    harmless(
+        "-f[no-]var-tracking<part>, -g[no-]record-gcc-switches, -f[no-]record-gcc-switches, -g[no-]strict-dwarf, -gz, \
+         -gz=<method>, -g[no-]column-info, -gdwarf32, -gno-split-dwarf, -g[no-]pubnames, -ggnu-pubnames, \
+         -g[no-]inline-points, -g[no-]variable-location-views, -f[no-]eliminate-unused-debug-<what>, \
+         -f[no-]debug-types-section",
+        "Debug information has one form",
     ),
     harmless(
         "-ffp-contract=<when>, -fexcess-precision=<style>, -fno-trapping-math, -fno-signed-zeros, -ffinite-math-only, \
@@ -98,6 +109,13 @@ pub const SPECS: &[Spec] = &[
 
 fn relocate(options: &mut Options, on: bool, relocation: Relocation) {
     options.lowering.relocation = Some(if on { relocation } else { Relocation::Static });
+}
+
+/// GCC's further fields, after colons, only let it skip some of the padding.
+fn align_functions(options: &mut Options, fields: &str) -> Result<()> {
+    let bytes: u16 = fields.split(':').next().unwrap_or_default().parse().context("expected a number below 65536")?;
+    options.function_alignment = u32::from(bytes).next_power_of_two();
+    Ok(())
 }
 
 fn set_visibility(options: &mut Options, name: &str) -> Result<()> {
@@ -138,14 +156,15 @@ fn set_syntax(options: &mut Options, name: &str) -> Result<()> {
 }
 
 fn pass_to_assembler(options: &mut Options, list: &str) -> Result<()> {
-    const HARMLESS: [&str; 5] =
-        ["--noexecstack", "--64", "-mrelax-relocations=", "--gdwarf", "--compress-debug-sections"];
+    /// Each stands for the options that start so.
+    const HARMLESS: &str = "--noexecstack --64 -mrelax-relocations= --gdwarf --compress-debug-sections -g -W --no-warn \
+        --fatal-warnings -mbig-obj -mbranches-within-32B-boundaries -mx86-used-note=";
     let mut words = list.split(',');
     while let Some(word) = words.next() {
         match word.strip_prefix("-I") {
             Some("") => options.assembler.include_dirs.extend(words.next().map(Into::into)),
             Some(folder) => options.assembler.include_dirs.push(folder.into()),
-            None if HARMLESS.iter().any(|known| word.starts_with(known)) => {}
+            None if HARMLESS.split_whitespace().any(|known| word.starts_with(known)) => {}
             None => bail!("the built-in assembler has no option '{word}'"),
         }
     }

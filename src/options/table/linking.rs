@@ -1,4 +1,4 @@
-use crate::options::spec::{Spec, flag, harmless, path, text};
+use crate::options::spec::{Spec, flag, harmless, path, refused, text};
 use crate::options::{Input, Options};
 use gantry_toolchain::{self as toolchain, Linker, OutputKind};
 use std::ffi::OsString;
@@ -16,7 +16,7 @@ pub const SPECS: &[Spec] = &[
     flag("-no-pie", "Make one with a fixed address", |o| o.link.pie = Some(false)),
     flag("-pthread, -mthreads", "Use POSIX threads", |o| o.link.threads = true),
     flag("-s", "Leave out symbols and debug information", |o| o.link.strip = true),
-    flag("-rdynamic", "Export a program's symbols to its libraries", |o| o.link.export_dynamic = true),
+    flag("-rdynamic, -export-dynamic", "Export a program's symbols to its libraries", |o| o.link.export_dynamic = true),
     flag("-nostartfiles", "Leave out the start-up code", |o| o.link.no_start_files = true),
     flag("-nodefaultlibs", "Leave out the C library and the runtime", |o| o.link.no_default_libraries = true),
     flag("-nostdlib", "Leave out both", |o| (o.link.no_start_files, o.link.no_default_libraries) = (true, true)),
@@ -26,11 +26,13 @@ pub const SPECS: &[Spec] = &[
     path("-fuse-ld=<lld|bfd|path>", "Run this linker", |o, name| o.link.linker = Linker::External(name.into())),
     text("-Wl,<arguments>", "Linker arguments, set apart by commas", |o, list| pass(o, list.split(','))),
     path("-Xlinker {argument}", "One linker argument", |o, argument| pass(o, [argument])),
-    text("-u {symbol}", "Link this symbol in", |o, symbol| pass(o, ["-u", &symbol])),
+    text("-u <symbol>", "Link this symbol in", |o, symbol| pass(o, ["-u", &symbol])),
     text("-e {symbol}, --entry=<symbol>", "Start at this symbol", |o, symbol| pass(o, ["-e", &symbol])),
-    text("-z {keyword}", "Pass -z to the linker", |o, keyword| pass(o, ["-z", &keyword])),
+    text("-z <keyword>", "Pass -z to the linker", |o, keyword| pass(o, ["-z", &keyword])),
     path("-T <script>", "Use this linker script", |o, script| pass(o, ["-T".into(), script])),
-    harmless("-static-libgcc, -shared-libgcc", "Gantry's runtime helpers are always linked in"),
+    harmless("-static-libgcc, -shared-libgcc, -static-libstdc++", "Gantry's runtime helpers are always linked in"),
+    refused("-B <prefix>", "Gantry runs no other tool; use -fuse-ld=, -L or --sysroot"),
+    refused("-Ttext<address>, -Tdata<address>, -Tbss<address>", "pass it to the linker with -Wl,"),
 ];
 
 fn pass(options: &mut Options, arguments: impl IntoIterator<Item = impl Into<OsString>>) {

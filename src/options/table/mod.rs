@@ -9,6 +9,8 @@ mod preprocessor;
 mod queries;
 mod stages;
 
+pub use preprocessor::preprocessor_arguments;
+
 use super::spec::Spec;
 
 pub const SECTIONS: &[(&str, &[Spec])] = &[

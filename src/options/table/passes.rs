@@ -58,13 +58,19 @@ pub const SPECS: &[Spec] = &[
          -f[no-]peel-loops, -f[no-]unswitch-loops, -f[no-]split-loops, -f[no-]tracer, -f[no-]web, -f[no-]caller-saves, \
          -f[no-]defer-pop, -f[no-]partial-inlining, -f[no-]guess-branch-probability, -f[no-]prefetch-loop-arrays, \
          -f[no-]aggressive-loop-optimizations, -f[no-]merge-constants, -f[no-]merge-all-constants, -f[no-]unit-at-a-time, \
+         -f[no-]force-addr, -f[no-]graphite<part>, -f[no-]loop-<pass>, -f[no-]devirtualize<part>, -f[no-]modulo-sched<part>, \
+         -f[no-]sched-<what>, -f[no-]ira-<what>, -f[no-]shrink-wrap, -f[no-]if-conversion<part>, -f[no-]peephole<part>, \
+         -f[no-]dse, -f[no-]dce, -f[no-]lifetime-dse, -f[no-]optimize-strlen, -f[no-]printf-return-value, -fopt-info<what>, \
+         -f[no-]keep-static-consts, -f[no-]allow-store-data-races, -f[no-]whole-program, \
          -f[no-]conserve-stack, -f[no-]ivopts, -fvect-cost-model=<model>, --param=<setting>, --param {setting}",
         "These tune GCC's passes; --passes= chooses Gantry's",
     ),
     harmless(
-        "-f[no-]lto, -flto=<jobs>, -flto-partition=<kind>, -f[no-]fat-lto-objects, -f[no-]use-linker-plugin",
+        "-f[no-]lto, -flto=<jobs>, -flto-partition=<kind>, -f[no-]fat-lto-objects, -f[no-]use-linker-plugin, \
+         -flto-compression-level=<level>",
         "Objects hold machine code; 'gantry opt' merges modules",
     ),
+    harmless("-fno-profile-<what>, -fno-test-coverage, -fno-instrument-functions", "The default"),
     refused(
         "-fprofile-<what>, -fauto-profile<file>, -fbranch-probabilities, -ftest-coverage, --coverage, -pg, -p, \
          -finstrument-functions",

@@ -1,5 +1,5 @@
 use crate::options::spec::{Spec, checked, flag, harmless, path, refused, switch, text};
-use crate::options::{Options, Stage};
+use crate::options::{HeaderListing, Options, Stage};
 use anyhow::{Context, Result, ensure};
 use gantry_preprocess::{MacroOption, PrintMacros, quote_for_make};
 
@@ -12,7 +12,9 @@ pub const SPECS: &[Spec] = &[
     path("-isystem <folder>", "Search it for system headers", |o, folder| o.headers.first.push(folder)),
     path("-idirafter <folder>", "Search it after the system's", |o, folder| o.headers.last.push(folder)),
     flag("-nostdinc", "Search none of the standard folders", |o| o.headers.no_standard = true),
-    path("-include <file>", "Include this file first", |o, file| o.preprocess.forced_includes.push(file)),
+    path("-include <file>, --include=<file>", "Include this file first", |o, file| {
+        o.preprocess.forced_includes.push(file)
+    }),
     path("-imacros <file>", "Take the macros of this file first", |o, file| o.preprocess.macro_files.push(file)),
     flag("-trigraphs", "Replace trigraphs", |o| o.preprocess.trigraphs = true),
     flag("-fpreprocessed", "Take C inputs as already preprocessed", |o| o.preprocessed = true),
@@ -31,8 +33,14 @@ pub const SPECS: &[Spec] = &[
     }),
     flag("-MP", "Add an empty rule for each header", |o| o.dependencies.rule.phony_headers = true),
     flag("-MG", "Take a missing header for a generated one", |o| o.preprocess.missing_headers_are_generated = true),
-    checked("-Wp,<options>", "Preprocessor options, set apart by commas", pass_to_preprocessor),
-    checked("-Xpreprocessor {option}", "One preprocessor option", |o, option| o.add(&[option])),
+    flag("-H", "List the headers as they are first included", |o| o.dependencies.listing = Some(HeaderListing::Gcc)),
+    flag("--show-includes", "The same, as Microsoft's cl does", |o| {
+        o.dependencies.listing = Some(HeaderListing::Microsoft)
+    }),
+    checked("-Wp,<options>", "Preprocessor options, set apart by commas", |o, list| {
+        o.add(&preprocessor_arguments(list.split(',')))
+    }),
+    text("-Xpreprocessor {option}", "One preprocessor option", |o, word| o.preprocessor_words.push(word)),
     checked("-fmacro-prefix-map=<old=new>", "Rewrite paths in __FILE__", |o, map| {
         prefix_map(map).map(|map| o.preprocess.prefix_maps.push(map))
     }),
@@ -53,9 +61,14 @@ pub const SPECS: &[Spec] = &[
     switch("-f[no-]short-wchar", "Make wchar_t unsigned short", |o, on| {
         (o.language.short_wchar, o.preprocess.predefined.short_wchar) = (on, on)
     }),
-    harmless("-fdollars-in-identifiers, -fextended-identifiers, -f[no-]working-directory", "The default"),
+    harmless(
+        "-fdollars-in-identifiers, -fextended-identifiers, -f[no-]working-directory, -f[no-]canonical-system-headers, \
+         -nostdinc++",
+        "The default",
+    ),
     harmless("-fpch-preprocess, -fpch-deps, -Winvalid-pch", "Gantry reads headers themselves, never precompiled ones"),
     refused("-traditional, -traditional-cpp", "Gantry has only the ISO C preprocessor"),
+    refused("-isysroot <folder>, -iprefix <prefix>, -iwithprefix<folder>", "use --sysroot or -isystem"),
     refused("-I-", "use -iquote"),
 ];
 
@@ -66,13 +79,13 @@ fn only_rule(options: &mut Options, skip_system_headers: bool) {
     options.stop_at(Stage::Preprocess);
 }
 
-fn pass_to_preprocessor(options: &mut Options, list: &str) -> Result<()> {
-    // The preprocessor's own -MD takes the file's name.
-    let arguments = list.split(',').flat_map(|word| match word {
+/// The driver's spelling of the preprocessor's own options, whose `-MD` takes the file's name.
+pub fn preprocessor_arguments<'a>(words: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
+    let arguments = words.flat_map(|word| match word {
         "-MD" | "-MMD" => vec![word, "-MF"],
         _ => vec![word],
     });
-    options.add(&arguments.collect::<Vec<_>>())
+    arguments.collect()
 }
 
 fn prefix_map(map: &str) -> Result<(String, String)> {

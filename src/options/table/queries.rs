@@ -27,4 +27,5 @@ pub const SPECS: &[Spec] = &[
     flag("-print-multi-directory, -print-multi-os-directory", "Show '.': a target has one set of libraries", |o| {
         o.query = Some(Query::LibraryVariant);
     }),
+    flag("-print-multi-lib", "Show '.;', for the same reason", |o| o.query = Some(Query::LibraryVariants)),
 ];

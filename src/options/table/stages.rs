@@ -10,7 +10,9 @@ pub const SPECS: &[Spec] = &[
     }),
     flag("-S", "Stop at assembly", |o| o.stop_at(Stage::Assembly)),
     flag("-c", "Stop at an object file", |o| o.stop_at(Stage::Object)),
-    path("-o <file>, --output=<file>", "Write the output here; - is standard output", |o, file| o.output = Some(file)),
+    path("-o <file>, --output=<file>, --output {file}", "Write the output here; - is standard output", |o, file| {
+        o.output = Some(file)
+    }),
     checked("-x <language>", "Take the following inputs as this language", |o, name| {
         Language::named(name).map(|language| o.forced_language = language)
     }),
@@ -26,7 +28,7 @@ pub const SPECS: &[Spec] = &[
     }),
     flag("-v, --verbose", "Show the target, the C library, the search paths and each step", |o| o.verbose = true),
     flag("-###", "Show the steps without taking them", |o| o.dry_run = true),
-    harmless("-pipe, -no-canonical-prefixes, -Qunused-arguments, -pass-exit-codes", "Gantry is one process"),
+    harmless("-pipe, --pipe, -no-canonical-prefixes, -Qunused-arguments, -pass-exit-codes", "Gantry is one process"),
 ];
 
 fn emitted_stage(form: &str) -> Result<Stage> {
