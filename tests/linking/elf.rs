@@ -79,3 +79,62 @@ fn a_debugger_finds_thread_local_variables() {
         assert_has(&gdb.args(["-ex", "print {first + 0, second, zero}"]).succeeds(), &["{1, 7, 0}"]);
     }
 }
+
+#[test]
+fn a_librarys_function_has_one_address_in_a_fixed_program() {
+    let project = Project::new(Platform::Linux);
+    project.write("a.c", "int f(void) { return 1; } void *own(void) { return f; }");
+    project.write(
+        "main.c",
+        "int f(void); void *own(void); void *const fixed[] = {0, f}; void *changing = f;\n\
+        int main(int one, char **words) { return (own() != f) + 2 * (own() != fixed[one]) + 4 * (own() != changing); }",
+    );
+    project.gcc("-shared -fPIC a.c -o liba.so").succeeds();
+    for options in ["-O0", "-O2", "-O2 -fuse-ld=bfd"] {
+        project.output_of(&format!("{options} -fno-pie -no-pie main.c -L. -la -Wl,-rpath,$ORIGIN"));
+    }
+}
+
+#[test]
+fn as_needed_keeps_what_another_library_uses_without_naming() {
+    let project = Project::new(Platform::Linux);
+    project.write("user.c", "int base(void); int user(void) { return base(); }");
+    project.write("base.c", "int base(void) { return 0; }").write("spare.c", "int spare;");
+    project.write("main.c", "int user(void); int main(void) { return user(); }");
+    for name in ["user", "base", "spare"] {
+        project.gantry(&format!("-shared -fPIC {name}.c -o lib{name}.so")).succeeds();
+    }
+    project.output_of("main.c -L. -Wl,--as-needed,-rpath,$ORIGIN -luser -lbase -lspare");
+    assert_lacks(&project.subcommand("dump -p out.exe").succeeds(), &["libspare"]);
+}
+
+#[test]
+fn options_that_libwild_would_misread_are_translated_or_refused() {
+    let project = Project::new(Platform::Linux);
+    project.write("hello.c", HELLO);
+    assert_has(&project.gantry("-Wl,-t hello.c -Wl,-dn,-dy,-x,--hash-size=31 -zlazy -znow").succeeds(), &["crti.o"]);
+    assert_has(&project.gantry("hello.c -Wl,-z,now,-z,lazy").fails(), &["-fuse-ld=bfd"]);
+}
+
+#[test]
+fn a_table_that_the_riscv_loader_would_damage_is_refused() {
+    let project = Project::new(Platform::Riscv64);
+    project.write(
+        "a.c",
+        "static _Thread_local int count; static int one(void) { return 1; } static void *choose(void) { return one; }\n\
+        int chosen(void) __attribute__((ifunc(\"choose\"))); int next(void) { return count += chosen(); }",
+    );
+    assert_has(&project.gantry("-shared -fPIC a.c").fails(), &["indirect functions"]);
+}
+
+#[test]
+fn a_freestanding_build_finds_the_compilers_headers_and_helpers() {
+    let project = Project::new(Platform::Linux);
+    let ask = |option| project.gantry(option).succeeds().trim().to_owned();
+    project.write(
+        "a.c",
+        "#include <stdarg.h>\n#include <stdint.h>\n#include <emmintrin.h>\nint64_t f(__int128 a, __int128 b) { return a / b; }",
+    );
+    let mut command = project.gantry("-ffreestanding -nostdinc -nostdlib -shared -fPIC -Wl,--no-undefined a.c");
+    command.args(["-isystem", &ask("-print-file-name=include"), &ask("-print-libgcc-file-name")]).succeeds();
+}

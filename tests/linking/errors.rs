@@ -79,6 +79,15 @@ fn an_unknown_linker_option_is_refused() {
 }
 
 #[test]
+fn too_much_data_and_gccs_bytecode_are_called_that() {
+    let project = Project::new(Platform::Linux);
+    project.write("a.c", "char a[3ul << 30], b[3ul << 30]; int main(void) { return a[0] + b[0]; }");
+    assert_has(&project.gantry("a.c").fails(), &["must fit in 2 GiB"]);
+    project.gcc("-flto -c a.c").succeeds();
+    assert_has(&project.gantry("a.o").fails(), &["-fno-lto"]);
+}
+
+#[test]
 fn damaged_objects_never_crash_a_linker_or_a_listing() {
     let mut random = fastrand::Rng::with_seed(3);
     for platform in Platform::ALL {

@@ -1,6 +1,7 @@
 //! ELF linking in this process, through libwild.
 
 mod messages;
+mod options;
 mod output;
 mod stub;
 
@@ -12,28 +13,9 @@ use std::io::Write;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
-/// GNU ld's options that change only its own messages, speed or packing, and that libwild does not know.
-const WITHOUT_EFFECT: &[&str] = &[
-    "--warn-common",
-    "--warn-once",
-    "--no-warn-execstack",
-    "--warn-execstack",
-    "--no-warn-rwx-segments",
-    "--warn-shared-textrel",
-    "--no-warn-mismatch",
-    "--no-warn-search-mismatch",
-    "--no-keep-memory",
-    "--reduce-memory-overheads",
-    "--sort-common=descending",
-    "--sort-common=ascending",
-];
-
-/// Keywords of `-z` that ask for what libwild always does, or that only tune GNU ld's layout.
-const KEYWORDS_WITHOUT_EFFECT: &[&str] = &["text", "separate-code", "noseparate-code", "combreloc", "nocombreloc"];
-
 /// Links as GNU ld would with these arguments, in which `-o` names `output`, and returns the warnings.
 pub fn link(arguments: &[OsString], output: &Path) -> Result<Vec<String>> {
-    let mut line = translate(arguments)?;
+    let mut line = options::translate(arguments)?;
     let warnings = run(&line).map_err(|error| {
         if !messages::is_undefined_symbol(&error) {
             return anyhow!(messages::reword(&error));
@@ -52,25 +34,6 @@ pub fn link(arguments: &[OsString], output: &Path) -> Result<Vec<String>> {
     }
     output::finish(output)?;
     Ok(warnings)
-}
-
-fn translate(arguments: &[OsString]) -> Result<Vec<&str>> {
-    // GNU ld keeps unused sections unless it is asked. A mapped output would turn a full disk into a signal.
-    let mut line = vec!["ld", "-flavor", "gnu", "--no-gc-sections", "--no-mmap-output-file"];
-    for argument in arguments {
-        // A temporary file's absolute path may be other than UTF-8 only through the working folder's name.
-        let relative = || Path::new(argument).strip_prefix(std::env::current_dir().ok()?).ok()?.to_str();
-        let text = argument
-            .to_str()
-            .or_else(relative)
-            .with_context(|| format!("the ELF linker needs UTF-8, which {argument:?} is not"))?;
-        if line.last() == Some(&"-z") && KEYWORDS_WITHOUT_EFFECT.contains(&text) {
-            line.pop();
-        } else if !WITHOUT_EFFECT.contains(&text) {
-            line.push(text);
-        }
-    }
-    Ok(line)
 }
 
 fn run(line: &[&str]) -> Result<Vec<String>, String> {

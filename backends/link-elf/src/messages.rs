@@ -46,6 +46,12 @@ pub(crate) fn reword(message: &str) -> String {
     if let Some((_, rest)) = message.split_once("Couldn't find library `") {
         return format!("cannot find -l{}", rest.split('`').next().unwrap_or(rest));
     }
+    if message.contains("outside of bounds") {
+        return format!("a reference is out of range; code and static data must fit in 2 GiB\n{}", message.trim_end());
+    }
+    if message.contains("without linker-plugin support") {
+        return "an input holds GCC's -flto bytecode; compile it with -fno-lto or -ffat-lto-objects".to_owned();
+    }
     message.trim_end().to_owned()
 }
 

@@ -19,6 +19,9 @@ pub(crate) fn finish(path: &Path) -> Result<()> {
     if header.e_type(endian) == elf::ET_REL {
         return check_partial_object(&std::fs::read(path)?);
     }
+    if header.e_machine(endian) == elf::EM_RISCV {
+        check_table_header(&std::fs::read(path)?)?;
+    }
     let segments = header.program_headers(endian, &data)?;
     let Some(block) = segments.iter().find(|segment| segment.p_type(endian) == elf::PT_TLS) else { return Ok(()) };
     let sections = header.sections(endian, &data)?;
@@ -51,6 +54,23 @@ pub(crate) fn thread_local_padding(path: &Path) -> Result<Option<Vec<u8>>> {
     padding.section_mut(section).flags = object::SectionFlags::Elf { sh_flags };
     padding.append_section_data(section, &[0], block.p_align(endian));
     Ok(Some(padding.write()?))
+}
+
+/// Where there are indirect functions, RISC-V's loader writes over the first two entries of the global offset table.
+/// libwild reserves none, so they survive only if they are relocated afterwards.
+fn check_table_header(data: &[u8]) -> Result<()> {
+    let file = ElfFile64::<Endianness>::parse(data)?;
+    let filled = |name| file.section_by_name(name).filter(|section| section.size() > 0);
+    let (Some(table), Some(_), Some(_)) = (filled(".got"), filled(".rela.plt"), filled(".dynamic")) else {
+        return Ok(());
+    };
+    let header = table.address()..table.address() + table.size().min(16);
+    let relocated = file.dynamic_relocations().into_iter().flatten().filter(|(address, _)| header.contains(address));
+    ensure!(
+        8 * relocated.count() as u64 >= header.end - header.start,
+        "the built-in linker cannot place this file's indirect functions on RISC-V; use -fuse-ld=bfd or -fuse-ld=lld"
+    );
+    Ok(())
 }
 
 /// libwild's `-r` leaves common symbols out, and the references to them aimed at nothing.

@@ -12,6 +12,7 @@ mod linkers;
 mod request;
 mod runtime;
 pub mod sysroots;
+mod underlinked;
 
 pub use library::{CLibrary, Origin};
 pub use link::{link, link_command};

@@ -1,6 +1,6 @@
 //! The link line, in GNU ld's spelling, which the built-in linkers and the external ones all read.
 
-use crate::{CLibrary, Input, LinkRequest, OutputKind, embedded};
+use crate::{CLibrary, Input, LinkRequest, OutputKind, embedded, underlinked};
 use anyhow::{Result, bail};
 use gantry_targets::{Backend, Target};
 use std::ffi::{OsStr, OsString};
@@ -55,7 +55,14 @@ impl Job<'_> {
             line.add(&embedded.start);
             line.add(self.library_files(self.start_files())?);
         }
-        request.inputs.iter().for_each(|input| self.add_input(&mut line, input));
+        let kept = underlinked::indirectly_needed(self);
+        for (index, input) in request.inputs.iter().enumerate() {
+            let is_kept = kept.contains(&index);
+            line.add_if(is_kept, "--push-state");
+            line.add_if(is_kept, "--no-as-needed");
+            self.add_input(&mut line, input);
+            line.add_if(is_kept, "--pop-state");
+        }
         // After the inputs, so that a folder in `-Wl,-L` is searched before them.
         self.library.library_folders.iter().for_each(|folder| line.add_joined("-L", folder));
         if self.uses_default_libraries() {
