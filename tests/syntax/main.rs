@@ -1,6 +1,7 @@
 //! The parser and type checker, held against GCC on generated programs and against their own limits.
 
 mod constants;
+mod constraints;
 mod initializers;
 mod layout;
 mod limits;

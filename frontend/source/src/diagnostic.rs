@@ -137,9 +137,17 @@ impl Diagnostics {
         }
     }
 
+    /// Whether a warning that is off by default may be on. It is quick enough to guard a check on a hot path.
+    #[inline]
+    pub fn has_optional_warnings(&self) -> bool {
+        self.settings.enables_any && !self.suppress_warnings
+    }
+
     /// How the warning would be reported at this place, if at all.
     pub fn severity_of(&self, sources: &Sources, warning: &Warning, location: Location) -> Option<Severity> {
-        if self.suppress_warnings && warning.default != Level::Error {
+        if (self.suppress_warnings && warning.default != Level::Error)
+            || (warning.default == Level::Off && !self.has_optional_warnings())
+        {
             return None;
         }
         let settings = self.settings.at(sources, location);

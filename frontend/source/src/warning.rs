@@ -71,6 +71,10 @@ pub(crate) struct Settings {
 }
 
 impl Settings {
+    fn enables_any(&self) -> bool {
+        self.by_name.values().any(|setting| setting.enabled == Some(true))
+    }
+
     /// Applies what follows `-W` in an option.
     pub(crate) fn apply(&mut self, flag: &str) {
         let (flag, on) = flag.strip_prefix("no-").map_or((flag, true), |rest| (rest, false));
@@ -113,11 +117,13 @@ pub(crate) struct SettingsHistory {
     initial: Arc<Settings>,
     changes: Vec<(Location, Arc<Settings>)>,
     pushed: Vec<Arc<Settings>>,
+    /// Whether an option, or a pragma so far, has turned any warning on.
+    pub(crate) enables_any: bool,
 }
 
 impl SettingsHistory {
     pub(crate) fn new(initial: Settings) -> SettingsHistory {
-        SettingsHistory { initial: Arc::new(initial), ..SettingsHistory::default() }
+        SettingsHistory { enables_any: initial.enables_any(), initial: Arc::new(initial), ..SettingsHistory::default() }
     }
 
     pub(crate) fn at(&self, sources: &Sources, location: Location) -> &Settings {
@@ -139,6 +145,7 @@ impl SettingsHistory {
             WarningPragma::Warning(name) => with(name, true, false),
             WarningPragma::Error(name) => with(name, true, true),
         };
+        self.enables_any |= next.enables_any();
         self.changes.push((location, next));
     }
 }

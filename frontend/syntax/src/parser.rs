@@ -44,6 +44,12 @@ pub(crate) struct Parser<'p, 'a> {
     pub in_static_initializer: bool,
     /// The expression that the latest `)` closed.
     pub parenthesized: Option<ExprId>,
+    /// Counts the operands read that ISO C keeps out of an integer constant expression, even where they fold away.
+    pub irregular_operands: u32,
+    /// The latest cast that gave an integer constant from such operands.
+    pub irregular_cast: Option<(ExprId, Location)>,
+    /// Whether the latest `struct`, `union` or `enum` specifier only named a type that was declared before.
+    pub tag_was_reference: bool,
 
     pub scopes: Scopes,
     pub function: FunctionState,
@@ -57,8 +63,8 @@ pub(crate) struct Parser<'p, 'a> {
     pub references: Vec<GlobalId>,
     pub references_of: FxHashMap<GlobalId, std::ops::Range<usize>>,
     pub nested_functions: FxHashMap<GlobalId, NestedFunction>,
-    /// The records whose members are being read.
-    pub open_records: Vec<Type>,
+    /// The records and enumerations whose members are being read.
+    pub open_definitions: Vec<Type>,
     pub aliases: Vec<Alias>,
     /// The `va_list` of each calling convention that the target's functions may have.
     pub va_lists: Vec<(Abi, Type)>,
@@ -120,6 +126,9 @@ impl<'p, 'a> Parser<'p, 'a> {
             has_unspecified_length: false,
             in_static_initializer: false,
             parenthesized: None,
+            irregular_operands: 0,
+            irregular_cast: None,
+            tag_was_reference: false,
             scopes: Scopes::default(),
             function: FunctionState::new(None, None, 0, 0),
             pragmas: Pragmas::new(options),
@@ -129,7 +138,7 @@ impl<'p, 'a> Parser<'p, 'a> {
             references: Vec::new(),
             references_of: FxHashMap::default(),
             nested_functions: FxHashMap::default(),
-            open_records: Vec::new(),
+            open_definitions: Vec::new(),
             aliases: Vec::new(),
             va_lists: Vec::new(),
             statements: Vec::new(),
@@ -229,6 +238,15 @@ impl Parser<'_, '_> {
             owner: self.function.id.filter(|_| linkage == Linkage::None),
             attributes: None,
         })
+    }
+
+    /// Parses something that is an integer constant, if at all, whatever its operands are.
+    #[inline]
+    pub fn with_any_operands<T>(&mut self, parse: impl FnOnce(&mut Self) -> T) -> T {
+        let before = self.irregular_operands;
+        let result = parse(self);
+        self.irregular_operands = before;
+        result
     }
 
     /// Parses an operand whose value is not used, so that what it names is not needed.

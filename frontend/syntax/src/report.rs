@@ -56,6 +56,12 @@ impl Parser<'_, '_> {
         self.pp.context.is_enabled(warning, location)
     }
 
+    /// False if no warning that is off by default can be on, so that the checks for those may be skipped.
+    #[inline]
+    pub(crate) fn has_optional_warnings(&self) -> bool {
+        self.pp.context.diagnostics.has_optional_warnings()
+    }
+
     /// Says under `-pedantic` that ISO C lacks `feature`.
     #[cold]
     pub(crate) fn extension(&mut self, location: Location, feature: &str) {

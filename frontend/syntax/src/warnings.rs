@@ -21,6 +21,7 @@ pub const DIVISION_BY_ZERO: Warning = Warning::on("div-by-zero", &[]);
 pub const INCOMPATIBLE_POINTER_TYPES: Warning = Warning::on("incompatible-pointer-types", &["pedantic"]);
 pub const INT_CONVERSION: Warning = Warning::on("int-conversion", &["pedantic"]);
 pub const INT_TO_POINTER_CAST: Warning = Warning::on("int-to-pointer-cast", &[]);
+pub const MISPLACED_ATTRIBUTE: Warning = Warning::on("attributes", &["pedantic"]);
 pub const MULTICHAR: Warning = Warning::on("multichar", &[]);
 pub const OVERFLOW: Warning = Warning::on("overflow", &[]);
 pub const POINTER_TO_INT_CAST: Warning = Warning::on("pointer-to-int-cast", &[]);

@@ -2,7 +2,7 @@
 
 use super::table::float_suffix;
 use crate::parser::Parser;
-use crate::tree::{Builtin, DeclFlags, ExprId, Format, GlobalId, Linkage};
+use crate::tree::{Builtin, DeclFlags, ExprId, ExprKind, Format, GlobalId, Linkage};
 use crate::types::{FloatKind, Type};
 use gantry_source::{Location, Name};
 use rustc_hash::FxHashMap;
@@ -278,7 +278,7 @@ impl Parser<'_, '_> {
             ("copysign" | "copysignf" | "copysignl", [_, _]) if types.is_float(ty) && same_types => {
                 self.float_operation(Builtin::CopySign, arguments, at)
             }
-            ("conj" | "conjf" | "conjl", [_]) if types.is_complex(ty) => self.complement(first, at),
+            ("conj" | "conjf" | "conjl", [_]) if types.is_complex(ty) => self.node(ExprKind::Complement(first), ty, at),
             (text @ ("creal" | "crealf" | "creall" | "cimag" | "cimagf" | "cimagl"), [_]) if types.is_complex(ty) => {
                 let part = self.complex_part(first, text.starts_with("cimag"), at);
                 self.value(part)

@@ -5,6 +5,7 @@ use crate::parser::Parser;
 use crate::tree::{BinaryOp, Expr, ExprId, ExprKind};
 use crate::types::{Integer, Qualifiers, Type, TypeKind};
 use crate::warnings::*;
+use gantry_preprocess::Edition;
 use gantry_source::{Location, Name, Warning};
 
 #[derive(Clone, Copy)]
@@ -46,6 +47,9 @@ impl Parser<'_, '_> {
         let ty = self.type_of(place);
         if !self.types().is_scalar(ty) && !self.types().is_vector(ty) {
             return invalid!(self, at, "cannot {action} a value of type {}", self.show(ty));
+        }
+        if self.types().is_complex(ty) {
+            self.extension(at, "'++' or '--' on a complex number");
         }
         let one = self.node(ExprKind::Constant(1), Type::INT, at);
         self.update(op, place, one, is_postfix, at)
@@ -117,9 +121,16 @@ impl Parser<'_, '_> {
                     && !self.is_null_pointer_constant(value)
                 {
                     self.extension(location, "converting between a function pointer and 'void *'");
+                } else if types.is_array(source) && types.is_array(target) && source.qualifiers() != target.qualifiers()
+                {
+                    self.since(Edition::C23, location, "adding qualifiers to an array through a pointer");
                 }
             }
-            (_, TypeKind::Pointer(_) | TypeKind::NullPointer) if self.is_null_pointer_constant(value) => {}
+            (_, TypeKind::Pointer(_) | TypeKind::NullPointer) if self.is_null_pointer_constant(value) => {
+                if self.irregular_cast == Some((value, location)) {
+                    self.extension(location, "a null pointer made from a zero that is no integer constant expression");
+                }
+            }
             (TypeKind::NullPointer, TypeKind::Pointer(_)) | (TypeKind::Invalid, _) | (_, TypeKind::Invalid) => {}
             (TypeKind::Pointer(_) | TypeKind::NullPointer, _) if types.is_bool(to) => {}
             (_, TypeKind::Pointer(_)) if types.is_integer(from) => {
@@ -159,10 +170,13 @@ impl Parser<'_, '_> {
     pub(super) fn pointer_mismatch(&self, source: Type, target: Type) -> Option<(&'static Warning, String)> {
         let types = self.types();
         let has_void = types.is_void(source) || types.is_void(target);
-        let are_alike =
-            has_void || (source.is_atomic() == target.is_atomic() && types.are_compatible_unqualified(source, target));
+        let are_alike = has_void || types.are_compatible_pointees(source, target);
         let unsigned = |ty| types.plain(types.with_sign(ty, false));
-        if !are_alike && (!types.is_integer(source) || unsigned(source) != unsigned(target)) {
+        if !are_alike
+            && (!types.is_integer(source)
+                || source.is_atomic() != target.is_atomic()
+                || unsigned(source) != unsigned(target))
+        {
             return Some((&INCOMPATIBLE_POINTER_TYPES, "converts between incompatible pointer types".to_owned()));
         }
         let lost = (source.qualifiers() & Qualifiers::ACCESS) - target.qualifiers();

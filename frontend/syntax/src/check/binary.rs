@@ -62,7 +62,7 @@ impl Parser<'_, '_> {
                 self.pointer_add(right, left, false, location)
             }
             (BinaryOp::Subtract, TypeKind::Pointer(first), TypeKind::Pointer(second))
-                if types.are_compatible_unqualified(first, second) =>
+                if types.are_compatible_pointees(first, second) =>
             {
                 self.pointer_difference(left, right, first, location)
             }
@@ -110,8 +110,10 @@ impl Parser<'_, '_> {
         let (types, ty) = (self.types(), self.type_of(left));
         if let Some(count) = self.unit.constant(right).filter(|_| self.unevaluated == 0) {
             if types.is_signed(self.type_of(right)) && (count as i128) < 0 {
+                self.irregular_operands += 1;
                 warning!(self, SHIFT_COUNT_NEGATIVE, location, "the shift count is negative");
             } else if types.integer(ty).is_some_and(|integer| count >= integer.bits.into()) {
+                self.irregular_operands += 1;
                 warning!(
                     self,
                     SHIFT_COUNT_OVERFLOW,
@@ -139,12 +141,21 @@ impl Parser<'_, '_> {
                 && self.may_fold(exactness)
             {
                 if exactness == Exactness::Overflowed && self.unevaluated == 0 {
-                    warning!(self, OVERFLOW, location, "integer overflow in an expression of type {}", self.show(ty));
+                    self.report_overflow(ty, location);
                 }
                 return self.constant(bits, ty, location);
             }
         }
         self.node(ExprKind::Binary { op, left, right }, ty, location)
+    }
+
+    #[cold]
+    pub(super) fn report_overflow(&mut self, ty: Type, location: Location) {
+        warning!(self, OVERFLOW, location, "integer overflow in an expression of type {}", self.show(ty));
+        self.irregular_operands += 1;
+        if self.in_static_initializer {
+            self.extension(location, "overflow in a constant expression");
+        }
     }
 
     /// A real operand stays real, so that infinities and signed zeros come out right (C17 G.5).

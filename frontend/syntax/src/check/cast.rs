@@ -16,7 +16,12 @@ impl Parser<'_, '_> {
                 return self.vector_cast(value, to, location);
             }
             (_, TypeKind::Record(_)) => return self.record_cast(value, to, location),
-            (TypeKind::Pointer(_), TypeKind::Pointer(_)) => true,
+            (TypeKind::Pointer(source), TypeKind::Pointer(target)) => {
+                if types.is_function(source) != types.is_function(target) && self.unit.constant(value) != Some(0) {
+                    self.extension(location, "casts between function pointers and object pointers");
+                }
+                true
+            }
             (_, TypeKind::NullPointer) => types.plain(from) == Type::NULLPTR || self.is_null_pointer_constant(value),
             (TypeKind::NullPointer, _) => types.is_pointer(to) || types.is_bool(to),
             (TypeKind::Pointer(_), _) | (_, TypeKind::Pointer(_)) => {
@@ -132,8 +137,11 @@ impl Parser<'_, '_> {
     fn common_pointer(&mut self, a: Type, b: Type, location: Location) -> Type {
         let qualifiers = (a.qualifiers() | b.qualifiers()) & Qualifiers::ACCESS;
         let to = if self.types().is_void(a) || self.types().is_void(b) {
+            if self.types().is_function(a) || self.types().is_function(b) {
+                self.extension(location, "a conditional expression of a function pointer and 'void *'");
+            }
             Type::VOID
-        } else if self.types().are_compatible_unqualified(a, b) {
+        } else if self.types().are_compatible_pointees(a, b) {
             self.unit.types.composite(a, b)
         } else {
             warning!(self, INCOMPATIBLE_POINTER_TYPES, location, "pointer type mismatch in a conditional expression");

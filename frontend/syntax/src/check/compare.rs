@@ -60,7 +60,19 @@ impl Parser<'_, '_> {
         let ty = match (types.pointee(a), types.pointee(b)) {
             (Some(first), Some(second)) => {
                 let has_void = op.is_equality() && (types.is_void(first) || types.is_void(second));
-                if !has_void && !types.are_compatible_unqualified(first, second) && !is_null(left) && !is_null(right) {
+                let has_null = is_null(left) || is_null(right);
+                let has_function = types.is_function(first) || types.is_function(second);
+                if has_null || (has_void && !has_function) {
+                    if !op.is_equality() {
+                        self.extension(at, "an ordered comparison of a pointer with a null pointer");
+                    }
+                } else if has_void {
+                    self.extension(at, "comparing a function pointer with 'void *'");
+                } else if types.are_compatible_pointees(first, second) {
+                    if has_function && !op.is_equality() {
+                        self.extension(at, "an ordered comparison of function pointers");
+                    }
+                } else {
                     let (a, b) = (self.show(a), self.show(b));
                     warning!(
                         self,

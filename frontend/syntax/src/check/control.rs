@@ -91,6 +91,10 @@ impl FunctionState {
         }
     }
 
+    pub fn is_in_switch(&self) -> bool {
+        !self.switches.is_empty()
+    }
+
     fn label(&mut self, id: LabelId) -> &mut LabelState {
         &mut self.labels[id.index() - self.first_label]
     }

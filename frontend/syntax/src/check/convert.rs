@@ -46,7 +46,12 @@ impl Parser<'_, '_> {
     fn read(&mut self, place: ExprId) -> ExprId {
         let Expr { kind, ty, location } = self.unit[place];
         match self.types().kind(ty) {
-            TypeKind::Array { element, .. } => return self.address_as(place, element, location),
+            TypeKind::Array { element, .. } => {
+                if self.register_variable(place).is_some() {
+                    self.extension(location, "taking the address of a 'register' array");
+                }
+                return self.address_as(place, element, location);
+            }
             TypeKind::Function(_) => return self.address_as(place, ty, location),
             TypeKind::Void => {
                 let effects =
@@ -63,6 +68,16 @@ impl Parser<'_, '_> {
             return self.folded(load, false).unwrap_or(load);
         }
         load
+    }
+
+    /// The `register` object that a place is, or is a part of.
+    pub(super) fn register_variable(&self, place: ExprId) -> Option<LocalId> {
+        match self.unit[self.outermost_object(place)].kind {
+            ExprKind::Local(id) | ExprKind::CompoundLiteral(id) => {
+                self.unit[id].flags.contains(DeclFlags::REGISTER).then_some(id)
+            }
+            _ => None,
+        }
     }
 
     fn is_constexpr(&self, place: ExprId) -> bool {
@@ -84,15 +99,9 @@ impl Parser<'_, '_> {
     pub(crate) fn require_integer_constant(&mut self, expr: ExprId, what: &str) -> Option<(u128, Type)> {
         let expr = self.value(expr);
         let ty = self.type_of(expr);
-        let evaluate = |reads_objects| {
-            Evaluator::new(&self.unit, reads_objects).bits(expr).filter(|_| self.types().is_integer(ty))
-        };
-        let strict = evaluate(false);
         // GCC knows the values of `const` objects when it optimizes, and programs come to rely on that.
-        let value = strict.or_else(|| evaluate(self.options.optimize));
-        if value != strict {
-            self.extension(self.location_of(expr), "the value of an object in an integer constant expression");
-        }
+        let value =
+            Evaluator::new(&self.unit, self.options.optimize).bits(expr).filter(|_| self.types().is_integer(ty));
         if value.is_none() && !self.is_invalid(expr) {
             error!(self, self.location_of(expr), "{what} is not an integer constant");
         }

@@ -1,11 +1,11 @@
 //! Declaring typedef names, parameters and the objects of a block.
 
 use super::Barrier;
-use crate::parse::{Declarator, Storage, TypeFlags};
+use crate::parse::{Declarator, Storage, Subject, TypeFlags};
 use crate::parser::Parser;
 use crate::scope::Entity;
 use crate::tree::*;
-use crate::types::{Type, Typedef};
+use crate::types::{Qualifiers, Type, TypeKind, Typedef};
 use crate::warnings::SHADOW;
 use gantry_preprocess::Edition;
 use gantry_source::{Diagnostic, Location, Name};
@@ -56,6 +56,9 @@ impl Parser<'_, '_> {
         if attributes.flags.contains(DeclFlags::INLINE) && (!is_function || storage == Storage::Typedef) {
             warning!(self, REQUIRED, location, "{} is not a function, and cannot be 'inline'", self.quote(name));
         }
+        if storage == Storage::Typedef || !is_function {
+            self.check_placement(attributes.restricted, Subject::Name, location);
+        }
         if storage == Storage::Typedef || is_function {
             if has_initializer {
                 error!(self, location, "{} is initialized, but is not an object", self.quote(name));
@@ -99,14 +102,31 @@ impl Parser<'_, '_> {
             Storage::Static if self.types().has_variable_size(ty) => "is static, and so must have a constant size",
             _ if is_thread_local && is_automatic => "is thread-local in a block, and so must be 'static' or 'extern'",
             _ if is_constexpr && !has_initializer => "is 'constexpr', and so needs an initializer",
-            _ if is_constexpr
-                && (storage == Storage::Extern || is_thread_local || ty.is_volatile() || ty.is_atomic()) =>
-            {
-                "is 'constexpr', and so cannot be 'extern', thread-local, 'volatile' or atomic"
+            _ if is_constexpr && (storage == Storage::Extern || is_thread_local) => {
+                "is 'constexpr', and so cannot be 'extern' or thread-local"
+            }
+            _ if is_constexpr && !self.may_be_constexpr(ty) => {
+                "is 'constexpr', and so no part of it can be 'volatile', 'restrict', atomic or variably modified"
             }
             _ => return,
         };
         error!(self, location, "{} {problem}", self.quote(name));
+    }
+
+    /// C23 6.7.2p5.
+    pub(crate) fn may_be_constexpr(&self, ty: Type) -> bool {
+        let (types, mut waiting, mut seen) = (self.types(), vec![ty], rustc_hash::FxHashSet::default());
+        while let Some(ty) = waiting.pop() {
+            match types.kind(ty) {
+                _ if !Qualifiers::CONST.contains(ty.qualifiers()) || types.is_variably_modified(ty) => return false,
+                TypeKind::Array { element, .. } => waiting.push(element),
+                TypeKind::Record(id) if seen.insert(id) => {
+                    waiting.extend(types.records[id].field_ids().map(|field| types.fields[field].ty));
+                }
+                _ => {}
+            }
+        }
+        true
     }
 
     /// `forbidden` says what the declaration is, if that cannot have `_Alignas`.
@@ -146,10 +166,7 @@ impl Parser<'_, '_> {
             return self.declare(name, Entity::Typedef(named), location);
         };
         let types = self.types();
-        if !types.are_compatible(earlier, ty)
-            || types.is_complete(earlier) != types.is_complete(ty)
-            || types.is_variably_modified(ty)
-        {
+        if !types.are_same(earlier, ty) || types.is_variably_modified(ty) {
             let message =
                 format!("conflicting types for {}: {} and {}", self.quote(name), self.show(ty), self.show(earlier));
             self.report_clash(location, message, at);
@@ -167,6 +184,7 @@ impl Parser<'_, '_> {
     pub(crate) fn declare_parameter(&mut self, storage: Storage, declarator: &Declarator) -> LocalId {
         let Declarator { name, location, ty, ref attributes, .. } = *declarator;
         self.check_alignas(declarator, Some("a parameter"));
+        self.check_placement(attributes.restricted, Subject::Name, location);
         let specifiers = DeclFlags::THREAD_LOCAL | DeclFlags::CONSTEXPR | DeclFlags::INLINE;
         if !matches!(storage, Storage::None | Storage::Register) || attributes.flags.intersects(specifiers) {
             error!(self, location, "the only storage class that a parameter may have is 'register'");
@@ -221,7 +239,9 @@ impl Parser<'_, '_> {
         let id = self.new_global(Some(name), ty, Linkage::None, location);
         self.unit[id].definition = Definition::Tentative;
         self.merge_attributes(id, &declarator.attributes, location);
-        if declarator.attributes.flags.contains(DeclFlags::USED) {
+        // An inline definition may not have one even if it is unused, which the check of its references finds.
+        let is_in_inline = self.function.id.is_some_and(|function| self.is_inline_only(function));
+        if declarator.attributes.flags.contains(DeclFlags::USED) || is_in_inline {
             self.references.push(id);
         }
         self.bar_jumps_past(ty);
@@ -286,6 +306,8 @@ impl Parser<'_, '_> {
             && self.scopes.innermost().iter().any(|it| is_other(it.entity) && !self.is_implicit(it.entity))
         {
             error!(self, location, "a 'for' statement may declare only automatic variables");
+        } else if self.scopes.innermost().iter().any(|it| matches!(it.entity, Entity::Tag(_))) {
+            self.since(Edition::C23, location, "declaring a tag in a 'for' statement");
         }
     }
 

@@ -20,6 +20,8 @@ impl Parser<'_, '_> {
     pub(crate) fn qualify(&mut self, ty: Type, qualifiers: Qualifiers, location: Location) -> Type {
         if qualifiers.intersects(Qualifiers::RESTRICT | Qualifiers::ATOMIC) {
             self.check_qualifiers(ty, qualifiers, location);
+        } else if !qualifiers.is_empty() && self.types().is_function(ty) {
+            self.extension(location, "qualified function types");
         }
         self.unit.types.qualified(ty, qualifiers)
     }
@@ -32,6 +34,8 @@ impl Parser<'_, '_> {
             error!(self, location, "'restrict' needs a pointer to an object, not {}", self.show(ty));
         } else if qualifiers.contains(Qualifiers::ATOMIC) && (types.is_array(ty) || types.is_function(ty)) {
             error!(self, location, "'_Atomic' cannot be applied to {}", self.show(ty));
+        } else if qualifiers.contains(Qualifiers::ATOMIC) {
+            self.since(Edition::C11, location, "'_Atomic'");
         }
     }
 

@@ -5,7 +5,8 @@ use super::Purpose;
 use crate::constant::{self, Evaluator, Image};
 use crate::parser::Parser;
 use crate::tree::*;
-use crate::types::{ArrayLength, BitField, IntKind, Type, TypeKind};
+use crate::types::{ArrayLength, BitField, IntKind, Integer, Type, TypeKind};
+use gantry_preprocess::Edition;
 use gantry_source::Location;
 use rustc_hash::FxHashMap;
 
@@ -162,6 +163,8 @@ impl Parser<'_, '_> {
                 .is_some_and(|it| it.is_union || end > self.types().size(builder.ty))
             {
                 error!(self, self.previous_location, "a nested flexible array member cannot be initialized");
+            } else {
+                self.extension(self.previous_location, "initializing a flexible array member");
             }
         }
         builder.flexible_bytes = builder.flexible_bytes.max(length * self.types().size(element));
@@ -176,24 +179,46 @@ impl Parser<'_, '_> {
             TypeKind::Vector { .. } if !self.types().is_vector(given) => return false,
             _ => {}
         }
+        if self.has_optional_warnings() {
+            self.check_iso_element(builder, expr);
+        }
         let original = self.value(expr);
         let value = self.convert_for(Purpose::Initialization, original, slot.ty);
         if builder.is_constexpr {
-            self.check_constexpr_value(original, value);
+            self.check_constexpr_value(original, value, slot.bit_field);
         }
         self.add_part(builder, Part::Value { offset: slot.offset, bit_field: slot.bit_field, value });
         true
     }
 
+    /// Reports an element that ISO C does not count as constant, where it asks for one.
+    fn check_iso_element(&mut self, builder: &Builder, expr: ExprId) {
+        let Expr { kind, ty, location } = self.unit[expr];
+        if builder.image.is_some() {
+            let is_literal =
+                |id| matches!(self.unit[id], Global { name: None, flags, .. } if !flags.contains(DeclFlags::CONSTEXPR));
+            if matches!(kind, ExprKind::Global(id) if is_literal(id)) && !self.types().is_array(ty) {
+                self.extension(location, "the value of a compound literal in a static initializer");
+            }
+        } else if self.edition() < Edition::C99 && !self.types().is_scalar(builder.ty) {
+            let value = self.value(expr);
+            if Evaluator::new(&self.unit, true).value(value).is_none() && !self.is_invalid(value) {
+                self.since(Edition::C99, location, "an element of an initializer list that is not constant");
+            }
+        }
+    }
+
     /// C23 6.7.2p5 and p6.
-    fn check_constexpr_value(&mut self, original: ExprId, converted: ExprId) {
+    fn check_constexpr_value(&mut self, original: ExprId, converted: ExprId, bit_field: Option<BitField>) {
         let types = self.types();
         let (from, to) = (self.type_of(original), self.type_of(converted));
         let is_exact = match self.unit.constant(original).zip(self.unit.constant(converted)) {
             _ if types.is_pointer(to) => self.unit.constant(converted) == Some(0),
             _ if types.is_integer(to) && !types.is_integer(from) => false,
             Some((before, after)) => match types.integer(from).zip(types.integer(to)) {
-                Some((from, to)) => to.holds(before, from),
+                Some((from, to)) => {
+                    Integer { bits: bit_field.map_or(to.bits, |it| it.width), ..to }.holds(before, from)
+                }
                 None => constant::convert(types, to, from, after).0 == before,
             },
             None => true,
@@ -250,6 +275,7 @@ impl Parser<'_, '_> {
         };
         let applies = self.unit[id].name.is_none() && self.types().are_compatible_unqualified(ty, builder.ty);
         if applies {
+            self.extension(location, "initializing an array from a compound literal");
             builder.length = count;
             let value = self.node(ExprKind::Load(expr), ty, location);
             self.add_part(builder, Part::Value { offset: 0, bit_field: None, value });

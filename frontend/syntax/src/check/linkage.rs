@@ -1,6 +1,6 @@
 //! Functions and objects with linkage, whose declarations all merge into one global.
 
-use crate::parse::{AttributeSet, Declarator, Storage};
+use crate::parse::{AttributeSet, Declarator, Restricted, Storage, Subject};
 use crate::parser::{Alias, Parser};
 use crate::scope::Entity;
 use crate::tree::*;
@@ -18,6 +18,10 @@ impl Parser<'_, '_> {
         let Declarator { location, ty, ref attributes, .. } = *declarator;
         let name = declarator.name?;
         self.check_alignas(declarator, Some("a function"));
+        self.check_placement(attributes.restricted, Subject::Function, location);
+        if !is_definition && self.types().is_variably_modified(ty) {
+            error!(self, location, "{} has linkage, and so cannot be variably modified", self.quote(name));
+        }
         let is_at_file_scope = self.scopes.depth() == 0;
         if matches!(storage, Storage::Auto | Storage::Register)
             || (storage == Storage::Static && !is_at_file_scope)
@@ -32,8 +36,8 @@ impl Parser<'_, '_> {
         let is_internal = storage == Storage::Static && !is_weak_reference;
         let id = self.link(name, ty, is_internal.then_some(Linkage::Internal), is_definition, location);
         let is_inline = attributes.flags.contains(DeclFlags::INLINE);
-        if is_inline && self.is_main(id) {
-            warning!(self, REQUIRED, location, "'main' cannot be inline");
+        if (is_inline || attributes.restricted.contains(Restricted::_NORETURN)) && self.is_main(id) {
+            warning!(self, REQUIRED, location, "'main' cannot be inline or '_Noreturn'");
         }
         let flags = &mut self.unit[id].flags;
         if is_at_file_scope && (!is_inline || storage == Storage::Extern) {
@@ -142,6 +146,10 @@ impl Parser<'_, '_> {
             self.unit[id].ty = self.defined_type(Some(name), self.unit[id].ty, true, location);
             self.unit[id].location = location;
         } else if linkage.is_some() && !self.unit[id].is_defined() {
+            let ty = self.unit[id].ty;
+            if storage == Storage::Static && self.types().is_array(ty) && !self.types().is_complete(ty) {
+                self.extension(location, "a static array of unknown length without an initializer");
+            }
             (self.unit[id].definition, self.unit[id].location) = (Definition::Tentative, location);
         }
         self.merge_attributes(id, attributes, location);
@@ -188,7 +196,7 @@ impl Parser<'_, '_> {
             Some((a, b)) if only_result_matters => types.are_compatible_unqualified(a, b),
             _ => types.are_compatible(earlier, ty) || types.is_invalid(ty) || types.is_invalid(earlier),
         };
-        if is_compatible {
+        if is_compatible && self.matches_old_style_definition(id, ty) {
             self.unit[id].ty = self.unit.types.composite(earlier, ty);
             return true;
         }
@@ -213,6 +221,17 @@ impl Parser<'_, '_> {
         };
         self.report_clash(location, message, first);
         false
+    }
+
+    /// The type of such a definition has no parameters, but a later prototype must agree with them (C17 6.7.6.3p15).
+    fn matches_old_style_definition(&self, id: GlobalId, later: Type) -> bool {
+        let (types, global) = (self.types(), &self.unit[id]);
+        let prototype = |ty| types.signature(ty).filter(|signature| signature.has_prototype);
+        let (Some(body), None, Some(later)) = (global.body(), prototype(global.ty), prototype(later)) else {
+            return true;
+        };
+        body.passed_types.len() == later.parameters.len()
+            && body.passed_types.iter().zip(&later.parameters).all(|(&a, &b)| types.are_compatible_unqualified(a, b))
     }
 
     fn merge_linkage(&mut self, id: GlobalId, linkage: Option<Linkage>, location: Location) {

@@ -1,7 +1,7 @@
 //! The constraints on the members of a struct or union.
 
 use super::derive::MAX_OBJECT_SIZE;
-use crate::parse::{Declarator, TypeFlags};
+use crate::parse::{Declarator, Subject, TypeFlags};
 use crate::parser::Parser;
 use crate::tree::RecordId;
 use crate::types::{ArrayLength, LayoutRules, Member, Type, TypeKind};
@@ -24,7 +24,10 @@ impl Parser<'_, '_> {
             error!(self, location, "member {} {problem}", self.quote(name));
             ty = Type::INVALID;
         }
-        self.check_not_flexible(ty, location);
+        if !self.open_definitions.last().and_then(|&ty| self.types().record(ty)).is_some_and(|it| it.is_union) {
+            self.check_not_flexible(ty, location);
+        }
+        self.check_placement(attributes.restricted, Subject::Name, location);
         self.check_alignas(declarator, width.is_some().then_some("a bit-field"));
         let width =
             width.filter(|_| !self.types().is_invalid(ty)).and_then(|width| self.bit_field_width(declarator, width));
@@ -34,11 +37,13 @@ impl Parser<'_, '_> {
 
     /// C17 6.7.2.1p3.
     pub(super) fn check_not_flexible(&mut self, part: Type, location: Location) {
-        let is_in_union =
-            self.open_records.last().and_then(|&ty| self.types().record(ty)).is_some_and(|it| it.is_union);
-        if !is_in_union && self.types().record(part).is_some_and(|record| record.has_flexible_array) {
+        if self.ends_in_flexible_array(part) {
             self.extension(location, "a struct with a flexible array member within a struct or an array");
         }
+    }
+
+    fn ends_in_flexible_array(&self, ty: Type) -> bool {
+        self.types().record(ty).is_some_and(|record| record.has_flexible_array || record.has_flexible_alternative)
     }
 
     fn bit_field_width(&mut self, declarator: &Declarator, width: u128) -> Option<u8> {
@@ -49,7 +54,12 @@ impl Parser<'_, '_> {
             _ if (width as i128) < 0 => "has a negative width".to_owned(),
             _ if width == 0 && name.is_some() => "has zero width".to_owned(),
             Some(integer) if width > integer.bits.into() => format!("is wider than its type {}", self.show(ty)),
-            Some(_) => return Some(width as u8),
+            Some(_) => {
+                if ![Type::INT, Type::UNSIGNED].contains(&self.types().plain(ty)) {
+                    self.since(Edition::C99, location, "a bit-field of this type");
+                }
+                return Some(width as u8);
+            }
         };
         error!(self, location, "bit-field {} {problem}", self.quote(name));
         None
@@ -59,7 +69,10 @@ impl Parser<'_, '_> {
         let TypeKind::Record(id) = self.types().kind(ty) else { return };
         if members.is_empty() {
             self.extension(location, "a struct or union without members");
+        } else if members.iter().all(is_padding) {
+            self.extension(location, "a struct or union without named members");
         }
+        let has_flexible_alternative = rules.is_union && members.iter().any(|it| self.ends_in_flexible_array(it.ty));
         let has_flexible_array = self.check_flexible_array(members, rules.is_union);
         let (mut size, alignment) = self.unit.types.lay_out(id, members, rules);
         if size > MAX_OBJECT_SIZE {
@@ -80,6 +93,7 @@ impl Parser<'_, '_> {
         let record = &mut self.unit.types.records[id];
         (record.is_complete, record.location) = (true, location);
         (record.has_const_member, record.has_flexible_array) = (has_const_member, has_flexible_array);
+        record.has_flexible_alternative = has_flexible_alternative;
         self.index_members(id);
     }
 
@@ -101,7 +115,7 @@ impl Parser<'_, '_> {
                 let problem = match index {
                     _ if is_union => "in a union",
                     _ if index + 1 < members.len() => "not at the end of the struct",
-                    0 => "the only member of the struct",
+                    _ if members[..index].iter().all(is_padding) => "the only member of the struct",
                     _ => continue,
                 };
                 error!(self, member.location, "the flexible array member {} is {problem}", self.quote(member.name));
@@ -156,4 +170,8 @@ impl Parser<'_, '_> {
             None => warning!(self, ATTRIBUTES, location, "{} cannot be made transparent", self.show(ty)),
         }
     }
+}
+
+fn is_padding(member: &Member) -> bool {
+    member.name.is_none() && member.width.is_some()
 }

@@ -18,9 +18,10 @@ impl Parser<'_, '_> {
         if self.bit_field_of_place(place).is_some() {
             return invalid!(self, location, "cannot take the address of a bit-field");
         }
-        if let ExprKind::Local(id) = self.unit[self.outermost_object(place)].kind
-            && self.unit[id].flags.contains(DeclFlags::REGISTER)
-        {
+        if self.types().canonical(ty) == Type::VOID && !matches!(self.unit[place].kind, ExprKind::Deref(_)) {
+            warning!(self, REQUIRED, location, "taking the address of an expression of type 'void'");
+        }
+        if let Some(id) = self.register_variable(place) {
             error!(
                 self,
                 location,
@@ -99,7 +100,13 @@ impl Parser<'_, '_> {
         };
         let ty = self.type_of(value);
         match self.unit.constant(value) {
-            Some(bits) => self.constant(constant::negate(self.types(), ty, bits), ty, location),
+            Some(bits) => {
+                let negated = constant::negate(self.types(), ty, bits);
+                if negated == bits && bits != 0 && self.types().is_signed(ty) && self.unevaluated == 0 {
+                    self.report_overflow(ty, location);
+                }
+                self.constant(negated, ty, location)
+            }
             None => self.node(ExprKind::Negate(value), ty, location),
         }
     }
@@ -112,6 +119,9 @@ impl Parser<'_, '_> {
         let (types, ty) = (self.types(), self.type_of(value));
         if !types.is_complex(ty) && types.is_float(types.element(ty).unwrap_or(ty)) {
             return self.invalid_operand("~", value, location);
+        }
+        if types.is_complex(ty) {
+            self.extension(location, "'~' for complex conjugation");
         }
         match self.unit.constant(value) {
             Some(bits) => self.constant(!bits, ty, location),
@@ -287,7 +297,11 @@ impl Parser<'_, '_> {
             Some(Expr { kind: ExprKind::Local(id), .. }) => self.unit[id].alignment,
             Some(Expr { kind: ExprKind::Global(id), .. }) => self.unit[id].alignment.max(natural),
             Some(Expr { kind: ExprKind::Member { field, .. }, .. }) => self.unit[field].alignment,
-            _ if self.types().is_array(ty) || self.check_measurable("_Alignof", ty, location) => natural,
+            _ if (operand.is_some() && self.types().is_array(ty))
+                || self.check_measurable("_Alignof", ty, location) =>
+            {
+                natural
+            }
             _ => return self.invalid(location),
         };
         self.constant(alignment.into(), self.types().size_type, location)

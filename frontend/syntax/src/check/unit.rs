@@ -45,6 +45,10 @@ impl Parser<'_, '_> {
             Definition::Function(_) if self.is_inline_only(id) => self.settle_inline_definition(id),
             Definition::Function(_) => self.unit[id].flags -= DeclFlags::LIBRARY,
             Definition::None if self.unit[id].flags.contains(DeclFlags::LIBRARY) => self.follow_declared_label(id),
+            Definition::None if self.lacks_inline_definition(id) => {
+                let Global { name, location, .. } = self.unit[id];
+                warning!(self, REQUIRED, location, "the inline function {} is never defined", self.quote(name));
+            }
             _ => {}
         }
         let natural = self.types().alignment(self.unit[id].ty);
@@ -60,6 +64,17 @@ impl Parser<'_, '_> {
         if flags.contains(DeclFlags::WEAK) && linkage != Linkage::External {
             error!(self, location, "{} is weak, and so must have external linkage", self.quote(name));
         }
+    }
+
+    /// C17 6.7.4p7.
+    fn lacks_inline_definition(&self, id: GlobalId) -> bool {
+        let Global { flags, linkage, ty, .. } = self.unit[id];
+        flags.contains(DeclFlags::INLINE)
+            && linkage == Linkage::External
+            && self.types().is_function(ty)
+            && !self.has_gnu_inline_rules(id)
+            && !self.has_errors
+            && !self.aliases.iter().any(|alias| alias.global == id)
     }
 
     /// C17 6.7.4p3. Another unit's definition may be used instead, so this one cannot depend on its own statics.

@@ -1,9 +1,10 @@
 //! Attributes in GNU, C23 and Microsoft syntax. They are gathered here, and applied by what they belong to.
 
 use super::keyword::Keyword;
+use super::placement::Restricted;
 use crate::parser::{Parse, Parser};
 use crate::tree::{Attributes, DeclFlags, Format, GlobalId, TlsModel, Visibility};
-use gantry_preprocess::TokenKind;
+use gantry_preprocess::{Edition, TokenKind};
 use gantry_source::{Location, Name};
 use gantry_targets::{Abi, Architecture, Backend, Target};
 
@@ -14,6 +15,7 @@ const MAX_ALIGNMENT: u128 = 1 << 28;
 pub(crate) struct AttributeSet {
     pub flags: DeclFlags,
     pub type_flags: TypeFlags,
+    pub restricted: Restricted,
     /// 0 if none is asked for.
     pub alignment: u32,
     pub rare: Option<Box<RareAttributes>>,
@@ -60,6 +62,7 @@ enum Meaning {
     AllocSize,
     CallDiagnostic,
     Cleanup,
+    Fallthrough,
     Format,
     Message(DeclFlags),
     Mode,
@@ -92,7 +95,6 @@ fn meaning(target: &Target, name: &str) -> Option<Meaning> {
         | "regparm"
         | "designated_init"
         | "externally_visible"
-        | "fallthrough"
         | "format_arg"
         | "no_icf"
         | "no_instrument_function"
@@ -163,6 +165,7 @@ fn meaning(target: &Target, name: &str) -> Option<Meaning> {
         "cleanup" => Cleanup,
         "constructor" | "destructor" => Startup,
         "error" | "warning" => CallDiagnostic,
+        "fallthrough" => Fallthrough,
         "format" => Format,
         "mode" => Mode,
         "optimize" => Optimize,
@@ -270,7 +273,10 @@ impl Parser<'_, '_> {
             }
             Keyword::Attribute => (TokenKind::LeftParen, TokenKind::RightParen, 2),
             Keyword::Declspec => (TokenKind::LeftParen, TokenKind::RightParen, 1),
-            _ => (TokenKind::LeftBracket, TokenKind::RightBracket, 2),
+            _ => {
+                self.since(Edition::C23, self.token.location, "'[[]]' attributes");
+                (TokenKind::LeftBracket, TokenKind::RightBracket, 2)
+            }
         };
         self.eat(TokenKind::Identifier);
         (0..count).try_for_each(|_| self.expect(open).map(drop))?;
@@ -290,6 +296,9 @@ impl Parser<'_, '_> {
         if is_bracketed && self.eat_colon() && self.eat_colon() {
             is_ours = self.word(name) == "gnu";
             name = self.attribute_word()?;
+        } else if is_bracketed && is_ours {
+            set.restricted |= Restricted::of_standard_attribute(self.word(name));
+            self.check_standard_arguments(name, location);
         }
         let has_arguments = self.at(TokenKind::LeftParen);
         match meaning(self.target, self.word(name)).filter(|_| is_ours) {
@@ -297,6 +306,7 @@ impl Parser<'_, '_> {
             Some(Meaning::Flag(DeclFlags::MALLOC)) if has_arguments => {}
             Some(Meaning::Flag(flag)) => set.flags |= flag,
             Some(Meaning::TypeFlag(flag)) => set.type_flags |= flag,
+            Some(Meaning::Fallthrough) => set.restricted |= Restricted::FALLTHROUGH,
             Some(Meaning::Hint) => {}
             Some(Meaning::Unsupported) => {
                 error!(self, location, "the '{}' attribute is not supported", self.word(name))
@@ -313,6 +323,17 @@ impl Parser<'_, '_> {
             None => warning!(self, ATTRIBUTES, location, "ignoring the unknown attribute '{}'", self.word(name)),
         }
         if has_arguments { self.skip_parentheses() } else { Ok(()) }
+    }
+
+    fn check_standard_arguments(&mut self, name: Name, location: Location) {
+        if !self.at(TokenKind::LeftParen) {
+            return;
+        }
+        if !matches!(self.word(name), "deprecated" | "nodiscard") {
+            error!(self, location, "the '{}' attribute takes no arguments", self.word(name));
+        } else if self.peek().kind != TokenKind::String {
+            error!(self, location, "the argument of the '{}' attribute must be a string", self.word(name));
+        }
     }
 
     fn word(&self, name: Name) -> &str {

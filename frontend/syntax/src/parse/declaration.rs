@@ -2,6 +2,7 @@
 
 use super::declarator::{Declarator, Naming};
 use super::keyword::Keyword;
+use super::placement::{Restricted, Subject};
 use super::specifiers::{Specifiers, Storage, TypeSource};
 use crate::parser::{Parse, Parser, truncate};
 use crate::scope::Entity;
@@ -67,6 +68,9 @@ impl Parser<'_, '_> {
             && (self.at(TokenKind::LeftBrace) || self.at_parameter_declaration(&declarator))
         {
             self.check_implicit_int(&specifiers, declarator.name, declarator.location);
+            if specifiers.source == TypeSource::Deduced {
+                error!(self, specifiers.location, "only the type of a variable can be deduced");
+            }
             return self.function_definition(specifiers.storage, declarator, start);
         }
         loop {
@@ -95,20 +99,33 @@ impl Parser<'_, '_> {
     }
 
     fn check_empty_declaration(&mut self, specifiers: &Specifiers) {
-        let Specifiers { ty, storage, location, .. } = *specifiers;
-        match specifiers.source {
-            _ if specifiers.attributes.flags.contains(DeclFlags::INLINE) => {
-                error!(self, location, "'inline' in a declaration of nothing")
+        let Specifiers { ty, storage, source, location, ref attributes } = *specifiers;
+        let has_storage = storage != Storage::None || attributes.flags.contains(DeclFlags::THREAD_LOCAL);
+        let is_bare = source == TypeSource::Missing && !has_storage && ty.qualifiers().is_empty();
+        let has_function_specifier = attributes.restricted.contains(Restricted::_NORETURN);
+        if has_function_specifier || attributes.flags.intersects(DeclFlags::INLINE | DeclFlags::CONSTEXPR) {
+            return error!(self, location, "'inline', '_Noreturn' or 'constexpr' in a declaration of nothing");
+        }
+        if is_bare {
+            return self.null_statement_attributes(attributes.restricted, location);
+        }
+        self.check_placement(attributes.restricted, Subject::Other, location);
+        match source {
+            _ if matches!(storage, Storage::Auto | Storage::Register) && self.scopes.depth() == 0 => {
+                error!(self, location, "'auto' or 'register' in a declaration of nothing at file scope");
             }
+            _ if self.types().is_invalid(ty) => {}
             TypeSource::Tagged if self.types().record(ty).is_some_and(|record| record.tag.is_none()) => {
                 warning!(self, REQUIRED, location, "an unnamed struct or union that declares nothing");
             }
-            TypeSource::Tagged if storage != Storage::None => {
-                warning!(self, REQUIRED, location, "useless storage class in a declaration of a tag alone");
+            TypeSource::Tagged if self.tag_was_reference && self.types().record(ty).is_some() => {
+                warning!(self, REQUIRED, location, "with other specifiers, this does not declare the tag again");
+            }
+            TypeSource::Tagged if self.tag_was_reference => self.extension(location, "declaring an 'enum' again"),
+            TypeSource::Tagged if has_storage => {
+                warning!(self, PLAIN, location, "useless storage class in a declaration of a tag alone");
             }
             TypeSource::Tagged => {}
-            TypeSource::Missing if storage == Storage::None && ty.qualifiers().is_empty() => {}
-            _ if self.types().is_invalid(ty) => {}
             _ => warning!(self, REQUIRED, location, "the declaration does not declare anything"),
         }
     }
@@ -125,9 +142,7 @@ impl Parser<'_, '_> {
 
     fn init_declarator(&mut self, specifiers: &Specifiers, mut declarator: Declarator) -> Parse<()> {
         self.check_implicit_int(specifiers, declarator.name, declarator.location);
-        if declarator.parameters.as_ref().is_some_and(|list| !list.identifiers.is_empty()) {
-            warning!(self, REQUIRED, declarator.location, "parameter names without types in a function declaration");
-        }
+        self.drop_parameters(&mut declarator);
         let has_initializer = self.eat(TokenKind::Equal);
         let mut value = None;
         if specifiers.source == TypeSource::Deduced {
@@ -171,6 +186,9 @@ impl Parser<'_, '_> {
         self.expect(TokenKind::LeftParen)?;
         let value = self.constant_expression("the expression of a static assertion")?;
         let message = if self.eat(TokenKind::Comma) { format!(": {}", self.string_text()?) } else { String::new() };
+        if message.is_empty() {
+            self.since(Edition::C23, location, "'_Static_assert' without a message");
+        }
         self.expect(TokenKind::RightParen)?;
         if let Some((0, _)) = value {
             error!(self, location, "static assertion failed{message}");

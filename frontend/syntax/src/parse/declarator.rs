@@ -5,6 +5,7 @@
 
 use super::attribute::{AttributeSet, TypeFlags};
 use super::keyword::Keyword;
+use super::placement::Subject;
 use super::specifiers::{Specifiers, Storage, TypeSource};
 use crate::parser::{Parse, Parser};
 use crate::scope::{Binding, Entity};
@@ -95,6 +96,7 @@ impl Parser<'_, '_> {
         let Specifiers { storage, location, .. } = specifiers;
         self.check_implicit_int(&specifiers, None, location);
         let Declarator { mut ty, attributes, .. } = self.declarator(&specifiers, Naming::Forbidden)?;
+        self.check_placement(attributes.restricted, Subject::Other, location);
         let mut alignment = attributes.alignment;
         if !attributes.type_flags.contains(TypeFlags::ALIGNAS) {
             ty = self.attributed_type(
@@ -162,7 +164,7 @@ impl Parser<'_, '_> {
                 && let Some(Derivation::Pointer(qualifiers)) =
                     pointers.iter_mut().rfind(|it| matches!(it, Derivation::Pointer(_)))
             {
-                *qualifiers |= qualifier;
+                self.add_qualifier(qualifiers, qualifier);
                 self.advance();
             } else if self.at_attribute() {
                 pointers.extend(self.inner_attributes(declarator)?);
@@ -182,7 +184,7 @@ impl Parser<'_, '_> {
         let set = &mut declarator.attributes;
         let outer = (std::mem::take(&mut set.type_flags), std::mem::take(&mut set.alignment));
         let outer_flags = set.flags;
-        self.more_attributes(set)?;
+        self.attributes_of_type(set)?;
         // Before a `*` they are about the function that is pointed to, not the one that is declared.
         if self.at(TokenKind::Star) {
             set.flags -= (DeclFlags::NO_RETURN | DeclFlags::CONST | DeclFlags::PURE | DeclFlags::MALLOC) - outer_flags;
@@ -204,11 +206,13 @@ impl Parser<'_, '_> {
         } else if naming == Naming::Required {
             return Err(self.expected("an identifier or '('"));
         }
+        let mut follows_name = declarator.name.is_some();
         loop {
             let derivation = if self.eat(TokenKind::LeftParen) {
                 self.nested(|parser| parser.parameter_list(declarator.name.is_some()))?
             } else if self.at_standard_attribute() {
-                self.attribute_specifier(&mut declarator.attributes)?;
+                let read = if follows_name { Self::attribute_specifier } else { Self::attributes_of_type };
+                read(self, &mut declarator.attributes)?;
                 continue;
             } else if self.at(TokenKind::LeftBracket) {
                 self.array_declarator(declarator.name)?
@@ -216,6 +220,7 @@ impl Parser<'_, '_> {
                 return Ok(());
             };
             self.derivations.push(derivation);
+            follows_name = false;
         }
     }
 
@@ -237,10 +242,12 @@ impl Parser<'_, '_> {
     fn array_declarator(&mut self, name: Option<Name>) -> Parse<Derivation> {
         let location = self.advance();
         let (mut qualifiers, mut is_static) = (Qualifiers::empty(), false);
-        loop {
+        // Qualifiers may come before `static` or after it, but not both.
+        let mut is_closed = false;
+        while !is_closed {
             match self.keyword() {
                 Keyword::Qualifier(qualifier) => qualifiers |= qualifier,
-                Keyword::Static => is_static = true,
+                Keyword::Static if !is_static => (is_static, is_closed) = (true, !qualifiers.is_empty()),
                 Keyword::Attribute => {
                     self.attributes()?;
                     continue;
@@ -249,18 +256,28 @@ impl Parser<'_, '_> {
             }
             self.advance();
         }
+        if is_static || !qualifiers.is_empty() {
+            self.since(Edition::C99, location, "qualifiers or 'static' in '[]'");
+        }
         let length = if self.at(TokenKind::RightBracket) && !is_static {
             ArrayLength::Unknown
-        } else if self.at(TokenKind::Star) && self.peek().kind == TokenKind::RightBracket {
+        } else if self.at(TokenKind::Star) && self.peek().kind == TokenKind::RightBracket && !is_static {
             self.advance();
+            self.since(Edition::C99, location, "'[*]'");
             if self.prototype_depth == 0 {
                 error!(self, location, "'[*]' is allowed only in a function prototype");
             }
             self.has_unspecified_length = true;
             ArrayLength::Unspecified
         } else {
-            let length = self.value_expression()?;
-            self.array_length(length, name)
+            let before = self.irregular_operands;
+            let expr = self.value_expression()?;
+            let length = self.array_length(expr, name);
+            // Elsewhere the array may as well have a variable length.
+            if self.function.id.is_none() && self.prototype_depth == 0 && !self.has_errors {
+                self.check_constant_operands(expr, before);
+            }
+            length
         };
         self.expect(TokenKind::RightBracket)?;
         Ok(Derivation::Array { length, qualifiers, is_static, location })
@@ -350,7 +367,7 @@ impl Parser<'_, '_> {
             let is_outermost = self.derivations.len() == first + 1;
             let Some(derivation) = self.derivations.pop() else { break };
             if !matches!(derivation, Derivation::Attributes { .. }) {
-                declarator.parameters = None;
+                self.drop_parameters(declarator);
             }
             ty = match derivation {
                 Derivation::Pointer(qualifiers) => {
@@ -378,9 +395,18 @@ impl Parser<'_, '_> {
             };
         }
         if is_parameter {
+            self.drop_parameters(declarator);
             ty = self.adjust_parameter(ty, pointer_qualifiers, &mut declarator.attributes.flags);
         }
         declarator.ty = self.apply_type_attributes(ty, &declarator.attributes, location);
+    }
+
+    /// Takes away a parameter list that no body can follow.
+    #[inline]
+    pub(super) fn drop_parameters(&mut self, declarator: &mut Declarator) {
+        if declarator.parameters.take().is_some_and(|list| !list.identifiers.is_empty()) {
+            warning!(self, REQUIRED, declarator.location, "parameter names without types in a function declaration");
+        }
     }
 
     /// C17 6.7.6.3p7 and p8.

@@ -2,6 +2,7 @@
 
 use super::attribute::TypeFlags;
 use super::keyword::Keyword;
+use super::placement::Subject;
 use crate::parser::{Enumerator, Parse, Parser};
 use crate::scope::Entity;
 use crate::tree::{DeclFlags, EnumId};
@@ -24,8 +25,17 @@ impl Parser<'_, '_> {
         if tag.is_none() && !is_definition {
             return Err(self.expected("a tag or '{'"));
         }
+        if fixed.is_some() && !is_definition && !self.at(TokenKind::Semicolon) {
+            error!(self, location, "an 'enum' with an underlying type needs its enumerators, unless it stands alone");
+        }
+        let is_declaration = is_definition || fixed.is_some();
+        self.check_placement(
+            attributes.restricted,
+            if is_declaration { Subject::Tag } else { Subject::Other },
+            location,
+        );
         let is_enum = |parser: &Self, ty| matches!(parser.types().kind(ty), TypeKind::Enum(_));
-        let earlier = self.find_tag(tag, is_definition || fixed.is_some(), "enum", is_enum, location);
+        let earlier = self.find_tag(tag, is_declaration, "enum", is_enum, location);
         let ty = match earlier {
             Some(Type::INVALID) => self.declare_enum(None, fixed, location),
             Some(ty) => ty,
@@ -34,9 +44,10 @@ impl Parser<'_, '_> {
         let TypeKind::Enum(id) = self.types().kind(ty) else { return Ok(ty) };
         let definition = &self.types().enums[id];
         let was_fixed = definition.has_fixed_type.then_some(definition.underlying);
-        if (is_definition || fixed.is_some()) && was_fixed != fixed.map(|fixed| self.types().plain(fixed)) {
+        if is_declaration && was_fixed != fixed.map(|fixed| self.types().plain(fixed)) {
             error!(self, location, "{} is declared again with another underlying type", self.show(ty));
         }
+        self.tag_was_reference = !is_declaration && earlier.is_some();
         if !is_definition {
             if earlier.is_none() && fixed.is_none() {
                 self.extension(location, "forward references to 'enum' types");
@@ -46,7 +57,13 @@ impl Parser<'_, '_> {
         if !self.types().enums[id].enumerators.is_empty() {
             return self.redefined_enum(id, ty, location);
         }
-        let enumerators = self.enumerator_list(id, ty, false)?;
+        if self.open_definitions.contains(&ty) {
+            error!(self, location, "redefinition of {} within its own definition", self.show(ty));
+        }
+        self.open_definitions.push(ty);
+        let enumerators = self.enumerator_list(id, ty, false);
+        self.open_definitions.pop();
+        let enumerators = enumerators?;
         while self.keyword() == Keyword::Attribute {
             self.attribute_specifier(&mut attributes)?;
         }
@@ -121,10 +138,14 @@ impl Parser<'_, '_> {
         let (mut next, mut next_type) = (0i128, Type::INT);
         loop {
             let (name, location) = self.identifier()?;
-            let is_deprecated = self.attributes()?.flags.contains(DeclFlags::DEPRECATED);
+            let attributes = self.attributes()?;
+            self.check_placement(attributes.restricted, Subject::Name, location);
+            let is_deprecated = attributes.flags.contains(DeclFlags::DEPRECATED);
             if self.eat(TokenKind::Equal) {
                 let given = self.constant_expression("the value of an enumerator")?;
                 (next, next_type) = given.map_or((next, next_type), |(value, ty)| (value as i128, ty));
+            } else if fixed.is_none() && !self.holds(next_type, next) {
+                self.report_enumerator_overflow(name, next_type, location);
             }
             next_type = self.enumerator_type(name, next, next_type, fixed, location);
             self.unit.types.enums[id].enumerators.push((name, next));
@@ -146,8 +167,16 @@ impl Parser<'_, '_> {
             return Err(self.expected("',' or '}'"));
         }
         self.open_braces -= 1;
+        self.tag_was_reference = false;
         self.advance();
         Ok(indices)
+    }
+
+    /// C23 goes on to a wider type of the same signedness, while there is one.
+    fn report_enumerator_overflow(&mut self, name: Name, ty: Type, location: Location) {
+        if self.edition() < Edition::C23 || self.types().size(ty) >= 8 {
+            warning!(self, REQUIRED, location, "the value of {} overflows {}", self.quote(name), self.show(ty));
+        }
     }
 
     fn holds(&self, ty: Type, value: i128) -> bool {

@@ -232,16 +232,31 @@ impl Parser<'_, '_> {
         let result = match literal {
             Some(literal) => literal,
             None => {
+                let (before, first) = (self.irregular_operands, self.unit.exprs.len());
                 let operand = self.cast_expression()?;
-                self.cast(operand, ty, location)
+                let is_literal = self.unit.exprs.len() == first + 1 && self.unit.constant(operand).is_some();
+                let result = self.cast(operand, ty, location);
+                self.count_cast_operands(result, before, is_literal);
+                result
             }
         };
         Ok(self.after_sizes(sizes, result))
     }
 
+    /// C17 6.6p6 allows casts to integers alone, and a floating constant only directly under one.
+    fn count_cast_operands(&mut self, cast: ExprId, before: u32, is_of_literal: bool) {
+        if !self.types().is_integer(self.type_of(cast)) {
+            self.irregular_operands += 1;
+        } else if is_of_literal {
+            self.irregular_operands = before;
+        } else if self.irregular_operands != before {
+            self.irregular_cast = Some((cast, self.location_of(cast)));
+        }
+    }
+
     /// Reads from a type name to its `)`. If that starts a compound literal, reads the whole postfix expression.
     fn parenthesized_type(&mut self, location: Location) -> Parse<(Type, Option<ExprId>)> {
-        let name = self.type_name_with_storage()?;
+        let name = self.with_any_operands(Self::type_name_with_storage)?;
         self.expect(TokenKind::RightParen)?;
         if !self.at(TokenKind::LeftBrace) {
             return Ok((self.plain_type_name(name), None));
@@ -284,7 +299,7 @@ impl Parser<'_, '_> {
     fn measured_operand(&mut self, operator: &str) -> Parse<(Type, Option<ExprId>)> {
         let references = self.references.len();
         self.unevaluated += 1;
-        let operand = self.type_or_unary_expression();
+        let operand = self.with_any_operands(Self::type_or_unary_expression);
         self.unevaluated -= 1;
         let (ty, expr) = operand?;
         let ty = expr.map_or(ty, |expr| self.type_of(expr));
@@ -330,6 +345,9 @@ impl Parser<'_, '_> {
         }
         let sizes = self.pending_sizes.len();
         let (ty, operand) = self.measured_operand("_Alignof")?;
+        if is_standard && operand.is_some() {
+            self.extension(location, "'_Alignof' of an expression");
+        }
         self.pending_sizes.truncate(sizes);
         Ok(self.alignment_operator(ty, operand, location))
     }
@@ -391,7 +409,20 @@ impl Parser<'_, '_> {
 
     /// An integer constant expression, as its value and type; `None` if it is not one, which is reported.
     pub(super) fn constant_expression(&mut self, what: &str) -> Parse<Option<(u128, Type)>> {
+        let before = self.irregular_operands;
         let expr = self.nested(Self::conditional_expression)?;
-        Ok(self.require_integer_constant(expr, what))
+        let constant = self.require_integer_constant(expr, what);
+        if constant.is_some() {
+            self.check_constant_operands(expr, before);
+        }
+        Ok(constant)
+    }
+
+    /// `before` is the count of irregular operands at the start of `expr`, which has folded to an integer.
+    pub(super) fn check_constant_operands(&mut self, expr: ExprId, before: u32) {
+        if self.irregular_operands != before {
+            let feature = "objects, pointers, floating-point arithmetic or overflow in an integer constant expression";
+            self.extension(self.location_of(expr), feature);
+        }
     }
 }

@@ -7,7 +7,7 @@ use crate::parser::{Mark, Parse, Parser};
 use crate::scope::Entity;
 use crate::tree::{Body, BodyFlags, Definition, GlobalId, LocalId};
 use crate::types::Type;
-use gantry_preprocess::TokenKind;
+use gantry_preprocess::{Edition, TokenKind};
 use gantry_source::Location;
 
 impl Parser<'_, '_> {
@@ -79,8 +79,14 @@ impl Parser<'_, '_> {
     /// Reads the declarations between an identifier list and the body.
     fn old_style_parameters(&mut self, list: &Parameters, location: Location) -> Parse<Vec<LocalId>> {
         warning!(self, OLD_STYLE_DEFINITION, location, "old-style function definition");
+        if self.edition() >= Edition::C23 {
+            self.extension(location, "old-style function definitions since C23");
+        }
         while !self.at(TokenKind::LeftBrace) {
             let specifiers = self.required_specifiers("'{'")?;
+            if self.at(TokenKind::Semicolon) {
+                warning!(self, REQUIRED, specifiers.location, "the declaration does not declare a parameter");
+            }
             while !self.at(TokenKind::Semicolon) {
                 let declarator = self.declarator(&specifiers, Naming::Optional)?;
                 self.check_implicit_int(&specifiers, declarator.name, declarator.location);
@@ -133,8 +139,14 @@ impl Parser<'_, '_> {
             return promoted;
         }
         for (index, &wanted) in prototype.iter().enumerate() {
-            let forms = [declared[index], promoted[index]];
-            if !forms.iter().any(|&ty| self.types().are_compatible_unqualified(ty, wanted)) {
+            let is_wanted = |ty| self.types().are_compatible_unqualified(ty, wanted);
+            if is_wanted(promoted[index]) {
+                continue;
+            }
+            if is_wanted(declared[index]) {
+                let location = self.unit[parameters[index]].location;
+                self.extension(location, "an old-style parameter that matches its prototype only before promotion");
+            } else {
                 let local = &self.unit[parameters[index]];
                 error!(
                     self,

@@ -80,10 +80,12 @@ impl Parser<'_, '_> {
             error!(self, location, "a compound literal needs a complete type of fixed size, not {}", self.show(ty));
             return self.skip_initializer().map(|()| self.invalid(location));
         }
-        if matches!(name.storage, Storage::Typedef | Storage::Extern | Storage::Auto) {
-            error!(self, location, "a compound literal cannot have this storage class");
-        }
-        if name.storage == Storage::Static || !flags.is_empty() || self.makes_static_literals() {
+        self.check_literal_storage(name, location);
+        let is_static = name.storage == Storage::Static || !flags.is_empty();
+        if is_static || self.makes_static_literals() {
+            if !is_static && self.function.id.is_some() {
+                self.extension(location, "an automatic compound literal in a static initializer");
+            }
             let id = self.unnamed_global(ty, flags, location);
             self.unit[id].alignment = name.alignment.max(1);
             self.initialize_global(id, None)?;
@@ -91,8 +93,27 @@ impl Parser<'_, '_> {
         }
         let id = self.temporary(ty, location);
         self.unit[id].alignment = self.unit[id].alignment.max(name.alignment);
+        self.unit[id].flags.set(DeclFlags::REGISTER, name.storage == Storage::Register);
         self.initialize_local(id, None)?;
         Ok(self.node(ExprKind::CompoundLiteral(id), self.unit[id].ty, location))
+    }
+
+    /// C23 6.5.3.6p4: the specifiers must suit a variable in the same place.
+    fn check_literal_storage(&mut self, &TypeName { ty, storage, flags, .. }: &TypeName, location: Location) {
+        let is_in_block = self.function.id.is_some() || self.prototype_depth > 0;
+        let is_allowed = match storage {
+            _ if flags.contains(DeclFlags::INLINE) => false,
+            _ if flags.contains(DeclFlags::CONSTEXPR) && !self.may_be_constexpr(ty) => false,
+            Storage::Typedef | Storage::Extern | Storage::Auto => false,
+            Storage::Static => true,
+            Storage::Register => is_in_block && !flags.contains(DeclFlags::THREAD_LOCAL),
+            Storage::None => !(is_in_block && flags.contains(DeclFlags::THREAD_LOCAL)),
+        };
+        if !is_allowed {
+            error!(self, location, "a compound literal cannot have this storage class");
+        } else if storage != Storage::None {
+            self.since(Edition::C23, location, "a storage class in a compound literal");
+        }
     }
 
     /// Reads an initializer that has nothing to initialize.
@@ -346,10 +367,12 @@ impl Parser<'_, '_> {
         if self.at_identifier().is_some() {
             let (name, location) = self.identifier()?;
             self.advance();
+            self.extension(location, "designators with ':'");
             return self.designate_member(builder, frames, name, location);
         }
         loop {
-            if self.eat(TokenKind::Dot) {
+            let is_member = self.eat(TokenKind::Dot);
+            if is_member {
                 let (name, location) = self.identifier()?;
                 self.designate_member(builder, frames, name, location)?;
             } else {
@@ -357,7 +380,11 @@ impl Parser<'_, '_> {
             }
             if !matches!(self.token.kind, TokenKind::Dot | TokenKind::LeftBracket) {
                 // Old GNU C leaves the `=` out after an index.
-                self.eat(TokenKind::Equal);
+                if is_member {
+                    self.expect(TokenKind::Equal)?;
+                } else if !self.eat(TokenKind::Equal) {
+                    self.extension(self.token.location, "a designator without '='");
+                }
                 return Ok(());
             }
             self.enter_designated(builder, frames)?;

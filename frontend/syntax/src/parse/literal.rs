@@ -27,6 +27,9 @@ impl Parser<'_, '_> {
     }
 
     fn integer_literal(&mut self, mut integer: literal::Integer, location: Location) -> ExprId {
+        if self.has_optional_warnings() {
+            self.check_integer_spelling(integer, location);
+        }
         if integer.bit_precise {
             let bits = (128 - integer.value.leading_zeros()).max(1) + u32::from(!integer.unsigned);
             if bits > 128 || integer.overflowed {
@@ -46,6 +49,18 @@ impl Parser<'_, '_> {
         });
         let value = self.constant(integer.value, ty, location);
         if integer.imaginary { self.imaginary(value) } else { value }
+    }
+
+    fn check_integer_spelling(&mut self, integer: literal::Integer, location: Location) {
+        if integer.radix == 2 {
+            self.since(Edition::C23, location, "binary constants");
+        }
+        if integer.bit_precise {
+            self.since(Edition::C23, location, "the suffix 'wb'");
+        }
+        if integer.longs == 2 {
+            self.check_long_long(location);
+        }
     }
 
     /// C17 6.4.4.1p5.
@@ -85,6 +100,13 @@ impl Parser<'_, '_> {
             "df" | "dd" | "dl" => return invalid!(self, location, "decimal floating point is not supported"),
             _ => return invalid!(self, location, "invalid suffix \"{suffix}\" on floating constant"),
         };
+        self.irregular_operands += 1;
+        if !matches!(real_suffix.unwrap_or(suffix), "" | "f" | "F" | "l" | "L") {
+            self.extension(location, "this suffix on a floating constant");
+        }
+        if digits.contains(['x', 'X']) {
+            self.since(Edition::C99, location, "hexadecimal floating constants");
+        }
         let (ty, format) = (Type::of_float(kind), self.types().format_of(kind));
         let Some(bits) = float::parse(format, digits) else {
             return invalid!(self, location, "invalid floating constant");
@@ -105,6 +127,7 @@ impl Parser<'_, '_> {
 
     fn imaginary(&mut self, imaginary: ExprId) -> ExprId {
         let (part, location) = (self.type_of(imaginary), self.location_of(imaginary));
+        self.extension(location, "imaginary constants");
         let real = self.constant(0, part, location);
         let ty = self.unit.types.intern(TypeKind::Complex(part));
         self.node(ExprKind::MakeComplex { real, imaginary }, ty, location)
@@ -121,6 +144,9 @@ impl Parser<'_, '_> {
     }
 
     fn decode(&mut self, token: Token, unit_size: usize, bytes: &mut Vec<u8>) {
+        if self.has_optional_warnings() && names_basic_character(self.pp.spelling(token)) {
+            self.since(Edition::C23, token.location, "a universal character name below U+00A0");
+        }
         match literal::decode(self.pp.spelling(token), unit_size, bytes) {
             Some(problem) if problem.is_error => self.report_error(token.location, problem.message),
             Some(problem) => warning!(self, REQUIRED, token.location, "{}", problem.message),
@@ -222,6 +248,21 @@ impl Parser<'_, '_> {
         self.embed_position = 0;
         self.advance();
     }
+}
+
+/// Whether a literal has a universal character name that C17 6.4.3p2 forbids.
+fn names_basic_character(spelling: &[u8]) -> bool {
+    let mut rest = spelling;
+    while let Some(backslash) = rest.iter().position(|&byte| byte == b'\\') {
+        rest = &rest[backslash + 1..];
+        if let Some([high @ b'0'..=b'9', low, ..]) = rest.strip_prefix(b"u00").or(rest.strip_prefix(b"U000000"))
+            && ![b"24", b"40", b"60"].contains(&&[*high, *low])
+        {
+            return true;
+        }
+        rest = rest.get(1..).unwrap_or_default();
+    }
+    false
 }
 
 /// Most numbers are a few decimal digits, which make an `int`.

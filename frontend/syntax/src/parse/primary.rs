@@ -15,9 +15,13 @@ impl Parser<'_, '_> {
             (TokenKind::String, _) => return Ok(self.string_literal()),
             (TokenKind::Character, _) => return Ok(self.character_constant()),
             (TokenKind::Embed, _) => return Ok(self.embedded_byte()),
-            (_, Keyword::Generic) => return self.generic_selection(),
+            (_, Keyword::Generic) => return self.with_any_operands(Self::generic_selection),
             (_, Keyword::FunctionName) => {
+                let is_standard = self.text(self.token.name()) == "__func__";
                 let location = self.advance();
+                if is_standard {
+                    self.since(Edition::C99, location, "'__func__'");
+                }
                 return Ok(self.function_name(location));
             }
             (_, Keyword::True) => (1, Type::BOOL),
@@ -67,10 +71,15 @@ impl Parser<'_, '_> {
                 let local = &mut self.unit[id];
                 local.flags |= DeclFlags::REFERENCED;
                 local.reads = local.reads.saturating_add(1);
-                let ty = local.ty;
+                let (ty, is_constexpr) = (local.ty, local.flags.contains(DeclFlags::CONSTEXPR));
+                self.irregular_operands += u32::from(!is_constexpr);
                 self.node(ExprKind::Local(id), ty, location)
             }
-            Some(Entity::Global(id)) => self.global_reference(id, location),
+            Some(Entity::Global(id)) => {
+                let is_exempt = self.unit[id].flags.intersects(DeclFlags::CONSTEXPR | DeclFlags::LIBRARY);
+                self.irregular_operands += u32::from(!is_exempt);
+                self.global_reference(id, location)
+            }
             Some(Entity::Enumerator(index)) => {
                 let enumerator = self.enumerators[index as usize];
                 if enumerator.is_deprecated {
@@ -84,7 +93,7 @@ impl Parser<'_, '_> {
     }
 
     fn undeclared_identifier(&mut self, name: Name, location: Location) -> Parse<ExprId> {
-        if let Some(expr) = self.builtin_expression(name, location)? {
+        if let Some(expr) = self.with_any_operands(|parser| parser.builtin_expression(name, location))? {
             return Ok(expr);
         }
         if self.at(TokenKind::LeftParen) && self.function.id.is_some() {
@@ -131,6 +140,9 @@ impl Parser<'_, '_> {
             let expr = self.operand_unless(!may_be_chosen, Self::assignment_expression)?;
             if is_default && default.replace(expr).is_some() {
                 error!(self, at, "duplicate 'default' in '_Generic'");
+            }
+            if matches && chosen.is_some() && !self.types().is_invalid(controlling) && !self.has_errors {
+                error!(self, at, "{} matches more than one association of '_Generic'", self.show(controlling));
             }
             chosen = chosen.or(matches.then_some(expr));
         }

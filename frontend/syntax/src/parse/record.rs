@@ -3,6 +3,7 @@
 use super::attribute::{AttributeSet, TypeFlags};
 use super::declarator::{Declarator, Naming};
 use super::keyword::Keyword;
+use super::placement::Subject;
 use super::specifiers::{Specifiers, Storage, TypeSource};
 use crate::parser::{Parse, Parser};
 use crate::scope::Entity;
@@ -29,15 +30,18 @@ impl Parser<'_, '_> {
         let keyword = if is_union { "union" } else { "struct" };
         let is_right_kind = |parser: &Self, ty| parser.types().record(ty).is_some_and(|it| it.is_union == is_union);
         let earlier = self.find_tag(tag, only_here, keyword, is_right_kind, location);
+        self.check_placement(attributes.restricted, if only_here { Subject::Tag } else { Subject::Other }, location);
         if !is_definition {
+            self.tag_was_reference = !only_here && earlier.is_some();
             return Ok(earlier.unwrap_or_else(|| self.declare_record(tag, is_union, true, location)));
         }
-        let is_open = |ty: &Type| !self.types().is_complete(*ty) && !self.open_records.contains(ty);
+        let is_open = |ty: &Type| !self.types().is_complete(*ty) && !self.open_definitions.contains(ty);
         let ty =
             earlier.filter(is_open).unwrap_or_else(|| self.declare_record(tag, is_union, earlier.is_none(), location));
-        self.open_records.push(ty);
+        self.open_definitions.push(ty);
         let result = self.record_body(ty, &mut attributes, location);
-        self.open_records.pop();
+        self.open_definitions.pop();
+        self.tag_was_reference = false;
         result?;
         Ok(earlier.filter(|&earlier| earlier != ty).map_or(ty, |earlier| self.redefined_record(earlier, ty, location)))
     }

@@ -2,6 +2,7 @@
 
 use super::attribute::{AttributeSet, TypeFlags};
 use super::keyword::Keyword;
+use super::placement::Restricted;
 use crate::parser::{Parse, Parser};
 use crate::scope::Entity;
 use crate::tree::DeclFlags;
@@ -137,6 +138,9 @@ impl Parser<'_, '_> {
                     }
                 }
                 Keyword::None if !self.at_standard_attribute() => break,
+                Keyword::None if !words.is_empty() || storage != Storage::None || !qualifiers.is_empty() => {
+                    self.attributes_of_type(&mut attributes)?;
+                }
                 Keyword::None | Keyword::Attribute | Keyword::Declspec | Keyword::Ignored => {
                     self.attribute_specifier(&mut attributes)?;
                 }
@@ -144,7 +148,10 @@ impl Parser<'_, '_> {
                     words.set_base(self.atomic_specifier()?, TypeSource::Named);
                 }
                 Keyword::Struct | Keyword::Union => {
-                    let is_alone = words.is_empty() && storage == Storage::None && qualifiers.is_empty();
+                    let is_alone = words.is_empty()
+                        && storage == Storage::None
+                        && qualifiers.is_empty()
+                        && !attributes.type_flags.contains(TypeFlags::ALIGNAS);
                     words.set_base(self.nested(|parser| parser.record_specifier(is_alone))?, TypeSource::Tagged);
                 }
                 Keyword::Enum => words.set_base(self.nested(Self::enum_specifier)?, TypeSource::Tagged),
@@ -153,21 +160,21 @@ impl Parser<'_, '_> {
                 Keyword::Alignas => self.alignment_specifier(&mut attributes)?,
                 _ => {
                     match keyword {
-                        Keyword::Qualifier(qualifier) => qualifiers |= qualifier,
+                        Keyword::Qualifier(qualifier) => self.add_qualifier(&mut qualifiers, qualifier),
                         Keyword::Extended => {
                             words.set_base(Type::of_float(self.extended_float()), TypeSource::Keywords)
                         }
                         Keyword::Auto => has_auto = true,
                         _ if words.add(keyword) => {}
-                        _ if keyword.is_storage() => self.add_storage(keyword, &mut storage, &mut attributes.flags),
+                        _ if keyword.is_storage() => self.add_storage(keyword, &mut storage, &mut attributes),
                         _ => break,
                     }
                     self.advance();
                 }
             }
         }
-        if words.longs == 2 && self.edition() < Edition::C99 && self.extension_depth == 0 {
-            warning!(self, LONG_LONG, location, "ISO C does not allow 'long long' before C99");
+        if self.has_optional_warnings() {
+            self.check_iso_words(&words, location);
         }
         let (ty, mut source) = self.specified_type(&words, location);
         if source == TypeSource::Keywords
@@ -178,11 +185,48 @@ impl Parser<'_, '_> {
         if has_auto && source == TypeSource::Missing && self.edition() >= Edition::C23 {
             source = TypeSource::Deduced;
         } else if has_auto {
-            self.add_storage(Keyword::Auto, &mut storage, &mut attributes.flags);
+            self.add_storage(Keyword::Auto, &mut storage, &mut attributes);
         }
         let ty =
             if source == TypeSource::Deduced { ty.with(qualifiers) } else { self.qualify(ty, qualifiers, location) };
         Ok(Specifiers { ty, source, storage, attributes, location })
+    }
+
+    #[inline]
+    pub(super) fn add_qualifier(&mut self, qualifiers: &mut Qualifiers, added: Qualifiers) {
+        if qualifiers.contains(added) {
+            self.since(Edition::C99, self.token.location, "a repeated qualifier");
+        }
+        *qualifiers |= added;
+    }
+
+    /// Reports the type specifiers that are extensions, or that the chosen standard lacks.
+    fn check_iso_words(&mut self, words: &Words, location: Location) {
+        if words.longs == 2 {
+            self.check_long_long(location);
+        }
+        let base = words.base.filter(|&(_, source)| source == TypeSource::Keywords).map(|(ty, _)| ty);
+        match base.map(|ty| self.types().kind(ty)) {
+            _ if base == Some(Type::BOOL) => self.since(Edition::C99, location, "'_Bool'"),
+            _ if base == Some(Type::INT128) => self.extension(location, "'__int128'"),
+            // `_Float128` may have been spelt `__float128`, which is the implementation's to define.
+            Some(TypeKind::Float(
+                FloatKind::Float | FloatKind::Double | FloatKind::LongDouble | FloatKind::Float128,
+            )) => {}
+            Some(TypeKind::Float(_)) => self.since(Edition::C23, location, "the '_FloatN' types"),
+            _ => {}
+        }
+        if words.is_complex && base.is_some_and(|ty| self.types().is_float(ty)) {
+            self.since(Edition::C99, location, "complex types");
+        } else if words.is_complex {
+            self.extension(location, "'_Complex' without a floating type");
+        }
+    }
+
+    pub(super) fn check_long_long(&mut self, location: Location) {
+        if self.edition() < Edition::C99 && self.extension_depth == 0 {
+            warning!(self, LONG_LONG, location, "ISO C does not allow 'long long' before C99");
+        }
     }
 
     /// Takes the current identifier if it is, or must have been meant as, a type.
@@ -220,21 +264,33 @@ impl Parser<'_, '_> {
         error!(self, self.token.location, "unknown type name {}{advice}", self.quote(name));
     }
 
-    fn add_storage(&mut self, keyword: Keyword, storage: &mut Storage, flags: &mut DeclFlags) {
+    fn add_storage(&mut self, keyword: Keyword, storage: &mut Storage, attributes: &mut AttributeSet) {
+        let (flags, location) = (&mut attributes.flags, self.token.location);
         let class = match keyword {
             Keyword::Typedef => Storage::Typedef,
             Keyword::Extern => Storage::Extern,
             Keyword::Static => Storage::Static,
             Keyword::Auto => Storage::Auto,
             Keyword::Register => Storage::Register,
-            Keyword::ThreadLocal => return *flags |= DeclFlags::THREAD_LOCAL,
-            Keyword::Constexpr => return *flags |= DeclFlags::CONSTEXPR,
-            Keyword::Noreturn => return *flags |= DeclFlags::NO_RETURN,
+            Keyword::ThreadLocal | Keyword::Constexpr => {
+                let flag = if keyword == Keyword::Constexpr { DeclFlags::CONSTEXPR } else { DeclFlags::THREAD_LOCAL };
+                if flags.contains(flag) {
+                    error!(self, location, "{} is repeated", self.quote(self.token.name()));
+                } else if self.text(self.token.name()) == "_Thread_local" {
+                    self.since(Edition::C11, location, "'_Thread_local'");
+                }
+                return *flags |= flag;
+            }
+            Keyword::Noreturn => {
+                self.since(Edition::C11, location, "'_Noreturn'");
+                attributes.restricted |= Restricted::_NORETURN;
+                return *flags |= DeclFlags::NO_RETURN;
+            }
             Keyword::ForceInline => return *flags |= DeclFlags::INLINE | DeclFlags::ALWAYS_INLINE,
             _ => return *flags |= DeclFlags::INLINE,
         };
         if std::mem::replace(storage, class) != Storage::None {
-            error!(self, self.token.location, "a declaration can have only one storage class");
+            error!(self, location, "a declaration can have only one storage class");
         }
     }
 

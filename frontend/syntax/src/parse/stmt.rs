@@ -1,6 +1,7 @@
 //! Statements. Each adds its nodes to the innermost unfinished block.
 
 use super::keyword::Keyword;
+use super::placement::{Restricted, Subject};
 use crate::check::{Barrier, Jump};
 use crate::parser::{Abandoned, Parse, Parser};
 use crate::tree::{ExprId, ExprKind, LabelId, List, Stmt, StmtId, StmtKind};
@@ -105,8 +106,10 @@ impl Parser<'_, '_> {
                     last_case = None;
                 }
                 Keyword::None if self.at(TokenKind::LeftBracket) && self.at_standard_attribute() => {
-                    if !self.attributes_of_statement()? {
-                        return Ok(is_labeled);
+                    match self.attributes_of_statement()? {
+                        Some(true) => last_case = None,
+                        Some(false) => continue,
+                        None => return Ok(is_labeled),
                     }
                 }
                 _ => return Ok(is_labeled),
@@ -115,25 +118,33 @@ impl Parser<'_, '_> {
         }
     }
 
-    /// Reads `[[...]]`, and says whether labels may follow. Before a declaration, it is left for that to take.
-    fn attributes_of_statement(&mut self) -> Parse<bool> {
+    /// Reads `[[...]]` and any named label that has it, and says whether there was one. Before a declaration, the
+    /// attributes are left for that to take, and this gives `None`.
+    fn attributes_of_statement(&mut self) -> Parse<Option<bool>> {
+        let location = self.token.location;
         let attributes = self.attributes()?;
         if self.at_identifier().is_some() && self.peek().kind == TokenKind::Colon {
+            self.check_placement(attributes.restricted, Subject::Label, location);
             self.named_label(attributes.is_maybe_unused())?;
+            return Ok(Some(true));
         } else if self.at_declaration() {
             self.function.leading_attributes = Some(attributes);
-            return Ok(false);
+            return Ok(None);
+        } else if self.at(TokenKind::Semicolon) {
+            self.null_statement_attributes(attributes.restricted, location);
+        } else {
+            self.check_placement(attributes.restricted, Subject::Other, location);
         }
-        Ok(true)
+        Ok(Some(false))
     }
 
     fn named_label(&mut self, mut is_maybe_unused: bool) -> Parse<()> {
         let (name, location) = self.identifier()?;
         self.advance();
-        if self.keyword() == Keyword::Attribute {
-            is_maybe_unused |= self.attributes()?.is_maybe_unused();
-        }
+        let attributes = if self.keyword() == Keyword::Attribute { self.attributes()? } else { Default::default() };
+        is_maybe_unused |= attributes.is_maybe_unused();
         self.define_label(name, location, is_maybe_unused);
+        self.null_statement_attributes(attributes.restricted & Restricted::FALLTHROUGH, location);
         Ok(())
     }
 
@@ -159,7 +170,8 @@ impl Parser<'_, '_> {
     }
 
     fn local_label_declaration(&mut self) -> Parse<()> {
-        self.advance();
+        let location = self.advance();
+        self.extension(location, "label declarations");
         loop {
             let (name, location) = self.identifier()?;
             self.declare_local_label(name, location);
@@ -174,11 +186,11 @@ impl Parser<'_, '_> {
         let kind = match self.keyword() {
             Keyword::None if self.at(TokenKind::LeftBrace) => return self.compound_statement().map(|()| None),
             Keyword::None if self.at(TokenKind::Semicolon) => StmtKind::Empty,
-            Keyword::If => return self.in_scope(Self::if_statement),
-            Keyword::Switch => return self.in_scope(Self::switch_statement),
-            Keyword::While => return self.in_scope(Self::while_statement),
+            Keyword::If => return self.in_scope(Self::if_statement).map(|()| None),
+            Keyword::Switch => return self.in_scope(Self::switch_statement).map(|()| None),
+            Keyword::While => return self.in_scope(Self::while_statement).map(|()| None),
             Keyword::For => return self.for_statement().map(|()| None),
-            Keyword::Do => self.do_statement()?,
+            Keyword::Do => self.in_scope(Self::do_statement)?,
             Keyword::Goto => self.goto_statement()?,
             Keyword::Return => {
                 self.advance();
@@ -190,7 +202,11 @@ impl Parser<'_, '_> {
                 self.loop_exit(keyword == Keyword::Break, location)
             }
             Keyword::Asm => self.asm_statement()?,
-            Keyword::Attribute => self.attributes().map(|_| StmtKind::Empty)?,
+            Keyword::Attribute => {
+                let attributes = self.attributes()?;
+                self.null_statement_attributes(attributes.restricted, location);
+                StmtKind::Empty
+            }
             Keyword::Else => {
                 self.syntax_error(location, "'else' without a previous 'if'".to_owned());
                 return Err(Abandoned);
@@ -244,13 +260,24 @@ impl Parser<'_, '_> {
         Ok(self.node(ExprKind::Statements { block, value }, ty, location))
     }
 
-    /// Since C99 a selection or iteration statement is a scope, for the tags declared in its expressions.
+    /// Since C99 a selection or iteration statement is a scope, for the tags declared in its expressions, and so is
+    /// each statement within it.
     #[inline]
-    fn in_scope(&mut self, parse: impl FnOnce(&mut Self) -> Parse<()>) -> Parse<Option<ExprId>> {
-        self.scopes.enter();
-        parse(self)?;
-        self.scopes.leave();
-        Ok(None)
+    fn in_scope<T>(&mut self, parse: impl FnOnce(&mut Self) -> Parse<T>) -> Parse<T> {
+        let depth = self.scopes.depth();
+        self.enter_statement_scope();
+        let result = parse(self)?;
+        while self.scopes.depth() > depth {
+            self.scopes.leave();
+        }
+        Ok(result)
+    }
+
+    #[inline]
+    fn enter_statement_scope(&mut self) {
+        if self.edition() >= Edition::C99 {
+            self.scopes.enter();
+        }
     }
 
     /// The body of an `if`, a `switch` or a loop.
@@ -263,7 +290,7 @@ impl Parser<'_, '_> {
                 error!(parser, parser.token.location, "a declaration cannot be {place}; put it in braces");
                 return Err(Abandoned);
             }
-            parser.unlabeled_statement(false)
+            parser.in_scope(|parser| parser.unlabeled_statement(false))
         })?;
         if let [only] = self.statements[first..] {
             self.statements.truncate(first);
@@ -316,6 +343,7 @@ impl Parser<'_, '_> {
                 self.set_else(statement, otherwise);
                 return Ok(());
             }
+            self.enter_statement_scope();
         }
     }
 
@@ -354,13 +382,11 @@ impl Parser<'_, '_> {
 
     fn do_statement(&mut self) -> Parse<StmtKind> {
         self.advance();
-        self.scopes.enter();
         let body = self.loop_body()?;
         if !self.eat_keyword(Keyword::While) {
             return Err(self.expected("'while'"));
         }
         let condition = self.parenthesized_condition()?;
-        self.scopes.leave();
         Ok(StmtKind::DoWhile { body, condition })
     }
 

@@ -238,6 +238,8 @@ pub struct Record {
     pub is_transparent: bool,
     pub has_const_member: bool,
     pub has_flexible_array: bool,
+    /// A union with a member that has a flexible array, or that is such a union.
+    pub has_flexible_alternative: bool,
     /// The indices of its members in [`super::Types::fields`], unnamed bit-fields included.
     pub fields: std::ops::Range<u32>,
 }
@@ -296,6 +298,7 @@ impl Record {
             is_transparent,
             has_const_member,
             has_flexible_array,
+            has_flexible_alternative: false,
             fields: 0..0,
         }
     }

@@ -13,7 +13,18 @@ impl Types {
     /// Takes no notice of the outermost qualifiers, which for arrays are their elements'.
     #[inline]
     pub fn are_compatible_unqualified(&self, a: Type, b: Type) -> bool {
-        self.plain(a) == self.plain(b) || Comparison { types: self, assumed: FxHashSet::default() }.unqualified(a, b)
+        self.plain(a) == self.plain(b) || Comparison::new(self).unqualified(a, b)
+    }
+
+    /// Whether pointers to the two types may be compared or subtracted. `_Atomic` makes another type.
+    #[inline]
+    pub(crate) fn are_compatible_pointees(&self, a: Type, b: Type) -> bool {
+        a.is_atomic() == b.is_atomic() && self.are_compatible_unqualified(a, b)
+    }
+
+    /// Whether they are one type, as the definitions of a typedef name must be (C17 6.7p3).
+    pub(crate) fn are_same(&self, a: Type, b: Type) -> bool {
+        Comparison { is_exact: true, ..Comparison::new(self) }.qualified(a, b)
     }
 
     /// The type that has all that two compatible types say (C17 6.2.7p3).
@@ -130,7 +141,7 @@ impl Types {
 
     /// Whether two records have the same tag and members, as C23 asks of a redefinition.
     pub fn records_match(&self, a: RecordId, b: RecordId) -> bool {
-        Comparison { types: self, assumed: FxHashSet::default() }.records(a, b)
+        Comparison::new(self).records(a, b)
     }
 }
 
@@ -138,9 +149,15 @@ struct Comparison<'a> {
     types: &'a Types,
     /// Pairs that have been, or are being, compared. They end cycles and keep shared parts from being walked twice.
     assumed: FxHashSet<(Type, Type)>,
+    /// Whether neither type may say more than the other.
+    is_exact: bool,
 }
 
-impl Comparison<'_> {
+impl<'a> Comparison<'a> {
+    fn new(types: &'a Types) -> Self {
+        Comparison { types, assumed: FxHashSet::default(), is_exact: false }
+    }
+
     fn qualified(&mut self, a: Type, b: Type) -> bool {
         a.qualifiers() == b.qualifiers() && self.unqualified(a, b)
     }
@@ -153,11 +170,15 @@ impl Comparison<'_> {
         }
         match (types.kind(a), types.kind(b)) {
             (TypeKind::Invalid, _) | (_, TypeKind::Invalid) => true,
+            (TypeKind::Enum(_), _) | (_, TypeKind::Enum(_)) if self.is_exact => false,
             (TypeKind::Enum(id), TypeKind::Int(_)) => types.enums[id].underlying == b,
             (TypeKind::Int(_), TypeKind::Enum(id)) => types.enums[id].underlying == a,
             (TypeKind::Pointer(a), TypeKind::Pointer(b)) => self.qualified(a, b),
             (TypeKind::Array { element, length }, TypeKind::Array { element: other, length: other_length }) => {
-                let differ = matches!((length, other_length), (ArrayLength::Fixed(m), ArrayLength::Fixed(n)) if m != n);
+                let differ = match (length, other_length) {
+                    (ArrayLength::Fixed(m), ArrayLength::Fixed(n)) => m != n,
+                    _ => self.is_exact && (length == ArrayLength::Unknown) != (other_length == ArrayLength::Unknown),
+                };
                 !differ && element.is_atomic() == other.is_atomic() && self.unqualified(element, other)
             }
             (TypeKind::Function(first), TypeKind::Function(second)) => {
@@ -182,7 +203,7 @@ impl Comparison<'_> {
         }
         let prototype = if a.has_prototype { a } else { b };
         let types = self.types;
-        !prototype.is_variadic
+        !(prototype.is_variadic || self.is_exact && prototype.has_prototype)
             && prototype.parameters.iter().all(|&ty| self.unqualified(ty, types.promoted_argument(ty)))
     }
 
