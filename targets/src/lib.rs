@@ -4,11 +4,13 @@
 mod cpu;
 mod data_model;
 mod linking;
+mod processor;
 mod triple;
 
 pub use cpu::{CPU_FEATURES, CpuFeature, CpuFeatures, UnknownCpu};
 pub use data_model::{BitFieldStyle, DataModel, IntegerType, LongDouble};
 pub use linking::{Linking, PackageSet, StartFiles, SysrootLayout, SystemRoot, Variant};
+pub use processor::{Convention, Instruction, Processor, VaList, VaListPart};
 pub use triple::UnknownTarget;
 
 use serde::Deserialize;
@@ -24,6 +26,8 @@ pub struct Target {
     #[serde(skip)]
     pub libc_version: Option<String>,
     pub architecture: Architecture,
+    #[serde(skip)]
+    pub processor: Processor,
     pub backend: Backend,
     pub abi: Abi,
     pub default_relocation: Relocation,
@@ -35,7 +39,7 @@ pub struct Target {
     pub microsoft_extensions: bool,
     pub executable_suffix: String,
     pub default_output: String,
-    /// Predefined macros, as `-D` spells them. The preprocessor adds those that follow from the data model.
+    /// Predefined macros, as `-D` spells them. The preprocessor adds the processor's and the data model's.
     pub macros: Vec<String>,
     /// Predefined macros outside the reserved names, which strict ISO modes leave out.
     pub gnu_macros: Vec<String>,
@@ -126,7 +130,8 @@ impl Target {
     }
 
     fn parse(text: &str) -> Target {
-        toml::from_str(text).expect("a test parses every target file")
+        let target: Target = toml::from_str(text).expect("a test parses every target file");
+        Target { processor: Processor::of(target.architecture), ..target }
     }
 }
 
@@ -138,6 +143,7 @@ mod tests {
     fn every_file_describes_the_triple_that_names_it() {
         for (target, (name, _)) in Target::all().zip(FILES) {
             assert_eq!(target.triple, *name);
+            assert!(target.processor.conventions.iter().any(|convention| convention.abi == target.abi));
             assert_eq!(Target::find(&target.gnu_triple).unwrap().triple, *name);
         }
     }

@@ -2,7 +2,7 @@
 
 use crate::float_formats::{DOUBLE, FloatFormat, HALF, QUAD, SINGLE, X87};
 use crate::{Edition, Language, Options, Predefined};
-use gantry_targets::{Architecture, DataModel, IntegerType, LongDouble, Relocation, Target};
+use gantry_targets::{DataModel, IntegerType, LongDouble, Relocation, Target};
 use std::fmt::{Display, Write};
 
 const GCC_VERSION: [u32; 3] = [12, 2, 0];
@@ -19,8 +19,6 @@ __GCC_HAVE_SYNC_COMPARE_AND_SWAP_4 __GCC_HAVE_SYNC_COMPARE_AND_SWAP_8 __GCC_CONS
 __GCC_DESTRUCTIVE_SIZE=64 __GXX_ABI_VERSION=1017 __GNUC_EXECUTION_CHARSET_NAME=\"UTF-8\" \
 __REGISTER_PREFIX__= __USER_LABEL_PREFIX__= __PRAGMA_REDEFINE_EXTNAME __gantry__";
 
-const X86: &str = "__GCC_ASM_FLAG_OUTPUTS__ __MMX_WITH_SSE__ __SIZEOF_FLOAT80__=16 __SIZEOF_FLOAT128__=16";
-
 const FAST_MATH: &str =
     "__FAST_MATH__ __ASSOCIATIVE_MATH__ __RECIPROCAL_MATH__ __NO_MATH_ERRNO__ __NO_SIGNED_ZEROS__ __NO_TRAPPING_MATH__";
 
@@ -31,11 +29,8 @@ pub fn text(target: &Target, options: &Options) -> String {
         return macros.0;
     }
     macros.all(CONSTANTS.split(' '));
-    if target.architecture == Architecture::X86_64 {
-        macros.all(X86.split(' '));
-        options.predefined.cpu_features.iter().for_each(|feature| macros.flag(&feature.macro_name(), true));
-    }
-    macros.all(target.macros.iter().map(String::as_str));
+    options.predefined.cpu_features.iter().for_each(|feature| macros.flag(&feature.macro_name(), true));
+    macros.all(target.processor.macros.iter().chain(&target.macros).map(String::as_str));
     if options.standard.gnu {
         macros.all(target.gnu_macros.iter().map(String::as_str));
     }

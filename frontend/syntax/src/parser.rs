@@ -9,7 +9,7 @@ use crate::{EntityRef, LanguageOptions};
 use cranelift_entity::PrimaryMap;
 use gantry_preprocess::{Edition, Preprocessor, Token, TokenKind};
 use gantry_source::{Location, Name};
-use gantry_targets::{Abi, IntegerType, Target};
+use gantry_targets::{IntegerType, Target};
 use rustc_hash::FxHashMap;
 
 /// A syntax error has been reported, and the enclosing statement or declaration is given up.
@@ -66,8 +66,6 @@ pub(crate) struct Parser<'p, 'a> {
     /// The records and enumerations whose members are being read.
     pub open_definitions: Vec<Type>,
     pub aliases: Vec<Alias>,
-    /// The `va_list` of each calling convention that the target's functions may have.
-    pub va_lists: Vec<(Abi, Type)>,
 
     // Stacks on which unfinished lists grow.
     pub statements: Vec<StmtId>,
@@ -111,7 +109,7 @@ impl<'p, 'a> Parser<'p, 'a> {
             pp,
             target,
             options,
-            unit: TranslationUnit::new(Types::new(model, target.abi)),
+            unit: TranslationUnit::new(Types::new(model, &target.processor)),
             token: Token::new(TokenKind::End, Location::NONE),
             previous_location: Location::NONE,
             ahead: Vec::new(),
@@ -140,7 +138,6 @@ impl<'p, 'a> Parser<'p, 'a> {
             nested_functions: FxHashMap::default(),
             open_definitions: Vec::new(),
             aliases: Vec::new(),
-            va_lists: Vec::new(),
             statements: Vec::new(),
             block_locals: Vec::new(),
             derivations: Vec::new(),

@@ -47,6 +47,11 @@ pub(crate) trait Convention {
         false
     }
 
+    /// Whether other compilers pass a vector of more than 128 bits in a register, where the processor has one.
+    fn has_wide_vector_registers(&self) -> bool {
+        false
+    }
+
     /// Whether a frame pointer points to the caller's, with the return address after it.
     fn chains_frames(&self) -> bool {
         true

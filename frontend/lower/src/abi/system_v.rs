@@ -154,6 +154,10 @@ fn count(pieces: &[Piece]) -> (u32, u32) {
 }
 
 impl Convention for SystemV {
+    fn has_wide_vector_registers(&self) -> bool {
+        true
+    }
+
     fn result(&self, types: &Types, shape: Shape) -> Passing {
         if shape == Shape::Complex(Scalar::X87) {
             return Passing::Pieces(smallvec![Piece::whole(F128), Piece { offset: 16, ..Piece::whole(F128) }]);

@@ -13,7 +13,6 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I32;
 use cranelift_codegen::ir::{AtomicRmwOp, InstBuilder, Opcode, Value};
 use gantry_syntax::tree::{AtomicOp, BinaryOp, Builtin, ExprId, ExprKind};
-use gantry_targets::Architecture;
 
 const RELAXED: u128 = 0;
 const SEQUENTIALLY_CONSISTENT: u128 = 5;
@@ -179,7 +178,7 @@ impl Lowering<'_> {
 
     /// Whether the processor gives this order by itself, so that only the compiler has to be held to it.
     fn is_free_order(&self, order: u128) -> bool {
-        order == RELAXED || (order < SEQUENTIALLY_CONSISTENT && self.unit.target.architecture == Architecture::X86_64)
+        order == RELAXED || (order < SEQUENTIALLY_CONSISTENT && self.unit.target.processor.orders_memory)
     }
 
     fn ordered_store(&mut self, address: Address, shape: Shape, value: Rvalue, order: Value) {

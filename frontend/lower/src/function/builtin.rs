@@ -8,7 +8,6 @@ use cranelift_codegen::ir::types::I32;
 use cranelift_codegen::ir::{InstBuilder, Opcode, Value};
 use gantry_ir::{InstFlags, Intrinsic, TRAP_BUILTIN, TRAP_UNREACHABLE};
 use gantry_syntax::tree::{BinaryOp, Builtin, ExprId, ExprKind};
-use gantry_targets::Abi;
 use smallvec::SmallVec;
 
 /// No C library of a supported target has a larger `jmp_buf`.
@@ -174,14 +173,9 @@ impl Lowering<'_> {
         true
     }
 
-    /// x86-64 has two conventions, and the type of a list says which it belongs to.
+    /// A processor may have several conventions, and the type of a list says which it belongs to.
     fn list_convention(&self, list: ExprId) -> &'static dyn Convention {
-        let is_pointer = self.types.pointee(self.tree[list].ty).is_some_and(|list| self.types.is_pointer(list));
-        abi::convention(match self.unit.target.abi {
-            Abi::SystemV | Abi::Win64 if is_pointer => Abi::Win64,
-            Abi::SystemV | Abi::Win64 => Abi::SystemV,
-            only => only,
-        })
+        abi::convention(self.tree.va_list_abi(self.tree[list].ty).expect("checking makes it a pointer to a list"))
     }
 
     fn next_variadic(&mut self, list: ExprId, shape: Shape) -> Rvalue {

@@ -1,10 +1,10 @@
 //! What only lowering knows enough to complain about.
 
 use super::Lowering;
+use crate::abi;
 use crate::shape::Shape;
 use gantry_source::{Diagnostic, Warning};
 use gantry_syntax::tree::{DeclFlags, Global, Linkage};
-use gantry_targets::Abi;
 
 const ATTRIBUTE_WARNING: Warning = Warning::on("attribute-warning", &[]);
 const PSABI: Warning = Warning::on("psabi", &[]);
@@ -35,7 +35,7 @@ impl Lowering<'_> {
         let crosses_files = function.linkage == Linkage::External && !function.flags.contains(DeclFlags::ALWAYS_INLINE);
         if crosses_files
             && shapes.any(|shape| matches!(shape, Shape::Vector(vector) if vector.size() > 16))
-            && self.unit.target.abi == Abi::SystemV
+            && abi::convention(self.unit.target.abi).has_wide_vector_registers()
             && self.unit.features_of(self.function).is_ok_and(|features| features.has("avx"))
         {
             let message = "a vector wider than 128 bits is passed in memory, so both the function and its callers \

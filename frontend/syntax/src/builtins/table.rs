@@ -1,12 +1,12 @@
 //! The one table of builtins. Library functions are in `library`, and single instructions in `instruction`.
 
-use super::instruction::{self, Instruction};
+use super::instruction;
 use crate::tree::{AtomicOp, Builtin, CompareOp};
 use crate::types::FloatKind;
-use gantry_targets::{Architecture, Target};
+use gantry_targets::{Instruction, Target};
 
 #[derive(Clone, Copy)]
-pub enum Kind {
+pub enum Kind<'t> {
     /// It has its own grammar, or does not evaluate its arguments.
     Form(Form),
     /// A node with a fixed signature, in the letters of `signature`.
@@ -14,7 +14,7 @@ pub enum Kind {
     Special(Special),
     Float(Float),
     Atomic(Atomic),
-    Instruction(Instruction),
+    Instruction(&'t Instruction),
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -98,16 +98,19 @@ pub enum Atomic {
     Synchronize,
 }
 
-pub fn find(target: &Target, name: &str) -> Option<Kind> {
+pub fn find<'t>(target: &'t Target, name: &str) -> Option<Kind<'t>> {
     let Some(name) = name.strip_prefix("__builtin_") else { return atomic(name) };
-    if (name.starts_with("cpu_") || name == "__clear_cache") && target.architecture != Architecture::X86_64 {
+    let processor = &target.processor;
+    if (name.starts_with("cpu_") && !processor.identifies_itself)
+        || (name == "__clear_cache" && !processor.has_coherent_caches)
+    {
         return None;
     }
     let numeric = || bits(name).or_else(|| overflow(name)).or_else(|| float(name).map(Kind::Float));
     general(name).or_else(numeric).or_else(|| instruction::find(target, name).map(Kind::Instruction))
 }
 
-fn general(name: &str) -> Option<Kind> {
+fn general(name: &str) -> Option<Kind<'static>> {
     use {Builtin as B, Kind::Typed, Special as S};
     Some(match name {
         "expect" => Typed(B::Expect, "lll"),
@@ -155,7 +158,7 @@ fn general(name: &str) -> Option<Kind> {
     })
 }
 
-fn bits(name: &str) -> Option<Kind> {
+fn bits(name: &str) -> Option<Kind<'static>> {
     let swap = |signature| Some(Kind::Typed(Builtin::ByteSwap, signature));
     match name {
         "bswap16" => return swap("hh"),
@@ -179,7 +182,7 @@ fn bits(name: &str) -> Option<Kind> {
 }
 
 /// `add_overflow`, `add_overflow_p`, and the typed ones such as `uaddll_overflow`.
-fn overflow(name: &str) -> Option<Kind> {
+fn overflow(name: &str) -> Option<Kind<'static>> {
     let operation = |stem| match stem {
         "add" => Some(Builtin::AddOverflow),
         "sub" => Some(Builtin::SubtractOverflow),
@@ -247,7 +250,7 @@ fn float(name: &str) -> Option<Float> {
     })
 }
 
-fn atomic(name: &str) -> Option<Kind> {
+fn atomic(name: &str) -> Option<Kind<'static>> {
     let (name, is_legacy) = name
         .strip_prefix("__atomic_")
         .map(|name| (name, false))

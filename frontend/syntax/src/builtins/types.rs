@@ -5,46 +5,46 @@ use crate::scope::Entity;
 use crate::tree::{Expr, ExprId};
 use crate::types::{ArrayLength, LayoutRules, Member, Record, Type};
 use gantry_source::Location;
-use gantry_targets::Abi;
+use gantry_targets::{Abi, VaList, VaListPart};
 
 impl Parser<'_, '_> {
     pub(crate) fn declare_predefined_types(&mut self) {
-        let own = self.target.abi;
-        // An x86-64 function may have either convention, whatever the target's.
-        let abis = if matches!(own, Abi::SystemV | Abi::Win64) { &[Abi::SystemV, Abi::Win64][..] } else { &[own] };
-        for &abi in abis {
-            let ty = self.new_va_list_type(abi);
-            self.va_lists.push((abi, ty));
+        for convention in &self.target.processor.conventions {
+            let ty = self.new_va_list_type(&convention.va_list);
+            self.unit.va_lists.push((convention.abi, ty));
+            if convention.abi == self.target.abi {
+                self.predefine_type("__builtin_va_list", ty);
+            }
+            if let Some(name) = &convention.name {
+                self.predefine_type(&format!("__builtin_{name}_va_list"), ty);
+            }
         }
-        let types = [
-            ("__builtin_va_list", self.va_list_type(own)),
-            ("__builtin_sysv_va_list", self.va_list_type(Abi::SystemV)),
-            ("__builtin_ms_va_list", self.va_list_type(Abi::Win64)),
-            ("__int128_t", Some(Type::INT128)),
-            ("__uint128_t", Some(Type::UNSIGNED_INT128)),
-        ];
-        for (name, ty) in types.into_iter().filter_map(|(name, ty)| Some((name, ty?))) {
-            let name = self.intern(name);
-            self.scopes.bind(name, Entity::Typedef(ty), Location::NONE);
+        self.predefine_type("__int128_t", Type::INT128);
+        self.predefine_type("__uint128_t", Type::UNSIGNED_INT128);
+    }
+
+    fn predefine_type(&mut self, name: &str, ty: Type) {
+        let name = self.intern(name);
+        self.scopes.bind(name, Entity::Typedef(ty), Location::NONE);
+    }
+
+    fn new_va_list_type(&mut self, list: &VaList) -> Type {
+        match list {
+            VaList::Scalar(part) => self.va_list_part(*part),
+            VaList::Record { tag, members, is_array } => {
+                let members: Vec<_> = members.iter().map(|(name, part)| (&**name, self.va_list_part(*part))).collect();
+                let record = self.predefined_record(tag, &members);
+                if *is_array { self.unit.types.array_of(record, ArrayLength::Fixed(1)) } else { record }
+            }
         }
     }
 
-    fn new_va_list_type(&mut self, abi: Abi) -> Type {
-        let pointer = self.unit.types.pointer_to(Type::VOID);
-        match abi {
-            Abi::SystemV => {
-                let offsets = [("gp_offset", Type::UNSIGNED), ("fp_offset", Type::UNSIGNED)];
-                let areas = [("overflow_arg_area", pointer), ("reg_save_area", pointer)];
-                let record = self.predefined_record("__va_list_tag", &[offsets, areas].concat());
-                self.unit.types.array_of(record, ArrayLength::Fixed(1))
-            }
-            Abi::Win64 => self.unit.types.pointer_to(Type::CHAR),
-            Abi::Aapcs64 => {
-                let areas = [("__stack", pointer), ("__gr_top", pointer), ("__vr_top", pointer)];
-                let offsets = [("__gr_offs", Type::INT), ("__vr_offs", Type::INT)];
-                self.predefined_record("__va_list", &[&areas[..], &offsets].concat())
-            }
-            Abi::Lp64d => pointer,
+    fn va_list_part(&mut self, part: VaListPart) -> Type {
+        match part {
+            VaListPart::Int => Type::INT,
+            VaListPart::Unsigned => Type::UNSIGNED,
+            VaListPart::CharPointer => self.unit.types.pointer_to(Type::CHAR),
+            VaListPart::VoidPointer => self.unit.types.pointer_to(Type::VOID),
         }
     }
 
@@ -66,7 +66,7 @@ impl Parser<'_, '_> {
     }
 
     pub(super) fn va_list_type(&self, abi: Abi) -> Option<Type> {
-        self.va_lists.iter().find(|(own, _)| *own == abi).map(|&(_, ty)| ty)
+        self.unit.va_lists.iter().find(|(own, _)| *own == abi).map(|&(_, ty)| ty)
     }
 
     /// A pointer to the list, and the calling convention that it is for.
@@ -74,7 +74,7 @@ impl Parser<'_, '_> {
         let Expr { ty, location, .. } = self.unit[list];
         let types = self.types();
         let inner = types.pointee(ty).or(types.element(ty)).map(|inner| types.plain(inner));
-        for &(abi, wanted) in &self.va_lists {
+        for &(abi, wanted) in &self.unit.va_lists {
             // A list that is an array has become a pointer if it is a parameter.
             if inner.is_some() && inner == types.element(wanted) {
                 return Some((self.value(list), abi));

@@ -2,7 +2,7 @@
 
 use crate::MAX_NESTING;
 use crate::constant::Evaluator;
-use crate::parse::{AttributeSet, TypeFlags, without_underscores};
+use crate::parse::{AttributeSet, without_underscores};
 use crate::parser::Parser;
 use crate::tree::{ExprId, ExprKind};
 use crate::types::*;
@@ -154,10 +154,7 @@ impl Parser<'_, '_> {
         if let Some(mode) = attributes.rare.as_ref().and_then(|rare| rare.mode) {
             ty = self.type_in_mode(ty, mode, at).with(ty.qualifiers());
         }
-        if attributes.type_flags.contains(TypeFlags::MICROSOFT_ABI | TypeFlags::SYSTEM_V_ABI) {
-            error!(self, at, "the 'ms_abi' and 'sysv_abi' attributes cannot be combined");
-        }
-        attributes.abi().and_then(|abi| self.with_abi(ty, abi)).unwrap_or(ty)
+        attributes.abi.and_then(|abi| self.with_abi(ty, abi)).unwrap_or(ty)
     }
 
     /// The `mode` attribute, which names a size as GCC's back ends do.

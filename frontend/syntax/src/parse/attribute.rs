@@ -6,7 +6,7 @@ use crate::parser::{Parse, Parser};
 use crate::tree::{Attributes, DeclFlags, Format, GlobalId, TlsModel, Visibility};
 use gantry_preprocess::{Edition, TokenKind};
 use gantry_source::{Location, Name};
-use gantry_targets::{Abi, Architecture, Backend, Target};
+use gantry_targets::{Abi, Backend, Target};
 
 /// The greatest alignment that ELF's linkers take.
 const MAX_ALIGNMENT: u128 = 1 << 28;
@@ -16,6 +16,7 @@ pub(crate) struct AttributeSet {
     pub flags: DeclFlags,
     pub type_flags: TypeFlags,
     pub restricted: Restricted,
+    pub abi: Option<Abi>,
     /// 0 if none is asked for.
     pub alignment: u32,
     pub rare: Option<Box<RareAttributes>>,
@@ -29,10 +30,8 @@ bitflags::bitflags! {
         const TRANSPARENT_UNION = 1 << 2;
         const MICROSOFT_STRUCT = 1 << 3;
         const GCC_STRUCT = 1 << 4;
-        const MICROSOFT_ABI = 1 << 5;
-        const SYSTEM_V_ABI = 1 << 6;
         /// The alignment, or some of it, is from `_Alignas`.
-        const ALIGNAS = 1 << 7;
+        const ALIGNAS = 1 << 5;
     }
 }
 
@@ -53,6 +52,7 @@ pub(crate) struct RareAttributes {
 enum Meaning {
     Flag(DeclFlags),
     TypeFlag(TypeFlags),
+    Convention(Abi),
     /// A hint or a promise that no correct program's behaviour depends on.
     Hint,
     /// It would change behaviour, in a way that Gantry cannot.
@@ -78,7 +78,6 @@ enum Meaning {
 fn meaning(target: &Target, name: &str) -> Option<Meaning> {
     use Meaning::*;
     let has_dlls = target.backend == Backend::Coff;
-    let is_x86 = target.architecture == Architecture::X86_64;
     Some(match name {
         "nothrow"
         | "leaf"
@@ -153,10 +152,8 @@ fn meaning(target: &Target, name: &str) -> Option<Meaning> {
         "unavailable" => Message(DeclFlags::UNAVAILABLE),
         "gcc_struct" => TypeFlag(TypeFlags::GCC_STRUCT),
         "may_alias" => TypeFlag(TypeFlags::MAY_ALIAS),
-        "ms_abi" if is_x86 => TypeFlag(TypeFlags::MICROSOFT_ABI),
-        "ms_struct" if is_x86 => TypeFlag(TypeFlags::MICROSOFT_STRUCT),
+        "ms_struct" if target.processor.convention_named("ms").is_some() => TypeFlag(TypeFlags::MICROSOFT_STRUCT),
         "packed" => TypeFlag(TypeFlags::PACKED),
-        "sysv_abi" if is_x86 => TypeFlag(TypeFlags::SYSTEM_V_ABI),
         "transparent_union" => TypeFlag(TypeFlags::TRANSPARENT_UNION),
         "alias" | "ifunc" | "weakref" => Alias,
         "aligned" => Aligned,
@@ -185,7 +182,7 @@ fn meaning(target: &Target, name: &str) -> Option<Meaning> {
         | "zero_call_used_regs"
         | "ext_vector_type"
         | "shared" => Unsupported,
-        _ => return None,
+        _ => Convention(target.processor.convention_named(name.strip_suffix("_abi")?)?),
     })
 }
 
@@ -231,11 +228,6 @@ impl AttributeSet {
 
     pub fn is_maybe_unused(&self) -> bool {
         self.flags.contains(DeclFlags::MAYBE_UNUSED)
-    }
-
-    pub fn abi(&self) -> Option<Abi> {
-        let microsoft = self.type_flags.contains(TypeFlags::MICROSOFT_ABI).then_some(Abi::Win64);
-        microsoft.or(self.type_flags.contains(TypeFlags::SYSTEM_V_ABI).then_some(Abi::SystemV))
     }
 }
 
@@ -306,6 +298,11 @@ impl Parser<'_, '_> {
             Some(Meaning::Flag(DeclFlags::MALLOC)) if has_arguments => {}
             Some(Meaning::Flag(flag)) => set.flags |= flag,
             Some(Meaning::TypeFlag(flag)) => set.type_flags |= flag,
+            Some(Meaning::Convention(abi)) => {
+                if set.abi.replace(abi).is_some_and(|earlier| earlier != abi) {
+                    error!(self, location, "'{}' cannot be combined with another calling convention", self.word(name));
+                }
+            }
             Some(Meaning::Fallthrough) => set.restricted |= Restricted::FALLTHROUGH,
             Some(Meaning::Hint) => {}
             Some(Meaning::Unsupported) => {

@@ -182,15 +182,15 @@ impl Parser<'_, '_> {
     /// Attributes within a declarator. Those that are not about types belong to the declaration.
     fn inner_attributes(&mut self, declarator: &mut Declarator) -> Parse<Option<Derivation>> {
         let set = &mut declarator.attributes;
-        let outer = (std::mem::take(&mut set.type_flags), std::mem::take(&mut set.alignment));
+        let outer = (std::mem::take(&mut set.type_flags), std::mem::take(&mut set.alignment), set.abi.take());
         let outer_flags = set.flags;
         self.attributes_of_type(set)?;
         // Before a `*` they are about the function that is pointed to, not the one that is declared.
         if self.at(TokenKind::Star) {
             set.flags -= (DeclFlags::NO_RETURN | DeclFlags::CONST | DeclFlags::PURE | DeclFlags::MALLOC) - outer_flags;
         }
-        let (abi, alignment, may_alias) = (set.abi(), set.alignment, set.type_flags.contains(TypeFlags::MAY_ALIAS));
-        (set.type_flags, set.alignment) = (outer.0 | set.type_flags & TypeFlags::PACKED, outer.1);
+        let (abi, alignment, may_alias) = (set.abi, set.alignment, set.type_flags.contains(TypeFlags::MAY_ALIAS));
+        (set.type_flags, set.alignment, set.abi) = (outer.0 | set.type_flags & TypeFlags::PACKED, outer.1, outer.2);
         Ok((abi.is_some() || alignment != 0 || may_alias).then_some(Derivation::Attributes {
             abi,
             alignment,

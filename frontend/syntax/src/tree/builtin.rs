@@ -7,8 +7,7 @@
 /// is an `int` as in `__ATOMIC_SEQ_CST`, not always constant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Builtin {
-    /// `(list *)`. In all four, the pointee tells an x86-64 list's convention: a record for System V,
-    /// and `char *` for Win64.
+    /// `(list *)`. In all four, [`super::TranslationUnit::va_list_abi`] tells the list's convention.
     VaStart,
     /// `(list *) -> T`
     VaArg,

@@ -16,9 +16,10 @@ pub use ids::*;
 pub use initializer::*;
 pub use stmt::*;
 
-use crate::types::{Field, Types};
+use crate::types::{Field, Type, Types};
 use cranelift_entity::PrimaryMap;
 use gantry_source::Location;
+use gantry_targets::Abi;
 use std::ops::{Index, IndexMut};
 
 pub struct TranslationUnit {
@@ -38,6 +39,8 @@ pub struct TranslationUnit {
     pub expr_lists: Pool<ExprId>,
     pub stmt_lists: Pool<StmtId>,
     pub local_lists: Pool<LocalId>,
+    /// The `va_list` of each calling convention that the target's functions may have.
+    pub va_lists: Vec<(Abi, Type)>,
     /// The text of each `asm` declaration at file scope, in order.
     pub file_scope_asm: Vec<(String, Location)>,
     /// The libraries that `#pragma comment(lib, ...)` names.
@@ -65,6 +68,7 @@ impl TranslationUnit {
             expr_lists: Pool::default(),
             stmt_lists: Pool::default(),
             local_lists: Pool::default(),
+            va_lists: Vec::new(),
             file_scope_asm: Vec::new(),
             libraries: Vec::new(),
             wants_wrapping: false,
@@ -89,6 +93,13 @@ impl TranslationUnit {
         let ExprKind::AddressOf(function) = self[callee].kind else { return None };
         let ExprKind::Global(id) = self[function].kind else { return None };
         Some(id)
+    }
+
+    /// The convention of the list that a pointer is to. A list that is an array has decayed to give the pointer.
+    pub fn va_list_abi(&self, pointer: Type) -> Option<Abi> {
+        let pointee = self.types.plain(self.types.pointee(pointer)?);
+        let found = self.va_lists.iter().find(|&&(_, list)| self.types.element(list).unwrap_or(list) == pointee);
+        found.map(|&(abi, _)| abi)
     }
 
     /// Whether `label` lies in the scope of `guard`, so that a jump to it leaves the guard alive.

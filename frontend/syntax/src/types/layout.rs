@@ -7,7 +7,6 @@
 use super::{BitField, Field, Type, Types};
 use crate::tree::RecordId;
 use gantry_source::{Location, Name};
-use gantry_targets::Abi;
 
 /// A member as it was declared.
 pub(crate) struct Member {
@@ -123,8 +122,7 @@ impl Cursor<'_> {
 
     fn start_system_v_bit_field(&mut self, member: &Member, width: u8, is_packed: bool, asked: u32) {
         let type_alignment = self.types.alignment(member.ty);
-        // Only on AArch64 does a bit-field without a name align its record.
-        let aligns_record = member.name.is_some() || self.types.abi == Abi::Aapcs64;
+        let aligns_record = member.name.is_some() || self.types.unnamed_bit_fields_align;
         if width == 0 {
             if aligns_record {
                 self.alignment = self.alignment.max(type_alignment).max(member.alignment);

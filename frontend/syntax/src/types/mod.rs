@@ -11,7 +11,7 @@ pub(crate) use layout::{LayoutRules, Member};
 
 use crate::tree::{EnumId, FieldId, RecordId, SignatureId, TypedefId};
 use cranelift_entity::PrimaryMap;
-use gantry_targets::{Abi, DataModel, IntegerType, LongDouble};
+use gantry_targets::{DataModel, IntegerType, LongDouble, Processor};
 use rustc_hash::FxHashMap;
 
 pub struct Types {
@@ -24,7 +24,9 @@ pub struct Types {
     pub enums: PrimaryMap<EnumId, Enum>,
     pub typedefs: PrimaryMap<TypedefId, Typedef>,
     pub model: DataModel,
-    abi: Abi,
+    max_bit_int_alignment: u32,
+    max_vector_alignment: u32,
+    unnamed_bit_fields_align: bool,
     /// `size_t`
     pub size_type: Type,
     /// `ptrdiff_t`
@@ -55,7 +57,7 @@ struct Entry {
 }
 
 impl Types {
-    pub fn new(model: DataModel, abi: Abi) -> Types {
+    pub fn new(model: DataModel, processor: &Processor) -> Types {
         let mut types = Types {
             entries: Vec::new(),
             interned: FxHashMap::default(),
@@ -66,7 +68,9 @@ impl Types {
             enums: PrimaryMap::new(),
             typedefs: PrimaryMap::new(),
             model,
-            abi,
+            max_bit_int_alignment: processor.max_bit_int_alignment.unwrap_or(u32::MAX),
+            max_vector_alignment: processor.max_vector_alignment.unwrap_or(u32::MAX),
+            unnamed_bit_fields_align: processor.unnamed_bit_fields_align,
             size_type: Types::standard(model.size_type),
             ptrdiff_type: Types::standard(model.ptrdiff_type),
             tags_make_compatible: false,
@@ -169,7 +173,7 @@ impl Types {
             TypeKind::Int(IntKind::Int128 | IntKind::UnsignedInt128) => scalar(16),
             TypeKind::BitInt { bits, .. } => {
                 let size = bits.div_ceil(8).next_power_of_two();
-                (size.into(), if matches!(self.abi, Abi::SystemV | Abi::Win64) { size.min(8) } else { size }.into())
+                (size.into(), self.max_bit_int_alignment.min(size.into()))
             }
             TypeKind::Float(float) => scalar(match self.format_of(float) {
                 FloatFormat::Half => 2,
@@ -184,7 +188,7 @@ impl Types {
             }
             TypeKind::Vector { element, lanes } => {
                 let size = self.size(element) * u64::from(lanes);
-                (size, if self.abi == Abi::Aapcs64 { size.min(16) } else { size } as u32)
+                (size, self.max_vector_alignment.min(size as u32))
             }
             TypeKind::Record(_) => (0, 1),
         }
