@@ -23,6 +23,15 @@ pub struct DataModel {
     pub int_fast32_type: IntegerType,
     /// What `__attribute__((aligned))` means with no argument.
     pub biggest_alignment: u8,
+    #[serde(default)]
+    pub records: RecordStyle,
+    /// Whether an enumeration without negative values is `int` too, rather than `unsigned int`.
+    #[serde(default)]
+    pub enums_are_signed: bool,
+    /// Microsoft's convention says nothing of `_Float16` and of vectors below 16 bytes. Clang treats them as
+    /// floating-point values and 16-byte vectors, and GCC as integers.
+    #[serde(default)]
+    pub widens_to_vector_registers: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -41,6 +50,15 @@ pub enum LongDouble {
 pub enum BitFieldStyle {
     SystemV,
     Microsoft,
+}
+
+/// Whose rules hold for records with Microsoft's bit-fields. They differ on packing, unions and empty records.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum RecordStyle {
+    #[default]
+    Gcc,
+    VisualC,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]

@@ -8,7 +8,7 @@ mod processor;
 mod triple;
 
 pub use cpu::{CPU_FEATURES, CpuFeature, CpuFeatures, UnknownCpu};
-pub use data_model::{BitFieldStyle, DataModel, IntegerType, LongDouble};
+pub use data_model::{BitFieldStyle, DataModel, IntegerType, LongDouble, RecordStyle};
 pub use linking::{Linking, PackageSet, StartFiles, SysrootLayout, SystemRoot, Variant};
 pub use processor::{Convention, Instruction, Processor, VaList, VaListPart};
 pub use triple::UnknownTarget;

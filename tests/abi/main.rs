@@ -1,4 +1,4 @@
-//! Calls between Gantry's code and GCC's, in both directions, with random types and signatures.
+//! Calls between Gantry's code and GCC's or Clang's, in both directions, with random types and signatures.
 //!
 //! `GANTRY_ABI_SEEDS=FIRST..END` tries other seeds.
 
@@ -14,21 +14,21 @@ fn seeds() -> Range<u64> {
     first.parse().unwrap()..end.parse().unwrap()
 }
 
-fn agrees_with_gcc(platform: Platform) {
+fn agrees_with_reference(platform: Platform) {
     for seed in seeds() {
         let scratch = Scratch::new();
-        let source = program::generate(seed);
+        let source = program::generate(seed, platform);
         scratch.write("side.c", &source);
         let flags = ["-w", "-c", "side.c"];
         scratch
-            .inside(platform.gcc())
+            .inside(platform.reference_compiler())
             .args(flags)
-            .args(["-DSELF=gcc", "-DOTHER=gantry", "-Wno-psabi", "-o", "gcc.o"])
+            .args(["-DSELF=reference", "-DOTHER=gantry", "-Wno-psabi", "-o", "reference.o"])
             .succeeds();
         for level in ["-O0", "-O2"] {
-            let side = ["-DSELF=gantry", "-DOTHER=gcc", "-DMAIN", level, "-o", "gantry.o"];
+            let side = ["-DSELF=gantry", "-DOTHER=reference", "-DMAIN", level, "-o", "gantry.o"];
             scratch.inside(platform.gantry()).args(flags).args(side).succeeds();
-            scratch.inside(platform.gantry()).args(["gcc.o", "gantry.o", "-o", "both.exe"]).succeeds();
+            scratch.inside(platform.gantry()).args(["reference.o", "gantry.o", "-o", "both.exe"]).succeeds();
             let finished = platform.program(scratch.path("both.exe")).finish();
             let report = finished.stdout;
             assert!(report == "done\n", "seed {seed} at {level}:\n{report}\nThe program:\n{source}");
@@ -38,20 +38,30 @@ fn agrees_with_gcc(platform: Platform) {
 
 #[test]
 fn linux_agrees_with_gcc() {
-    agrees_with_gcc(Platform::Linux);
+    agrees_with_reference(Platform::Linux);
 }
 
 #[test]
 fn windows_agrees_with_mingw() {
-    agrees_with_gcc(Platform::Windows);
+    agrees_with_reference(Platform::Windows);
+}
+
+#[test]
+fn msvc_agrees_with_clang() {
+    agrees_with_reference(Platform::Msvc);
+}
+
+#[test]
+fn musl_agrees_with_gcc() {
+    agrees_with_reference(Platform::Musl);
 }
 
 #[test]
 fn aarch64_agrees_with_gcc() {
-    agrees_with_gcc(Platform::Aarch64);
+    agrees_with_reference(Platform::Aarch64);
 }
 
 #[test]
 fn riscv64_agrees_with_gcc() {
-    agrees_with_gcc(Platform::Riscv64);
+    agrees_with_reference(Platform::Riscv64);
 }

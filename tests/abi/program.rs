@@ -1,6 +1,7 @@
 //! One source file that both compilers build. Each side defines every function, and calls the other side's.
 
 use crate::types::{CType, Types};
+use gantry_test_support::Platform;
 
 const RECORDS: usize = 40;
 const FUNCTIONS: usize = 60;
@@ -18,6 +19,9 @@ int printf(const char *, ...), fflush(void *);
 #ifdef __riscv
 #define _Float16 float
 #endif
+#if defined _WIN32 && !defined __MINGW32__
+#define _Float128 double
+#endif
 #define TEXT_(a) #a
 #define TEXT(a) TEXT_(a)
 #define INTEGER(n) ((n) * ((unsigned __int128)0x9e3779b97f4a7c15 << 64 | 0xf39cc0605cedc835) >> (n) % 3)
@@ -29,16 +33,16 @@ static void expect(int holds, const char *what) {
 }
 "#;
 
-pub fn generate(seed: u64) -> String {
+pub fn generate(seed: u64, platform: Platform) -> String {
     let mut types = Types::new(seed);
     (0..RECORDS).for_each(|_| types.add_record());
-    let functions: String = (0..FUNCTIONS).map(|index| function(&mut types, index)).collect();
+    let functions: String = (0..FUNCTIONS).map(|index| function(&mut types, index, platform)).collect();
     let calls: String = (0..FUNCTIONS).map(|index| format!("    call{index}();\n")).collect();
     let names = || types.records.iter().map(|record| &record.name).enumerate();
     let layouts: String = names().map(|(_, name)| format!("sizeof({name}) << 8 | _Alignof({name}), ")).collect();
     let layout_checks: String = names()
         .map(|(index, name)| {
-            format!("    expect(gcc_layouts[{index}] == gantry_layouts[{index}], \"layout of {name}\");\n")
+            format!("    expect(reference_layouts[{index}] == gantry_layouts[{index}], \"layout of {name}\");\n")
         })
         .collect();
     format!(
@@ -46,9 +50,9 @@ pub fn generate(seed: u64) -> String {
 void JOIN(SELF, run)(void) {{\n{calls}}}
 const int JOIN(SELF, layouts)[] = {{{layouts}}};
 #ifdef MAIN
-extern const int gcc_layouts[];
-void gcc_run(void);
-int main(void) {{\n{layout_checks}    gantry_run();\n    gcc_run();\n    printf(\"done\\n\");\n}}
+extern const int reference_layouts[];
+void reference_run(void);
+int main(void) {{\n{layout_checks}    gantry_run();\n    reference_run();\n    printf(\"done\\n\");\n}}
 #endif
 ",
         types.definitions
@@ -69,7 +73,7 @@ fn check(ty: &CType, name: &str, number: usize, what: &str) -> String {
 }
 
 /// This side's function number `index`, and a caller of the other side's.
-fn function(types: &mut Types, index: usize) -> String {
+fn function(types: &mut Types, index: usize, platform: Platform) -> String {
     let (result, count) = (types.any(60), types.random.usize(1..14));
     let named = if types.random.u32(..3) == 0 { types.random.usize(1..=count) } else { count };
     let is_variadic = named < count;
@@ -77,7 +81,9 @@ fn function(types: &mut Types, index: usize) -> String {
         .map(|position| {
             loop {
                 let ty = types.any(45);
-                if ty.survives_promotion || !is_variadic || position + 1 < named {
+                // Clang's calls and its `va_arg` disagree with each other about these.
+                let is_unreadable = platform == Platform::Msvc && ty.is_small_vector;
+                if (ty.survives_promotion && !is_unreadable) || !is_variadic || position + 1 < named {
                     break ty;
                 }
             }

@@ -9,6 +9,7 @@ pub struct CType {
     pub leaves: Vec<(String, &'static str)>,
     /// Whether it can be passed through `...` as it is.
     pub survives_promotion: bool,
+    pub is_small_vector: bool,
 }
 
 /// Each with its width as a bit-field.
@@ -39,7 +40,7 @@ pub struct Types {
 }
 
 fn scalar(name: &str, value: &'static str, survives_promotion: bool) -> CType {
-    CType { name: name.to_owned(), leaves: vec![(String::new(), value)], survives_promotion }
+    CType { name: name.to_owned(), leaves: vec![(String::new(), value)], survives_promotion, is_small_vector: false }
 }
 
 impl Types {
@@ -81,7 +82,7 @@ impl Types {
         let size = self.pick(&[4, 8, 8, 16, 16, 16]).max(lane_size * 2);
         self.definitions += &format!("typedef {lane} {name} __attribute__((vector_size({size})));\n");
         let leaves = (0..size / lane_size).map(|index| (format!("[{index}]"), "REAL")).collect();
-        CType { name, leaves, survives_promotion: true }
+        CType { name, leaves, survives_promotion: true, is_small_vector: size < 16 }
     }
 
     /// Adds a struct or union, mostly a small one, since those travel in registers.
@@ -101,7 +102,7 @@ impl Types {
         self.definitions +=
             &format!("#pragma pack({pack})\ntypedef {keyword} {attribute} {{ {body}}} {name};\n#pragma pack()\n");
         if leaves.len() <= 24 {
-            self.records.push(CType { name, leaves, survives_promotion: true });
+            self.records.push(CType { name, leaves, survives_promotion: true, is_small_vector: false });
         }
     }
 

@@ -1,6 +1,6 @@
 //! Random constant expressions, whose types and bits must be GCC's.
 
-use crate::{pick, prints_what_gcc_prints, seeds};
+use crate::{pick, prints_as_the_reference_does, seeds};
 use fastrand::Rng;
 use gantry_test_support::Platform;
 
@@ -122,7 +122,7 @@ fn constants_fold_as_in_gcc() {
     for seed in seeds() {
         let source = program(&mut Rng::with_seed(seed));
         for platform in [Platform::Linux, Platform::Windows, Platform::Aarch64] {
-            prints_what_gcc_prints(platform, &source, &["-fwrapv"]);
+            prints_as_the_reference_does(platform, &source, &["-fwrapv"]);
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Random initializers with designators, ranges and omitted braces, for static and automatic objects.
 
-use crate::{prints_what_gcc_prints, seeds};
+use crate::{prints_as_the_reference_does, seeds};
 use fastrand::Rng;
 use gantry_test_support::Platform;
 
@@ -97,6 +97,6 @@ fn program(random: &mut Rng) -> String {
 #[test]
 fn initializers_store_what_gcc_stores() {
     for seed in seeds() {
-        prints_what_gcc_prints(Platform::Linux, &program(&mut Rng::with_seed(seed)), &[]);
+        prints_as_the_reference_does(Platform::Linux, &program(&mut Rng::with_seed(seed)), &[]);
     }
 }

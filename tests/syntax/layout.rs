@@ -1,6 +1,6 @@
-//! Random records, whose sizes, alignments, offsets and bit-fields must be GCC's.
+//! Random records, whose sizes, alignments, offsets and bit-fields must be GCC's, or on Microsoft's triple Clang's.
 
-use crate::{pick, prints_what_gcc_prints, seeds};
+use crate::{pick, prints_as_the_reference_does, seeds};
 use fastrand::Rng;
 use gantry_test_support::Platform;
 
@@ -86,7 +86,18 @@ fn records_are_laid_out_as_gcc_does() {
     for seed in seeds() {
         let source = program(&mut Rng::with_seed(seed));
         for platform in [Platform::Linux, Platform::Windows, Platform::Aarch64, Platform::Riscv64] {
-            prints_what_gcc_prints(platform, &source, &[]);
+            prints_as_the_reference_does(platform, &source, &[]);
         }
+    }
+}
+
+#[test]
+fn records_are_laid_out_as_clang_does_for_microsoft() {
+    for seed in seeds() {
+        // Clang ignores both of these there.
+        let source = program(&mut Rng::with_seed(seed))
+            .replace("((gcc_struct))", "(())")
+            .replace("enum __attribute__((packed))", "enum");
+        prints_as_the_reference_does(Platform::Msvc, &source, &[]);
     }
 }

@@ -30,21 +30,24 @@ fn seeds() -> std::ops::Range<u64> {
 
 /// Each line that the program prints starts with a label, which the source has on the lines that it is about.
 #[track_caller]
-fn prints_what_gcc_prints(platform: Platform, source: &str, flags: &[&str]) {
+fn prints_as_the_reference_does(platform: Platform, source: &str, flags: &[&str]) {
     let scratch = Scratch::new();
     let path = scratch.write("generated.c", format!("{PRELUDE}{source}"));
-    let output_of = |mut compiler: Command| {
-        let program = scratch.path("generated.exe");
-        compiler.arg("-w").args(flags).arg(&path).arg("-o").arg(&program).succeeds();
+    let output_of = |mut compiler: Command, mut linker: Command| {
+        let (object, program) = (scratch.path("generated.o"), scratch.path("generated.exe"));
+        compiler.args(["-w", "-c"]).args(flags).arg(&path).arg("-o").arg(&object).succeeds();
+        linker.arg(&object).args(flags).arg("-o").arg(&program).succeeds();
         platform.program(&program).succeeds()
     };
-    let (expected, actual) = (output_of(platform.gcc()), output_of(platform.gantry()));
+    let linker = if platform == Platform::Msvc { platform.gantry() } else { platform.gcc() };
+    let expected = output_of(platform.reference_compiler(), linker);
+    let actual = output_of(platform.gantry(), platform.gantry());
     assert_eq!(actual.lines().count(), expected.lines().count());
     if let Some((expected, actual)) = expected.lines().zip(actual.lines()).find(|(expected, actual)| expected != actual)
     {
         let label = format!("{} ", expected.split([':', ' ']).next().unwrap());
         let about: Vec<&str> = source.lines().filter(|line| line.contains(&label) && !line.starts_with(' ')).collect();
-        panic!("on {}:\n{}\nGCC:    {expected}\nGantry: {actual}", platform.name(), about.join("\n"));
+        panic!("on {}:\n{}\nwanted: {expected}\nGantry: {actual}", platform.name(), about.join("\n"));
     }
 }
 

@@ -1,4 +1,4 @@
-//! The systems that tests build for, each with its GCC and its way to run a program.
+//! The systems that tests build for, each with the compiler that it must agree with and its way to run a program.
 
 use crate::{Run, gantry, tool};
 use std::path::{Path, PathBuf};
@@ -10,6 +10,8 @@ use std::{env, fs};
 pub enum Platform {
     Linux,
     Windows,
+    /// Microsoft's triple, which only the tests of the ABI build for.
+    Msvc,
     Musl,
     Aarch64,
     Riscv64,
@@ -25,6 +27,7 @@ impl Platform {
         match self {
             Platform::Linux => "linux",
             Platform::Windows => "windows",
+            Platform::Msvc => "msvc",
             Platform::Musl => "musl",
             Platform::Aarch64 => "aarch64",
             Platform::Riscv64 => "riscv64",
@@ -35,6 +38,7 @@ impl Platform {
         match self {
             Platform::Linux => "x86_64-unknown-linux-gnu",
             Platform::Windows => "x86_64-pc-windows-gnu",
+            Platform::Msvc => "x86_64-pc-windows-msvc",
             Platform::Musl => "x86_64-unknown-linux-musl",
             Platform::Aarch64 => "aarch64-unknown-linux-gnu",
             Platform::Riscv64 => "riscv64gc-unknown-linux-gnu",
@@ -44,6 +48,16 @@ impl Platform {
     /// Gantry, set to this target.
     pub fn gantry(self) -> Command {
         let mut command = gantry();
+        command.arg(format!("--target={}", self.triple()));
+        command
+    }
+
+    /// The compiler whose objects Gantry's must work with: GCC, or Clang where there is none. Clang cannot link.
+    pub fn reference_compiler(self) -> Command {
+        if self != Platform::Msvc {
+            return self.gcc();
+        }
+        let mut command = tool("clang-19", "clang-19");
         command.arg(format!("--target={}", self.triple()));
         command
     }
@@ -70,7 +84,7 @@ impl Platform {
     pub fn program(self, path: impl AsRef<Path>) -> Command {
         let mut command = match self {
             Platform::Linux | Platform::Musl => return Command::new(path.as_ref()),
-            Platform::Windows => {
+            Platform::Windows | Platform::Msvc => {
                 static SET_UP: Once = Once::new();
                 SET_UP.call_once(start_wine);
                 wine()

@@ -54,18 +54,19 @@ impl Editor<'_> {
     }
 
     fn call_by_reference(&mut self, name: &str, arguments: &[Value], result: Type) -> Value {
+        let half = if self.unit.target.data_model.widens_to_vector_registers { types::F16 } else { types::I16 };
         let mut passed = Vec::from_iter((result == types::F128).then(|| self.temporary(16)));
         for &argument in arguments {
             passed.push(match self.type_of(argument) {
                 types::I128 | types::F128 => self.spill(argument),
-                types::F16 => self.cast(types::I16, argument),
+                types::F16 => self.cast(half, argument),
                 _ => argument,
             });
         }
         let carrier = match result {
             types::F128 => types::I64,
             types::I128 => types::I64X2,
-            types::F16 => types::I16,
+            types::F16 => half,
             _ => result,
         };
         let returned = self.call_plainly(name, CallConv::WindowsFastcall, &passed, &[carrier])[0];

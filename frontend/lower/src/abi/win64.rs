@@ -1,9 +1,10 @@
-//! Microsoft's x64 convention, with MinGW GCC's choices for the types that Microsoft's compiler lacks.
+//! Microsoft's x64 convention, with the choices of the target's own GCC or Clang for the types that Microsoft's
+//! compiler lacks.
 
 use super::{Convention, Passing, Piece, Pieces, Usage, next_indirect, next_on_stack};
 use crate::builder::{Address, Builder};
 use crate::shape::{Scalar, Shape, Vector};
-use cranelift_codegen::ir::types::I64X2;
+use cranelift_codegen::ir::types::{F16, F64, I64X2};
 use cranelift_codegen::isa::CallConv;
 use gantry_syntax::types::{FloatFormat, Types};
 
@@ -14,10 +15,22 @@ fn passing(types: &Types, shape: Shape) -> Passing {
         (Shape::Scalar(scalar @ Scalar::Float(FloatFormat::Single | FloatFormat::Double)), _) => {
             Piece::scalar(scalar).into()
         }
+        (Shape::Scalar(Scalar::Float(FloatFormat::Half)), _) if types.model.widens_to_vector_registers => {
+            Piece::whole(F16).into()
+        }
+        (Shape::Vector(Vector { lane, lanes: 1 }), _) if types.model.widens_to_vector_registers => {
+            passing(types, Shape::Scalar(lane))
+        }
         (Shape::Vector(Vector { lane: Scalar::Float(_), lanes: 1 }), _) => Passing::Indirect,
         (_, size @ (1 | 2 | 4 | 8)) => Piece::integer(0, size as u8).into(),
         _ => Passing::Indirect,
     }
+}
+
+/// Whether it is a small vector that travels as one of 16 bytes does.
+fn is_widened(types: &Types, shape: Shape) -> bool {
+    types.model.widens_to_vector_registers
+        && matches!(shape, Shape::Vector(vector) if vector.lanes > 1 && vector.size() < 16)
 }
 
 impl Convention for Win64 {
@@ -29,13 +42,17 @@ impl Convention for Win64 {
         match (shape, shape.size(types)) {
             (_, 0) => Passing::Pieces(Pieces::new()),
             (Shape::Scalar(Scalar::Integer { .. }) | Shape::Vector(Vector { .. }), 16) => Piece::whole(I64X2).into(),
-            (Shape::Vector(_), size @ (4 | 8)) => Piece::integer(0, size as u8).into(),
+            (_, size) if is_widened(types, shape) => Piece { offset: 0, size: size as u8, ty: F64 }.into(),
+            (Shape::Vector(_), size @ (4 | 8)) if !types.model.widens_to_vector_registers => {
+                Piece::integer(0, size as u8).into()
+            }
             _ => passing(types, shape),
         }
     }
 
-    fn argument(&self, types: &Types, shape: Shape, _: bool, _: &mut Usage) -> Passing {
-        passing(types, shape)
+    fn argument(&self, types: &Types, shape: Shape, is_named: bool, _: &mut Usage) -> Passing {
+        // Clang's `va_arg` reads a small vector in place, although its calls pass an address.
+        if is_named && is_widened(types, shape) { Passing::Indirect } else { passing(types, shape) }
     }
 
     fn next_variadic(&self, builder: &mut Builder, types: &Types, list: Address, shape: Shape) -> Address {

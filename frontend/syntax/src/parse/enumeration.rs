@@ -217,8 +217,9 @@ impl Parser<'_, '_> {
         let (lowest, highest) = (values().min().unwrap_or(0), values().max().unwrap_or(0));
         let holds_all = |ty: &Type| self.holds(*ty, lowest) && self.holds(*ty, highest);
         let sizes = [1, 2, 4, 8].into_iter().filter(|&size| is_packed || size >= 4);
-        let fitting = sizes.filter_map(|size| self.types().integer_of_size(size, lowest < 0)).find(holds_all);
         let are_all_int = holds_all(&Type::INT);
+        let is_signed = lowest < 0 || (self.types().model.enums_are_signed && are_all_int && !is_packed);
+        let fitting = sizes.filter_map(|size| self.types().integer_of_size(size, is_signed)).find(holds_all);
         let mut underlying = fitting.unwrap_or_else(|| {
             error!(self, at, "the values of the enumeration exceed the range of the largest integer type");
             Type::LONG_LONG

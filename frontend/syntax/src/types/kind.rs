@@ -240,6 +240,8 @@ pub struct Record {
     pub has_flexible_array: bool,
     /// A union with a member that has a flexible array, or that is such a union.
     pub has_flexible_alternative: bool,
+    /// What no packing of an outer record may lower its alignment below, by Visual C's rules.
+    pub required_alignment: u32,
     /// The indices of its members in [`super::Types::fields`], unnamed bit-fields included.
     pub fields: std::ops::Range<u32>,
 }
@@ -299,6 +301,7 @@ impl Record {
             has_const_member,
             has_flexible_array,
             has_flexible_alternative: false,
+            required_alignment: 1,
             fields: 0..0,
         }
     }

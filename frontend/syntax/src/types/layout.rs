@@ -1,4 +1,4 @@
-//! Where the members of a record go, as GCC places them.
+//! Where the members of a record go, as GCC places them unless the target has Visual C's rules.
 //!
 //! System V starts a bit-field at the next free bit, unless it would then span more units of its type's alignment
 //! than its type has. Microsoft's style gives each run of bit-fields whose types have one size whole units of that
@@ -7,6 +7,7 @@
 use super::{BitField, Field, Type, Types};
 use crate::tree::RecordId;
 use gantry_source::{Location, Name};
+use gantry_targets::RecordStyle;
 
 /// A member as it was declared.
 pub(crate) struct Member {
@@ -30,6 +31,13 @@ pub(crate) struct LayoutRules {
     pub alignment: u32,
 }
 
+pub(super) struct Placement {
+    /// Each member's position in bits, and its alignment.
+    pub places: Vec<(u128, u32)>,
+    pub size: u128,
+    pub alignment: u32,
+}
+
 struct Cursor<'a> {
     types: &'a Types,
     rules: &'a LayoutRules,
@@ -40,8 +48,7 @@ struct Cursor<'a> {
 }
 
 impl Types {
-    /// Adds the record's fields, and gives its size and alignment.
-    pub(crate) fn lay_out(&mut self, record: RecordId, members: &[Member], rules: &LayoutRules) -> (u128, u32) {
+    fn place_as_gcc(&self, members: &[Member], rules: &LayoutRules) -> Placement {
         let mut cursor = Cursor { types: self, rules, position: 0, alignment: rules.alignment.max(1), unit: None };
         let mut end = 0;
         let mut places = Vec::with_capacity(members.len());
@@ -55,7 +62,15 @@ impl Types {
         cursor.close_unit();
         let alignment = cursor.alignment;
         let size = end.max(cursor.position).div_ceil(8).next_multiple_of(alignment.into());
+        Placement { places, size, alignment }
+    }
 
+    /// Adds the record's fields, and gives its size and alignment.
+    pub(crate) fn lay_out(&mut self, record: RecordId, members: &[Member], rules: &LayoutRules) -> (u128, u32) {
+        let Placement { places, size, alignment } = match self.model.records {
+            RecordStyle::VisualC if rules.is_microsoft => self.place_as_visual_c(record, members, rules),
+            _ => self.place_as_gcc(members, rules),
+        };
         let first = self.fields.len() as u32;
         let mut region = 0..0;
         for (index, (member, &(position, alignment))) in members.iter().zip(&places).enumerate() {

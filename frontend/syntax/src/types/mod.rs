@@ -5,6 +5,7 @@ mod kind;
 mod layout;
 mod query;
 mod relation;
+mod visual_c;
 
 pub use kind::*;
 pub(crate) use layout::{LayoutRules, Member};
