@@ -161,6 +161,10 @@ impl Diagnostics {
         (!quiet).then_some(severity)
     }
 
+    pub(crate) fn level_of(&self, sources: &Sources, warning: &Warning, location: Location) -> Option<u8> {
+        self.settings.at(sources, location).level(warning)
+    }
+
     pub fn apply_pragma(&mut self, location: Location, pragma: WarningPragma) {
         self.settings.apply(location, pragma);
     }

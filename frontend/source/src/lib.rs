@@ -41,6 +41,11 @@ impl Context {
         self.diagnostics.severity_of(&self.sources, warning, location).is_some()
     }
 
+    /// The number that `-WNAME=N` gave the warning, if any.
+    pub fn warning_level(&self, warning: &Warning, location: Location) -> Option<u8> {
+        self.diagnostics.level_of(&self.sources, warning, location)
+    }
+
     /// Takes the diagnostics reported so far, as text for the user.
     pub fn render_diagnostics(&mut self, color: bool) -> String {
         let pending = self.diagnostics.take();

@@ -182,8 +182,24 @@ impl Sources {
         self.chain(a) < self.chain(b)
     }
 
+    /// Whether the location is in the file that is being compiled, and no `#line` has said otherwise.
+    pub fn is_in_main_file(&self, location: Location) -> bool {
+        self.included_at(location).is_none() && self.is_as_written(self.call_site(location))
+    }
+
+    /// Whether the location is in a file without line marks, whose layout is therefore likely a person's.
+    pub fn is_as_written(&self, location: Location) -> bool {
+        !location.is_in_macro() && self.file_and_offset(location).is_some_and(|(file, _)| file.marks.len() == 1)
+    }
+
+    /// The text from one location to a later one in the same file.
+    pub fn text_between(&self, from: Location, to: Location) -> Option<&[u8]> {
+        let (file, start) = self.file_and_offset(from).filter(|_| !from.is_in_macro())?;
+        file.text.bytes.get(start as usize..)?.get(..to.0.checked_sub(from.0)? as usize)
+    }
+
     /// The physical line around a location in a file, and the location's offset in that line.
-    pub(crate) fn line_text(&self, location: Location) -> Option<(&[u8], usize)> {
+    pub fn line_text(&self, location: Location) -> Option<(&[u8], usize)> {
         let (file, offset) = self.file_and_offset(location)?;
         let (_, start) = file.text.line_at(offset);
         let rest = &file.text.bytes[start as usize..];

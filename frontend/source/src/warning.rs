@@ -60,6 +60,8 @@ pub enum WarningPragma<'a> {
 struct Setting {
     enabled: Option<bool>,
     as_error: Option<bool>,
+    /// The number in `-WNAME=N`.
+    level: Option<u8>,
 }
 
 #[derive(Clone, Default)]
@@ -81,11 +83,24 @@ impl Settings {
         match flag.split_once('=') {
             None if flag == "error" => self.all_as_errors = on,
             None if flag == "system-headers" => self.in_system_headers = on,
-            Some(("error", name)) if on => *self.setting(name) = Setting { enabled: Some(true), as_error: Some(true) },
+            Some(("error", name)) if on => self.turn(name, true, true),
             Some(("error", name)) => self.setting(name).as_error = Some(false),
-            Some((name, level)) => self.setting(name).enabled = Some(on && level != "0"),
+            Some((name, level)) => {
+                let setting = self.setting(name);
+                (setting.enabled, setting.level) = (Some(on && level != "0"), level.parse().ok());
+            }
             None => self.setting(flag).enabled = Some(on),
         }
+    }
+
+    fn turn(&mut self, name: &str, enabled: bool, as_error: bool) {
+        let setting = self.setting(name);
+        let level = name.split_once('=').and_then(|(_, level)| level.parse().ok()).or(setting.level);
+        *setting = Setting { enabled: Some(enabled && level != Some(0)), as_error: Some(as_error), level };
+    }
+
+    pub(crate) fn level(&self, warning: &Warning) -> Option<u8> {
+        self.by_name.get(warning.name)?.level
     }
 
     fn setting(&mut self, name: &str) -> &mut Setting {
@@ -135,7 +150,7 @@ impl SettingsHistory {
         let current = self.changes.last().map_or(&self.initial, |(_, settings)| settings).clone();
         let with = |name, enabled, as_error| {
             let mut settings = Settings::clone(&current);
-            *settings.setting(name) = Setting { enabled: Some(enabled), as_error: Some(as_error) };
+            settings.turn(name, enabled, as_error);
             Arc::new(settings)
         };
         let next = match pragma {

@@ -1,7 +1,8 @@
 //! The C parser and type checker: tokens in, a fully typed tree out, in one pass.
 //!
 //! `parse` follows the grammar, and calls `check` to build each node, which types it, makes its conversions
-//! explicit and folds it through `constant`. All of them are methods of one `Parser`.
+//! explicit and folds it through `constant`. `lint` looks at valid code for
+//! likely mistakes. All of them are methods of one `Parser`.
 
 #[macro_use]
 mod report;
@@ -9,6 +10,7 @@ mod report;
 mod builtins;
 mod check;
 mod constant;
+mod lint;
 mod options;
 mod parse;
 mod parser;

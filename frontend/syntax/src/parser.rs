@@ -1,6 +1,7 @@
 //! The state that parsing and checking share.
 
 use crate::check::{FunctionState, NestedFunction};
+use crate::lint::LintNotes;
 use crate::parse::{AttributeSet, Derivation, Pragmas, register_keywords};
 use crate::scope::Scopes;
 use crate::tree::*;
@@ -66,6 +67,7 @@ pub(crate) struct Parser<'p, 'a> {
     /// The records and enumerations whose members are being read.
     pub open_definitions: Vec<Type>,
     pub aliases: Vec<Alias>,
+    pub lint_notes: LintNotes,
 
     // Stacks on which unfinished lists grow.
     pub statements: Vec<StmtId>,
@@ -88,6 +90,7 @@ pub(crate) struct Enumerator {
     pub value: u128,
     pub ty: Type,
     pub is_deprecated: bool,
+    pub enumeration: Type,
 }
 
 /// An `alias` or `ifunc` attribute, whose target may be defined later.
@@ -138,6 +141,7 @@ impl<'p, 'a> Parser<'p, 'a> {
             nested_functions: FxHashMap::default(),
             open_definitions: Vec::new(),
             aliases: Vec::new(),
+            lint_notes: LintNotes::default(),
             statements: Vec::new(),
             block_locals: Vec::new(),
             derivations: Vec::new(),

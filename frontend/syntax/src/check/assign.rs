@@ -111,6 +111,9 @@ impl Parser<'_, '_> {
 
     fn convert_other_type(&mut self, purpose: Purpose, value: ExprId, to: Type) -> ExprId {
         let Expr { kind, ty: from, location } = self.unit[value];
+        if self.has_optional_warnings() && matches!(self.types().kind(to), TypeKind::Enum(_)) {
+            self.lint_enum_conversion(value, to);
+        }
         let types = self.types();
         match (types.kind(from), types.kind(to)) {
             _ if types.is_arithmetic(from) && types.is_arithmetic(to) => self.check_constant_fits(value, to),

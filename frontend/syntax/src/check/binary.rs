@@ -28,8 +28,9 @@ impl Parser<'_, '_> {
         self.node(ExprKind::Comma(left, right), self.type_of(right), location)
     }
 
+    /// `left` is a condition already.
     pub(crate) fn logical(&mut self, is_and: bool, left: ExprId, right: ExprId, location: Location) -> ExprId {
-        let (left, right) = (self.condition(left), self.condition(right));
+        let right = self.condition(right);
         if self.is_invalid(left) || self.is_invalid(right) {
             return self.invalid(location);
         }

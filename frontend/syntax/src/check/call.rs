@@ -126,6 +126,9 @@ impl Parser<'_, '_> {
         if flags.contains(DeclFlags::NESTED) {
             return self.nested_call(id, arguments, result, at);
         }
+        if flags.contains(DeclFlags::LIBRARY) && self.has_optional_warnings() {
+            self.lint_library_call(id, arguments);
+        }
         let replacement = flags.contains(DeclFlags::LIBRARY).then(|| self.fold_library_call(id, arguments, at))??;
         Some(self.convert(replacement, result))
     }

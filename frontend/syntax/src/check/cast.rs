@@ -36,6 +36,9 @@ impl Parser<'_, '_> {
         if !is_allowed {
             return self.invalid_cast(from, to, location);
         }
+        if self.has_optional_warnings() {
+            self.lint_notes.enumerations.remove(&(value, self.location_of(value)));
+        }
         // The result of a cast is no longer a bit-field, and so promotes as its type does.
         if from == to && self.bit_field_of_value(value).is_none() { value } else { self.retype(value, to) }
     }

@@ -15,6 +15,10 @@ impl Parser<'_, '_> {
         if types.is_vector(a) || types.is_vector(b) {
             return self.vector_comparison(op, left, right, location);
         }
+        if self.has_optional_warnings() {
+            self.lint_comparison(op, left, right, location);
+        }
+        let types = self.types();
         let are_numbers = types.is_real(a) && types.is_real(b)
             || (op.is_equality() && types.is_arithmetic(a) && types.is_arithmetic(b));
         let (first, second) = if are_numbers {

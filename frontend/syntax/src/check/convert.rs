@@ -180,7 +180,13 @@ impl Parser<'_, '_> {
     pub(crate) fn condition(&mut self, expr: ExprId) -> ExprId {
         let Expr { ty, location, .. } = self.unit[expr];
         let types = self.types();
-        if types.is_integer(ty) || types.is_pointer(ty) || types.is_invalid(ty) {
+        if types.is_integer(ty) || types.is_invalid(ty) {
+            return expr;
+        }
+        if types.is_pointer(ty) {
+            if self.has_optional_warnings() {
+                self.lint_null_test(expr);
+            }
             return expr;
         }
         if !types.is_scalar(ty) {
@@ -222,7 +228,7 @@ impl Parser<'_, '_> {
     }
 
     /// C17 6.3.2.3p3.
-    pub(super) fn is_null_pointer_constant(&self, expr: ExprId) -> bool {
+    pub(crate) fn is_null_pointer_constant(&self, expr: ExprId) -> bool {
         let (types, ty) = (self.types(), self.type_of(expr));
         let is_void_pointer = || types.pointee(ty).is_some_and(|to| types.canonical(to) == Type::VOID);
         self.unit.constant(expr) == Some(0) && (types.is_integer(ty) || is_void_pointer())
@@ -275,30 +281,7 @@ impl Parser<'_, '_> {
                 Assign { .. } | Update { .. } | Call { .. } | Statements { .. } | CompoundLiteral(_) => return true,
                 Builtin { builtin, .. } if !builtin.is_pure() => return true,
                 Load(place) if self.type_of(place).is_volatile() => return true,
-                Builtin { arguments, .. } => waiting.extend(&self.unit[arguments]),
-                Deref(a)
-                | Load(a)
-                | AddressOf(a)
-                | Convert(a)
-                | Reinterpret(a)
-                | Splat(a)
-                | Negate(a)
-                | Complement(a)
-                | Not(a)
-                | Member { base: a, .. }
-                | ComplexPart { base: a, .. } => waiting.push(a),
-                Lane { base: a, index: b }
-                | MakeComplex { real: a, imaginary: b }
-                | Binary { left: a, right: b, .. }
-                | Compare { left: a, right: b, .. }
-                | PointerAdd { pointer: a, index: b, .. }
-                | PointerDifference { left: a, right: b, .. }
-                | And(a, b)
-                | Or(a, b)
-                | Comma(a, b) => waiting.extend([a, b]),
-                Conditional { condition, then, otherwise } => waiting.extend([condition, then, otherwise]),
-                Constant(_) | WideConstant(_) | Local(_) | Global(_) | String(_) | LabelAddress(_) | Current
-                | Operand | Invalid => {}
+                _ => self.unit.push_operands(expr, &mut waiting),
             }
         }
         false

@@ -160,6 +160,9 @@ impl Parser<'_, '_> {
         if attributes.flags.intersects(DeclFlags::DEPRECATED | DeclFlags::UNAVAILABLE) {
             self.discouraged_types.insert(named, attributes.clone());
         }
+        if self.function.id.is_some() && self.has_optional_warnings() && !attributes.is_maybe_unused() {
+            self.lint_notes.unused_typedefs.insert(named);
+        }
         self.bar_jumps_past(ty);
         let Some((Entity::Typedef(earlier), at)) = self.scopes.ordinary_here(name).map(|it| (it.entity, it.location))
         else {

@@ -1,4 +1,4 @@
-//! Whether control can reach the end of a function.
+//! Whether control can reach the end of a function, or a `case` from the statement before it.
 
 use crate::parser::Parser;
 use crate::tree::*;
@@ -11,7 +11,7 @@ impl Parser<'_, '_> {
             || self.has_errors
             || self.function.flags.contains(BodyFlags::RETURNS_ZERO)
             || self.unit[id].flags.intersects(DeclFlags::NAKED | DeclFlags::NO_RETURN);
-        let mut flow = Flow { unit: &self.unit, breaks: false, continues: false, switch_is_reached: false };
+        let mut flow = Flow::new(&self.unit, &[]);
         if !is_excused
             && !flow.ends_in_return(block)
             && self.is_enabled(&RETURN_TYPE, end)
@@ -22,15 +22,33 @@ impl Parser<'_, '_> {
     }
 }
 
-struct Flow<'a> {
+pub(crate) struct Flow<'a> {
     unit: &'a TranslationUnit,
+    /// Empty statements that control is taken not to pass, in order.
+    stops: &'a [StmtId],
+    /// Each `case` or `default` whose start is reached, as its block's statements and its index among them.
+    reached_cases: Vec<(List<StmtId>, usize)>,
     /// Whether a `break` of the innermost loop or `switch` is reached.
     breaks: bool,
     continues: bool,
     switch_is_reached: bool,
 }
 
-impl Flow<'_> {
+impl<'a> Flow<'a> {
+    fn new(unit: &'a TranslationUnit, stops: &'a [StmtId]) -> Self {
+        Flow { unit, stops, reached_cases: Vec::new(), breaks: false, continues: false, switch_is_reached: false }
+    }
+
+    pub fn cases_fallen_into(
+        unit: &'a TranslationUnit,
+        block: StmtId,
+        stops: &'a [StmtId],
+    ) -> Vec<(List<StmtId>, usize)> {
+        let mut flow = Flow::new(unit, stops);
+        flow.statement(block, true);
+        flow.reached_cases
+    }
+
     fn ends_in_return(&self, block: StmtId) -> bool {
         let StmtKind::Block { body, .. } = self.unit[block].kind else { return false };
         self.unit[body].last().is_some_and(|&last| matches!(self.unit[last].kind, StmtKind::Return(_)))
@@ -40,10 +58,16 @@ impl Flow<'_> {
     fn statement(&mut self, id: StmtId, is_reached: bool) -> bool {
         let unit = self.unit;
         match unit[id].kind {
-            StmtKind::Empty | StmtKind::Declare(_) | StmtKind::Asm(_) => is_reached,
+            StmtKind::Empty => is_reached && self.stops.binary_search(&id).is_err(),
+            StmtKind::Declare(_) | StmtKind::Asm(_) => is_reached,
             StmtKind::Expr(expr) => self.expression(expr, is_reached),
             StmtKind::Block { body, .. } => {
-                unit[body].iter().fold(is_reached, |is_reached, &id| self.statement(id, is_reached))
+                unit[body].iter().enumerate().fold(is_reached, |is_reached, (index, &id)| {
+                    if is_reached && matches!(unit[id].kind, StmtKind::Label(label) if unit[label].name.is_none()) {
+                        self.reached_cases.push((body, index));
+                    }
+                    self.statement(id, is_reached)
+                })
             }
             StmtKind::If { .. } => self.if_chain(id, is_reached),
             StmtKind::Loop { condition, body, .. } => {

@@ -36,6 +36,11 @@ pub(crate) struct Range {
 
 pub(crate) struct Builder {
     pub ty: Type,
+    pub has_designator: bool,
+    /// Whether the innermost list so far is `{0}`, the idiom for all zeros, which needs no more members or braces.
+    pub may_be_all_zeros: bool,
+    /// Whether it has been said to lack braces.
+    pub lacks_braces: bool,
     /// `None` for an automatic object.
     image: Option<Image>,
     is_constexpr: bool,
@@ -57,6 +62,9 @@ impl Builder {
     pub fn new(ty: Type, is_static: bool, is_constexpr: bool) -> Builder {
         Builder {
             ty,
+            has_designator: false,
+            may_be_all_zeros: true,
+            lacks_braces: false,
             image: is_static.then(Image::default),
             is_constexpr,
             parts: Vec::new(),

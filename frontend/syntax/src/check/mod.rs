@@ -25,5 +25,6 @@ mod unused;
 pub(crate) use assign::Purpose;
 pub(crate) use binary::Operator;
 pub(crate) use control::{Barrier, FunctionState, Jump};
+pub(crate) use flow::Flow;
 pub(crate) use initialize::{Builder, Range, Slot};
 pub(crate) use nested::NestedFunction;

@@ -64,6 +64,11 @@ impl Parser<'_, '_> {
             let (flags, is_read) = match binding.entity {
                 Entity::Local(id) => (self.unit[id].flags, self.unit[id].reads > 0 || self.unit[id].ty.is_volatile()),
                 Entity::Global(id) if self.unit[id].linkage == Linkage::None => (self.unit[id].flags, true),
+                Entity::Typedef(ty) if self.lint_notes.unused_typedefs.contains(&ty) && !self.has_errors => {
+                    let (name, location) = (binding.name, binding.location);
+                    warning!(self, UNUSED_LOCAL_TYPEDEFS, location, "the typedef {} is not used", self.quote(name));
+                    continue;
+                }
                 _ => continue,
             };
             let is_referenced = flags.contains(DeclFlags::REFERENCED);
@@ -97,7 +102,7 @@ impl Parser<'_, '_> {
             | DeclFlags::MAYBE_UNUSED
             | DeclFlags::USED
             | DeclFlags::INLINE
-            | DeclFlags::READ_ONLY;
+            | DeclFlags::CONSTEXPR;
         for id in self.unit.globals.keys() {
             let global = &self.unit[id];
             let Global { name, ty, location, linkage, flags, .. } = *global;
@@ -106,7 +111,12 @@ impl Parser<'_, '_> {
             if linkage != Linkage::Internal || flags.intersects(excuses) || runs_by_itself || ty.is_volatile() {
                 continue;
             }
-            if !self.types().is_function(ty) {
+            if flags.contains(DeclFlags::READ_ONLY) {
+                // A header's constants are there for whoever wants them.
+                if self.has_optional_warnings() && self.pp.context.sources.is_in_main_file(location) {
+                    warning!(self, UNUSED_CONST_VARIABLE, location, "{} is defined but not used", self.quote(name));
+                }
+            } else if !self.types().is_function(ty) {
                 warning!(self, UNUSED_VARIABLE, location, "{} is defined but not used", self.quote(name));
             } else if global.is_defined() {
                 warning!(self, UNUSED_FUNCTION, location, "{} is defined but not used", self.quote(name));

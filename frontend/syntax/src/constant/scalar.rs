@@ -4,7 +4,6 @@ use super::float;
 use crate::tree::{BinaryOp, CompareOp};
 use crate::types::{Integer, Type, Types};
 use rustc_apfloat::{Status, StatusAnd};
-use std::cmp::Ordering;
 
 /// What it took to get a result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -74,14 +73,7 @@ pub fn compare(types: &Types, op: CompareOp, ty: Type, left: u128, right: u128) 
         Some(format) => float::compare(format, left, right),
         None => Some(integer_or_pointer(types, ty).compare(left, right)),
     };
-    match op {
-        CompareOp::Equal => ordering == Some(Ordering::Equal),
-        CompareOp::NotEqual => ordering != Some(Ordering::Equal),
-        CompareOp::Less => ordering.is_some_and(Ordering::is_lt),
-        CompareOp::LessOrEqual => ordering.is_some_and(Ordering::is_le),
-        CompareOp::Greater => ordering.is_some_and(Ordering::is_gt),
-        CompareOp::GreaterOrEqual => ordering.is_some_and(Ordering::is_ge),
-    }
+    ordering.map_or(op == CompareOp::NotEqual, |ordering| op.holds_for(ordering))
 }
 
 pub fn is_true(types: &Types, ty: Type, value: u128) -> bool {

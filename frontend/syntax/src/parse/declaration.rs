@@ -22,6 +22,9 @@ impl Parser<'_, '_> {
             self.recovering(Self::external_declaration);
             self.block_locals.clear();
             self.pending_sizes.clear();
+            if self.has_optional_warnings() {
+                self.lint_notes = Default::default();
+            }
         }
         self.finish_unit();
         self.unit

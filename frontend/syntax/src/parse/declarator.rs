@@ -431,6 +431,9 @@ impl Parser<'_, '_> {
         if !list.has_prototype {
             warning!(self, STRICT_PROTOTYPES, at, "the function declaration is not a prototype");
         }
+        if result.is_const() || result.is_volatile() {
+            warning!(self, IGNORED_QUALIFIERS, at, "qualifiers on a function's result are ignored");
+        }
         let parameters = list.locals.iter().map(|&local| self.unit[local].ty.unqualified()).collect();
         let Parameters { is_variadic, has_prototype, .. } = *list;
         self.unit.types.function(Signature {

@@ -152,7 +152,12 @@ impl Parser<'_, '_> {
             if !is_repeat {
                 indices.push(self.enumerators.len());
                 self.declare(name, Entity::Enumerator(self.enumerators.len() as u32), location);
-                self.enumerators.push(Enumerator { value: next as u128, ty: next_type, is_deprecated });
+                self.enumerators.push(Enumerator {
+                    value: next as u128,
+                    ty: next_type,
+                    is_deprecated,
+                    enumeration: ty,
+                });
             }
             next = next.wrapping_add(1);
             if !self.eat(TokenKind::Comma) {

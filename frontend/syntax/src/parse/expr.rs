@@ -331,6 +331,7 @@ impl Parser<'_, '_> {
         let sizes = self.pending_sizes.len();
         let (ty, operand) = self.measured_operand("sizeof")?;
         let size = self.size_operator(ty, operand, location);
+        self.lint_notes.last_sizeof = operand.map(|operand| (size, operand));
         if !self.types().has_variable_size(ty) {
             self.pending_sizes.truncate(sizes);
         }

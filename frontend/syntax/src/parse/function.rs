@@ -40,6 +40,7 @@ impl Parser<'_, '_> {
 
     fn function_body(&mut self, id: GlobalId, mut list: Parameters, location: Location) -> Parse<Body> {
         let start = self.start_block(self.token.location);
+        let first_statement = self.unit.stmts.len();
         if list.has_unspecified_length {
             error!(self, location, "'[*]' is not allowed in a function definition");
         }
@@ -65,6 +66,9 @@ impl Parser<'_, '_> {
             self.function.flags |= BodyFlags::RETURNS_ZERO;
         }
         self.check_end_of_function(id, block);
+        if self.has_optional_warnings() && !self.has_errors {
+            self.lint_function(block, first_statement);
+        }
         Ok(Body {
             parameters,
             passed_types,

@@ -211,7 +211,9 @@ impl Parser<'_, '_> {
             } else if !self.find_next(&mut frames) {
                 self.excess_element(root.ty)?;
             } else if !(self.at(TokenKind::Embed) && self.embedded_run(builder, &mut frames)) {
+                builder.may_be_all_zeros = is_first;
                 self.item(builder, &mut frames, is_first)?;
+                builder.may_be_all_zeros &= is_first;
             }
             if builder.keeps_no_nodes() && self.unit.locals.len() == mark.1 && self.function.name_string.is_none() {
                 truncate(&mut self.unit.exprs, mark.0);
@@ -221,7 +223,30 @@ impl Parser<'_, '_> {
                 break;
             }
         }
+        if self.has_optional_warnings() && !is_first && !builder.may_be_all_zeros && !builder.has_designator {
+            self.check_missing_members(&frames);
+        }
         Ok(())
+    }
+
+    /// Reports the first member of a struct that its list has left out.
+    fn check_missing_members(&mut self, frames: &Frames) {
+        let &[Frame { ty, index, end, .. }] = &frames[..] else { return };
+        if index >= end || self.types().record(ty).is_none_or(|record| record.is_union) {
+            return;
+        }
+        let member = self.unit[FieldId::new(index as usize)];
+        if member.name.is_some() && self.types().size(member.ty) > 0 {
+            let (at, name) = (self.token.location, member.name);
+            warning!(
+                self,
+                MISSING_FIELD_INITIALIZERS,
+                at,
+                "member {} of {} has no initializer",
+                self.quote(name),
+                self.show(ty)
+            );
+        }
     }
 
     /// Initializes the next subobject, or the first part of it that suits, and gives that.
@@ -233,6 +258,7 @@ impl Parser<'_, '_> {
             return Ok(slot);
         }
         let expr = self.assignment_expression()?;
+        builder.may_be_all_zeros &= self.unit.constant(expr) == Some(0);
         let root = Slot { ty: frames[0].ty, offset: frames[0].offset, bit_field: None };
         if is_first && self.initialize_from_string(builder, root, expr) {
             frames[0].index = frames[0].end;
@@ -244,7 +270,19 @@ impl Parser<'_, '_> {
                 break slot;
             }
             match self.frame(slot).filter(|frame| frame.index < frame.end) {
-                Some(frame) => frames.push(frame),
+                Some(frame) => {
+                    if !builder.may_be_all_zeros && !std::mem::replace(&mut builder.lacks_braces, true) {
+                        let at = self.location_of(expr);
+                        warning!(
+                            self,
+                            MISSING_BRACES,
+                            at,
+                            "missing braces around the initializer of {}",
+                            self.show(slot.ty)
+                        );
+                    }
+                    frames.push(frame);
+                }
                 None => {
                     let at = self.location_of(expr);
                     warning!(self, REQUIRED, at, "excess elements in the initializer of {}", self.show(slot.ty));
@@ -345,6 +383,7 @@ impl Parser<'_, '_> {
 
     fn designated_item(&mut self, builder: &mut Builder, frames: &mut Frames) -> Parse<()> {
         self.since(Edition::C99, self.token.location, "designated initializers");
+        builder.has_designator = true;
         frames.truncate(1);
         let mut ranges = Vec::new();
         let first_part = builder.hold();

@@ -3,7 +3,8 @@
 use super::attribute::AttributeSet;
 use super::keyword::Keyword;
 use crate::parser::{Parse, Parser};
-use gantry_preprocess::TokenKind;
+use crate::tree::StmtKind;
+use gantry_preprocess::{Token, TokenKind};
 use gantry_source::Location;
 
 bitflags::bitflags! {
@@ -87,6 +88,8 @@ impl Parser<'_, '_> {
         if !written.contains(Restricted::FALLTHROUGH) || !self.function.is_in_switch() {
             return;
         }
+        self.emit(StmtKind::Empty, location);
+        self.lint_notes.fallthroughs.extend(self.statements.last());
         let next = self.peek();
         if self.at(TokenKind::Semicolon) && self.starts_plain_statement(next) {
             warning!(self, MISPLACED_ATTRIBUTE, location, "no 'case' or 'default' follows the 'fallthrough'");
@@ -94,7 +97,7 @@ impl Parser<'_, '_> {
     }
 
     /// Whether a token starts a statement that is certain to do something before any label.
-    fn starts_plain_statement(&self, token: gantry_preprocess::Token) -> bool {
+    fn starts_plain_statement(&self, token: Token) -> bool {
         match Keyword::of(token) {
             Keyword::None => token.kind == TokenKind::Identifier && self.scopes.ordinary(token.name()).is_some(),
             keyword => matches!(keyword, Keyword::If | Keyword::Switch | Keyword::Return | Keyword::Break),

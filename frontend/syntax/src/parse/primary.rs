@@ -85,7 +85,13 @@ impl Parser<'_, '_> {
                 if enumerator.is_deprecated {
                     warning!(self, DEPRECATED, location, "{} is deprecated", self.quote(name));
                 }
-                self.constant(enumerator.value, enumerator.ty, location)
+                let constant = self.constant(enumerator.value, enumerator.ty, location);
+                if self.has_optional_warnings() {
+                    self.lint_notes
+                        .enumerations
+                        .insert((constant, location), self.types().plain(enumerator.enumeration));
+                }
+                constant
             }
             Some(_) => self.invalid(location),
             None => return self.undeclared_identifier(name, location),

@@ -238,6 +238,9 @@ impl Parser<'_, '_> {
             return None;
         }
         let location = self.advance();
+        if !self.lint_notes.unused_typedefs.is_empty() {
+            self.lint_notes.unused_typedefs.remove(&ty);
+        }
         if !self.discouraged_types.is_empty()
             && let Some(attributes) = self.discouraged_types.get(&ty)
         {

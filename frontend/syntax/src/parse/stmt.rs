@@ -6,7 +6,7 @@ use crate::check::{Barrier, Jump};
 use crate::parser::{Abandoned, Parse, Parser};
 use crate::tree::{ExprId, ExprKind, LabelId, List, Stmt, StmtId, StmtKind};
 use crate::types::Type;
-use gantry_preprocess::{Edition, TokenKind};
+use gantry_preprocess::{Edition, Token, TokenKind};
 use gantry_source::Location;
 
 /// Where a block starts on the parser's stacks, and what was in force outside it.
@@ -301,6 +301,19 @@ impl Parser<'_, '_> {
         Ok(self.unit.stmts.push(Stmt { kind, location }))
     }
 
+    /// A body that the keyword at `guard` decides whether to run.
+    fn guarded_block(&mut self, guard: Location) -> Parse<StmtId> {
+        let Token { kind, location, .. } = self.token;
+        let body = self.secondary_block()?;
+        if self.has_optional_warnings()
+            && !matches!(kind, TokenKind::LeftBrace | TokenKind::Semicolon)
+            && !matches!(self.keyword(), Keyword::Else | Keyword::While | Keyword::Case | Keyword::Default)
+        {
+            self.check_indentation(guard, location);
+        }
+        Ok(body)
+    }
+
     fn controlling_expression(&mut self) -> Parse<ExprId> {
         let expr = self.expression()?;
         if matches!(self.unit[expr].kind, ExprKind::Assign { .. }) && self.parenthesized != Some(expr) {
@@ -325,7 +338,7 @@ impl Parser<'_, '_> {
             let location = self.advance();
             let condition = self.parenthesized_condition()?;
             let empty_body = self.at(TokenKind::Semicolon).then_some(self.token.location);
-            let then = self.secondary_block()?;
+            let then = self.guarded_block(location)?;
             let statement =
                 self.unit.stmts.push(Stmt { kind: StmtKind::If { condition, then, otherwise: None }, location });
             match previous.replace(statement) {
@@ -339,7 +352,7 @@ impl Parser<'_, '_> {
                 return Ok(());
             }
             if self.keyword() != Keyword::If {
-                let otherwise = self.secondary_block()?;
+                let otherwise = self.guarded_block(self.previous_location)?;
                 self.set_else(statement, otherwise);
                 return Ok(());
             }
@@ -365,9 +378,9 @@ impl Parser<'_, '_> {
         Ok(())
     }
 
-    fn loop_body(&mut self) -> Parse<StmtId> {
+    fn loop_body(&mut self, keyword: Location) -> Parse<StmtId> {
         self.function.loops += 1;
-        let body = self.secondary_block();
+        let body = self.guarded_block(keyword);
         self.function.loops -= 1;
         body
     }
@@ -375,14 +388,14 @@ impl Parser<'_, '_> {
     fn while_statement(&mut self) -> Parse<()> {
         let location = self.advance();
         let condition = Some(self.parenthesized_condition()?);
-        let body = self.loop_body()?;
+        let body = self.loop_body(location)?;
         self.emit(StmtKind::Loop { condition, step: None, body }, location);
         Ok(())
     }
 
     fn do_statement(&mut self) -> Parse<StmtKind> {
-        self.advance();
-        let body = self.loop_body()?;
+        let location = self.advance();
+        let body = self.loop_body(location)?;
         if !self.eat_keyword(Keyword::While) {
             return Err(self.expected("'while'"));
         }
@@ -400,7 +413,7 @@ impl Parser<'_, '_> {
         let step = if self.at(TokenKind::RightParen) { None } else { Some(self.expression()?) };
         let step = step.map(|step| self.discarded(step));
         self.expect(TokenKind::RightParen)?;
-        let body = self.loop_body()?;
+        let body = self.loop_body(location)?;
         self.emit(StmtKind::Loop { condition, step, body }, location);
         let block = self.finish_block(start);
         self.statements.push(block);

@@ -88,6 +88,49 @@ impl TranslationUnit {
         }
     }
 
+    /// Appends what an expression is made of, from left to right, other than statements and initializers.
+    pub(crate) fn push_operands(&self, expr: ExprId, operands: &mut Vec<ExprId>) {
+        use ExprKind::*;
+        match self[expr].kind {
+            Deref(a)
+            | Load(a)
+            | AddressOf(a)
+            | Convert(a)
+            | Reinterpret(a)
+            | Splat(a)
+            | Negate(a)
+            | Complement(a)
+            | Not(a)
+            | Member { base: a, .. }
+            | ComplexPart { base: a, .. } => operands.push(a),
+            Lane { base: a, index: b }
+            | MakeComplex { real: a, imaginary: b }
+            | Binary { left: a, right: b, .. }
+            | Compare { left: a, right: b, .. }
+            | PointerAdd { pointer: a, index: b, .. }
+            | PointerDifference { left: a, right: b, .. }
+            | Assign { place: a, value: b }
+            | And(a, b)
+            | Or(a, b)
+            | Comma(a, b) => operands.extend([a, b]),
+            Conditional { condition, then, otherwise } => operands.extend([condition, then, otherwise]),
+            Update { place, operand, .. } => operands.extend(std::iter::once(place).chain(operand)),
+            Call { callee, arguments } => operands.extend(std::iter::once(&callee).chain(&self[arguments])),
+            Builtin { arguments, .. } => operands.extend(&self[arguments]),
+            Constant(_)
+            | WideConstant(_)
+            | Local(_)
+            | Global(_)
+            | String(_)
+            | CompoundLiteral(_)
+            | LabelAddress(_)
+            | Current
+            | Operand
+            | Statements { .. }
+            | Invalid => {}
+        }
+    }
+
     /// The function that a call's callee names, unless the call is through a pointer.
     pub fn direct_callee(&self, callee: ExprId) -> Option<GlobalId> {
         let ExprKind::AddressOf(function) = self[callee].kind else { return None };
