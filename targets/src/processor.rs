@@ -15,6 +15,10 @@ pub struct Processor {
     pub has_coherent_caches: bool,
     /// Whether a program can ask for its model and features, as `__builtin_cpu_supports` does.
     pub identifies_itself: bool,
+    /// Whether Gantry reads its assembly text.
+    pub has_assembler: bool,
+    /// The one of `instructions` that no later one runs ahead of, even speculatively.
+    pub speculation_barrier: Option<String>,
     /// In bytes. Up to any limit, a `_BitInt` or a vector is aligned to its size.
     pub max_bit_int_alignment: Option<u32>,
     pub max_vector_alignment: Option<u32>,

@@ -3,4 +3,5 @@
 
 mod facts;
 mod protection;
+mod symbol_versions;
 mod visibility;

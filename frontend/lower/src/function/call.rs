@@ -8,7 +8,7 @@ use crate::builder::{Access, Address, POINTER};
 use crate::shape::{Rvalue, Scalar, Shape};
 use cranelift_codegen::ir::{self, InstBuilder, Value};
 use gantry_ir::{FunctionFlags, InstFlags, TRAP_UNREACHABLE};
-use gantry_syntax::tree::{Builtin, DeclFlags, ExprId, ExprKind, GlobalId};
+use gantry_syntax::tree::{BodyFlags, Builtin, DeclFlags, ExprId, ExprKind, GlobalId};
 use gantry_syntax::types::Signature;
 use gantry_targets::Abi;
 use smallvec::SmallVec;
@@ -80,7 +80,8 @@ impl<'a> Lowering<'a> {
     fn callee_entity(&mut self, id: GlobalId, extra_arguments: &[(Rvalue, Shape)]) -> Entity<'a> {
         let callee = &self.tree[id];
         let has_inline_body = crate::module::has_private_inline_body(callee);
-        let forwards = callee.flags.contains(DeclFlags::ALWAYS_INLINE) && callee.body().is_some();
+        let forwards = callee.flags.contains(DeclFlags::ALWAYS_INLINE)
+            && callee.body().is_some_and(|body| body.flags.contains(BodyFlags::FORWARDS_ARGUMENTS));
         // Inlining moves the CLIF arguments to other positions, which is right only for those of one word each.
         let is_word = |(_, shape): &(Rvalue, Shape)| matches!(shape, Shape::Scalar(scalar) if scalar.size() <= 8);
         if extra_arguments.iter().all(is_word) || !forwards {

@@ -33,6 +33,7 @@ impl Parser<'_, '_> {
                 self.alloca(call.arguments[0], (bits / 8).next_power_of_two(), location)
             }
             Special::Prefetch => self.prefetch(call)?,
+            Special::ClearPadding => self.clear_padding(call)?,
             Special::Identity(signature) => {
                 let result = self.apply_signature(call, signature)?;
                 let first = self.convert(call.arguments[0], result);

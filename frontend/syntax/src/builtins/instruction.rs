@@ -10,6 +10,26 @@ pub fn find<'t>(target: &'t Target, name: &str) -> Option<&'t Instruction> {
 }
 
 impl Parser<'_, '_> {
+    /// Gives the first argument once every branch before it is decided. The barrier makes any second one needless.
+    pub(super) fn speculation_safe_value(&mut self, barrier: &Instruction, call: &Call) -> Option<ExprId> {
+        let (value, fallback) = match call.arguments.len() {
+            2 => self.values(call).map(|[value, fallback]| (value, Some(fallback)))?,
+            _ => self.values(call).map(|[value]| (value, None))?,
+        };
+        if !self.types().is_integer(self.type_of(value)) && !self.types().is_pointer(self.type_of(value)) {
+            return self.bad_argument(call, value, "an integer or a pointer");
+        }
+        let barrier = self.instruction(barrier, &mut Call { arguments: &mut [], ..*call })?;
+        let (store, place) = self.store_in_temporary(value);
+        let result = self.value(place);
+        Some(
+            [Some(store), fallback, Some(barrier)]
+                .into_iter()
+                .flatten()
+                .rfold(result, |rest, it| self.sequence(it, rest)),
+        )
+    }
+
     pub(super) fn instruction(&mut self, instruction: &Instruction, call: &mut Call) -> Option<ExprId> {
         let (ty, location) = (self.apply_signature(call, &instruction.signature)?, call.location);
         let result = (!self.types().is_void(ty)).then(|| {

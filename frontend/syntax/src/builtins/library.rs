@@ -1,6 +1,7 @@
 //! The C library's functions: their prototypes, for calls without a declaration and for their `__builtin_` names.
 
 use super::table::float_suffix;
+use crate::constant::{Evaluator, math};
 use crate::parser::Parser;
 use crate::tree::{Builtin, DeclFlags, ExprId, ExprKind, Format, GlobalId, Linkage};
 use crate::types::{FloatKind, Type};
@@ -283,7 +284,29 @@ impl Parser<'_, '_> {
                 let part = self.complex_part(first, text.starts_with("cimag"), at);
                 self.value(part)
             }
+            // Elsewhere the optimizer may do this, with the rounding mode in mind.
+            _ if self.in_static_initializer => {
+                let bits = self.evaluate_math(self.text(name), arguments)?;
+                self.constant(bits, ty, at)
+            }
             _ => return None,
         })
+    }
+
+    fn evaluate_math(&self, name: &str, arguments: &[ExprId]) -> Option<u128> {
+        let (types, ty) = (self.types(), self.type_of(arguments[0]));
+        let format = types
+            .float_format(ty)
+            .filter(|_| find(name).is_some_and(|it| types.plain(ty) == Type::of_float(it.real)))?;
+        let stem = if types.plain(ty) == Type::DOUBLE { name } else { name.strip_suffix(['f', 'l'])? };
+        let evaluator = Evaluator::new(&self.unit, true);
+        let values: Vec<u128> = arguments.iter().map(|&argument| evaluator.bits(argument)).collect::<Option<_>>()?;
+        match (stem, arguments) {
+            ("ldexp" | "scalbn", &[_, exponent]) if types.is_integer(self.type_of(exponent)) => {
+                math::scale(format, values[0], values[1] as i32)
+            }
+            _ if arguments.iter().any(|&argument| types.plain(self.type_of(argument)) != types.plain(ty)) => None,
+            _ => math::evaluate(stem, format, &values),
+        }
     }
 }

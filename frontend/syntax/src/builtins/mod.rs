@@ -6,6 +6,7 @@ mod generic;
 mod instruction;
 mod library;
 mod numeric;
+mod padding;
 mod signature;
 mod table;
 mod types;
@@ -73,6 +74,7 @@ impl Parser<'_, '_> {
             Kind::Special(special) => self.special_builtin(special, call),
             Kind::Float(operation) => self.float_builtin(operation, call),
             Kind::Instruction(instruction) => self.instruction(instruction, call),
+            Kind::SpeculationSafeValue(barrier) => self.speculation_safe_value(barrier, call),
             Kind::Atomic(operation) => self.atomic_builtin(operation, call),
         }
     }
@@ -131,6 +133,7 @@ impl Parser<'_, '_> {
     fn builtin(&mut self, builtin: Builtin, arguments: &[ExprId], ty: Type, location: Location) -> ExprId {
         match builtin {
             Builtin::Alloca => self.function.flags |= BodyFlags::CALLS_ALLOCA,
+            Builtin::VaArgPack | Builtin::VaArgPackLen => self.function.flags |= BodyFlags::FORWARDS_ARGUMENTS,
             Builtin::Setjmp => self.function.flags |= BodyFlags::CALLS_RETURNS_TWICE,
             _ => {}
         }

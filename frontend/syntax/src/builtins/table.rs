@@ -15,6 +15,8 @@ pub enum Kind<'t> {
     Float(Float),
     Atomic(Atomic),
     Instruction(&'t Instruction),
+    /// With the processor's barrier.
+    SpeculationSafeValue(&'t Instruction),
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -37,6 +39,7 @@ pub enum Special {
     Alloca,
     AllocaWithAlign,
     Prefetch,
+    ClearPadding,
     /// Gives its first argument, converted by this signature, and evaluates the others.
     Identity(&'static str),
     Overflow(Builtin),
@@ -106,6 +109,9 @@ pub fn find<'t>(target: &'t Target, name: &str) -> Option<Kind<'t>> {
     {
         return None;
     }
+    if name == "speculation_safe_value" {
+        return instruction::find(target, processor.speculation_barrier.as_ref()?).map(Kind::SpeculationSafeValue);
+    }
     let numeric = || bits(name).or_else(|| overflow(name)).or_else(|| float(name).map(Kind::Float));
     general(name).or_else(numeric).or_else(|| instruction::find(target, name).map(Kind::Instruction))
 }
@@ -145,6 +151,7 @@ fn general(name: &str) -> Option<Kind<'static>> {
             "alloca" => S::Alloca,
             "alloca_with_align" => S::AllocaWithAlign,
             "prefetch" => S::Prefetch,
+            "clear_padding" => S::ClearPadding,
             "assume_aligned" => S::Identity("pVz."),
             "extract_return_addr" | "frob_return_addr" => S::Identity("pp"),
             "__clear_cache" => S::Identity("vpp"),

@@ -8,6 +8,25 @@ use crate::types::Type;
 use gantry_preprocess::Edition;
 use gantry_source::{Location, Name};
 
+const COPIED_FLAGS: DeclFlags = DeclFlags::NO_RETURN
+    .union(DeclFlags::RETURNS_TWICE)
+    .union(DeclFlags::PURE)
+    .union(DeclFlags::CONST)
+    .union(DeclFlags::MALLOC)
+    .union(DeclFlags::COLD)
+    .union(DeclFlags::HOT)
+    .union(DeclFlags::USED)
+    .union(DeclFlags::RETAIN)
+    .union(DeclFlags::MAYBE_UNUSED)
+    .union(DeclFlags::WARN_UNUSED_RESULT)
+    .union(DeclFlags::FLATTEN)
+    .union(DeclFlags::NAKED)
+    .union(DeclFlags::NO_IPA)
+    .union(DeclFlags::STACK_PROTECT)
+    .union(DeclFlags::NO_STACK_PROTECTOR)
+    .union(DeclFlags::COMMON)
+    .union(DeclFlags::NO_COMMON);
+
 impl Parser<'_, '_> {
     pub(super) fn declare_function(
         &mut self,
@@ -253,6 +272,27 @@ impl Parser<'_, '_> {
         if ty.is_const() && !ty.is_volatile() { DeclFlags::READ_ONLY } else { DeclFlags::empty() }
     }
 
+    /// The `copy` attribute, which leaves out those about linkage, inlining and deprecation.
+    pub(crate) fn copy_attributes(&mut self, original: ExprId, set: &mut AttributeSet) {
+        let place = if let ExprKind::AddressOf(place) = self.unit[original].kind { place } else { original };
+        let ExprKind::Global(id) = self.unit[place].kind else {
+            if !self.is_invalid(place) {
+                error!(self, self.location_of(place), "'copy' is supported only from a function or a static object");
+            }
+            return;
+        };
+        let (types, global) = (self.types(), &self.unit[id]);
+        set.flags |= global.flags & COPIED_FLAGS;
+        set.alignment = set.alignment.max(global.alignment);
+        if types.is_function(global.ty) {
+            set.abi = set.abi.or(types.signature(global.ty).map(|signature| signature.abi));
+        }
+        if let Some(attributes) = global.attributes.as_deref() {
+            let copied = Attributes { asm_label: None, deprecation: None, versions: Vec::new(), ..attributes.clone() };
+            set.rare_mut().kept.merge(&copied);
+        }
+    }
+
     pub(super) fn merge_attributes(&mut self, id: GlobalId, set: &AttributeSet, location: Location) {
         let read_only = self.read_only_flag(self.unit[id].ty);
         let global = &mut self.unit.globals[id];
@@ -309,6 +349,7 @@ impl Attributes {
             deprecation,
             format
         );
+        self.versions.extend(later.versions.iter().cloned());
         if !later.target.is_empty() {
             self.target.clone_from(&later.target);
         }

@@ -14,6 +14,7 @@ impl Parser<'_, '_> {
         let by_symbol = self.definitions_by_symbol();
         self.resolve_aliases(&by_symbol);
         self.mark_needed(&by_symbol);
+        self.add_symbol_versions();
         if !self.has_errors {
             self.report_unused_globals();
         }
@@ -167,6 +168,27 @@ impl Parser<'_, '_> {
                     "{} is an alias of '{target}', which this file does not define",
                     self.quote(name)
                 );
+            }
+        }
+    }
+
+    fn add_symbol_versions(&mut self) {
+        for id in self.unit.globals.keys() {
+            let Some(attributes) = self.unit[id].attributes.as_mut().filter(|it| !it.versions.is_empty()) else {
+                continue;
+            };
+            let mut versions = std::mem::take(&mut attributes.versions);
+            versions.sort();
+            versions.dedup();
+            let Global { name, linkage, flags, location, .. } = self.unit[id];
+            if linkage != Linkage::External
+                || !self.unit[id].is_defined()
+                || flags.intersects(DeclFlags::INLINE_ONLY | DeclFlags::COMMON)
+            {
+                error!(self, location, "{} has a 'symver', and so needs an external definition here", self.quote(name));
+            } else if let Some(symbol) = self.symbol(id) {
+                let directives = versions.iter().map(|version| format!(".symver {symbol}, {version}\n")).collect();
+                self.unit.file_scope_asm.push((directives, location));
             }
         }
     }

@@ -20,6 +20,8 @@ macro_rules! in_format {
     };
 }
 
+pub(super) use in_format;
+
 /// Reads a decimal or hexadecimal number without its suffix.
 pub fn parse(format: FloatFormat, text: &str) -> Option<u128> {
     // Rust's parser rounds correctly on every host, and is much faster.

@@ -6,6 +6,7 @@
 mod evaluate;
 pub mod float;
 mod image;
+pub mod math;
 mod scalar;
 
 pub use evaluate::{Evaluator, Value};

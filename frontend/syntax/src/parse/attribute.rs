@@ -62,6 +62,7 @@ enum Meaning {
     AllocSize,
     CallDiagnostic,
     Cleanup,
+    Copy,
     Fallthrough,
     Format,
     Message(DeclFlags),
@@ -69,6 +70,7 @@ enum Meaning {
     Optimize,
     Section,
     Startup,
+    SymbolVersion,
     Target,
     TlsModel,
     VectorSize,
@@ -161,12 +163,15 @@ fn meaning(target: &Target, name: &str) -> Option<Meaning> {
         "alloc_size" => AllocSize,
         "cleanup" => Cleanup,
         "constructor" | "destructor" => Startup,
+        "copy" => Copy,
         "error" | "warning" => CallDiagnostic,
         "fallthrough" => Fallthrough,
         "format" => Format,
         "mode" => Mode,
         "optimize" => Optimize,
         "section" => Section,
+        "symver" if target.backend == Backend::Elf && target.processor.has_assembler => SymbolVersion,
+        "symver" => Unsupported,
         "target" => Target,
         "tls_model" => TlsModel,
         "vector_size" => VectorSize,
@@ -176,14 +181,17 @@ fn meaning(target: &Target, name: &str) -> Option<Meaning> {
         | "interrupt"
         | "no_caller_saved_registers"
         | "ms_hook_prologue"
-        | "symver"
-        | "copy"
         | "patchable_function_entry"
         | "zero_call_used_regs"
         | "ext_vector_type"
         | "shared" => Unsupported,
         _ => Convention(target.processor.convention_named(name.strip_suffix("_abi")?)?),
     })
+}
+
+fn is_versioned_name(text: &str) -> bool {
+    let is_name = |part: &str| !part.is_empty() && part.chars().all(|it| it.is_alphanumeric() || "_.$".contains(it));
+    text.split_once("@@").or(text.split_once('@')).is_some_and(|(name, version)| is_name(name) && is_name(version))
 }
 
 pub(crate) fn without_underscores(name: &str) -> &str {
@@ -374,6 +382,10 @@ impl Parser<'_, '_> {
                     error!(self, at, "the argument of 'cleanup' must name a function");
                 }
             }
+            Meaning::Copy => {
+                let original = self.without_evaluating(Self::assignment_expression)?;
+                self.copy_attributes(original, set);
+            }
             Meaning::Format => set.rare_mut().kept.format = self.format_arguments()?,
             Meaning::Mode => set.rare_mut().mode = Some(self.attribute_word()?),
             Meaning::Optimize => loop {
@@ -420,6 +432,8 @@ impl Parser<'_, '_> {
             }
             (Meaning::CallDiagnostic, "error") => rare.kept.call_error = Some(text),
             (Meaning::CallDiagnostic, _) => rare.kept.call_warning = Some(text),
+            (Meaning::SymbolVersion, _) if is_versioned_name(&text) => rare.kept.versions.push(text),
+            (Meaning::SymbolVersion, _) => error!(self, at, "the argument of 'symver' must have the form NAME@VERSION"),
             (Meaning::Section, _) => rare.kept.section = Some(text),
             (Meaning::TlsModel, _) => match text.as_str() {
                 "global-dynamic" => rare.kept.tls_model = Some(TlsModel::GlobalDynamic),

@@ -75,6 +75,8 @@ bitflags::bitflags! {
         const LABELS_ESCAPE = 1 << 4;
         /// It is `main`, where reaching the closing brace returns 0.
         const RETURNS_ZERO = 1 << 5;
+        /// It uses `__builtin_va_arg_pack` or its length.
+        const FORWARDS_ARGUMENTS = 1 << 6;
     }
 }
 
@@ -165,6 +167,8 @@ pub struct Attributes {
     /// The symbol's name, in place of the identifier.
     pub asm_label: Option<String>,
     pub section: Option<String>,
+    /// Its other names, as `NAME@VERSION`, which become `.symver` directives in the unit's assembly.
+    pub(crate) versions: Vec<String>,
     pub tls_model: Option<TlsModel>,
     /// The priority; 65535 where the source gives none.
     pub constructor: Option<u16>,
