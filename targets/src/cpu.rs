@@ -166,7 +166,7 @@ impl CpuFeatures {
             self.0 |= CpuFeatures::of_processor(processor)?.0;
             return Ok(());
         }
-        if switch.starts_with("tune=") || switch == "default" {
+        if switch.starts_with("tune=") || matches!(switch, "default" | "fpmath=sse") {
             return Ok(());
         }
         let (name, enable) = match switch {

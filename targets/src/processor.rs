@@ -63,7 +63,7 @@ pub enum VaListPart {
 
 /// An extended `asm` statement.
 #[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Instruction {
     /// The result and the parameters, in the letters of the front end's builtin signatures.
     pub signature: String,
@@ -72,6 +72,8 @@ pub struct Instruction {
     pub constraints: Vec<String>,
     /// An instruction that has any is also volatile.
     pub clobbers: Vec<String>,
+    /// Whether the function must have a frame pointer, and so must save that register too.
+    pub needs_frame: bool,
     /// The only object format that it exists for, if it does not for all.
     pub backend: Option<Backend>,
 }

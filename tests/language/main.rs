@@ -4,4 +4,5 @@
 mod facts;
 mod protection;
 mod symbol_versions;
+mod unwind_init;
 mod visibility;

@@ -94,10 +94,11 @@ fn records_are_laid_out_as_gcc_does() {
 #[test]
 fn records_are_laid_out_as_clang_does_for_microsoft() {
     for seed in seeds() {
-        // Clang ignores both of these there.
+        // Clang ignores two attributes there, and has its own idea of `__alignof__` of a member.
         let source = program(&mut Rng::with_seed(seed))
             .replace("((gcc_struct))", "(())")
-            .replace("enum __attribute__((packed))", "enum");
+            .replace("enum __attribute__((packed))", "enum")
+            .replace("__alignof__(((", "sizeof(((");
         prints_as_the_reference_does(Platform::Msvc, &source, &[]);
     }
 }

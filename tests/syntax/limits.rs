@@ -116,3 +116,21 @@ fn types_that_double_with_each_typedef_are_compared_and_shown_quickly() {
     let said = gantry().arg("-fsyntax-only").arg(scratch.write("types.c", source)).fails();
     assert!(said.contains("incompatible types") && !said.contains("conflicting"), "{said}");
 }
+
+#[test]
+fn records_that_share_their_members_are_passed_without_walking_every_path() {
+    for (keyword, first) in [("union", "float a;"), ("struct", "")] {
+        let level = |index| format!("typedef {keyword} {{ t{} a, b; }} t{index};", index - 1);
+        let levels: String = (1..=60).map(level).collect();
+        let scratch = Scratch::new();
+        scratch.write(
+            "a.c",
+            format!(
+                "typedef {keyword} {{ {first} }} t0; {levels} t60 g; void h(t60); void f(void) {{ t60 l = g; h(l); }}"
+            ),
+        );
+        for platform in [Platform::Linux, Platform::Aarch64, Platform::Riscv64] {
+            scratch.inside(platform.gantry()).args(["-O2", "-g", "-c", "a.c"]).succeeds();
+        }
+    }
+}

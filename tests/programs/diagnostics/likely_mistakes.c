@@ -36,8 +36,8 @@ int quiet_uninitialized(int n) {
 
 int falls(int n) {
     switch (n) {
-    case 0: act(); // warning: this statement may fall through
-    case 1: if (n) break; // warning: this statement may fall through
+    case 0: act(); // warning: this statement may fall
+    case 1: if (n) break; // warning: this statement may fall
     default: act();
     }
     return n;
@@ -52,7 +52,8 @@ int quiet_falls(int n) {
     case 4: act(); // Falls through.
     case 5: abort();
     case 6: { act(); break; }
-    case 7: act();
+    case 7: if (n || 1) return 1;
+    case 8: act();
     default: break;
     }
     return n;
@@ -81,6 +82,8 @@ int tests(unsigned u, unsigned char byte, _Bool flag, enum colour colour, char *
 
 int quiet_tests(unsigned u, unsigned char byte, _Bool flag, enum colour colour, struct point *point) {
     int n = IN_RANGE(u) + (u > 0) + (byte == 255) + (flag == 1) + (colour >= RED) + ((int)colour == (int)SQUARE);
+    const int limit = 4;
+    n += (u < limit) + !(void *)colour;
     colour = (enum colour)ROUND;
     memset(point, 0, sizeof *point);
     n = (n++, n) + (u++ && u);

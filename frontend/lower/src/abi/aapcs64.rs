@@ -11,7 +11,8 @@ use crate::shape::Shape;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{F64, I32, I64, I64X2};
 use cranelift_codegen::ir::{self, AbiParam, Opcode};
-use gantry_syntax::types::{ArrayLength, TypeKind, Types};
+use gantry_syntax::types::{ArrayLength, Type, TypeKind, Types};
+use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 
 pub(super) struct Aapcs64;
@@ -27,17 +28,24 @@ struct Member {
     is_vector: bool,
 }
 
-/// How many members like `member` fill the shape, or `None` if it has any other member, or padding.
-fn count_members(types: &Types, shape: Shape, member: &mut Option<Member>) -> Option<u64> {
+/// How many members like `member` fill the shape, or `None` if it has any other member, or padding. `known`
+/// has the aggregates counted so far, to which unions of unions have exponentially many paths.
+fn count_members(
+    types: &Types,
+    shape: Shape,
+    member: &mut Option<Member>,
+    known: &mut FxHashMap<Type, u64>,
+) -> Option<u64> {
     let (found, count) = match shape {
         Shape::Scalar(real) if real.is_float() => (Member { ty: real.ir(), is_vector: false }, 1),
         Shape::Complex(part) if part.is_float() => (Member { ty: part.ir(), is_vector: false }, 2),
         Shape::Vector(vector) if vector.size() == 8 => (Member { ty: F64, is_vector: true }, 1),
         Shape::Vector(vector) if vector.size() == 16 => (Member { ty: I64X2, is_vector: true }, 1),
+        Shape::Aggregate(ty) if let Some(&count) = known.get(&ty) => return Some(count),
         Shape::Aggregate(ty) => {
             let count = match types.kind(ty) {
                 TypeKind::Array { element, length: ArrayLength::Fixed(length @ 1..) } => {
-                    count_members(types, Shape::of(types, element), member)?.checked_mul(length)?
+                    count_members(types, Shape::of(types, element), member, known)?.checked_mul(length)?
                 }
                 _ => {
                     let record = types.record(ty)?;
@@ -45,12 +53,13 @@ fn count_members(types: &Types, shape: Shape, member: &mut Option<Member>) -> Op
                     fields.filter(|field| field.bit_field.is_none_or(|bits| bits.width > 0)).try_fold(
                         0,
                         |total, field| {
-                            let count = count_members(types, Shape::of(types, field.ty), member)?;
+                            let count = count_members(types, Shape::of(types, field.ty), member, known)?;
                             Some(if record.is_union { count.max(total) } else { total + count })
                         },
                     )?
                 }
             };
+            known.insert(ty, count);
             return (count * member.map_or(0, |member| u64::from(member.ty.bytes())) == types.size(ty))
                 .then_some(count);
         }
@@ -62,7 +71,7 @@ fn count_members(types: &Types, shape: Shape, member: &mut Option<Member>) -> Op
 /// The registers that a value takes; `None` if it is passed by address.
 fn classify(types: &Types, shape: Shape) -> Option<Pieces> {
     let mut member = None;
-    match (count_members(types, shape, &mut member), member, shape) {
+    match (count_members(types, shape, &mut member, &mut FxHashMap::default()), member, shape) {
         (Some(count @ 1..=MOST_MEMBERS), Some(Member { ty, .. }), _) => {
             Some((0..count as u32).map(|index| Piece { offset: index * ty.bytes(), ..Piece::whole(ty) }).collect())
         }

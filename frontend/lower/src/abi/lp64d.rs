@@ -9,6 +9,7 @@ use crate::shape::{Scalar, Shape};
 use cranelift_codegen::ir::AbiParam;
 use cranelift_codegen::ir::types::I64;
 use gantry_syntax::types::{ArrayLength, FloatFormat, Type, TypeKind, Types};
+use rustc_hash::FxHashSet;
 
 pub(super) struct Lp64d;
 
@@ -18,6 +19,8 @@ const REGISTERS: u32 = 8;
 struct Flattener<'a> {
     types: &'a Types,
     fields: Pieces,
+    /// The empty members so far. Those of empty members have exponentially many paths to them.
+    empty: FxHashSet<Type>,
 }
 
 impl Flattener<'_> {
@@ -45,6 +48,9 @@ impl Flattener<'_> {
     }
 
     fn add_member(&mut self, ty: Type, offset: u64) -> Option<()> {
+        if self.types.size(ty) == 0 && !self.empty.insert(ty) {
+            return Some(());
+        }
         // A pointer does not count as an integer.
         if self.types.is_pointer(ty) { None } else { self.add(Shape::of(self.types, ty), offset) }
     }
@@ -69,7 +75,7 @@ impl Flattener<'_> {
 
 /// The pieces of a value that may use floating-point registers.
 fn flatten(types: &Types, shape: Shape) -> Option<Pieces> {
-    let mut flattener = Flattener { types, fields: Pieces::new() };
+    let mut flattener = Flattener { types, fields: Pieces::new(), empty: FxHashSet::default() };
     flattener.add(shape, 0)?;
     flattener.fields.iter().any(|field| field.ty != I64).then_some(flattener.fields)
 }

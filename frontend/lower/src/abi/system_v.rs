@@ -10,6 +10,7 @@ use cranelift_codegen::ir::Opcode;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{F32, F64, F128, I32, I64X2};
 use gantry_syntax::types::{ArrayLength, FloatFormat, Type, TypeKind, Types};
+use rustc_hash::FxHashSet;
 use smallvec::smallvec;
 
 pub(super) struct SystemV;
@@ -46,9 +47,15 @@ impl Class {
 struct Classifier<'a> {
     types: &'a Types,
     classes: [Class; 2],
+    /// The aggregate members so far, with their two offsets. Unions of unions have exponentially many paths to them.
+    seen: FxHashSet<(Type, u64, u64)>,
 }
 
-impl Classifier<'_> {
+impl<'a> Classifier<'a> {
+    fn new(types: &'a Types) -> Self {
+        Classifier { types, classes: [Class::None; 2], seen: FxHashSet::default() }
+    }
+
     fn mark(&mut self, offset: u64, class: Class) {
         if let Some(eightbyte) = self.classes.get_mut(offset as usize / 8) {
             *eightbyte = eightbyte.merge(class);
@@ -80,7 +87,7 @@ impl Classifier<'_> {
         if offset.is_multiple_of(8) {
             return;
         }
-        let mut first = Classifier { types: self.types, classes: [Class::None; 2] };
+        let mut first = Classifier::new(self.types);
         if offset % 8 + self.types.size(element) > 16 {
             return self.mark(offset, Class::Memory);
         }
@@ -99,7 +106,14 @@ impl Classifier<'_> {
         }
         for field in types.record(ty).into_iter().flat_map(|record| record.field_ids()).map(|id| &types.fields[id]) {
             match field.bit_field {
-                None => self.add(Shape::of(types, field.ty), offset + field.offset, probe + field.offset),
+                None => {
+                    let (shape, offset, probe) =
+                        (Shape::of(types, field.ty), offset + field.offset, probe + field.offset);
+                    if !matches!(shape, Shape::Aggregate(_)) || self.seen.insert((types.plain(field.ty), offset, probe))
+                    {
+                        self.add(shape, offset, probe);
+                    }
+                }
                 Some(bits) if bits.width > 0 => {
                     let first = (offset + field.offset) * 8 + u64::from(bits.shift);
                     self.mark(first / 8, Class::Integer);
@@ -119,7 +133,7 @@ fn classify(types: &Types, shape: Shape) -> Option<Pieces> {
         }
         _ => u8::try_from(shape.size(types)).ok().filter(|&size| size <= 16)?,
     };
-    let mut classifier = Classifier { types, classes: [Class::None; 2] };
+    let mut classifier = Classifier::new(types);
     classifier.add(shape, 0, 0);
     match classifier.classes {
         [Class::X87, Class::X87Up] => return Some(smallvec![Piece::whole(F128)]),

@@ -2,7 +2,8 @@
 
 use super::Call;
 use crate::parser::Parser;
-use crate::tree::{Asm, AsmOperand, ExprId, ExprKind, List, Stmt, StmtKind};
+use crate::tree::{Asm, AsmOperand, Builtin, ExprId, ExprKind, List, Stmt, StmtKind};
+use crate::types::Type;
 use gantry_targets::{Instruction, Target};
 
 pub fn find<'t>(target: &'t Target, name: &str) -> Option<&'t Instruction> {
@@ -44,6 +45,11 @@ impl Parser<'_, '_> {
         };
         let mut outputs: Vec<_> =
             result.iter().chain(&*call.arguments).zip(&instruction.constraints).map(operand).collect();
+        if instruction.needs_frame {
+            let (level, pointer) = (self.constant(0, Type::UNSIGNED, location), self.unit.types.pointer_to(Type::VOID));
+            let frame = self.builtin(Builtin::FrameAddress, &[level], pointer, location);
+            outputs.push(operand((&frame, &"r".to_owned())));
+        }
         let asm = self.unit.asms.push(Asm {
             template: instruction.template.clone(),
             is_volatile: !instruction.clobbers.is_empty(),

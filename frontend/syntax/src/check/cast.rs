@@ -48,11 +48,12 @@ impl Parser<'_, '_> {
     }
 
     fn check_pointer_cast_size(&mut self, value: ExprId, to: Type, location: Location) {
+        let is_plain_integer = |ty| matches!(self.types().kind(ty), TypeKind::Int(_)) && !self.types().is_bool(ty);
         if self.types().is_pointer(to) {
-            if self.unit.constant(value).is_none() {
+            if self.unit.constant(value).is_none() && is_plain_integer(self.type_of(value)) {
                 warning!(self, INT_TO_POINTER_CAST, location, "cast to a pointer from an integer of different size");
             }
-        } else if matches!(self.types().kind(to), TypeKind::Int(_)) && !self.types().is_bool(to) {
+        } else if is_plain_integer(to) {
             warning!(self, POINTER_TO_INT_CAST, location, "cast from a pointer to an integer of different size");
         }
     }

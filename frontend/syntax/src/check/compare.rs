@@ -1,6 +1,6 @@
 //! Relational and equality operators.
 
-use crate::constant;
+use crate::constant::{self, Evaluator};
 use crate::parser::Parser;
 use crate::tree::{BinaryOp, Builtin, CompareOp, ExprId, ExprKind};
 use crate::types::{Integer, Type, TypeKind};
@@ -23,7 +23,7 @@ impl Parser<'_, '_> {
             || (op.is_equality() && types.is_arithmetic(a) && types.is_arithmetic(b));
         let (first, second) = if are_numbers {
             let ty = self.common_type(left, right);
-            if self.types().is_signed(a) != self.types().is_signed(b) {
+            if self.has_optional_warnings() && self.types().is_signed(a) != self.types().is_signed(b) {
                 self.check_signs(op, left, right, ty, location);
             }
             (self.convert(left, ty), self.convert(right, ty))
@@ -135,7 +135,12 @@ impl Parser<'_, '_> {
     /// An expression too deep to search gets the benefit of the doubt.
     fn is_non_negative(&self, expr: ExprId, depth: u32) -> bool {
         let (types, ty) = (self.types(), self.type_of(expr));
-        if let Some(value) = self.unit.constant(expr) {
+        // GCC knows the values of `const` objects when it optimizes.
+        let read = || {
+            (self.options.optimize && matches!(self.unit[expr].kind, ExprKind::Load(_)))
+                .then(|| Evaluator::new(&self.unit, true).bits(expr))?
+        };
+        if let Some(value) = self.unit.constant(expr).or_else(read) {
             return types.integer(ty).is_some_and(|integer| !integer.is_negative(value));
         }
         if depth == 0 || (types.is_integer(ty) && !types.is_signed(ty)) {

@@ -118,7 +118,15 @@ impl<'a> Flow<'a> {
     }
 
     fn may_be(&self, condition: ExprId, truth: bool) -> bool {
-        let known = crate::constant::Evaluator::new(self.unit, true).truth(condition);
+        let evaluate = |expr| crate::constant::Evaluator::new(self.unit, true).truth(expr);
+        let (mut known, mut chain) = (evaluate(condition), condition);
+        // One constant operand can decide a chain of `&&`, or of `||`.
+        let is_or = matches!(self.unit[condition].kind, ExprKind::Or(..));
+        while let (None, ExprKind::Or(left, right), true) | (None, ExprKind::And(left, right), false) =
+            (known, self.unit[chain].kind, is_or)
+        {
+            (known, chain) = (evaluate(right).filter(|&truth| truth == is_or), left);
+        }
         known.is_none_or(|known| known == truth)
     }
 
