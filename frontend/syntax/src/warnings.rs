@@ -39,6 +39,7 @@ pub const ADDRESS: Warning = Warning::off("address", &["all"]);
 pub const ARRAY_BOUNDS: Warning = Warning::off("array-bounds", &["all"]);
 pub const BOOL_COMPARE: Warning = Warning::off("bool-compare", &["all"]);
 pub const CHAR_SUBSCRIPTS: Warning = Warning::off("char-subscripts", &["all"]);
+pub const DANGLING_ELSE: Warning = Warning::off("dangling-else", &["parentheses", "all"]);
 pub const ENUM_COMPARE: Warning = Warning::off("enum-compare", &["all"]);
 pub const FORMAT: Warning = Warning::off("format", &["all"]);
 pub const FORMAT_EXTRA_ARGUMENTS: Warning = Warning::off("format-extra-args", &["format", "all"]);

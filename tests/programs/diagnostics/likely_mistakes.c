@@ -72,6 +72,8 @@ int tests(unsigned u, unsigned char byte, _Bool flag, enum colour colour, char *
     memset(point, 0, sizeof point); // warning: the size of the pointer 'point'
     n = n++ + 1; // warning: the operation on 'n' may be undefined
     text[u] = u++; // warning: the operation on 'u' may be undefined
+    if (n) // warning: the 'else' belongs to the inner 'if'
+        if (u) act(); else n++;
     if (n) // warning: does not guard the statement
         act();
         act();

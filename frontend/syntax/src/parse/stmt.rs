@@ -349,6 +349,14 @@ impl Parser<'_, '_> {
                 if let Some(semicolon) = empty_body {
                     warning!(self, EMPTY_BODY, semicolon, "suggest braces around the empty body of an 'if'");
                 }
+                if let StmtKind::If { otherwise: Some(_), .. } = self.unit[then].kind {
+                    warning!(
+                        self,
+                        DANGLING_ELSE,
+                        location,
+                        "suggest braces, since the 'else' belongs to the inner 'if'"
+                    );
+                }
                 return Ok(());
             }
             if self.keyword() != Keyword::If {

@@ -20,7 +20,9 @@ impl Types {
         for member in members {
             let bytes = u128::from(self.size(member.ty));
             let asked = member.alignment.max(self.required_alignment(member.ty));
-            let natural = self.alignment(self.plain(member.ty).with(member.ty.qualifiers()));
+            // A typedef name can lower the alignment of an array's elements, but not of the member itself.
+            let unnamed = self.plain(member.ty).with(member.ty.qualifiers());
+            let natural = self.alignment(if self.is_array(member.ty) { member.ty } else { unnamed });
             let own = if member.is_packed { 1 } else { natural.min(limit) }.max(asked);
             let start = if rules.is_union { 0 } else { size.next_multiple_of(own.into()) };
             let position = match (member.width.map(u128::from), unit.take()) {
