@@ -4,6 +4,7 @@
 //! that may write the memory. The address is followed through block parameters, so a value stored in one iteration is
 //! found by the next. If just one edge into the load's block lacks the value, the load moves to that edge.
 
+use crate::support::address::{Address, Root};
 use crate::support::branches::{incoming, place_on_edge};
 use crate::support::memory::*;
 use crate::support::ssa::Ssa;
@@ -67,7 +68,7 @@ fn run(f: &mut Function, partial: bool, carried: bool) {
     for &block in dominators.order() {
         let mut always_reached = true;
         for index in 0..search.events[block].len() {
-            let event = search.events[block][index];
+            let event = search.refreshed(f, block, index);
             always_reached &= !event.is_ordered;
             let (Touch::Region(region), true) = (event.reads, is_plain_access(f, event.inst)) else { continue };
             let load = Load { inst: event.inst, block, ty: f.op(event.inst).ty, region };
@@ -122,6 +123,22 @@ impl<'d> Search<'d> {
     fn replace(&mut self, f: &mut Function, load: Inst, value: Value) {
         self.replaced[load] = value;
         f.replace_inst(load, value);
+    }
+
+    /// An event whose address no longer names a load that has been replaced. Such a load belongs to no block, so the
+    /// search would take it to be the same in every iteration of a loop.
+    fn refreshed(&mut self, f: &Function, block: Block, index: usize) -> Event {
+        let event = &mut self.events[block][index];
+        let is_gone = |(root, _): (Root, i32)| root.value().is_some_and(|value| !f.has_value(value));
+        if let Touch::Region(region) =
+            if matches!(event.writes, Touch::Nothing) { &mut event.reads } else { &mut event.writes }
+            && self.memory.address(region).roots().any(is_gone)
+            && let Some(address) = Address::accessed_by(f, event.inst)
+        {
+            *region = self.memory.moved(region, &address);
+            self.popularity[region.base] += 1;
+        }
+        *event
     }
 
     fn value_of(
