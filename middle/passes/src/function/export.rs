@@ -11,7 +11,6 @@ use gantry_plugin_abi::{
     self as abi, Asm, AtomicOp, Block, Callee, Edge, Inst, Op, Opcode, Signature, Slot, Symbol, Value,
 };
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 use std::num::NonZeroU8;
 
 struct Exporter<'a> {
@@ -24,6 +23,8 @@ struct Exporter<'a> {
     callees: FxHashMap<(Callee, Signature), clif::FuncRef>,
     globals: FxHashMap<(u32, i64, bool), clif::GlobalValue>,
     memory_flags: [Option<clif::MemFlags>; 64],
+    /// Room for those of one instruction.
+    results: Vec<clif::Value>,
 }
 
 impl Func {
@@ -85,6 +86,7 @@ impl<'a> Exporter<'a> {
             callees: FxHashMap::default(),
             globals: FxHashMap::default(),
             memory_flags: [None; 64],
+            results: Vec::new(),
         }
     }
 
@@ -133,19 +135,21 @@ impl<'a> Exporter<'a> {
         let opcode = op.opcode.inner();
         let data = self.data(inst, op, opcode);
         let new = self.dfg().make_inst(data);
-        let results: SmallVec<[clif::Value; 4]> = func.results(inst).map(|result| self.value(result)).collect();
-        if !results.is_empty() {
+        if func.results(inst).len() > 0 {
             let controlling =
                 if op.opcode.is_call() { op.ty } else { func.controlling_type(op, opcode, func.args(inst)) };
-            self.dfg().make_inst_results_for_parser(new, controlling.inner(), &results);
+            self.results.clear();
+            self.results.extend(func.results(inst).map(|result| clif::Value::from_u32(self.values[result])));
+            self.body.func.dfg.make_inst_results_for_parser(new, controlling.inner(), &self.results);
         }
         self.body.func.layout.append_inst(new, block);
         self.body.facts.insts[new] = facts_out(&func.facts[inst]);
     }
 
     fn data(&mut self, inst: Inst, op: Op, opcode: clif::Opcode) -> Data {
-        let all: SmallVec<[clif::Value; 8]> = self.func.args(inst).iter().map(|&arg| self.value(arg)).collect();
-        let (arg, two, three) = (|| all[0], || [all[0], all[1]], || [all[0], all[1], all[2]]);
+        let (all, mut first) = (self.func.args(inst), [clif::Value::from_u32(0); 3]);
+        first.iter_mut().zip(all).for_each(|(new, &arg)| *new = self.value(arg));
+        let (arg, two, three) = (move || first[0], move || [first[0], first[1]], move || first);
         let offset = (op.imm as i32).into();
         let code = || clif::TrapCode::from_raw(NonZeroU8::new(op.code).unwrap_or(NonZeroU8::MIN));
         let edge = |index| Edge(self.func.insts[inst].edges.start + index);
@@ -155,7 +159,7 @@ impl<'a> Exporter<'a> {
             Format::Unary => Data::Unary { opcode, arg: arg() },
             Format::Binary => Data::Binary { opcode, args: two() },
             Format::Ternary => Data::Ternary { opcode, args: three() },
-            Format::MultiAry => Data::MultiAry { opcode, args: self.list(&all) },
+            Format::MultiAry => Data::MultiAry { opcode, args: self.list(all) },
             Format::UnaryImm => Data::UnaryImm { opcode, imm: (op.ty.zero_extend(op.imm) as i64).into() },
             Format::UnaryIeee16 => Data::UnaryIeee16 { opcode, imm: Ieee16::with_bits(op.imm as u16) },
             Format::UnaryIeee32 => Data::UnaryIeee32 { opcode, imm: Ieee32::with_bits(op.imm as u32) },
@@ -191,14 +195,15 @@ impl<'a> Exporter<'a> {
                 let table = self.dfg().jump_tables.push(clif::JumpTableData::new(calls[0], &calls[1..]));
                 Data::BranchTable { opcode, arg: arg(), table }
             }
-            Format::Call => Data::Call { opcode, args: self.list(&all), func_ref: self.callee(op) },
-            Format::CallIndirect => Data::CallIndirect { opcode, args: self.list(&all), sig_ref: self.signature(op) },
+            Format::Call => Data::Call { opcode, args: self.list(all), func_ref: self.callee(op) },
+            Format::CallIndirect => Data::CallIndirect { opcode, args: self.list(all), sig_ref: self.signature(op) },
             format => unreachable!("the interface has no opcode of the format {format:?}"),
         }
     }
 
-    fn list(&mut self, values: &[clif::Value]) -> clif::ValueList {
-        clif::ValueList::from_slice(values, &mut self.dfg().value_lists)
+    fn list(&mut self, values: &[Value]) -> clif::ValueList {
+        let values = values.iter().map(|&value| clif::Value::from_u32(self.values[value]));
+        clif::ValueList::from_iter(values, &mut self.body.func.dfg.value_lists)
     }
 
     fn edge(&mut self, edge: Edge) -> clif::BlockCall {

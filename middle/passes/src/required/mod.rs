@@ -12,6 +12,7 @@ use crate::unit::Unit;
 use fold::{evaluate, fold_branches};
 use gantry_ir as ir;
 use gantry_plugin_abi::*;
+use rayon::prelude::*;
 
 pub const ALWAYS_INLINE: &str = "always-inline";
 pub const ANSWER_QUERIES: &str = "answer-queries";
@@ -117,8 +118,15 @@ fn drop_unused_helpers(unit: &mut Unit) {
         };
         may_go && !symbol.flags.intersects(ir::SymbolFlags::USED | ir::SymbolFlags::RETAIN)
     };
-    let mut is_needed = Table::filled(unit.module.symbols.len(), false);
-    let mut waiting: Vec<Symbol> = unit.all_symbols().filter(|&symbol| !is_helper(unit.symbol(symbol))).collect();
+    let mut is_needed: Table<Symbol, bool> = Table::default();
+    is_needed.0.extend(unit.all_symbols().map(|symbol| !is_helper(unit.symbol(symbol))));
+    let roots: Vec<Symbol> = unit.all_symbols().filter(|&symbol| is_needed[symbol]).collect();
+    let add_helpers = |mut found: Vec<Symbol>, &root: &Symbol| {
+        unit.for_each_reference(root, |to, _| found.extend((!is_needed[to]).then_some(to)));
+        found
+    };
+    let mut waiting: Vec<Symbol> =
+        roots.par_iter().with_min_len(64).fold(Vec::new, add_helpers).flatten_iter().collect();
     while let Some(symbol) = waiting.pop() {
         if !std::mem::replace(&mut is_needed[symbol], true) {
             unit.for_each_reference(symbol, |to, _| waiting.extend((!is_needed[to]).then_some(to)));
