@@ -64,6 +64,8 @@ impl Combiner<'_> {
             });
             self.fence = if inst.may_write_memory() { index + 1 } else { self.fence };
         }
+        // Only now is it known that these loads are no part of an update in memory.
+        (1..self.flags_are_live.len()).for_each(|index| self.fold_addend(index));
     }
 
     /// The index of the last instruction to write the register, if that is earlier in this block.
@@ -156,10 +158,14 @@ impl Combiner<'_> {
             let scale = inst.immediate as u8 - 1;
             return self.replace(index, lea(Address { index: Some(source), scale, ..Address::based(source, 0) }));
         }
-        let Some(source) = self.modified_source(index).filter(|_| inst.operands[1] == Operand::Immediate) else {
-            return;
+        let constant = match inst.operands[1] {
+            Operand::Immediate => Some(inst.immediate),
+            Operand::Reg(reg) if inst.op == Op::Alu(Alu::And) => self.number_in(reg),
+            _ => None,
         };
-        let simpler = match (inst.op, inst.immediate) {
+        let Some((source, constant)) = self.modified_source(index).zip(constant) else { return };
+        let simpler = match (inst.op, constant) {
+            (Op::Alu(Alu::And), 0xffff_ffff) => Inst::new(Op::Mov, 4, to, source),
             (Op::Alu(Alu::And), 0xff) => Inst::new(Op::Movzx(1), 4, to, source),
             (Op::Alu(Alu::And), 0xffff) => Inst::new(Op::Movzx(2), 4, to, source),
             (Op::Alu(Alu::Sub), amount) if let Ok(offset) = i32::try_from(-amount) => {
@@ -169,6 +175,13 @@ impl Combiner<'_> {
         };
         self.replace(index - 1, Inst::deleted());
         self.replace(index, simpler);
+    }
+
+    fn number_in(&self, reg: Reg) -> Option<i64> {
+        let definition = self.usage.definition(self.listing, reg)?;
+        let number = if definition.size == 4 { i64::from(definition.immediate as u32) } else { definition.immediate };
+        (definition.op == Op::Mov && definition.operands[1] == Operand::Immediate && definition.size >= 4)
+            .then_some(number)
     }
 
     /// The load that sets a register, and its size, if it may move down to the register's `reads` uses.
@@ -223,6 +236,29 @@ impl Combiner<'_> {
             folded.operands[operand] = Operand::Memory;
             self.replace(index, folded.at(load.address));
             return self.remove_definition(reg);
+        }
+    }
+
+    /// Cranelift adds with `lea`, which cannot read memory.
+    fn fold_addend(&mut self, index: usize) {
+        let (sum, load) = (*self.inst(index), *self.inst(index - 1));
+        let (Op::Lea, Address { place: Place::Zero, offset: 0, base: Some(left), index: Some(right), scale: 1 }) =
+            (sum.op, sum.address)
+        else {
+            return;
+        };
+        let (Some(to), Some((loaded, size))) = (sum.result(), load.as_load()) else { return };
+        let other = if loaded == left { right } else { left };
+        let is_plain = load.op == Op::Mov && size == sum.size && !load.is_pinned && !self.flags_are_live[index];
+        let is_single = |reg: Reg| self.usage.is_stable(reg) && self.usage[reg].reads == 1;
+        if is_plain
+            && [left, right].contains(&loaded)
+            && is_single(loaded)
+            && is_single(other)
+            && self.usage.is_stable(to)
+        {
+            self.replace(index - 1, Inst::copy(to, other));
+            self.replace(index, Inst::new(Op::Alu(Alu::Add), size, to, Operand::Memory).at(load.address));
         }
     }
 

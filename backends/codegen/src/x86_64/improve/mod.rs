@@ -1,5 +1,6 @@
 //! The machine passes. None reads an instruction's origin, so line marks cannot change the code.
 
+mod branches;
 mod combine;
 mod constants;
 mod extensions;
@@ -21,6 +22,7 @@ pub fn prepare(listing: &mut Listing, flow: &Flow, goal: Goal) {
     usage.remove_dead(listing);
     extensions::remove_needless(listing);
     combine::combine(listing, &mut usage);
+    branches::improve(listing, &mut usage);
     usage.remove_dead(listing);
     if goal == Goal::Speed {
         constants::hoist(listing, flow, &usage);
