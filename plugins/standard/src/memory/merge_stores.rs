@@ -98,9 +98,11 @@ fn merge(f: &mut Function, run: &[(usize, Store)], size: u32) -> Option<usize> {
                 if let Contents::Constant(bits) = store.contents { Some(u128::from(bits) << (8 * at)) } else { None }
             };
             let bits: u128 = placed().map(part).sum::<Option<_>>()?;
-            // Only zero is cheap to get into a vector register.
+            // A vector other than zero must be loaded, and so must a half that is too large for an immediate.
+            let is_large = |half: u128| i32::try_from(half as i64).is_err();
+            let is_cheaper = bits == 0 || (is_large(bits) && is_large(bits >> 64));
             let ty =
-                if size == 16 { Some(Type::I64X2).filter(|_| bits == 0 && has_vectors(f))? } else { Type::int(size)? };
+                if size == 16 { Some(Type::I64X2).filter(|_| is_cheaper && has_vectors(f))? } else { Type::int(size)? };
             f.before(latest).constant_bits(ty, bits)
         }
         Contents::Part(whole, start) => {

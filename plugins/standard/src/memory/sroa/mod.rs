@@ -4,6 +4,7 @@
 //! First every access to the slot, copies and fills included, is rewritten into loads and stores of whole pieces.
 //! Then those are promoted.
 
+mod lanes;
 mod pieces;
 mod rewrite;
 
@@ -81,11 +82,11 @@ fn round(f: &mut Function) -> (usize, usize) {
     // A slot that is only copied goes last: by then the copies have become accesses that show its members.
     for needs_types in [true, true, false] {
         waiting.retain(|&slot| {
-            let outcome = accesses(f, slot, &addresses[slot.index()]).and_then(|accesses| {
+            let outcome = accesses(f, slot, &addresses[slot.index()]).and_then(|mut accesses| {
                 if needs_types && accesses.iter().all(|access| access.ty().is_none()) {
                     return Ok(None);
                 }
-                Ok(Some((pieces::cut(&accesses)?, accesses)))
+                Ok(Some((cut(f, slot, &mut accesses)?, accesses)))
             });
             match outcome {
                 Ok(None) => return true,
@@ -108,6 +109,18 @@ fn round(f: &mut Function) -> (usize, usize) {
         remove_unused(f, addresses.into_iter().flatten().collect());
     }
     (promoted, total - promoted)
+}
+
+/// Keeps vectors whole, unless a copy or an access across lanes cuts them anyway.
+fn cut(f: &mut Function, slot: Slot, accesses: &mut Vec<SlotAccess>) -> Result<Vec<pieces::Piece>, &'static str> {
+    let lanes = lanes::take(accesses);
+    let pieces = pieces::cut(accesses)?;
+    if !lanes.iter().all(|lane| lane.is_in_one_of(&pieces)) {
+        accesses.extend(lanes.iter().map(|lane| lane.scalar));
+        return pieces::cut(accesses);
+    }
+    lanes.iter().for_each(|lane| lane.widen(f, slot, accesses));
+    Ok(pieces)
 }
 
 fn promote(f: &mut Function, variables: &Variables) {

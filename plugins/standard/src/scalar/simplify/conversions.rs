@@ -2,6 +2,7 @@
 
 use super::Site;
 use crate::support::bits::{ignoring_others, is_non_negative, possible_bits};
+use crate::support::fold;
 use crate::support::values::*;
 use gantry_plugin::*;
 
@@ -39,7 +40,7 @@ pub fn reduce(site: &mut Site, a: Value) -> Option<Value> {
         (Opcode::Iconcat, &[low, _]) if site.f.ty(low).bits() >= site.ty.bits() => {
             return Some(site.resized(low, op.opcode));
         }
-        _ if op.ty == Type::I128 || site.f.ty(a) == Type::I128 => return high_half(site, a),
+        _ if site.f.ty(a) == Type::I128 => return None,
         _ => {}
     }
     if let Some(simpler) = ignoring_others(site.f, a, mask(site.ty)) {
@@ -68,23 +69,14 @@ fn narrow_operation(site: &mut Site, a: Value) -> Option<Value> {
     Some(site.binary(op.opcode, x, y))
 }
 
-/// The upper half of a 128-bit value is a register of its own, which needs no shift.
-fn high_half(site: &mut Site, a: Value) -> Option<Value> {
-    let shift = binary(site.f, a, Opcode::Ushr).or_else(|| binary(site.f, a, Opcode::Sshr))?;
-    let amount = site.f.definition(shift.1).1.first().copied().filter(|_| site.f.ty(shift.1) == Type::I128);
-    let is_wrapped = matches!(site.f.definition(shift.1).0.opcode, Opcode::Iconcat | Opcode::Uextend | Opcode::Sextend);
-    if site.f.int_constant(amount.filter(|_| is_wrapped).unwrap_or(shift.1))? != 64 {
-        return None;
-    }
-    let halves = site.build().inst(Opcode::Isplit, &[shift.0]);
-    let high = site.f.results(halves).next_back()?;
-    Some(site.resized(high, Opcode::Uextend))
-}
-
 pub fn bitcast(site: &mut Site, a: Value) -> Option<Value> {
     let is_little = |op: Op| !op.mem_flags().contains(MemFlags::BIG);
     if site.f.ty(a) == site.ty {
         return Some(a);
+    }
+    if let Some(bits) = vector_bits(site.f, a).filter(|_| is_little(site.op) && site.ty.is_vector()) {
+        let ty = site.ty;
+        return Some(site.build().constant_bits(ty, bits));
     }
     let x = unary(site.f, a, Opcode::Bitcast).filter(|_| is_little(site.op) && is_little(site.f.definition(a).0))?;
     can_extract(site.f.ty(x), site.ty).then(|| reinterpret(site.f, site.inst, x, site.ty))
@@ -101,4 +93,24 @@ pub fn extractlane(site: &mut Site, vector: Value) -> Option<Value> {
         }
         _ => None,
     }
+}
+
+/// A vector that is put together from constants.
+pub fn constant_vector(site: &mut Site) -> Option<Value> {
+    let (f, args, width) = (&*site.f, site.f.args(site.inst), site.ty.lane().bits());
+    let number = fold::constant(f, *args.last()?).filter(|_| site.ty.bytes() == 16)?;
+    let ones = u128::MAX >> (128 - width);
+    let (lane, shift) = (number as u128 & ones, u32::from(site.op.code) * width);
+    let bits = match site.op.opcode {
+        Opcode::Splat => lane * (u128::MAX / ones),
+        Opcode::Insertlane => vector_bits(f, args[0])? & !(ones << shift) | lane << shift,
+        _ => lane,
+    };
+    let ty = site.ty;
+    Some(site.build().constant_bits(ty, bits))
+}
+
+fn vector_bits(f: &Function, value: Value) -> Option<u128> {
+    let op = literal(f, value).filter(|op| op.opcode == Opcode::Vconst && op.ty.bytes() == 16)?;
+    Some(f.constant(op.constant()?))
 }

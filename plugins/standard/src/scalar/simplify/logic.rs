@@ -21,6 +21,14 @@ pub fn and(site: &mut Site, a: Value, b: Value) -> Option<Value> {
     if let Some(simpler) = ignoring_others(site.f, a, kept) {
         return Some(site.again([simpler, b]));
     }
+    // A field that is only tested can be tested where it lies.
+    if let Some((x, amount)) = shifted(site.f, a, Opcode::Ushr).or_else(|| shifted(site.f, a, Opcode::Sshr))
+        && amount + kept.ilog2() < site.ty.bits().min(31)
+        && site.is_used_once(a)
+        && is_only_tested(site.f, site.f.result(site.inst))
+    {
+        return Some(site.with(Opcode::Band, x, constant << amount));
+    }
     if with_constant(site.f, a, Opcode::Bor).is_some_and(|(_, set)| constant & !set == 0) {
         return Some(b);
     }

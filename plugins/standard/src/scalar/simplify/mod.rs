@@ -15,6 +15,7 @@ mod float;
 mod logic;
 mod select;
 mod shifts;
+mod wide;
 
 use crate::support::branches::{cut_off, remove_trivial_params};
 use crate::support::fold;
@@ -43,6 +44,9 @@ fn run(f: &mut Function, _: &Module) {
         is_live[block] = true;
         remove_trivial_params(f, block, |f, value| dominators.rank(f.value_block(value)) < dominators.rank(block));
         walk.block(f, block);
+    }
+    if walk.rewrites == walk.budget {
+        f.missed(f.terminator(f.entry()), "the function is not fully simplified: its rewrites exceed the budget");
     }
     if walk.rewrites > 0 {
         f.remove_unreachable_blocks();
@@ -113,10 +117,14 @@ fn simpler_value(site: &mut Site) -> Option<Value> {
         }
         [condition, a, b] if opcode == Opcode::Select => select::select(site, condition, a, b),
         [a] if opcode == Opcode::Bitcast => conversions::bitcast(site, a),
+        _ if matches!(opcode, Opcode::Splat | Opcode::Insertlane | Opcode::ScalarToVector) => {
+            conversions::constant_vector(site)
+        }
         [a] if opcode == Opcode::Extractlane => conversions::extractlane(site, a),
         [a] if matches!(site.ty, Type::F32 | Type::F64) => float::unary_operation(site, a),
         [a, b] if matches!(site.ty, Type::F32 | Type::F64) => float::binary_operation(site, a, b),
         [a, b] if opcode == Opcode::Fcmp => float::compare(site, a, b),
+        [a, b] if site.ty == Type::I128 => wide::operation(site, a, b),
         [a] if is_word(site.ty) => match opcode {
             Opcode::Uextend | Opcode::Sextend => conversions::extend(site, a),
             Opcode::Ireduce => conversions::reduce(site, a),
