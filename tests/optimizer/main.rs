@@ -1,5 +1,6 @@
 //! The standard passes: what each does to its `.clif` test, and that programs mean the same after any order of them.
 
+mod budgets;
 mod orders;
 
 use gantry_test_support::{LEVELS, Run, gantry, repository};

@@ -28,6 +28,7 @@ typedef long long Kernel(void *to, void *from, void *other, int n, int k);
     X(widen_far, uint64_t, uint32_t, int, to[i] = (uint64_t)a[i] << 3 ^ i)                     \
     X(narrow, uint16_t, uint32_t, int, to[i] = a[i] >> 7)                                      \
     X(narrow_far, uint32_t, uint64_t, int, to[i] = (a[i] + b[i]) >> 9)                         \
+    X(rescale, int16_t, int32_t, int, to[i] = (a[i] >> (k & 31)) ^ ((unsigned)b[i] << (n & 7)))    \
     X(iota, int16_t, int16_t, int, to[i] = i * 5 + k)                                          \
     X(in_place, uint32_t, uint32_t, int, to[i] = to[i + 1] + ~a[i])                            \
     X(carried, uint32_t, uint32_t, int, to[i + 2] = to[i] + 1)                                 \

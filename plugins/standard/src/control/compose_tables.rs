@@ -24,9 +24,11 @@ fn compose(f: &mut Function, branch: Inst) -> Option<()> {
         loads_behind(f, f.args(branch)[0])?.into_iter().map(|load| Lookup::of(f, load)).collect::<Option<_>>()?;
     let (table, ty) = lookups.first().map(|first| (first.table, first.ty))?;
     let size = f.symbols().info(table).size;
-    if lookups.iter().any(|lookup| (lookup.table, lookup.ty) != (table, ty))
-        || size > MOST_ENTRIES * u64::from(ty.bytes())
-    {
+    if lookups.iter().any(|lookup| (lookup.table, lookup.ty) != (table, ty)) {
+        return None;
+    }
+    if size > MOST_ENTRIES * u64::from(ty.bytes()) {
+        f.missed(branch, "the table of labels exceeds the budget");
         return None;
     }
     let edge_for = |entry: &[u8]| {

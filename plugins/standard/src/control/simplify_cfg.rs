@@ -13,11 +13,12 @@ pub fn pass() -> Pass {
 
 fn run(f: &mut Function, _: &Module) {
     let (before, first) = (f.blocks().count(), f.terminator(f.entry()));
-    for _ in 0..MOST_SWEEPS {
+    let has_settled = (0..MOST_SWEEPS).any(|_| {
         f.remove_unreachable_blocks();
-        if !sweep(f) {
-            break;
-        }
+        !sweep(f)
+    });
+    if !has_settled {
+        f.missed(first, "needless blocks may remain: the sweeps exceed the budget");
     }
     let removed = before.saturating_sub(f.blocks().count());
     if removed > 0 {

@@ -31,13 +31,12 @@ fn run(f: &mut Function, limit: usize) {
         let branch = f.terminator(block);
         let &[tested] = f.args(branch) else { continue };
         let is_choice = matches!(f.opcode(branch), Opcode::Brif | Opcode::BrTable) && is_word(f.ty(tested));
-        if !is_choice
-            || f.incoming_count(block) < 2
-            || f.size() > most
-            || !is_small(f, block, limit)
-            || !can_copy(f, block)
-        {
+        if !is_choice || f.incoming_count(block) < 2 || !is_small(f, block, limit) || !can_copy(f, block) {
             continue;
+        }
+        if f.size() > most {
+            f.missed(branch, "no more jumps are threaded: the function's growth exceeds the budget");
+            break;
         }
         let outcome = |edge: Edge| {
             Some((Path { f, block, edge, conditions: leading_to(f, edge) }.outcome(branch, tested)?, edge))

@@ -30,16 +30,20 @@ fn replace_loop(f: &mut Function, shape: &Shape, memory: &mut Option<Memory>) ->
     })?;
     let (value, to) = (f.args(store.inst)[0], store.writes.region()?);
     let (size, at) = (i64::from(to.size?), shape.before(f));
-    let is_dense = |f: &Function, region: &Region| stride(f, shape, &memory.address(region)) == Some(size);
+    let step = stride(f, shape, &memory.address(&to)).filter(|step| step.unsigned_abs() == size as u64)?;
     let (intrinsic, source) = match events[..] {
-        [_] if is_dense(f, &to) => (Intrinsic::Memset, filler(f, shape, value)?),
+        [_] => (Intrinsic::Memset, filler(f, shape, value)?),
         [Event { inst, reads: Touch::Region(from), .. }, _]
-            if f.result(inst) == value && f.use_count(value) == 1 && is_dense(f, &to) && is_dense(f, &from) =>
+            if f.result(inst) == value
+                && f.use_count(value) == 1
+                && stride(f, shape, &memory.address(&from)) == Some(step) =>
         {
             let (from_address, to_address) = (memory.address(&from), memory.address(&to));
             let intrinsic = match () {
                 () if !memory.may_ever_overlap(&from.untyped(), &to) => Intrinsic::Memcpy,
-                () if from.base == to.base && from_address.offset > to_address.offset => Intrinsic::Memmove,
+                () if from.base == to.base && from_address.offset.cmp(&to_address.offset) == step.cmp(&0) => {
+                    Intrinsic::Memmove
+                }
                 () => return None,
             };
             (intrinsic, first_address(f, shape, at, &from_address))
@@ -49,7 +53,13 @@ fn replace_loop(f: &mut Function, shape: &Shape, memory: &mut Option<Memory>) ->
     let (destination, repeats) = (first_address(f, shape, at, &memory.address(&to)), test.build_repeats(f, shape));
     let iterations = f.before(at).binary_imm(Opcode::Iadd, repeats, 1);
     let length = f.before(at).binary_imm(Opcode::Imul, iterations, size);
-    f.before(at).intrinsic(intrinsic, &[destination, source, length], Type::Void);
+    let mut args = [destination, source, length];
+    if step < 0 {
+        let travel = f.before(at).binary_imm(Opcode::Imul, repeats, step);
+        let pointers = if intrinsic == Intrinsic::Memset { 1 } else { 2 };
+        args[..pointers].iter_mut().for_each(|pointer| *pointer = f.before(at).iadd(*pointer, travel));
+    }
+    f.before(at).intrinsic(intrinsic, &args, Type::Void);
     f.remark(store.inst, if intrinsic == Intrinsic::Memset { "a loop became memset" } else { "a loop became memcpy" });
     erase(f, store.inst);
     Some(())

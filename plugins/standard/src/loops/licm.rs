@@ -67,6 +67,10 @@ impl<'a> Hoister<'a> {
                 if is_literal(f.opcode(inst)) {
                     continue;
                 }
+                if let Some(first) = self.distribute(f, inst) {
+                    cursor = Some(first);
+                    continue;
+                }
                 inst = self.regroup(f, inst).unwrap_or(inst);
                 if f.args(inst).iter().all(|&arg| shape.is_invariant(f, arg)) && self.should_hoist(f, inst, is_certain)
                 {
@@ -78,6 +82,24 @@ impl<'a> Hoister<'a> {
             }
         }
         hoisted
+    }
+
+    /// Turns `base + ((row + varying) << n)` into `(base + (row << n)) + (varying << n)`, and gives the first new
+    /// instruction.
+    fn distribute(&self, f: &mut Function, inst: Inst) -> Option<Inst> {
+        let (Opcode::Iadd, Type::I64, &[base, scaled]) = (f.opcode(inst), f.op(inst).ty, f.args(inst)) else {
+            return None;
+        };
+        let is_fixed = |value: Value| self.shape.is_invariant(f, value) && f.int_constant(value).is_none();
+        let (index, amount) = shifted(f, scaled, Opcode::Ishl).filter(|&(_, amount)| amount <= 3 && !self.has_calls)?;
+        let (x, y) = binary(f, index, Opcode::Iadd).filter(|_| is_fixed(base) && !self.shape.is_invariant(f, index))?;
+        let (varying, row) = [(x, y), (y, x)].into_iter().find(|&(_, row)| is_fixed(row))?;
+        let mut build = f.before(inst);
+        let row = build.binary_imm(Opcode::Ishl, row, amount.into());
+        let (start, step) = (build.iadd(base, row), build.binary_imm(Opcode::Ishl, varying, amount.into()));
+        f.rewrite(inst).iadd(start, step);
+        remove_unused(f, [scaled].into_iter().collect());
+        f.def(row)
     }
 
     /// Turns `(varying + a) + b` into `varying + (a + b)`, and gives the new invariant sum.
@@ -117,13 +139,14 @@ impl<'a> Hoister<'a> {
             f.missed(load, "the load stays in the loop, which does not always run it");
             return None;
         }
-        let is_unchanged =
-            self.writes.len() <= MOST_WRITES && !self.writes.iter().any(|touch| self.memory.touches(touch, &region));
-        if !is_unchanged && !region.is_constant() {
-            f.missed(load, "the load stays in the loop, which may change the memory");
-            return None;
-        }
-        Some(())
+        let why = match () {
+            () if region.is_constant() => return Some(()),
+            () if self.writes.len() > MOST_WRITES => "whose writes exceed the budget",
+            () if self.writes.iter().any(|touch| self.memory.touches(touch, &region)) => "which may change the memory",
+            () => return Some(()),
+        };
+        f.missed(load, format_args!("the load stays in the loop, {why}"));
+        None
     }
 
     fn hoist(&self, f: &mut Function, inst: Inst, is_certain: bool) {

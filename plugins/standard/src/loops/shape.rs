@@ -55,7 +55,11 @@ pub fn for_each_loop(f: &mut Function, mut visit: impl FnMut(&mut Function, Shap
 impl<'l> Shape<'l> {
     pub fn of(f: &Function, loops: &'l Loops, id: Loop) -> Option<Shape<'l>> {
         let [entry] = loops.entries(f, id)[..] else { return None };
-        (loops.depth(id) <= DEEPEST).then(|| Shape { loops, id, header: loops.header(id), entry })
+        let shape = Shape { loops, id, header: loops.header(id), entry };
+        if loops.depth(id) == DEEPEST + 1 {
+            f.missed(shape.place(f), format_args!("loops nested more than {DEEPEST} deep exceed the budget"));
+        }
+        (loops.depth(id) <= DEEPEST).then_some(shape)
     }
 
     pub fn blocks(&self) -> &'l [Block] {

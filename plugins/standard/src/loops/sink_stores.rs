@@ -54,6 +54,7 @@ fn variables(f: &Function, shape: &Shape, dominators: &Dominators, memory: &mut 
     }
     let events: Vec<Event> = shape.blocks().iter().flat_map(|&block| memory.events(f, block)).collect();
     if events.len() > MOST_EVENTS {
+        f.missed(shape.place(f), "the stores stay in the loop, whose accesses exceed the budget");
         return Vec::new();
     }
     let (last_certain, may_stop) =

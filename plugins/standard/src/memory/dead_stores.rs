@@ -84,14 +84,19 @@ impl Search {
     fn is_dead(&mut self, f: &Function, block: Block, index: usize, region: &Region) -> bool {
         let (store, address) = (self.events[block][index].inst, self.memory.address(region));
         let (mut pending, mut budget) = (vec![(block, index + 1)], BUDGET);
+        let mut spend = || {
+            budget -= 1;
+            if budget == 0 {
+                f.missed(store, "the search for what reads the store ran out of budget");
+            }
+            budget > 0
+        };
         'paths: while let Some((block, first)) = pending.pop() {
             for event in &self.events[block][first..] {
                 // Whatever may not return, such as `exit` or `longjmp`, lets others see the memory as it is.
-                if budget == 0 || self.memory.touches(&event.reads, region) || (event.is_ordered && !region.is_local())
-                {
+                if self.memory.touches(&event.reads, region) || (event.is_ordered && !region.is_local()) || !spend() {
                     return false;
                 }
-                budget -= 1;
                 if matches!(&event.writes, Touch::Region(later) if later.position_of(region).is_some()) {
                     continue 'paths;
                 }
@@ -105,10 +110,9 @@ impl Search {
                 // A loop may be endless, and a signal handler or a debugger may look at the memory meanwhile.
                 let loops = self.dominators.rank(next) <= self.dominators.rank(block);
                 let is_new = std::mem::replace(&mut self.visited[next], store) != store;
-                if budget == 0 || address.depends_on(f, next) || (loops && !region.is_local()) {
+                if address.depends_on(f, next) || (loops && !region.is_local()) || !spend() {
                     return false;
                 }
-                budget -= 1;
                 if is_new {
                     pending.push((next, 0));
                 }

@@ -39,6 +39,7 @@ pub struct Assignment {
     pub pieces: Vec<Piece>,
     /// For each value, its pieces.
     pub by_value: Vec<SmallVec<[u32; 2]>>,
+    pub exceeds_budget: bool,
 }
 
 pub struct Assigner<'a> {
@@ -74,7 +75,11 @@ pub fn assign(
         values,
         occupancy: Occupancy::new(listing, points),
         // The first piece only takes up the number that stands for fixed uses.
-        result: Assignment { pieces: vec![Piece::default()], by_value: vec![SmallVec::new(); values.len()] },
+        result: Assignment {
+            pieces: vec![Piece::default()],
+            by_value: vec![SmallVec::new(); values.len()],
+            exceeds_budget: false,
+        },
         queue: BinaryHeap::new(),
         usable: if listing.needs.frame_pointer { RegSet::USABLE - RBP } else { RegSet::USABLE },
         unsaved: RegSet::USABLE - RegSet::clobbered_by(listing.needs.convention),
@@ -93,7 +98,7 @@ pub fn assign(
     while let Some(key) = assigner.queue.pop() {
         assigner.place(!(key as u32))?;
     }
-    Ok(assigner.result)
+    Ok(Assignment { exceeds_budget: assigner.budget == 0, ..assigner.result })
 }
 
 fn prologue_frequency(listing: &Listing, flow: &Flow) -> f32 {

@@ -42,6 +42,7 @@ pub fn reallocate(listing: &mut Listing, goal: Option<Goal>, may_wrap: bool) -> 
     let mut values = ranges::find(listing, &flow, &points);
     coalesce::coalesce(listing, &points, &mut values);
     let assignment = assign::assign(listing, &flow, &points, &mut values, goal)?;
+    listing.exceeds_budget = assignment.exceeds_budget || values.iter().any(|value| value.is_untraced);
     rewrite::rewrite(listing, &flow, &points, &values, &assignment);
     listing.skip_empty_blocks();
     Ok(())

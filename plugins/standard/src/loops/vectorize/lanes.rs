@@ -186,6 +186,21 @@ impl<'a> Lanes<'a> {
                 let width = if lane == Type::I8 { Type::I16 } else { lane };
                 (self.apply(f, op.opcode.into(), &args, width)?, width)
             }
+            Opcode::Ishl | Opcode::Ushr | Opcode::Sshr
+                if amount.is_err()
+                    && op.ty == Type::I32
+                    && self.shape.is_invariant(f, args[1])
+                    && is_word(f.ty(args[1])) =>
+            {
+                let vectors = self.vectors(f, args[0], op.ty)?;
+                (
+                    vectors
+                        .into_iter()
+                        .map(|vector| f.before(self.body).value(op.opcode, &[vector, args[1]]))
+                        .collect(),
+                    op.ty,
+                )
+            }
             Opcode::Ishl if amount? < lane.bits() => {
                 let vectors = self.vectors(f, args[0], lane)?;
                 (self.shift(f, op.opcode, vectors, amount?), lane)
