@@ -20,7 +20,7 @@ const PIPELINES: &[[&str; 3]] = &[
         "Fast code",
         "@start, module-passes,
          bottom-up(inline, scalar-passes, inline(once=false), if-changed(scalar-passes), tail-recursion, infer-attributes),
-         module-passes, resolve-builtins, @scalar,
+         module-passes, resolve-builtins, inline-recursion, if-changed(scalar-passes), @scalar,
          control-passes, rotate, cleanup, unroll, if-changed(scalar-passes),
          loop-passes, @loops, loop-idioms, delete-loops, vectorize, if-changed(simplify), strength-reduce,
          final-passes, dead-symbols, @end, regalloc(kind=greedy), machine(goal=speed)",
@@ -32,7 +32,7 @@ const PIPELINES: &[[&str; 3]] = &[
          bottom-up(
              inline(size=40, hinted=200), scalar-passes, inline(size=40, hinted=200, once=false), if-changed(scalar-passes),
              tail-recursion, infer-attributes),
-         module-passes, resolve-builtins, @scalar,
+         module-passes, resolve-builtins, inline-recursion, if-changed(scalar-passes), @scalar,
          control-passes, rotate, cleanup, repeat(2, unroll(size=160), if-changed(scalar-passes)),
          licm, unswitch, if-changed(scalar-passes),
          loop-passes, @loops, loop-idioms, delete-loops, vectorize(checks=6), if-changed(simplify), strength-reduce,
@@ -71,7 +71,8 @@ const PIPELINES: &[[&str; 3]] = &[
     [
         "final-passes",
         "Prepares a function for code generation",
-        "gvn, loads(carried), ranges(extensions), dead-stores, merge-stores, cleanup, sink, widen-loads, sibling-calls",
+        "gvn, loads(carried), ranges(extensions), dead-stores, merge-stores, cleanup,
+         remainders, reassociate, sink, widen-loads, sibling-calls",
     ],
 ];
 

@@ -1,12 +1,15 @@
 //! Replaces calls to the C library with what they are known to compute.
 
 use crate::support::address::{Address, Root};
+use crate::support::fold::float_constant;
 use crate::support::memory::constant_bytes;
 use crate::support::values::*;
 use gantry_plugin::*;
 
 /// The longest string that is read at compile time.
 const LONGEST: u64 = 4096;
+/// The most characters of two strings that are compared without a call.
+const MOST_COMPARED: usize = 3;
 
 pub fn pass() -> Pass {
     Pass::function("library-calls", "Folds and expands calls to the C library", run).parallel()
@@ -37,15 +40,21 @@ fn simplify(f: &mut Function, call: Inst, name: &str) -> Option<Value> {
     let (args, ty) = (Values::from_slice(f.args(call)), f.op(call).ty);
     let types: Vec<Type> = args.iter().map(|&arg| f.ty(arg)).collect();
     match (name, &types[..], ty) {
-        ("strlen", [I64], I64) => string(f, args[0]).map(|text| f.before(call).iconst(ty, text.len() as i64)),
+        ("strlen", [I64], I64) => match string(f, args[0]) {
+            Some(text) => Some(f.before(call).iconst(ty, text.len() as i64)),
+            None => is_only_tested(f, f.result(call)).then(|| character(f, call, args[0], 0, ty)),
+        },
         ("strcpy", [I64, I64], I64) => {
             let size = string(f, args[1]).map(|text| f.before(call).iconst(I64, text.len() as i64 + 1))?;
             f.before(call).intrinsic(Intrinsic::Memcpy, &[args[0], args[1], size], Type::Void);
             Some(args[0])
         }
-        ("strcmp", [I64, I64], I32) => {
-            let order = string(f, args[0])?.cmp(&string(f, args[1])?);
-            Some(f.before(call).iconst(ty, order as i64))
+        ("strcmp", [I64, I64], I32) => compare_strings(f, call, [args[0], args[1]], usize::MAX),
+        ("strncmp", [I64, I64, I64], I32) => {
+            compare_strings(f, call, [args[0], args[1]], f.int_constant(args[2])?.try_into().ok()?)
+        }
+        ("pow", [Type::F64, Type::F64], Type::F64) | ("powf", [Type::F32, Type::F32], Type::F32) => {
+            (float_constant(f, args[1])? == 2.0).then(|| f.before(call).fmul(args[0], args[0]))
         }
         ("memcmp", [I64, I64, I64], I32) => compare_memory(f, call, args[0], args[1], f.int_constant(args[2])?),
         _ => None,
@@ -66,23 +75,57 @@ fn string(f: &Function, pointer: Value) -> Option<Vec<u8>> {
     Some(bytes)
 }
 
+fn character(f: &mut Function, at: Inst, pointer: Value, index: usize, ty: Type) -> Value {
+    let byte = f.before(at).load(Type::I8, MemFlags::NO_TRAP, pointer, index as i32);
+    f.before(at).uextend(ty, byte)
+}
+
+fn compare_strings(f: &mut Function, call: Inst, pointers: [Value; 2], limit: usize) -> Option<Value> {
+    let texts =
+        pointers.map(|pointer| Some(string(f, pointer)?.into_iter().chain([0]).take(limit).collect::<Vec<_>>()));
+    let length = match &texts {
+        [Some(a), Some(b)] => return Some(f.before(call).iconst(Type::I32, a.cmp(b) as i64)),
+        [Some(text), None] | [None, Some(text)] if (1..=MOST_COMPARED).contains(&text.len()) => text.len(),
+        _ => return None,
+    };
+    // A character may be read only if those before it were equal.
+    let (mut block, rest) = (f.block_of(call), f.split_block(call));
+    let order = f.add_param(rest, Type::I32);
+    for index in 0..length {
+        let at = f.terminator(block);
+        let [a, b] = [0, 1].map(|side| match &texts[side] {
+            Some(text) => f.before(at).iconst(Type::I32, text[index].into()),
+            None => character(f, at, pointers[side], index, Type::I32),
+        });
+        let difference = f.before(at).isub(a, b);
+        f.add_edge_arg(f.edge(at, 0), difference);
+        if index + 1 < length {
+            let facts = Facts { position: f.facts(call).position, ..Facts::default() };
+            block = f.add_block_after(block);
+            f.set_cold(block, f.is_cold(rest));
+            f.at_end(block).with_facts(facts).jump(rest, &[]);
+            f.rewrite(at).brif(difference, (rest, &[difference]), (block, &[]));
+        }
+    }
+    Some(order)
+}
+
 fn compare_memory(f: &mut Function, call: Inst, a: Value, b: Value, size: i64) -> Option<Value> {
     let size = usize::try_from(size).ok()?;
     if let Some(order) = bytes(f, a).zip(bytes(f, b)).and_then(|(a, b)| Some(a.get(..size)?.cmp(b.get(..size)?))) {
         return Some(f.before(call).iconst(Type::I32, order as i64));
     }
-    if !(1..=16).contains(&size) || !is_only_tested(f, f.result(call)) {
+    if !(1..=32).contains(&size) || !is_only_tested(f, f.result(call)) {
         return None;
     }
-    // Two loads that may overlap cover any size up to twice theirs.
+    // The last load may overlap the one before it.
     let ty = Type::int(1 << size.min(8).ilog2())?;
-    let mut build = f.before(call);
-    let mut difference = |offset: usize| {
+    let (mut build, step, mut all) = (f.before(call), ty.bytes() as usize, None);
+    for offset in (0..size).step_by(step).map(|offset| offset.min(size - step)) {
         let [a, b] = [a, b].map(|pointer| build.load(ty, MemFlags::NO_TRAP, pointer, offset as i32));
-        build.bxor(a, b)
-    };
-    let (first, rest) = (difference(0), size - ty.bytes() as usize);
-    let all = if rest == 0 { first } else { Some(difference(rest)).map(|second| build.bor(first, second))? };
-    let differs = build.icmp_imm(IntCC::Ne, all, 0);
+        let difference = build.bxor(a, b);
+        all = Some(all.map_or(difference, |all| build.bor(all, difference)));
+    }
+    let differs = build.icmp_imm(IntCC::Ne, all?, 0);
     Some(build.uextend(Type::I32, differs))
 }

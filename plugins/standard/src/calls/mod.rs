@@ -5,6 +5,7 @@ pub mod attributes;
 pub mod constant_globals;
 pub mod dead_symbols;
 pub mod inline;
+pub mod inline_recursion;
 pub mod library;
 pub mod sibling;
 pub mod tail;

@@ -4,5 +4,7 @@ pub mod builtins;
 pub mod dce;
 pub mod gvn;
 pub mod ranges;
+pub mod reassociate;
+pub mod remainders;
 pub mod sccp;
 pub mod simplify;
