@@ -28,6 +28,7 @@ impl Parser<'_, '_> {
         }
         let ty = self.type_of(place).unqualified();
         let value = self.convert_for(Purpose::Assignment, value, ty);
+        self.lint_notes.changes += 1;
         self.node(ExprKind::Assign { place, value }, ty, location)
     }
 
@@ -70,6 +71,7 @@ impl Parser<'_, '_> {
         }
         let result = self.binary(Operator::Arithmetic(op), current, right, at);
         let value = self.convert_for(Purpose::Assignment, result, ty);
+        self.lint_notes.changes += 1;
         self.node(ExprKind::Update { place, operand, value, is_postfix }, ty, at)
     }
 

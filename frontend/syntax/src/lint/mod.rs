@@ -24,6 +24,8 @@ pub(crate) struct LintNotes {
     pub last_sizeof: Option<(ExprId, ExprId)>,
     /// The empty statements that have the `fallthrough` attribute, in order.
     pub fallthroughs: Vec<StmtId>,
+    /// How many assignments, `++` and `--` the current full expression has.
+    pub changes: usize,
     pub unused_typedefs: FxHashSet<Type>,
 }
 
@@ -31,7 +33,6 @@ impl Parser<'_, '_> {
     /// Looks through a body whose statements start at `first_statement`.
     pub(crate) fn lint_function(&mut self, block: StmtId, first_statement: usize) {
         self.check_certain_faults(block);
-        self.check_sequence_points(first_statement);
         self.check_fallthroughs(block, first_statement);
     }
 

@@ -1,9 +1,7 @@
 //! A variable that is changed and also used, with no sequence point between (C17 6.5p2).
 
-use crate::EntityRef;
 use crate::parser::Parser;
 use crate::tree::*;
-use crate::warnings::SEQUENCE_POINT;
 
 /// A larger expression is not searched, which bounds both the time and the recursion.
 const MAX_NODES: usize = 200;
@@ -18,36 +16,29 @@ struct Effects {
 struct Conflict;
 
 impl Parser<'_, '_> {
-    pub(super) fn check_sequence_points(&mut self, first_statement: usize) {
-        if !self.is_enabled(&SEQUENCE_POINT, self.previous_location) {
-            return;
-        }
-        let mut nodes = Vec::new();
-        for statement in (first_statement..self.unit.stmts.len()).map(StmtId::new) {
-            let root = match self.unit[statement].kind {
-                StmtKind::Expr(root) | StmtKind::Return(Some(root)) | StmtKind::If { condition: root, .. } => root,
-                StmtKind::Declare(local) => match self.unit[local].initializer.map(|id| &self.unit[id]) {
-                    Some(&Initializer::Value(root)) => root,
-                    _ => continue,
-                },
-                _ => continue,
-            };
-            if let Some(place) = self.find_unsequenced(root, &mut nodes) {
-                let name = self.quote(self.name_of_place(place));
-                warning!(self, SEQUENCE_POINT, self.location_of(place), "the operation on {name} may be undefined");
-            }
+    /// Ends a full expression. Most have no assignment but their outermost, and need no search.
+    #[inline]
+    pub(crate) fn lint_full_expression(&mut self, root: ExprId) {
+        let changes = std::mem::take(&mut self.lint_notes.changes);
+        if self.has_optional_warnings()
+            && changes > matches!(self.unit[root].kind, ExprKind::Assign { .. } | ExprKind::Update { .. }).into()
+            && self.unevaluated == 0
+            && let Some(place) = self.find_unsequenced(root)
+        {
+            let name = self.quote(self.name_of_place(place));
+            warning!(self, SEQUENCE_POINT, self.location_of(place), "the operation on {name} may be undefined");
         }
     }
 
-    fn find_unsequenced(&self, root: ExprId, nodes: &mut Vec<ExprId>) -> Option<ExprId> {
-        nodes.clear();
+    fn find_unsequenced(&self, root: ExprId) -> Option<ExprId> {
+        let mut nodes = Vec::with_capacity(32);
         nodes.push(root);
         let mut next = 0;
         while let Some(&node) = nodes.get(next) {
             if nodes.len() > MAX_NODES {
                 return None;
             }
-            self.unit.push_operands(node, nodes);
+            self.unit.push_operands(node, &mut nodes);
             next += 1;
         }
         let changed = nodes[1..].iter().filter_map(|&node| match self.unit[node].kind {

@@ -53,6 +53,7 @@ impl Parser<'_, '_> {
         }
         if !self.at(TokenKind::LeftBrace) && !self.types().is_array(ty) || value.is_some() {
             let value = value.map_or_else(|| self.value_expression(), Ok)?;
+            self.lint_full_expression(value);
             let value = self.convert_for(Purpose::Initialization, value, ty);
             self.set_initializer(id, Initializer::Value(value));
             return Ok(());

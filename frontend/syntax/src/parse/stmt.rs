@@ -194,7 +194,7 @@ impl Parser<'_, '_> {
             Keyword::Goto => self.goto_statement()?,
             Keyword::Return => {
                 self.advance();
-                let value = if self.at(TokenKind::Semicolon) { None } else { Some(self.expression()?) };
+                let value = if self.at(TokenKind::Semicolon) { None } else { Some(self.full_expression()?) };
                 self.return_statement(value, location)
             }
             keyword @ (Keyword::Break | Keyword::Continue) => {
@@ -219,9 +219,16 @@ impl Parser<'_, '_> {
     }
 
     #[inline]
+    fn full_expression(&mut self) -> Parse<ExprId> {
+        let expr = self.expression()?;
+        self.lint_full_expression(expr);
+        Ok(expr)
+    }
+
+    #[inline]
     fn expression_statement(&mut self, has_value: bool) -> Parse<Option<ExprId>> {
         let location = self.token.location;
-        let expr = self.expression()?;
+        let expr = self.full_expression()?;
         self.expect(TokenKind::Semicolon)?;
         if has_value {
             while self.eat(TokenKind::Semicolon) {}
@@ -315,7 +322,7 @@ impl Parser<'_, '_> {
     }
 
     fn controlling_expression(&mut self) -> Parse<ExprId> {
-        let expr = self.expression()?;
+        let expr = self.full_expression()?;
         if matches!(self.unit[expr].kind, ExprKind::Assign { .. }) && self.parenthesized != Some(expr) {
             let location = self.location_of(expr);
             warning!(self, PARENTHESES, location, "suggest parentheses around an assignment used as a condition");
@@ -377,7 +384,7 @@ impl Parser<'_, '_> {
     fn switch_statement(&mut self) -> Parse<()> {
         let location = self.advance();
         self.expect(TokenKind::LeftParen)?;
-        let value = self.expression()?;
+        let value = self.full_expression()?;
         self.expect(TokenKind::RightParen)?;
         let value = self.start_switch(value);
         let body = self.secondary_block();
@@ -418,7 +425,7 @@ impl Parser<'_, '_> {
         self.first_clause()?;
         let condition = if self.at(TokenKind::Semicolon) { None } else { Some(self.controlling_expression()?) };
         self.expect(TokenKind::Semicolon)?;
-        let step = if self.at(TokenKind::RightParen) { None } else { Some(self.expression()?) };
+        let step = if self.at(TokenKind::RightParen) { None } else { Some(self.full_expression()?) };
         let step = step.map(|step| self.discarded(step));
         self.expect(TokenKind::RightParen)?;
         let body = self.loop_body(location)?;
