@@ -49,6 +49,13 @@ SEALED static void scale(int *numbers, int count, int by) {
     for (int i = 0; i < count; i++) numbers[i] = (numbers[i] >> by) + ((unsigned)numbers[i] << by >> by);
 }
 
+SEALED static int two_arrays(int length) {
+    volatile int first[length], second[length];
+    second[0] = 2;
+    first[0] = 1;
+    return second[0];
+}
+
 typedef float floats __attribute__((vector_size(16)));
 typedef short shorts __attribute__((vector_size(16)));
 union lanes { floats whole; float parts[4]; unsigned char bytes[16]; long long halves[2]; };
@@ -86,6 +93,8 @@ int main(void) {
     CHECK(!memcmp(n, (int[]){1, 0, 0, 7, 7, 7, 7, 8}, 32));
     scale(n + 1, 8, 2);
     CHECK(n[3] == 8 && n[7] == 10 && n[8] == 0x3fffffc0 - 16);
+
+    CHECK(two_arrays(4) == 2);
 
     CHECK(accumulate(3) == 6246);
     shorts moved = offset((shorts){0, 10});

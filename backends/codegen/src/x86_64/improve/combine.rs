@@ -1,7 +1,7 @@
 //! Folds instructions into those that use their results: copies, constants, addresses and loads.
 
 use super::usage::Usage;
-use crate::x86_64::inst::{Access, Address, Alu, Inst, Op, Operand, Place};
+use crate::x86_64::inst::{Access, Address, Alu, Area, Inst, Op, Operand, Place};
 use crate::x86_64::listing::{BlockId, Listing};
 use crate::x86_64::liveness::flags_before;
 use crate::x86_64::registers::Reg;
@@ -80,7 +80,8 @@ impl Combiner<'_> {
     /// A register's definition, if what that read still has the same value.
     fn available(&self, reg: Reg) -> Option<&Inst> {
         let definition = self.usage.definition(self.listing, reg)?;
-        let mut is_available = true;
+        // The newest allocation is found from the stack pointer, which the next one moves.
+        let mut is_available = definition.address.place != Place::Frame(Area::Dynamic);
         definition.visit(|source, access| {
             let is_unchanged = || self.written_at(reg).is_some_and(|index| self.is_unchanged_since(source, index));
             is_available &= access.writes() || self.usage.is_stable(source) || is_unchanged();
