@@ -43,16 +43,23 @@ fn run(f: &mut Function, module: &Module, limit: usize) {
 /// The calls that inlining brings have higher handles than those that were there.
 fn shallowest_call(f: &Function) -> Option<Inst> {
     let warm = f.blocks().filter(|&block| !f.is_cold(block)).flat_map(|block| f.insts(block));
-    warm.filter(|&inst| f.opcode(inst) == Opcode::Call && f.op(inst).symbol() == Some(f.symbol())).min()
+    warm.filter(|&inst| is_own_call(f, inst)).min()
+}
+
+fn is_own_call(f: &Function, inst: Inst) -> bool {
+    f.opcode(inst) == Opcode::Call && f.op(inst).symbol() == Some(f.symbol())
 }
 
 fn objection(f: &Function, limit: usize) -> Option<&'static str> {
     let insts = || f.blocks().flat_map(|block| f.insts(block));
-    let calls_another = |inst: Inst| is_real_call(f, inst) && f.op(inst).symbol() != Some(f.symbol());
+    let calls_another = |inst: Inst| is_real_call(f, inst) && !is_own_call(f, inst);
+    let (loops, recurses) = (f.loops(), |&block: &Block| f.insts(block).any(|inst| is_own_call(f, inst)));
     if insts().any(|inst| f.opcode(inst) == Opcode::StackAddr) {
         Some("a deep recursion would need much more stack")
     } else if insts().any(calls_another) {
         Some("it calls other functions too")
+    } else if loops.all().any(|id| !loops.blocks(id).iter().any(recurses)) {
+        Some("its time goes to a loop")
     } else {
         let doubled = 2 * insts().map(|inst| cost(f, inst)).sum::<usize>();
         (doubled > limit || !f.blocks().all(|block| can_copy(f, block))).then_some("it is too large")
