@@ -1,7 +1,7 @@
 //! What all the inputs of one command line share: the target, the C library, the pipeline, and each stage's options.
 
 use crate::options::{Language, Level, Options, Stage};
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail};
 use gantry_lower::StackProtector;
 use gantry_passes::Pipeline;
 use gantry_preprocess::{Folder, MacroOption};
@@ -73,14 +73,17 @@ fn target_of_module(options: &Options) -> Option<String> {
 
 fn cpu_features(options: &Options, target: &Target) -> Result<CpuFeatures> {
     let mut features = CpuFeatures::default();
+    let processor = options.processor.as_ref().filter(|name| !target.processor.ignores(&format!("arch={name}")));
+    let mut switches = options.cpu_switches.iter().filter(|switch| !target.processor.ignores(switch));
     if target.baseline_features.is_empty() {
-        let is_plain = options.processor.is_none() && options.cpu_switches.is_empty();
-        ensure!(is_plain, "Gantry has no -march= or CPU feature options for {}", target.triple);
+        if let Some(option) = processor.map(|name| format!("arch={name}")).or_else(|| switches.next().cloned()) {
+            bail!("'-m{option}' is not supported for {}", target.triple);
+        }
         features.iter().try_for_each(|feature| features.apply(&format!("no-{}", feature.name)))?;
-    } else if let Some(processor) = &options.processor {
+    } else if let Some(processor) = processor {
         features = CpuFeatures::of_processor(processor)?;
     }
-    options.cpu_switches.iter().try_for_each(|switch| features.apply(switch))?;
+    switches.try_for_each(|switch| features.apply(switch))?;
     Ok(features)
 }
 

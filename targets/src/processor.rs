@@ -9,6 +9,9 @@ use std::collections::BTreeMap;
 pub struct Processor {
     /// Predefined macros, as `-D` spells them.
     pub macros: Vec<String>,
+    /// What may follow `-m` to no effect, since Gantry's code suits it as it is. A final `*` stands for any text that
+    /// turns no feature off.
+    pub harmless_options: Vec<String>,
     /// Whether every load acquires and every store releases.
     pub orders_memory: bool,
     /// Whether code that is written to memory can run without a flush.
@@ -86,6 +89,14 @@ impl Processor {
             Architecture::Riscv64 => include_str!("../processors/riscv64.toml"),
         };
         toml::from_str(text).expect("a test parses every processor file")
+    }
+
+    /// Whether `-mOPTION` is one of its harmless ones.
+    pub fn ignores(&self, option: &str) -> bool {
+        self.harmless_options.iter().any(|pattern| match pattern.strip_suffix('*') {
+            Some(start) => option.strip_prefix(start).is_some_and(|rest| !rest.contains("+no")),
+            None => pattern == option,
+        })
     }
 
     pub fn convention_named(&self, name: &str) -> Option<Abi> {

@@ -4,7 +4,7 @@ use anyhow::{Context, Result, bail};
 use gantry_lower::StackProtector;
 use gantry_machine::Syntax;
 use gantry_syntax::tree::{TlsModel, Visibility};
-use gantry_targets::{CpuFeatures, Relocation};
+use gantry_targets::{CpuFeatures, Relocation, Target};
 
 pub const SPECS: &[Spec] = &[
     switch("-f[no-]PIC, -f[no-]pic", "Make code for a shared library", |o, on| relocate(o, on, Relocation::Pic)),
@@ -69,7 +69,8 @@ pub const SPECS: &[Spec] = &[
          -m[no-]omit-leaf-frame-pointer, -mieee-fp, -mhard-float, -m80387, -m128bit-long-double, -malign-double, \
          -m[no-]inline-all-stringops, -mpreferred-stack-boundary=4, -mstack-protector-guard=tls, -mindirect-branch=keep, \
          -mfunction-return=keep, -mwin32, -fno-keep-inline-dllexport, -freg-struct-return, -fno-split-stack, \
-         -fno-non-call-exceptions, -ftrivial-auto-var-init=uninitialized, -fzero-call-used-regs=skip, -fstack-check=no",
+         -fno-non-call-exceptions, -ftrivial-auto-var-init=uninitialized, -fzero-call-used-regs=skip, -fstack-check=no, \
+         -mcmodel=medany, -mcmodel=medlow",
         "The default, or tuning",
     ),
     harmless(
@@ -141,7 +142,12 @@ fn set_tls_model(options: &mut Options, name: &str) -> Result<()> {
 }
 
 fn add_cpu_switch(options: &mut Options, switch: &str) -> Result<()> {
-    CpuFeatures::default().apply(switch)?;
+    // The target is not known yet.
+    if let Err(unknown) = CpuFeatures::default().apply(switch)
+        && !Target::all().any(|target| target.processor.ignores(switch))
+    {
+        return Err(unknown.into());
+    }
     options.cpu_switches.push(switch.to_owned());
     Ok(())
 }

@@ -32,7 +32,8 @@ pub const SPECS: &[Spec] = &[
     }),
     harmless(
         "-fmessage-length=<count>, -f[no-]diagnostics-show-option, -f[no-]diagnostics-show-caret, -f[no-]show-column, \
-         -fdiagnostics-plain-output, -fdiagnostics-urls=<when>, -f[no-]caret-diagnostics, -ftrack-macro-expansion=<level>",
+         -fdiagnostics-plain-output, -fdiagnostics-urls=<when>, -f[no-]caret-diagnostics, -ftrack-macro-expansion=<level>, \
+         -ftabstop=<width>, -fdiagnostics-show-location=<when>, -fdiagnostics-format=text",
         "Diagnostics have one layout",
     ),
     refused("-fanalyzer", "Gantry has no static analyzer"),

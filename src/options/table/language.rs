@@ -5,7 +5,7 @@ use gantry_preprocess::{Edition, Standard};
 
 pub const SPECS: &[Spec] = &[
     checked(
-        "-std=<standard>, --std=<standard>",
+        "-std=<standard>, --std=<standard>, --std {standard}",
         "c89, c99, c11, c17, c23, or gnu89 to gnu23; the default is gnu17",
         |o, name| {
             o.language.standard =
@@ -13,7 +13,9 @@ pub const SPECS: &[Spec] = &[
             Ok(())
         },
     ),
-    flag("-ansi", "The same as -std=c89", |o| o.language.standard = Standard { edition: Edition::C89, gnu: false }),
+    flag("-ansi, --ansi", "The same as -std=c89", |o| {
+        o.language.standard = Standard { edition: Edition::C89, gnu: false }
+    }),
     switch("-f[no-]signed-char", "Make char signed", |o, on| o.language.char_is_signed = Some(on)),
     switch("-f[no-]unsigned-char", "Make char unsigned", |o, on| o.language.char_is_signed = Some(!on)),
     switch("-f[no-]short-enums", "Give an enum its smallest type", |o, on| o.language.short_enums = on),
@@ -44,6 +46,9 @@ pub const SPECS: &[Spec] = &[
         o.language.exceptions = on;
     }),
     harmless("-fsigned-bitfields, -fno-unsigned-bitfields, -fno-openmp", "The default"),
+    harmless("-fno-rtti, -f[no-]threadsafe-statics", "They are for C++"),
+    harmless("-f[no-]openmp-simd", "Its pragmas are only hints"),
+    harmless("-fno-strict-volatile-bitfields", "A volatile bit-field is accessed through the bytes that hold it"),
     refused("-funsigned-bitfields, -fno-signed-bitfields", "declare the bit-fields unsigned"),
     refused("-fopenmp, -fopenmp=<library>, -fopenacc", "Gantry has no OpenMP or OpenACC"),
 ];

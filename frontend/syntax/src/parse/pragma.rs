@@ -76,6 +76,8 @@ impl Parser<'_, '_> {
             []
             | ["GCC", "unroll" | "ivdep" | "novector", ..]
             | ["STDC", "FP_CONTRACT" | "CX_LIMITED_RANGE", _]
+            | ["omp", "simd", ..]
+            | ["omp", "declare", "simd", ..]
             | ["region" | "endregion", ..] => {}
             _ => warning!(
                 self,
