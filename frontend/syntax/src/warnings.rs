@@ -72,6 +72,7 @@ pub const TYPE_LIMITS: Warning = Warning::off("type-limits", &["extra"]);
 pub const UNUSED_PARAMETER: Warning = Warning::off("unused-parameter", &["extra"]);
 
 pub const DECLARATION_AFTER_STATEMENT: Warning = Warning::off("declaration-after-statement", &[]);
+pub const DECLARATION_AFTER_STATEMENT_C89: Warning = Warning::off("declaration-after-statement", &["pedantic"]);
 pub const FORMAT_SECURITY: Warning = Warning::off("format-security", &[]);
 pub const LONG_LONG: Warning = Warning::off("long-long", &["pedantic"]);
 pub const MISSING_PROTOTYPES: Warning = Warning::off("missing-prototypes", &[]);
@@ -80,3 +81,4 @@ pub const POINTER_ARITHMETIC: Warning = Warning::off("pointer-arith", &["pedanti
 pub const SHADOW: Warning = Warning::off("shadow", &[]);
 pub const STRICT_PROTOTYPES: Warning = Warning::off("strict-prototypes", &[]);
 pub const VLA: Warning = Warning::off("vla", &[]);
+pub const VLA_C89: Warning = Warning::off("vla", &["pedantic"]);

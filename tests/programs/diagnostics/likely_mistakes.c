@@ -34,6 +34,11 @@ int quiet_uninitialized(int n) {
     return n ? maybe + end[-1] : assigned;
 }
 
+int quiet_folded(void) {
+    int any;
+    return any ? 1 : 1;
+}
+
 int falls(int n) {
     switch (n) {
     case 0: act(); // warning: this statement may fall
@@ -84,6 +89,9 @@ int tests(unsigned u, unsigned char byte, _Bool flag, enum colour colour, char *
 
 int quiet_tests(unsigned u, unsigned char byte, _Bool flag, enum colour colour, struct point *point) {
     int n = IN_RANGE(u) + (u > 0) + (byte == 255) + (flag == 1) + (colour >= RED) + ((int)colour == (int)SQUARE);
+    struct { enum colour small : 4; } bits = {ROUND};
+    bits.small = SQUARE;
+    n += bits.small;
     const int limit = 4;
     n += (u < limit) + !(void *)colour;
     colour = (enum colour)ROUND;

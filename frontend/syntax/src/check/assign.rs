@@ -3,7 +3,7 @@
 use super::Operator;
 use crate::parser::Parser;
 use crate::tree::{BinaryOp, Expr, ExprId, ExprKind};
-use crate::types::{Integer, Qualifiers, Type, TypeKind};
+use crate::types::{BitField, Integer, Qualifiers, Type, TypeKind};
 use crate::warnings::*;
 use gantry_preprocess::Edition;
 use gantry_source::{Location, Name, Warning};
@@ -27,7 +27,7 @@ impl Parser<'_, '_> {
             return self.invalid(location);
         }
         let ty = self.type_of(place).unqualified();
-        let value = self.convert_for(Purpose::Assignment, value, ty);
+        let value = self.convert_for_store(Purpose::Assignment, value, ty, self.bit_field_of_place(place));
         self.lint_notes.changes += 1;
         self.node(ExprKind::Assign { place, value }, ty, location)
     }
@@ -109,6 +109,22 @@ impl Parser<'_, '_> {
             return value;
         }
         self.convert_other_type(purpose, value, to.unqualified())
+    }
+
+    /// To GCC a bit-field is a plain integer, which takes a value of any enumeration without a warning.
+    #[inline]
+    pub(super) fn convert_for_store(
+        &mut self,
+        purpose: Purpose,
+        value: ExprId,
+        to: Type,
+        field: Option<BitField>,
+    ) -> ExprId {
+        let types = self.types();
+        if field.is_some() && matches!(types.kind(to), TypeKind::Enum(_)) && types.is_integer(self.type_of(value)) {
+            return self.convert(value, to);
+        }
+        self.convert_for(purpose, value, to)
     }
 
     fn convert_other_type(&mut self, purpose: Purpose, value: ExprId, to: Type) -> ExprId {

@@ -99,8 +99,11 @@ impl Parser<'_, '_> {
     }
 
     fn variable_length(&mut self, length: ExprId, location: Location) -> ArrayLength {
-        self.since(Edition::C99, location, "variable-length arrays");
-        warning!(self, VLA, location, "a variable-length array is used");
+        if self.edition() >= Edition::C99 {
+            warning!(self, VLA, location, "a variable-length array is used");
+        } else if self.extension_depth == 0 {
+            warning!(self, VLA_C89, location, "ISO C does not allow variable-length arrays before C99");
+        }
         let value = self.convert(length, self.types().size_type);
         let (assignment, place) = self.store_in_temporary(value);
         self.pending_sizes.push(assignment);

@@ -191,7 +191,7 @@ impl Parser<'_, '_> {
             self.check_iso_element(builder, expr);
         }
         let original = self.value(expr);
-        let value = self.convert_for(Purpose::Initialization, original, slot.ty);
+        let value = self.convert_for_store(Purpose::Initialization, original, slot.ty, slot.bit_field);
         if builder.is_constexpr {
             self.check_constexpr_value(original, value, slot.bit_field);
         }

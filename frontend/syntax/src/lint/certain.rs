@@ -70,6 +70,7 @@ impl Parser<'_, '_> {
                 ExprKind::Binary { left, right, .. } if self.may_fold_away(left, right) => {
                     return false;
                 }
+                ExprKind::Conditional { then, otherwise, .. } if self.may_fold_away(then, otherwise) => return false,
                 ExprKind::And(first, _) | ExprKind::Or(first, _) | ExprKind::Conditional { condition: first, .. } => {
                     (waiting, goes_on) = (vec![(first, false)], false);
                 }
@@ -98,7 +99,8 @@ impl Parser<'_, '_> {
             _ => None,
         };
         let is_absorbing = |expr| matches!(self.unit.constant(expr), Some(0 | u128::MAX));
-        (read(left).is_some() && read(left) == read(right)) || is_absorbing(left) || is_absorbing(right)
+        let are_equal = self.unit.constant(left).is_some_and(|bits| self.unit.constant(right) == Some(bits));
+        are_equal || (read(left).is_some() && read(left) == read(right)) || is_absorbing(left) || is_absorbing(right)
     }
 
     fn check_access(&mut self, place: ExprId, is_read: bool, unset: &mut FxHashSet<LocalId>) {

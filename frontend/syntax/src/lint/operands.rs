@@ -92,6 +92,7 @@ impl Parser<'_, '_> {
         let Expr { kind, ty, location } = self.unit[value];
         match kind {
             ExprKind::Constant(_) => self.lint_notes.enumerations.get(&(value, location)).copied(),
+            _ if self.bit_field_of_value(value).is_some() => None,
             _ => matches!(self.types().kind(ty), TypeKind::Enum(_)).then(|| self.types().plain(ty)),
         }
     }

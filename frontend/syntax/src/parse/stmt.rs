@@ -76,9 +76,11 @@ impl Parser<'_, '_> {
             if is_labeled {
                 self.since(Edition::C23, location, "a label before a declaration");
             }
-            if *follows_statement {
-                self.since(Edition::C99, location, "a declaration after a statement");
+            if *follows_statement && self.edition() >= Edition::C99 {
                 warning!(self, DECLARATION_AFTER_STATEMENT, location, "a declaration follows a statement");
+            } else if *follows_statement && self.extension_depth == 0 {
+                let message = "ISO C does not allow a declaration after a statement before C99";
+                warning!(self, DECLARATION_AFTER_STATEMENT_C89, location, "{message}");
             }
             self.declaration()?;
         } else {
