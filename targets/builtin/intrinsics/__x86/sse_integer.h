@@ -127,8 +127,12 @@ __INTRINSIC __BINARY(_mm_packs_epi16, __v8hi, __SIMD(__v16qs, "snarrow", __x, __
 __INTRINSIC __BINARY(_mm_packs_epi32, __v4si, __SIMD(__v8hi, "snarrow", __x, __y))
 __INTRINSIC __BINARY(_mm_packus_epi16, __v8hi, __SIMD(__v16qu, "unarrow", __x, __y))
 
-/* Built from 64-bit shifts, because Cranelift shuffles bytes only with SSSE3. */
+/* Cranelift shuffles bytes only with SSSE3, so a distance that is not constant takes 64-bit shifts. */
 __INTRINSIC __m128i _mm_bslli_si128(__m128i __a, int __bytes) {
+    if (__builtin_constant_p(__bytes)) {
+        __asm__("pslldq %1, %0" : "+x"(__a) : "i"(__bytes & 255));
+        return __a;
+    }
     __m128i __carried = _mm_unpacklo_epi64(_mm_setzero_si128(), __a);
     int __bits = (__bytes & 255) * 8;
     if (__bits >= 64) return _mm_slli_epi64(__carried, __bits - 64);
@@ -136,6 +140,10 @@ __INTRINSIC __m128i _mm_bslli_si128(__m128i __a, int __bytes) {
 }
 
 __INTRINSIC __m128i _mm_bsrli_si128(__m128i __a, int __bytes) {
+    if (__builtin_constant_p(__bytes)) {
+        __asm__("psrldq %1, %0" : "+x"(__a) : "i"(__bytes & 255));
+        return __a;
+    }
     __m128i __carried = _mm_unpackhi_epi64(__a, _mm_setzero_si128());
     int __bits = (__bytes & 255) * 8;
     if (__bits >= 64) return _mm_srli_epi64(__carried, __bits - 64);
@@ -155,24 +163,17 @@ __INTRINSIC int _mm_movemask_epi8(__m128i __a) { return __SIMD(int, "vhigh_bits"
 
 /* The full products of half of the lanes, in the form for which Cranelift picks a widening multiplication. */
 #define __PRODUCTS(Wide, widen, x, y) __SIMD(Wide, "imul", __SIMD(Wide, widen, x), __SIMD(Wide, widen, y))
-#define __HIGH_PRODUCTS(sign) __SIMD(__v8hi, "snarrow", __PRODUCTS(__v4si, sign "widen_low", __x, __y) >> 16, \
-                                     __PRODUCTS(__v4si, sign "widen_high", __x, __y) >> 16)
 #define __EVEN_PRODUCTS(sign) __PRODUCTS(__v2di, sign "widen_low", __builtin_shufflevector(__x, __x, 0, 2, 0, 2), \
                                          __builtin_shufflevector(__y, __y, 0, 2, 0, 2))
 
 __INTRINSIC __BINARY(_mm_mullo_epi16, __v8hu, __x * __y)
-__INTRINSIC __BINARY(_mm_mulhi_epi16, __v8hi, __HIGH_PRODUCTS("s"))
-__INTRINSIC __BINARY(_mm_mulhi_epu16, __v8hi, __HIGH_PRODUCTS("u"))
-__INTRINSIC __BINARY(_mm_mul_epu32, __v4si, __EVEN_PRODUCTS("u"))
+__INTRINSIC __BINARY_ASM(_mm_mulhi_epi16, __m128i, "pmulhw")
+__INTRINSIC __BINARY_ASM(_mm_mulhi_epu16, __m128i, "pmulhuw")
+__INTRINSIC __BINARY_ASM(_mm_mul_epu32, __m128i, "pmuludq")
 __INTRINSIC __BINARY(_mm_madd_epi16, __v8hi, __SIMD(__v4si, "iadd_pairwise", __PRODUCTS(__v4si, "swiden_low", __x, __y),
                                                     __PRODUCTS(__v4si, "swiden_high", __x, __y)))
 
-__INTRINSIC __m128i _mm_sad_epu8(__m128i __a, __m128i __b) {
-    __v8hu __differences = (__v8hu)(_mm_subs_epu8(__a, __b) | _mm_subs_epu8(__b, __a));
-    __v2du __sums = (__v2du)((__differences & 255) + (__differences >> 8));
-    __sums += __sums << 16;
-    return (__m128i)((__sums + (__sums << 32)) >> 48);
-}
+__INTRINSIC __BINARY_ASM(_mm_sad_epu8, __m128i, "psadbw")
 
 enum _mm_hint { _MM_HINT_NTA, _MM_HINT_T2, _MM_HINT_T1, _MM_HINT_T0, _MM_HINT_ET1 = 6, _MM_HINT_ET0 };
 
