@@ -27,6 +27,7 @@ const PASSES: &[fn() -> Pass] = &[
     memory::dead_stores::pass,
     memory::merge_loads::pass,
     memory::merge_stores::pass,
+    memory::pack_stores::pass,
     memory::widen_loads::pass,
     control::simplify_cfg::pass,
     control::thread_jumps::pass,

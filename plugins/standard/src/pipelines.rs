@@ -71,7 +71,7 @@ const PIPELINES: &[[&str; 3]] = &[
     [
         "final-passes",
         "Prepares a function for code generation",
-        "gvn, loads(carried), ranges(extensions), dead-stores, merge-stores, cleanup,
+        "gvn, loads(carried), ranges(extensions), dead-stores, merge-stores, pack-stores, cleanup,
          remainders, reassociate, sink, widen-loads, sibling-calls",
     ],
 ];

@@ -23,7 +23,23 @@ pub fn select(site: &mut Site, condition: Value, a: Value, b: Value) -> Option<V
     if !is_word(site.ty) {
         return None;
     }
-    of_compared_values(site, condition, a, b).or_else(|| by_arithmetic(site, condition, a, b))
+    (of_compared_values(site, condition, a, b))
+        .or_else(|| by_arithmetic(site, condition, a, b))
+        .or_else(|| of_truths(site, condition, a, b))
+}
+
+/// `p ? q : 0` is `p & q` and `p ? 1 : q` is `p | q`, where both are comparisons.
+fn of_truths(site: &mut Site, condition: Value, a: Value, b: Value) -> Option<Value> {
+    let (opcode, other) = match (site.f.int_constant(a), site.f.int_constant(b)) {
+        (None, Some(0)) => (Opcode::Band, a),
+        (Some(1), None) => (Opcode::Bor, b),
+        _ => return None,
+    };
+    let other = unary(site.f, other, Opcode::Uextend).unwrap_or(other);
+    [condition, other].iter().all(|&value| binary(site.f, value, Opcode::Icmp).is_some()).then(|| {
+        let both = site.binary(opcode, condition, other);
+        site.resized(both, Opcode::Uextend)
+    })
 }
 
 /// Minimum, maximum and absolute value.
