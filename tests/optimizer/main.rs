@@ -3,7 +3,7 @@
 mod budgets;
 mod orders;
 
-use gantry_test_support::{LEVELS, Run, gantry, repository};
+use gantry_test_support::{LEVELS, Run, Scratch, gantry, repository};
 use std::collections::BTreeSet;
 use std::fs;
 
@@ -40,5 +40,15 @@ fn each_pass_of_a_level_is_tested_and_documented() {
     assert_eq!(used, tested);
     for pass in used {
         assert!(manual.contains(&format!("| `{pass}` |")), "docs/passes.md does not describe '{pass}'");
+    }
+}
+
+#[test]
+fn unrolling_leaves_a_vector_of_bytes_to_the_vectorizer() {
+    let scratch = Scratch::new();
+    scratch.write("mix.c", "void mix(char *restrict a, char *b) { for (int i = 0; i < 16; i++) a[i] ^= b[i]; }");
+    for level in ["-O2", "-O3"] {
+        let remarks = scratch.gantry().args([level, "-c", "mix.c", "-Rpass=vectorize"]).finish().stderr;
+        assert!(remarks.contains("16 iterations at a time"), "{level}: {remarks}");
     }
 }

@@ -2,33 +2,41 @@
 
 use super::induction::{Counter, Test};
 use super::shape::{Shape, for_each_loop};
+use super::vectorize;
 use crate::support::branches::{keep_only, redirect};
 use crate::support::copies::{Copies, can_copy};
+use crate::support::memory::Memory;
 use crate::support::ssa::Ssa;
 use crate::support::values::*;
 use gantry_plugin::*;
 
 const MOST_ITERATIONS: usize = 16;
+/// A loop that would grow by more is better left to the vectorizer.
+const SMALL_GROWTH: usize = 48;
 
 pub fn pass() -> Pass {
     Pass::with_state("unroll", "Unrolls loops with a small, constant number of iterations", |options| {
         let limit = options.int_option("size").max(0) as usize;
         move |f: &mut Function, _: &Module| {
-            let mut ssa = Ssa::default();
-            count(c"unrolled", for_each_loop(f, |f, shape| unroll(f, &shape, limit, &mut ssa)));
+            let (mut ssa, mut memory) = (Ssa::default(), None);
+            count(c"unrolled", for_each_loop(f, |f, shape| unroll(f, &shape, limit, &mut ssa, &mut memory)));
         }
     })
     .int_option("size", 48, "the most instructions that unrolling may add")
     .parallel()
 }
 
-fn unroll(f: &mut Function, shape: &Shape, limit: usize, ssa: &mut Ssa) -> Option<()> {
+fn unroll(f: &mut Function, shape: &Shape, limit: usize, ssa: &mut Ssa, memory: &mut Option<Memory>) -> Option<()> {
     let (back, exit) = shape.latch(f).filter(|_| shape.is_innermost())?;
     let iterations = Test::of(f, shape)?.constant_count(f, shape, MOST_ITERATIONS)?;
     let growth = (iterations * remaining_cost(f, shape)).saturating_sub(shape.cost(f));
     let has_calls = shape.insts(f).any(|inst| is_real_call(f, inst));
     if growth > if has_calls { 0 } else { limit } || !shape.blocks().iter().all(|&block| can_copy(f, block)) {
         f.missed(shape.place(f), format_args!("unrolling would add {growth} instructions"));
+        return None;
+    }
+    if growth > SMALL_GROWTH && vectorize::is_candidate(f, shape, memory) {
+        f.missed(shape.place(f), "the loop is left to be vectorized");
         return None;
     }
     f.remark(shape.place(f), format_args!("unrolled all {iterations} iterations of a loop"));

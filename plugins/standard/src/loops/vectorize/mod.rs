@@ -47,6 +47,11 @@ fn run(f: &mut Function, most_checks: usize) {
     count(c"vectorized", vectorized);
 }
 
+/// Whether a loop has a form that this pass takes, given any number of tests for overlap.
+pub fn is_candidate(f: &Function, shape: &Shape, memory: &mut Option<Memory>) -> bool {
+    Plan::of(f, shape, memory, usize::MAX).is_ok()
+}
+
 type Outcome<T> = Result<T, &'static str>;
 
 fn lazily<'m>(memory: &'m mut Option<Memory>, f: &Function) -> &'m mut Memory {
