@@ -28,6 +28,7 @@ pub(super) fn expand(editor: &mut Editor, processor: &Processor) -> Result<bool,
         AtomicLoad | AtomicStore | AtomicRmw | AtomicCas if is_wide => {
             return Err(unsupported(editor, "a 128-bit atomic"));
         }
+        AtomicCas if editor.result_type() == types::I32 => clear_upper_half_of_expected(editor),
         _ if has_vector && !processor.has_vectors => lanes::expand(editor),
         FcvtToSint | FcvtToUint => saturate(editor),
         Fcmp => compare_floats(editor),
@@ -49,6 +50,14 @@ pub(super) fn expand(editor: &mut Editor, processor: &Processor) -> Result<bool,
         }
         _ => false,
     })
+}
+
+/// Cranelift's loop for AArch64 compares all 64 bits of the register, and would then store nothing.
+fn clear_upper_half_of_expected(editor: &mut Editor) -> bool {
+    let expected = editor.argument(1);
+    let extended = editor.ins().uextend(types::I64, expected);
+    editor.body.func.dfg.inst_args_mut(editor.inst)[1] = editor.ins().ireduce(types::I32, extended);
+    false
 }
 
 fn unsupported(editor: &Editor, what: &str) -> Fault {
