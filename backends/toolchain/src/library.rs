@@ -132,7 +132,8 @@ impl CLibrary {
     /// The complete library in `folder`, or in one of the places where packages nest it.
     pub(crate) fn inside(target: &Target, folder: &Path, origin: &Origin) -> Option<CLibrary> {
         let roots = target.sysroot.nested_roots.iter().map(|nested| folder.join(nested).components().collect());
-        roots.map(|root: PathBuf| CLibrary::at(target, &root, origin)).find(|library| library.is_complete(target))
+        let roots = roots.filter(|root: &PathBuf| root.is_dir());
+        roots.map(|root| CLibrary::at(target, &root, origin)).find(|library| library.is_complete(target))
     }
 
     fn at(target: &Target, root: &Path, origin: &Origin) -> CLibrary {
