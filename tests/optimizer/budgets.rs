@@ -31,6 +31,17 @@ fn memory_passes_report_a_loop_of_many_stores() {
 }
 
 #[test]
+fn the_alias_analysis_reports_a_long_relay_of_pointers() {
+    let relay = |count| {
+        let declarations = repeated(count + 1, |i| format!("int *v{i} = own;"));
+        let steps = repeated(count, |i| format!("v{i} = v{} + 1;", i + 1));
+        format!("int own[999]; {declarations} while (n--) {{ use(*v0); {steps} v{count} = p; }}")
+    };
+    assert!(exceeds_budget("loads", &relay(20)));
+    assert!(!exceeds_budget("loads", &relay(2)));
+}
+
+#[test]
 fn the_register_allocator_reports_many_values_across_many_blocks() {
     let crowd = |count| {
         repeated(count, |i| format!("int v{i} = p[{i}];"))

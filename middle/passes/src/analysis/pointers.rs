@@ -15,6 +15,8 @@ const MAX_SWEEPS: usize = 8;
 #[derive(Clone)]
 pub struct Pointers {
     pub table: Table<Value, Pointer>,
+    /// The sweeps ran out, so nothing is known of any block parameter.
+    pub exceeds_budget: bool,
     restrict_escapes: bool,
 }
 
@@ -61,7 +63,7 @@ impl Origin {
 
 impl Pointers {
     pub fn new(func: &Func, symbols: &Symbols) -> Pointers {
-        let mut origins = origins(func, symbols);
+        let (mut origins, sweeps) = origins(func, symbols);
         let could_be_private =
             |origin: &Origin| origin.is_identified() && !matches!(origin, Origin::Object(ObjectKind::Symbol, _));
         let escaped =
@@ -85,7 +87,7 @@ impl Pointers {
         }
         let restrict_escapes =
             reenters || escaped.iter().any(|origin| matches!(origin, Origin::Object(ObjectKind::RestrictParameter, _)));
-        Pointers { table, restrict_escapes }
+        Pointers { table, exceeds_budget: sweeps > MAX_SWEEPS, restrict_escapes }
     }
 
     /// 1 plus the number of the `restrict` parameter that an address is based on, or 0 if it is based on none.
@@ -138,7 +140,8 @@ fn constant_offset(func: &Func, inst: Inst, table: &Table<Value, Pointer>) -> Op
     }
 }
 
-fn origins(func: &Func, symbols: &Symbols) -> Table<Value, Origin> {
+/// Also says how many sweeps that took.
+fn origins(func: &Func, symbols: &Symbols) -> (Table<Value, Origin>, usize) {
     let mut origins = Table::filled(func.values.count(), Origin::Unreached);
     let dominators = func.dominators();
     for (index, &param) in dominators.order.first().map_or(&[][..], |&entry| func.params(entry)).iter().enumerate() {
@@ -146,7 +149,8 @@ fn origins(func: &Func, symbols: &Symbols) -> Table<Value, Origin> {
         let kind = if is_restrict { ObjectKind::RestrictParameter } else { ObjectKind::Parameter };
         origins[param] = if func.ty(param) == POINTER { Origin::Object(kind, param.0) } else { Origin::Number };
     }
-    for sweep in 0.. {
+    let mut sweeps = 0;
+    loop {
         let mut is_settled = true;
         for &block in &dominators.order {
             for inst in func.block_insts(block) {
@@ -158,17 +162,17 @@ fn origins(func: &Func, symbols: &Symbols) -> Table<Value, Origin> {
             for edge in func.outgoing(block) {
                 let to = func.edges[edge].to;
                 for (&param, &arg) in func.params(to).iter().zip(func.edge_args(edge)) {
-                    let merged = if sweep < MAX_SWEEPS { origins[param].either(origins[arg]) } else { UNKNOWN };
+                    let merged = if sweeps < MAX_SWEEPS { origins[param].either(origins[arg]) } else { UNKNOWN };
                     let is_visited = dominators.nodes[to].rank <= dominators.nodes[block].rank;
                     is_settled &= std::mem::replace(&mut origins[param], merged) == merged || !is_visited;
                 }
             }
         }
+        sweeps += 1;
         if is_settled {
-            break;
+            return (origins, sweeps);
         }
     }
-    origins
 }
 
 fn origin(func: &Func, inst: Inst, origins: &Table<Value, Origin>, symbols: &Symbols) -> Origin {

@@ -29,7 +29,15 @@ pub extern "C" fn loops(function: *const Function) -> LoopForest {
 }
 
 pub extern "C" fn pointers(function: *const Function) -> List<Pointer> {
-    read("pointers", function, |func, scope| Ok(func.pointers(&scope.symbols()).table.list()))
+    let (table, exceeds_budget) = read("pointers", function, |func, scope| {
+        let pointers = func.pointers(&scope.symbols());
+        Ok((pointers.table.list(), pointers.exceeds_budget))
+    });
+    if exceeds_budget {
+        let message = c"pointers that pass between blocks may point anywhere: following them exceeds the budget";
+        super::reports::remark(RemarkKind::Missed, Position::default(), message.as_ptr());
+    }
+    table
 }
 
 pub extern "C" fn overlap(first: *const Access, second: *const Access) -> Overlap {
