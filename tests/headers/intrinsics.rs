@@ -133,12 +133,16 @@ fn compare(wanted: impl Fn(usize, &Intrinsic) -> bool) {
     let (calls, runs): (String, String) = cases.unzip();
     let harness = data("harness.h");
     scratch.write("calls.c", format!("#include {harness:?}\n{calls}int main(void) {{\n{runs}}}\n"));
-    let results = |command: Command, level| {
-        scratch.inside(command).args([level, "-w", "-fno-strict-aliasing", "calls.c", "-o", "calls", "-lm"]).succeeds();
+    let results = |command: Command, level: &str| {
+        scratch
+            .inside(command)
+            .args(level.split(' '))
+            .args(["-w", "-fno-strict-aliasing", "calls.c", "-o", "calls", "-lm"])
+            .succeeds();
         Platform::Linux.program(scratch.path("calls")).succeeds()
     };
     let expected = results(Platform::Linux.gcc(), "-O0");
-    for level in ["-O0", "-O2"] {
+    for level in ["-O0", "-O2 -masm=intel"] {
         let ours = results(Platform::Linux.gantry(), level);
         assert_eq!(ours.lines().count(), expected.lines().count());
         let (unsupported, ran): (Vec<_>, Vec<_>) =

@@ -139,7 +139,7 @@ __ROUNDING(__m128d, pd, sd)
         __m128i __string_a = (a), __string_b = (b); \
         int __length_a = (a_length), __length_b = (b_length); \
         T __compared; \
-        __asm__(instruction " %5, %2, %1\n\t" finish : constraint(__compared) \
+        __asm__(__ATT instruction " %5, %2, %1\n\t" finish : constraint(__compared) \
                 : "x"(__string_a), "x"(__string_b), "a"(__length_a), "d"(__length_b), "i"((mode) & 255) : clobber); \
         __compared; \
     })

@@ -32,7 +32,7 @@ __ROTATIONS(q, unsigned long long, 64)
 
 #define __BIT_INSTRUCTION(name, T, instruction) __INTRINSIC T name(T __a, T __mask) { \
         T __r; \
-        __asm__(instruction " %2, %1, %0" : "=r"(__r) : "r"(__a), "r"(__mask)); \
+        __asm__(__ATT instruction " %2, %1, %0" : "=r"(__r) : "r"(__a), "r"(__mask)); \
         return __r; \
     }
 
@@ -103,7 +103,7 @@ __INTRINSIC unsigned long long _mulx_u64(unsigned long long __a, unsigned long l
 
 #define __CRC32(bits, letter, Sum, T, suffix) \
     __INTRINSIC Sum _mm_crc32_u##bits(Sum __sum, T __a) { \
-        __asm__("crc32" suffix " %1, %0" : "+r"(__sum) : "r"(__a)); \
+        __asm__(__ATT "crc32" suffix " %1, %0" : "+r"(__sum) : "r"(__a)); \
         return __sum; \
     } \
     __INTRINSIC Sum __crc32##letter(Sum __sum, T __a) { return _mm_crc32_u##bits(__sum, __a); }
@@ -132,7 +132,7 @@ __INTRINSIC long long _xgetbv(unsigned __register) __READ_COUNTER("xgetbv", , "c
 
 #define __RANDOM_STEP(name, bits, T) __INTRINSIC int _##name##bits##_step(T *__value) { \
         unsigned char __is_ready; \
-        __asm__ __volatile__(#name " %0\n\tsetc %1" : "=r"(*__value), "=q"(__is_ready) : : "cc"); \
+        __asm__ __volatile__(__ATT #name " %0\n\tsetc %1" : "=r"(*__value), "=q"(__is_ready) : : "cc"); \
         return __is_ready; \
     }
 
@@ -146,7 +146,7 @@ __RANDOM_STEP(rdseed, 64, unsigned long long)
 __INTRINSIC void __pause(void) { __asm__ __volatile__("pause" : : : "memory"); }
 __INTRINSIC void _m_prefetch(void *__p) { __builtin_prefetch(__p, 0, 3); }
 __INTRINSIC void _m_prefetchw(void *__p) { __builtin_prefetch(__p, 1, 3); }
-__INTRINSIC void _mm_clflushopt(void *__p) { __asm__ __volatile__("clflushopt (%0)" : : "r"(__p) : "memory"); }
-__INTRINSIC void _mm_clwb(void *__p) { __asm__ __volatile__("clwb (%0)" : : "r"(__p) : "memory"); }
+__INTRINSIC void _mm_clflushopt(void *__p) { __asm__ __volatile__(__ATT "clflushopt (%0)" : : "r"(__p) : "memory"); }
+__INTRINSIC void _mm_clwb(void *__p) { __asm__ __volatile__(__ATT "clwb (%0)" : : "r"(__p) : "memory"); }
 
 #endif

@@ -7,6 +7,9 @@
 #ifndef __X86_BASE_H
 #define __X86_BASE_H
 
+/* Starts a template whose text and operands are AT&T's even under -masm=intel. */
+#define __ATT ".att_syntax # throughout\n\t"
+
 #define __VECTOR(bytes) __attribute__((__vector_size__(bytes)))
 
 #define __VECTOR_TYPES(bits, bytes) \
@@ -61,17 +64,17 @@ __LANE_TYPES(16, 8, 4, 2)
 
 /* An instruction that combines its operand into its destination. */
 #define __BINARY_ASM(name, T, instruction) T name(T __a, T __b) { \
-        __asm__(instruction " %1, %0" : "+x"(__a) : "x"(__b)); \
+        __asm__(__ATT instruction " %1, %0" : "+x"(__a) : "x"(__b)); \
         return __a; \
     }
 #define __UNARY_ASM(name, To, From, instruction) To name(From __a) { \
         To __r; \
-        __asm__(instruction " %1, %0" : "=x"(__r) : "x"(__a)); \
+        __asm__(__ATT instruction " %1, %0" : "=x"(__r) : "x"(__a)); \
         return __r; \
     }
 #define __IMMEDIATE_ASM(T, instruction, a, b, immediate) __extension__({ \
         T __asm_a = (a), __asm_b = (b); \
-        __asm__(instruction " %2, %1, %0" : "+x"(__asm_a) : "x"(__asm_b), "i"((immediate) & 255)); \
+        __asm__(__ATT instruction " %2, %1, %0" : "+x"(__asm_a) : "x"(__asm_b), "i"((immediate) & 255)); \
         __asm_a; \
     })
 

@@ -14,7 +14,7 @@ __INTRINSIC __BINARY_ASM(_mm_sha256msg2_epu32, __m128i, "sha256msg2")
 #define _mm_sha1rnds4_epu32(a, b, n) __IMMEDIATE_ASM(__m128i, "sha1rnds4", a, b, n)
 
 __INTRINSIC __m128i _mm_sha256rnds2_epu32(__m128i __a, __m128i __b, __m128i __key) {
-    __asm__("movdqa %2, %%xmm0\n\tsha256rnds2 %%xmm0, %1, %0" : "+x"(__a) : "x"(__b), "x"(__key) : "xmm0");
+    __asm__(__ATT "movdqa %2, %%xmm0\n\tsha256rnds2 %%xmm0, %1, %0" : "+x"(__a) : "x"(__b), "x"(__key) : "xmm0");
     return __a;
 }
 

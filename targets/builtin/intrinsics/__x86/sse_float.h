@@ -114,7 +114,7 @@ __INTRINSIC void _mm_storeh_pd(double *__p, __m128d __a) { _mm_store_sd(__p, _mm
 /* Conversions to integers are assembly, since C gives no result for a value out of range. */
 #define __TO_INTEGER(name, To, From, instruction) __INTRINSIC To name(From __a) { \
         To __r; \
-        __asm__ __volatile__(instruction " %1, %0" : "=r"(__r) : "x"(__a)); \
+        __asm__ __volatile__(__ATT instruction " %1, %0" : "=r"(__r) : "x"(__a)); \
         return __r; \
     }
 
@@ -152,7 +152,7 @@ __INTRINSIC __UNARY_ASM(_mm_cvttpd_epi32, __m128i, __m128d, "cvttpd2dq")
 /* Volatile, because the result depends on the rounding mode. */
 #define __ROUNDED_TO_INTEGERS(name, From, instruction) __INTRINSIC __m128i name(From __a) { \
         __m128i __r; \
-        __asm__ __volatile__(instruction " %1, %0" : "=x"(__r) : "x"(__a)); \
+        __asm__ __volatile__(__ATT instruction " %1, %0" : "=x"(__r) : "x"(__a)); \
         return __r; \
     }
 
@@ -161,11 +161,11 @@ __ROUNDED_TO_INTEGERS(_mm_cvtpd_epi32, __m128d, "cvtpd2dq")
 
 __INTRINSIC unsigned _mm_getcsr(void) {
     unsigned __bits;
-    __asm__ __volatile__("stmxcsr %0" : "=m"(__bits));
+    __asm__ __volatile__(__ATT "stmxcsr %0" : "=m"(__bits));
     return __bits;
 }
 
-__INTRINSIC void _mm_setcsr(unsigned __bits) { __asm__ __volatile__("ldmxcsr %0" : : "m"(__bits)); }
+__INTRINSIC void _mm_setcsr(unsigned __bits) { __asm__ __volatile__(__ATT "ldmxcsr %0" : : "m"(__bits)); }
 
 #define _MM_EXCEPT_INVALID 0x0001
 #define _MM_EXCEPT_DENORM 0x0002

@@ -130,7 +130,7 @@ __INTRINSIC __BINARY(_mm_packus_epi16, __v8hi, __SIMD(__v16qu, "unarrow", __x, _
 /* Cranelift shuffles bytes only with SSSE3, so a distance that is not constant takes 64-bit shifts. */
 __INTRINSIC __m128i _mm_bslli_si128(__m128i __a, int __bytes) {
     if (__builtin_constant_p(__bytes)) {
-        __asm__("pslldq %1, %0" : "+x"(__a) : "i"(__bytes & 255));
+        __asm__(__ATT "pslldq %1, %0" : "+x"(__a) : "i"(__bytes & 255));
         return __a;
     }
     __m128i __carried = _mm_unpacklo_epi64(_mm_setzero_si128(), __a);
@@ -141,7 +141,7 @@ __INTRINSIC __m128i _mm_bslli_si128(__m128i __a, int __bytes) {
 
 __INTRINSIC __m128i _mm_bsrli_si128(__m128i __a, int __bytes) {
     if (__builtin_constant_p(__bytes)) {
-        __asm__("psrldq %1, %0" : "+x"(__a) : "i"(__bytes & 255));
+        __asm__(__ATT "psrldq %1, %0" : "+x"(__a) : "i"(__bytes & 255));
         return __a;
     }
     __m128i __carried = _mm_unpackhi_epi64(__a, _mm_setzero_si128());
@@ -178,7 +178,7 @@ __INTRINSIC __BINARY_ASM(_mm_sad_epu8, __m128i, "psadbw")
 enum _mm_hint { _MM_HINT_NTA, _MM_HINT_T2, _MM_HINT_T1, _MM_HINT_T0, _MM_HINT_ET1 = 6, _MM_HINT_ET0 };
 
 #define _mm_prefetch(address, hint) __builtin_prefetch(address, (hint) >> 2 & 1, (hint) & 3)
-__INTRINSIC void _mm_clflush(const void *__p) { __asm__ __volatile__("clflush (%0)" : : "r"(__p) : "memory"); }
+__INTRINSIC void _mm_clflush(const void *__p) { __asm__ __volatile__(__ATT "clflush (%0)" : : "r"(__p) : "memory"); }
 __INTRINSIC void _mm_lfence(void) { __asm__ __volatile__("lfence" : : : "memory"); }
 __INTRINSIC void _mm_sfence(void) { __asm__ __volatile__("sfence" : : : "memory"); }
 __INTRINSIC void _mm_mfence(void) { __asm__ __volatile__("mfence" : : : "memory"); }

@@ -7,6 +7,9 @@ use gantry_ir::{InlineAsm, Position};
 use iced_x86::Register;
 use std::fmt::Write;
 
+/// How the templates of the intrinsics headers start.
+const ALWAYS_ATT: &str = ".att_syntax # throughout";
+
 /// A statement's text, complete but for the addresses in the frame, which is not yet laid out.
 pub struct Template {
     pub position: Position,
@@ -32,6 +35,7 @@ impl Template {
         is_intel: bool,
         position: Position,
     ) -> Result<Template, String> {
+        let is_intel = is_intel && !asm.template.starts_with(ALWAYS_ATT);
         let template = Template { position, is_intel, text: String::new(), locals: Vec::new() };
         let mut expander = Expander { asm, homes: &assignment.homes, serial, template };
         expander.expand()?;
