@@ -63,6 +63,13 @@ fn pedantic_refuses_commas_that_are_evaluated_and_lines_out_of_range() {
 }
 
 #[test]
+fn variadic_macros_have_a_warning_of_their_own() {
+    let scratch = project("#define F(rest...) rest\n");
+    scratch.gantry().args(["-E", "-pedantic", "-Werror", "main.c"]).fails();
+    scratch.gantry().args(["-E", "-pedantic", "-Werror", "-Wno-variadic-macros", "main.c"]).succeeds();
+}
+
+#[test]
 fn system_headers_are_quiet() {
     let scratch = project("#include <s.h>\n#include \"marked.h\"\n#if FROM_SYSTEM\n#endif\n");
     scratch.write("system/s.h", "#if UNSET\n#endif\n#define FROM_SYSTEM UNSET\n");

@@ -137,7 +137,9 @@ impl Preprocessor<'_> {
                 } else {
                     (None, "a named variadic parameter")
                 };
-                self.note_extension(since, token.location, feature);
+                if self.context.is_enabled(&warnings::VARIADIC_MACROS, token.location) {
+                    self.note_extension(since, token.location, feature);
+                }
                 token = self.lex();
             }
             match token.kind {

@@ -9,3 +9,4 @@ pub const ENDIF_LABELS: Warning = Warning::on("endif-labels", &["pedantic"]);
 pub const MACRO_REDEFINED: Warning = Warning::on("macro-redefined", &["pedantic"]);
 pub const PRAGMAS: Warning = Warning::on("pragmas", &[]);
 pub const UNDEF: Warning = Warning::off("undef", &[]);
+pub const VARIADIC_MACROS: Warning = Warning::off("variadic-macros", &["pedantic"]);

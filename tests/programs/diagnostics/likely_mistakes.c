@@ -108,3 +108,18 @@ int quiet_tests(unsigned u, unsigned char byte, _Bool flag, enum colour colour, 
 }
 
 int main(void) {}
+
+enum quiet_extension { AFTER = GREEN, LATER, LAST = LATER > GREEN ? LATER : GREEN };
+static inline int quiet_unemitted(void) { int never; return never; }
+
+int quiet_idioms(void (*fatal)(int), char *bytes, int n) {
+    unsigned cleared;
+    char *copy;
+    cleared &= 0;
+    memcpy(&copy, bytes, sizeof bytes);
+    switch (n) {
+    case 0: fatal(1);
+    case 1: n += *copy;
+    }
+    return n + cleared;
+}

@@ -70,6 +70,14 @@ impl Parser<'_, '_> {
                 ExprKind::Binary { left, right, .. } if self.may_fold_away(left, right) => {
                     return false;
                 }
+                ExprKind::Update { place, operand, value, .. }
+                    if let ExprKind::Binary { right, .. } = self.unit[self.without_conversions(value)].kind
+                        && self.may_fold_away(place, operand.unwrap_or(right)) =>
+                {
+                    return false;
+                }
+                // As in `(size_t)&p->member - (size_t)p`.
+                ExprKind::AddressOf(place) if matches!(self.unit[place].kind, ExprKind::Member { .. }) => return false,
                 ExprKind::Conditional { then, otherwise, .. } if self.may_fold_away(then, otherwise) => return false,
                 ExprKind::And(first, _) | ExprKind::Or(first, _) | ExprKind::Conditional { condition: first, .. } => {
                     (waiting, goes_on) = (vec![(first, false)], false);
@@ -96,7 +104,7 @@ impl Parser<'_, '_> {
     fn may_fold_away(&self, left: ExprId, right: ExprId) -> bool {
         let read = |expr| match self.unit[self.without_conversions(expr)].kind {
             ExprKind::Load(place) => self.name_of_place(place),
-            _ => None,
+            _ => self.name_of_place(expr),
         };
         let is_absorbing = |expr| matches!(self.unit.constant(expr), Some(0 | u128::MAX));
         let are_equal = self.unit.constant(left).is_some_and(|bits| self.unit.constant(right) == Some(bits));

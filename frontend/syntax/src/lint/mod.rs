@@ -10,7 +10,7 @@ mod operands;
 mod sequence;
 
 use crate::parser::Parser;
-use crate::tree::{ExprId, ExprKind, StmtId};
+use crate::tree::{DeclFlags, ExprId, ExprKind, GlobalId, StmtId};
 use crate::types::Type;
 use gantry_source::{Location, Name};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -31,8 +31,11 @@ pub(crate) struct LintNotes {
 
 impl Parser<'_, '_> {
     /// Looks through a body whose statements start at `first_statement`.
-    pub(crate) fn lint_function(&mut self, block: StmtId, first_statement: usize) {
-        self.check_certain_faults(block);
+    pub(crate) fn lint_function(&mut self, id: GlobalId, block: StmtId, first_statement: usize) {
+        // GCC looks for these only in the functions that it emits.
+        if !self.unit[id].flags.intersects(DeclFlags::INLINE | DeclFlags::MAYBE_UNUSED) {
+            self.check_certain_faults(block);
+        }
         self.check_fallthroughs(block, first_statement);
     }
 

@@ -91,7 +91,9 @@ impl Parser<'_, '_> {
     fn enumeration_of(&self, value: ExprId) -> Option<Type> {
         let Expr { kind, ty, location } = self.unit[value];
         match kind {
-            ExprKind::Constant(_) => self.lint_notes.enumerations.get(&(value, location)).copied(),
+            ExprKind::Constant(_) => {
+                self.lint_notes.enumerations.get(&(value, location)).copied().filter(|&ty| self.types().is_complete(ty))
+            }
             _ if self.bit_field_of_value(value).is_some() => None,
             _ => matches!(self.types().kind(ty), TypeKind::Enum(_)).then(|| self.types().plain(ty)),
         }
@@ -103,6 +105,11 @@ impl Parser<'_, '_> {
             let at = self.location_of(value);
             warning!(self, ENUM_CONVERSION, at, "implicit conversion from {} to {}", self.show(from), self.show(to));
         }
+    }
+
+    fn points_to_pointer(&self, argument: ExprId) -> bool {
+        let pointee = self.types().pointee(self.type_of(self.without_conversions(argument)));
+        pointee.is_some_and(|pointee| self.types().is_pointer(pointee))
     }
 
     /// `memset(p, 0, sizeof p)` and its kin, which are given a pointer's size for that of its object.
@@ -119,6 +126,8 @@ impl Parser<'_, '_> {
                 "memset" | "memcpy" | "memmove" | "memcmp" | "strncpy" | "strncmp" | "strncat"
             )
             && (is_measured(first) || is_measured(second))
+            && !self.points_to_pointer(first)
+            && !self.points_to_pointer(second)
         {
             let (name, at) = (self.quote(name), self.location_of(length));
             warning!(

@@ -67,7 +67,7 @@ impl Parser<'_, '_> {
         }
         self.check_end_of_function(id, block);
         if self.has_optional_warnings() && !self.has_errors {
-            self.lint_function(block, first_statement);
+            self.lint_function(id, block, first_statement);
         }
         Ok(Body {
             parameters,
