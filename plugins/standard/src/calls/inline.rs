@@ -3,7 +3,7 @@
 use crate::support::values::*;
 use gantry_plugin::*;
 
-/// A caller past this many instructions takes only callees that are no larger than the calls.
+/// A caller that would pass this many instructions takes only callees that are no larger than the calls.
 const LARGE_CALLER: usize = 40_000;
 /// A function that is called once moves into its caller unless the two together would exceed this.
 const LARGE_TOGETHER: usize = 6_000;
@@ -140,7 +140,7 @@ impl Inliner {
         if growth == 0 {
             return None;
         }
-        if f.size() > LARGE_CALLER {
+        if f.size() + body.size() > LARGE_CALLER {
             return Some("the caller is too large");
         }
         if f.flags().contains(FunctionFlags::FLATTEN) {
