@@ -95,6 +95,7 @@ fn share_settings(options: &mut Options) -> Result<()> {
     options.passes.emits_ir = options.last_stage == Stage::Clif;
     options.language.optimize = options.level != Level::O0;
     options.codegen.intel_syntax = options.syntax == gantry_machine::Syntax::Intel;
+    options.codegen.freestanding = options.language.freestanding;
     options.codegen.line_marks = options.debug;
     if options.debug {
         let mut folder = env::current_dir().context("cannot find the working folder")?.display().to_string();

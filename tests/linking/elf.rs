@@ -96,6 +96,16 @@ fn a_librarys_function_has_one_address_in_a_fixed_program() {
 }
 
 #[test]
+fn a_freestanding_table_of_functions_stays_read_only() {
+    let project = Project::new(Platform::Linux);
+    project
+        .write("a.c", "void handler(void); void (*const table[])(void) = {handler}; void *f(void) { return handler; }");
+    let assembly = project.gantry("-ffreestanding -fno-pic -S a.c -o -").succeeds();
+    assert_has(&assembly, &[".rodata"]);
+    assert_lacks(&assembly, &[".data.rel.ro", "GOT"]);
+}
+
+#[test]
 fn as_needed_keeps_what_another_library_uses_without_naming() {
     let project = Project::new(Platform::Linux);
     project.write("user.c", "int base(void); int user(void) { return base(); }");
@@ -112,8 +122,8 @@ fn as_needed_keeps_what_another_library_uses_without_naming() {
 fn options_that_libwild_would_misread_are_translated_or_refused() {
     let project = Project::new(Platform::Linux);
     project.write("hello.c", HELLO);
-    assert_has(&project.gantry("-Wl,-t hello.c -Wl,-dn,-dy,-x,--hash-size=31 -zlazy -znow").succeeds(), &["crti.o"]);
-    assert_has(&project.gantry("hello.c -Wl,-z,now,-z,lazy").fails(), &["-fuse-ld=bfd"]);
+    assert_has(&project.gantry("-Wl,-t hello.c -Wl,-dn,-dy,-x,--hash-size=31 -zlazy").succeeds(), &["crti.o"]);
+    assert_has(&project.gantry("-shared -fPIC hello.c -Wl,-z,now,-z,lazy").fails(), &["-fuse-ld=bfd"]);
 }
 
 #[test]

@@ -20,6 +20,8 @@ pub struct Options {
     pub frame_pointers: bool,
     /// Whether a System V leaf function may keep data below the stack pointer.
     pub red_zone: bool,
+    /// `-ffreestanding`: without PIC, no symbol is expected to be in a shared library.
+    pub freestanding: bool,
     pub function_sections: bool,
     pub data_sections: bool,
     /// Check the legalized CLIF with Cranelift's verifier.
@@ -54,6 +56,7 @@ impl Default for Options {
             intel_syntax: false,
             frame_pointers: false,
             red_zone: true,
+            freestanding: false,
             function_sections: false,
             data_sections: false,
             verify: false,

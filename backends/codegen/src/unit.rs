@@ -132,21 +132,23 @@ pub(crate) fn place_symbols(module: &Module, object: &mut Object, options: &Opti
         relocated: object.standard_section(Role::RelocatedReadOnly),
         constants: [4, 8, 16].map(|size| object.standard_section(Role::Constants(size))),
     };
+    for id in module.symbols.ids() {
+        placements.symbols[id].reach = match object.format {
+            Format::Elf => elf_reach(module, id, options),
+            Format::Coff => coff_reach(module, id, object),
+        };
+    }
     for (id, symbol) in module.symbols.iter() {
         let section = match &symbol.kind {
             _ if !is_emitted(module, id) || symbol.linkage == Linkage::Common => None,
             SymbolKind::Function(_) => Some(choose_section(object, id, symbol, Role::Text, options.function_sections)),
             SymbolKind::Data(data) => {
-                let role = data_role(module, object.format, symbol, data);
+                let role = data_role(module, symbol, data, |id| placements.symbols[id].reach);
                 Some(choose_section(object, id, symbol, role, options.data_sections))
             }
             SymbolKind::Alias(_) | SymbolKind::IndirectFunction(_) => None,
         };
-        let reach = match object.format {
-            Format::Elf => elf_reach(module, id),
-            Format::Coff => coff_reach(module, id, object),
-        };
-        placements.symbols[id] = Placement { section, reach };
+        placements.symbols[id].section = section;
     }
     placements
 }
@@ -167,10 +169,9 @@ fn choose_section(object: &mut Object, id: SymbolId, symbol: &Symbol, role: Role
     object.section(if is_one_of { section.one_of(object_symbol(id)) } else { section })
 }
 
-fn data_role(module: &Module, format: Format, symbol: &Symbol, data: &Data) -> Role {
+fn data_role(module: &Module, symbol: &Symbol, data: &Data, reach: impl Fn(SymbolId) -> Reach) -> Role {
     let Some(contents) = &data.initializer else { return Role::Zeros };
-    let is_foreign_function =
-        |id| format == Format::Elf && module.symbols[id].function().is_some() && !is_emitted(module, id);
+    let is_foreign_function = |id| module.symbols[id].function().is_some() && reach(id) == Reach::Table;
     let moves = module.flags.contains(ModuleFlags::POSITION_INDEPENDENT);
     let is_relocated = contents.relocations.iter().any(|pointer| moves || is_foreign_function(pointer.symbol));
     match (data.thread_local, data.flags.contains(DataFlags::READ_ONLY)) {
@@ -200,7 +201,7 @@ fn thread_model(module: &Module, id: SymbolId) -> Option<TlsModel> {
     module.symbols[resolve_alias(module, id)].data()?.thread_local
 }
 
-fn elf_reach(module: &Module, id: SymbolId) -> Reach {
+fn elf_reach(module: &Module, id: SymbolId, options: &Options) -> Reach {
     let symbol = &module.symbols[id];
     let is_shared = module.flags.contains(ModuleFlags::SHARED);
     let is_defined = is_emitted(module, id);
@@ -216,12 +217,12 @@ fn elf_reach(module: &Module, id: SymbolId) -> Reach {
     let is_direct = match module.symbols[resolve_alias(module, id)].kind {
         _ if symbol.linkage == Linkage::Weak && !is_defined => false,
         // Even in a program at a fixed address, only the table has the address that a library's function knows as its own.
-        SymbolKind::Function(_) => is_ours,
+        SymbolKind::Function(_) if !options.freestanding => is_ours,
         _ if !module.flags.contains(ModuleFlags::POSITION_INDEPENDENT) => true,
         SymbolKind::IndirectFunction(_) => false,
         // The linker copies a library's variable into the program.
         SymbolKind::Data(_) => is_ours || !is_shared,
-        SymbolKind::Alias(_) => is_ours,
+        SymbolKind::Function(_) | SymbolKind::Alias(_) => is_ours,
     };
     if is_direct { Reach::Direct } else { Reach::Table }
 }

@@ -37,8 +37,9 @@ pub(crate) fn translate(arguments: &[OsString]) -> Result<Vec<&str>> {
             line.push(OTHER_SPELLINGS.iter().find(|(names, _)| names.contains(&text)).map_or(text, |(_, own)| own));
         }
     }
+    // A program's own references are all resolved by the link, so only a library can tell the difference.
     ensure!(
-        !asks_for_lazy_binding(&line),
+        !(line.contains(&"-shared") && asks_for_lazy_binding(&line)),
         "the built-in linker has no '-z lazy': it binds every symbol when the file is loaded; use -fuse-ld=bfd"
     );
     Ok(line)

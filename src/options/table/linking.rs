@@ -32,7 +32,7 @@ pub const SPECS: &[Spec] = &[
     path("-T <script>", "Use this linker script", |o, script| pass(o, ["-T".into(), script])),
     harmless("-static-libgcc, -shared-libgcc, -static-libstdc++", "Gantry's runtime helpers are always linked in"),
     refused("-B <prefix>", "Gantry runs no other tool; use -fuse-ld=, -L or --sysroot"),
-    refused("-Ttext<address>, -Tdata<address>, -Tbss<address>", "pass it to the linker with -Wl,"),
+    refused("-Ttext=<address>, -Tdata=<address>, -Tbss=<address>", "pass it to the linker with -Wl,"),
 ];
 
 fn pass(options: &mut Options, arguments: impl IntoIterator<Item = impl Into<OsString>>) {
