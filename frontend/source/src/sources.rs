@@ -126,6 +126,8 @@ pub struct Sources {
     expanded_tokens: u32,
     macros: Vec<MacroBody>,
     spellings: Vec<Location>,
+    /// Whether any file has had a `#line` or a line marker, as generated code does.
+    pub has_line_directives: bool,
 }
 
 /// Questions about locations.
@@ -184,12 +186,8 @@ impl Sources {
 
     /// Whether the location is in the file that is being compiled, and no `#line` has said otherwise.
     pub fn is_in_main_file(&self, location: Location) -> bool {
-        self.included_at(location).is_none() && self.is_as_written(self.call_site(location))
-    }
-
-    /// Whether the location is in a file without line marks, whose layout is therefore likely a person's.
-    pub fn is_as_written(&self, location: Location) -> bool {
-        !location.is_in_macro() && self.file_and_offset(location).is_some_and(|(file, _)| file.marks.len() == 1)
+        let file = self.file_and_offset(self.call_site(location));
+        file.is_some_and(|(file, _)| file.included_at == Location::NONE && file.marks.len() == 1)
     }
 
     /// The text from one location to a later one in the same file.
@@ -255,6 +253,7 @@ impl Sources {
 
     /// Says that the line that holds `offset` is line `line` of `path`.
     pub fn mark_line(&mut self, file: FileId, offset: usize, path: PathId, line: u32, is_system: bool) {
+        self.has_line_directives = true;
         let file = &mut self.files[file.0 as usize];
         let line_shift = line.wrapping_sub(file.text.line_at(offset as u32).0);
         file.marks.push(LineMark { offset: offset as u32, path, line_shift, is_system });

@@ -22,7 +22,7 @@ impl Parser<'_, '_> {
     fn seems_guarded(&self, guard: Location, body: Location, next: Location) -> Option<bool> {
         let sources = &self.pp.context.sources;
         let between = sources.text_between(body, next)?;
-        if !sources.is_as_written(guard) {
+        if sources.has_line_directives || guard.is_in_macro() {
             return None;
         }
         // The indentation of a location's line, and whether the location comes right after that.
