@@ -131,7 +131,7 @@ impl Inliner {
         // Within a cycle, a callee may be seen both before and after its own turn.
         let known = self.summaries[site.callee].filter(|summary| summary.edits == body.edits());
         let summary = *self.summaries[site.callee].insert(known.unwrap_or_else(|| Summary::of(body)));
-        let growth = summary.cost.saturating_sub(cost(f, site.call) + 1);
+        let growth = summary.cost.saturating_sub(cost(f, site.call) + copying_cost(f, site.call) + 1);
         if summary.has_alloca
             || (summary.frame > LARGE_FRAME && (own_usage.recursive || summary.frame > 8 * frame.max(LARGE_FRAME)))
         {
@@ -166,6 +166,15 @@ impl Inliner {
         let limit = if site.in_loop { 2 * limit } else { limit };
         (growth > limit + bonus(f, site.call, body).min(2 * limit)).then_some("it is too large")
     }
+}
+
+/// A struct that is passed in memory takes a store for each word, and a load in the callee, which inlining mostly removes.
+fn copying_cost(f: &Function, call: Inst) -> usize {
+    /// A larger one is copied by a loop.
+    const MOST_WORDS: usize = 8;
+    let params = f.op(call).signature().map_or(&[][..], |signature| f.signature(signature).params);
+    let copied = params.iter().filter(|param| param.purpose == Purpose::StructArgument);
+    copied.map(|param| 2 * (param.size as usize / 8).min(MOST_WORDS)).sum()
 }
 
 /// How much of the callee the constant arguments and the addresses of the caller's variables may let go.
