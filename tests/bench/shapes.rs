@@ -37,20 +37,23 @@ pub fn compare_small_jobs() -> Result<()> {
     ];
     println!("Wall time, the median of {SMALL_JOB_RUNS} runs:");
     for (title, mut ours, mut peer) in jobs {
-        let (ours, peer) = (median_seconds(&mut ours)?, median_seconds(&mut peer)?);
+        // They take turns, so that both meet the same swings in the machine's speed.
+        let turn = |_| Ok((wall_seconds(&mut ours)?, wall_seconds(&mut peer)?));
+        let (ours, peer) = (0..SMALL_JOB_RUNS).map(turn).collect::<Result<(Vec<_>, Vec<_>)>>()?;
+        let (ours, peer) = (median(ours), median(peer));
         println!("{:8.3}{:8.1} ms{:8.1} ms  {title}", ours / peer, ours * 1e3, peer * 1e3);
     }
     Ok(())
 }
 
-fn median_seconds(command: &mut Command) -> Result<f64> {
-    let time = |_| {
-        let start = Instant::now();
-        usage_of(command).map(|_| start.elapsed().as_secs_f64())
-    };
-    let mut seconds = (0..SMALL_JOB_RUNS).map(time).collect::<Result<Vec<f64>>>()?;
-    seconds.sort_by(f64::total_cmp);
-    Ok(seconds[SMALL_JOB_RUNS / 2])
+fn wall_seconds(command: &mut Command) -> Result<f64> {
+    let start = Instant::now();
+    usage_of(command).map(|_| start.elapsed().as_secs_f64())
+}
+
+fn median(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values[values.len() / 2]
 }
 
 /// A name, the large size, and the source for a size.
