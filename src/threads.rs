@@ -31,7 +31,7 @@ pub fn run<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T> {
         }
     };
     let give_back = move || drop(tokens.lock().map(|mut held| held.take()));
-    gantry_passes::before_fatal_exit(give_back.clone());
+    gantry_host::before_fatal_exit(give_back.clone());
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES);
     let result = pool.build_global().map(|()| rayon::scope(|_| work()));
     give_back();

@@ -36,14 +36,14 @@ pub fn run(Arguments { mut words }: Arguments) -> Result<ExitCode> {
     }
 
     let modules = inputs.iter().map(|path| read(path).with_context(|| format!("'{}'", path.display())));
-    let mut module = gantry_passes::merge(modules.collect::<Result<_>>()?)?;
+    let mut module = gantry_host::merge(modules.collect::<Result<_>>()?)?;
     if !exports.is_empty() {
         export_only(&mut module, &exports.iter().flat_map(|names| names.split(',')).collect::<Vec<_>>())?;
     }
     let merged = tempfile::Builder::new().suffix(".clif").tempfile().context("cannot make a temporary file")?;
     std::fs::write(&merged, text::write_module(&module)).context("cannot write a temporary file")?;
     let path = merged.path().to_owned();
-    gantry_passes::before_fatal_exit(|| _ = std::fs::remove_file(path));
+    gantry_host::before_fatal_exit(|| _ = std::fs::remove_file(path));
     words.retain(|word| !inputs.contains(&Path::new(word)));
     words.push(merged.path().into());
     driver::run(&words)
@@ -53,7 +53,7 @@ fn read(path: &Path) -> Result<Module> {
     let is_clif = path.extension().is_some_and(|extension| extension == "clif");
     ensure!(is_clif, "only .clif files can be merged; make one with 'gantry -O2 --passes=none --emit=clif'");
     let module = text::read_module(&super::plugin::read_text(path)?)?;
-    gantry_passes::verify(&module)?;
+    gantry_host::verify(&module)?;
     Ok(module)
 }
 

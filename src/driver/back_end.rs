@@ -7,9 +7,9 @@ use crate::internal_error::PLEASE_REPORT;
 use crate::options::{Language, Stage};
 use anyhow::Result;
 use gantry_codegen::{Allocator, Generated, Goal, Location, Options};
+use gantry_host::Record;
 use gantry_ir::Module;
 use gantry_machine::Object;
-use gantry_passes::Record;
 use gantry_targets::Backend;
 use regex_lite::Regex;
 
@@ -60,13 +60,13 @@ fn settings(session: &Session) -> Result<Options> {
     let chosen = session.load_pipeline()?.codegen;
     Ok(Options {
         allocator: match chosen.allocator {
-            gantry_passes::Allocator::SinglePass => Allocator::SinglePass,
-            gantry_passes::Allocator::Backtracking => Allocator::Backtracking,
-            gantry_passes::Allocator::Greedy => Allocator::Greedy,
+            gantry_host::Allocator::SinglePass => Allocator::SinglePass,
+            gantry_host::Allocator::Backtracking => Allocator::Backtracking,
+            gantry_host::Allocator::Greedy => Allocator::Greedy,
         },
         machine_passes: chosen.machine_passes.map(|goal| match goal {
-            gantry_passes::Goal::Speed => Goal::Speed,
-            gantry_passes::Goal::Size => Goal::Size,
+            gantry_host::Goal::Speed => Goal::Speed,
+            gantry_host::Goal::Size => Goal::Size,
         }),
         ..session.options.codegen.clone()
     })

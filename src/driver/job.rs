@@ -5,8 +5,8 @@ use super::{back_end, front_end, names, output, reports};
 use crate::internal_error;
 use crate::options::{Language, Source, Stage};
 use anyhow::{Context, Result, ensure};
+use gantry_host::{Record, Services};
 use gantry_ir::{FunctionFlags, InstFlags, Module};
-use gantry_passes::{Record, Services};
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock};
@@ -131,7 +131,7 @@ impl<'a> Job<'a> {
             .map_err(|error| Reported::at(Some(format!("{name}:{}", error.line)), error.message))?;
         let own = &module.triple;
         ensure!(own == target, "'{name}' is a module for {own}, not {target}: add --target={own}");
-        gantry_passes::verify(&module).map_err(|error| Reported::at(error.location.or(Some(name)), error.message))?;
+        gantry_host::verify(&module).map_err(|error| Reported::at(error.location.or(Some(name)), error.message))?;
         Ok(module)
     }
 

@@ -80,7 +80,7 @@ fn build(session: &Session) -> Result<bool> {
         .transpose()
         .context("cannot make a temporary folder")?;
     if let Some(folder) = objects.as_ref().map(|folder| folder.path().to_owned()) {
-        gantry_passes::before_fatal_exit(|| drop(std::fs::remove_dir_all(folder)));
+        gantry_host::before_fatal_exit(|| drop(std::fs::remove_dir_all(folder)));
     }
     let jobs: Vec<Job> = (options.sources().enumerate())
         .map(|(index, source)| Job::new(session, source, objects.as_ref().map(|folder| (folder.path(), index))))

@@ -3,7 +3,7 @@
 use super::job::{Job, Log};
 use super::names;
 use anyhow::Result;
-use gantry_passes::Record;
+use gantry_host::Record;
 use std::path::{Path, PathBuf};
 
 pub fn write(job: &Job, record: &Record, assembly: &str, log: Log) -> Result<()> {

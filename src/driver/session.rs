@@ -2,8 +2,8 @@
 
 use crate::options::{Language, Level, Options, Stage};
 use anyhow::{Context, Result, bail};
+use gantry_host::Pipeline;
 use gantry_lower::StackProtector;
-use gantry_passes::Pipeline;
 use gantry_preprocess::{Folder, MacroOption};
 use gantry_targets::{CpuFeatures, Target};
 use gantry_toolchain::CLibrary;

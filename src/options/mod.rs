@@ -37,7 +37,7 @@ pub struct Options {
 
     pub level: Level,
     pub plugins: Vec<PathBuf>,
-    pub passes: gantry_passes::Options,
+    pub passes: gantry_host::Options,
     pub reports: Reports,
     pub no_inline: bool,
     pub no_sibling_calls: bool,

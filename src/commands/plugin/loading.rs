@@ -2,7 +2,7 @@
 
 use crate::standard_plugins;
 use anyhow::{Context, Result, bail, ensure};
-use gantry_passes::{Origin, Registry};
+use gantry_host::{Origin, Registry};
 use gantry_targets::Target;
 use gantry_toolchain::cache;
 use std::env::consts::{DLL_EXTENSION, DLL_PREFIX};
