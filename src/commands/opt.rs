@@ -36,7 +36,7 @@ pub fn run(Arguments { mut words }: Arguments) -> Result<ExitCode> {
     }
 
     let modules = inputs.iter().map(|path| read(path).with_context(|| format!("'{}'", path.display())));
-    let mut module = gantry_host::merge(modules.collect::<Result<_>>()?)?;
+    let mut module = gantry_edit::merge(modules.collect::<Result<_>>()?)?;
     if !exports.is_empty() {
         export_only(&mut module, &exports.iter().flat_map(|names| names.split(',')).collect::<Vec<_>>())?;
     }
@@ -53,7 +53,7 @@ fn read(path: &Path) -> Result<Module> {
     let is_clif = path.extension().is_some_and(|extension| extension == "clif");
     ensure!(is_clif, "only .clif files can be merged; make one with 'gantry -O2 --passes=none --emit=clif'");
     let module = text::read_module(&super::plugin::read_text(path)?)?;
-    gantry_host::verify(&module)?;
+    gantry_edit::verify(&module)?;
     Ok(module)
 }
 

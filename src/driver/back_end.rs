@@ -7,9 +7,9 @@ use crate::internal_error::PLEASE_REPORT;
 use crate::options::{Language, Stage};
 use anyhow::Result;
 use gantry_codegen::{Allocator, Generated, Goal, Location, Options};
-use gantry_host::Record;
 use gantry_ir::Module;
 use gantry_machine::Object;
+use gantry_report::Record;
 use gantry_targets::Backend;
 use regex_lite::Regex;
 

@@ -5,8 +5,9 @@ use super::{back_end, front_end, names, output, reports};
 use crate::internal_error;
 use crate::options::{Language, Source, Stage};
 use anyhow::{Context, Result, ensure};
-use gantry_host::{Record, Services};
+use gantry_host::Services;
 use gantry_ir::{FunctionFlags, InstFlags, Module};
+use gantry_report::Record;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock};
@@ -59,7 +60,7 @@ impl<'a> Job<'a> {
 
     /// Whether it succeeded.
     pub fn run(&self, log: Log) -> bool {
-        let record = Record::new(&self.session.options.passes);
+        let record = Record::new(self.session.options.passes.keeps);
         let doing = || format!("compiling '{}'", self.source.name());
         let Err(error) = internal_error::within(doing, || self.run_stages(&record, log)) else { return true };
         log(&error.downcast::<Reported>().unwrap_or_else(|error| Reported::at(None, format!("{error:#}"))).0);
@@ -131,7 +132,7 @@ impl<'a> Job<'a> {
             .map_err(|error| Reported::at(Some(format!("{name}:{}", error.line)), error.message))?;
         let own = &module.triple;
         ensure!(own == target, "'{name}' is a module for {own}, not {target}: add --target={own}");
-        gantry_host::verify(&module).map_err(|error| Reported::at(error.location.or(Some(name)), error.message))?;
+        gantry_edit::verify(&module).map_err(|error| Reported::at(error.location.or(Some(name)), error.message))?;
         Ok(module)
     }
 

@@ -3,7 +3,7 @@
 use super::job::{Job, Log};
 use super::names;
 use anyhow::Result;
-use gantry_host::Record;
+use gantry_report::Record;
 use std::path::{Path, PathBuf};
 
 pub fn write(job: &Job, record: &Record, assembly: &str, log: Log) -> Result<()> {
@@ -12,7 +12,7 @@ pub fn write(job: &Job, record: &Record, assembly: &str, log: Log) -> Result<()>
     if reports.time {
         log(&record.time_report());
     }
-    if options.passes.trace {
+    if options.passes.keeps.trace {
         let named = reports.trace_file.as_deref().map(|file| own_file(job, file));
         let file = named.unwrap_or_else(|| names::auxiliary(job.session, job.source, "json"));
         job.write(&file, record.time_trace().as_bytes())?;

@@ -4,17 +4,20 @@
 //! while the rest stand still and can be read. Waves, and the order in which their results are gathered, depend only on
 //! the module and the pipeline, so the number of threads cannot show.
 
-use crate::analysis::{Cache, CallGraph};
 use crate::boundary::State;
-use crate::function::Func;
-use crate::function::numbers::symbol_id;
 use crate::pipeline::{EGRAPH, Group, PassStep, Pipeline, Stage, Step, for_each_pass};
-use crate::record::{Output, Record, Subject, Watcher};
-use crate::scope::{Rights, Scope, Work};
-use crate::unit::Unit;
-use crate::{Checked, Error, required};
+use crate::scope::{Rights, Scope};
+use crate::watcher::{Subject, Watcher};
+use gantry_edit::analysis::{Cache, CallGraph};
+use gantry_edit::function::Func;
+use gantry_edit::function::numbers::symbol_id;
+use gantry_edit::parallel::largest_first;
+use gantry_edit::unit::Unit;
+use gantry_edit::work::Work;
+use gantry_edit::{Checked, Error, required};
 use gantry_ir as ir;
 use gantry_plugin_abi::Symbol;
+use gantry_report::{Output, Record};
 use rayon::prelude::*;
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
@@ -24,16 +27,6 @@ pub struct Services<'a> {
     pub egraph: &'a (dyn Fn(&mut ir::Body, ir::FunctionFlags) -> Result<(), String> + Sync),
     /// Shows remarks and printed IR, which come in a fixed order and end in a line break.
     pub log: &'a (dyn Fn(&str) + Sync),
-}
-
-/// Checks what Cranelift's verifier cannot know, such as the signatures of intrinsics.
-pub fn verify(module: &ir::Module) -> Result<(), Error> {
-    module.bodies.iter().try_for_each(|(id, body)| {
-        let checked = Func::import(Symbol(id.as_u32()), body).and_then(|func| func.check_types());
-        Ok(checked.map_err(|reason| {
-            format!("the IR of the function '{}' is not valid: {reason}", module.symbols[id].name())
-        })?)
-    })
 }
 
 impl Pipeline {
@@ -356,16 +349,6 @@ impl Manager<'_> {
         }
         Ok(())
     }
-}
-
-/// Works on the items in parallel, starting with the largest so that none of those is left for the end.
-pub fn largest_first<T: Send>(items: &mut [T], size: impl Fn(&T) -> usize, work: impl Fn(&mut T) + Sync) {
-    if let [only] = items {
-        return work(only);
-    }
-    let mut sorted: Vec<&mut T> = items.iter_mut().collect();
-    sorted.sort_by_cached_key(|item| std::cmp::Reverse(size(item)));
-    sorted.into_iter().par_bridge().for_each(&work);
 }
 
 fn verify_after(step: &PassStep, func: &Func, unit: &Unit) -> Checked {

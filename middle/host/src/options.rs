@@ -30,12 +30,7 @@ pub struct Options {
     pub bisect_limit: Option<i64>,
     /// `--opt-bisect-print=`: prints the IR before and after the run with this number.
     pub bisect_print: Option<u64>,
-    /// Keep times, sizes and counters, for `-ftime-report` and `--stats`.
-    pub statistics: bool,
-    /// Keep every run's start and end, for `-ftime-trace`.
-    pub trace: bool,
-    /// Keep each function's text after every change, for `--pass-report`.
-    pub history: bool,
+    pub keeps: gantry_report::Keeps,
 }
 
 /// What a pipeline chooses for code generation.

@@ -2,7 +2,7 @@
 
 use crate::boundary::{self, Callbacks};
 use crate::pipeline::{BUILT_IN_STEPS, LEVELS, OptionValue, is_name};
-use crate::{Checked, Error};
+use gantry_edit::{Checked, Error, require};
 use gantry_plugin_abi::{OptionType, PassFlags};
 use std::fmt::{self, Display};
 use std::path::{Path, PathBuf};

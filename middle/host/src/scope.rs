@@ -3,16 +3,17 @@
 //! A module pass has the unit to itself. Function passes share it, so each collects its changes to the symbols, and
 //! the manager applies those in the order of the functions.
 
-use crate::Checked;
-use crate::analysis::CallGraph;
-use crate::function::Func;
-use crate::function::numbers::symbol_id;
 use crate::pipeline::PassStep;
-use crate::record::Output;
-use crate::symbols::Symbols;
-use crate::unit::Unit;
+use gantry_edit::analysis::CallGraph;
+use gantry_edit::function::Func;
+use gantry_edit::function::numbers::symbol_id;
+use gantry_edit::symbols::Symbols;
+use gantry_edit::unit::Unit;
+use gantry_edit::work::Work;
+use gantry_edit::{Checked, require};
 use gantry_ir as ir;
 use gantry_plugin_abi::*;
+use gantry_report::Output;
 use std::sync::OnceLock;
 
 pub struct Scope<'a, 'm> {
@@ -26,69 +27,6 @@ pub struct Scope<'a, 'm> {
 pub enum Rights<'a, 'm> {
     Function(&'a Unit<'m>, &'a mut Work),
     Module(&'a mut Unit<'m>),
-}
-
-/// One function, out of the unit while passes work on it.
-pub struct Work {
-    pub symbol: Symbol,
-    /// `None` only during an edit.
-    function: Option<Box<Func>>,
-    added: Vec<ir::Symbol>,
-    own: Option<ir::Symbol>,
-}
-
-impl Work {
-    pub fn new(function: Box<Func>) -> Work {
-        Work { symbol: function.view.symbol, function: Some(function), added: Vec::new(), own: None }
-    }
-
-    pub fn function(&self) -> &Func {
-        self.function.as_deref().expect("no edit is under way")
-    }
-
-    pub fn function_mut(&mut self) -> &mut Func {
-        self.function.as_deref_mut().expect("no edit is under way")
-    }
-
-    pub fn symbols<'a>(&'a self, unit: &'a Unit) -> Symbols<'a> {
-        Symbols { added: &self.added, own: self.own.as_ref().map(|own| (self.symbol, own)), ..unit.symbols() }
-    }
-
-    /// A local symbol always is new, and any other is the one of its name if there is one.
-    pub fn add_symbol(&mut self, unit: &Unit, symbol: ir::Symbol) -> Symbol {
-        self.symbols(unit).find(symbol.name()).filter(|_| !symbol.linkage.is_local()).unwrap_or_else(|| {
-            self.added.push(symbol);
-            Symbol::new(self.symbols(unit).count() - 1)
-        })
-    }
-
-    fn own_mut(&mut self, unit: &Unit) -> &mut ir::Symbol {
-        self.own.get_or_insert_with(|| unit.symbol(self.symbol).clone())
-    }
-
-    pub fn add_flags(&mut self, unit: &Unit, flags: ir::FunctionFlags) {
-        if !flags.is_empty()
-            && let Some(info) = self.own_mut(unit).function_mut()
-        {
-            info.flags |= flags;
-        }
-    }
-
-    /// Gives the added symbols their places. `first` is the handle that the first of them has had.
-    pub fn commit_symbols(&mut self, unit: &mut Unit, first: usize) {
-        if !self.added.is_empty() {
-            let places: Vec<Symbol> = self.added.drain(..).map(|symbol| unit.add_symbol(symbol)).collect();
-            self.function_mut()
-                .rename_symbols(|symbol| symbol.index().checked_sub(first).map_or(symbol, |index| places[index]));
-        }
-    }
-
-    pub fn give_back(self, unit: &mut Unit) {
-        if let Some(own) = self.own {
-            unit.module.symbols[symbol_id(self.symbol)] = own;
-        }
-        self.function.into_iter().for_each(|function| unit.put(function));
-    }
 }
 
 impl<'m> Scope<'_, 'm> {

@@ -41,10 +41,12 @@ pub const SPECS: &[Spec] = &[
         Ok(())
     }),
     flag("-ftime-report", "Show the time of each stage and pass", |o| {
-        (o.reports.time, o.passes.statistics) = (true, true)
+        (o.reports.time, o.passes.keeps.statistics) = (true, true)
     }),
-    flag("-ftime-trace", "Write a Chrome trace beside the output", |o| o.passes.trace = true),
-    path("-ftime-trace=<file>", "Write it here", |o, file| (o.reports.trace_file, o.passes.trace) = (Some(file), true)),
+    flag("-ftime-trace", "Write a Chrome trace beside the output", |o| o.passes.keeps.trace = true),
+    path("-ftime-trace=<file>", "Write it here", |o, file| {
+        (o.reports.trace_file, o.passes.keeps.trace) = (Some(file), true)
+    }),
     path("--stats=<file.json>", "Write each pass's counters, time and size", want_statistics),
     path("--pass-report=<file.html>", "Write a page that shows each pass's work", want_page),
     switch("-f[no-]inline", "Inline functions; always_inline ones are inlined anyway", |o, on| o.no_inline = !on),
@@ -97,10 +99,10 @@ fn names(list: &str) -> impl Iterator<Item = String> {
 
 fn want_statistics(options: &mut Options, file: PathBuf) {
     options.reports.statistics_file = Some(file);
-    options.passes.statistics = true;
+    options.passes.keeps.statistics = true;
 }
 
 fn want_page(options: &mut Options, file: PathBuf) {
     options.reports.html_file = Some(file);
-    options.passes.history = true;
+    options.passes.keeps.history = true;
 }

@@ -1,7 +1,7 @@
 //! The host functions that analyse.
 
 use super::{misuse, read, record, serve};
-use crate::analysis;
+use gantry_edit::{analysis, require};
 use gantry_plugin_abi::*;
 use std::cell::RefCell;
 

@@ -1,9 +1,9 @@
 //! Calls that a plugin builds from a callee and arguments alone, made to follow the target's ABI.
 
-use crate::Checked;
-use crate::function::numbers::Code;
-use crate::function::{Func, Operands};
 use crate::scope::Scope;
+use gantry_edit::Checked;
+use gantry_edit::function::numbers::Code;
+use gantry_edit::function::{Func, Operands};
 use gantry_ir as ir;
 use gantry_plugin_abi::*;
 use gantry_targets::Abi;

@@ -1,12 +1,12 @@
 //! The host functions that edit a function. Each checks what it is given, and then trusts it.
 
 use super::{array, calls, edit, intern, read, record, serve, text};
-use crate::Checked;
-use crate::function::numbers::Code;
-use crate::function::{Func, Operands, Types, Values};
-use crate::required::{inline, obstacle};
 use crate::scope::Scope;
-use crate::symbols::check_alignment;
+use gantry_edit::function::numbers::Code;
+use gantry_edit::function::{Func, Operands, Types, Values};
+use gantry_edit::required::{inline, obstacle};
+use gantry_edit::symbols::check_alignment;
+use gantry_edit::{Checked, require};
 use gantry_ir as ir;
 use gantry_plugin_abi::*;
 use std::ffi::c_char;

@@ -1,9 +1,9 @@
 //! Calls into a plugin: loading it, hearing what it registers, and running its passes.
 
 use super::{CONTEXT, Context, array, crash, misuse, record, table, text, within};
-use crate::Checked;
 use crate::registry::{PassOption, PassRegistration, Registration};
 use crate::scope::{Rights, Scope};
+use gantry_edit::{Checked, require};
 use gantry_plugin_abi::*;
 use libloading::Library;
 use std::error::Error;

@@ -15,17 +15,17 @@ mod table;
 
 pub use loading::{Callbacks, State, open};
 
-use crate::Checked;
-use crate::function::Func;
 use crate::registry::Registration;
 use crate::scope::Scope;
+use gantry_edit::function::Func;
+use gantry_edit::strings::{c_string, intern};
+use gantry_edit::{Checked, require};
 use gantry_plugin_abi::Function;
-use rustc_hash::FxHashMap;
 use std::cell::Cell;
-use std::ffi::{CStr, CString, c_char};
+use std::ffi::{CStr, c_char};
 use std::fmt::Display;
 use std::io::Write;
-use std::sync::{LazyLock, Mutex, PoisonError};
+use std::sync::{Mutex, PoisonError};
 
 #[derive(Clone, Copy)]
 enum Context {
@@ -96,20 +96,6 @@ fn array<'a, T>(pointer: *const T, count: usize) -> Checked<&'a [T]> {
 fn text<'a>(pointer: *const c_char) -> std::borrow::Cow<'a, str> {
     // SAFETY: the interface requires a plugin's strings to end in a zero byte and to last for the call.
     if pointer.is_null() { "".into() } else { unsafe { CStr::from_ptr(pointer) }.to_string_lossy() }
-}
-
-fn c_string(text: &str) -> CString {
-    CString::new(text.replace('\0', "\\0")).unwrap_or_default()
-}
-
-/// A string that a plugin may keep.
-pub fn intern(text: &str) -> &'static CStr {
-    static KNOWN: LazyLock<Mutex<FxHashMap<Box<str>, &CStr>>> = LazyLock::new(Mutex::default);
-    let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
-    known
-        .get(text)
-        .copied()
-        .unwrap_or_else(|| *known.entry(text.into()).or_insert(Box::leak(c_string(text).into_boxed_c_str())))
 }
 
 #[cold]

@@ -1,10 +1,10 @@
 //! The host functions for options, remarks, counters and errors.
 
 use super::{c_string, intern, read, serve, stop, text};
-use crate::Checked;
-use crate::function::numbers::Code;
 use crate::pipeline::OptionValue;
 use crate::scope::Scope;
+use gantry_edit::function::numbers::{Code, position_in};
+use gantry_edit::{Checked, require};
 use gantry_plugin_abi::*;
 use std::cell::RefCell;
 use std::ffi::{CString, c_char};
@@ -26,29 +26,30 @@ pub extern "C" fn option_text(name: *const c_char) -> *const c_char {
 }
 
 pub extern "C" fn wants_remark(kind: RemarkKind) -> bool {
-    serve("wants_remark", |scope| Ok(scope.step.shows(kind) || scope.output.keeps_history))
+    serve("wants_remark", |scope| Ok(scope.step.shows(kind) || scope.output.keeps.history))
 }
 
 pub extern "C" fn remark(kind: RemarkKind, position: Position, message: *const c_char) {
     serve("remark", |scope| {
         require!(kind.name().is_some(), "{kind:?} is not a kind of remark");
-        if !scope.step.shows(kind) && !scope.output.keeps_history {
+        if !scope.step.shows(kind) && !scope.output.keeps.history {
             return Ok(());
         }
         let unit = scope.unit();
         let function = scope.own_function();
-        let declared = function.map(|function| crate::function::numbers::position_in(unit.symbol(function).position));
+        let declared = function.map(|function| position_in(unit.symbol(function).position));
         let place = unit.location(position).or_else(|| unit.location(declared?));
         let place =
             place.unwrap_or_else(|| function.map_or("gantry", |function| unit.symbol(function).name()).to_owned());
-        scope.output.remark(scope.step, function, kind, &place, &text(message));
+        let line = gantry_report::remark_line(&scope.step.pass.name, kind, &place, &text(message));
+        scope.output.remark(function, line, scope.step.shows(kind));
         Ok(())
     });
 }
 
 pub extern "C" fn count(name: *const c_char, amount: i64) {
     serve("count", |scope| {
-        if scope.output.keeps_statistics {
+        if scope.output.keeps.statistics {
             scope.output.count(&scope.step.pass.name, &text(name), amount);
         }
         Ok(())

@@ -7,7 +7,8 @@ mod resolve;
 pub use parse::is_name;
 
 use crate::registry::{Pass, PassOption};
-use crate::{Checked, CodegenSettings, Options};
+use crate::{CodegenSettings, Options};
+use gantry_edit::Checked;
 use gantry_plugin_abi::{OptionType, PassFlags, RemarkKind};
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;

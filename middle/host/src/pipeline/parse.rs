@@ -1,6 +1,6 @@
 //! The syntax of pipelines: `item, item(item, key=value), @point`, with `#` comments and quoted values.
 
-use crate::Checked;
+use gantry_edit::{Checked, require};
 
 const MAX_NESTING: usize = 64;
 

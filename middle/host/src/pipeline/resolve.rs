@@ -3,8 +3,9 @@
 use super::parse::{Item, parse};
 use super::{BUILT_IN_STEPS, EGRAPH, OptionValue, PassStep, Pipeline, Step, for_each_pass, stages};
 use crate::registry::{Origin, Pass, Registry};
-use crate::required::REQUIRED_STEPS;
-use crate::{Checked, CodegenSettings, Error, Options, suggestion};
+use crate::{CodegenSettings, Options, suggestion};
+use gantry_edit::required::REQUIRED_STEPS;
+use gantry_edit::{Checked, Error, require};
 use regex_lite::Regex;
 use std::str::FromStr;
 use std::sync::Arc;

@@ -1,15 +1,17 @@
 //! Watches each run of a pass: numbers it for bisection, times it, and prints or keeps the IR around it.
 
-use super::readable::inline_declarations;
-use super::{Output, Record, Snapshot};
-use crate::function::numbers::symbol_id;
-use crate::scope::Work;
-use crate::unit::Unit;
 use crate::{Options, Pipeline};
+use gantry_edit::function::numbers::symbol_id;
+use gantry_edit::unit::Unit;
+use gantry_edit::work::Work;
+use gantry_report::{Output, Record, Snapshot, inline_declarations};
+
 use gantry_ir as ir;
 use gantry_plugin_abi::Symbol;
 use similar::TextDiff;
+use std::collections::BTreeMap;
 use std::sync::atomic::Ordering;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 /// A diff that takes longer to find is given in a coarser form.
@@ -20,7 +22,11 @@ pub struct Watcher<'a> {
     options: &'a Options,
     record: &'a Record,
     log: &'a (dyn Fn(&str) + Sync),
+    texts: Mutex<Texts>,
 }
+
+/// Each function's count of edits and its text, when they were last compared.
+type Texts = BTreeMap<Symbol, (Option<u64>, String)>;
 
 /// What a pass runs on.
 pub enum Subject<'a, 'm> {
@@ -84,24 +90,22 @@ impl<'m> Subject<'_, 'm> {
 
 impl<'a> Watcher<'a> {
     pub fn new(pipeline: &'a Pipeline, record: &'a Record, log: &'a (dyn Fn(&str) + Sync)) -> Watcher<'a> {
-        Watcher { pipeline, options: &pipeline.options, record, log }
+        Watcher { pipeline, options: &pipeline.options, record, log, texts: Mutex::default() }
     }
 
     pub fn output(&self) -> Output {
-        Output {
-            keeps_statistics: self.record.keeps_statistics,
-            keeps_history: self.record.keeps_history,
-            ..Output::default()
-        }
+        self.record.output()
+    }
+
+    fn texts(&self) -> MutexGuard<'_, Texts> {
+        self.texts.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn flush(&self, output: Output) {
         if !output.log.is_empty() {
             (self.log)(&output.log);
         }
-        if self.record.keeps_times() || self.record.keeps_history {
-            self.record.add(output);
-        }
+        self.record.add(output);
     }
 
     pub fn bisects(&self) -> bool {
@@ -109,7 +113,7 @@ impl<'a> Watcher<'a> {
     }
 
     fn follows_changes(&self) -> bool {
-        self.options.print_changed || self.record.keeps_history
+        self.options.print_changed || self.record.keeps.history
     }
 
     pub fn follows_text(&self) -> bool {
@@ -139,13 +143,10 @@ impl<'a> Watcher<'a> {
             ));
         }
         if self.follows_changes() {
-            let mut kept = self.record.kept();
-            kept.files = unit.module.files.values().cloned().collect();
-            kept.source_name = unit.module.source_name.clone();
-            drop(kept);
+            self.record.set_sources(unit.module.source_name.clone(), unit.module.files.values().cloned().collect());
             let mut output = self.output();
             self.note_changes("input", unit, &mut output);
-            self.flush(Output { log: String::new(), ..output });
+            self.record.add(output);
         }
     }
 
@@ -177,16 +178,16 @@ impl<'a> Watcher<'a> {
         if let Subject::Body(..) = subject {
             self.note_renumbering(subject, output);
         }
-        let start = (self.record.keeps_times() || self.follows_changes()).then(|| {
+        let start = (self.record.keeps.times() || self.follows_changes()).then(|| {
             let (size, version) = subject.measure();
-            (self.record.start.elapsed(), size, version)
+            (self.record.elapsed(), size, version)
         });
         Watch { watcher: self, pass, is_singled_out, start }
     }
 
     /// Times work of the host's own.
     pub fn time<T>(&self, name: &str, output: &mut Output, work: impl FnOnce() -> T) -> T {
-        let (start, result) = (self.record.keeps_times().then(|| self.record.start.elapsed()), work());
+        let (start, result) = (self.record.keeps.times().then(|| self.record.elapsed()), work());
         output.runs.extend(start.map(|start| self.record.event(name, start)));
         result
     }
@@ -223,12 +224,11 @@ impl<'a> Watcher<'a> {
                 Subject::Function(..) => Some(subject.measure().1),
                 Subject::Body(..) => None,
             };
-            if version.is_some() && self.record.kept().texts.get(&function).is_some_and(|(known, _)| *known == version)
-            {
+            if version.is_some() && self.texts().get(&function).is_some_and(|(known, _)| *known == version) {
                 continue;
             }
             let text = inline_declarations(&subject.function_text(function));
-            let (_, earlier) = self.record.kept().texts.insert(function, (version, text.clone())).unwrap_or_default();
+            let (_, earlier) = self.texts().insert(function, (version, text.clone())).unwrap_or_default();
             if text == earlier {
                 continue;
             }
@@ -241,7 +241,7 @@ impl<'a> Watcher<'a> {
             }
             let declared = symbol.position.is_known().then(|| (symbol.position.file.as_u32(), symbol.position.line));
             let snapshot = Snapshot { function, name, declared, pass: pass.to_owned(), text };
-            output.snapshots.extend(output.keeps_history.then_some(snapshot));
+            output.snapshots.extend(output.keeps.history.then_some(snapshot));
         }
     }
 }
@@ -257,7 +257,7 @@ impl Watch<'_> {
             let mut run = watcher.record.event(pass, start);
             let (size, version) = subject.measure();
             (run.sizes, run.changed) = ([size_before, size], (size, version) != (size_before, version_before));
-            run.function = subject.name().filter(|_| watcher.record.keeps_trace).map(str::to_owned);
+            run.function = subject.name().filter(|_| watcher.record.keeps.trace).map(str::to_owned);
             output.runs.push(run);
         }
         if self.is_singled_out || names(&watcher.options.print_after, pass) {

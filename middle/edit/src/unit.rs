@@ -1,9 +1,9 @@
 //! A module on its way through the passes.
 
 use crate::Error;
-use crate::boundary::intern;
 use crate::function::numbers::symbol_id;
 use crate::function::{Func, POINTER, Table};
+use crate::strings::intern;
 use crate::symbols::Symbols;
 use gantry_ir as ir;
 use gantry_plugin_abi::{CallConv, Handles, ModuleFlags, Position, Symbol, TargetInfo};

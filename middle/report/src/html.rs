@@ -7,9 +7,9 @@ use similar::{Algorithm, DiffOp, capture_diff_slices_deadline};
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
-const PAGE: &str = include_str!("report/page.html");
-const STYLE: &str = include_str!("report/style.css");
-const SCRIPTS: [&str; 2] = [include_str!("report/graph.js"), include_str!("report/page.js")];
+const PAGE: &str = include_str!("../page/page.html");
+const STYLE: &str = include_str!("../page/style.css");
+const SCRIPTS: [&str; 2] = [include_str!("../page/graph.js"), include_str!("../page/page.js")];
 
 /// A diff that takes longer to find is given in a coarser form.
 const DIFF_TIME: Duration = Duration::from_millis(500);

@@ -1,24 +1,36 @@
-//! What happened to one module, kept for the reports.
+//! What happened to one module, and the reports made of it: remarks, times, statistics and the HTML page.
 
 mod html;
 mod readable;
-mod reports;
-mod watcher;
+mod timing;
 
-pub use watcher::{Subject, Watcher};
+pub use readable::inline_declarations;
 
-use crate::Options;
-use crate::pipeline::PassStep;
 use gantry_plugin_abi::{RemarkKind, Symbol};
 use std::collections::BTreeMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+/// What is kept for the reports.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Keeps {
+    /// Times, sizes and counters, for `-ftime-report` and `--stats`.
+    pub statistics: bool,
+    /// Every run's start and end, for `-ftime-trace`.
+    pub trace: bool,
+    /// Each function's text after every change, for `--pass-report`.
+    pub history: bool,
+}
+
+impl Keeps {
+    pub fn times(self) -> bool {
+        self.statistics || self.trace
+    }
+}
+
 pub struct Record {
+    pub keeps: Keeps,
     start: Instant,
-    keeps_statistics: bool,
-    keeps_trace: bool,
-    keeps_history: bool,
     kept: Mutex<Kept>,
 }
 
@@ -28,8 +40,6 @@ struct Kept {
     /// In the order in which they first ran.
     passes: Vec<Totals>,
     trace: Vec<Event>,
-    /// Each function's count of edits and its text, when they were last compared.
-    texts: BTreeMap<Symbol, (Option<u64>, String)>,
     history: BTreeMap<Symbol, History>,
     source_name: String,
     files: Vec<String>,
@@ -37,15 +47,15 @@ struct Kept {
 
 /// A phase, or one run of a pass.
 #[derive(Clone)]
-struct Event {
+pub struct Event {
     name: String,
-    function: Option<String>,
+    pub function: Option<String>,
     thread: usize,
     start: Duration,
     length: Duration,
-    changed: bool,
-    /// In instructions.
-    sizes: [u64; 2],
+    pub changed: bool,
+    /// In instructions, before and after.
+    pub sizes: [u64; 2],
 }
 
 #[derive(Default)]
@@ -72,35 +82,43 @@ struct History {
 #[derive(Default)]
 pub struct Output {
     pub log: String,
-    pub keeps_statistics: bool,
-    pub keeps_history: bool,
-    runs: Vec<Event>,
+    pub keeps: Keeps,
+    pub runs: Vec<Event>,
     counters: Vec<(String, String, i64)>,
-    snapshots: Vec<Snapshot>,
+    pub snapshots: Vec<Snapshot>,
     remarks: Vec<(Symbol, String)>,
 }
 
-struct Snapshot {
-    function: Symbol,
-    name: String,
-    declared: Option<(u32, u32)>,
-    pass: String,
-    text: String,
+/// A function as a pass left it.
+pub struct Snapshot {
+    pub function: Symbol,
+    pub name: String,
+    /// The file and line of its declaration.
+    pub declared: Option<(u32, u32)>,
+    pub pass: String,
+    pub text: String,
+}
+
+/// A remark as it is printed, with its line break.
+pub fn remark_line(pass: &str, kind: RemarkKind, place: &str, message: &str) -> String {
+    let (severity, option) = match kind {
+        RemarkKind::Passed => ("remark", "-Rpass="),
+        RemarkKind::Missed => ("remark", "-Rpass-missed="),
+        RemarkKind::Analysis => ("remark", "-Rpass-analysis="),
+        _ => ("warning", ""),
+    };
+    format!("{place}: {severity}: {message} [{option}{pass}]\n")
 }
 
 impl Output {
-    pub fn remark(&mut self, step: &PassStep, function: Option<Symbol>, kind: RemarkKind, place: &str, message: &str) {
-        let (severity, option) = match kind {
-            RemarkKind::Passed => ("remark", "-Rpass="),
-            RemarkKind::Missed => ("remark", "-Rpass-missed="),
-            RemarkKind::Analysis => ("remark", "-Rpass-analysis="),
-            _ => ("warning", ""),
-        };
-        let line = format!("{place}: {severity}: {message} [{option}{}]\n", step.pass.name);
-        if step.shows(kind) {
+    /// The page lists a function's remarks whether or not they are printed.
+    pub fn remark(&mut self, function: Option<Symbol>, line: String, is_printed: bool) {
+        if is_printed {
             self.log += &line;
         }
-        self.remarks.extend(function.filter(|_| self.keeps_history).map(|function| (function, line)));
+        if let Some(function) = function.filter(|_| self.keeps.history) {
+            self.remarks.push((function, line));
+        }
     }
 
     pub fn count(&mut self, pass: &str, counter: &str, amount: i64) {
@@ -112,19 +130,28 @@ impl Output {
 }
 
 impl Record {
-    pub fn new(options: &Options) -> Record {
-        Record {
-            start: Instant::now(),
-            keeps_statistics: options.statistics,
-            keeps_trace: options.trace,
-            keeps_history: options.history,
-            kept: Mutex::default(),
-        }
+    pub fn new(keeps: Keeps) -> Record {
+        Record { keeps, start: Instant::now(), kept: Mutex::default() }
+    }
+
+    /// For one job to fill.
+    pub fn output(&self) -> Output {
+        Output { keeps: self.keeps, ..Output::default() }
+    }
+
+    pub fn elapsed(&self) -> Duration {
+        self.start.elapsed()
+    }
+
+    /// Names the module, and the files that its positions number.
+    pub fn set_sources(&self, source_name: String, files: Vec<String>) {
+        let mut kept = self.kept();
+        (kept.source_name, kept.files) = (source_name, files);
     }
 
     /// Times one of the compiler's stages. One may be within another.
     pub fn phase<T>(&self, name: &str, work: impl FnOnce() -> T) -> T {
-        if !self.keeps_times() {
+        if !self.keeps.times() {
             return work();
         }
         let (start, result) = (self.start.elapsed(), work());
@@ -133,12 +160,8 @@ impl Record {
         result
     }
 
-    fn keeps_times(&self) -> bool {
-        self.keeps_statistics || self.keeps_trace
-    }
-
     /// An event that ends now.
-    fn event(&self, name: &str, start: Duration) -> Event {
+    pub fn event(&self, name: &str, start: Duration) -> Event {
         let (thread, length) =
             (rayon::current_thread_index().map_or(0, |index| index + 1), self.start.elapsed() - start);
         Event { name: name.to_owned(), function: None, thread, start, length, changed: false, sizes: [0; 2] }
@@ -148,7 +171,10 @@ impl Record {
         self.kept.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn add(&self, output: Output) {
+    pub fn add(&self, output: Output) {
+        if !self.keeps.times() && !self.keeps.history {
+            return;
+        }
         let mut kept = self.kept();
         for run in output.runs {
             let totals = kept.totals(&run.name);
@@ -156,7 +182,7 @@ impl Record {
             totals.changes += u64::from(run.changed);
             totals.time += run.length;
             totals.sizes = [0, 1].map(|side| totals.sizes[side] + run.sizes[side]);
-            kept.trace.extend(self.keeps_trace.then_some(run));
+            kept.trace.extend(self.keeps.trace.then_some(run));
         }
         for (pass, counter, amount) in output.counters {
             let total = kept.totals(&pass).counters.entry(counter).or_default();
