@@ -2,6 +2,7 @@
 
 mod assembly;
 mod objects;
+mod ports;
 mod pressure;
 mod unwinding;
 

@@ -1,5 +1,6 @@
 //! What is particular to AArch64.
 
+use super::words::{Aim, Step};
 use super::{Processor, variadic};
 use cranelift_codegen::binemit::Reloc;
 use object::elf;
@@ -9,13 +10,18 @@ pub(crate) const AARCH64: Processor = Processor {
     cranelift_features: &[],
     has_vectors: true,
     has_overflow_flags: true,
-    names_rounding_mode: false,
+    has_rounding: true,
+    writes_unsaved_register: None,
+    patch_floats: |_| Ok(()),
     variadics: variadic::Style::SaveAreas,
     frame_pointer: 29,
     return_address: 30,
     first_float_register: 64,
     relocation,
-    skip_table,
+    near_address: NEAR_ADDRESS,
+    initial_exec: INITIAL_EXEC,
+    local_exec: LOCAL_EXEC,
+    call: &[Step::keep(BL, 0)],
     aim_call: |code, distance| code[0] |= distance / 4,
     move_frame: MOVE_FRAME,
 };
@@ -33,13 +39,45 @@ fn relocation(kind: Reloc) -> Option<u32> {
     })
 }
 
-/// `adrp; ldr` becomes `adrp; add`, on the same registers.
-fn skip_table(code: &mut [u32]) -> [u32; 2] {
-    const ADD: u32 = 0x9100_0000;
-    const REGISTERS: u32 = 0x3ff;
-    code[1] = ADD | code[1] & REGISTERS;
-    [elf::R_AARCH64_ADR_PREL_PG_HI21, elf::R_AARCH64_ADD_ABS_LO12_NC]
-}
+// Each with x0 in every register field, and with no offset.
+const ADRP: u32 = 0x9000_0000;
+const LDR: u32 = 0xf940_0000;
+const ADD_IMMEDIATE: u32 = 0x9100_0000;
+const ADD: u32 = 0x8b00_0000;
+const MOVZ_HIGH: u32 = 0xd2a0_0000;
+const MOVK: u32 = 0xf280_0000;
+const READ_THREAD_POINTER: u32 = 0xd53b_d040;
+const BL: u32 = 0x9400_0000;
+const BLR: u32 = 0xd63f_0000;
+const NOP: u32 = 0xd503_201f;
+
+const RD: u32 = 0x1f;
+const RN: u32 = 0x1f << 5;
+const RM: u32 = 0x1f << 16;
+
+const NEAR_ADDRESS: &[Step] = &[
+    Step::keep(ADRP, RD).relocated(elf::R_AARCH64_ADR_PREL_PG_HI21, Aim::Symbol),
+    Step::change(LDR, RD | RN, ADD_IMMEDIATE).relocated(elf::R_AARCH64_ADD_ABS_LO12_NC, Aim::Symbol),
+];
+
+/// The first four words call a descriptor, which leaves the variable's offset in x0.
+const INITIAL_EXEC: &[Step] = &[
+    Step::keep(ADRP, 0).relocated(elf::R_AARCH64_TLSIE_ADR_GOTTPREL_PAGE21, Aim::Symbol),
+    Step::replace(LDR, RD, LDR).relocated(elf::R_AARCH64_TLSIE_LD64_GOTTPREL_LO12_NC, Aim::Symbol),
+    Step::replace(ADD_IMMEDIATE, 0, NOP),
+    Step::replace(BLR, RN, NOP),
+    Step::keep(READ_THREAD_POINTER, RD),
+    Step::keep(ADD, RM),
+];
+
+const LOCAL_EXEC: &[Step] = &[
+    Step::replace(ADRP, 0, MOVZ_HIGH).relocated(elf::R_AARCH64_TLSLE_MOVW_TPREL_G1, Aim::Symbol),
+    Step::replace(LDR, RD, MOVK).relocated(elf::R_AARCH64_TLSLE_MOVW_TPREL_G0_NC, Aim::Symbol),
+    Step::replace(ADD_IMMEDIATE, 0, NOP),
+    Step::replace(BLR, RN, NOP),
+    Step::keep(READ_THREAD_POINTER, RD),
+    Step::keep(ADD, RM),
+];
 
 const MOVE_FRAME: &[u32] = &[
     0x9100_03e2, //        mov   x2, sp

@@ -1,8 +1,9 @@
 //! AArch64 and RISC-V. Cranelift's code is kept as it is, so all that CLIF cannot say is said before it runs, or
 //! patched in without moving an instruction.
 //!
-//! `operations` and `lanes` replace what Cranelift does not lower, `frame` places the locals, `variadic` saves a
-//! variadic function's registers, and `emit` turns the bytes into a fragment. What differs is in a [`Processor`].
+//! `operations` and `lanes` replace what Cranelift does not lower, `frame` places the locals, `variadic` and
+//! `save_area` save registers, and `emit` patches the `words` and makes a fragment of them. What differs is in a
+//! [`Processor`].
 
 mod aarch64;
 mod emit;
@@ -10,8 +11,10 @@ mod frame;
 mod lanes;
 mod operations;
 mod riscv64;
+mod save_area;
 mod variadic;
 mod vectors_as_integers;
+mod words;
 
 pub(crate) use aarch64::AARCH64;
 pub(crate) use riscv64::RISCV64;
@@ -27,14 +30,20 @@ use cranelift_codegen::settings::{self, Configurable, Flags};
 use cranelift_codegen::{CompiledCode, Context, isa};
 use gantry_ir::{Body, FunctionFlags, Position, SymbolId};
 use gantry_machine::Part;
+use save_area::SaveArea;
+use words::{Step, Words};
 
 pub(crate) struct Processor {
     cranelift_triple: &'static str,
     cranelift_features: &'static [&'static str],
     has_vectors: bool,
     has_overflow_flags: bool,
-    /// Whether each floating-point instruction says how it rounds.
-    names_rounding_mode: bool,
+    /// Whether it can round to an integral value and raise no exception.
+    has_rounding: bool,
+    /// Whether a word may write a register that the callee must save, and that Cranelift does not.
+    writes_unsaved_register: Option<fn(u32) -> bool>,
+    /// Makes the floating-point instructions heed the environment as C's operators do.
+    patch_floats: fn(&mut Words) -> Result<(), Fault>,
     variadics: variadic::Style,
     /// DWARF's numbers.
     frame_pointer: u16,
@@ -42,9 +51,13 @@ pub(crate) struct Processor {
     first_float_register: u16,
     /// The ELF type of one of Cranelift's relocations.
     relocation: fn(Reloc) -> Option<u32>,
-    /// Turns two instructions that load an address from the GOT into two that compute it, and gives their types.
-    skip_table: fn(&mut [u32]) -> [u32; 2],
-    /// Points a call at code this many bytes after it.
+    /// Computes an address that Cranelift loads from the GOT.
+    near_address: &'static [Step],
+    /// The two models of thread-local storage that make no call, in the place of the one that Cranelift has.
+    initial_exec: &'static [Step],
+    local_exec: &'static [Step],
+    /// A call whose distance is still zero, and how to point it at code this many bytes after it.
+    call: &'static [Step],
     aim_call: fn(&mut [u32], u32),
     /// `(to, size)`: sets the stack pointer to `to`, touching each page on the way down, and copies the `size` bytes
     /// that were at the old one.
@@ -64,8 +77,14 @@ pub(crate) fn compile(unit: &Unit, processor: &Processor, id: SymbolId, mut body
     let inst = body.insts().next().ok_or_else(|| Fault::internal("the function has no instructions"))?;
     let editor = &mut Editor { body: &mut body, unit, inst };
 
-    let saved_bytes =
-        if flags.contains(FunctionFlags::VARIADIC) { variadic::receive(editor, processor.variadics) } else { 0 };
+    let mut area = SaveArea::default();
+    if flags.contains(FunctionFlags::VARIADIC) {
+        area = variadic::receive(editor, processor.variadics);
+    }
+    // Code that reaches into the caller's stack must know the area's size before the registers are allocated.
+    if processor.writes_unsaved_register.is_some() {
+        area.has_fs1 |= save_area::skip_fs1_in_parameters(editor);
+    }
     rewrite_all(editor, |editor| operations::expand(editor, processor))?;
     if !processor.has_vectors {
         vectors_as_integers::convert(editor);
@@ -73,10 +92,12 @@ pub(crate) fn compile(unit: &Unit, processor: &Processor, id: SymbolId, mut body
     let frame = frame::place_locals(editor, slots, flags);
     // Only the single-pass allocator gives each value a stack slot of its own, still intact at a second return.
     let backtracks = unit.options.allocator != Allocator::SinglePass && !returns_twice;
-    let needs_frame_pointer = frame.is_inspected || unit.options.frame_pointers || !backtracks;
+    let needs_frame_pointer = frame.is_inspected || unit.options.frame_pointers || !backtracks || area.bytes() > 0;
     let code = run_cranelift(&mut body, unit, processor, backtracks, needs_frame_pointer)?;
 
-    let fragment = emit::Emitter::new(unit, processor, &body, &code, saved_bytes).finish(id)?;
+    let words = Words::new(&body, &code);
+    area.has_fs1 |= processor.writes_unsaved_register.is_some_and(|writes| words.all.iter().copied().any(writes));
+    let fragment = emit::Emitter::new(unit, processor, words, &code, area).finish(id)?;
     let description = unit.module.debug.as_ref().map(|_| frame.describe(unit, processor, id, &body, &code));
     Ok(Compiled {
         part: Part::Symbolic(fragment),

@@ -30,6 +30,7 @@ pub(super) fn expand(editor: &mut Editor, processor: &Processor) -> Result<bool,
         }
         AtomicCas if editor.result_type() == types::I32 => clear_upper_half_of_expected(editor),
         _ if has_vector && !processor.has_vectors => lanes::expand(editor),
+        Ceil | Floor | Trunc | Nearest if !processor.has_rounding => legalize::call_math_library(editor),
         FcvtToSint | FcvtToUint => saturate(editor),
         Fcmp => compare_floats(editor),
         Fcopysign | Rotl | Rotr | Clz | Ctz | Cls | Bitrev | Bswap | Umulhi | Smulhi | Popcnt if has_vector => {

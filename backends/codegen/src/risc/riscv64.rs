@@ -1,7 +1,10 @@
 //! What is particular to RISC-V. No instruction is compressed, so each is one word.
 
+use super::words::{Aim, Step, Words};
 use super::{Processor, variadic};
+use crate::error::Fault;
 use cranelift_codegen::binemit::Reloc;
+use cranelift_codegen::ir::Opcode;
 use object::elf;
 
 pub(crate) const RISCV64: Processor = Processor {
@@ -9,23 +12,79 @@ pub(crate) const RISCV64: Processor = Processor {
     cranelift_features: &["has_m", "has_a", "has_f", "has_d", "has_zicsr", "has_zifencei"],
     has_vectors: false,
     has_overflow_flags: false,
-    names_rounding_mode: true,
+    has_rounding: false,
+    writes_unsaved_register: Some(writes_fs1),
+    patch_floats: round_dynamically,
     variadics: variadic::Style::Contiguous,
     frame_pointer: 8,
     return_address: 1,
     first_float_register: 32,
     relocation,
-    skip_table,
+    near_address: NEAR_ADDRESS,
+    initial_exec: INITIAL_EXEC,
+    local_exec: LOCAL_EXEC,
+    call: &[Step::keep(AUIPC_RA, 0), Step::keep(JALR_RA, 0)],
     aim_call,
     move_frame: MOVE_FRAME,
 };
 
 pub(super) const RETURN: u32 = 0x0000_8067;
-pub(super) const DYNAMIC_ROUNDING: u32 = 7 << 12;
+/// `fsd fs1, 0(sp)` and `fld fs1, 0(sp)`.
+pub(super) const SAVE_FS1: u32 = 0x0091_3027;
+pub(super) const RESTORE_FS1: u32 = 0x0001_3487;
+pub(super) const FREE_FRAME_RECORD: u32 = add_to_stack_pointer(16);
+pub(super) const FS1_IN_DWARF: u16 = RISCV64.first_float_register + FS1 as u16;
+
+// Each with zero in its other fields.
 const JUMP: u32 = 0x6f;
+const LUI: u32 = 0x37;
+const AUIPC: u32 = 0x17;
 const ADD_IMMEDIATE: u32 = 0x13;
+const LOAD_DOUBLEWORD: u32 = 0x3003;
+const LOAD_FLOAT: u32 = 0x07;
+const FUSED: [u32; 4] = [0x43, 0x47, 0x4b, 0x4f];
+const FLOAT_OPERATION: u32 = 0x53;
+
+const NOP: u32 = ADD_IMMEDIATE;
+const AUIPC_RA: u32 = 0x0000_0097;
+const JALR_RA: u32 = 0x0000_80e7;
+/// `add a0, a0, tp`
+const ADD_THREAD_POINTER: u32 = 0x0045_0533;
+
+const OPCODE: u32 = 0x7f;
+const RD: u32 = 0x1f << 7;
+const RS1: u32 = 0x1f << 15;
+const DYNAMIC_ROUNDING: u32 = 7 << 12;
+
 const STACK_POINTER: u32 = 2;
 const FIRST_ARGUMENT: u32 = 10;
+const FS1: u32 = 9;
+const TO_A0: u32 = FIRST_ARGUMENT << 7;
+const ON_A0: u32 = FIRST_ARGUMENT << 15 | TO_A0;
+
+const NEAR_ADDRESS: &[Step] = &[
+    Step::keep(AUIPC, RD).relocated(elf::R_RISCV_PCREL_HI20, Aim::Symbol),
+    Step::change(LOAD_DOUBLEWORD, RD | RS1, ADD_IMMEDIATE).relocated(elf::R_RISCV_PCREL_LO12_I, Aim::Start),
+];
+
+/// An epilogue's last two words become `auipc t1; jr t1`.
+pub(super) const FAR_RETURN: &[Step] =
+    &[Step::replace(FREE_FRAME_RECORD, 0, 0x0000_0317), Step::replace(RETURN, 0, 0x0003_0067)];
+
+/// Cranelift's four words call `__tls_get_addr`.
+const INITIAL_EXEC: &[Step] = &[
+    Step::keep(AUIPC | TO_A0, 0).relocated(elf::R_RISCV_TLS_GOT_HI20, Aim::Symbol),
+    Step::replace(ADD_IMMEDIATE | ON_A0, 0, LOAD_DOUBLEWORD | ON_A0).relocated(elf::R_RISCV_PCREL_LO12_I, Aim::Start),
+    Step::replace(AUIPC_RA, 0, ADD_THREAD_POINTER),
+    Step::replace(JALR_RA, 0, NOP),
+];
+
+const LOCAL_EXEC: &[Step] = &[
+    Step::replace(AUIPC | TO_A0, 0, LUI | TO_A0).relocated(elf::R_RISCV_TPREL_HI20, Aim::Symbol),
+    Step::keep(ADD_IMMEDIATE | ON_A0, 0).relocated(elf::R_RISCV_TPREL_LO12_I, Aim::Symbol),
+    Step::replace(AUIPC_RA, 0, ADD_THREAD_POINTER),
+    Step::replace(JALR_RA, 0, NOP),
+];
 
 fn relocation(kind: Reloc) -> Option<u32> {
     Some(match kind {
@@ -37,15 +96,8 @@ fn relocation(kind: Reloc) -> Option<u32> {
     })
 }
 
-/// `auipc; ld` becomes `auipc; addi`, on the same registers.
-fn skip_table(code: &mut [u32]) -> [u32; 2] {
-    const REGISTERS: u32 = 0x1f << 15 | 0x1f << 7;
-    code[1] = ADD_IMMEDIATE | code[1] & REGISTERS;
-    [elf::R_RISCV_PCREL_HI20, elf::R_RISCV_PCREL_LO12_I]
-}
-
 /// `auipc; jalr`. The second adds its 12 bits with their sign.
-fn aim_call(code: &mut [u32], distance: u32) {
+pub(super) fn aim_call(code: &mut [u32], distance: u32) {
     code[0] |= (distance + 0x800) & !0xfff;
     code[1] |= distance << 20;
 }
@@ -65,24 +117,44 @@ pub(super) fn next(word: u32) -> Option<u32> {
     }
 }
 
-pub(super) fn rounds_to_nearest(word: u32) -> bool {
-    const FUSED: [u32; 4] = [0x43, 0x47, 0x4b, 0x4f];
-    const FLOAT_OPERATION: u32 = 0x53;
+/// Cranelift always rounds to nearest, where C follows `fesetround`.
+fn round_dynamically(words: &mut Words) -> Result<(), Fault> {
+    use Opcode::*;
+    let rounding = [Fadd, Fsub, Fmul, Fdiv, Sqrt, Fma, Fdemote, FcvtFromSint, FcvtFromUint];
+    for offset in words.find_in_each(|inst| rounding.contains(&words.opcode(inst)), next, rounds_to_nearest)? {
+        words.at(offset)[0] |= DYNAMIC_ROUNDING;
+    }
+    Ok(())
+}
+
+fn rounds_to_nearest(word: u32) -> bool {
     /// Add, subtract, multiply, divide, change format, square root, and convert from an integer.
     const ROUNDING_FUNCTIONS: [u32; 7] = [0, 1, 2, 3, 8, 11, 26];
-    let opcode = word & 0x7f;
-    let rounds = FUSED.contains(&opcode) || (opcode == FLOAT_OPERATION && ROUNDING_FUNCTIONS.contains(&(word >> 27)));
+    let rounds = match word & OPCODE {
+        FLOAT_OPERATION => ROUNDING_FUNCTIONS.contains(&(word >> 27)),
+        opcode => FUSED.contains(&opcode),
+    };
     rounds && word & DYNAMIC_ROUNDING == 0
 }
 
-pub(super) fn add_to_stack_pointer(bytes: i32) -> u32 {
+/// A constant that looks like such an instruction costs a needless save, and no more.
+fn writes_fs1(word: u32) -> bool {
+    /// Compare, convert to an integer, and move or classify into one.
+    const INTEGER_RESULTS: [u32; 3] = [20, 24, 28];
+    let writes_float = match word & OPCODE {
+        FLOAT_OPERATION => !INTEGER_RESULTS.contains(&(word >> 27)),
+        opcode => opcode == LOAD_FLOAT || FUSED.contains(&opcode),
+    };
+    writes_float && word & RD == FS1 << 7
+}
+
+pub(super) const fn add_to_stack_pointer(bytes: i32) -> u32 {
     (bytes as u32) << 20 | STACK_POINTER << 15 | STACK_POINTER << 7 | ADD_IMMEDIATE
 }
 
-/// `sd`, of this argument register to its place in an area at the stack pointer.
-pub(super) fn save_argument(index: u32) -> u32 {
+/// `sd`, of this argument register to an offset from the stack pointer.
+pub(super) fn save_argument(index: u32, offset: u32) -> u32 {
     const STORE_DOUBLEWORD: u32 = 0x3023;
-    let offset = index * 8;
     (offset >> 5) << 25 | (FIRST_ARGUMENT + index) << 20 | STACK_POINTER << 15 | (offset & 0x1f) << 7 | STORE_DOUBLEWORD
 }
 

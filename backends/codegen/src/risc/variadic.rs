@@ -1,6 +1,7 @@
 //! Receiving the arguments after a variadic function's named ones.
 
 use super::first_inst;
+use super::save_area::{FS1_BYTES, SaveArea};
 use crate::legalize::{Editor, UNALIGNED};
 use cranelift_codegen::ir::{AbiParam, ArgumentPurpose, InstBuilder, Signature, Type, Value, types};
 use gantry_ir::{Callee, Intrinsic};
@@ -48,30 +49,29 @@ impl Named {
     }
 }
 
-/// Expands each `va_start`. Gives the bytes that the function must put below the stack arguments before it starts.
-pub(super) fn receive(editor: &mut Editor, style: Style) -> u32 {
+/// Expands each `va_start`. Gives what the function must put below the stack arguments before it starts.
+pub(super) fn receive(editor: &mut Editor, style: Style) -> SaveArea {
     let is_start = |&inst: &_| editor.body.callee(inst) == Some(Callee::Intrinsic(Intrinsic::VaStart));
     let starts: Vec<_> = editor.body.insts().filter(is_start).collect();
     if starts.is_empty() {
-        return 0;
+        return SaveArea::default();
     }
     let named = Named::new(&editor.body.func.signature, style);
     editor.inst = first_inst(editor.body);
     let frame = editor.ins().get_frame_pointer(types::I64);
-    let (members, saved_bytes) = match style {
+    let (members, area) = match style {
         Style::SaveAreas => {
             let stack = editor.ins().iadd_imm_u(frame, i64::from(FRAME_RECORD_BYTES + named.stack_bytes));
             let [general_top, general_offset] = save_registers(editor, types::I64, named.integers);
             let [vector_top, vector_offset] = save_registers(editor, types::I8X16, named.floats);
-            (vec![stack, general_top, vector_top, general_offset, vector_offset], 0)
-        }
-        // With every register named there is nothing to save, and the stack arguments must stay where they are.
-        Style::Contiguous if named.integers == ARGUMENT_REGISTERS => {
-            (vec![editor.ins().iadd_imm_u(frame, i64::from(FRAME_RECORD_BYTES + named.stack_bytes))], 0)
+            (vec![stack, general_top, vector_top, general_offset, vector_offset], SaveArea::default())
         }
         Style::Contiguous => {
-            let first = editor.ins().iadd_imm_u(frame, i64::from(FRAME_RECORD_BYTES + named.integers * 8));
-            (vec![first], ARGUMENT_REGISTERS * 8)
+            // With every register named there is nothing to save, and the stack arguments must stay where they are.
+            let has_arguments = named.integers < ARGUMENT_REGISTERS;
+            let named_bytes = if has_arguments { named.integers * 8 } else { named.stack_bytes };
+            let first = editor.ins().iadd_imm_u(frame, i64::from(FRAME_RECORD_BYTES + FS1_BYTES + named_bytes));
+            (vec![first], SaveArea { has_arguments, has_fs1: true })
         }
     };
     for start in starts {
@@ -83,7 +83,7 @@ pub(super) fn receive(editor: &mut Editor, style: Style) -> u32 {
         }
         editor.replace(&[]);
     }
-    saved_bytes
+    area
 }
 
 /// Takes the unnamed registers as parameters and stores them. Gives the area's end, and its start's offset from there.
