@@ -14,6 +14,8 @@ pub struct Processor {
     pub harmless_options: Vec<String>,
     /// Whether every load acquires and every store releases.
     pub orders_memory: bool,
+    /// In bytes: the widest object that instructions access atomically.
+    pub max_atomic_size: u64,
     /// Whether code that is written to memory can run without a flush.
     pub has_coherent_caches: bool,
     /// Whether a program can ask for its model and features, as `__builtin_cpu_supports` does.

@@ -8,6 +8,9 @@ use std::path::{Path, PathBuf};
 
 /// Libraries that come with GCC, whose contents Gantry's runtime supplies.
 const GCC_LIBRARIES: &[&str] = &["gcc", "gcc_eh", "gcc_s", "atomic", "ssp", "ssp_nonshared"];
+/// Those of them that a process must have once: the unwinder, and the locks of wide atomics. The system's copy is
+/// taken where there is one.
+const PROCESS_LIBRARIES: &[&str] = &["gcc_s", "atomic"];
 
 pub(crate) struct Job<'a> {
     pub target: &'a Target,
@@ -60,7 +63,7 @@ impl Job<'_> {
             let is_kept = kept.contains(&index);
             line.add_if(is_kept, "--push-state");
             line.add_if(is_kept, "--no-as-needed");
-            self.add_input(&mut line, input);
+            self.add_input(&mut line, input, &request.inputs[..index]);
             line.add_if(is_kept, "--pop-state");
         }
         // After the inputs, so that a folder in `-Wl,-L` is searched before them.
@@ -157,17 +160,29 @@ impl Job<'_> {
         names.iter().map(find).collect()
     }
 
-    fn add_input(&self, line: &mut Line, input: &Input) {
+    fn add_input(&self, line: &mut Line, input: &Input, earlier: &[Input]) {
         match input {
             Input::File(path) | Input::Compiled { object: path, .. } => line.add_file(path),
             Input::Argument(argument) => line.add([argument]),
             Input::Library(name) if self.is_supplied(name) => {
-                // Code that throws, such as Rust's, needs the real unwinder, which systems have only under this name.
-                let unwinder = (name == "gcc_s" && !self.request.is_static).then_some("libgcc_s.so.1");
-                line.add(unwinder.and_then(|file| self.library.find_file(file)));
+                if PROCESS_LIBRARIES.iter().any(|known| name == known) && self.takes_shared_libraries(earlier) {
+                    line.add(self.library.find_file(format!("lib{}.so.1", name.display())));
+                }
             }
             Input::Library(name) => line.add_joined("-l", self.spelling_of(name)),
         }
+    }
+
+    fn takes_shared_libraries(&self, earlier: &[Input]) -> bool {
+        let choice = |input: &Input| match input {
+            Input::Argument(argument) => match argument.to_str()?.trim_start_matches('-') {
+                "Bstatic" | "dn" | "non_shared" | "static" => Some(false),
+                "Bdynamic" | "dy" | "call_shared" => Some(true),
+                _ => None,
+            },
+            _ => None,
+        };
+        !self.request.is_static && earlier.iter().rev().find_map(choice).unwrap_or(true)
     }
 
     /// The C library's names are in lower case, and an external linker looks for a name only as it is written.

@@ -1,6 +1,7 @@
 //! Atomic objects and the `__atomic` builtins.
 //!
-//! An object of 1, 2, 4, 8 or 16 bytes is accessed as an integer. Any other goes through libatomic's functions.
+//! An object whose size the processor's instructions cover is accessed as an integer. Any other goes through
+//! libatomic's functions.
 //! CLIF's atomic instructions are all sequentially consistent, which serves for every weaker order.
 
 use super::Lowering;
@@ -22,7 +23,8 @@ impl Lowering<'_> {
     /// The integer as which an object is accessed, if there is one.
     fn atomic_piece(&self, shape: Shape) -> Option<Piece> {
         let size = shape.size(self.types);
-        (size.is_power_of_two() && size <= 16).then(|| Piece::whole(integer_holding(size)))
+        (size.is_power_of_two() && size <= self.unit.target.processor.max_atomic_size)
+            .then(|| Piece::whole(integer_holding(size)))
     }
 
     /// A value that travels as one piece.
@@ -106,9 +108,36 @@ impl Lowering<'_> {
             AtomicOp::Xor => (AtomicRmwOp::Xor, Opcode::Bxor),
             AtomicOp::Nand => (AtomicRmwOp::Nand, Opcode::Band),
         };
-        let old = self.read_modify_write(atomic, address, operand);
-        let new = self.builder.binary(plain, old, operand);
-        (old, if op == AtomicOp::Nand { self.builder.complement(new) } else { new })
+        let apply = |this: &mut Self, old| {
+            let new = this.builder.binary(plain, old, operand);
+            if op == AtomicOp::Nand { this.builder.complement(new) } else { new }
+        };
+        let shape = Shape::Scalar(Scalar::integer(self.builder.type_of(operand).bits() as u8, false));
+        if self.atomic_piece(shape).is_some() {
+            let old = self.read_modify_write(atomic, address, operand);
+            return (old, apply(self, old));
+        }
+        let (old, new) =
+            self.update_until_unchanged(address, shape, |this, old| Rvalue::Single(apply(this, old.single())));
+        (old.single(), new.single())
+    }
+
+    /// Repeats `update` until no other thread has come between its load and its store. Gives the values before and after.
+    fn update_until_unchanged(
+        &mut self,
+        address: Address,
+        shape: Shape,
+        update: impl FnOnce(&mut Self, Rvalue) -> Rvalue,
+    ) -> (Rvalue, Rvalue) {
+        // The exchange compares padding too, so a first guess that differs there only costs one more round.
+        let guess = self.atomic_load(address, shape);
+        let expected = self.copy_to_temporary(guess, shape);
+        let retry = self.builder.block_here();
+        let old = self.load(expected, shape, Access::default());
+        let new = update(self, old);
+        let succeeded = self.compare_exchange(address, shape, expected, new);
+        self.builder.branch_away_unless(succeeded, retry);
+        (old, new)
     }
 
     pub(super) fn atomic_update(&mut self, place: Place, operand: Rvalue, value: ExprId, is_postfix: bool) -> Rvalue {
@@ -122,15 +151,10 @@ impl Lowering<'_> {
             let (old, new) = self.atomic_arithmetic(op, address, right);
             return Rvalue::Single(if is_postfix { old } else { new });
         }
-        // The exchange compares padding too, so a first guess that differs there only costs one more round.
-        let guess = self.atomic_load(address, shape);
-        let expected = self.copy_to_temporary(guess, shape);
-        let retry = self.builder.block_here();
-        let old = self.load(expected, shape, Access::default());
-        self.update = (old, operand);
-        let new = self.value(value);
-        let succeeded = self.compare_exchange(address, shape, expected, new);
-        self.builder.branch_away_unless(succeeded, retry);
+        let (old, new) = self.update_until_unchanged(address, shape, |this, old| {
+            this.update = (old, operand);
+            this.value(value)
+        });
         if is_postfix { old } else { new }
     }
 

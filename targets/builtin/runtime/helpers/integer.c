@@ -22,11 +22,6 @@ ti __ashlti3(u128 value, int count) { return value << count; }
 ti __ashrti3(ti value, int count) { return value >> count; }
 ti __lshrti3(u128 value, int count) { return value >> count; }
 
-#ifdef __x86_64__
-/* Instruction fetch sees every store. */
-void __clear_cache(void *start, void *end) {}
-#endif
-
 /* The arithmetic of -ftrapv. */
 #define CHECKED(operation, type)                                                                                       \
     type __##operation##v##type##3(type left, type right) {                                                            \
