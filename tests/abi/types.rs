@@ -12,6 +12,18 @@ pub struct CType {
     pub is_small_vector: bool,
 }
 
+/// Which types a program has.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Family {
+    /// All that GCC 12 has.
+    Gnu,
+    /// `_BitInt`, which only Clang has, among plain types and structs on which Clang agrees with GCC.
+    C23,
+}
+
+/// Members that take no room.
+const EMPTY_MEMBERS: [&str; 5] =
+    ["struct {} NAME", "union {} NAME", "int NAME[0]", "float NAME[0]", "struct {} NAME[2]"];
 /// Each with its width as a bit-field.
 const INTEGERS: [(&str, u32); 10] = [
     ("_Bool", 1),
@@ -36,6 +48,8 @@ pub struct Types {
     pub random: Rng,
     pub definitions: String,
     pub records: Vec<CType>,
+    family: Family,
+    has_empty_members: bool,
     defined: usize,
 }
 
@@ -44,8 +58,9 @@ fn scalar(name: &str, value: &'static str, survives_promotion: bool) -> CType {
 }
 
 impl Types {
-    pub fn new(seed: u64) -> Types {
-        Types { random: Rng::with_seed(seed), definitions: String::new(), records: Vec::new(), defined: 0 }
+    pub fn new(seed: u64, family: Family, has_empty_members: bool) -> Types {
+        let random = Rng::with_seed(seed);
+        Types { random, definitions: String::new(), records: Vec::new(), family, has_empty_members, defined: 0 }
     }
 
     fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
@@ -62,6 +77,9 @@ impl Types {
         if !self.records.is_empty() && self.random.u32(..100) < record_chance {
             return self.records[self.random.usize(..self.records.len())].clone();
         }
+        if self.family == Family::C23 {
+            return self.plain_or_bit_precise();
+        }
         match self.random.u32(..20) {
             0..8 => {
                 let (name, bits) = self.pick(&INTEGERS);
@@ -77,6 +95,17 @@ impl Types {
         }
     }
 
+    fn plain_or_bit_precise(&mut self) -> CType {
+        let any_width = self.random.u32(2..=128);
+        let (sign, bits) = (self.pick(&["signed", "unsigned"]), self.pick(&[any_width, any_width, 8, 32, 64, 128]));
+        match self.random.u32(..8) {
+            0 => scalar("int", "INTEGER", true),
+            1 | 2 => scalar("float", "REAL", false),
+            3 => scalar("double", "REAL", true),
+            _ => scalar(&format!("{sign} _BitInt({bits})"), "INTEGER", true),
+        }
+    }
+
     fn vector(&mut self) -> CType {
         let (name, (lane, lane_size)) = (self.new_name(), self.pick(&LANES));
         let size = self.pick(&[4, 8, 8, 16, 16, 16]).max(lane_size * 2);
@@ -87,10 +116,16 @@ impl Types {
 
     /// Adds a struct or union, mostly a small one, since those travel in registers.
     pub fn add_record(&mut self) {
-        let is_union = self.random.u32(..6) == 0;
+        let is_plain = self.family == Family::C23;
+        let is_union = !is_plain && self.random.u32(..6) == 0;
         let count = self.pick(&[1, 1, 2, 2, 2, 3, 3, 4, 6]);
         let members: Vec<_> = (0..count).map(|index| self.member(&format!("m{index}"))).collect();
-        let body: String = members.iter().map(|(declaration, _)| declaration.as_str()).collect();
+        let mut declarations: Vec<String> = members.iter().map(|(declaration, _)| declaration.clone()).collect();
+        if self.has_empty_members && self.random.u32(..3) == 0 {
+            let empty = self.pick(&EMPTY_MEMBERS).replace("NAME", "empty") + "; ";
+            declarations.insert(self.random.usize(..=count), empty);
+        }
+        let body = declarations.concat();
         let leaves = if is_union {
             members[self.random.usize(..count)].1.clone()
         } else {
@@ -98,6 +133,7 @@ impl Types {
         };
         let attribute = self.pick(&["", "", "", "", "", "", "__attribute__((packed))", "__attribute__((aligned(16)))"]);
         let pack = self.pick(&["", "", "", "", "", "", "", "", "1", "2", "4"]);
+        let (attribute, pack) = if is_plain { ("", "") } else { (attribute, pack) };
         let (name, keyword) = (self.new_name(), if is_union { "union" } else { "struct" });
         self.definitions +=
             &format!("#pragma pack({pack})\ntypedef {keyword} {attribute} {{ {body}}} {name};\n#pragma pack()\n");
@@ -107,7 +143,7 @@ impl Types {
     }
 
     fn member(&mut self, name: &str) -> (String, Vec<(String, &'static str)>) {
-        if self.random.u32(..5) == 0 {
+        if self.family == Family::Gnu && self.random.u32(..5) == 0 {
             let (ty, bits) = self.pick(&INTEGERS);
             let unnamed = match self.random.u32(..8) {
                 0 => format!("{ty} : 0; "),

@@ -21,6 +21,8 @@ pub(crate) enum Scalar {
     Integer {
         bits: u8,
         is_signed: bool,
+        /// Whether it is a `_BitInt`, which may travel otherwise than `__int128`.
+        is_bit_precise: bool,
     },
     Float(FloatFormat),
 }
@@ -86,6 +88,9 @@ impl Shape {
     pub fn alignment(self, types: &Types) -> u64 {
         match self {
             Shape::Void => 1,
+            Shape::Scalar(scalar @ Scalar::Integer { is_bit_precise: true, .. }) => {
+                scalar.size().min(types.max_bit_int_alignment.into())
+            }
             Shape::Scalar(scalar) | Shape::Complex(scalar) => scalar.size(),
             Shape::Vector(vector) => vector.size(),
             Shape::Aggregate(ty) => types.alignment(types.plain(ty)).into(),
@@ -94,15 +99,22 @@ impl Shape {
 }
 
 impl Scalar {
-    pub const POINTER: Scalar = Scalar::Integer { bits: POINTER_BITS, is_signed: false };
-    pub const INT: Scalar = Scalar::Integer { bits: 32, is_signed: true };
+    pub const POINTER: Scalar = Scalar::integer(POINTER_BITS, false);
+    pub const INT: Scalar = Scalar::integer(32, true);
     pub const SINGLE: Scalar = Scalar::Float(FloatFormat::Single);
     pub const X87: Scalar = Scalar::Float(FloatFormat::X87);
+
+    pub const fn integer(bits: u8, is_signed: bool) -> Scalar {
+        Scalar::Integer { bits, is_signed, is_bit_precise: false }
+    }
 
     pub fn of(types: &Types, ty: Type) -> Scalar {
         match types.integer(ty) {
             Some(integer) if integer.bits == 1 && types.is_bool(ty) => Scalar::Bool,
-            Some(integer) => Scalar::Integer { bits: integer.bits, is_signed: integer.is_signed },
+            Some(integer) => {
+                let is_bit_precise = matches!(types.kind(ty), TypeKind::BitInt { is_field: false, .. });
+                Scalar::Integer { bits: integer.bits, is_signed: integer.is_signed, is_bit_precise }
+            }
             None => types.float_format(ty).map_or(Scalar::POINTER, Scalar::Float),
         }
     }
@@ -162,5 +174,5 @@ impl Vector {
 
 /// The integer type of `bytes` bytes, or the next larger one.
 pub(crate) fn integer_holding(bytes: u64) -> ir::Type {
-    Scalar::Integer { bits: (bytes.min(16) * 8) as u8, is_signed: false }.ir()
+    Scalar::integer((bytes.min(16) * 8) as u8, false).ir()
 }

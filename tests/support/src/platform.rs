@@ -54,11 +54,12 @@ impl Platform {
 
     /// The compiler whose objects Gantry's must work with: GCC, or Clang where there is none. Clang cannot link.
     pub fn reference_compiler(self) -> Command {
-        if self != Platform::Msvc {
-            return self.gcc();
-        }
+        if self == Platform::Msvc { self.clang() } else { self.gcc() }
+    }
+
+    pub fn clang(self) -> Command {
         let mut command = tool("clang-19", "clang-19");
-        command.arg(format!("--target={}", self.triple()));
+        command.arg(format!("--target={}", self.triple().replace("riscv64gc", "riscv64")));
         command
     }
 

@@ -9,7 +9,6 @@ use crate::shape::{Scalar, Shape};
 use cranelift_codegen::ir::AbiParam;
 use cranelift_codegen::ir::types::I64;
 use gantry_syntax::types::{ArrayLength, FloatFormat, Type, TypeKind, Types};
-use rustc_hash::FxHashSet;
 
 pub(super) struct Lp64d;
 
@@ -19,8 +18,6 @@ const REGISTERS: u32 = 8;
 struct Flattener<'a> {
     types: &'a Types,
     fields: Pieces,
-    /// The empty members so far. Those of empty members have exponentially many paths to them.
-    empty: FxHashSet<Type>,
 }
 
 impl Flattener<'_> {
@@ -48,7 +45,8 @@ impl Flattener<'_> {
     }
 
     fn add_member(&mut self, ty: Type, offset: u64) -> Option<()> {
-        if self.types.size(ty) == 0 && !self.empty.insert(ty) {
+        // Empty structs and unions, and arrays of no bytes, are ignored. A flexible array is not.
+        if self.types.size(ty) == 0 && self.types.is_complete(ty) {
             return Some(());
         }
         // A pointer does not count as an integer.
@@ -75,7 +73,7 @@ impl Flattener<'_> {
 
 /// The pieces of a value that may use floating-point registers.
 fn flatten(types: &Types, shape: Shape) -> Option<Pieces> {
-    let mut flattener = Flattener { types, fields: Pieces::new(), empty: FxHashSet::default() };
+    let mut flattener = Flattener { types, fields: Pieces::new() };
     flattener.add(shape, 0)?;
     flattener.fields.iter().any(|field| field.ty != I64).then_some(flattener.fields)
 }

@@ -41,7 +41,9 @@ impl Convention for Win64 {
     fn result(&self, types: &Types, shape: Shape) -> Passing {
         match (shape, shape.size(types)) {
             (_, 0) => Passing::Pieces(Pieces::new()),
-            (Shape::Scalar(Scalar::Integer { .. }) | Shape::Vector(Vector { .. }), 16) => Piece::whole(I64X2).into(),
+            (Shape::Scalar(Scalar::Integer { is_bit_precise: false, .. }) | Shape::Vector(_), 16) => {
+                Piece::whole(I64X2).into()
+            }
             (_, size) if is_widened(types, shape) => Piece { offset: 0, size: size as u8, ty: F64 }.into(),
             (Shape::Vector(_), size @ (4 | 8)) if !types.model.widens_to_vector_registers => {
                 Piece::integer(0, size as u8).into()

@@ -1,15 +1,15 @@
-//! The operators on integers and reals.
+//! The arithmetic operators on integers and reals.
 
 use super::Lowering;
 use crate::shape::Scalar;
-use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
+use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{F128, I32};
 use cranelift_codegen::ir::{InstBuilder, Opcode, Value};
 use gantry_ir::{InstFlags, Intrinsic};
-use gantry_syntax::tree::{BinaryOp, CompareOp};
+use gantry_syntax::tree::BinaryOp;
 use gantry_syntax::types::FloatFormat;
 
-const HALF: Scalar = Scalar::Float(FloatFormat::Half);
+pub(super) const HALF: Scalar = Scalar::Float(FloatFormat::Half);
 
 /// The instruction for an operator on a scalar, or on a vector of it.
 pub(super) fn opcode(op: BinaryOp, scalar: Scalar) -> Opcode {
@@ -35,12 +35,12 @@ pub(super) fn opcode(op: BinaryOp, scalar: Scalar) -> Opcode {
 impl Lowering<'_> {
     /// Brings a value of a type with unused bits back into the type's range.
     pub(super) fn wrap(&mut self, scalar: Scalar, value: Value) -> Value {
-        let Scalar::Integer { bits, is_signed } = scalar else { return value };
+        let Scalar::Integer { bits, is_signed, .. } = scalar else { return value };
         self.builder.extend_from_bits(value, bits.into(), is_signed)
     }
 
     fn overflow_is_undefined(&self, scalar: Scalar) -> bool {
-        matches!(scalar, Scalar::Integer { bits: 32 | 64 | 128, is_signed: true }) && !self.unit.options.wrapv
+        matches!(scalar, Scalar::Integer { bits: 32 | 64 | 128, is_signed: true, .. }) && !self.unit.options.wrapv
     }
 
     pub(super) fn arithmetic(&mut self, op: BinaryOp, scalar: Scalar, left: Value, right: Value) -> Value {
@@ -136,48 +136,5 @@ impl Lowering<'_> {
         let (is_negative, positive) = (self.sign_bit(scalar, sign), self.float_abs(scalar, magnitude));
         let negative = self.wrapping_negate(scalar, positive);
         self.builder.select(is_negative, negative, positive)
-    }
-
-    /// An `i8` that is 0 or 1.
-    pub(super) fn compare(&mut self, op: CompareOp, scalar: Scalar, left: Value, right: Value) -> Value {
-        match scalar {
-            Scalar::X87 => {
-                // Bit `n` is set if the comparison holds when the intrinsic gives `n`.
-                let outcomes = match op {
-                    CompareOp::Equal => 0b0001,
-                    CompareOp::NotEqual => 0b1110,
-                    CompareOp::Less => 0b0010,
-                    CompareOp::LessOrEqual => 0b0011,
-                    CompareOp::Greater => 0b0100,
-                    CompareOp::GreaterOrEqual => 0b0101,
-                };
-                let order = self.builder.intrinsic_value(Intrinsic::X87Compare, &[left, right], I32);
-                let outcomes = self.builder.integer(I32, outcomes);
-                let shifted = self.builder.binary(Opcode::Ushr, outcomes, order);
-                let holds = self.builder.binary_with(Opcode::Band, shifted, 1);
-                self.builder.truth(holds, true)
-            }
-            HALF => {
-                let [left, right] = [left, right].map(|half| self.convert_scalar(half, HALF, Scalar::SINGLE));
-                self.compare(op, Scalar::SINGLE, left, right)
-            }
-            _ => self.compare_natively(op, scalar, left, right),
-        }
-    }
-
-    /// Also compares two vectors of `scalar`, giving a mask.
-    pub(super) fn compare_natively(&mut self, op: CompareOp, scalar: Scalar, left: Value, right: Value) -> Value {
-        let (float, signed) = match op {
-            CompareOp::Equal => (FloatCC::Equal, IntCC::Equal),
-            CompareOp::NotEqual => (FloatCC::NotEqual, IntCC::NotEqual),
-            CompareOp::Less => (FloatCC::LessThan, IntCC::SignedLessThan),
-            CompareOp::LessOrEqual => (FloatCC::LessThanOrEqual, IntCC::SignedLessThanOrEqual),
-            CompareOp::Greater => (FloatCC::GreaterThan, IntCC::SignedGreaterThan),
-            CompareOp::GreaterOrEqual => (FloatCC::GreaterThanOrEqual, IntCC::SignedGreaterThanOrEqual),
-        };
-        if scalar.is_float() {
-            return self.builder.ins().fcmp(float, left, right);
-        }
-        self.builder.compare(if scalar.is_signed() { signed } else { signed.unsigned() }, left, right)
     }
 }

@@ -13,8 +13,8 @@ use gantry_syntax::types::FloatFormat::{self, Double, Half, Quad, Single, X87};
 fn for_conversion(integer: Scalar) -> Scalar {
     match integer.bits() + u32::from(!integer.is_signed()) {
         ..=32 => Scalar::INT,
-        33..=64 => Scalar::Integer { bits: 64, is_signed: true },
-        _ => Scalar::Integer { bits: integer.ir().bits() as u8, is_signed: integer.is_signed() },
+        33..=64 => Scalar::integer(64, true),
+        _ => Scalar::integer(integer.ir().bits() as u8, integer.is_signed()),
     }
 }
 
@@ -105,6 +105,7 @@ impl Lowering<'_> {
                 let helper = if to.is_signed() { "__fixxfti" } else { "__fixunsxfti" };
                 self.convert_at_run_time(helper, value, Scalar::X87, to)
             }
+            X87 if to == Scalar::INT => self.builder.intrinsic_value(Intrinsic::X87ToI32, &[value], to.ir()),
             X87 => {
                 let intrinsic = if to.is_signed() { Intrinsic::X87ToI64 } else { Intrinsic::X87ToU64 };
                 let wide = self.builder.intrinsic_value(intrinsic, &[value], I64);

@@ -25,7 +25,7 @@ pub struct Types {
     pub enums: PrimaryMap<EnumId, Enum>,
     pub typedefs: PrimaryMap<TypedefId, Typedef>,
     pub model: DataModel,
-    max_bit_int_alignment: u32,
+    pub max_bit_int_alignment: u32,
     max_vector_alignment: u32,
     unnamed_bit_fields_align: bool,
     /// `size_t`
