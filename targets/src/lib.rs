@@ -3,12 +3,14 @@
 
 mod cpu;
 mod data_model;
+mod format;
 mod linking;
 mod processor;
 mod triple;
 
 pub use cpu::{CPU_FEATURES, CpuFeature, CpuFeatures, UnknownCpu};
 pub use data_model::{BitFieldStyle, DataModel, IntegerType, LongDouble, RecordStyle};
+pub use format::{Backend, FormatTraits};
 pub use linking::{Linking, PackageSet, StartFiles, SysrootLayout, SystemRoot, Variant};
 pub use processor::{Convention, Instruction, Processor, VaList, VaListPart};
 pub use triple::UnknownTarget;
@@ -67,14 +69,6 @@ impl Architecture {
             Architecture::Riscv64 => 243,
         }
     }
-}
-
-/// The crate that writes the target's objects.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Backend {
-    Elf,
-    Coff,
 }
 
 /// A calling convention, with its rules for aggregates and variadics.

@@ -59,7 +59,10 @@ fn words_of(text: &str) -> Vec<&str> {
 
 /// As a file and as an `asm` statement. Gives whether the file became an object.
 fn run(text: &str, target: &Target) -> bool {
-    let write = if target.backend == Format::Elf { gantry_elf::write } else { gantry_coff::write };
+    let write = match target.backend {
+        Format::Elf => gantry_elf::write,
+        Format::Coff => gantry_coff::write,
+    };
     let mut object = Object::for_target(target, "inline.c");
     let section = object.standard_section(Role::Text);
     if let Ok(fragment) = Assembler::new(&Options::default()).fragment(&mut object, section, text, &[]) {

@@ -87,12 +87,17 @@ fn describe(module: &Module, id: SymbolId, format: Format) -> machine::Symbol {
         Linkage::Private => Binding::Private,
         Linkage::Internal => Binding::Local,
         Linkage::Weak => Binding::Weak,
-        Linkage::OneOf if format == Format::Elf => Binding::Weak,
+        Linkage::OneOf if format.traits().one_of_is_weak => Binding::Weak,
         Linkage::External | Linkage::Common | Linkage::OneOf | Linkage::InlineOnly => Binding::Global,
+    };
+    let types_declarations = match format {
+        Format::Coff => true,
+        Format::Elf => false,
     };
     let kind = match &module.symbols[resolve_alias(module, id)].kind {
         SymbolKind::Data(data) if data.thread_local.is_some() => machine::SymbolKind::ThreadLocal,
-        _ if !is_emitted(module, id) && format == Format::Elf => machine::SymbolKind::Unknown,
+        SymbolKind::Label { .. } => machine::SymbolKind::Unknown,
+        _ if !is_emitted(module, id) && !types_declarations => machine::SymbolKind::Unknown,
         SymbolKind::Function(_) => machine::SymbolKind::Function,
         SymbolKind::IndirectFunction(_) => machine::SymbolKind::IndirectFunction,
         SymbolKind::Data(_) | SymbolKind::Alias(_) => machine::SymbolKind::Data,
@@ -146,7 +151,7 @@ pub(crate) fn place_symbols(module: &Module, object: &mut Object, options: &Opti
                 let role = data_role(module, symbol, data, |id| placements.symbols[id].reach);
                 Some(choose_section(object, id, symbol, role, options.data_sections))
             }
-            SymbolKind::Alias(_) | SymbolKind::IndirectFunction(_) => None,
+            SymbolKind::Alias(_) | SymbolKind::IndirectFunction(_) | SymbolKind::Label { .. } => None,
         };
         placements.symbols[id].section = section;
     }
@@ -154,13 +159,16 @@ pub(crate) fn place_symbols(module: &Module, object: &mut Object, options: &Opti
 }
 
 fn choose_section(object: &mut Object, id: SymbolId, symbol: &Symbol, role: Role, separate: bool) -> SectionId {
-    let is_retained = symbol.flags.contains(SymbolFlags::RETAIN) && object.format == Format::Elf;
+    let is_retained = symbol.flags.contains(SymbolFlags::RETAIN) && object.format.traits().retains_sections;
     let is_one_of = symbol.linkage == Linkage::OneOf;
-    // MinGW's assembler gets a weak symbol right only at the start of a section.
-    let is_weak_coff = symbol.linkage == Linkage::Weak && object.format == Format::Coff;
+    let must_come_first = match object.format {
+        // MinGW's assembler gets a weak symbol right only at the start of a section.
+        Format::Coff => symbol.linkage == Linkage::Weak,
+        Format::Elf => false,
+    };
     let mut section = match &symbol.section {
         Some(name) => Section::named(object.format, role, name),
-        None if separate || is_retained || is_one_of || is_weak_coff => {
+        None if separate || is_retained || is_one_of || must_come_first => {
             Section::separate(object.format, role, symbol.name())
         }
         None => return object.standard_section(role),
@@ -192,7 +200,7 @@ fn is_mergeable_string(symbol: &Symbol, data: &Data) -> bool {
     data.flags.contains(DataFlags::MERGEABLE)
         && symbol.linkage == Linkage::Private
         && symbol.alignment == 1
-        && contents.relocations.is_empty()
+        && contents.has_only_bytes()
         && chunk.offset == 0
         && length as u64 + 1 == data.size
 }
@@ -222,7 +230,7 @@ fn elf_reach(module: &Module, id: SymbolId, options: &Options) -> Reach {
         SymbolKind::IndirectFunction(_) => false,
         // The linker copies a library's variable into the program.
         SymbolKind::Data(_) => is_ours || !is_shared,
-        SymbolKind::Function(_) | SymbolKind::Alias(_) => is_ours,
+        SymbolKind::Function(_) | SymbolKind::Alias(_) | SymbolKind::Label { .. } => is_ours,
     };
     if is_direct { Reach::Direct } else { Reach::Table }
 }

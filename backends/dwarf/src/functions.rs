@@ -117,7 +117,10 @@ impl Emitter<'_> {
         let symbol = &self.object.symbols[id];
         let is_thread_local = symbol.kind == SymbolKind::ThreadLocal;
         // Elsewhere, either GDB or the linkers have no way to find a thread's storage.
-        let finds_threads = self.object.format == Format::Elf && self.object.architecture == Architecture::X86_64;
+        let finds_threads = match (self.object.format, self.object.architecture) {
+            (Format::Elf, Architecture::X86_64) => true,
+            (Format::Elf, Architecture::Aarch64 | Architecture::Riscv64) | (Format::Coff, _) => false,
+        };
         if !(self.defined.contains(&id) || symbol.common.is_some()) || (is_thread_local && !finds_threads) {
             return None;
         }

@@ -134,7 +134,7 @@ impl Section {
     pub fn separate(format: Format, role: Role, symbol: &str) -> Section {
         let mut section = Section::standard(format, role);
         if !section.flags.contains(SectionFlags::MERGE) {
-            section.name.push(if format == Format::Elf { '.' } else { '$' });
+            section.name.push(format.traits().section_separator);
             section.name.push_str(symbol);
         }
         section
@@ -145,7 +145,9 @@ impl Section {
         let implied = Section::implied(format, name);
         let flags = Section::standard(format, role).flags - SectionFlags::MERGE - SectionFlags::STRINGS;
         let is_ordinary = implied.kind == SectionKind::Bytes;
-        Section { flags: if is_ordinary { flags } else { flags | implied.flags }, ..implied }
+        // Data that a program puts in `.text` is code, for GNU as too.
+        let kept = if is_ordinary { implied.flags & SectionFlags::EXECUTE } else { implied.flags };
+        Section { flags: flags | kept, ..implied }
     }
 
     /// What an assembler takes a section to be when it is given only the name.

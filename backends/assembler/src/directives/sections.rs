@@ -63,7 +63,7 @@ impl Parser<'_> {
         if self.mode == Mode::Inline && subsection != 0 {
             // The rest of the function follows this fragment, so code that must be out of its way goes elsewhere.
             let whole = &self.object.sections[section];
-            let separator = if self.object.format == Format::Elf { '.' } else { '$' };
+            let separator = self.object.format.traits().section_separator;
             section = self
                 .object
                 .section(Section { name: format!("{}{separator}{subsection}", whole.name), ..whole.clone() });
@@ -236,10 +236,10 @@ impl Parser<'_> {
     }
 
     pub(super) fn ident(&mut self, cursor: &mut Cursor) -> Result {
-        if self.object.format == Format::Coff {
-            return cursor.string().map(drop);
-        }
-        let comment = Section::new(".comment", SectionKind::Bytes, SectionFlags::MERGE | SectionFlags::STRINGS);
+        let comment = match self.object.format {
+            Format::Coff => return cursor.string().map(drop),
+            Format::Elf => Section::new(".comment", SectionKind::Bytes, SectionFlags::MERGE | SectionFlags::STRINGS),
+        };
         self.within(Section { entry_size: 1, ..comment }, |parser| parser.strings(cursor, 1, true))
     }
 }

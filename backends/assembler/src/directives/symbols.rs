@@ -45,7 +45,10 @@ impl Parser<'_> {
         let id = self.named_symbol(cursor)?;
         cursor.expect(b',')?;
         let size: u64 = self.integer(cursor)?;
-        let is_exponent = self.object.format == Format::Coff && !is_local;
+        let is_exponent = match self.object.format {
+            Format::Coff => !is_local,
+            Format::Elf => false,
+        };
         let is_declared_local = self.labels.declared_local.contains(&id);
         let alignment = checked_alignment(match self.optional(cursor)? {
             Some(exponent) if is_exponent => 1 << exponent.clamp(0, 62),

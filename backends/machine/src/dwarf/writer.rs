@@ -89,5 +89,8 @@ impl Sections {
 
 /// How one debugging section refers to another.
 pub fn offset_modifier(format: Format) -> Modifier {
-    if format == Format::Coff { Modifier::SectionOffset } else { Modifier::None }
+    match format {
+        Format::Coff => Modifier::SectionOffset,
+        Format::Elf => Modifier::None,
+    }
 }

@@ -5,7 +5,7 @@ use super::padding::write_nops;
 use super::value::{Base, MAX_STEPS, TOO_COMPLEX, Value};
 use super::{Encoded, Field, FieldKind, Fixup, Marks, Piece, Place};
 use crate::{
-    Binding, Error, Format, Modifier, Object, Operator, Origin, Part, SectionFlags, SectionId, SectionKind, SymbolId,
+    Binding, Error, Modifier, Object, Operator, Origin, Part, SectionFlags, SectionId, SectionKind, SymbolId,
     SymbolKind,
 };
 use cranelift_entity::SecondaryMap;
@@ -288,7 +288,8 @@ impl Image {
                 let binding = self.object.symbols[id].binding;
                 let target =
                     if is_plain || binding == Binding::Private { self.target(id).0 } else { Target::Symbol(id) };
-                (target, self.is_bound_here(id) || (self.object.format == Format::Coff && binding != Binding::Weak))
+                let may_be_replaced = self.object.format.traits().interposes_symbols || binding == Binding::Weak;
+                (target, self.is_bound_here(id) || !may_be_replaced)
             }
         };
         let contents = self.contents[section].get_or_insert_default();

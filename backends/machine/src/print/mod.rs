@@ -10,7 +10,7 @@ mod tables;
 pub use instruction::{InstructionPrinter, needs_vex_prefix};
 pub use names::{is_name_byte, quote};
 
-use crate::{Binding, Error, Format, Fragment, Item, Modifier, Object, Part, SectionId, SymbolId};
+use crate::{Binding, Error, Fragment, Item, Modifier, Object, Part, SectionId, SymbolId};
 use cranelift_entity::SecondaryMap;
 use names::Names;
 use std::fmt::Write;
@@ -138,7 +138,7 @@ impl Printer<'_> {
                 self.define(symbol);
                 line!(self, ".set\t{}, {}", self.names.symbol(symbol), self.names.expr(value));
             }
-            Item::End(_) | Item::Size(..) if self.object.format == Format::Coff => {}
+            Item::End(_) | Item::Size(..) if !self.object.format.traits().has_symbol_sizes => {}
             Item::End(symbol) if self.object.symbols[symbol].binding == Binding::Private => {}
             Item::End(symbol) => line!(self, ".size\t{0}, .-{0}", names.symbol(symbol)),
             Item::Size(symbol, size) => line!(self, ".size\t{}, {}", names.symbol(symbol), names.expr(size)),

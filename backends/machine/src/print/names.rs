@@ -146,8 +146,11 @@ impl<'a> Names<'a> {
         };
         if expr.modifier != Modifier::None {
             text.extend(["@", expr.modifier.spelling()]);
-            // MinGW's assembler takes the `@` for part of the name.
-            self.confuses_intel.set(self.confuses_intel.get() || self.object.format == Format::Coff);
+            match self.object.format {
+                // MinGW's assembler takes the `@` for part of the name.
+                Format::Coff => self.confuses_intel.set(true),
+                Format::Elf => {}
+            }
         }
         if expr.addend != 0 {
             text += &format!("{:+}", expr.addend);

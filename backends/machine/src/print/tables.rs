@@ -32,12 +32,19 @@ impl Printer<'_> {
         for (symbol, version) in &self.object.versions {
             self.guarded(|printer, _| line!(printer, ".symver\t{}, {version}", printer.names.symbol(*symbol)));
         }
-        if self.object.format == Format::Elf {
-            if self.object.find_section(".note.GNU-stack").is_none() {
-                line!(self, ".section\t.note.GNU-stack,\"\",@progbits");
-            }
-            return;
+        match self.object.format {
+            Format::Elf => self.stack_note(),
+            Format::Coff => self.linker_directives(),
         }
+    }
+
+    fn stack_note(&mut self) {
+        if self.object.find_section(".note.GNU-stack").is_none() {
+            line!(self, ".section\t.note.GNU-stack,\"\",@progbits");
+        }
+    }
+
+    fn linker_directives(&mut self) {
         let directives = self.object.linker_directives();
         if !directives.is_empty() {
             line!(self, ".section\t.drectve");
@@ -57,9 +64,13 @@ impl Printer<'_> {
             if quote(&section.name) == section.name { section.name.clone() } else { string(section.name.as_bytes()) };
         match format {
             Format::Elf => line!(self, ".section\t{name},{}", self.elf_attributes(section)),
-            Format::Coff => line!(self, ".section\t{name},\"{}\"", coff_flags(section)),
+            Format::Coff => self.enter_coff(&name, section),
         }
-        match section.comdat.map(|comdat| comdat.selection).filter(|_| format == Format::Coff) {
+    }
+
+    fn enter_coff(&mut self, name: &str, section: &Section) {
+        line!(self, ".section\t{name},\"{}\"", coff_flags(section));
+        match section.comdat.map(|comdat| comdat.selection) {
             Some(Selection::Any) => line!(self, ".linkonce\tdiscard"),
             Some(Selection::NoDuplicates) => line!(self, ".linkonce\tone_only"),
             Some(Selection::SameSize | Selection::Largest) => line!(self, ".linkonce\tsame_size"),
@@ -95,7 +106,7 @@ impl Printer<'_> {
         match symbol.binding {
             Binding::Private => return,
             Binding::Local => {}
-            Binding::Weak if !(is_key && self.object.format == Format::Coff) => line!(self, ".weak\t{name}"),
+            Binding::Weak if !is_key || self.object.format.traits().one_of_is_weak => line!(self, ".weak\t{name}"),
             Binding::Global | Binding::Weak => line!(self, ".globl\t{name}"),
         }
         self.visibility(id);
@@ -127,7 +138,7 @@ impl Printer<'_> {
 
     fn visibility(&mut self, id: SymbolId) {
         let directive = match self.object.symbols[id].visibility {
-            _ if self.object.format == Format::Coff => return,
+            _ if !self.object.format.traits().interposes_symbols => return,
             Visibility::Default => return,
             Visibility::Protected => ".protected",
             Visibility::Hidden => ".hidden",

@@ -8,7 +8,7 @@ use gantry_ir::{
 };
 use gantry_source::Diagnostic;
 use gantry_syntax::tree::{self, DeclFlags, Global, GlobalId};
-use gantry_targets::{Backend, Relocation};
+use gantry_targets::Relocation;
 
 const SYMBOL_FLAGS: [(DeclFlags, SymbolFlags); 4] = [
     (DeclFlags::USED, SymbolFlags::USED),
@@ -154,7 +154,7 @@ impl<'a> Assembly<'a> {
         let is_exported = symbol.linkage == Linkage::External
             && symbol.visibility == Visibility::Default
             && unit.relocation() == Relocation::Pic
-            && unit.target.backend == Backend::Elf;
+            && unit.target.backend.traits().interposes_symbols;
         // An executable may copy a library's data, whatever the option says.
         let may_differ = unit.options.semantic_interposition || symbol.function().is_none();
         matches!(symbol.linkage, Linkage::Weak | Linkage::Common) || (is_exported && may_differ)

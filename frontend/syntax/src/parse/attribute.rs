@@ -6,7 +6,7 @@ use crate::parser::{Parse, Parser};
 use crate::tree::{Attributes, DeclFlags, Format, GlobalId, TlsModel, Visibility};
 use gantry_preprocess::{Edition, TokenKind};
 use gantry_source::{Location, Name};
-use gantry_targets::{Abi, Backend, Target};
+use gantry_targets::{Abi, Target};
 
 /// The greatest alignment that ELF's linkers take.
 const MAX_ALIGNMENT: u128 = 1 << 28;
@@ -79,7 +79,7 @@ enum Meaning {
 
 fn meaning(target: &Target, name: &str) -> Option<Meaning> {
     use Meaning::*;
-    let has_dlls = target.backend == Backend::Coff;
+    let has_dlls = target.backend.traits().has_dlls;
     Some(match name {
         "nothrow"
         | "leaf"
@@ -170,7 +170,7 @@ fn meaning(target: &Target, name: &str) -> Option<Meaning> {
         "mode" => Mode,
         "optimize" => Optimize,
         "section" => Section,
-        "symver" if target.backend == Backend::Elf && target.processor.has_assembler => SymbolVersion,
+        "symver" if target.backend.traits().has_symbol_versions && target.processor.has_assembler => SymbolVersion,
         "symver" => Unsupported,
         "target" => Target,
         "tls_model" => TlsModel,
