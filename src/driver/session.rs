@@ -1,8 +1,10 @@
 //! What all the inputs of one command line share: the target, the C library, the pipeline, and each stage's options.
 
+use crate::messages;
 use crate::options::{Language, Level, Options, Stage};
 use anyhow::{Context, Result, bail};
 use gantry_host::Pipeline;
+use gantry_ir::FunctionFlags;
 use gantry_lower::StackProtector;
 use gantry_preprocess::{Folder, MacroOption};
 use gantry_targets::{CpuFeatures, Target};
@@ -46,7 +48,7 @@ impl Session {
         let registry = crate::commands::plugin::load(&self.options.plugins)?;
         let pipeline = Pipeline::new(&registry, &self.options.passes)?;
         if !self.options.diagnostics.suppress_warnings {
-            pipeline.warnings.iter().for_each(|warning| eprintln!("gantry: warning: {warning}"));
+            pipeline.warnings.iter().for_each(messages::warn);
         }
         Ok(self.pipeline.get_or_init(|| pipeline))
     }
@@ -88,7 +90,7 @@ fn cpu_features(options: &Options, target: &Target) -> Result<CpuFeatures> {
 }
 
 /// Tells each stage of the options that concern several.
-fn share_settings(options: &mut Options) -> Result<()> {
+pub fn share_settings(options: &mut Options) -> Result<()> {
     if options.passes.pipeline.is_empty() {
         options.level.pipeline().clone_into(&mut options.passes.pipeline);
     }
@@ -112,6 +114,7 @@ fn share_settings(options: &mut Options) -> Result<()> {
     lowering.variables_in_memory = !lowering.optimize;
     lowering.no_builtin = options.language.no_builtin || options.language.freestanding;
     lowering.fast_math = options.fast_math.unwrap_or(options.level == Level::Ofast);
+    lowering.trapping_math = lowering.signaling_nans || options.trapping_math.unwrap_or(!lowering.fast_math);
     lowering.math_errno = options.math_errno.unwrap_or(!lowering.fast_math);
     Ok(())
 }
@@ -133,11 +136,15 @@ fn predefine_macros(options: &mut Options, target: &Target, library: &CLibrary) 
     let predefined = &mut preprocess.predefined;
     predefined.optimize = lowering.optimize;
     predefined.optimize_size = lowering.optimize_size;
-    predefined.no_inline = options.no_inline;
+    predefined.no_inline = lowering.function_flags.contains(FunctionFlags::NO_INLINE);
     predefined.freestanding = language.freestanding;
     predefined.gnu89_inline = language.gnu89_inline == Some(true);
     predefined.char_is_signed = language.char_is_signed;
     predefined.fast_math = lowering.fast_math;
+    predefined.no_trapping_math = !lowering.trapping_math;
+    predefined.no_math_errno = !lowering.math_errno;
+    predefined.rounding_math = lowering.rounding_math;
+    predefined.signaling_nans = lowering.signaling_nans;
     predefined.pthread = link.threads;
     predefined.relocation = lowering.relocation;
     predefined.cpu_features = lowering.features;

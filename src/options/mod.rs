@@ -1,5 +1,6 @@
 //! What a GCC-style command line asks for.
 
+mod function;
 mod help;
 mod input;
 mod parse;
@@ -12,7 +13,7 @@ pub use input::{Input, Language, Source};
 
 use std::path::PathBuf;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Options {
     pub inputs: Vec<Input>,
     pub response_files: Vec<PathBuf>,
@@ -39,14 +40,13 @@ pub struct Options {
     pub plugins: Vec<PathBuf>,
     pub passes: gantry_host::Options,
     pub reports: Reports,
-    pub no_inline: bool,
-    pub no_sibling_calls: bool,
-    pub function_alignment: u32,
 
     /// `None` leaves it to the level.
     pub fast_math: Option<bool>,
     /// `None` leaves it to `fast_math`.
     pub math_errno: Option<bool>,
+    /// `None` leaves it to `fast_math`.
+    pub trapping_math: Option<bool>,
     /// What follows `-march=`.
     pub processor: Option<String>,
     /// What follows each `-m` that names a CPU feature. They override the processor, wherever they stand.
@@ -56,6 +56,7 @@ pub struct Options {
     pub codegen: gantry_codegen::Options,
     pub syntax: gantry_machine::Syntax,
     pub assembler: gantry_assembler::Options,
+    pub assembler_warnings: AssemblerWarnings,
     pub link: gantry_toolchain::LinkRequest,
 
     /// The `-x` in force while the command line is read.
@@ -94,7 +95,16 @@ pub enum SaveTemps {
     WorkingFolder,
 }
 
+#[derive(Clone, Copy, Default)]
+pub enum AssemblerWarnings {
+    #[default]
+    Shown,
+    Hidden,
+    Fatal,
+}
+
 /// A question that is answered in place of compiling.
+#[derive(Clone)]
 pub enum Query {
     Help,
     Version,
@@ -112,14 +122,14 @@ pub enum Query {
 }
 
 /// The system header folders that the command line adds or removes.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct HeaderFolders {
     pub first: Vec<PathBuf>,
     pub last: Vec<PathBuf>,
     pub no_standard: bool,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Dependencies {
     pub wanted: bool,
     /// `-M` and `-MM`, whose rule takes the place of the preprocessed text.
@@ -137,7 +147,7 @@ pub enum HeaderListing {
 }
 
 /// What is written about the passes of each input.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Reports {
     pub time: bool,
     /// `None` puts the trace beside the output.

@@ -1,5 +1,6 @@
 //! The options that change what lowering emits.
 
+use gantry_ir::{FunctionFlags, Symbol};
 use gantry_syntax::tree::{TlsModel, Visibility};
 use gantry_targets::{CpuFeatures, Relocation};
 
@@ -30,12 +31,24 @@ pub struct Options {
     /// `-ftls-model=`
     pub tls_model: TlsModel,
     pub stack_protector: StackProtector,
+    /// `--param ssp-buffer-size=`: the smallest character array that `-fstack-protector` guards.
+    pub smallest_guarded_buffer: u64,
+    /// What options such as `-fno-inline` and `-fno-omit-frame-pointer` ask of every function.
+    pub function_flags: FunctionFlags,
+    /// `-falign-functions=`
+    pub function_alignment: u32,
+    /// `-fzero-initialized-in-bss`
+    pub zero_initialized_in_bss: bool,
     /// `-fjump-tables`
     pub jump_tables: bool,
     /// `-fno-builtin`, `-ffreestanding`
     pub no_builtin: bool,
     /// `-ffast-math`
     pub fast_math: bool,
+    /// `-ftrapping-math`
+    pub trapping_math: bool,
+    /// `-fsignaling-nans`
+    pub signaling_nans: bool,
     /// `-frounding-math`
     pub rounding_math: bool,
     /// `-fmath-errno`
@@ -61,6 +74,31 @@ pub enum StackProtector {
     All,
 }
 
+impl Options {
+    /// Gives a function that is defined under these options its flags and alignment.
+    pub fn mark(&self, symbol: &mut Symbol) {
+        let Some(function) = symbol.function_mut() else { return };
+        let mut flags = self.function_flags;
+        if function.flags.contains(FunctionFlags::ALWAYS_INLINE) {
+            flags -= FunctionFlags::NO_INLINE;
+        }
+        function.flags |= flags;
+        symbol.alignment = symbol.alignment.max(self.function_alignment);
+    }
+}
+
+impl Options {
+    /// What passes may and may not do with a function's floating point.
+    pub(crate) fn float_rules(&self) -> FunctionFlags {
+        let mut rules = FunctionFlags::EMPTY;
+        rules.set(FunctionFlags::FAST_MATH, self.fast_math);
+        rules.set(FunctionFlags::NO_TRAPPING_MATH, !self.trapping_math);
+        rules.set(FunctionFlags::ROUNDING_MATH, self.rounding_math);
+        rules.set(FunctionFlags::SIGNALING_NANS, self.signaling_nans);
+        rules
+    }
+}
+
 impl Default for Options {
     fn default() -> Options {
         Options {
@@ -77,9 +115,15 @@ impl Default for Options {
             semantic_interposition: true,
             tls_model: TlsModel::GlobalDynamic,
             stack_protector: StackProtector::None,
+            smallest_guarded_buffer: 8,
+            function_flags: FunctionFlags::empty(),
+            function_alignment: 1,
+            zero_initialized_in_bss: true,
             jump_tables: true,
             no_builtin: false,
             fast_math: false,
+            trapping_math: true,
+            signaling_nans: false,
             rounding_math: false,
             math_errno: true,
             delete_null_pointer_checks: true,

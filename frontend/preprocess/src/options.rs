@@ -79,6 +79,14 @@ pub struct Predefined {
     pub gnu89_inline: bool,
     /// `-ffast-math`
     pub fast_math: bool,
+    /// `-fno-trapping-math`
+    pub no_trapping_math: bool,
+    /// `-fno-math-errno`
+    pub no_math_errno: bool,
+    /// `-frounding-math`
+    pub rounding_math: bool,
+    /// `-fsignaling-nans`
+    pub signaling_nans: bool,
     /// `-pthread`
     pub pthread: bool,
     /// `-fsigned-char` or `-funsigned-char`; the default is the target's.

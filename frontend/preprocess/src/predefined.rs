@@ -19,8 +19,7 @@ __GCC_HAVE_SYNC_COMPARE_AND_SWAP_4 __GCC_HAVE_SYNC_COMPARE_AND_SWAP_8 __GCC_CONS
 __GCC_DESTRUCTIVE_SIZE=64 __GXX_ABI_VERSION=1017 __GNUC_EXECUTION_CHARSET_NAME=\"UTF-8\" \
 __REGISTER_PREFIX__= __USER_LABEL_PREFIX__= __PRAGMA_REDEFINE_EXTNAME __gantry__";
 
-const FAST_MATH: &str =
-    "__FAST_MATH__ __ASSOCIATIVE_MATH__ __RECIPROCAL_MATH__ __NO_MATH_ERRNO__ __NO_SIGNED_ZEROS__ __NO_TRAPPING_MATH__";
+const FAST_MATH: &str = "__FAST_MATH__ __ASSOCIATIVE_MATH__ __RECIPROCAL_MATH__ __NO_SIGNED_ZEROS__";
 
 pub fn text(target: &Target, options: &Options) -> String {
     let mut macros = Definitions(String::with_capacity(20_000));
@@ -109,6 +108,10 @@ impl Definitions {
         self.flag("__OPTIMIZE_SIZE__", options.optimize_size);
         self.flag("__NO_INLINE__", options.no_inline || !(options.optimize || options.optimize_size));
         self.all(FAST_MATH.split(' ').filter(|_| options.fast_math));
+        self.flag("__NO_TRAPPING_MATH__", options.no_trapping_math);
+        self.flag("__NO_MATH_ERRNO__", options.no_math_errno);
+        self.flag("__ROUNDING_MATH__", options.rounding_math);
+        self.flag("__SUPPORT_SNAN__", options.signaling_nans);
         self.set(&["__FINITE_MATH_ONLY__"], u8::from(options.fast_math));
         for name in ["__GCC_IEC_559", "__GCC_IEC_559_COMPLEX"] {
             self.set(&[name], if options.fast_math { 0 } else { 2 });

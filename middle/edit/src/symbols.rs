@@ -60,7 +60,7 @@ pub fn describe(symbol: &ir::Symbol, defined: bool) -> SymbolInfo {
         visibility: Visibility::from_inner(symbol.visibility).unwrap_or_default(),
         defined,
         has_section: symbol.section.is_some(),
-        flags: SymbolFlags(symbol.flags.bits()),
+        flags: symbol.flags,
         alignment: symbol.alignment,
         position: position_in(symbol.position),
         ..SymbolInfo::default()
@@ -68,17 +68,19 @@ pub fn describe(symbol: &ir::Symbol, defined: bool) -> SymbolInfo {
     let priority = |priority: Option<u16>| priority.map_or(0, |priority| u32::from(priority) + 1);
     match &symbol.kind {
         ir::SymbolKind::Function(function) => {
-            info.function_flags = FunctionFlags(function.flags.bits());
+            info.function_flags = function.flags;
             (info.constructor, info.destructor) = (priority(function.constructor), priority(function.destructor));
         }
         ir::SymbolKind::Data(data) => {
-            (info.kind, info.size, info.data_flags) = (SymbolKind::Data, data.size, DataFlags(data.flags.bits()));
+            (info.kind, info.size, info.data_flags) = (SymbolKind::Data, data.size, data.flags);
             info.tls_model = data.thread_local.and_then(TlsModel::from_inner).unwrap_or(TlsModel::None);
         }
         ir::SymbolKind::Alias(target) => (info.kind, info.target) = (SymbolKind::Alias, Symbol(target.as_u32())),
         ir::SymbolKind::IndirectFunction(target) => {
             (info.kind, info.target) = (SymbolKind::IndirectFunction, Symbol(target.as_u32()));
         }
+        // To a pass it is an object of which only the address is known.
+        ir::SymbolKind::Label { .. } => info.kind = SymbolKind::Data,
     }
     info
 }
@@ -89,7 +91,7 @@ pub fn update(symbol: &mut ir::Symbol, info: &SymbolInfo) -> Checked {
     check_alignment(info.alignment)?;
     symbol.linkage = info.linkage.checked()?;
     symbol.visibility = info.visibility.checked()?;
-    symbol.flags = ir::SymbolFlags::from_bits_truncate(info.flags.0);
+    symbol.flags = info.flags;
     symbol.alignment = info.alignment;
     symbol.position = position_out(Position { inlined_at: InlineSite::NONE, ..info.position });
     let priority = |stored: u32| {
@@ -101,7 +103,7 @@ pub fn update(symbol: &mut ir::Symbol, info: &SymbolInfo) -> Checked {
     };
     match &mut symbol.kind {
         ir::SymbolKind::Function(function) => {
-            function.flags = ir::FunctionFlags::from_bits_truncate(info.function_flags.0);
+            function.flags = info.function_flags;
             (function.constructor, function.destructor) = (priority(info.constructor)?, priority(info.destructor)?);
         }
         ir::SymbolKind::Data(data) => {
@@ -109,10 +111,11 @@ pub fn update(symbol: &mut ir::Symbol, info: &SymbolInfo) -> Checked {
                 info.size >= data.size || data.initializer.is_none(),
                 "only new contents can make an object smaller"
             );
-            (data.size, data.flags) = (info.size, ir::DataFlags::from_bits_truncate(info.data_flags.0));
+            (data.size, data.flags) = (info.size, info.data_flags);
             data.thread_local = (info.tls_model != TlsModel::None).then(|| info.tls_model.checked()).transpose()?;
         }
         ir::SymbolKind::Alias(target) | ir::SymbolKind::IndirectFunction(target) => *target = symbol_id(info.target),
+        ir::SymbolKind::Label { .. } => {}
     }
     Ok(())
 }

@@ -6,7 +6,7 @@ use crate::function::{Func, POINTER, Table};
 use crate::strings::intern;
 use crate::symbols::Symbols;
 use gantry_ir as ir;
-use gantry_plugin_abi::{CallConv, Handles, ModuleFlags, Position, Symbol, TargetInfo};
+use gantry_plugin_abi::{CallConv, FunctionFlags, Handles, ModuleFlags, Position, Symbol, TargetInfo};
 use gantry_targets::{Abi, Target};
 use rayon::prelude::*;
 use std::ffi::CStr;
@@ -31,6 +31,7 @@ struct Entry {
 
 impl<'m> Unit<'m> {
     pub fn new(module: &'m mut ir::Module) -> Unit<'m> {
+        hand_flags_to_functions(module);
         let mut unit = Unit { module, entries: Table::default(), abi: OnceLock::new(), names: OnceLock::new() };
         unit.entries.0.resize_with(unit.module.symbols.len(), Entry::default);
         unit
@@ -76,7 +77,7 @@ impl<'m> Unit<'m> {
     pub fn target(&self) -> TargetInfo {
         let names = || [&self.module.triple, &self.module.source_name].map(|name| intern(name));
         let [triple, source_name] = self.names.get_or_init(names).map(CStr::as_ptr);
-        let flags = ModuleFlags(self.module.flags.bits());
+        let flags = self.module.flags;
         TargetInfo { triple, source_name, pointer_type: POINTER, convention: self.convention(), flags }
     }
 
@@ -157,5 +158,17 @@ impl<'m> Unit<'m> {
         let file =
             self.module.files.get(ir::FileId::from_u32(position.file.some()?.0)).filter(|_| position.line != 0)?;
         Some(format!("{file}:{}:{}", position.line, position.column))
+    }
+}
+
+/// Passes read the rules of floating point from each function, and a module may state them for all.
+fn hand_flags_to_functions(module: &mut ir::Module) {
+    let mut shared = FunctionFlags::EMPTY;
+    shared.set(FunctionFlags::FAST_MATH, module.flags.contains(ModuleFlags::FAST_MATH));
+    shared.set(FunctionFlags::ROUNDING_MATH, module.flags.contains(ModuleFlags::ROUNDING_MATH));
+    for (id, _) in module.bodies.iter() {
+        if let Some(function) = module.symbols[id].function_mut() {
+            function.flags |= shared;
+        }
     }
 }

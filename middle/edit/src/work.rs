@@ -5,14 +5,14 @@ use crate::function::numbers::symbol_id;
 use crate::symbols::Symbols;
 use crate::unit::Unit;
 use gantry_ir as ir;
-use gantry_plugin_abi::Symbol;
+use gantry_plugin_abi::{Handle, Symbol};
 
 /// One function, out of the unit while passes work on it.
 pub struct Work {
     pub symbol: Symbol,
     /// `None` only during an edit.
-    function: Option<Box<Func>>,
-    added: Vec<ir::Symbol>,
+    pub function: Option<Box<Func>>,
+    pub added: Vec<ir::Symbol>,
     own: Option<ir::Symbol>,
 }
 
@@ -45,11 +45,19 @@ impl Work {
         self.own.get_or_insert_with(|| unit.symbol(self.symbol).clone())
     }
 
-    pub fn add_flags(&mut self, unit: &Unit, flags: ir::FunctionFlags) {
-        if !flags.is_empty()
+    /// Edits the function, given the symbols with the changes so far.
+    pub fn edit_with_symbols<T>(&mut self, unit: &Unit, edit: impl FnOnce(&mut Func, &Symbols) -> T) -> T {
+        let mut function = self.function.take().expect("no edit is under way");
+        let result = edit(&mut function, &self.symbols(unit));
+        self.function = Some(function);
+        result
+    }
+
+    pub fn set_flags(&mut self, unit: &Unit, flags: ir::FunctionFlags) {
+        if self.symbols(unit).get(self.symbol).function_flags() != flags
             && let Some(info) = self.own_mut(unit).function_mut()
         {
-            info.flags |= flags;
+            info.flags = flags;
         }
     }
 

@@ -1,6 +1,6 @@
 //! Objects with static or thread storage.
 
-use crate::{SymbolId, TlsModel};
+use crate::{DataFlags, SymbolId, TlsModel};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Data {
@@ -12,18 +12,6 @@ pub struct Data {
     pub initializer: Option<Initializer>,
 }
 
-bitflags::bitflags! {
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub struct DataFlags: u32 {
-        /// Never written once the program runs.
-        const READ_ONLY = 1 << 0;
-        /// Its address means nothing, so it may share storage with equal data.
-        const MERGEABLE = 1 << 1;
-        /// Its address serves only loads and stores that name it directly, so no other pointer reaches it.
-        const UNADDRESSED = 1 << 2;
-    }
-}
-
 /// An object's first contents. It is sparse, so a huge array of zeros costs nothing.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Initializer {
@@ -31,6 +19,8 @@ pub struct Initializer {
     pub chunks: Vec<Chunk>,
     /// Sorted by offset. The bytes under a relocation are zero.
     pub relocations: Vec<DataRelocation>,
+    /// Sorted by offset. The bytes under a distance are zero.
+    pub distances: Vec<LabelDistance>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -47,13 +37,27 @@ pub struct DataRelocation {
     pub addend: i64,
 }
 
+/// `&&to - &&from + addend` within an initializer, as an integer of `size` bytes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct LabelDistance {
+    pub offset: u64,
+    pub size: u8,
+    pub to: SymbolId,
+    pub from: SymbolId,
+    pub addend: i64,
+}
+
 impl Initializer {
     pub fn from_bytes(bytes: Vec<u8>) -> Initializer {
-        Initializer { chunks: vec![Chunk { offset: 0, bytes }], relocations: Vec::new() }
+        Initializer { chunks: vec![Chunk { offset: 0, bytes }], ..Initializer::default() }
     }
 
     pub fn is_zero(&self) -> bool {
-        self.relocations.is_empty() && self.chunks.iter().all(|chunk| chunk.bytes.iter().all(|&byte| byte == 0))
+        self.has_only_bytes() && self.chunks.iter().all(|chunk| chunk.bytes.iter().all(|&byte| byte == 0))
+    }
+
+    pub fn has_only_bytes(&self) -> bool {
+        self.relocations.is_empty() && self.distances.is_empty()
     }
 
     /// Fills `into` with the bytes from `offset` on, taking no notice of relocations.

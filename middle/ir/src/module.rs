@@ -1,7 +1,7 @@
 //! One translation unit.
 
 use crate::debug::DebugInfo;
-use crate::{Body, FileId, SymbolId, SymbolKind, SymbolTable};
+use crate::{Body, FileId, ModuleFlags, SymbolId, SymbolKind, SymbolTable};
 use cranelift_codegen::entity::{EntityRef, PrimaryMap};
 
 #[derive(Clone, Debug, Default)]
@@ -26,25 +26,11 @@ pub struct Module {
     pub debug: Option<Box<DebugInfo>>,
 }
 
-bitflags::bitflags! {
-    /// Options that change what the code means, and so belong to the module.
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub struct ModuleFlags: u32 {
-        /// Code may be loaded at any address: `-fPIE` or `-fPIC`.
-        const POSITION_INDEPENDENT = 1 << 0;
-        /// Code may end up in a shared library: `-fPIC`.
-        const SHARED = 1 << 1;
-        /// Functions with the C library's names are not assumed to be the library's: `-fno-builtin`.
-        const NO_BUILTIN = 1 << 2;
-        /// Floating-point arithmetic may be rearranged: `-ffast-math`.
-        const FAST_MATH = 1 << 3;
-        /// Nothing reads `errno` after a math function: `-fno-math-errno`.
-        const NO_MATH_ERRNO = 1 << 4;
-        /// A pointer that was dereferenced may still be null: `-fno-delete-null-pointer-checks`.
-        const NULL_IS_VALID = 1 << 5;
-        /// The rounding mode may change: `-frounding-math`.
-        const ROUNDING_MATH = 1 << 6;
-    }
+/// The flags for a module that holds code of both kinds.
+pub fn allowed_by_both(a: ModuleFlags, b: ModuleFlags) -> ModuleFlags {
+    // These let passes assume more. All others make them assume less.
+    let licences = ModuleFlags::FAST_MATH | ModuleFlags::NO_MATH_ERRNO;
+    ((a | b) - licences) | (a & b)
 }
 
 impl Module {
@@ -53,6 +39,7 @@ impl Module {
             SymbolKind::Function(_) => self.bodies.get(id).is_some(),
             SymbolKind::Data(data) => data.initializer.is_some(),
             SymbolKind::Alias(_) | SymbolKind::IndirectFunction(_) => true,
+            SymbolKind::Label { .. } => false,
         }
     }
 
@@ -74,6 +61,7 @@ impl Module {
                 data.initializer.iter().flat_map(|contents| &contents.relocations).for_each(|to| visit(to.symbol));
             }
             SymbolKind::Alias(target) | SymbolKind::IndirectFunction(target) => visit(*target),
+            SymbolKind::Label { .. } => {}
         }
     }
 }

@@ -1,6 +1,6 @@
 //! The names that a module defines or uses.
 
-use crate::{Data, Position};
+use crate::{Data, FunctionFlags, Position, SymbolFlags};
 use cranelift_codegen::entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 use std::ops::{Index, IndexMut};
@@ -33,6 +33,12 @@ pub enum SymbolKind {
     Alias(SymbolId),
     /// A GNU `ifunc`: the loader calls this resolver for the address.
     IndirectFunction(SymbolId),
+    /// What `&&label` gives. The labels of one function have the same `first`, and count from 0. Code generation
+    /// places them, guided by [`crate::Intrinsic::Label`] and [`crate::Intrinsic::LabelIndex`].
+    Label {
+        first: SymbolId,
+        index: u32,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, IntoStaticStr)]
@@ -78,20 +84,6 @@ pub enum TlsModel {
     LocalExec,
 }
 
-bitflags::bitflags! {
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub struct SymbolFlags: u32 {
-        /// The linker or loader may choose another definition, so nothing may be learned from this one.
-        const INTERPOSABLE = 1 << 0;
-        /// Used in ways that the module does not show: keep it, with its name and signature.
-        const USED = 1 << 1;
-        /// Kept by the linker's garbage collection too.
-        const RETAIN = 1 << 2;
-        const DLL_IMPORT = 1 << 3;
-        const DLL_EXPORT = 1 << 4;
-    }
-}
-
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct FunctionInfo {
     pub flags: FunctionFlags,
@@ -99,46 +91,29 @@ pub struct FunctionInfo {
     pub constructor: Option<u16>,
     /// Run at exit, with this priority; 65535 where the source gives none.
     pub destructor: Option<u16>,
-    /// CPU features beyond the module's, from `__attribute__((target))`.
+    /// CPU features beyond the module's, and with `no-` those of the module that it may not use, from `__attribute__((target))`.
     pub features: Vec<String>,
+    /// Bit `n` is set if parameter `n` is a factor of the size of the object that it returns.
+    pub size_parameters: u32,
 }
 
-bitflags::bitflags! {
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub struct FunctionFlags: u32 {
-        /// Takes more arguments than its signature lists.
-        const VARIADIC = 1 << 0;
-        /// Its `f128` results hold x87 values, returned in `st0` and `st1`.
-        const X87_RESULT = 1 << 1;
-        const NO_RETURN = 1 << 2;
-        /// Like `setjmp`.
-        const RETURNS_TWICE = 1 << 3;
-        /// Calls a function that returns twice, and so is never inlined.
-        const CALLS_RETURNS_TWICE = 1 << 4;
-        const ALWAYS_INLINE = 1 << 5;
-        const NO_INLINE = 1 << 6;
-        /// Declared `inline`.
-        const INLINE_HINT = 1 << 7;
-        /// Wants every call in its body inlined.
-        const FLATTEN = 1 << 8;
-        /// Nothing learned from its body may be used in its callers, nor the other way round.
-        const NO_IPA = 1 << 9;
-        /// Always returns, and writes no memory that its caller can see.
-        const PURE = 1 << 10;
-        /// Pure, and reads no memory that can change.
-        const CONST = 1 << 11;
-        /// Returns null or a pointer to a new object.
-        const MALLOC = 1 << 12;
-        const COLD = 1 << 13;
-        const HOT = 1 << 14;
-        /// The C library's function of this name, with its standard meaning.
-        const LIBRARY = 1 << 15;
-        /// Checks a canary before it returns.
-        const STACK_PROTECTOR = 1 << 16;
-        /// Has no prologue or epilogue; its body is assembly.
-        const NAKED = 1 << 17;
-        /// Static data holds addresses of its labels, which is why it is never inlined or cloned.
-        const LABELS_ESCAPE = 1 << 18;
+impl FunctionInfo {
+    /// Leaves only what is true of the calls through another declaration of the same symbol too.
+    pub fn reconcile(&mut self, other: &FunctionInfo) {
+        use FunctionFlags as F;
+        // A promise holds only for the calls through the declaration that makes it.
+        let promises = F::NO_RETURN | F::PURE | F::CONST | F::MALLOC | F::COLD | F::HOT | F::LIBRARY;
+        self.flags |= other.flags & (F::RETURNS_TWICE | F::NO_INLINE | F::NO_IPA);
+        if (self.flags & other.flags).contains(F::LIBRARY) {
+            // Both describe the one standard function.
+            self.flags |= other.flags & promises;
+            self.size_parameters = self.size_parameters.max(other.size_parameters);
+            return;
+        }
+        self.flags -= promises - other.flags;
+        if self.size_parameters != other.size_parameters {
+            self.size_parameters = 0;
+        }
     }
 }
 

@@ -24,7 +24,7 @@ typedef void (*GantryRunOnFunction)(struct GantryFunction *function, void *state
 typedef void (*GantryRunOnModule)(void *state);
 
 #define GANTRY_MAJOR_VERSION 1
-#define GANTRY_MINOR_VERSION 0
+#define GANTRY_MINOR_VERSION 1
 
 /* == Handles == */
 
@@ -87,7 +87,8 @@ enum {
     GANTRY_UGE = 7, GANTRY_UGT = 8, GANTRY_ULE = 9,
 };
 
-/* The condition of `fcmp`. `Ne` and those that start with `U` hold when an operand is NaN. */
+/* The condition of `fcmp`. `Ne` and those that start with `U` hold when an operand is NaN. `Lt`, `Le`, `Gt`, `Ge` and
+   their inverses then raise the invalid exception. */
 typedef uint8_t GantryFloatCC;
 enum {
     GANTRY_FLOAT_ORD = 0, GANTRY_FLOAT_UNO = 1, GANTRY_FLOAT_EQ = 2, GANTRY_FLOAT_NE = 3, GANTRY_FLOAT_ONE = 4,
@@ -127,7 +128,7 @@ enum {
     GANTRY_INTRINSIC_MEMMOVE = 1,
     /* `(to, byte: i32, size)` */
     GANTRY_INTRINSIC_MEMSET = 2,
-    /* `(list)`: fills in a `va_list`. */
+    /* `(list)`: fills in a `va_list` of the function's own calling convention. */
     GANTRY_INTRINSIC_VA_START = 3,
     /* `(size, alignment) -> pointer`, with a constant alignment. */
     GANTRY_INTRINSIC_ALLOCA = 4,
@@ -147,14 +148,26 @@ enum {
     GANTRY_INTRINSIC_VA_ARG_PACK_LEN = 11,
     /* `(address, for_write: i32, locality: i32)`, the last two constant. */
     GANTRY_INTRINSIC_PREFETCH = 12,
-    GANTRY_INTRINSIC_X87_ADD = 13, GANTRY_INTRINSIC_X87_SUB = 14, GANTRY_INTRINSIC_X87_MUL = 15,
-    GANTRY_INTRINSIC_X87_DIV = 16, GANTRY_INTRINSIC_X87_NEG = 17, GANTRY_INTRINSIC_X87_ABS = 18,
-    GANTRY_INTRINSIC_X87_SQRT = 19,
-    /* `(a, b) -> i32`: 0 if equal, 1 if less, 2 if greater, 3 if unordered. */
+    /* `(a, b) -> a + b`. Only the x87 operations compute with an `F128` that holds a `long double`. */
+    GANTRY_INTRINSIC_X87_ADD = 13,
+    GANTRY_INTRINSIC_X87_SUB = 14, GANTRY_INTRINSIC_X87_MUL = 15, GANTRY_INTRINSIC_X87_DIV = 16,
+    GANTRY_INTRINSIC_X87_NEG = 17, GANTRY_INTRINSIC_X87_ABS = 18, GANTRY_INTRINSIC_X87_SQRT = 19,
+    /* `(a, b) -> i32`: 0 if equal, 1 if less, 2 if greater, 3 if unordered. A quiet NaN raises nothing. */
     GANTRY_INTRINSIC_X87_COMPARE = 20,
     GANTRY_INTRINSIC_X87_FROM_F32 = 21, GANTRY_INTRINSIC_X87_FROM_F64 = 22, GANTRY_INTRINSIC_X87_FROM_I64 = 23,
     GANTRY_INTRINSIC_X87_FROM_U64 = 24, GANTRY_INTRINSIC_X87_TO_F32 = 25, GANTRY_INTRINSIC_X87_TO_F64 = 26,
-    GANTRY_INTRINSIC_X87_TO_I64 = 27, GANTRY_INTRINSIC_X87_TO_U64 = 28,
+    /* Rounds toward zero. */
+    GANTRY_INTRINSIC_X87_TO_I64 = 27,
+    /* Rounds toward zero. */
+    GANTRY_INTRINSIC_X87_TO_U64 = 28,
+    /* Rounds toward zero. */
+    GANTRY_INTRINSIC_X87_TO_I32 = 29,
+    /* As `x87_compare`, but any NaN raises the invalid exception. */
+    GANTRY_INTRINSIC_X87_COMPARE_SIGNALING = 30,
+    /* `(label)`: the label's address is this place. */
+    GANTRY_INTRINSIC_LABEL = 31,
+    /* `(address, first label) -> i32`: the index of the label at the address, among those of one function. */
+    GANTRY_INTRINSIC_LABEL_INDEX = 32,
 };
 
 /* CLIF's flags on a memory access or a `bitcast`. */
@@ -183,7 +196,8 @@ enum {
     GANTRY_EFFECT_WRITES = 2,
     /* Stays, and keeps its order among others like it: a branch, a volatile access, a call that may not return. */
     GANTRY_EFFECT_ORDERED = 4,
-    /* May fault, as a load or a division does. It may go if unused, but not move to where it did not run. */
+    /* May fault, as a load or a division does, or raise a floating-point exception. It may go if unused, but not move
+       to where it did not run. */
     GANTRY_EFFECT_MAY_FAULT = 8,
     /* Its reads and writes go only through its pointer arguments, and it keeps none of them. */
     GANTRY_EFFECT_ONLY_ARGUMENTS = 16,
@@ -325,9 +339,10 @@ enum {
     GANTRY_INST_NO_UNSIGNED_WRAP = 4,
     /* A division or right shift that leaves no remainder, or a `clz` or `ctz` whose operand is not zero. */
     GANTRY_INST_EXACT = 8,
-    /* A call whose callee may be variadic. */
+    /* A call whose callee may be variadic. System V then sets `%al`, and Win64 copies floating-point register arguments
+       to the integer registers. */
     GANTRY_INST_VARIADIC_CALL = 16,
-    /* A call whose `f128` results hold x87 values. */
+    /* A call whose `f128` results hold x87 values, returned in `st0` and `st1`. */
     GANTRY_INST_X87_RESULT = 32,
     /* A call that ends with `__builtin_va_arg_pack()`: inlining appends the caller's extra arguments. */
     GANTRY_INST_FORWARDS_ARGUMENTS = 64,
@@ -337,6 +352,11 @@ enum {
     GANTRY_INST_INDEX_IN_RANGE = 256,
     /* A call that may return twice, as `setjmp` does. */
     GANTRY_INST_RETURNS_TWICE = 512,
+    /* `iadd` or `isub` that moves a pointer within its object. Without this, a sum may lead to any object whose address
+       is known as a number, unless it adds a constant. It holds wherever the instruction is moved. */
+    GANTRY_INST_IN_OBJECT = 1024,
+    /* A call through a declaration with the `error` or `warning` attribute, which is reported if it stays. */
+    GANTRY_INST_UNWANTED = 32768,
 };
 
 /* A place in the source, outside any macro. */
@@ -359,7 +379,8 @@ typedef struct GantryInlineSiteData {
     GantryPosition call;
 } GantryInlineSiteData;
 
-/* The C type through which memory is accessed. The numbers mean nothing but their equality. */
+/* The C type through which memory is accessed. The numbers mean nothing but their equality, and are the same in every
+   module. */
 typedef struct GantryAccessType {
     /* The scalar type, without its sign; 0 may alias anything. */
     uint8_t scalar;
@@ -685,6 +706,8 @@ enum {
     GANTRY_SYMBOL_DLL_IMPORT = 8,
     /* `__declspec(dllexport)` */
     GANTRY_SYMBOL_DLL_EXPORT = 16,
+    /* Calls of it go straight through the global offset table. */
+    GANTRY_SYMBOL_NO_PLT = 32,
 };
 
 /* Facts about a function. */
@@ -692,7 +715,7 @@ typedef uint32_t GantryFunctionFlags;
 enum {
     /* Takes more arguments than its signature lists. */
     GANTRY_FUNCTION_VARIADIC = 1,
-    /* Its `f128` results hold x87 values. */
+    /* Its `f128` results hold x87 values, returned in `st0` and `st1`. */
     GANTRY_FUNCTION_X87_RESULT = 2,
     /* Never returns. */
     GANTRY_FUNCTION_NO_RETURN = 4,
@@ -726,8 +749,29 @@ enum {
     GANTRY_FUNCTION_STACK_PROTECTOR = 65536,
     /* Has no prologue or epilogue; its body is assembly. Function passes do not run on it. */
     GANTRY_FUNCTION_NAKED = 131072,
-    /* Static data holds addresses of its labels, which is why it is never inlined or cloned. */
+    /* The addresses of its labels are taken, which is why it is never inlined or cloned. */
     GANTRY_FUNCTION_LABELS_ESCAPE = 262144,
+    /* `-ffast-math`: its floating-point arithmetic may be rearranged. */
+    GANTRY_FUNCTION_FAST_MATH = 524288,
+    /* `-fno-trapping-math`: no floating-point operation of its has the effect that it may fault. */
+    GANTRY_FUNCTION_NO_TRAPPING_MATH = 1048576,
+    /* `-frounding-math`: the rounding mode may change, so an operation that rounds has the effect of reading. */
+    GANTRY_FUNCTION_ROUNDING_MATH = 2097152,
+    /* `-fsignaling-nans`: an operand may be a signaling NaN, so even `x * 1` is not `x`. */
+    GANTRY_FUNCTION_SIGNALING_NANS = 4194304,
+    /* Compiled as at `-O0`. The standard passes do not run on it, and any other that optimizes should leave it
+       alone. */
+    GANTRY_FUNCTION_UNOPTIMIZED = 16777216,
+    /* Never checks a canary, even for what is inlined into it. */
+    GANTRY_FUNCTION_NO_STACK_PROTECTOR = 33554432,
+    /* Keeps a frame pointer. */
+    GANTRY_FUNCTION_FRAME_POINTER = 67108864,
+    /* Its loops never become calls of the C library. */
+    GANTRY_FUNCTION_NO_LOOP_CALLS = 134217728,
+    /* Its calls never become jumps. */
+    GANTRY_FUNCTION_NO_SIBLING_CALLS = 268435456,
+    /* A store to memory stays even if nothing reads it. */
+    GANTRY_FUNCTION_KEEPS_STORES = 536870912,
 };
 
 /* Facts about an object. */
@@ -745,19 +789,19 @@ enum {
 /* Options that change what the module's code means. */
 typedef uint32_t GantryModuleFlags;
 enum {
-    /* `-fPIE` or `-fPIC` */
+    /* Code may be loaded at any address: `-fPIE` or `-fPIC`. */
     GANTRY_MODULE_POSITION_INDEPENDENT = 1,
-    /* `-fPIC` */
+    /* Code may end up in a shared library: `-fPIC`. */
     GANTRY_MODULE_SHARED = 2,
-    /* `-fno-builtin` */
+    /* Functions with the C library's names are not assumed to be the library's: `-fno-builtin`. */
     GANTRY_MODULE_NO_BUILTIN = 4,
-    /* `-ffast-math` */
+    /* Every function has the flag of this name. */
     GANTRY_MODULE_FAST_MATH = 8,
-    /* `-fno-math-errno` */
+    /* Nothing reads `errno` after a math function: `-fno-math-errno`. */
     GANTRY_MODULE_NO_MATH_ERRNO = 16,
-    /* `-fno-delete-null-pointer-checks` */
+    /* A pointer that was dereferenced may still be null: `-fno-delete-null-pointer-checks`. */
     GANTRY_MODULE_NULL_IS_VALID = 32,
-    /* `-frounding-math`: the rounding mode may change, so an operation that rounds has the effect of reading. */
+    /* Every function has the flag of this name. */
     GANTRY_MODULE_ROUNDING_MATH = 64,
 };
 

@@ -15,7 +15,8 @@ codes! {
         Eq = 0, Ne = 1, Slt = 2, Sge = 3, Sgt = 4, Sle = 5, Ult = 6, Uge = 7, Ugt = 8, Ule = 9,
     }
 
-    /// The condition of `fcmp`. `Ne` and those that start with `U` hold when an operand is NaN.
+    /// The condition of `fcmp`. `Ne` and those that start with `U` hold when an operand is NaN. `Lt`, `Le`, `Gt`, `Ge`
+    /// and their inverses then raise the invalid exception.
     FloatCC: u8, "FLOAT_" {
         Ord = 0, Uno = 1, Eq = 2, Ne = 3, One = 4, Ueq = 5, Lt = 6, Uge = 7, Le = 8, Ugt = 9,
         Gt = 10, Ule = 11, Ge = 12, Ult = 13,
@@ -37,41 +38,6 @@ codes! {
     /// What a `call` names.
     CalleeKind: u8, "CALLEE_" {
         Symbol = 0, Intrinsic = 1, Asm = 2,
-    }
-
-    /// An operation that CLIF lacks, written as a call to `gantry.NAME`. Pointers and sizes are `I64`.
-    Intrinsic: u32, "INTRINSIC_" {
-        /// `(to, from, size)`. The two ranges are the same or do not overlap.
-        Memcpy = 0,
-        /// `(to, from, size)`
-        Memmove = 1,
-        /// `(to, byte: i32, size)`
-        Memset = 2,
-        /// `(list)`: fills in a `va_list`.
-        VaStart = 3,
-        /// `(size, alignment) -> pointer`, with a constant alignment.
-        Alloca = 4,
-        /// `() -> mark`
-        StackSave = 5,
-        /// `(mark)`: frees what `alloca` has given since the mark was taken.
-        StackRestore = 6,
-        /// `(slot address)`: the slot comes to life here, with indeterminate contents.
-        LifetimeStart = 7,
-        /// `(slot address)`: the slot is dead until it next comes to life.
-        LifetimeEnd = 8,
-        /// `(value) -> i32`: 1 if the value is a constant. A pass may answer; the host answers what is left.
-        ConstantP = 9,
-        /// `(pointer, kind: i32) -> size`, answered in the same way.
-        ObjectSize = 10,
-        /// `() -> i32`: the number of extra arguments of the call that is inlined.
-        VaArgPackLen = 11,
-        /// `(address, for_write: i32, locality: i32)`, the last two constant.
-        Prefetch = 12,
-        X87Add = 13, X87Sub = 14, X87Mul = 15, X87Div = 16, X87Neg = 17, X87Abs = 18, X87Sqrt = 19,
-        /// `(a, b) -> i32`: 0 if equal, 1 if less, 2 if greater, 3 if unordered.
-        X87Compare = 20,
-        X87FromF32 = 21, X87FromF64 = 22, X87FromI64 = 23, X87FromU64 = 24,
-        X87ToF32 = 25, X87ToF64 = 26, X87ToI64 = 27, X87ToU64 = 28,
     }
 }
 
@@ -100,7 +66,8 @@ flags! {
         WRITES = 1,
         /// Stays, and keeps its order among others like it: a branch, a volatile access, a call that may not return.
         ORDERED = 2,
-        /// May fault, as a load or a division does. It may go if unused, but not move to where it did not run.
+        /// May fault, as a load or a division does, or raise a floating-point exception. It may go if unused, but not
+        /// move to where it did not run.
         MAY_FAULT = 3,
         /// Its reads and writes go only through its pointer arguments, and it keeps none of them.
         ONLY_ARGUMENTS = 4,

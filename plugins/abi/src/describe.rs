@@ -46,6 +46,12 @@ pub struct Prototype {
     pub result: &'static str,
 }
 
+/// A set of flags, for code that reads or writes any of them by name.
+pub trait Flags: Copy + PartialEq + std::ops::BitAnd<Output = Self> + std::ops::BitOrAssign + 'static {
+    /// Each flag, after its name in Rust.
+    const NAMED: &[(&str, Self)];
+}
+
 macro_rules! member {
     ($name:ident, [$($doc:literal)*], $detail:expr) => {
         $crate::describe::Member { name: stringify!($name), docs: &[$($doc),*], detail: $detail }
@@ -175,6 +181,42 @@ macro_rules! flags {
                 pub const EMPTY: $name = $name(0);
                 $($(#[doc = $flag_doc])* pub const $flag: $name = $name(1 << $bit);)*
 
+                /// No flag.
+                #[inline]
+                pub const fn empty() -> $name {
+                    $name::EMPTY
+                }
+
+                /// Whether no flag is set.
+                #[inline]
+                pub const fn is_empty(self) -> bool {
+                    self.0 == 0
+                }
+
+                /// `self | flags`, for constants.
+                #[inline]
+                pub const fn union(self, flags: $name) -> $name {
+                    $name(self.0 | flags.0)
+                }
+
+                /// Sets or clears `flags`.
+                #[inline]
+                pub fn set(&mut self, flags: $name, on: bool) {
+                    *self = if on { *self | flags } else { *self - flags };
+                }
+
+                /// Sets `flags`.
+                #[inline]
+                pub fn insert(&mut self, flags: $name) {
+                    *self |= flags;
+                }
+
+                /// Clears `flags`.
+                #[inline]
+                pub fn remove(&mut self, flags: $name) {
+                    *self -= flags;
+                }
+
                 /// Whether all of `flags` are set.
                 #[inline]
                 pub const fn contains(self, flags: $name) -> bool {
@@ -188,15 +230,19 @@ macro_rules! flags {
                 }
             }
 
-            flags!(@operator $name, BitOr bitor, |a, b| a | b);
-            flags!(@operator $name, BitAnd bitand, |a, b| a & b);
-            flags!(@operator $name, Sub sub, |a, b| a & !b);
+            flags!(@operator $name, BitOr bitor, BitOrAssign bitor_assign, |a, b| a | b);
+            flags!(@operator $name, BitAnd bitand, BitAndAssign bitand_assign, |a, b| a & b);
+            flags!(@operator $name, BitXor bitxor, BitXorAssign bitxor_assign, |a, b| a ^ b);
+            flags!(@operator $name, Sub sub, SubAssign sub_assign, |a, b| a & !b);
 
-            impl std::ops::BitOrAssign for $name {
-                #[inline]
-                fn bitor_assign(&mut self, other: $name) {
-                    self.0 |= other.0;
+            impl FromIterator<$name> for $name {
+                fn from_iter<I: IntoIterator<Item = $name>>(flags: I) -> $name {
+                    flags.into_iter().fold($name::EMPTY, $name::union)
                 }
+            }
+
+            impl $crate::describe::Flags for $name {
+                const NAMED: &[(&str, $name)] = &[$((stringify!($flag), $name::$flag)),*];
             }
         )*
         pub(crate) const FLAGS: &[$crate::describe::Item] = &[$(item!($name, [$($doc)*], $crate::describe::Shape::Numbers {
@@ -205,7 +251,7 @@ macro_rules! flags {
             values: &[$(member!($flag, [$($flag_doc)*], 1 << $bit)),*],
         })),*];
     };
-    (@operator $name:ident, $trait:ident $method:ident, |$a:ident, $b:ident| $result:expr) => {
+    (@operator $name:ident, $trait:ident $method:ident, $assign:ident $assign_method:ident, |$a:ident, $b:ident| $result:expr) => {
         impl std::ops::$trait for $name {
             type Output = $name;
 
@@ -213,6 +259,13 @@ macro_rules! flags {
             fn $method(self, other: $name) -> $name {
                 let ($a, $b) = (self.0, other.0);
                 $name($result)
+            }
+        }
+
+        impl std::ops::$assign for $name {
+            #[inline]
+            fn $assign_method(&mut self, other: $name) {
+                *self = std::ops::$trait::$method(*self, other);
             }
         }
     };

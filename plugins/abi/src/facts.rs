@@ -13,9 +13,10 @@ flags! {
         NO_UNSIGNED_WRAP = 2,
         /// A division or right shift that leaves no remainder, or a `clz` or `ctz` whose operand is not zero.
         EXACT = 3,
-        /// A call whose callee may be variadic.
+        /// A call whose callee may be variadic. System V then sets `%al`, and Win64 copies floating-point register
+        /// arguments to the integer registers.
         VARIADIC_CALL = 4,
-        /// A call whose `f128` results hold x87 values.
+        /// A call whose `f128` results hold x87 values, returned in `st0` and `st1`.
         X87_RESULT = 5,
         /// A call that ends with `__builtin_va_arg_pack()`: inlining appends the caller's extra arguments.
         FORWARDS_ARGUMENTS = 6,
@@ -25,6 +26,11 @@ flags! {
         INDEX_IN_RANGE = 8,
         /// A call that may return twice, as `setjmp` does.
         RETURNS_TWICE = 9,
+        /// `iadd` or `isub` that moves a pointer within its object. Without this, a sum may lead to any object whose
+        /// address is known as a number, unless it adds a constant. It holds wherever the instruction is moved.
+        IN_OBJECT = 10,
+        /// A call through a declaration with the `error` or `warning` attribute, which is reported if it stays.
+        UNWANTED = 15,
     }
 }
 
@@ -49,7 +55,8 @@ records! {
         call: Position,
     }
 
-    /// The C type through which memory is accessed. The numbers mean nothing but their equality.
+    /// The C type through which memory is accessed. The numbers mean nothing but their equality, and are the same
+    /// in every module.
     AccessType: Default, PartialEq, Eq, Hash {
         /// The scalar type, without its sign; 0 may alias anything.
         scalar: u8,

@@ -34,7 +34,7 @@ pub use symbol::*;
 /// Changes when plugins must be rebuilt.
 pub const MAJOR_VERSION: u16 = 1;
 /// Changes when the interface grows.
-pub const MINOR_VERSION: u16 = 0;
+pub const MINOR_VERSION: u16 = 1;
 
 /// The name of the one function that a plugin exports, of type [`Entry`].
 pub const ENTRY_NAME: &str = "gantry_plugin_entry";
@@ -44,7 +44,7 @@ pub type Entry = unsafe extern "C" fn(host: *const Host) -> *const PluginInfo;
 /// Every declaration, under headings, in an order that C accepts.
 pub const SECTIONS: &[(&str, &[&[describe::Item]])] = &[
     ("Handles", &[handles::HANDLES]),
-    ("Types and operations", &[codes::CODES, codes::FLAGS, opcodes::CODES, op::RECORDS]),
+    ("Types and operations", &[codes::CODES, op::CODES, codes::FLAGS, opcodes::CODES, op::RECORDS]),
     ("Facts", &[facts::FLAGS, facts::RECORDS]),
     ("Functions", &[function::CODES, function::RECORDS]),
     ("Symbols and the target", &[symbol::CODES, symbol::FLAGS, symbol::RECORDS]),

@@ -1,8 +1,66 @@
 //! An instruction apart from its operands.
 
-use crate::{
-    Asm, CalleeKind, Constant, FloatCC, IntCC, Intrinsic, MemFlags, Opcode, Signature, Slot, Symbol, Trap, Type,
-};
+use crate::{Asm, CalleeKind, Constant, FloatCC, IntCC, MemFlags, Opcode, Signature, Slot, Symbol, Trap, Type};
+
+/// Hands the list of intrinsics to a macro. The compiler makes a closed enumeration of it.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! with_intrinsics {
+    ($declare:ident) => {
+        $declare! {
+            /// An operation that CLIF lacks, written as a call to `gantry.NAME`. Pointers and sizes are `I64`.
+            Intrinsic: u32, "INTRINSIC_" {
+                /// `(to, from, size)`. The two ranges are the same or do not overlap.
+                Memcpy = 0,
+                /// `(to, from, size)`
+                Memmove = 1,
+                /// `(to, byte: i32, size)`
+                Memset = 2,
+                /// `(list)`: fills in a `va_list` of the function's own calling convention.
+                VaStart = 3,
+                /// `(size, alignment) -> pointer`, with a constant alignment.
+                Alloca = 4,
+                /// `() -> mark`
+                StackSave = 5,
+                /// `(mark)`: frees what `alloca` has given since the mark was taken.
+                StackRestore = 6,
+                /// `(slot address)`: the slot comes to life here, with indeterminate contents.
+                LifetimeStart = 7,
+                /// `(slot address)`: the slot is dead until it next comes to life.
+                LifetimeEnd = 8,
+                /// `(value) -> i32`: 1 if the value is a constant. A pass may answer; the host answers what is left.
+                ConstantP = 9,
+                /// `(pointer, kind: i32) -> size`, answered in the same way.
+                ObjectSize = 10,
+                /// `() -> i32`: the number of extra arguments of the call that is inlined.
+                VaArgPackLen = 11,
+                /// `(address, for_write: i32, locality: i32)`, the last two constant.
+                Prefetch = 12,
+                /// `(a, b) -> a + b`. Only the x87 operations compute with an `F128` that holds a `long double`.
+                X87Add = 13,
+                X87Sub = 14, X87Mul = 15, X87Div = 16, X87Neg = 17, X87Abs = 18, X87Sqrt = 19,
+                /// `(a, b) -> i32`: 0 if equal, 1 if less, 2 if greater, 3 if unordered. A quiet NaN raises nothing.
+                X87Compare = 20,
+                X87FromF32 = 21, X87FromF64 = 22, X87FromI64 = 23, X87FromU64 = 24,
+                X87ToF32 = 25, X87ToF64 = 26,
+                /// Rounds toward zero.
+                X87ToI64 = 27,
+                /// Rounds toward zero.
+                X87ToU64 = 28,
+                /// Rounds toward zero.
+                X87ToI32 = 29,
+                /// As `x87_compare`, but any NaN raises the invalid exception.
+                X87CompareSignaling = 30,
+                /// `(label)`: the label's address is this place.
+                Label = 31,
+                /// `(address, first label) -> i32`: the index of the label at the address, among those of one function.
+                LabelIndex = 32,
+            }
+        }
+    };
+}
+
+with_intrinsics!(codes);
 
 records! {
     /// An instruction apart from its arguments and edges. Fields that the opcode does not use are 0, so two

@@ -56,13 +56,15 @@ flags! {
         DLL_IMPORT = 3,
         /// `__declspec(dllexport)`
         DLL_EXPORT = 4,
+        /// Calls of it go straight through the global offset table.
+        NO_PLT = 5,
     }
 
     /// Facts about a function.
     FunctionFlags: u32, "FUNCTION_" {
         /// Takes more arguments than its signature lists.
         VARIADIC = 0,
-        /// Its `f128` results hold x87 values.
+        /// Its `f128` results hold x87 values, returned in `st0` and `st1`.
         X87_RESULT = 1,
         /// Never returns.
         NO_RETURN = 2,
@@ -96,8 +98,28 @@ flags! {
         STACK_PROTECTOR = 16,
         /// Has no prologue or epilogue; its body is assembly. Function passes do not run on it.
         NAKED = 17,
-        /// Static data holds addresses of its labels, which is why it is never inlined or cloned.
+        /// The addresses of its labels are taken, which is why it is never inlined or cloned.
         LABELS_ESCAPE = 18,
+        /// `-ffast-math`: its floating-point arithmetic may be rearranged.
+        FAST_MATH = 19,
+        /// `-fno-trapping-math`: no floating-point operation of its has the effect that it may fault.
+        NO_TRAPPING_MATH = 20,
+        /// `-frounding-math`: the rounding mode may change, so an operation that rounds has the effect of reading.
+        ROUNDING_MATH = 21,
+        /// `-fsignaling-nans`: an operand may be a signaling NaN, so even `x * 1` is not `x`.
+        SIGNALING_NANS = 22,
+        /// Compiled as at `-O0`. The standard passes do not run on it, and any other that optimizes should leave it alone.
+        UNOPTIMIZED = 24,
+        /// Never checks a canary, even for what is inlined into it.
+        NO_STACK_PROTECTOR = 25,
+        /// Keeps a frame pointer.
+        FRAME_POINTER = 26,
+        /// Its loops never become calls of the C library.
+        NO_LOOP_CALLS = 27,
+        /// Its calls never become jumps.
+        NO_SIBLING_CALLS = 28,
+        /// A store to memory stays even if nothing reads it.
+        KEEPS_STORES = 29,
     }
 
     /// Facts about an object.
@@ -113,19 +135,19 @@ flags! {
 
     /// Options that change what the module's code means.
     ModuleFlags: u32, "MODULE_" {
-        /// `-fPIE` or `-fPIC`
+        /// Code may be loaded at any address: `-fPIE` or `-fPIC`.
         POSITION_INDEPENDENT = 0,
-        /// `-fPIC`
+        /// Code may end up in a shared library: `-fPIC`.
         SHARED = 1,
-        /// `-fno-builtin`
+        /// Functions with the C library's names are not assumed to be the library's: `-fno-builtin`.
         NO_BUILTIN = 2,
-        /// `-ffast-math`
+        /// Every function has the flag of this name.
         FAST_MATH = 3,
-        /// `-fno-math-errno`
+        /// Nothing reads `errno` after a math function: `-fno-math-errno`.
         NO_MATH_ERRNO = 4,
-        /// `-fno-delete-null-pointer-checks`
+        /// A pointer that was dereferenced may still be null: `-fno-delete-null-pointer-checks`.
         NULL_IS_VALID = 5,
-        /// `-frounding-math`: the rounding mode may change, so an operation that rounds has the effect of reading.
+        /// Every function has the flag of this name.
         ROUNDING_MATH = 6,
     }
 }

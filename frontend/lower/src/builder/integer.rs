@@ -125,6 +125,13 @@ impl Builder {
         result
     }
 
+    /// Takes back the promise that the instruction which computes `value` does not overflow.
+    pub fn allow_wrapping(&mut self, value: Value) {
+        if let Some(inst) = self.defining_inst(value) {
+            self.facts(inst).flags -= InstFlags::NO_SIGNED_WRAP;
+        }
+    }
+
     /// Division is slow enough to matter even in a build that is not optimized.
     fn by_power_of_two(&mut self, opcode: Opcode, left: Value, power: u128, flags: InstFlags) -> Option<Value> {
         let shift = match opcode {

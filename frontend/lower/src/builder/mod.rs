@@ -4,6 +4,7 @@
 //! nothing can reach, and turns variables into pruned SSA form in time that follows the function's size.
 //! `cranelift-frontend` does none of the first two, and its memory grows as variables times blocks.
 
+mod environment;
 mod flow;
 mod integer;
 mod memory;
@@ -42,6 +43,8 @@ pub(crate) struct Builder {
     pub body: Body,
     /// Given to each new instruction.
     pub position: Position,
+    /// Whether the function is under `#pragma STDC FENV_ACCESS ON`.
+    pub accesses_environment: bool,
     /// Where instructions go. In code that nothing reaches there is no such block, and they are dropped.
     current: Option<Block>,
     blocks: SecondaryMap<Block, flow::BlockState>,
@@ -75,6 +78,7 @@ impl Builder {
         Builder {
             body,
             position: Position::default(),
+            accesses_environment: false,
             current: Some(entry),
             blocks,
             variables,
@@ -90,6 +94,9 @@ impl Builder {
         self.bypass_empty_blocks();
         let flow = tidy::remove_unreachable_blocks(&mut self.body.func);
         let passed = self.variables.resolve(&mut self.body.func, &flow);
+        if self.accesses_environment {
+            self.pin_floating_point();
+        }
         tidy::remove_unused_instructions(&mut self.body, passed.into_iter());
         if self.body.func.dfg.num_insts() > LARGEST_COPIED_BODY {
             return self.body;

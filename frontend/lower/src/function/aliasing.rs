@@ -20,7 +20,7 @@ impl Lowering<'_> {
             return AccessType::default();
         }
         let field = if let ExprKind::Member { field, .. } = self.tree[place].kind { Some(field) } else { None };
-        let without_member = |class| AccessType { class, member: 0 };
+        let without_member = |class| AccessType { scalar: class, member: 0 };
         let class = match scalar {
             _ if field.is_some_and(|field| self.tree[field].bit_field.is_some()) => {
                 return without_member(BIT_FIELD_CLASS);
@@ -32,7 +32,7 @@ impl Lowering<'_> {
             _ if !self.types.is_arithmetic(self.tree[place].ty) => POINTER_CLASS,
             _ => scalar.size() as u8,
         };
-        AccessType { class, member: self.innermost_member(place).map_or(0, |field| self.member_hash(field)) }
+        AccessType { scalar: class, member: self.innermost_member(place).map_or(0, |field| self.member_hash(field)) }
     }
 
     /// Whether the way to the place leads through a union, a `may_alias` type, or a cast of an object's address.

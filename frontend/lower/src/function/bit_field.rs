@@ -49,6 +49,8 @@ impl Lowering<'_> {
 
     /// Gives the value as the field holds it.
     pub(super) fn write_bit_field(&mut self, address: Address, field: BitField, place: Place, value: Value) -> Value {
+        // Arithmetic on a field wraps within it, as in GCC and Clang, even where the promoted type would overflow.
+        self.builder.allow_wrapping(value);
         if let Some((low, high)) = halves(field) {
             self.insert_bits(address, low, value, place.access);
             let rest = self.builder.binary_with(Opcode::Ushr, value, low.width.into());

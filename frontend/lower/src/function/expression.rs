@@ -51,6 +51,9 @@ impl Lowering<'_> {
             ExprKind::LabelAddress(label) => self.builder.integer(POINTER, label_value(self.tree, label).into()),
             ExprKind::Convert(operand) => {
                 let value = self.value(operand);
+                if self.is_narrowed_arithmetic(operand, id) {
+                    self.builder.allow_wrapping(value.single());
+                }
                 return self.convert(value, self.shape_of(operand), self.shape(ty));
             }
             ExprKind::Reinterpret(operand) => {
@@ -101,6 +104,14 @@ impl Lowering<'_> {
                 return self.read(place);
             }
         })
+    }
+
+    /// GCC does arithmetic in the narrower type that its result is converted to, where it wraps. So `++` never
+    /// overflows an unsigned type of 31 bits, though that is promoted to `int`.
+    fn is_narrowed_arithmetic(&self, operand: ExprId, converted: ExprId) -> bool {
+        matches!(self.tree[operand].kind, ExprKind::Binary { .. } | ExprKind::Negate(_))
+            && [operand, converted].iter().all(|&expr| self.types.is_integer(self.tree[expr].ty))
+            && self.scalar_of(converted).bits() < self.scalar_of(operand).bits()
     }
 
     fn chain(&mut self, last: ExprId) -> Rvalue {
@@ -168,7 +179,8 @@ impl Lowering<'_> {
         let subtracts = scale < 0 && self.builder.known(index).is_none();
         let scale = self.builder.integer(POINTER, if subtracts { -i128::from(scale) } else { scale.into() });
         let bytes = self.builder.binary_flagged(Opcode::Imul, index, scale, flags);
-        self.builder.binary_flagged(if subtracts { Opcode::Isub } else { Opcode::Iadd }, pointer, bytes, flags)
+        let opcode = if subtracts { Opcode::Isub } else { Opcode::Iadd };
+        self.builder.binary_flagged(opcode, pointer, bytes, flags | InstFlags::IN_OBJECT)
     }
 
     fn assignment(&mut self, place: ExprId, value: ExprId) -> Rvalue {

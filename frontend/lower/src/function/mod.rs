@@ -7,6 +7,7 @@ mod atomic;
 mod bit_field;
 mod builtin;
 mod call;
+mod compare;
 mod complex;
 mod condition;
 mod convert;
@@ -26,6 +27,7 @@ mod warnings;
 
 pub(crate) use references::{Entity, Files, References};
 pub(crate) use statement::label_value;
+pub(crate) use warnings::UnwantedCall;
 
 use crate::Unit;
 use crate::abi::{Passing, Plan};
@@ -44,10 +46,11 @@ pub(crate) struct LoweredFunction<'a> {
     pub flags: FunctionFlags,
     pub references: References<'a>,
     pub diagnostics: Vec<Diagnostic>,
+    pub unwanted_calls: Vec<UnwantedCall<'a>>,
 }
 
 struct Lowering<'a> {
-    unit: &'a Unit<'a>,
+    unit: Unit<'a>,
     tree: &'a TranslationUnit,
     types: &'a Types,
     function: &'a Global,
@@ -55,6 +58,7 @@ struct Lowering<'a> {
     builder: Builder,
     references: References<'a>,
     diagnostics: Vec<Diagnostic>,
+    unwanted_calls: Vec<UnwantedCall<'a>>,
     /// Of the statement or call being lowered.
     location: Location,
     frame: frame::Frame,
@@ -81,13 +85,14 @@ pub(crate) fn lower<'a>(unit: &'a Unit<'a>, function: &'a Global, source: &'a tr
     let result = Shape::of(types, signature.result);
     let parameters = source.passed_types.iter().map(|&ty| Shape::of(types, ty));
     let plan = Plan::new(types, signature.abi, result, parameters.clone(), usize::MAX);
-    let builder = Builder::new(plan.signature);
+    let mut builder = Builder::new(plan.signature);
+    builder.accesses_environment = source.flags.contains(BodyFlags::ACCESSES_FLOAT_ENVIRONMENT);
     let address = matches!(plan.result, Passing::Indirect).then(|| builder.parameters()[0].into());
-    let mut flags = FunctionFlags::empty();
+    let mut flags = unit.within(function).options.float_rules();
     flags.set(FunctionFlags::X87_RESULT, plan.has_x87_result);
     flags.set(FunctionFlags::LABELS_ESCAPE, source.flags.contains(BodyFlags::LABELS_ESCAPE));
     let mut lowering = Lowering {
-        unit,
+        unit: unit.within(function),
         tree: unit.tree,
         types,
         function,
@@ -95,6 +100,7 @@ pub(crate) fn lower<'a>(unit: &'a Unit<'a>, function: &'a Global, source: &'a tr
         builder,
         references: References::default(),
         diagnostics: Vec::new(),
+        unwanted_calls: Vec::new(),
         location: Location::NONE,
         frame: frame::Frame::new(source),
         scopes: scope::Scopes::default(),
@@ -124,7 +130,13 @@ impl<'a> Lowering<'a> {
         self.flags.set(FunctionFlags::STACK_PROTECTOR, self.needs_stack_protector());
         let body = Box::new(self.builder.finish());
         self.references.note_which_are_used(&body);
-        LoweredFunction { body, flags: self.flags, references: self.references, diagnostics: self.diagnostics }
+        LoweredFunction {
+            body,
+            flags: self.flags,
+            references: self.references,
+            diagnostics: self.diagnostics,
+            unwanted_calls: self.unwanted_calls,
+        }
     }
 
     /// Says where the instructions that follow come from.

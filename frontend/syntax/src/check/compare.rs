@@ -34,6 +34,7 @@ impl Parser<'_, '_> {
         };
         if let Some(right) = self.unit.constant(second)
             && let Some(left) = self.unit.constant(first)
+            && !(self.watches_float_environment() && self.types().is_float(self.type_of(first)))
         {
             return self
                 .truth_constant(constant::compare(self.types(), op, self.type_of(first), left, right), location);

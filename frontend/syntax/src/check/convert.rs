@@ -34,7 +34,18 @@ impl Parser<'_, '_> {
 
     /// Whether a result may be computed now, rather than when the program runs.
     pub(super) fn may_fold(&self, exactness: Exactness) -> bool {
-        exactness != Exactness::Raises && !(exactness == Exactness::Rounded && self.options.rounding_math)
+        match exactness {
+            Exactness::Exact => true,
+            _ if self.watches_float_environment() => false,
+            Exactness::Overflowed => true,
+            Exactness::Rounded => !self.rounds_at_run_time(),
+            Exactness::Raises => false,
+        }
+    }
+
+    /// Whether the program may look at the exceptions that an operation here raises (C17 F.8.4).
+    pub(super) fn watches_float_environment(&self) -> bool {
+        self.pragmas.accesses_float_environment && self.function.id.is_some() && !self.in_static_initializer
     }
 
     /// Reads a place, or lets an array or function decay (C17 6.3.2.1).

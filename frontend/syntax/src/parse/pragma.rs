@@ -1,8 +1,10 @@
 //! The pragmas that concern declarations. The preprocessor has taken its own.
 
+use super::microsoft_pragma::MicrosoftPragmas;
+use super::optimize::add_options;
 use crate::LanguageOptions;
 use crate::parser::Parser;
-use crate::tree::Visibility;
+use crate::tree::{BodyFlags, Visibility};
 use gantry_preprocess::{Token, TokenKind, literal};
 use gantry_source::{Location, Name};
 
@@ -11,9 +13,14 @@ pub(crate) struct Pragmas {
     pub pack: Option<u32>,
     pack_stack: Vec<(Option<String>, Option<u32>)>,
     pub microsoft_bit_fields: Option<bool>,
+    /// `#pragma STDC FENV_ACCESS`, which lasts to the end of its block.
+    pub accesses_float_environment: bool,
     pub visibility: Vec<Visibility>,
     pub target: Vec<String>,
-    target_stack: Vec<Vec<String>>,
+    optimize: Vec<String>,
+    /// What `push_options` has saved of `target` and `optimize`.
+    options_stack: Vec<(Vec<String>, Vec<String>)>,
+    pub microsoft: MicrosoftPragmas,
     /// `#pragma weak name` and `#pragma weak name = target`.
     pub weak: Vec<(Name, Option<String>, Location)>,
     /// `#pragma redefine_extname name symbol`.
@@ -26,17 +33,29 @@ impl Pragmas {
             pack: options.pack_struct,
             pack_stack: Vec::new(),
             microsoft_bit_fields: options.microsoft_bit_fields,
+            accesses_float_environment: false,
             visibility: Vec::new(),
             target: Vec::new(),
-            target_stack: Vec::new(),
+            optimize: Vec::new(),
+            options_stack: Vec::new(),
+            microsoft: MicrosoftPragmas::default(),
             weak: Vec::new(),
             renames: Vec::new(),
         }
+    }
+
+    /// The command-line options that they add for a function that is declared here.
+    pub fn optimize_options(&self) -> Vec<String> {
+        self.optimize.iter().cloned().chain(self.microsoft.options()).collect()
     }
 }
 
 impl Parser<'_, '_> {
     pub(super) fn pragma(&mut self, pragma: Token) {
+        let has_microsoft = self.options.microsoft_extensions.unwrap_or(self.target.microsoft_extensions);
+        if has_microsoft && self.microsoft_pragma(pragma) {
+            return;
+        }
         let location = pragma.location;
         let tokens = self.pp.pragma_tokens(pragma).iter();
         let is_word =
@@ -62,20 +81,27 @@ impl Parser<'_, '_> {
                 None => error!(self, location, "the visibility must be default, hidden, protected or internal"),
             },
             ["GCC", "visibility", "pop"] => drop(pragmas.visibility.pop()),
-            ["GCC", "push_options"] => pragmas.target_stack.push(pragmas.target.clone()),
-            ["GCC", "pop_options"] => pragmas.target = pragmas.target_stack.pop().unwrap_or_default(),
-            ["GCC", "reset_options"] => pragmas.target.clear(),
+            ["GCC", "push_options"] => pragmas.options_stack.push((pragmas.target.clone(), pragmas.optimize.clone())),
+            ["GCC", "pop_options"] => match pragmas.options_stack.pop() {
+                Some(saved) => (pragmas.target, pragmas.optimize) = saved,
+                None => warning!(self, PRAGMAS, location, "'#pragma GCC pop_options' has no matching 'push_options'"),
+            },
+            ["GCC", "reset_options"] => (pragmas.target, pragmas.optimize) = Default::default(),
             ["GCC", "target", ref lists @ ..] => {
                 pragmas.target.extend(lists.iter().flat_map(|list| list.split(',')).map(|item| item.trim().to_owned()));
             }
-            ["GCC", "optimize", ref switches @ ..] => {
-                switches.iter().for_each(|switches| self.check_optimize_switches(switches, location));
+            ["GCC", "optimize", ref lists @ ..] => {
+                lists.iter().for_each(|list| add_options(&mut pragmas.optimize, list))
             }
+            ["STDC", "FLOAT_CONST_DECIMAL64", "ON"] => {
+                error!(self, location, "decimal floating point is not supported")
+            }
+            ["STDC", name, ref setting @ ..] => self.float_pragma(name, setting, location),
+            ["fenv_access", ref setting @ ..] => self.float_pragma("FENV_ACCESS", setting, location),
             ["scalar_storage_order", "big", ..] => error!(self, location, "'scalar_storage_order' is not supported"),
             // Hints, and promises that Gantry needs none of.
             []
             | ["GCC", "unroll" | "ivdep" | "novector", ..]
-            | ["STDC", "FP_CONTRACT" | "CX_LIMITED_RANGE", _]
             | ["omp", "simd", ..]
             | ["omp", "declare", "simd", ..]
             | ["region" | "endregion", ..] => {}
@@ -89,8 +115,33 @@ impl Parser<'_, '_> {
         }
     }
 
+    /// The standard's pragmas (C23 6.10.8), which are all about floating point.
+    fn float_pragma(&mut self, name: &str, setting: &[&str], location: Location) {
+        match (name, setting) {
+            ("FENV_ACCESS", ["ON" | "on"]) => {
+                self.pragmas.accesses_float_environment = true;
+                self.function.flags |= BodyFlags::ACCESSES_FLOAT_ENVIRONMENT;
+            }
+            ("FENV_ACCESS", ["OFF" | "off" | "DEFAULT"]) => self.pragmas.accesses_float_environment = false,
+            // Gantry uses neither permission: it never fuses operations, and keeps the full range of complex ones.
+            ("FP_CONTRACT" | "CX_LIMITED_RANGE", ["ON" | "OFF" | "DEFAULT"]) => {}
+            ("FENV_ACCESS" | "FP_CONTRACT" | "CX_LIMITED_RANGE", _) => {
+                warning!(self, PRAGMAS, location, "'#pragma STDC {name}' must be followed by ON, OFF or DEFAULT");
+            }
+            ("FENV_ROUND", ["FE_DYNAMIC"]) => {}
+            ("FENV_ROUND", _) => {
+                error!(
+                    self,
+                    location,
+                    "'#pragma STDC FENV_ROUND' is not supported; use 'fesetround' under '#pragma STDC FENV_ACCESS ON'"
+                );
+            }
+            _ => warning!(self, UNKNOWN_PRAGMAS, location, "ignoring '#pragma STDC {name}'"),
+        }
+    }
+
     /// A token's spelling, or a string's contents.
-    fn pragma_word(&self, token: Token) -> String {
+    pub(super) fn pragma_word(&self, token: Token) -> String {
         let spelling = self.pp.spelling(token);
         let mut contents = Vec::new();
         if token.kind == TokenKind::String {

@@ -4,7 +4,7 @@ use super::keyword::Keyword;
 use super::placement::{Restricted, Subject};
 use crate::check::{Barrier, Jump};
 use crate::parser::{Abandoned, Parse, Parser};
-use crate::tree::{ExprId, ExprKind, LabelId, List, Stmt, StmtId, StmtKind};
+use crate::tree::{BodyFlags, ExprId, ExprKind, LabelId, List, Stmt, StmtId, StmtKind};
 use crate::types::Type;
 use gantry_preprocess::{Edition, Token, TokenKind};
 use gantry_source::Location;
@@ -50,12 +50,18 @@ impl Parser<'_, '_> {
 
     /// Reads from `{` to `}`. If `has_value`, gives a last expression statement rather than adding it.
     pub(super) fn block_items(&mut self, has_value: bool) -> Parse<Option<ExprId>> {
+        // A pragma is read along with the token before it, so its scope is kept ahead of each brace.
+        let accesses_environment = self.pragmas.accesses_float_environment;
+        if accesses_environment {
+            self.function.flags |= BodyFlags::ACCESSES_FLOAT_ENVIRONMENT;
+        }
         self.expect(TokenKind::LeftBrace)?;
         let mut value = None;
         let mut follows_statement = false;
         while !self.at(TokenKind::RightBrace) && !self.is_finished() {
             value = self.recovering(|parser| parser.block_item(has_value, &mut follows_statement)).flatten();
         }
+        self.pragmas.accesses_float_environment = accesses_environment;
         self.expect(TokenKind::RightBrace)?;
         Ok(value)
     }

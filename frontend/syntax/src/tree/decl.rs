@@ -77,6 +77,8 @@ bitflags::bitflags! {
         const RETURNS_ZERO = 1 << 5;
         /// It uses `__builtin_va_arg_pack` or its length.
         const FORWARDS_ARGUMENTS = 1 << 6;
+        /// Some of it is under `#pragma STDC FENV_ACCESS ON`.
+        const ACCESSES_FLOAT_ENVIRONMENT = 1 << 7;
     }
 }
 
@@ -142,6 +144,12 @@ bitflags::bitflags! {
         const UNAVAILABLE = 1 << 42;
         /// Defined within its `owner`, whose locals it reaches through a first parameter if it uses any.
         const NESTED = 1 << 43;
+        /// A `weakref`, which leaves its target weak only if nothing else refers to that.
+        const WEAK_REFERENCE = 1 << 44;
+        /// A definition that is emitted even if nothing that is emitted refers to it.
+        const ROOT = 1 << 45;
+        const NO_PLT = 1 << 46;
+        const NO_REORDER = 1 << 47;
     }
 }
 
@@ -175,6 +183,8 @@ pub struct Attributes {
     pub destructor: Option<u16>,
     /// The items of `target("a,b")` and `#pragma GCC target`, as written.
     pub target: Vec<String>,
+    /// The command-line options that `optimize` attributes and pragmas add for this function.
+    pub optimize: Vec<String>,
     /// From 0, the arguments whose product is the size of the object returned.
     pub alloc_size: Option<(u32, Option<u32>)>,
     /// What to report, as an error, of a call that is still there after optimization.
@@ -234,6 +244,10 @@ impl Global {
 
     pub fn is_defined(&self) -> bool {
         !matches!(self.definition, Definition::None)
+    }
+
+    pub fn optimize_options(&self) -> &[String] {
+        self.attributes.as_ref().map_or(&[], |attributes| &attributes.optimize)
     }
 
     pub fn asm_label(&self) -> Option<&str> {

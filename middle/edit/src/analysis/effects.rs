@@ -12,11 +12,13 @@ fn when(condition: bool, effects: Effects) -> Effects {
     if condition { effects } else { Effects::EMPTY }
 }
 
-pub fn effects(func: &Func, inst: Inst, symbols: &Symbols, module: ir::ModuleFlags) -> Effects {
+pub fn effects(func: &Func, inst: Inst, symbols: &Symbols) -> Effects {
     let op = func.op(inst);
+    if let Some(operation) = FloatOperation::of(op) {
+        return operation.effects(symbols.get(func.view.symbol).function_flags());
+    }
     let volatile = || when(func.facts[inst].flags.contains(InstFlags::VOLATILE), Effects::ORDERED);
     match op.opcode {
-        _ if module.contains(ir::ModuleFlags::ROUNDING_MATH) && rounds(op) => Effects::READS,
         opcode if opcode.is_load() => {
             let flags = op.mem_flags();
             volatile()
@@ -28,7 +30,7 @@ pub fn effects(func: &Func, inst: Inst, symbols: &Symbols, module: ir::ModuleFla
         opcode if opcode.is_call() || opcode.is_atomic() || opcode == Opcode::Fence => ANYTHING,
         opcode if opcode.is_terminator() => Effects::ORDERED,
         opcode if opcode.is_division() => Effects::MAY_FAULT,
-        Opcode::FcvtToSint | Opcode::FcvtToUint => Effects::MAY_FAULT,
+
         Opcode::Trapz
         | Opcode::Trapnz
         | Opcode::UaddOverflowTrap
@@ -41,15 +43,49 @@ pub fn effects(func: &Func, inst: Inst, symbols: &Symbols, module: ir::ModuleFla
     }
 }
 
-/// Whether the result depends on the rounding mode.
-fn rounds(op: Op) -> bool {
-    use {Intrinsic as I, Opcode as O};
-    matches!(op.opcode, O::Fadd | O::Fsub | O::Fmul | O::Fdiv | O::Sqrt | O::Fma | O::Nearest)
-        || matches!(op.opcode, O::Fdemote | O::Fvdemote | O::FcvtFromSint | O::FcvtFromUint)
-        || matches!(
-            op.intrinsic(),
-            Some(I::X87Add | I::X87Sub | I::X87Mul | I::X87Div | I::X87Sqrt | I::X87ToF32 | I::X87ToF64)
-        )
+/// How an operation bears on the floating-point environment.
+#[derive(Clone, Copy, PartialEq)]
+pub enum FloatOperation {
+    /// Raises an exception only for a signaling NaN.
+    Quiet,
+    /// May raise one for other operands too.
+    Raising,
+    /// Its result also depends on the rounding mode.
+    Rounding,
+    /// A conversion to an integer, which in CLIF traps where the result does not fit.
+    Trapping,
+}
+
+impl FloatOperation {
+    /// `None` for an operation that only moves bits, such as `fneg`, or has nothing to do with floating point.
+    pub fn of(op: Op) -> Option<FloatOperation> {
+        use {FloatCC as C, FloatOperation::*, Intrinsic as I, Opcode as O};
+        Some(match op.opcode {
+            O::Fadd | O::Fsub | O::Fmul | O::Fdiv | O::Sqrt | O::Fma | O::Nearest => Rounding,
+            O::Fdemote | O::Fvdemote | O::FcvtFromSint | O::FcvtFromUint => Rounding,
+            O::Fcmp if matches!(op.float_cc(), C::Eq | C::Ne | C::Ord | C::Uno | C::One | C::Ueq) => Quiet,
+            O::Fcmp | O::Fmin | O::Fmax | O::FcvtToSintSat | O::FcvtToUintSat | O::X86Cvtt2dq => Raising,
+            O::Fpromote | O::FvpromoteLow | O::Ceil | O::Floor | O::Trunc => Quiet,
+            O::FcvtToSint | O::FcvtToUint => Trapping,
+            O::Call => match op.intrinsic()? {
+                I::X87Add | I::X87Sub | I::X87Mul | I::X87Div | I::X87Sqrt | I::X87ToF32 | I::X87ToF64 => Rounding,
+                I::X87CompareSignaling | I::X87ToI32 | I::X87ToI64 | I::X87ToU64 => Raising,
+                I::X87Compare | I::X87FromF32 | I::X87FromF64 => Quiet,
+                _ => return None,
+            },
+            _ => return None,
+        })
+    }
+
+    fn effects(self, rules: FunctionFlags) -> Effects {
+        let may_fault = match self {
+            FloatOperation::Quiet => rules.contains(FunctionFlags::SIGNALING_NANS),
+            FloatOperation::Raising | FloatOperation::Rounding => !rules.contains(FunctionFlags::NO_TRAPPING_MATH),
+            FloatOperation::Trapping => true,
+        };
+        let reads_mode = self == FloatOperation::Rounding && rules.contains(FunctionFlags::ROUNDING_MATH);
+        when(may_fault, Effects::MAY_FAULT) | when(reads_mode, Effects::READS)
+    }
 }
 
 fn call_effects(func: &Func, op: Op, symbols: &Symbols) -> Effects {

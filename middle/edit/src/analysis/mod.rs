@@ -7,7 +7,7 @@ mod loops;
 mod pointers;
 
 pub use call_graph::CallGraph;
-pub use effects::effects;
+pub use effects::{FloatOperation, effects};
 pub use pointers::{Pointers, overlap};
 
 use crate::function::{Func, Summary};

@@ -1,7 +1,8 @@
 //! Which object each value points into, and whether two accesses overlap.
 //!
-//! CLIF does not tell pointers from integers, so a value's origin follows the arithmetic: a pointer plus a number stays
-//! within its object, as C requires. Wherever an object's address goes that the origins do not follow, it escapes.
+//! CLIF does not tell pointers from integers, so a value's origin follows the arithmetic: a sum that is marked as
+//! pointer arithmetic stays within its object, as C requires, and one of integers may reach any object whose address
+//! is exposed (TS 6010). Wherever an object's address goes that the origins do not follow, it escapes.
 
 use crate::function::{Func, POINTER, Table};
 use crate::symbols::Symbols;
@@ -107,15 +108,10 @@ fn number(func: &Func, value: Value) -> Option<i64> {
     (op.opcode == Opcode::Iconst).then_some(op.imm)
 }
 
-/// What is added to an object that others can see may be the distance to another object, unless it is plainly a number.
+/// What is added to an object that others can see may be the distance to another object. The distance from a private
+/// one cannot be known.
 fn forget_doubtful_sums(func: &Func, origins: &mut Table<Value, Origin>, is_private: impl Fn(Origin) -> bool) {
-    let is_doubtful = |&sum: &Value| {
-        let (origin, (op, args)) = (origins[sum], func.definition(sum));
-        op.opcode == Opcode::Iadd
-            && origin.is_identified()
-            && args.iter().all(|&arg| origins[arg] != Origin::Number)
-            && !is_private(origin)
-    };
+    let is_doubtful = |&sum: &Value| may_leave_object(func, sum, origins) && !is_private(origins[sum]);
     let identified = func.values.handles().filter(|&value| origins[value].is_identified());
     let mut waiting: Vec<(Value, Origin)> = identified.filter(is_doubtful).map(|sum| (sum, origins[sum])).collect();
     while let Some((value, object)) = waiting.pop() {
@@ -123,6 +119,19 @@ fn forget_doubtful_sums(func: &Func, origins: &mut Table<Value, Origin>, is_priv
             origins[value] = ESCAPED;
             waiting.extend(func.derived_values(value).map(|derived| (derived, object)));
         }
+    }
+}
+
+fn may_leave_object(func: &Func, value: Value, origins: &Table<Value, Origin>) -> bool {
+    let (op, args) = func.definition(value);
+    match op.opcode {
+        Opcode::Iadd | Opcode::Isub => {
+            let is_pointer_arithmetic = func.facts[func.values[value].inst].flags.contains(InstFlags::IN_OBJECT);
+            let is_index = |arg: Value| is_pointer_arithmetic && origins[arg] == Origin::Number;
+            !args.iter().any(|&arg| is_index(arg) || number(func, arg).is_some())
+        }
+        Opcode::Band => true,
+        _ => false,
     }
 }
 
@@ -251,7 +260,7 @@ fn escaped_objects(func: &Func, origins: &Table<Value, Origin>) -> FxHashSet<Ori
                 Opcode::Iadd | Opcode::Isub | Opcode::Band | Opcode::Select => {
                     origins[func.result(inst)] == origins[arg]
                 }
-                Opcode::Call => op.intrinsic().is_some_and(|intrinsic| intrinsic != Intrinsic::VaStart),
+                Opcode::Call => op.intrinsic().is_some_and(keeps_no_pointer),
                 opcode => opcode.address_index() == Some(index) && !opcode.is_atomic(),
             };
             if !stays_in_sight {
@@ -265,6 +274,21 @@ fn escaped_objects(func: &Func, origins: &Table<Value, Origin>) -> FxHashSet<Ori
         }
     }
     escaped
+}
+
+fn keeps_no_pointer(intrinsic: Intrinsic) -> bool {
+    use Intrinsic as I;
+    matches!(
+        intrinsic,
+        I::Memcpy
+            | I::Memmove
+            | I::Memset
+            | I::LifetimeStart
+            | I::LifetimeEnd
+            | I::ConstantP
+            | I::ObjectSize
+            | I::Prefetch
+    )
 }
 
 pub fn overlap(first: &Access, second: &Access) -> Overlap {

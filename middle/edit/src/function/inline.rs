@@ -1,7 +1,7 @@
 //! The mechanics of inlining. Whether a call is worth it is a pass's business.
 
 use super::{Func, Operands, POINTER, Table, Values};
-use crate::analysis::Pointers;
+use crate::analysis::{FloatOperation, Pointers};
 use gantry_plugin_abi::*;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -13,6 +13,7 @@ pub struct Summary {
     pub allocates: bool,
     pub inspects_frame: bool,
     pub has_tail_calls: bool,
+    pub computes_with_floats: bool,
     /// Uses `__builtin_va_arg_pack` or its length, and so cannot exist out of line.
     pub needs_call_site: bool,
 }
@@ -26,6 +27,7 @@ impl Func {
             summary.allocates |= intrinsic == Some(Intrinsic::Alloca);
             summary.inspects_frame |= matches!(opcode, Opcode::GetFramePointer | Opcode::GetReturnAddress);
             summary.has_tail_calls |= opcode.is_call() && opcode.is_terminator();
+            summary.computes_with_floats |= FloatOperation::of(data.op).is_some();
             summary.needs_call_site |=
                 intrinsic == Some(Intrinsic::VaArgPackLen) || facts.flags.contains(InstFlags::FORWARDS_ARGUMENTS);
         }

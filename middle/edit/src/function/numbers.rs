@@ -97,7 +97,7 @@ correspond! {
     }
 }
 
-/// The module numbers its intrinsics as the interface does; a test holds them together.
+/// Both are made from one list.
 impl Code for Intrinsic {
     type Inner = ir::Intrinsic;
 
@@ -231,20 +231,20 @@ pub fn position_out(position: Position) -> ir::Position {
 pub fn facts_in(facts: &ir::InstFacts) -> Facts {
     Facts {
         position: position_in(facts.position),
-        flags: InstFlags(facts.flags.bits()),
+        flags: facts.flags,
         probability: facts.probability,
-        access: AccessType { scalar: facts.access.class, member: facts.access.member },
-        restricted: RestrictScope { scope: facts.restrict.scope, pointer: facts.restrict.pointer },
+        access: facts.access,
+        restricted: facts.restrict,
     }
 }
 
 pub fn facts_out(facts: &Facts) -> ir::InstFacts {
     ir::InstFacts {
         position: position_out(facts.position),
-        flags: ir::InstFlags::from_bits_truncate(facts.flags.0),
+        flags: facts.flags,
         probability: facts.probability,
-        access: ir::facts::AccessType { class: facts.access.scalar, member: facts.access.member },
-        restrict: ir::facts::RestrictScope { scope: facts.restricted.scope, pointer: facts.restricted.pointer },
+        access: facts.access,
+        restrict: facts.restricted,
     }
 }
 
@@ -255,28 +255,6 @@ pub fn symbol_id(symbol: Symbol) -> ir::SymbolId {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use gantry_plugin_abi::describe::Shape;
-    use strum::IntoEnumIterator;
-
-    fn numbers(name: &str) -> Vec<(String, u32)> {
-        let mut items = SECTIONS.iter().flat_map(|(_, groups)| groups.iter().copied().flatten());
-        let Shape::Numbers { values, .. } = items.find(|item| item.name == name).unwrap().shape else { panic!() };
-        values.iter().map(|value| (value.name.to_owned(), value.detail)).collect()
-    }
-
-    #[test]
-    fn flags_and_intrinsics_are_numbered_as_the_module_numbers_them() {
-        macro_rules! compare {
-            ($($flags:ident),*) => {$(
-                let inner = ir::$flags::all().iter_names().map(|(name, flag)| (name.to_owned(), flag.bits().into()));
-                assert_eq!(numbers(stringify!($flags)), inner.collect::<Vec<_>>());
-            )*};
-        }
-        compare!(InstFlags, SymbolFlags, FunctionFlags, DataFlags, ModuleFlags);
-        let inner: Vec<_> =
-            ir::Intrinsic::iter().map(|intrinsic| (format!("{intrinsic:?}"), intrinsic as u32)).collect();
-        assert_eq!(numbers("Intrinsic"), inner);
-    }
 
     #[test]
     fn every_opcode_that_c_can_need_has_a_number() {

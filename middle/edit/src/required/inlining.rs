@@ -24,6 +24,7 @@ pub fn obstacle(caller: &Func, call: Inst, callee: &Func, symbols: &Symbols) -> 
     let (flags, summary) = (declared.function_flags(), callee.summary());
     let is_optional = !flags.contains(Flags::ALWAYS_INLINE);
     let features = |func: &Func| symbols.get(func.view.symbol).function().map_or(&[][..], |info| &info.features);
+    let caller_flags = symbols.get(caller.view.symbol).function_flags();
     let can_be_replaced = declared.linkage == ir::Linkage::Weak
         || declared.flags.contains(ir::SymbolFlags::INTERPOSABLE) && declared.linkage != ir::Linkage::InlineOnly;
     let Some(extra) = caller.extra_parameters(call, callee) else {
@@ -36,7 +37,7 @@ pub fn obstacle(caller: &Func, call: Inst, callee: &Func, symbols: &Symbols) -> 
             flags.intersects(Flags::RETURNS_TWICE | Flags::CALLS_RETURNS_TWICE),
             c"it calls a function that returns twice",
         ),
-        (flags.contains(Flags::LABELS_ESCAPE), c"static data holds the addresses of its labels"),
+        (flags.contains(Flags::LABELS_ESCAPE), c"the addresses of its labels are taken"),
         (summary.starts_va_list, c"it reads a variable argument list"),
         // Their padding on the stack was chosen for their places in this call.
         (
@@ -47,19 +48,48 @@ pub fn obstacle(caller: &Func, call: Inst, callee: &Func, symbols: &Symbols) -> 
         (is_optional && can_be_replaced, c"another definition may replace it when the program is linked"),
         (is_optional && summary.allocates, c"it uses alloca or a variable-length array"),
         (is_optional && summary.inspects_frame, c"it inspects its own stack frame"),
+        (is_optional && needs_more(features(callee), features(caller)), c"it needs CPU features that the caller lacks"),
         (
-            is_optional && features(callee).iter().any(|feature| !features(caller).contains(feature)),
-            c"it needs CPU features that the caller lacks",
+            is_optional && flags.contains(Flags::STACK_PROTECTOR) && caller_flags.contains(Flags::NO_STACK_PROTECTOR),
+            c"it would lose its stack protector",
+        ),
+        (
+            is_optional && float_rules_for_both(caller_flags, callee, symbols) != caller_flags,
+            c"it has stricter rules for floating point",
         ),
     ];
     obstacles.into_iter().find_map(|(applies, reason)| applies.then_some(reason))
 }
 
-/// Gives the block that follows the inlined body, and the flags that the caller must take on.
+/// Each list says how a function's features differ from the module's.
+fn needs_more(callee: &[String], caller: &[String]) -> bool {
+    let is_removal = |feature: &&String| feature.starts_with("no-");
+    let mut added = callee.iter().filter(|feature| !is_removal(feature));
+    let mut removed = caller.iter().filter(is_removal);
+    added.any(|feature| !caller.contains(feature)) || removed.any(|feature| !callee.contains(feature))
+}
+
+/// A caller's flags once it also keeps the callee's rules for floating point.
+fn float_rules_for_both(caller: Flags, callee: &Func, symbols: &Symbols) -> Flags {
+    const LICENCES: Flags = Flags::FAST_MATH.union(Flags::NO_TRAPPING_MATH);
+    const DEMANDS: Flags = Flags::ROUNDING_MATH.union(Flags::SIGNALING_NANS);
+    if !callee.summary().computes_with_floats {
+        return caller;
+    }
+    let rules = symbols.get(callee.view.symbol).function_flags();
+    let withheld = LICENCES - rules;
+    (caller - withheld) | (rules & DEMANDS)
+}
+
+/// Gives the block that follows the inlined body, and the flags that the caller must have from here on.
 pub fn inline(caller: &mut Func, call: Inst, callee: &Func, symbols: &Symbols) -> (Block, Flags) {
     let pointers = (callee.view.restrict_parameters != 0).then(|| callee.pointers(symbols));
     let rest = caller.inline(call, callee, pointers);
-    (rest, symbols.get(callee.view.symbol).function_flags() & Flags::STACK_PROTECTOR)
+    let [own, inlined] = [caller.view.symbol, callee.view.symbol].map(|symbol| symbols.get(symbol).function_flags());
+    // What was asked for a function's code holds for any function that the code moves into.
+    let mut inherited = Flags::NO_LOOP_CALLS | Flags::NO_SIBLING_CALLS | Flags::KEEPS_STORES;
+    inherited.set(Flags::STACK_PROTECTOR, !own.contains(Flags::NO_STACK_PROTECTOR));
+    (rest, float_rules_for_both(own, callee, symbols) | (inlined & inherited))
 }
 
 pub fn inline_always(unit: &mut Unit) -> Result<(), Error> {
@@ -120,8 +150,8 @@ fn inline_or_call(unit: &Unit, work: &mut Work, call: Inst, callee: &Func) -> Re
     }
     match obstacle(work.function(), call, callee, &unit.symbols()) {
         None => {
-            let (_, gained) = inline(work.function_mut(), call, callee, &unit.symbols());
-            work.add_flags(unit, gained);
+            let (_, flags) = work.edit_with_symbols(unit, |caller, symbols| inline(caller, call, callee, symbols));
+            work.set_flags(unit, flags);
         }
         Some(reason) if callee.summary().needs_call_site && declared.linkage.is_local() => {
             let name = declared.name().strip_suffix(LOCAL_COPY).ok_or_else(|| refuse(&reason.to_string_lossy()))?;

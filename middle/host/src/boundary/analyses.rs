@@ -8,7 +8,7 @@ use std::cell::RefCell;
 pub extern "C" fn effects(function: *const Function, inst: Inst) -> Effects {
     read("effects", function, |func, scope| {
         require!(inst.index() < func.insts.count(), "the handle {inst} is not one of this function's");
-        Ok(analysis::effects(func, inst, &scope.symbols(), scope.unit().module.flags))
+        Ok(analysis::effects(func, inst, &scope.symbols()))
     })
 }
 

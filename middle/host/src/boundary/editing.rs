@@ -322,7 +322,7 @@ pub extern "C" fn inline_obstacle(function: *const Function, call: Inst) -> *con
 }
 
 pub extern "C" fn inline_call(function: *mut Function, call: Inst) -> Block {
-    let (rest, caller, gained) = edit("inline_call", function, |func, scope| {
+    let (rest, caller, flags) = edit("inline_call", function, |func, scope| {
         func.check_inst(call)?;
         let callee = inlinable(func, scope, call).map_err(|reason| reason.to_string_lossy().into_owned())?;
         if !scope.step.pass.is_standard() {
@@ -331,14 +331,16 @@ pub extern "C" fn inline_call(function: *mut Function, call: Inst) -> Block {
         let itself = std::ptr::eq(callee, func).then(|| func.clone());
         let symbol = callee.view.symbol;
         let callee = itself.as_ref().or_else(|| scope.body(symbol)).ok_or("the callee has no body")?;
-        let (rest, gained) = inline(func, call, callee, &scope.symbols());
-        Ok((rest, func.view.symbol, gained))
+        let (rest, flags) = inline(func, call, callee, &scope.symbols());
+        Ok((rest, func.view.symbol, flags))
     });
-    if !gained.is_empty() {
-        serve("inline_call", |scope| {
-            scope.symbol_mut(caller)?.function_mut().into_iter().for_each(|info| info.flags |= gained);
-            Ok(())
-        });
-    }
+    serve("inline_call", |scope| {
+        if scope.symbols().get(caller).function_flags() != flags
+            && let Some(info) = scope.symbol_mut(caller)?.function_mut()
+        {
+            info.flags = flags;
+        }
+        Ok(())
+    });
     rest
 }

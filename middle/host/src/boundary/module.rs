@@ -23,7 +23,8 @@ pub extern "C" fn has_feature(function: Symbol, feature: *const c_char) -> bool 
         let symbol = function.some().map(|function| scope.symbols().check(function)).transpose()?;
         let own = symbol.and_then(ir::Symbol::function).into_iter().flat_map(|function| &function.features);
         let feature = text(feature);
-        Ok(scope.unit().module.features.iter().chain(own).any(|known| *known == feature))
+        let is_removed = own.clone().any(|known| known.strip_prefix("no-") == Some(&feature));
+        Ok(!is_removed && scope.unit().module.features.iter().chain(own).any(|known| *known == feature))
     })
 }
 
@@ -70,6 +71,10 @@ pub extern "C" fn read_data(symbol: Symbol, offset: u64, into: *mut u8, size: us
     serve("read_data", |scope| {
         let fits = |&(whole, _): &(u64, _)| offset.checked_add(size as u64).is_some_and(|end| end <= whole);
         let Some((_, initializer)) = contents(scope, symbol)?.filter(fits) else { return Ok(false) };
+        // Only code generation knows how far apart labels are.
+        if !initializer.distances.is_empty() {
+            return Ok(false);
+        }
         if size > 0 {
             require!(!into.is_null(), "the buffer is null");
             // SAFETY: the interface requires the buffer to have this size, and it is filled before it is read.
@@ -100,7 +105,7 @@ fn declare(name: &str, symbol: *const c_char, kind: ir::SymbolKind) -> Symbol {
 }
 
 pub extern "C" fn declare_function(name: *const c_char, flags: FunctionFlags) -> Symbol {
-    let info = ir::FunctionInfo { flags: ir::FunctionFlags::from_bits_truncate(flags.0), ..Default::default() };
+    let info = ir::FunctionInfo { flags, ..Default::default() };
     declare("declare_function", name, ir::SymbolKind::Function(info))
 }
 
@@ -125,7 +130,7 @@ pub extern "C" fn add_data(
 ) -> Symbol {
     serve("add_data", |scope| {
         check_alignment(alignment)?;
-        let flags = ir::DataFlags::from_bits_truncate(flags.0);
+
         let data =
             ir::Data { size: size as u64, flags, thread_local: None, initializer: Some(initializer(bytes, size)?) };
         let mut symbol = ir::Symbol::new(text(name), ir::Linkage::Private, ir::SymbolKind::Data(data));
@@ -207,7 +212,7 @@ pub extern "C" fn clone_function(symbol: Symbol, name: *const c_char) -> Symbol 
         };
         require!(
             !info.flags.contains(ir::FunctionFlags::LABELS_ESCAPE),
-            "static data holds the labels of '{}'",
+            "the addresses of the labels of '{}' are taken",
             original.name()
         );
         let info = ir::FunctionInfo {

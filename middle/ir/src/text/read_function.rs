@@ -216,7 +216,7 @@ fn read_inst_facts(words: &mut Words, files: usize, sites: usize) -> Result<Inst
                 facts.probability =
                     Some(words.number()?).filter(|&percent| percent < 100).ok_or("a probability is below 100")?;
             }
-            ("access", true) => facts.access = words.pair().map(|(class, member)| AccessType { class, member })?,
+            ("access", true) => facts.access = words.pair().map(|(scalar, member)| AccessType { scalar, member })?,
             ("restrict", true) => {
                 facts.restrict = words.pair().map(|(scope, pointer)| RestrictScope { scope, pointer })?
             }

@@ -2,7 +2,7 @@
 
 use crate::facts::InlineSiteId;
 use crate::{FileId, Position};
-use bitflags::Flags;
+use gantry_plugin_abi::describe::Flags;
 use std::fmt::{self, Display, Formatter, Write};
 use std::str::FromStr;
 
@@ -54,13 +54,16 @@ pub(super) struct FlagWords<F>(pub F);
 
 impl<F: Flags> Display for FlagWords<F> {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
-        self.0.iter_names().try_for_each(|(name, _)| write!(out, " {}", name.to_ascii_lowercase()))
+        let mut present = F::NAMED.iter().filter(|&&(_, flag)| self.0 & flag == flag);
+        present.try_for_each(|(name, _)| write!(out, " {}", name.to_ascii_lowercase()))
     }
 }
 
 /// Sets the flag that `word` names, and says whether there is one.
 pub(super) fn set_flag<F: Flags>(flags: &mut F, word: &str) -> bool {
-    F::from_name(&word.to_ascii_uppercase()).map(|flag| flags.insert(flag)).is_some()
+    let Some(&(_, flag)) = F::NAMED.iter().find(|(name, _)| name.eq_ignore_ascii_case(word)) else { return false };
+    *flags |= flag;
+    true
 }
 
 fn is_word_char(c: char) -> bool {

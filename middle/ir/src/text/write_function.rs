@@ -183,7 +183,7 @@ fn inst_words(facts: &InstFacts) -> String {
         words += &format!(" probability={}", facts.probability);
     }
     if facts.access != Default::default() {
-        words += &format!(" access={}:{}", facts.access.class, facts.access.member);
+        words += &format!(" access={}:{}", facts.access.scalar, facts.access.member);
     }
     if facts.restrict != Default::default() {
         words += &format!(" restrict={}:{}", facts.restrict.scope, facts.restrict.pointer);

@@ -1,8 +1,7 @@
 //! Infers which functions are pure, constant or never return, and uses what is known of callees: nothing follows a
 //! call that never returns, and a path that only leads to such a call, or to a cold one, is cold.
 
-use crate::loops::induction::counted;
-use crate::loops::shape::Shape;
+use crate::loops::induction::endless_cycles;
 use crate::support::branches::{cut_off, is_unlikely};
 use crate::support::memory::{Memory, Touch};
 use crate::support::values::*;
@@ -120,9 +119,5 @@ fn reads_shared_memory(f: &Function) -> Option<bool> {
 
 fn always_ends(f: &Function) -> bool {
     let (dominators, loops) = (f.dominators(), f.loops());
-    let edges = dominators.order().iter().flat_map(|&block| f.outgoing(block));
-    edges.filter(|&edge| dominators.rank(f.edge_to(edge)) <= dominators.rank(f.edge_from(edge))).all(|back| {
-        let shape = loops.loop_of(f.edge_to(back)).and_then(|inner| Shape::of(f, &loops, inner));
-        shape.is_some_and(|shape| shape.header == f.edge_to(back) && counted(f, &shape).is_some())
-    })
+    endless_cycles(f, dominators.order(), &loops, &dominators).next().is_none()
 }

@@ -17,32 +17,47 @@ fn run(f: &mut Function, _: &Module) {
     let (dominators, loops) = (f.dominators(), f.loops());
     let mut sunk = 0;
     for &block in dominators.order().iter().rev() {
-        let (mut cursor, mut is_memory_stable) = (f.previous_inst(f.terminator(block)), true);
-        while let Some(inst) = cursor {
-            cursor = f.previous_inst(inst);
-            let effects = f.effects(inst);
-            is_memory_stable &= effects.is_removable();
-            let is_load = f.opcode(inst).is_load();
-            let may_move = if is_load { is_memory_stable } else { effects - Effects::MAY_FAULT == Effects::EMPTY };
-            if !may_move || f.results(inst).len() != 1 || !(1..=MOST_USES).contains(&f.use_count(f.result(inst))) {
-                continue;
-            }
-            if let Some(to) =
-                destination(f, inst, &dominators, &loops).filter(|&to| !is_load || follows_only(f, to, block))
-            {
-                let first = f.first_inst(to).unwrap_or_default();
-                f.move_inst(inst, Place { block: to, before: first });
-                if !is_literal(f.opcode(inst)) {
-                    f.remark(inst, format_args!("moved an instruction to {to}"));
-                    sunk += 1;
-                }
-            }
-        }
+        sunk += sink_from(f, block, &dominators, &loops);
     }
     for &block in dominators.order() {
         delay_updates(f, block);
     }
     count(c"sunk", sunk);
+}
+
+/// Says how many instructions left the block.
+fn sink_from(f: &mut Function, block: Block, dominators: &Dominators, loops: &Loops) -> usize {
+    let (mut cursor, mut later_effects, mut sunk) = (f.previous_inst(f.terminator(block)), Effects::EMPTY, 0);
+    while let Some(inst) = cursor {
+        cursor = f.previous_inst(inst);
+        let effects = f.effects(inst);
+        later_effects |= effects;
+        if f.results(inst).len() != 1 || !(1..=MOST_USES).contains(&f.use_count(f.result(inst))) {
+            continue;
+        }
+        let is_load = f.opcode(inst).is_load();
+        let may_move =
+            if is_load { later_effects.is_removable() } else { effects - Effects::MAY_FAULT == Effects::EMPTY };
+        if !may_move {
+            continue;
+        }
+        // A call may test the exception flags, or turn a trap on.
+        let raises = may_raise(f, inst);
+        if raises && later_effects.contains(Effects::ORDERED) {
+            continue;
+        }
+        let Some(to) = destination(f, inst, dominators, loops) else { continue };
+        if (is_load || raises) && !follows_only(f, to, block) {
+            continue;
+        }
+        let first = f.first_inst(to).unwrap_or_default();
+        f.move_inst(inst, Place { block: to, before: first });
+        if !is_literal(f.opcode(inst)) {
+            f.remark(inst, format_args!("moved an instruction to {to}"));
+            sunk += 1;
+        }
+    }
+    sunk
 }
 
 fn follows_only(f: &Function, block: Block, from: Block) -> bool {

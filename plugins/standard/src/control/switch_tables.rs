@@ -95,5 +95,6 @@ fn look_up(f: &mut Function, module: &Module, at: Inst, index: Value, ty: Type, 
     let offset = build.binary_imm(Opcode::Ishl, index, entry.bytes().ilog2().into());
     let address = build.iadd(table, offset);
     let value = build.load(entry, MemFlags::NO_TRAP, address, 0);
+    inherit_object(f, address, InstFlags::IN_OBJECT);
     resize(f, at, value, ty, Opcode::Sextend)
 }

@@ -1,6 +1,6 @@
-//! Deletes a counted loop that has no effect, and computes the last values of its counters directly.
+//! Deletes a loop that has no effect and is sure to end, and computes the last values of its counters directly.
 
-use super::induction::{Counter, counted};
+use super::induction::{Counter, Test, counted};
 use super::shape::{Shape, for_each_loop};
 use crate::support::branches::edge_args;
 use crate::support::copies::Copies;
@@ -11,17 +11,23 @@ pub fn pass() -> Pass {
 }
 
 fn run(f: &mut Function, _: &Module) {
-    let deleted = for_each_loop(f, |f, shape| delete(f, &shape));
+    let deleted = for_each_loop(f, |f, shape| {
+        let test = counted(f, &shape).filter(|test| test.surely_fails(f, &shape))?;
+        delete(f, &shape, &test)
+    });
     if deleted > 0 {
         f.remove_unreachable_blocks();
     }
     count(c"deleted", deleted);
 }
 
-fn delete(f: &mut Function, shape: &Shape) -> Option<()> {
+/// The loop must be known to end. Its block is left for the caller to remove.
+pub fn delete(f: &mut Function, shape: &Shape, test: &Test) -> Option<()> {
     let is_idle = |inst: Inst| f.opcode(inst).is_branch() || f.effects(inst).is_removable();
     // With one block, no cycle can hide within it.
-    let test = counted(f, shape).filter(|_| shape.blocks().len() == 1 && shape.insts(f).all(is_idle))?;
+    if shape.blocks().len() > 1 || !shape.insts(f).all(is_idle) {
+        return None;
+    }
     let (_, exit) = shape.latch(f)?;
     let mut used: Vec<Value> =
         Copies::of(f, shape.blocks()).escaping().chain(f.edge_args(exit).iter().copied()).collect();

@@ -1,6 +1,6 @@
-//! Finds loops that fill or copy memory, and does their work with `memset` or `memcpy`. `delete-loops` then removes
-//! what is left of them.
+//! Finds loops that fill or copy memory, and does their work with `memset` or `memcpy`.
 
+use super::delete::delete;
 use super::induction::{counted, first_address, stride};
 use super::shape::{Shape, for_each_loop};
 use crate::support::fold;
@@ -15,9 +15,15 @@ pub fn pass() -> Pass {
 fn run(f: &mut Function, module: &Module) {
     let may_call_itself =
         || ["memset", "memcpy", "memmove", "bzero", "bcopy"].iter().any(|name| f.name().contains(name));
-    if !module.module_flags().contains(ModuleFlags::NO_BUILTIN) && !may_call_itself() {
+    let is_forbidden =
+        module.module_flags().contains(ModuleFlags::NO_BUILTIN) || f.flags().contains(FunctionFlags::NO_LOOP_CALLS);
+    if !is_forbidden && !may_call_itself() {
         let mut memory = None;
-        count(c"replaced", for_each_loop(f, |f, shape| replace_loop(f, &shape, &mut memory)));
+        let replaced = for_each_loop(f, |f, shape| replace_loop(f, &shape, &mut memory));
+        if replaced > 0 {
+            f.remove_unreachable_blocks();
+        }
+        count(c"replaced", replaced);
     }
 }
 
@@ -62,6 +68,8 @@ fn replace_loop(f: &mut Function, shape: &Shape, memory: &mut Option<Memory>) ->
     f.before(at).intrinsic(intrinsic, &args, Type::Void);
     f.remark(store.inst, if intrinsic == Intrinsic::Memset { "a loop became memset" } else { "a loop became memcpy" });
     erase(f, store.inst);
+    // Only the store showed that the loop ends.
+    delete(f, shape, &test);
     Some(())
 }
 

@@ -2,7 +2,9 @@
 
 use super::shape::Shape;
 use crate::support::address::{Address, Root};
+use crate::support::bits::possible_bits;
 use crate::support::condition::{Condition, Operand};
+use crate::support::range::Range;
 use crate::support::values::*;
 use gantry_plugin::*;
 
@@ -82,10 +84,36 @@ impl Test {
         (0..most).find(|&done| !self.code.holds(ty.sign_extend(tested(done)), bound)).map(|done| done + 1)
     }
 
-    /// Whether [`Self::build_repeats`] is right for a loop that does nothing that C can observe.
-    ///
-    /// Such a loop may be assumed to end. A counter whose step is a power of two and that once steps over its bound
-    /// does so each time round, so it cannot be doing that.
+    /// Whether the test fails in the end. Like GCC, the passes do not take that for granted of any loop.
+    pub fn surely_fails(&self, f: &Function, shape: &Shape) -> bool {
+        let Counter { param, next, step } = self.counter;
+        if value_flags(f, next).intersects(InstFlags::NO_SIGNED_WRAP | InstFlags::NO_UNSIGNED_WRAP) {
+            return true;
+        }
+        let ty = f.ty(param);
+        let (bound, bound_bits) = match self.bound {
+            Operand::Constant(bound) => (Range::constant(ty, bound), bound as u64),
+            Operand::Value(bound) => (Range::of_value(f, bound, 3), possible_bits(f, bound)),
+        };
+        // In time the counter takes every value that is a multiple of this away from its start.
+        let period = 1u64 << step.trailing_zeros();
+        let ((least, most), (low, high)) = (Range::full(ty).bounds(self.code), bound.bounds(self.code));
+        let room = match self.code {
+            IntCC::Eq => return true,
+            IntCC::Ne => {
+                let bits = possible_bits(f, self.counter.start(f, shape)) | bound_bits | self.distance as u64;
+                return bits & (period - 1) == 0;
+            }
+            IntCC::Slt | IntCC::Ult => most - high + 1,
+            IntCC::Sle | IntCC::Ule => most - high,
+            IntCC::Sgt | IntCC::Ugt => low - least + 1,
+            _ => low - least,
+        };
+        room >= period.into()
+    }
+
+    /// Whether [`Self::build_repeats`] is right if the loop ends at all. A counter whose step is a power of two and
+    /// that once steps over its bound does so each time round.
     pub fn is_countable(&self, f: &Function) -> bool {
         let (step, flags) = (self.counter.step, value_flags(f, self.counter.next));
         let approaches = match self.code {
@@ -123,10 +151,28 @@ impl Test {
     }
 }
 
-/// The test of a loop that can only be left there, after a number of iterations that is known when it starts.
+/// The test of a loop that can only be left there, after a number of iterations that is known when it starts, if it is
+/// left at all. It is if an access in each iteration has a nonzero [`stride`], since no object is endless.
 pub fn counted(f: &Function, shape: &Shape) -> Option<Test> {
     Test::of(f, shape)
         .filter(|test| test.is_countable(f) && shape.is_innermost() && shape.loops.exits(f, shape.id).len() == 1)
+}
+
+/// The headers of the cycles among some blocks that may go round forever.
+pub fn endless_cycles(
+    f: &Function,
+    blocks: &[Block],
+    loops: &Loops,
+    dominators: &Dominators,
+) -> impl Iterator<Item = Block> {
+    let ends = |back: Edge| {
+        let shape = Shape::of(f, loops, loops.loop_of(f.edge_to(back))?)?;
+        let (latch, _) = shape.latch(f)?;
+        Some(latch == back && Test::of(f, &shape)?.surely_fails(f, &shape))
+    };
+    let edges = blocks.iter().flat_map(|&block| f.outgoing(block));
+    let retreating = edges.filter(|&edge| dominators.rank(f.edge_to(edge)) <= dominators.rank(f.edge_from(edge)));
+    retreating.filter(move |&edge| ends(edge) != Some(true)).map(|edge| f.edge_to(edge))
 }
 
 /// How far an address moves in each iteration.

@@ -54,13 +54,15 @@ impl<'a> Hoister<'a> {
         let last_certain = shape.last_certain_block(f, dominators);
         let latches = shape.loops.back_edges(f, shape.id).into_iter().map(|edge| f.edge_from(edge));
         let last_usual = latches.reduce(|a, b| dominators.common(a, b)).unwrap_or(shape.header);
+        let first_doubt = shape.first_endless_rank(f, dominators);
         let mut hoisted = 0;
         for &block in shape.blocks().iter().filter(|&&block| shape.loops.loop_of(block) == Some(shape.id)) {
             let is_usual = dominators.dominates(block, last_usual);
             if f.is_cold(block) || !(is_usual || (self.is_small && !self.has_calls)) {
                 continue;
             }
-            let mut is_certain = block == shape.header || (!self.may_stop && dominators.dominates(block, last_certain));
+            let is_reached = dominators.dominates(block, last_certain) && dominators.rank(block) < first_doubt;
+            let mut is_certain = block == shape.header || (!self.may_stop && is_reached);
             let mut cursor = f.first_inst(block);
             while let Some(mut inst) = cursor {
                 cursor = f.next_inst(inst);
@@ -94,10 +96,13 @@ impl<'a> Hoister<'a> {
         let (index, amount) = shifted(f, scaled, Opcode::Ishl).filter(|&(_, amount)| amount <= 3 && !self.has_calls)?;
         let (x, y) = binary(f, index, Opcode::Iadd).filter(|_| is_fixed(base) && !self.shape.is_invariant(f, index))?;
         let (varying, row) = [(x, y), (y, x)].into_iter().find(|&(_, row)| is_fixed(row))?;
+        let flags = f.inst_flags(inst);
         let mut build = f.before(inst);
         let row = build.binary_imm(Opcode::Ishl, row, amount.into());
         let (start, step) = (build.iadd(base, row), build.binary_imm(Opcode::Ishl, varying, amount.into()));
-        f.rewrite(inst).iadd(start, step);
+        let address = f.rewrite(inst).iadd(start, step);
+        inherit_object(f, start, flags);
+        inherit_object(f, address, flags);
         remove_unused(f, [scaled].into_iter().collect());
         f.def(row)
     }
@@ -113,8 +118,13 @@ impl<'a> Hoister<'a> {
             .find(|&(sum, b)| is_fixed(b) && !self.shape.is_invariant(f, sum))?;
         let (x, y) = binary(f, sum, Opcode::Iadd).filter(|_| f.use_count(sum) == 1 && !self.has_calls)?;
         let (varying, a) = [(x, y), (y, x)].into_iter().find(|&(_, a)| is_fixed(a))?;
+        // The inner sum is an index if the outer one adds it to an address, and otherwise may be the pointer.
+        let inner_flags = if literal(f, b).is_some() { InstFlags::IN_OBJECT } else { value_flags(f, sum) };
+        let flags = f.inst_flags(inst) & inner_flags;
         let fixed = if b == left { f.before(inst).iadd(b, a) } else { f.before(inst).iadd(a, b) };
-        f.rewrite(inst).iadd(fixed, varying);
+        let address = f.rewrite(inst).iadd(fixed, varying);
+        inherit_object(f, fixed, flags);
+        inherit_object(f, address, flags);
         remove_unused(f, [sum].into_iter().collect());
         f.def(fixed)
     }

@@ -1,5 +1,6 @@
 //! Loops with one way in.
 
+use super::induction::endless_cycles;
 use crate::support::branches::{redirect, sibling};
 use crate::support::values::*;
 use gantry_plugin::*;
@@ -106,6 +107,13 @@ impl<'l> Shape<'l> {
         let [back] = self.loops.back_edges(f, self.id)[..] else { return None };
         let exit = (f.opcode(f.edge_branch(back)) == Opcode::Brif).then(|| sibling(f, back))?;
         (!self.contains(f.edge_to(exit))).then_some((back, exit))
+    }
+
+    /// The rank of the first block at which an iteration may go round an inner cycle forever; `u32::MAX` if none.
+    pub fn first_endless_rank(&self, f: &Function, dominators: &Dominators) -> u32 {
+        let headers = endless_cycles(f, self.blocks(), self.loops, dominators);
+        let inner = headers.filter(|&header| header != self.header && self.contains(header));
+        inner.map(|header| dominators.rank(header)).min().unwrap_or(u32::MAX)
     }
 
     /// The latest block that every iteration runs, be it followed by another or not.

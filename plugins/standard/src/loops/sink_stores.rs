@@ -57,8 +57,8 @@ fn variables(f: &Function, shape: &Shape, dominators: &Dominators, memory: &mut 
         f.missed(shape.place(f), "the stores stay in the loop, whose accesses exceed the budget");
         return Vec::new();
     }
-    let (last_certain, may_stop) =
-        (shape.last_certain_block(f, dominators), events.iter().any(|event| event.is_ordered));
+    let last_certain = shape.last_certain_block(f, dominators);
+    let may_stop = events.iter().any(|event| event.is_ordered) || shape.first_endless_rank(f, dominators) != u32::MAX;
     let is_certain = |&inst: &Inst| !may_stop && dominators.dominates(f.block_of(inst), last_certain);
     let has_few_exits = (1..=MOST_EXITS).contains(&shape.loops.exits(f, shape.id).len());
     let mut found: Vec<Variable> = Vec::new();

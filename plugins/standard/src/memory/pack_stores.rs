@@ -43,7 +43,7 @@ fn operation(f: &Function, value: Value) -> Option<Inst> {
     f.def(value).filter(|&def| match f.ty(value) {
         Type::F32 | Type::F64 => {
             matches!(f.opcode(def), Opcode::Fadd | Opcode::Fsub | Opcode::Fmul | Opcode::Fdiv)
-                && f.effects(def) == Effects::EMPTY
+                && f.effects(def) - Effects::MAY_FAULT == Effects::EMPTY
         }
         Type::I32 => matches!(f.opcode(def), Opcode::Iadd | Opcode::Isub | Opcode::Band | Opcode::Bor | Opcode::Bxor),
         _ => false,

@@ -277,7 +277,10 @@ impl Walk {
             (Opcode::Smax, &[a, b]) => first_if(IntCC::Sge, a, b),
             (Opcode::Umin, &[a, b]) => first_if(IntCC::Ule, a, b),
             (Opcode::Umax, &[a, b]) => first_if(IntCC::Uge, a, b),
-            (Opcode::Urem, &[a, b]) => first_if(IntCC::Ult, a, b).filter(|&least| least == a),
+            (Opcode::Urem, &[a, b]) => {
+                let is_less = self.decide(f, Condition { code: IntCC::Ult, left: a, right: Operand::of(f, b) })?;
+                is_less.then_some(a)
+            }
             (Opcode::Iabs, &[a]) => self.range(f, a).is_non_negative().then_some(a),
             (Opcode::Band, &[a, b]) => {
                 let kept = f.ty(a).zero_extend(f.int_constant(b)?);

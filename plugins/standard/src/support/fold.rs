@@ -1,9 +1,9 @@
 //! Evaluating scalar operations on constants.
 //!
 //! A constant is an `i64`: an integer sign-extended from its type, or the bits of an `f32` or `f64`. Whatever is
-//! undefined, or gives a NaN whose bits would be the host's choice, is left for run time.
+//! undefined, raises an exception or gives a NaN whose bits would be the host's choice, is left for run time.
 
-use super::values::is_word;
+use super::values::{is_word, may_raise};
 use gantry_plugin::*;
 
 /// Whether constants of this type are folded.
@@ -38,7 +38,17 @@ pub fn evaluate(f: &Function, inst: Inst, constant: impl Fn(Value) -> Option<i64
         _ if from.is_int() => integer(op, from, a, b)?,
         _ => float(op, from, a, b)?,
     };
+    if from.is_float() && is_exceptional([a, b].map(|bits| to_float(from, bits)), op.ty, result) && may_raise(f, inst) {
+        return None;
+    }
     Some(if op.ty.is_int() { op.ty.sign_extend(result) } else { result })
+}
+
+/// Whether an operation that has this result meets a NaN, overflows or divides by zero.
+fn is_exceptional(operands: [f64; 2], ty: Type, result: i64) -> bool {
+    let becomes_infinite =
+        ty.is_float() && to_float(ty, result).is_infinite() && operands.iter().all(|x| x.is_finite());
+    becomes_infinite || operands.iter().any(|x| x.is_nan())
 }
 
 /// Under `-frounding-math`, an operation that rounds counts as reading memory.

@@ -82,7 +82,8 @@ impl Range {
             .unwrap_or(self)
     }
 
-    fn bounds(self, condition: IntCC) -> Exact {
+    /// The least and the most, in the order that a condition uses.
+    pub fn bounds(self, condition: IntCC) -> Exact {
         if condition.is_signed() { self.as_signed() } else { self.as_unsigned() }
     }
 

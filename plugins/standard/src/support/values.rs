@@ -90,11 +90,26 @@ pub fn is_speculatable(f: &Function, inst: Inst) -> bool {
     }
 }
 
+/// Whether an instruction may raise a floating-point exception that the program can notice.
+pub fn may_raise(f: &Function, inst: Inst) -> bool {
+    let is_float = |value: Value| f.ty(value).lane().is_float();
+    let computes_with_floats = f.args(inst).iter().copied().chain(f.results(inst)).any(is_float);
+    computes_with_floats && f.opcode(inst).address_index().is_none() && f.effects(inst).contains(Effects::MAY_FAULT)
+}
+
+/// Says that a new sum or difference stays within an object, if the one that it is made from did.
+pub fn inherit_object(f: &mut Function, sum: Value, original: InstFlags) {
+    if let Some(def) = f.def(sum).filter(|_| original.contains(InstFlags::IN_OBJECT)) {
+        f.set_inst_flags(def, InstFlags::IN_OBJECT);
+    }
+}
+
 /// Moves an instruction to before `at`, where the conditions that kept it from wrapping may not hold.
 pub fn move_speculatively(f: &mut Function, inst: Inst, at: Inst) {
     f.move_inst(inst, Place::before(at));
-    if f.inst_flags(inst) != InstFlags::EMPTY {
-        f.set_inst_flags(inst, InstFlags::EMPTY);
+    let kept = f.inst_flags(inst) & InstFlags::IN_OBJECT;
+    if kept != f.inst_flags(inst) {
+        f.set_inst_flags(inst, kept);
     }
 }
 

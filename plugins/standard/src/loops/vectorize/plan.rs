@@ -115,7 +115,7 @@ fn reduction(f: &Function, shape: &Shape, back: Edge, param: Value) -> Option<Ro
         | Opcode::Smax
         | Opcode::Umin
         | Opcode::Umax => true,
-        Opcode::Fadd => f.symbols().module_flags().contains(ModuleFlags::FAST_MATH),
+        Opcode::Fadd => f.flags().contains(FunctionFlags::FAST_MATH),
         _ => false,
     };
     may_reorder.then_some(())?;

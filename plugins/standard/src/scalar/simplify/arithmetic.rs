@@ -11,7 +11,7 @@ pub fn add(site: &mut Site, a: Value, b: Value) -> Option<Value> {
     }
     for (x, y) in [(a, b), (b, a)] {
         if let Some(negated) = unary(site.f, y, Opcode::Ineg) {
-            return Some(site.binary(Opcode::Isub, x, negated));
+            return Some(site.moving(Opcode::Isub, x, negated));
         }
         if let Some((minuend, _)) = binary(site.f, x, Opcode::Isub).filter(|&(_, subtrahend)| subtrahend == y) {
             return Some(minuend);
@@ -20,7 +20,7 @@ pub fn add(site: &mut Site, a: Value, b: Value) -> Option<Value> {
             return Some(choice);
         }
         if let Some((inner, constant)) = outer_constant(site, x) {
-            let sum = if x == a { site.binary(Opcode::Iadd, inner, y) } else { site.binary(Opcode::Iadd, y, inner) };
+            let sum = if x == a { site.moving(Opcode::Iadd, inner, y) } else { site.moving(Opcode::Iadd, y, inner) };
             return Some(site.with(Opcode::Iadd, sum, constant));
         }
     }
@@ -86,7 +86,7 @@ pub fn subtract(site: &mut Site, a: Value, b: Value) -> Option<Value> {
         return Some(site.build().ineg(b));
     }
     if let Some(negated) = unary(f, b, Opcode::Ineg) {
-        return Some(site.binary(Opcode::Iadd, a, negated));
+        return Some(site.moving(Opcode::Iadd, a, negated));
     }
     if let Some((_, y)) = binary(f, b, Opcode::Isub).filter(|&(x, _)| x == a) {
         return Some(y);
@@ -110,7 +110,7 @@ pub fn subtract(site: &mut Site, a: Value, b: Value) -> Option<Value> {
         (_, Some((y, constant))) => (a, y, -constant),
         _ => return None,
     };
-    let difference = site.binary(Opcode::Isub, a, b);
+    let difference = site.moving(Opcode::Isub, a, b);
     Some(site.with(Opcode::Iadd, difference, constant))
 }
 

@@ -12,7 +12,9 @@ pub fn unary_operation(site: &mut Site, a: Value) -> Option<Value> {
             let x = unary(site.f, a, Opcode::Fneg).or_else(|| unary(site.f, a, Opcode::Fabs))?;
             Some(site.again([x]))
         }
-        Opcode::Fdemote => unary(site.f, a, Opcode::Fpromote).filter(|&x| site.f.ty(x) == site.ty),
+        Opcode::Fdemote if !may_signal(site.f) => {
+            unary(site.f, a, Opcode::Fpromote).filter(|&x| site.f.ty(x) == site.ty)
+        }
         _ => None,
     }
 }
@@ -28,9 +30,10 @@ pub fn binary_operation(site: &mut Site, a: Value, b: Value) -> Option<Value> {
     }
     let constant = float_constant(site.f, b).filter(|_| !reads_rounding_mode(site.f, site.inst))?;
     match site.op.opcode {
+        Opcode::Fmul if constant == 2.0 => Some(site.binary(Opcode::Fadd, a, a)),
+        _ if may_signal(site.f) => None,
         Opcode::Fmul | Opcode::Fdiv if constant == 1.0 => Some(a),
         Opcode::Fmul | Opcode::Fdiv if constant == -1.0 => Some(site.build().fneg(a)),
-        Opcode::Fmul if constant == 2.0 => Some(site.binary(Opcode::Fadd, a, a)),
         Opcode::Fadd if constant == 0.0 && constant.is_sign_negative() => Some(a),
         Opcode::Fsub if constant == 0.0 && constant.is_sign_positive() => Some(a),
         Opcode::Fdiv if has_reciprocal(site.f, constant) => {
@@ -44,7 +47,11 @@ pub fn binary_operation(site: &mut Site, a: Value, b: Value) -> Option<Value> {
 /// A magnitude is never negative, and promotion changes no order.
 pub fn compare(site: &mut Site, a: Value, b: Value) -> Option<Value> {
     let is_against_zero = matches!(site.f.ty(b), Type::F32 | Type::F64) && float_constant(site.f, b) == Some(0.0);
-    if is_against_zero && site.op.float_cc() == FloatCC::Lt && unary(site.f, a, Opcode::Fabs).is_some() {
+    if is_against_zero
+        && site.op.float_cc() == FloatCC::Lt
+        && unary(site.f, a, Opcode::Fabs).is_some()
+        && !may_signal(site.f)
+    {
         return Some(site.constant(0));
     }
     let narrow = |value: Value| {
@@ -60,9 +67,13 @@ pub fn compare(site: &mut Site, a: Value, b: Value) -> Option<Value> {
     Some(site.again([x, y]))
 }
 
+/// Whether an operation that leaves every number as it is may still have a NaN to make quiet.
+fn may_signal(f: &Function) -> bool {
+    f.flags().contains(FunctionFlags::SIGNALING_NANS)
+}
+
 /// The reciprocal of a modest power of two is exact in either format.
 fn has_reciprocal(f: &Function, divisor: f64) -> bool {
     let is_power_of_two = divisor.to_bits() << 12 == 0;
-    (1e-30..1e30).contains(&divisor.abs())
-        && (is_power_of_two || f.symbols().module_flags().contains(ModuleFlags::FAST_MATH))
+    (1e-30..1e30).contains(&divisor.abs()) && (is_power_of_two || f.flags().contains(FunctionFlags::FAST_MATH))
 }

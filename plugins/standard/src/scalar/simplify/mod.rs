@@ -174,6 +174,14 @@ impl Site<'_> {
         self.build().value(opcode, &[a, b])
     }
 
+    /// An `iadd` or `isub` that takes this one's place in moving a pointer.
+    fn moving(&mut self, opcode: Opcode, a: Value, b: Value) -> Value {
+        let sum = self.binary(opcode, a, b);
+        let flags = self.flags();
+        inherit_object(self.f, sum, flags);
+        sum
+    }
+
     fn with(&mut self, opcode: Opcode, a: Value, constant: i64) -> Value {
         self.build().binary_imm(opcode, a, constant)
     }
