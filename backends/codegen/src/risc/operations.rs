@@ -131,12 +131,12 @@ fn saturate(editor: &mut Editor) -> bool {
 fn compare_floats(editor: &mut Editor) -> bool {
     use FloatCC::*;
     let InstructionData::FloatCompare { cond, args: [left, right], .. } = editor.data() else { return false };
-    let mut either = |first: FloatCC, second: FloatCC| {
-        let [first, second] = [first, second].map(|part| editor.ins().fcmp(part, left, right));
+    let mut either = |parts: [FloatCC; 2]| {
+        let [first, second] = parts.map(|part| editor.ins().fcmp(part, left, right));
         editor.ins().bor(first, second)
     };
     let (result, is_inverted) = match cond {
-        OrderedNotEqual | UnorderedOrEqual => (either(LessThan, GreaterThan), cond == UnorderedOrEqual),
+        OrderedNotEqual | UnorderedOrEqual => (either([Unordered, Equal]), cond == OrderedNotEqual),
         UnorderedOrLessThan => (editor.ins().fcmp(GreaterThanOrEqual, left, right), true),
         UnorderedOrLessThanOrEqual => (editor.ins().fcmp(GreaterThan, left, right), true),
         UnorderedOrGreaterThan => (editor.ins().fcmp(LessThanOrEqual, left, right), true),
