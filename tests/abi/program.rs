@@ -69,9 +69,7 @@ pub struct Program {
 }
 
 pub fn generate(seed: u64, platform: Platform, family: Family) -> Program {
-    // GCC 12 does not ignore every empty member on RISC-V, as the psABI, Clang and newer GCCs do. Elsewhere GCC rules.
-    let follows_clang = matches!(platform, Platform::Riscv64 | Platform::Msvc);
-    let mut types = Types::new(seed, family, follows_clang == (family == Family::C23));
+    let mut types = Types::new(seed, family, platform);
     let mut guards = String::from(".text\n");
     (0..RECORDS).for_each(|_| types.add_record());
     let functions: String = (0..FUNCTIONS).map(|index| function(&mut types, index, platform, &mut guards)).collect();

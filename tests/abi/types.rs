@@ -1,6 +1,7 @@
 //! Random C types.
 
 use fastrand::Rng;
+use gantry_test_support::Platform;
 
 #[derive(Clone)]
 pub struct CType {
@@ -49,7 +50,7 @@ pub struct Types {
     pub definitions: String,
     pub records: Vec<CType>,
     family: Family,
-    has_empty_members: bool,
+    platform: Platform,
     defined: usize,
 }
 
@@ -58,9 +59,9 @@ fn scalar(name: &str, value: &'static str, survives_promotion: bool) -> CType {
 }
 
 impl Types {
-    pub fn new(seed: u64, family: Family, has_empty_members: bool) -> Types {
+    pub fn new(seed: u64, family: Family, platform: Platform) -> Types {
         let random = Rng::with_seed(seed);
-        Types { random, definitions: String::new(), records: Vec::new(), family, has_empty_members, defined: 0 }
+        Types { random, definitions: String::new(), records: Vec::new(), family, platform, defined: 0 }
     }
 
     fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
@@ -98,12 +99,20 @@ impl Types {
     fn plain_or_bit_precise(&mut self) -> CType {
         let any_width = self.random.u32(2..=128);
         let (sign, bits) = (self.pick(&["signed", "unsigned"]), self.pick(&[any_width, any_width, 8, 32, 64, 128]));
+        // Clang 19 predates the psABI's rules for the unsigned and the wide ones.
+        let (sign, bits) = if self.platform == Platform::Riscv64 { ("signed", bits.min(64)) } else { (sign, bits) };
         match self.random.u32(..8) {
             0 => scalar("int", "INTEGER", true),
             1 | 2 => scalar("float", "REAL", false),
             3 => scalar("double", "REAL", true),
             _ => scalar(&format!("{sign} _BitInt({bits})"), "INTEGER", true),
         }
+    }
+
+    /// GCC 12 does not ignore all of them on RISC-V, as the psABI and Clang do. Elsewhere GCC is the reference.
+    fn may_have_empty_members(&self) -> bool {
+        let follows_clang = matches!(self.platform, Platform::Riscv64 | Platform::Msvc);
+        follows_clang == (self.family == Family::C23)
     }
 
     fn vector(&mut self) -> CType {
@@ -121,7 +130,7 @@ impl Types {
         let count = self.pick(&[1, 1, 2, 2, 2, 3, 3, 4, 6]);
         let members: Vec<_> = (0..count).map(|index| self.member(&format!("m{index}"))).collect();
         let mut declarations: Vec<String> = members.iter().map(|(declaration, _)| declaration.clone()).collect();
-        if self.has_empty_members && self.random.u32(..3) == 0 {
+        if self.may_have_empty_members() && self.random.u32(..3) == 0 {
             let empty = self.pick(&EMPTY_MEMBERS).replace("NAME", "empty") + "; ";
             declarations.insert(self.random.usize(..=count), empty);
         }

@@ -62,11 +62,11 @@ fn only_the_dynamic_thread_models_call_the_loader() {
 /// RISC-V's returns jump to the code that restores `fs1`, which is then beyond the reach of one instruction.
 #[test]
 fn a_huge_function_with_stack_arguments_returns() {
-    let steps = "total = total * 3 + last;\n".repeat(30_000);
+    let steps = "total = total * 3 + last;\n".repeat(45_000);
     let source = format!(
         "volatile unsigned long total;
         long huge(long first, long b, long c, long d, long e, long f, long g, long h, long last) {{
-            if (first) return last;
+            if (first) {{ {steps} return last; }}
             {steps}
             return last + 1;
         }}
@@ -75,7 +75,7 @@ fn a_huge_function_with_stack_arguments_returns() {
     let scratch = Scratch::new();
     scratch.write("huge.c", source);
     build(Platform::Riscv64, &scratch, "-O0 huge.c -o huge");
-    assert!(scratch.read("huge").len() > 5 << 18);
+    assert!(scratch.read("huge").len() > 2 << 20);
     Platform::Riscv64.program(scratch.path("huge")).succeeds();
 }
 
@@ -90,8 +90,8 @@ fn latomic_takes_the_systems_locks_where_it_can() {
             [("-latomic", true), ("-latomic -static", false), ("-Wl,-Bstatic -latomic -Wl,-Bdynamic", false)]
         {
             build(platform, &scratch, &format!("wide.c {options} -o wide"));
-            let symbols = scratch.inside(platform.binutil("nm")).arg("wide").succeeds();
-            assert_eq!(symbols.contains("U __atomic_load"), is_shared, "{platform:?} {options}");
+            let symbols = scratch.inside(platform.binutil("readelf")).args(["-W", "--dyn-syms", "wide"]).succeeds();
+            assert_eq!(symbols.contains("UND __atomic_load"), is_shared, "{platform:?} {options}");
             platform.program(scratch.path("wide")).succeeds();
         }
     }
