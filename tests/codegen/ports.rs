@@ -96,3 +96,30 @@ fn latomic_takes_the_systems_locks_where_it_can() {
         }
     }
 }
+
+/// No C function has such a parameter, but a pass may make one.
+#[test]
+fn a_wide_parameter_may_straddle_the_registers_and_the_stack() {
+    let module = r#"gantry-clif 1
+target riscv64gc-unknown-linux-gnu
+source "wide.c"
+flags position_independent
+
+symbol @sum external function
+
+function @sum(i64, i64, i64, i64, i64, i64, i64, i128, i64) -> i64 system_v {
+block0(v0: i64, v1: i64, v2: i64, v3: i64, v4: i64, v5: i64, v6: i64, v7: i128, v8: i64):
+    v9, v10 = isplit v7
+    v11 = isub v10, v9
+    v12 = imul v11, v8
+    return v12
+}
+"#;
+    let caller = "long sum(long, long, long, long, long, long, long, __int128, long);
+        int main(void) { return sum(0, 0, 0, 0, 0, 0, 0, (__int128)9 << 64 | 2, 100) != 700; }";
+    let scratch = Scratch::new();
+    scratch.write("wide.clif", module);
+    scratch.write("main.c", caller);
+    build(Platform::Riscv64, &scratch, "wide.clif main.c -o wide");
+    Platform::Riscv64.program(scratch.path("wide")).succeeds();
+}
