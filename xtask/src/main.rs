@@ -17,6 +17,12 @@ enum Task {
     Setup,
     /// Do that, and run every test
     Test,
+    /// Try Gantry on generated programs for as long as asked; its --help says how
+    #[command(disable_help_flag = true)]
+    Generate {
+        #[arg(allow_hyphen_values = true)]
+        options: Vec<String>,
+    },
     /// Build Gantry and pack it into target/dist
     Dist,
     /// Build gantry.exe, which runs on Windows, and print its folder
@@ -33,10 +39,21 @@ fn main() -> Result<()> {
         Task::Test => packages::install_missing().and_then(|()| {
             run(cargo().args(["test", "--workspace", "--exclude=gantry-fuzz", "--locked", "--no-fail-fast"]))
         }),
+        Task::Generate { options } => generate(&options),
         Task::Dist => dist::pack(),
         Task::BuildWindows => hosts::build_for_windows().map(|folder| println!("{}", folder.display())),
         Task::CheckMacos => hosts::check_for_macos(),
     }
+}
+
+fn generate(options: &[String]) -> Result<()> {
+    let mut generators = cargo();
+    generators.args(["run", "--quiet", "--package=gantry-generators", "--"]).args(options);
+    if env::var_os("GANTRY").is_none() {
+        run(cargo().args(["build", "--bin=gantry"]))?;
+        generators.env("GANTRY", target_folder()?.join("debug/gantry"));
+    }
+    run(&mut generators)
 }
 
 fn target_folder() -> Result<PathBuf> {

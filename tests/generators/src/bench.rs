@@ -1,0 +1,87 @@
+//! Builds a program beside the harness, runs it, and reads what the harness says of each test.
+
+use crate::program::{self, Test};
+use gantry_test_support::{Finished, Platform, Run, Scratch, tool};
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::process::Command;
+use std::sync::Mutex;
+
+pub const HARNESS: [(&str, &str); 2] =
+    [("harness.h", include_str!("../harness/harness.h")), ("harness.c", include_str!("../harness/harness.c"))];
+
+/// Stops a compiler or a program that would never end. A busy machine does not use these up.
+const COMPILER_CPU_SECONDS: u32 = 120;
+const PROGRAM_CPU_SECONDS: u32 = 10;
+
+pub struct Outcome {
+    pub test: String,
+    /// Nothing if the test did not finish.
+    pub hash: Option<u64>,
+    /// `ok`, or what went wrong.
+    pub verdict: String,
+}
+
+pub struct Bench {
+    folder: Scratch,
+    harnesses: Mutex<HashMap<Platform, PathBuf>>,
+}
+
+impl Bench {
+    pub fn new() -> Bench {
+        let folder = Scratch::new();
+        for (name, text) in HARNESS {
+            folder.write(name, text);
+        }
+        Bench { folder, harnesses: Mutex::default() }
+    }
+
+    /// An error is what the compiler said when it failed.
+    pub fn run(&self, tests: &[Test], platform: Platform, mut compiler: Command) -> Result<Vec<Outcome>, String> {
+        let scratch = Scratch::new();
+        let (source, program) = (scratch.write("program.c", program::source(tests)), scratch.path("program.exe"));
+        compiler.args(["-w", "-I"]).arg(self.folder.root()).arg(source).arg(self.harness(platform));
+        let built = finish_within(COMPILER_CPU_SECONDS, compiler.args(["-lm", "-o"]).arg(&program));
+        if !built.status.success() {
+            return Err(format!("the compiler ended with {}: {}", built.status, built.stderr.trim_end()));
+        }
+        let mut outcomes = Vec::new();
+        loop {
+            let ran = finish_within(PROGRAM_CPU_SECONDS, platform.program(&program).arg(outcomes.len().to_string()));
+            let ending = format!("{} {}", ran.status, ran.stderr.trim_end());
+            outcomes.extend(ran.stdout.lines().map(|line| Outcome::read(line, &ending)));
+            // After a crash, the tests that follow get a run of their own.
+            if ran.stdout.ends_with(' ') {
+                continue;
+            }
+            let is_explained = ran.status.success() || outcomes.iter().any(|outcome| outcome.verdict != "ok");
+            return if is_explained { Ok(outcomes) } else { Err(format!("the program ended with {ending}")) };
+        }
+    }
+
+    fn harness(&self, platform: Platform) -> PathBuf {
+        let mut harnesses = self.harnesses.lock().unwrap();
+        let object = harnesses.entry(platform).or_insert_with(|| {
+            let object = self.folder.path(format!("{}.o", platform.name()));
+            platform.gcc().args(["-O2", "-c"]).arg(self.folder.path("harness.c")).arg("-o").arg(&object).succeeds();
+            object
+        });
+        object.clone()
+    }
+}
+
+impl Outcome {
+    fn read(line: &str, ending: &str) -> Outcome {
+        let mut words = line.splitn(3, ' ');
+        let test = words.next().unwrap_or_default().to_owned();
+        let hash = words.next().and_then(|word| u64::from_str_radix(word, 16).ok());
+        Outcome { test, hash, verdict: words.next().unwrap_or(ending).to_owned() }
+    }
+}
+
+fn finish_within(cpu_seconds: u32, command: &Command) -> Finished {
+    let mut limited = tool("prlimit", "util-linux");
+    limited.arg(format!("--cpu={cpu_seconds}")).arg("--core=0").arg(command.get_program()).args(command.get_args());
+    limited.envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    limited.finish()
+}

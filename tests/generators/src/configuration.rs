@@ -1,0 +1,90 @@
+//! The targets and options that a program is built with.
+
+use crate::Family;
+use fastrand::Rng;
+use gantry_test_support::{LEVELS, Platform, repository};
+use std::sync::LazyLock;
+use std::{fmt, fs};
+
+/// Without it a compiler may fuse a product and a sum, and round once less.
+pub const EXACT_ARITHMETIC: &str = "-ffp-contract=off";
+
+/// None of these may change what a program computes.
+const HARMLESS_OPTIONS: [&str; 10] = [
+    "-g",
+    "-fPIC",
+    "-fwrapv",
+    "-fno-strict-aliasing",
+    "-fno-omit-frame-pointer",
+    "-fno-trapping-math",
+    "-fno-math-errno",
+    "-fno-builtin",
+    "-fstack-clash-protection",
+    "-fstack-protector-all",
+];
+
+/// Each pass has a test that is named after it.
+static PASSES: LazyLock<Vec<String>> = LazyLock::new(|| {
+    let files = fs::read_dir(repository().join("tests/optimizer/passes")).expect("the passes have tests");
+    let names = files.map(|file| file.unwrap().file_name().display().to_string());
+    let mut passes: Vec<String> = names.filter_map(|name| name.strip_suffix(".clif").map(String::from)).collect();
+    passes.sort();
+    passes
+});
+
+pub struct Configuration {
+    pub platform: Platform,
+    pub options: Vec<String>,
+}
+
+impl Configuration {
+    /// Plain `-O2`, three more for x86-64 Linux, and one for each other target.
+    pub fn all_for(family: Family, seed: u64) -> Vec<Configuration> {
+        let mut random = Rng::with_seed(!seed << 8 | family as u64);
+        let mut all = vec![Configuration { platform: Platform::Linux, options: vec!["-O2".to_owned()] }];
+        all.extend([false, true, true].map(|shuffles| Configuration::random(&mut random, Platform::Linux, shuffles)));
+        for platform in [Platform::Windows].into_iter().chain(Platform::PORTS) {
+            let shuffles = random.u32(..3) == 0;
+            all.push(Configuration::random(&mut random, platform, shuffles));
+        }
+        all
+    }
+
+    fn random(random: &mut Rng, platform: Platform, shuffles_passes: bool) -> Configuration {
+        let mut options = vec![LEVELS[random.usize(..LEVELS.len())].to_owned()];
+        if shuffles_passes {
+            options = vec!["-O2".to_owned(), random_pipeline(random)];
+        }
+        options.extend(HARMLESS_OPTIONS.into_iter().filter(|_| random.u32(..8) == 0).map(String::from));
+        let extension = ["", "-msse4.2", "-mavx", "-mavx2", "-march=x86-64-v3"][random.usize(..5)];
+        if platform.triple().starts_with("x86_64") && !extension.is_empty() && host_has_x86_64_v3() {
+            options.push(extension.to_owned());
+        }
+        Configuration { platform, options }
+    }
+}
+
+impl fmt::Display for Configuration {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let quote = |option: &String| if option.contains('(') { format!("'{option}'") } else { option.clone() };
+        let options: Vec<String> = self.options.iter().map(quote).collect();
+        write!(out, "--target={} {}", self.platform.triple(), options.join(" "))
+    }
+}
+
+/// Most passes find little until variables are in registers and loops are rotated, so most orders start with that.
+fn random_pipeline(random: &mut Rng) -> String {
+    let starts =
+        ["", "sroa,", "inline,scalar-passes,", "inline,scalar-passes,rotate,cleanup,loop-passes,", "O1,", "O3,"];
+    let start = starts[random.usize(..starts.len())];
+    let mut passes: Vec<&str> = PASSES.iter().flat_map(|pass| vec![pass.as_str(); random.usize(..=2)]).collect();
+    random.shuffle(&mut passes);
+    format!("--passes={start}{}", passes.join(","))
+}
+
+pub fn host_has_x86_64_v3() -> bool {
+    #[cfg(target_arch = "x86_64")]
+    return is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") && is_x86_feature_detected!("bmi2");
+    #[cfg(not(target_arch = "x86_64"))]
+    false
+}

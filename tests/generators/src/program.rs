@@ -1,0 +1,54 @@
+//! A generated program: independent tests, and the table through which the harness runs them.
+
+use crate::Family;
+use crate::writer::Writer;
+use fastrand::Rng;
+
+#[derive(Clone)]
+pub struct Test {
+    pub name: String,
+    pub code: String,
+    pub constants: Vec<u64>,
+    pub uses_arrays: bool,
+    pub required_macros: Vec<&'static str>,
+    /// The hash of its results, once a reference compiler has given it.
+    pub expected: Option<u64>,
+}
+
+pub fn generate(family: Family, seed: u64) -> Vec<Test> {
+    let mut random = Rng::with_seed(seed << 8 | family as u64);
+    let tests = (0..family.tests_in_a_program()).map(|number| {
+        let mut writer = Writer::new(format!("test{number}"), random.fork());
+        family.write_test(&mut writer);
+        writer.finish()
+    });
+    tests.collect()
+}
+
+pub fn source(tests: &[Test]) -> String {
+    let code: String = tests.iter().map(|test| test.where_possible(&test.definitions()) + "\n").collect();
+    let rows: String = tests.iter().map(|test| test.where_possible(&test.row())).collect();
+    format!("#include \"harness.h\"\n\n{code}const struct test tests[] = {{\n{rows}    {{ 0 }},\n}};\n")
+}
+
+impl Test {
+    fn definitions(&self) -> String {
+        let constants: Vec<String> = self.constants.iter().map(|constant| format!("{constant:#x}")).collect();
+        format!("{}static const u64 {}_constants[] = {{ {} }};\n", self.code, self.name, constants.join(", "))
+    }
+
+    fn row(&self) -> String {
+        let (name, count, expected) = (&self.name, self.constants.len(), self.expected.unwrap_or(0));
+        format!(
+            "    {{ {name:?}, {name}, {name}_constants, {count}, {}, {expected:#x} }},\n",
+            u8::from(self.uses_arrays)
+        )
+    }
+
+    fn where_possible(&self, text: &str) -> String {
+        if self.required_macros.is_empty() {
+            return text.to_owned();
+        }
+        format!("#if defined {}\n{text}#endif\n", self.required_macros.join(" && defined "))
+    }
+}

@@ -1,0 +1,119 @@
+//! Tries one program in each of its configurations, and keeps what fails.
+
+use crate::bench::{Bench, HARNESS};
+use crate::configuration::{Configuration, EXACT_ARITHMETIC};
+use crate::program::{self, Test};
+use crate::{Family, reference};
+use gantry_test_support::Platform;
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+use std::slice;
+
+pub enum Subject {
+    /// Gantry, on these targets.
+    Gantry(Vec<Platform>),
+    /// The programs themselves: that they are free of undefined behaviour.
+    Generators,
+}
+
+#[derive(Default)]
+pub struct Report {
+    pub builds: usize,
+    pub tests_run: usize,
+    pub failures: Vec<String>,
+}
+
+pub struct Trials {
+    bench: Bench,
+    subject: Subject,
+    /// Where the programs that fail are kept.
+    keep_in: PathBuf,
+}
+
+struct Trial<'a> {
+    trials: &'a Trials,
+    family: Family,
+    seed: u64,
+    tests: Vec<Test>,
+    report: Report,
+}
+
+impl Trials {
+    pub fn new(subject: Subject, keep_in: PathBuf) -> Trials {
+        Trials { bench: Bench::new(), subject, keep_in }
+    }
+
+    pub fn run(&self, family: Family, seed: u64) -> Report {
+        let tests = program::generate(family, seed);
+        let mut trial = Trial { trials: self, family, seed, tests, report: Report::default() };
+        if let Err(cause) = reference::record(&self.bench, family, &mut trial.tests) {
+            trial.fail("the reference compiler", None, &cause);
+            return trial.report;
+        }
+        match &self.subject {
+            Subject::Gantry(platforms) => {
+                let configurations = Configuration::all_for(family, seed);
+                for configuration in configurations.iter().filter(|wanted| platforms.contains(&wanted.platform)) {
+                    trial.check(&configuration.to_string(), configuration.platform, || gantry(configuration));
+                }
+            }
+            Subject::Generators => {
+                for auditor in reference::auditors(family) {
+                    trial.check(auditor.0, Platform::Linux, || auditor.command());
+                }
+            }
+        }
+        trial.report
+    }
+}
+
+fn gantry(configuration: &Configuration) -> Command {
+    let mut gantry = configuration.platform.gantry();
+    gantry.args(["--verify-each", EXACT_ARITHMETIC]).args(&configuration.options);
+    gantry
+}
+
+impl Trial<'_> {
+    fn check(&mut self, build: &str, platform: Platform, compiler: impl Fn() -> Command) {
+        let bench = &self.trials.bench;
+        self.report.builds += 1;
+        match bench.run(&self.tests, platform, compiler()) {
+            Ok(outcomes) if outcomes.is_empty() => self.fail(build, None, "no test ran"),
+            Ok(outcomes) => {
+                self.report.tests_run += outcomes.len();
+                for outcome in outcomes.iter().filter(|outcome| outcome.verdict != "ok") {
+                    self.fail(build, Some(&outcome.test), &outcome.verdict);
+                }
+            }
+            Err(cause) => {
+                let fails_alone = |test: &&Test| bench.run(slice::from_ref(test), platform, compiler()).is_err();
+                let guilty = self.tests.iter().find(fails_alone).map(|test| test.name.clone());
+                self.fail(build, guilty.as_deref(), &cause);
+            }
+        }
+    }
+
+    /// Keeps the program, and the test that failed as a program of its own.
+    fn fail(&mut self, build: &str, test_name: Option<&str>, cause: &str) {
+        let (family, seed) = (self.family, self.seed);
+        let folder = self.trials.keep_in.join(format!("{family}-{seed}"));
+        let keep = |name: &str, text: &str| {
+            let path = folder.join(name);
+            let written = fs::create_dir_all(&folder).and_then(|()| fs::write(&path, text));
+            written.unwrap_or_else(|error| panic!("cannot write {}: {error}", path.display()));
+            path
+        };
+        for (name, text) in HARNESS {
+            keep(name, text);
+        }
+        let mut kept = keep("program.c", &program::source(&self.tests));
+        if let Some(test) = self.tests.iter().find(|test| Some(test.name.as_str()) == test_name) {
+            kept = keep(&format!("{}.c", test.name), &program::source(slice::from_ref(test)));
+        }
+        let function = test_name.unwrap_or("the whole program");
+        let failure =
+            format!("{family}, seed {seed}, {function}: {cause}\n  with {build}\n  kept as {}", kept.display());
+        self.report.failures.push(failure);
+    }
+}
