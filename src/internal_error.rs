@@ -13,7 +13,7 @@ static LAST_PANIC: Mutex<String> = Mutex::new(String::new());
 pub fn catch<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     panic::set_hook(Box::new(|panic| {
         if std::env::var_os("RUST_BACKTRACE").is_some_and(|value| value != "0") {
-            eprintln!("{panic}\n{}", Backtrace::capture());
+            crate::messages::say(&format!("{panic}\n{}\n", Backtrace::capture()));
         }
         let place = panic.location().map(|place| format!(" (at {place})")).unwrap_or_default();
         if let Ok(mut last) = LAST_PANIC.lock() {

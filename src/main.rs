@@ -1,8 +1,13 @@
 //! The `gantry` command: a compiler driver with GCC's options, and the subcommands.
 
+// These macros panic when their stream cannot be written.
+#![warn(clippy::print_stderr, clippy::print_stdout)]
+
 mod commands;
 mod driver;
 mod internal_error;
+mod interrupts;
+mod messages;
 mod options;
 mod standard_plugins;
 mod threads;
@@ -25,7 +30,7 @@ fn main() -> ExitCode {
     let arguments = command_line();
     let result = threads::run(|| internal_error::catch(|| run(&arguments))).flatten();
     result.unwrap_or_else(|error| {
-        eprintln!("gantry: error: {error:#}");
+        messages::say(&format!("gantry: error: {error:#}\n"));
         ExitCode::FAILURE
     })
 }

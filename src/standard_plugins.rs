@@ -1,7 +1,7 @@
 //! Finds the shared library that defines the optimization levels.
 
+use crate::commands::plugin::library;
 use anyhow::{Context, Result};
-use gantry_toolchain::cache;
 use std::env;
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::path::PathBuf;
@@ -14,7 +14,7 @@ pub fn path() -> Result<PathBuf> {
     if EMBEDDED.is_empty() {
         return installed(&name);
     }
-    cache::file(&format!("plugins/{}/{name}", env!("GANTRY_PLUGINS_KEY")), || Ok(EMBEDDED))
+    library::cached(&format!("plugins/{}/{name}", env!("GANTRY_PLUGINS_KEY")), || Ok(EMBEDDED))
 }
 
 fn installed(name: &str) -> Result<PathBuf> {

@@ -1,6 +1,7 @@
 //! `gantry ar` and `gantry ranlib`.
 
 use crate::driver::output;
+use crate::messages;
 use crate::options::response_files;
 use anyhow::{Context, Result, bail, ensure};
 use gantry_archive::{Archive, Member};
@@ -115,7 +116,7 @@ impl Request {
         // Through a symbolic link, it is the archive that changes and not the link.
         output::write(&path.canonicalize().unwrap_or_else(|_| path.clone()), &archive.write()?)?;
         if is_new && !self.modifiers.contains('c') {
-            eprintln!("gantry: creating {}", path.display());
+            messages::say(&format!("gantry: creating {}\n", path.display()));
         }
         Ok(printed)
     }
@@ -206,6 +207,6 @@ impl Request {
     }
 }
 
-fn read(path: &Path) -> Result<Vec<u8>> {
+pub fn read(path: &Path) -> Result<Vec<u8>> {
     fs::read(path).with_context(|| format!("cannot read '{}'", path.display()))
 }

@@ -1,5 +1,6 @@
 //! `gantry blame`: finds the first run of a pass after which a test fails, by bisecting `--opt-bisect-limit`.
 
+use crate::messages::say;
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use similar::TextDiff;
@@ -38,7 +39,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
     let mut timeout = arguments.timeout.map(Duration::from_secs);
     let none = arguments.attempt("with no pass", 0, timeout)?;
     if let Some(failure) = &none.failure {
-        eprint!("{}", messages(&none.log));
+        say(&messages(&none.log));
         bail!(
             "{failure} even with no pass, so no pass is to blame; check the test and the program, or else code generation"
         );
@@ -91,11 +92,11 @@ fn verdict(log: &str, guilty: i64) -> Result<String> {
 
 impl Arguments {
     fn attempt(&self, description: &str, limit: i64, timeout: Option<Duration>) -> Result<Trial> {
-        eprint!("blame: {description}: ");
+        say(&format!("blame: {description}: "));
         let (compiled, log) = self.compile(&[format!("--opt-bisect-limit={limit}")])?;
         let start = Instant::now();
         let failure = if compiled { self.run_test(timeout)? } else { Some("the build fails".to_owned()) };
-        eprintln!("{}", failure.as_deref().unwrap_or("the test succeeds"));
+        say(&format!("{}\n", failure.as_deref().unwrap_or("the test succeeds")));
         Ok(Trial { log, failure, test_time: start.elapsed() })
     }
 

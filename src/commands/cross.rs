@@ -1,6 +1,7 @@
 //! `gantry cross`: what build systems need in order to build for a target.
 
 use crate::driver::output;
+use crate::messages;
 use anyhow::{Context, Result, ensure};
 use gantry_targets::{Backend, Target};
 use gantry_toolchain::{CLibrary, sysroots};
@@ -44,13 +45,16 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
          Meson     meson setup build --cross-file {meson}\n"
     );
     output::write("-".as_ref(), recipes.as_bytes())?;
-    library.advice(&setup.target).inspect(|advice| eprintln!("gantry: note: {advice}"));
+    library.advice(&setup.target).inspect(|advice| messages::say(&format!("gantry: note: {advice}\n")));
     Ok(ExitCode::SUCCESS)
 }
 
 impl Setup {
     fn is_windows(&self) -> bool {
-        self.target.backend == Backend::Coff
+        match self.target.backend {
+            Backend::Coff => true,
+            Backend::Elf => false,
+        }
     }
 
     fn tools(&self) -> impl Iterator<Item = &str> {

@@ -1,6 +1,7 @@
 //! `gantry ld`: the built-in linkers by themselves.
 
 use crate::driver::output;
+use crate::messages;
 use crate::options::response_files;
 use anyhow::Result;
 use gantry_targets::Target;
@@ -33,7 +34,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
             pending.finish().map(|()| report)?
         }
     };
-    report.warnings.iter().for_each(|warning| eprintln!("gantry: warning: {warning}"));
+    report.warnings.iter().for_each(messages::warn);
     output::write("-".as_ref(), report.printed.as_bytes())?;
     Ok(ExitCode::SUCCESS)
 }

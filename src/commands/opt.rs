@@ -5,6 +5,7 @@ use crate::options::Options;
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use gantry_ir::{Linkage, Module, SymbolFlags, Visibility, text};
+use gantry_toolchain::Temporary;
 use std::ffi::OsString;
 use std::path::Path;
 use std::process::ExitCode;
@@ -40,10 +41,8 @@ pub fn run(Arguments { mut words }: Arguments) -> Result<ExitCode> {
     if !exports.is_empty() {
         export_only(&mut module, &exports.iter().flat_map(|names| names.split(',')).collect::<Vec<_>>())?;
     }
-    let merged = tempfile::Builder::new().suffix(".clif").tempfile().context("cannot make a temporary file")?;
-    std::fs::write(&merged, text::write_module(&module)).context("cannot write a temporary file")?;
-    let path = merged.path().to_owned();
-    gantry_host::before_fatal_exit(|| _ = std::fs::remove_file(path));
+    let merged = Temporary::file(".clif").context("cannot make a temporary file")?;
+    std::fs::write(merged.path(), text::write_module(&module)).context("cannot write a temporary file")?;
     words.retain(|word| !inputs.contains(&Path::new(word)));
     words.push(merged.path().into());
     driver::run(&words)

@@ -1,6 +1,7 @@
 //! `gantry sysroot`.
 
 use crate::driver::output;
+use crate::messages;
 use anyhow::Result;
 use gantry_targets::Target;
 use gantry_toolchain::sysroots;
@@ -31,7 +32,7 @@ enum Action {
 }
 
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
-    let progress = |step: &str| eprintln!("gantry: {step}");
+    let progress = |step: &str| messages::say(&format!("gantry: {step}\n"));
     let report = match arguments.action {
         Action::Add { triple, from } => {
             let target = Target::find(&triple)?;

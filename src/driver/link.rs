@@ -3,6 +3,7 @@
 use super::job::Job;
 use super::session::Session;
 use super::{names, output, steps};
+use crate::messages;
 use crate::options::Input;
 use anyhow::{Context, Result, ensure};
 use clap_lex::OsStrExt;
@@ -21,7 +22,7 @@ pub fn link(session: &Session, jobs: &[Job]) -> Result<()> {
         ..options.link.clone()
     };
     if options.verbose || options.dry_run {
-        eprint!("{}", steps::command_line(toolchain::link_command(target, library, &request, &compile)?));
+        messages::say(&steps::command_line(toolchain::link_command(target, library, &request, &compile)?));
     }
     if options.dry_run {
         return Ok(());
@@ -33,7 +34,7 @@ pub fn link(session: &Session, jobs: &[Job]) -> Result<()> {
     let pending = output::Pending::executable(&destination)?;
     request.output = pending.path().to_owned();
     let report = toolchain::link(target, library, &request, &compile)?;
-    report.warnings.iter().for_each(|warning| eprintln!("gantry: warning: {warning}"));
+    report.warnings.iter().for_each(messages::warn);
     output::write("-".as_ref(), report.printed.as_bytes())?;
     if report.wrote_output { pending.finish() } else { Ok(()) }
 }

@@ -1,38 +1,42 @@
 //! Output files, which appear whole or not at all.
 
 use anyhow::{Context, Result, ensure};
+use gantry_toolchain::Temporary;
 use std::fs::{self, OpenOptions};
 use std::io::{self, Write};
 use std::path::Path;
-use tempfile::{Builder, NamedTempFile, TempPath};
 
 /// `-` is standard output.
 pub fn write(path: &Path, contents: &[u8]) -> Result<()> {
-    let written = if is_replaceable(path) { replace(path, contents) } else { write_in_place(path, contents) };
+    let written =
+        if is_replaceable(path) { Temporary::replace(path, contents, 0o666) } else { write_in_place(path, contents) };
     written.with_context(|| cannot_write(path))
 }
 
 /// A file for another tool to fill, which becomes the output when it is whole.
 pub struct Pending<'a> {
-    temporary: TempPath,
+    temporary: Temporary,
     destination: &'a Path,
 }
 
 impl<'a> Pending<'a> {
     pub fn executable(destination: &'a Path) -> Result<Pending<'a>> {
-        let file = if is_replaceable(destination) { create_beside(destination, 0o777) } else { NamedTempFile::new() };
-        Ok(Pending { temporary: file.with_context(|| cannot_write(destination))?.into_temp_path(), destination })
+        let temporary = match is_replaceable(destination) {
+            true => Temporary::beside(destination, 0o777).map(|(_, temporary)| temporary),
+            false => Temporary::file(""),
+        };
+        Ok(Pending { temporary: temporary.with_context(|| cannot_write(destination))?, destination })
     }
 
     pub fn path(&self) -> &Path {
-        &self.temporary
+        self.temporary.path()
     }
 
     pub fn finish(self) -> Result<()> {
         let finished = if is_replaceable(self.destination) {
-            self.temporary.persist(self.destination).map_err(|failure| failure.error)
+            self.temporary.persist(self.destination)
         } else {
-            fs::read(&self.temporary).and_then(|contents| write_in_place(self.destination, &contents))
+            fs::read(self.path()).and_then(|contents| write_in_place(self.destination, &contents))
         };
         finished.with_context(|| cannot_write(self.destination))
     }
@@ -60,25 +64,9 @@ fn is_replaceable(path: &Path) -> bool {
     path != Path::new("-") && !names_open_file && fs::metadata(path).ok().is_none_or(|found| found.is_file())
 }
 
-fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
-    let mut file = create_beside(path, 0o666)?;
-    file.as_file_mut().write_all(contents)?;
-    file.persist(path).map(drop).map_err(|failure| failure.error)
-}
-
 fn write_in_place(path: &Path, contents: &[u8]) -> io::Result<()> {
     if path == Path::new("-") {
         return io::stdout().write_all(contents).and_then(|()| io::stdout().flush());
     }
     OpenOptions::new().append(true).open(path)?.write_all(contents)
-}
-
-#[cfg_attr(not(unix), allow(unused_variables, reason = "only Unix has modes"))]
-fn create_beside(path: &Path, mode: u32) -> io::Result<NamedTempFile> {
-    let mut options = OpenOptions::new();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, mode);
-    // Opened here, because tempfile's own errors show the temporary name.
-    let create = |name: &Path| options.write(true).create_new(true).open(name);
-    Builder::new().prefix(".gantry").make_in(path.parent().unwrap_or(path), create)
 }

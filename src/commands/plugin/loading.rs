@@ -4,7 +4,7 @@ use crate::standard_plugins;
 use anyhow::{Context, Result, bail, ensure};
 use gantry_host::{Origin, Registry};
 use gantry_targets::Target;
-use gantry_toolchain::cache;
+use gantry_toolchain::{Temporary, cache};
 use std::env::consts::{DLL_EXTENSION, DLL_PREFIX};
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
@@ -114,8 +114,8 @@ fn compile(source: &Path) -> Result<PathBuf> {
     let failed = || cannot_compile(source);
     let preprocessed = run(compiler(source)?.args(["-E", "-w"])).with_context(failed)?;
     let name = format!("compiled-plugins/{}.{DLL_EXTENSION}", cache::key((preprocessed, cache::compiler_key()?)));
-    cache::file(&name, || {
-        let folder = tempfile::tempdir().context("cannot make a temporary folder")?;
+    super::library::cached(&name, || {
+        let folder = Temporary::folder().context("cannot make a temporary folder")?;
         let library = folder.path().join("plugin").with_extension(DLL_EXTENSION);
         run(compiler(source)?.args(["-shared", "-lm", "-o"]).arg(&library))?;
         Ok(fs::read(library)?)

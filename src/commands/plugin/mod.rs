@@ -1,5 +1,6 @@
 //! `gantry plugin`, and the loading of plugins for every other command.
 
+pub mod library;
 mod loading;
 mod scaffold;
 mod testing;
@@ -7,6 +8,7 @@ mod testing;
 pub use loading::{include_dir, load, source_files};
 pub use testing::read_text;
 
+use crate::messages;
 use anyhow::{Context, Result};
 use clap::{Args, Subcommand};
 use std::path::PathBuf;
@@ -45,7 +47,7 @@ fn list(plugins: &[String]) -> Result<()> {
     let mut registry = load(&named)?;
     for found in loading::on_search_path() {
         if let Err(error) = loading::add(&mut registry, &found) {
-            eprintln!("gantry: warning: {error:#}");
+            messages::warn(format!("{error:#}"));
         }
     }
     crate::driver::output::write("-".as_ref(), registry.to_string().as_bytes())

@@ -1,5 +1,6 @@
 //! `gantry plugin new`.
 
+use crate::driver::output;
 use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueEnum};
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
@@ -76,13 +77,14 @@ pub fn run(Arguments { lang, name: folder }: Arguments) -> Result<()> {
     written.with_context(|| format!("cannot make '{}'", folder.display()))?;
 
     let quoted = |path: &Path| shlex::try_quote(&path.to_string_lossy()).unwrap_or_default().into_owned();
-    println!("Made the plugin '{name}'. To try it:\n");
+    let mut advice = format!("Made the plugin '{name}'. To try it:\n\n");
     if let Language::Rust = lang {
-        println!("  cargo build --release --manifest-path {}", quoted(&folder.join("Cargo.toml")));
+        advice += &format!("  cargo build --release --manifest-path {}\n", quoted(&folder.join("Cargo.toml")));
     }
     let (library, program) = (quoted(&folder.join(&plugin)), quoted(&folder.join("tests/program.c")));
-    println!("  gantry -fplugin={library} -Rpass={name} {program}\n  gantry plugin test {}", quoted(&folder));
-    Ok(())
+    advice +=
+        &format!("  gantry -fplugin={library} -Rpass={name} {program}\n  gantry plugin test {}\n", quoted(&folder));
+    output::write("-".as_ref(), advice.as_bytes())
 }
 
 fn write(path: &Path, text: &str) -> std::io::Result<()> {

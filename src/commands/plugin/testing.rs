@@ -3,6 +3,7 @@
 use crate::driver::output;
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
+use gantry_toolchain::Temporary;
 use rayon::prelude::*;
 use similar::TextDiff;
 use std::fs;
@@ -134,7 +135,7 @@ impl Test {
                 .skip_while(|line| line.trim().is_empty() || PREAMBLE.iter().any(|word| line.starts_with(word)));
             return Ok(said + &lines.collect::<String>());
         };
-        let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
+        let scratch = Temporary::folder().context("cannot make a temporary folder")?;
         let program = scratch.path().join("test").with_extension(std::env::consts::EXE_EXTENSION);
         let (said, _) = compile(compiler.args(&self.options).arg("-o").arg(&program))?;
         let Output { status, stdout, stderr } =

@@ -1,44 +1,58 @@
-//! The per-user cache of files that Gantry can make again. An entry never changes, and appears whole or not at all,
-//! so processes share the cache without locks.
+//! The per-user cache of files that Gantry can make again. An entry's contents follow from its name, and it appears
+//! whole or not at all, so processes share the cache without locks.
+//!
+//! Entries are loaded as code and linked into programs. So one is used only if no other user could have written it,
+//! and only if it still has the checksum that was noted when it was made.
 
+mod trust;
+
+use crate::Temporary;
 use anyhow::{Context, Result, bail};
-use std::fs::{self, DirBuilder};
+use std::fs::{self, DirBuilder, File};
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::io::{self, Write};
+use std::io::{self, BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
-use tempfile::NamedTempFile;
+
+/// The folder that has each entry's checksum under the entry's name.
+const CHECKSUMS: &str = "checksums";
+const ADVICE: &str = "set GANTRY_CACHE_DIR to a folder of your own";
+const READING_BYTES: usize = 32 << 10;
+const PROBE_BYTES: usize = 4096;
+const FILE_MODE: u32 = 0o600;
 
 /// The path of the entry `name`, which `make` supplies if no earlier run has. The name is a relative path, and must
 /// change whenever the contents would: see [`key`].
 pub fn file<T: AsRef<[u8]>>(name: &str, make: impl FnOnce() -> Result<T>) -> Result<PathBuf> {
-    if let Some(path) = existing(name) {
-        return Ok(path);
+    // Making an entry may take long, so it waits until some place lacks it and has room for it.
+    let (root, found) = in_first_usable_root(|root| match root.find(name) {
+        Some(path) => Ok((root, Some(path))),
+        None => root.check_room_for(name).map(|()| (root, None)),
+    })?;
+    match found {
+        Some(path) => Ok(path),
+        None => root
+            .store(name, make()?.as_ref())
+            .with_context(|| format!("cannot write to '{}'; {ADVICE}", root.path.display())),
     }
-    let contents = make()?;
-    let mut failures = Vec::new();
-    for folder in folders() {
-        let path = folder.join(name);
-        match store(&path, contents.as_ref()) {
-            Ok(()) => return Ok(path),
-            Err(error) => failures.push(format!("'{}': {error}", folder.display())),
-        }
-    }
-    bail!("cannot write to a cache folder ({}); set GANTRY_CACHE_DIR to a folder of your own", failures.join("; "))
 }
 
 /// A folder that holds these files, by their relative paths.
 pub fn folder(kind: &str, files: &[(&str, impl AsRef<[u8]> + Hash)]) -> Result<PathBuf> {
-    let (name, mut folder) = (format!("{kind}/{}", key(files)), PathBuf::new());
-    for (relative, contents) in files {
-        folder = file(&format!("{name}/{relative}"), || Ok(contents))?;
-        relative.split('/').for_each(|_| _ = folder.pop());
-    }
-    Ok(folder)
+    let folder = format!("{kind}/{}", key(files));
+    in_first_usable_root(|root| {
+        for (relative, contents) in files {
+            let name = format!("{folder}/{relative}");
+            if root.find(&name).is_none() {
+                root.store(&name, contents.as_ref())?;
+            }
+        }
+        Ok(root.path.join(&folder))
+    })
 }
 
-/// The path of the entry `name`, if it has been made.
+/// The path of the entry `name`, if it has been made and is sound.
 pub fn existing(name: &str) -> Option<PathBuf> {
-    folders().map(|folder| folder.join(name)).find(|path| path.is_file())
+    places().find_map(|place| Root::open(&place).ok()?.find(name))
 }
 
 /// A part of an entry's name that stands for `contents`.
@@ -58,30 +72,6 @@ pub(crate) fn chosen_folder() -> Option<PathBuf> {
     std::env::var_os("GANTRY_CACHE_DIR").and_then(|folder| std::path::absolute(folder).ok())
 }
 
-/// The folder that the user chose, or else the home's cache and then, for a read-only home, a temporary one.
-fn folders() -> impl Iterator<Item = PathBuf> {
-    let chosen = chosen_folder();
-    let fallback = chosen.is_none().then_some(private_temporary_folder);
-    let first = chosen.or_else(|| dirs::cache_dir().map(|folder| folder.join("gantry")));
-    first.into_iter().chain(fallback.into_iter().filter_map(|find| find()))
-}
-
-/// Code is loaded from the cache, so a folder that another user could have prepared is not used.
-#[cfg(unix)]
-fn private_temporary_folder() -> Option<PathBuf> {
-    use std::os::unix::fs::MetadataExt;
-    let user = tempfile::tempfile().and_then(|file| file.metadata()).ok()?.uid();
-    let folder = std::env::temp_dir().join(format!("gantry-cache-{user}"));
-    create_private(&folder).ok()?;
-    let found = fs::symlink_metadata(&folder).ok()?;
-    (found.is_dir() && found.uid() == user && found.mode() & 0o077 == 0).then_some(folder)
-}
-
-#[cfg(not(unix))]
-fn private_temporary_folder() -> Option<PathBuf> {
-    Some(std::env::temp_dir().join("gantry-cache"))
-}
-
 pub(crate) fn create_private(folder: &Path) -> io::Result<()> {
     let mut builder = DirBuilder::new();
     #[cfg(unix)]
@@ -89,15 +79,106 @@ pub(crate) fn create_private(folder: &Path) -> io::Result<()> {
     builder.recursive(true).create(folder)
 }
 
-fn store(path: &Path, contents: &[u8]) -> io::Result<()> {
-    let folder = path.parent().expect("an entry is inside the cache folder");
-    create_private(folder)?;
-    let mut file = NamedTempFile::new_in(folder)?;
-    file.write_all(contents)?;
-    file.as_file().sync_data()?;
-    // Another process may have won, and be using its copy.
-    match file.persist_noclobber(path) {
-        Err(failure) if !path.is_file() => Err(failure.error),
-        _ => Ok(()),
+/// Where a cache may be.
+struct Place {
+    folder: PathBuf,
+    /// In the system's temporary folder, which Gantry has to trust anyway, but where anyone can make a link.
+    is_temporary: bool,
+}
+
+/// The folder that the user chose, or else the home's cache; and then a temporary one, for when that cannot be used.
+fn places() -> impl Iterator<Item = Place> {
+    let usual = chosen_folder().or_else(|| dirs::cache_dir().map(|folder| folder.join("gantry")));
+    let usual = usual.map(|folder| Place { folder, is_temporary: false });
+    let temporary = std::iter::once_with(|| Place {
+        folder: std::env::temp_dir().join(trust::temporary_name()),
+        is_temporary: true,
+    });
+    usual.into_iter().chain(temporary)
+}
+
+fn in_first_usable_root<T>(work: impl Fn(Root) -> io::Result<T>) -> Result<T> {
+    let mut failures = Vec::new();
+    for place in places() {
+        let root = create_private(&place.folder).and_then(|()| Root::open(&place));
+        match root.and_then(&work) {
+            Ok(done) => return Ok(done),
+            Err(error) => failures.push(format!("'{}': {error}", place.folder.display())),
+        }
+    }
+    bail!("cannot write to a cache folder ({}); {ADVICE}", failures.join("; "))
+}
+
+/// A cache folder that no other user can replace.
+struct Root {
+    path: PathBuf,
+}
+
+impl Root {
+    fn open(place: &Place) -> io::Result<Root> {
+        if place.is_temporary {
+            trust::check(&place.folder, &std::env::temp_dir())?;
+            return Ok(Root { path: std::path::absolute(&place.folder)? });
+        }
+        let path = trust::without_links(&place.folder)?;
+        trust::check(&path, Path::new(""))?;
+        Ok(Root { path })
+    }
+
+    fn checksum_path(&self, name: &str) -> PathBuf {
+        self.path.join(CHECKSUMS).join(name)
+    }
+
+    fn find(&self, name: &str) -> Option<PathBuf> {
+        let (path, checksum_path) = (self.path.join(name), self.checksum_path(name));
+        trust::check(&path, &self.path).ok()?;
+        trust::check(&checksum_path, &self.path).ok()?;
+        let noted = fs::read_to_string(checksum_path).ok()?;
+        let contents = BufReader::with_capacity(READING_BYTES, File::open(&path).ok()?);
+        (checksum(contents).ok()? == noted).then_some(path)
+    }
+
+    fn store(&self, name: &str, contents: &[u8]) -> io::Result<PathBuf> {
+        let path = self.path.join(name);
+        self.write(&self.checksum_path(name), checksum(contents)?.as_bytes())?;
+        match self.write(&path, contents) {
+            Ok(()) => Ok(path),
+            // Another process may have won, and Windows does not let a file that is in use be replaced.
+            Err(error) => self.find(name).ok_or(error),
+        }
+    }
+
+    fn check_room_for(&self, name: &str) -> io::Result<()> {
+        for path in [self.path.join(name), self.checksum_path(name)] {
+            self.make_folder_of(&path)?;
+            // A full disk may still take an empty file.
+            Temporary::beside(&path, FILE_MODE)?.0.write_all(&[0; PROBE_BYTES])?;
+        }
+        Ok(())
+    }
+
+    fn write(&self, path: &Path, contents: &[u8]) -> io::Result<()> {
+        self.make_folder_of(path)?;
+        Temporary::replace(path, contents, FILE_MODE)
+    }
+
+    fn make_folder_of(&self, path: &Path) -> io::Result<()> {
+        let folder = path.parent().expect("an entry is inside the cache folder");
+        create_private(folder)?;
+        trust::check(folder, &self.path)
+    }
+}
+
+fn checksum(mut contents: impl BufRead) -> io::Result<String> {
+    let (mut hasher, mut length) = (crc32fast::Hasher::new(), 0);
+    loop {
+        let piece = contents.fill_buf()?;
+        let size = piece.len();
+        if size == 0 {
+            return Ok(format!("{length} {:08x}\n", hasher.finalize()));
+        }
+        hasher.update(piece);
+        length += size;
+        contents.consume(size);
     }
 }

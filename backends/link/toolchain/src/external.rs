@@ -1,7 +1,7 @@
 //! `-fuse-ld=`: another linker, run as a program.
 
-use crate::LinkReport;
 use crate::line::Job;
+use crate::{LinkReport, Temporary};
 use anyhow::{Context, Result, ensure};
 use gantry_targets::{Backend, Target};
 use std::ffi::{OsStr, OsString};
@@ -40,7 +40,7 @@ pub(crate) fn link(job: &Job, name: &OsStr, mut line: Vec<OsString>) -> Result<L
         return Ok(LinkReport { wrote_output: true, ..run(&program, &line)? });
     };
     // A PE file and its import library record the name that the linker was given.
-    let folder = tempfile::tempdir().context("cannot make a temporary folder")?;
+    let folder = Temporary::folder().context("cannot make a temporary folder")?;
     let named = folder.path().join(final_name);
     let named = if named.extension().is_none() { named.with_extension("exe") } else { named };
     line.extend(["-o".into(), named.clone().into()]);

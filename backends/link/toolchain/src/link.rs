@@ -3,12 +3,13 @@
 use crate::line::Job;
 use crate::linkers::{answer_question, run_linker};
 use crate::runtime::Runtime;
-use crate::{CLibrary, Compile, Input, LinkReport, LinkRequest, Linker, OutputKind, embedded, external, inspect};
+use crate::{
+    CLibrary, Compile, Input, LinkReport, LinkRequest, Linker, OutputKind, Temporary, embedded, external, inspect,
+};
 use anyhow::{Result, anyhow};
 use gantry_targets::{Backend, Target};
 use std::ffi::OsString;
 use std::path::PathBuf;
-use tempfile::{NamedTempFile, TempPath};
 
 pub fn link(target: &Target, library: &CLibrary, request: &LinkRequest, compile: Compile) -> Result<LinkReport> {
     if let Some(question) = request.inputs.iter().find_map(as_question) {
@@ -55,20 +56,18 @@ fn with_defaults(target: &Target, request: &LinkRequest) -> LinkRequest {
 }
 
 /// The request with an object in place of each resource script, and the files that hold those objects.
-fn compile_resources(target: &Target, request: &LinkRequest, compile: Compile) -> Result<(LinkRequest, Vec<TempPath>)> {
+fn compile_resources(
+    target: &Target,
+    request: &LinkRequest,
+    compile: Compile,
+) -> Result<(LinkRequest, Vec<Temporary>)> {
     let (mut request, mut objects) = (request.clone(), Vec::new());
     for input in &mut request.inputs {
         let Input::File(source) = input else { continue };
         if target.backend == Backend::Coff && source.extension().is_some_and(|found| found.eq_ignore_ascii_case("rc")) {
-            let object = NamedTempFile::with_suffix(".o")?.into_temp_path();
-            compile(&[
-                "windres".into(),
-                "-i".into(),
-                source.as_os_str().into(),
-                "-o".into(),
-                object.as_os_str().into(),
-            ])?;
-            *input = Input::Compiled { object: object.to_owned(), source: source.clone() };
+            let object = Temporary::file(".o")?;
+            compile(&["windres".into(), "-i".into(), source.as_os_str().into(), "-o".into(), object.path().into()])?;
+            *input = Input::Compiled { object: object.path().to_owned(), source: source.clone() };
             objects.push(object);
         }
     }

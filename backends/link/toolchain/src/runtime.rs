@@ -1,7 +1,7 @@
 //! The runtime: sources that Gantry carries, compiles on first use, and keeps in the cache. Each folder of them
 //! becomes an archive with one member for each C or assembly file.
 
-use crate::{Compile, cache};
+use crate::{Compile, Temporary, cache};
 use anyhow::{Context, Result};
 use gantry_archive::{Archive, Member};
 use gantry_builtin::RUNTIME;
@@ -48,7 +48,7 @@ impl<'a> Runtime<'a> {
 
     /// The objects of the named sources, which may include any of the runtime's files.
     fn compile(&self, folder: &str, names: &[&str]) -> Result<Vec<Vec<u8>>> {
-        let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
+        let scratch = Temporary::folder().context("cannot make a temporary folder")?;
         for (path, text) in RUNTIME.files {
             let path = scratch.path().join(path);
             let written = fs::create_dir_all(path.with_file_name("")).and_then(|()| fs::write(path, text));
@@ -57,6 +57,8 @@ impl<'a> Runtime<'a> {
         let is_c_library = self.target.sysroot.builtin.as_deref() == folder.split('/').next();
         let mut common: Vec<OsString> = OPTIONS.iter().map(OsString::from).collect();
         common.push(format!("--target={}", self.target.triple).into());
+        // The objects name their sources, and must be the same bytes whichever folder they are made in.
+        common.push(format!("-ffile-prefix-map={}=gantry-runtime", scratch.path().display()).into());
         common.push(if is_c_library { "--sysroot=builtin" } else { "-nostdinc" }.into());
         let compile = |name: &&str| {
             let source = scratch.path().join(folder).join(name);

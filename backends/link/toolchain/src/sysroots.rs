@@ -1,7 +1,7 @@
 //! The sysroots that `gantry sysroot add` installs. Each is put together under a hidden name and renamed when it is
 //! whole, by one process at a time, so a compiler never sees part of one.
 
-use crate::{CLibrary, Origin, cache};
+use crate::{CLibrary, Origin, Temporary, cache};
 use anyhow::{Context, Result, bail, ensure};
 use gantry_targets::Target;
 use std::collections::HashMap;
@@ -66,8 +66,10 @@ pub fn add(target: &Target, from: Option<&Path>, progress: Progress) -> Result<P
     progress("copying the headers and libraries");
     let staged = store.work.path().join("staged");
     Copier { root: &library.root, copies: HashMap::new(), open_folders: Vec::new() }.copy_library(&library, &staged)?;
-    store.take_away(&folder)?;
-    fs::rename(&staged, &folder).with_context(|| format!("cannot write '{}'", folder.display()))?;
+    Temporary::without_interrupt(|| {
+        store.take_away(&folder)?;
+        fs::rename(&staged, &folder).with_context(|| format!("cannot write '{}'", folder.display()))
+    })?;
     Ok(folder)
 }
 
@@ -79,7 +81,7 @@ pub fn remove(target: &Target, progress: Progress) -> Result<()> {
 
 struct Store {
     folder: PathBuf,
-    work: tempfile::TempDir,
+    work: Temporary,
     _lock: File,
 }
 
@@ -95,13 +97,13 @@ impl Store {
             progress("waiting for another `gantry sysroot` to finish");
             lock.lock()?;
         }
-        // What an interrupted run left is never used, so failing to clear it only costs space.
+        // What a killed run left is never used, so failing to clear it only costs space.
         for entry in
             folder.read_dir()?.flatten().filter(|entry| entry.file_name().to_string_lossy().starts_with(WORK_PREFIX))
         {
             fs::remove_dir_all(entry.path()).ok();
         }
-        let work = tempfile::TempDir::with_prefix_in(WORK_PREFIX, &folder).with_context(unwritable)?;
+        let work = Temporary::folder_in(&folder, WORK_PREFIX).with_context(unwritable)?;
         Ok(Store { folder, work, _lock: lock })
     }
 
