@@ -4,7 +4,7 @@ use super::front_end;
 use super::job::{Job, Log, Reported};
 use super::session::{Session, remap_path};
 use crate::internal_error::PLEASE_REPORT;
-use crate::options::{Language, Stage};
+use crate::options::{AssemblerWarnings, Language, Stage};
 use anyhow::Result;
 use gantry_codegen::{Allocator, Generated, Goal, Location, Options};
 use gantry_ir::Module;
@@ -24,7 +24,7 @@ pub fn generate(job: &Job, module: Module, record: &Record, log: Log) -> Result<
     let Generated { object, over_budget } =
         record.phase("generate code", || compile(job.session, module, &settings))?;
     show_budget_remarks(job, over_budget, log)?;
-    show_warnings(job, &object, log);
+    show_warnings(job, &object, log)?;
     if options.last_stage == Stage::Assembly {
         return Ok(gantry_machine::print(&object, options.syntax)?.into_bytes());
     }
@@ -51,7 +51,7 @@ pub fn assemble(job: &Job, log: Log) -> Result<()> {
     let text = if has_macros { front_end::preprocess_assembly(job, log)? } else { job.read_source()? };
     let object = gantry_assembler::assemble(&job.source.name(), &text, target, &options.assembler);
     let object = object.map_err(|errors| Reported(format!("{}\n", errors.to_string().trim_end())))?;
-    show_warnings(job, &object, log);
+    show_warnings(job, &object, log)?;
     if options.last_stage == Stage::Check { Ok(()) } else { job.write(&job.output, &object_file(job, object)?) }
 }
 
@@ -99,10 +99,18 @@ fn show_budget_remarks(job: &Job, functions: Vec<(String, Option<Location>)>, lo
     Ok(())
 }
 
-fn show_warnings(job: &Job, object: &Object, log: Log) {
-    if !job.session.options.diagnostics.suppress_warnings {
-        object.warnings.iter().for_each(|warning| log(&format!("{}\n", warning.with_severity("warning"))));
+fn show_warnings(job: &Job, object: &Object, log: Log) -> Result<()> {
+    let options = &job.session.options;
+    let text = |severity| {
+        object.warnings.iter().map(|warning| format!("{}\n", warning.with_severity(severity))).collect::<String>()
+    };
+    match options.assembler_warnings {
+        _ if options.diagnostics.suppress_warnings || object.warnings.is_empty() => {}
+        AssemblerWarnings::Hidden => {}
+        AssemblerWarnings::Shown => log(&text("warning")),
+        AssemblerWarnings::Fatal => return Err(Reported(text("error")).into()),
     }
+    Ok(())
 }
 
 fn object_file(job: &Job, object: Object) -> Result<Vec<u8>> {

@@ -1,11 +1,12 @@
 //! Runs the preprocessor, the parser and lowering on one input.
 
 use super::job::{Job, Log, Reported};
-use super::{names, output};
+use super::{names, output, variants};
 use crate::commands::plugin;
 use crate::options::{HeaderListing, Language, Options, Stage};
 use anyhow::{Context as _, Result, anyhow};
 use gantry_ir::Module;
+use gantry_lower::{Lowered, UnwantedCalls};
 use gantry_preprocess::{self as preprocess, Dependency, Input, Preprocessor, PrintOptions, make_rule, quote_for_make};
 use gantry_report::Record;
 use gantry_source::Context;
@@ -53,8 +54,14 @@ pub fn preprocess_assembly(job: &Job, log: Log) -> Result<Vec<u8>> {
     Ok(text)
 }
 
-/// The module, unless the source is only checked.
-pub fn translate(job: &Job, record: &Record, log: Log) -> Result<Option<Module>> {
+pub struct Translated {
+    pub module: Module,
+    /// The calls that are reported if they are still there after the passes, with the sources that show them.
+    pub unwanted_calls: Option<(UnwantedCalls, Context)>,
+}
+
+/// `None` if the source is only checked.
+pub fn translate(job: &Job, record: &Record, log: Log) -> Result<Option<Translated>> {
     let (options, target) = (&job.session.options, &job.session.target);
     let mut front_end = FrontEnd::new(job)?;
     if options.save_temps.is_some() && job.source.language == Language::C {
@@ -64,13 +71,35 @@ pub fn translate(job: &Job, record: &Record, log: Log) -> Result<Option<Module>>
     let parse = |preprocessor: &mut Preprocessor| gantry_syntax::parse(preprocessor, target, &options.language);
     let unit = record.phase("parse", || front_end.run(parse));
     let context = &mut front_end.context;
-    let mut module = None;
+    let variants = variants::resolve(&unit, options, context)?;
+    let mut lowered = None;
     if options.last_stage > Stage::Check && !context.diagnostics.has_errors() {
         let lowering = gantry_lower::Options { source_name: job.source.name(), ..options.lowering.clone() };
-        module = record.phase("lower", || gantry_lower::lower(&unit, context, target, &lowering));
+        lowered = record.phase("lower", || gantry_lower::lower(&unit, context, target, lowering, variants));
     }
-    front_end.finish(log)?;
-    Ok(module)
+    let context = front_end.finish(log)?;
+    Ok(lowered.map(|Lowered { module, unwanted_calls }| {
+        // Passes that run on the stored module may still remove them.
+        let may_go_later = options.last_stage == Stage::Clif && options.lowering.optimize;
+        let is_checked = !unwanted_calls.is_empty() && !may_go_later;
+        Translated { module, unwanted_calls: is_checked.then_some((unwanted_calls, context)) }
+    }))
+}
+
+impl Translated {
+    /// Gives the module once it has been through the passes.
+    pub fn finish(self, job: &Job, log: Log) -> Result<Module> {
+        if let Some((calls, mut context)) = self.unwanted_calls {
+            calls.remaining(&self.module).into_iter().for_each(|diagnostic| context.report(diagnostic));
+            show_diagnostics(&mut context, job, log)?;
+        }
+        Ok(self.module)
+    }
+}
+
+fn show_diagnostics(context: &mut Context, job: &Job, log: Log) -> Result<()> {
+    log(&context.render_diagnostics(job.session.color));
+    if context.diagnostics.has_errors() { Err(Reported::default().into()) } else { Ok(()) }
 }
 
 struct FrontEnd<'a> {
@@ -115,13 +144,13 @@ impl<'a> FrontEnd<'a> {
     }
 
     /// Shows the diagnostics, and writes the make rule if there was no error.
-    fn finish(mut self, log: Log) -> Result<()> {
+    fn finish(mut self, log: Log) -> Result<Context> {
         self.list_headers(log)?;
-        log(&self.context.render_diagnostics(self.job.session.color));
-        if self.context.diagnostics.has_errors() {
-            return Err(Reported::default().into());
+        show_diagnostics(&mut self.context, self.job, log)?;
+        if self.job.session.options.dependencies.wanted {
+            self.write_rule()?;
         }
-        if self.job.session.options.dependencies.wanted { self.write_rule() } else { Ok(()) }
+        Ok(self.context)
     }
 
     fn list_headers(&self, log: Log) -> Result<()> {

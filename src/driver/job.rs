@@ -1,5 +1,6 @@
 //! One input's way through the stages.
 
+use super::front_end::Translated;
 use super::session::Session;
 use super::{back_end, front_end, names, output, reports};
 use crate::internal_error;
@@ -76,15 +77,16 @@ impl<'a> Job<'a> {
 
     fn run_stages(&self, record: &Record, log: Log) -> Result<()> {
         let stage = self.session.options.last_stage;
-        let module = match self.source.language {
+        let translated = match self.source.language {
             Language::Assembly | Language::AssemblyWithMacros => return back_end::assemble(self, log),
             _ if stage == Stage::Preprocess => return front_end::preprocess_only(self, log),
-            Language::Clif => Some(self.read_module()?),
+            Language::Clif => Some(Translated { module: self.read_module()?, unwanted_calls: None }),
             _ => front_end::translate(self, record, log)?,
         };
         let (mut assembly, mut contents) = (String::new(), None);
-        if let Some(mut module) = module.filter(|_| stage > Stage::Check) {
-            self.optimize(&mut module, record, log)?;
+        if let Some(mut translated) = translated.filter(|_| stage > Stage::Check) {
+            self.optimize(&mut translated.module, record, log)?;
+            let module = translated.finish(self, log)?;
             if stage == Stage::Clif {
                 contents = Some(gantry_ir::text::write_module(&module).into_bytes());
             } else {
@@ -128,41 +130,27 @@ impl<'a> Job<'a> {
     fn read_module(&self) -> Result<Module> {
         let (name, target) = (self.source.name(), &self.session.target.triple);
         let text = String::from_utf8(self.read_source()?).with_context(|| format!("'{name}' is not UTF-8 text"))?;
-        let module = gantry_ir::text::read_module(&text)
+        let mut module = gantry_ir::text::read_module(&text)
             .map_err(|error| Reported::at(Some(format!("{name}:{}", error.line)), error.message))?;
         let own = &module.triple;
         ensure!(own == target, "'{name}' is a module for {own}, not {target}: add --target={own}");
         gantry_edit::verify(&module).map_err(|error| Reported::at(error.location.or(Some(name)), error.message))?;
+        for (id, _) in module.bodies.iter() {
+            self.session.options.lowering.mark(&mut module.symbols[id]);
+        }
         Ok(module)
     }
 
     fn optimize(&self, module: &mut Module, record: &Record, log: Log) -> Result<()> {
-        let options = &self.session.options;
-        if options.no_inline {
-            forbid_inlining(module);
-        }
         let egraph = |body: &mut _, flags| gantry_codegen::run_egraph(body, flags).map_err(|error| error.to_string());
         let ran = self.session.load_pipeline()?.run(module, record, &Services { egraph: &egraph, log });
         ran.map_err(|error| Reported::at(error.location, error.message))?;
-        for id in module.symbols.ids() {
-            let symbol = &mut module.symbols[id];
-            if symbol.function().is_some() {
-                symbol.alignment = symbol.alignment.max(options.function_alignment);
+        // A stored module may have had such calls before the option came, and a user's pass may make them.
+        for (id, body) in module.bodies.iter_mut() {
+            if module.symbols[id].function_flags().contains(FunctionFlags::NO_SIBLING_CALLS) {
+                body.facts.insts.values_mut().for_each(|facts| facts.flags.remove(InstFlags::SIBLING_CALL));
             }
         }
-        if options.no_sibling_calls {
-            let facts = module.bodies.iter_mut().flat_map(|(_, body)| body.facts.insts.values_mut());
-            facts.for_each(|facts| facts.flags.remove(InstFlags::SIBLING_CALL));
-        }
         Ok(())
-    }
-}
-
-fn forbid_inlining(module: &mut Module) {
-    for id in module.symbols.ids() {
-        let function = module.symbols[id].function_mut();
-        if let Some(function) = function.filter(|function| !function.flags.contains(FunctionFlags::ALWAYS_INLINE)) {
-            function.flags.insert(FunctionFlags::NO_INLINE);
-        }
     }
 }

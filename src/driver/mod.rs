@@ -10,9 +10,12 @@ mod queries;
 mod reports;
 mod session;
 mod steps;
+mod variants;
 
+use crate::messages;
 use crate::options::{Language, Options, Stage};
 use anyhow::{Context, Result, bail, ensure};
+use gantry_toolchain::Temporary;
 use job::Job;
 use rayon::prelude::*;
 use session::Session;
@@ -30,7 +33,7 @@ pub fn run(arguments: &[OsString]) -> Result<ExitCode> {
     }
     let options = &session.options;
     if options.verbose || options.dry_run {
-        eprint!("{}", steps::describe_session(&session));
+        messages::say(&steps::describe_session(&session));
         if options.inputs.is_empty() {
             return Ok(ExitCode::SUCCESS);
         }
@@ -66,7 +69,7 @@ fn check_inputs(session: &Session) -> Result<()> {
     for file in options.linker_files() {
         file.metadata().with_context(|| format!("cannot read '{}'", file.display()))?;
         if !options.diagnostics.suppress_warnings {
-            eprintln!("gantry: warning: '{}': linker input file unused because linking not done", file.display());
+            messages::warn(format!("'{}': linker input file unused because linking not done", file.display()));
         }
     }
     Ok(())
@@ -76,17 +79,14 @@ fn check_inputs(session: &Session) -> Result<()> {
 fn build(session: &Session) -> Result<bool> {
     let options = &session.options;
     let objects = (options.last_stage == Stage::Link && options.sources().next().is_some())
-        .then(|| tempfile::Builder::new().prefix("gantry").tempdir())
+        .then(Temporary::folder)
         .transpose()
         .context("cannot make a temporary folder")?;
-    if let Some(folder) = objects.as_ref().map(|folder| folder.path().to_owned()) {
-        gantry_host::before_fatal_exit(|| drop(std::fs::remove_dir_all(folder)));
-    }
     let jobs: Vec<Job> = (options.sources().enumerate())
         .map(|(index, source)| Job::new(session, source, objects.as_ref().map(|folder| (folder.path(), index))))
         .collect();
     if options.verbose || options.dry_run {
-        jobs.iter().for_each(|job| eprint!("{}", steps::describe_job(job)));
+        jobs.iter().for_each(|job| messages::say(&steps::describe_job(job)));
     }
     if !options.dry_run && !run_jobs(session, &jobs)? {
         return Ok(false);
@@ -107,10 +107,10 @@ fn run_jobs(session: &Session, jobs: &[Job]) -> Result<bool> {
     let numbers_runs = options.passes.bisect_limit.is_some() || options.passes.bisect_print.is_some();
     let shares_files = options.last_stage == Stage::Preprocess || options.dependencies.file.is_some();
     if jobs.len() == 1 || shares_files || numbers_runs || !options.plugins.is_empty() {
-        let failures = jobs.iter().filter(|job| !job.run(&|text| eprint!("{text}")));
+        let failures = jobs.iter().filter(|job| !job.run(&messages::say));
         return Ok(failures.count() == 0);
     }
     let outcomes: Vec<(bool, String)> = jobs.par_iter().map(Job::run_quietly).collect();
-    outcomes.iter().for_each(|(_, said)| eprint!("{said}"));
+    outcomes.iter().for_each(|(_, said)| messages::say(said));
     Ok(outcomes.iter().all(|(succeeded, _)| *succeeded))
 }

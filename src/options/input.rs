@@ -3,11 +3,13 @@
 use anyhow::{Result, bail};
 use std::path::{Path, PathBuf};
 
+#[derive(Clone)]
 pub enum Input {
     Source(Source),
     Linker(gantry_toolchain::Input),
 }
 
+#[derive(Clone)]
 pub struct Source {
     /// `-` is standard input.
     pub path: PathBuf,

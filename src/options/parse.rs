@@ -39,7 +39,7 @@ impl Options {
     }
 }
 
-fn find(argument: &OsStr) -> Option<(&'static Spec, Match<'_>)> {
+pub(super) fn find(argument: &OsStr) -> Option<(&'static Spec, Match<'_>)> {
     let matches = table::specs().filter_map(|spec| Some((spec, spec.matches(argument)?)));
     let longest = matches.max_by_key(|(_, (length, found))| (*length, !matches!(found, Match::Joined(_))));
     longest.map(|(spec, (_, found))| (spec, found))

@@ -1,5 +1,7 @@
 //! The command line: options, stages, outputs and installing.
 
+mod effects;
+mod faults;
 mod installing;
 mod options;
 mod outputs;

@@ -117,6 +117,8 @@ fn compile_functions(unit: &Unit, mut jobs: Vec<(SymbolId, Box<Body>)>) -> Vec<(
 }
 
 fn compile_function(unit: &Unit, id: SymbolId, mut body: Body) -> Result<Compiled, Fault> {
+    let options = unit.options.of_function(unit.module.symbols[id].function_flags());
+    let unit = &Unit { options: &options, ..*unit };
     if unit.options.egraph {
         egraph::simplify(&mut body, unit.module.symbols[id].function_flags())?;
     }

@@ -1,5 +1,7 @@
 //! What the pipeline and the command line choose.
 
+use gantry_ir::FunctionFlags;
+
 /// The default is what `-O0` wants.
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -22,6 +24,8 @@ pub struct Options {
     pub red_zone: bool,
     /// `-ffreestanding`: without PIC, no symbol is expected to be in a shared library.
     pub freestanding: bool,
+    /// `-fno-plt`
+    pub no_plt: bool,
     pub function_sections: bool,
     pub data_sections: bool,
     /// Check the legalized CLIF with Cranelift's verifier.
@@ -44,6 +48,18 @@ pub enum Goal {
     Size,
 }
 
+impl Options {
+    /// With what the function's own flags ask for.
+    pub(crate) fn of_function(&self, flags: FunctionFlags) -> Options {
+        let mut own = self.clone();
+        own.frame_pointers |= flags.contains(FunctionFlags::FRAME_POINTER);
+        if flags.contains(FunctionFlags::UNOPTIMIZED) {
+            (own.allocator, own.machine_passes) = (Allocator::SinglePass, None);
+        }
+        own
+    }
+}
+
 impl Default for Options {
     fn default() -> Options {
         Options {
@@ -57,6 +73,7 @@ impl Default for Options {
             frame_pointers: false,
             red_zone: true,
             freestanding: false,
+            no_plt: false,
             function_sections: false,
             data_sections: false,
             verify: false,

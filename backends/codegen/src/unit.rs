@@ -55,6 +55,14 @@ pub(crate) enum Reach {
     Thread(TlsModel),
 }
 
+impl Unit<'_> {
+    /// Whether a call takes its target from the global offset table, where the linker would give it a stub.
+    pub fn calls_through_table(&self, callee: SymbolId) -> bool {
+        let is_asked = self.options.no_plt || self.module.symbols[callee].flags.contains(SymbolFlags::NO_PLT);
+        is_asked && self.placements.symbols[callee].reach == Reach::Table
+    }
+}
+
 /// The object has the module's symbols under the same numbers.
 pub(crate) fn object_symbol(id: SymbolId) -> machine::SymbolId {
     machine::SymbolId::from_u32(id.as_u32())

@@ -10,9 +10,13 @@ mod function;
 mod module;
 mod options;
 mod shape;
+mod unwanted;
+mod variants;
 
 pub use gantry_syntax::tree::{TlsModel, Visibility};
 pub use options::{Options, StackProtector};
+pub use unwanted::UnwantedCalls;
+pub use variants::Variants;
 
 use gantry_ir::Module;
 use gantry_source::Context;
@@ -20,26 +24,41 @@ use gantry_syntax::TranslationUnit;
 use gantry_syntax::tree::Global;
 use gantry_targets::{CpuFeatures, Relocation, Target, UnknownCpu};
 
+pub struct Lowered {
+    pub module: Module,
+    pub unwanted_calls: UnwantedCalls,
+}
+
 /// Gives `None` after reporting errors to `context`.
-pub fn lower(tree: &TranslationUnit, context: &mut Context, target: &Target, options: &Options) -> Option<Module> {
-    let mut options = options.clone();
-    options.wrapv |= tree.wants_wrapping;
-    options.strict_aliasing &= !tree.wants_loose_aliasing;
-    let options = &options;
-    let (module, diagnostics) = module::lower(&Unit { tree, context, target, options });
+pub fn lower(
+    tree: &TranslationUnit,
+    context: &mut Context,
+    target: &Target,
+    mut options: Options,
+    mut variants: Variants,
+) -> Option<Lowered> {
+    variants::settle(&mut options, &mut variants);
+    let (lowered, diagnostics) = module::lower(&Unit { tree, context, target, options: &options, variants: &variants });
     diagnostics.into_iter().for_each(|diagnostic| context.report(diagnostic));
-    (!context.diagnostics.has_errors()).then_some(module)
+    (!context.diagnostics.has_errors()).then_some(lowered)
 }
 
 /// All that lowering reads.
+#[derive(Clone, Copy)]
 struct Unit<'a> {
     tree: &'a TranslationUnit,
     context: &'a Context,
     target: &'a Target,
+    /// Those of the file, or within a function, those of the function.
     options: &'a Options,
+    variants: &'a Variants,
 }
 
 impl<'a> Unit<'a> {
+    fn within(&self, function: &Global) -> Unit<'a> {
+        Unit { options: self.variants.get(function.optimize_options()).unwrap_or(self.options), ..*self }
+    }
+
     /// `None` for a compound literal.
     fn symbol_name(&self, global: &'a Global) -> Option<&'a str> {
         global.asm_label().or_else(|| Some(self.context.names.text(global.name?)))
@@ -47,8 +66,11 @@ impl<'a> Unit<'a> {
 
     /// The module's CPU features, as a function's `target` attribute changes them.
     fn features_of(&self, function: &Global) -> Result<CpuFeatures, UnknownCpu> {
-        let mut features = self.options.features;
-        let mut switches = function.attributes.iter().flat_map(|attributes| &attributes.target);
+        let switches = function.attributes.iter().flat_map(|attributes| &attributes.target);
+        // A processor replaces the module's features, and the other items change that wherever they stand.
+        let processor = switches.clone().filter_map(|switch| switch.strip_prefix("arch=")).last();
+        let mut features = processor.map_or(Ok(self.options.features), CpuFeatures::of_processor)?;
+        let mut switches = switches.filter(|switch| !switch.starts_with("arch="));
         switches.try_for_each(|switch| features.apply(switch))?;
         Ok(features)
     }

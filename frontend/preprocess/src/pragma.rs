@@ -4,6 +4,7 @@ use crate::lexer::Lexer;
 use crate::token::flag;
 use crate::{Preprocessor, Token, TokenKind, warnings};
 use gantry_source::{Diagnostic, Location, Severity, Warning, WarningPragma};
+use gantry_targets::RecordStyle;
 
 impl Preprocessor<'_> {
     /// Reads and obeys what follows the word `pragma`.
@@ -18,6 +19,7 @@ impl Preprocessor<'_> {
             (first, second) => !self.own_pragma(first, second, &tokens, location),
         };
         is_for_compiler.then(|| {
+            let tokens = self.with_macros_expanded(tokens, location);
             self.pragmas.push(tokens);
             Token {
                 flags: flag::LINE_START,
@@ -25,6 +27,38 @@ impl Preprocessor<'_> {
                 ..Token::new(TokenKind::Pragma, location)
             }
         })
+    }
+
+    /// Only some pragmas have the macros in their operands expanded.
+    fn with_macros_expanded(&mut self, tokens: Vec<Token>, location: Location) -> Vec<Token> {
+        let Some((&name, operands)) = tokens.split_first() else { return tokens };
+        let expands = match &*self.text(name) {
+            "redefine_extname" => true,
+            "pack" => self.target.data_model.records == RecordStyle::VisualC,
+            "comment" | "section" | "alloc_text" | "data_seg" | "bss_seg" | "const_seg" | "code_seg" => {
+                self.target.microsoft_extensions
+            }
+            _ => false,
+        };
+        if !expands {
+            return tokens;
+        }
+        let mut expanded = self.expand_operands(operands, location);
+        if let Some(first) = expanded.first_mut() {
+            first.flags |= operands[0].flags & flag::SPACING;
+        }
+        expanded.insert(0, name);
+        expanded
+    }
+
+    fn expand_operands(&mut self, operands: &[Token], location: Location) -> Vec<Token> {
+        let start = self.scratch.len();
+        self.scratch.extend(operands);
+        let expanded = self.expand_argument(crate::macros::Span::new(start, self.scratch.len()), location);
+        let mut tokens = self.scratch[expanded.range()].to_vec();
+        tokens.retain(|token| token.kind != TokenKind::Placemarker);
+        self.scratch.truncate(start);
+        tokens
     }
 
     /// Obeys a pragma that `-E` does not pass on, and returns whether it was one.
@@ -96,12 +130,8 @@ impl Preprocessor<'_> {
         if self.printer.is_some() {
             return true;
         }
-        let start = self.scratch.len();
-        self.scratch.extend(operands);
-        let expanded = self.expand_argument(crate::macros::Span::new(start, self.scratch.len()), location);
-        let text: String =
-            self.scratch[expanded.range()].iter().filter_map(|&token| self.string_value(token)).collect();
-        self.scratch.truncate(start);
+        let expanded = self.expand_operands(operands, location);
+        let text: String = expanded.into_iter().filter_map(|token| self.string_value(token)).collect();
         self.context.report(Diagnostic::new(Severity::Note, location, format!("#pragma message: {text}")));
         false
     }

@@ -39,6 +39,8 @@ pub struct LanguageOptions {
     pub rounding_math: bool,
     /// Any level above `-O0`.
     pub optimize: bool,
+    /// `-fno-toplevel-reorder`
+    pub no_reorder: bool,
     /// `-fkeep-inline-functions`
     pub keep_inline_functions: bool,
     /// `-fsingle-precision-constant`

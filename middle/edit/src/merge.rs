@@ -56,8 +56,12 @@ fn add(merged: &mut Module, mut module: Module) -> Checked {
     let place = |id: ir::SymbolId| places[Symbol(id.as_u32())];
     for (id, new) in prevailing {
         merged.undefine(new);
+        let is_own = strength(&module, id) > Strength::InlineOnly;
         let (from, to) = (&mut module.symbols[id], &mut merged.symbols[new]);
         std::mem::swap(&mut to.kind, &mut from.kind);
+        if !is_own && let (Some(kept), Some(displaced)) = (to.function_mut(), from.function()) {
+            kept.reconcile(displaced);
+        }
         (to.linkage, to.section, to.position) = (from.linkage, from.section.take(), from.position);
         to.flags =
             from.flags | to.flags & (ir::SymbolFlags::USED | ir::SymbolFlags::RETAIN | ir::SymbolFlags::DLL_EXPORT);
@@ -67,7 +71,11 @@ fn add(merged: &mut Module, mut module: Module) -> Checked {
             ir::SymbolKind::Data(data) => {
                 let pointers = data.initializer.iter_mut().flat_map(|contents| &mut contents.relocations);
                 pointers.for_each(|pointer| pointer.symbol = place(pointer.symbol));
+                for distance in data.initializer.iter_mut().flat_map(|contents| &mut contents.distances) {
+                    (distance.to, distance.from) = (place(distance.to), place(distance.from));
+                }
             }
+            ir::SymbolKind::Label { first, .. } => *first = place(*first),
             ir::SymbolKind::Function(_) => {}
         }
         if let Some(body) = module.bodies.take(id) {
@@ -92,8 +100,7 @@ fn merge_settings(merged: &mut Module, module: &Module) -> Checked {
         merged.features == module.features,
         "it was compiled for other CPU features; give every file the same -m options"
     );
-    let licences = ir::ModuleFlags::FAST_MATH | ir::ModuleFlags::NO_MATH_ERRNO;
-    merged.flags = ((merged.flags | module.flags) - licences) | (merged.flags & module.flags);
+    merged.flags = ir::allowed_by_both(merged.flags, module.flags);
     Ok(())
 }
 
@@ -114,6 +121,10 @@ fn place_symbol(merged: &mut Module, module: &Module, id: ir::SymbolId) -> Check
     let other = &mut merged.symbols[existing];
     other.alignment = other.alignment.max(symbol.alignment);
     other.visibility = std::cmp::max_by_key(other.visibility, symbol.visibility, |visibility| *visibility as u8);
+    let are_declarations = old <= Strength::InlineOnly && new <= Strength::InlineOnly;
+    if are_declarations && let (Some(kept), Some(declared)) = (other.function_mut(), symbol.function()) {
+        kept.reconcile(declared);
+    }
     let size = |symbol: &ir::Symbol| symbol.data().map(|data| data.size);
     Ok((existing, new > old || new == Strength::Common && old == new && size(symbol) > size(other)))
 }

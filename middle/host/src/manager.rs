@@ -52,7 +52,11 @@ impl Pipeline {
             }
         }
         manager.watcher.start(&unit);
-        manager.run_required(&mut unit, required::ALWAYS_INLINE, required::inline_always)?;
+        manager.run_required(&mut unit, required::ALWAYS_INLINE, |unit| {
+            required::inline_always(unit)?;
+            required::answer_allocation_sizes(unit);
+            Ok(())
+        })?;
         for stage in &self.stages {
             match stage {
                 Stage::Module(step) => manager.run_module_pass(&mut unit, step),
@@ -222,9 +226,12 @@ impl Manager<'_> {
         graph: Option<&OnceLock<CallGraph>>,
     ) -> Checked<bool> {
         let (mut any_changed, mut last_changed) = (false, false);
+        let is_unoptimized = unit.symbol(job.work.symbol).function_flags().contains(ir::FunctionFlags::UNOPTIMIZED);
         for step in steps {
             last_changed = match step {
                 Step::Note(_) => continue,
+                Step::Pass(step) if is_unoptimized && step.pass.is_standard() => false,
+                Step::Egraph if is_unoptimized => false,
                 Step::Pass(step) => self.run_function_pass(unit, step, job, graph)?,
                 Step::Egraph => self.run_egraph(unit, job)?,
                 Step::BottomUp(steps) => self.run_steps(unit, steps, job, graph)?,
@@ -341,7 +348,8 @@ impl Manager<'_> {
 
     fn run_final_egraph(&self, unit: &Unit, symbol: Symbol, body: &mut ir::Body, output: &mut Output) -> Checked {
         let declared = unit.symbol(symbol);
-        if (declared.linkage != ir::Linkage::InlineOnly)
+        if declared.linkage != ir::Linkage::InlineOnly
+            && !declared.function_flags().contains(ir::FunctionFlags::UNOPTIMIZED)
             && let Some(watch) = self.watcher.begin(EGRAPH, &Subject::Body(unit, symbol, body), output)
         {
             (self.services.egraph)(body, declared.function_flags())?;

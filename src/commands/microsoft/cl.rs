@@ -40,11 +40,13 @@ const TRANSLATIONS: &[(&[&str], &[&str])] = &[
     (&["X"], &["-nostdinc"]),
     (&["showIncludes"], &["--show-includes"]),
     (&["fp:fast"], &["-ffast-math"]),
-    (&["arch:AVX"], &["-mavx"]),
-    (&["arch:AVX2"], &["-march=x86-64-v3"]),
-    (&["arch:AVX512"], &["-march=x86-64-v4"]),
-    (&["nologo", "W1", "W2", "Ob1", "Ob2", "Oi", "Os", "Ot", "Oy", "Oy-", "MD", "MP", "FC", "FS", "GF", "Gd"], &[]),
-    (&["EHsc", "utf-8", "fp:precise", "arch:SSE2", "Zc:inline", "Zc:preprocessor", "permissive-", "bigobj", "GL"], &[]),
+    (&["fp:precise"], &["-fno-fast-math"]),
+    (&["Ob1", "Ob2"], &["-finline"]),
+    (&["Oy"], &["-fomit-frame-pointer"]),
+    (&["Oy-"], &["-fno-omit-frame-pointer"]),
+    (&["MD"], &["-D_DLL", "-D_MT"]),
+    (&["nologo", "W1", "W2", "Oi", "Os", "Ot", "MP", "FC", "FS", "GF", "Gd"], &[]),
+    (&["EHsc", "utf-8", "Zc:inline", "Zc:preprocessor", "permissive-", "bigobj", "GL"], &[]),
     (&["source-charset:utf-8", "execution-charset:utf-8", "diagnostics:column", "diagnostics:caret"], &[]),
 ];
 
@@ -65,6 +67,8 @@ struct Compilation {
     /// Sources and the linker's inputs, in order.
     files: Vec<String>,
     all_are_sources: bool,
+    /// The driver's option for the last `/arch:`.
+    processor: Option<&'static str>,
     object: String,
     preprocessed: String,
     link: Link,
@@ -108,6 +112,10 @@ impl Compilation {
             }
             "Zs" => self.stop_at(Stage::Check),
             "c" => self.stop_at(Stage::Compile),
+            "arch:SSE2" => self.processor = None,
+            "arch:AVX" => self.processor = Some("-mavx"),
+            "arch:AVX2" => self.processor = Some("-march=x86-64-v3"),
+            "arch:AVX512" => self.processor = Some("-march=x86-64-v4"),
             "LD" => self.link.is_dll = true,
             "TC" => self.all_are_sources = true,
             "Zi" | "ZI" => bail!("Gantry writes no PDB files; /Z7 puts DWARF in the objects"),
@@ -148,6 +156,7 @@ impl Compilation {
     /// Like Microsoft's, it leaves an object for each source even when it links.
     fn run(mut self) -> Result<bool> {
         ensure!(!self.files.is_empty(), "no input files");
+        self.options.extend(self.processor.map(str::to_owned));
         let (mut succeeded, mut outputs, mut linked) = (true, Vec::new(), Vec::new());
         for file in &self.files {
             if !self.is_source(file) {

@@ -1,6 +1,7 @@
 //! `gantry lib`.
 
 use super::{Word, expand_response_files, output_path};
+use crate::commands::archive;
 use crate::driver::output;
 use anyhow::{Context, Result, bail};
 use gantry_archive::{Archive, Member};
@@ -31,8 +32,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         }
     }
     let library = output_path(named, files.first().context("no input files")?, "lib");
-    let read = |file: &&str| std::fs::read(file).with_context(|| format!("cannot read '{file}'"));
-    let contents = files.iter().map(read).collect::<Result<Vec<_>>>()?;
+    let contents = files.iter().map(|file| archive::read(file.as_ref())).collect::<Result<Vec<_>>>()?;
     let mut archive = Archive::default();
     // An object takes the place of an older member of the same name, wherever it stands.
     for (&file, data) in files.iter().zip(&contents) {

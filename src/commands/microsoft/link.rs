@@ -47,7 +47,8 @@ impl Link {
         match (name.as_str(), choice.as_str()) {
             ("dll", "") => self.is_dll = true,
             ("nodefaultlib", "") => self.options.push("-nostdlib".to_owned()),
-            ("nologo" | "dynamicbase" | "nxcompat" | "largeaddressaware" | "debug" | "ltcg" | "release", "") => {}
+            ("nologo" | "dynamicbase" | "nxcompat" | "largeaddressaware" | "debug" | "ltcg", "") => {}
+            ("release", "") => bail!("Gantry writes no checksum into an image"),
             ("machine", "x64" | "amd64") | ("incremental", _) | ("manifest", "no") | ("opt", "icf" | "noicf") => {}
             ("wx", "") => self.pass(["--fatal-warnings"]),
             ("opt", "ref") => self.pass(["--gc-sections"]),

@@ -1,7 +1,6 @@
-use crate::options::Options;
 use crate::options::spec::{Spec, checked, flag, harmless, refused, switch, text};
-use anyhow::{Context, Result, bail};
-use gantry_lower::StackProtector;
+use crate::options::{AssemblerWarnings, Options};
+use anyhow::{Result, bail, ensure};
 use gantry_machine::Syntax;
 use gantry_syntax::tree::{TlsModel, Visibility};
 use gantry_targets::{CpuFeatures, Relocation, Target};
@@ -16,43 +15,22 @@ pub const SPECS: &[Spec] = &[
     }),
     checked("-fvisibility=<default|protected|hidden|internal>", "The visibility of definitions", set_visibility),
     checked("-ftls-model=<model>", "global-dynamic, local-dynamic, initial-exec or local-exec", set_tls_model),
-    switch("-f[no-]wrapv", "Make signed overflow wrap", |o, on| o.lowering.wrapv = on),
-    switch("-f[no-]strict-overflow", "Assume that it never happens", |o, on| o.lowering.wrapv = !on),
-    switch("-f[no-]trapv", "Make it stop the program", |o, on| o.lowering.trapv = on),
-    switch("-f[no-]strict-aliasing", "Assume that different types do not alias", |o, on| {
-        o.lowering.strict_aliasing = on
-    }),
-    switch("-f[no-]delete-null-pointer-checks", "Assume that a dereferenced pointer is not null", |o, on| {
-        o.lowering.delete_null_pointer_checks = on;
-    }),
-    switch("-f[no-]fast-math", "Let floating-point results change", |o, on| o.fast_math = Some(on)),
-    flag(
-        "-fno-unsafe-math-optimizations, -fno-associative-math, -fno-reciprocal-math, -fno-finite-math-only, \
-         -fsigned-zeros, -ftrapping-math, -fno-cx-limited-range",
-        "Turn all of -ffast-math off",
-        |o| o.fast_math = Some(false),
-    ),
-    switch("-f[no-]math-errno", "Let math functions set errno", |o, on| o.math_errno = Some(on)),
-    switch("-f[no-]jump-tables", "Use tables for switch", |o, on| o.lowering.jump_tables = on),
-    switch("-f[no-]stack-protector", "Guard frames that hold character buffers", |o, on| {
-        o.lowering.stack_protector = if on { StackProtector::Buffers } else { StackProtector::None };
-    }),
-    flag("-fstack-protector-strong", "Guard those with any array or addressed local", |o| {
-        o.lowering.stack_protector = StackProtector::Strong;
-    }),
-    flag("-fstack-protector-all", "Guard all", |o| o.lowering.stack_protector = StackProtector::All),
-    flag("-fstack-protector-explicit", "Guard those that ask", |o| {
-        o.lowering.stack_protector = StackProtector::Explicit
-    }),
-    switch("-f[no-]omit-frame-pointer", "Leave out frame pointers", |o, on| {
-        o.codegen.frame_pointers = !on;
-    }),
     switch("-m[no-]red-zone", "Let leaf functions use memory below the stack pointer", |o, on| o.codegen.red_zone = on),
-    checked("-falign-functions=<bytes>", "Align every function at least so", align_functions),
+    switch("-f[no-]plt", "Call shared libraries' functions through the linker's stubs", |o, on| o.codegen.no_plt = !on),
+    switch("-f[no-]zero-initialized-in-bss", "Put a variable that is initialized with zeros in .bss", |o, on| {
+        o.lowering.zero_initialized_in_bss = on;
+    }),
+    switch("-f[no-]toplevel-reorder, -f[no-]unit-at-a-time", "Drop unused static variables, and move asm", |o, on| {
+        o.language.no_reorder = !on;
+    }),
     switch("-f[no-]function-sections", "Give each function a section", |o, on| o.codegen.function_sections = on),
     switch("-f[no-]data-sections", "Give each variable a section", |o, on| o.codegen.data_sections = on),
     text("-march=<processor>", "Use this processor's features, such as x86-64-v3 or native", |o, name| {
         o.processor = Some(name)
+    }),
+    checked("-mcpu=<processor>", "No effect. Code for the baseline runs on it", |_, name| {
+        ensure!(!name.contains("+no"), "Gantry cannot leave out features of the baseline");
+        Ok(())
     }),
     checked("-m<feature>", "Use a CPU feature, such as avx2, or with no- before it, do not", add_cpu_switch),
     checked("-masm=<att|intel>", "The syntax of -S and of inline assembly", set_syntax),
@@ -64,7 +42,7 @@ pub const SPECS: &[Spec] = &[
     checked("-Wa,<options>", "Assembler options, set apart by commas", pass_to_assembler),
     checked("-Xassembler {option}", "One assembler option", pass_to_assembler),
     harmless(
-        "-m64, -mcmodel=small, -mfpmath=sse, -mtune=<processor>, -mcpu=<processor>, -m[no-]vzeroupper, -mno-stackrealign, \
+        "-m64, -mcmodel=small, -mfpmath=sse, -mtune=<processor>, -m[no-]vzeroupper, -mno-stackrealign, \
          -m[no-]stack-arg-probe, -m[no-]accumulate-outgoing-args, -mprefer-vector-width=<bits>, -mtls-dialect=<dialect>, \
          -m[no-]omit-leaf-frame-pointer, -mieee-fp, -mhard-float, -m80387, -m128bit-long-double, -malign-double, \
          -m[no-]inline-all-stringops, -mpreferred-stack-boundary=4, -mstack-protector-guard=tls, -mindirect-branch=keep, \
@@ -74,8 +52,8 @@ pub const SPECS: &[Spec] = &[
         "The default, or tuning",
     ),
     harmless(
-        "-f[no-]unwind-tables, -f[no-]asynchronous-unwind-tables, -f[no-]stack-clash-protection, -f[no-]plt, -f[no-]ident, \
-         -f[no-]verbose-asm, -f[no-]zero-initialized-in-bss, -frandom-seed=<text>, -f[no-]dwarf2-cfi-asm, -f[no-]addrsig, \
+        "-f[no-]unwind-tables, -f[no-]asynchronous-unwind-tables, -f[no-]stack-clash-protection, -f[no-]ident, \
+         -f[no-]verbose-asm, -frandom-seed=<text>, -f[no-]dwarf2-cfi-asm, -f[no-]addrsig, \
          -fvisibility-inlines-hidden, -f[no-]integrated-as, -fno-stack-check, -fno-sanitize<what>, -fcf-protection=none",
         "Gantry always writes unwind tables and probes large frames",
     ),
@@ -85,12 +63,6 @@ pub const SPECS: &[Spec] = &[
          -g[no-]inline-points, -g[no-]variable-location-views, -f[no-]eliminate-unused-debug-<what>, \
          -f[no-]debug-types-section",
         "Debug information has one form",
-    ),
-    harmless(
-        "-ffp-contract=<when>, -fexcess-precision=<style>, -fno-trapping-math, -fno-signed-zeros, -ffinite-math-only, \
-         -fassociative-math, -freciprocal-math, -funsafe-math-optimizations, -f[no-]float-store, -fcx-limited-range, \
-         -fno-signaling-nans",
-        "Without -ffast-math, each operation is rounded once, in its own type",
     ),
     refused("-m32, -mx32, -m16", "Gantry makes 64-bit code only"),
     refused("-mstackrealign", "Gantry's functions need the 16-byte stack alignment that the ABI promises"),
@@ -110,13 +82,6 @@ pub const SPECS: &[Spec] = &[
 
 fn relocate(options: &mut Options, on: bool, relocation: Relocation) {
     options.lowering.relocation = Some(if on { relocation } else { Relocation::Static });
-}
-
-/// GCC's further fields, after colons, only let it skip some of the padding.
-fn align_functions(options: &mut Options, fields: &str) -> Result<()> {
-    let bytes: u16 = fields.split(':').next().unwrap_or_default().parse().context("expected a number below 65536")?;
-    options.function_alignment = u32::from(bytes).next_power_of_two();
-    Ok(())
 }
 
 fn set_visibility(options: &mut Options, name: &str) -> Result<()> {
@@ -163,13 +128,15 @@ fn set_syntax(options: &mut Options, name: &str) -> Result<()> {
 
 fn pass_to_assembler(options: &mut Options, list: &str) -> Result<()> {
     /// Each stands for the options that start so.
-    const HARMLESS: &str = "--noexecstack --64 -mrelax-relocations= --gdwarf --compress-debug-sections -g -W --no-warn \
-        --fatal-warnings -mbig-obj -mbranches-within-32B-boundaries -mx86-used-note=";
+    const HARMLESS: &str = "--noexecstack --64 -mrelax-relocations= --gdwarf --compress-debug-sections -g \
+        -mbig-obj -mbranches-within-32B-boundaries -mx86-used-note=";
     let mut words = list.split(',');
     while let Some(word) = words.next() {
         match word.strip_prefix("-I") {
             Some("") => options.assembler.include_dirs.extend(words.next().map(Into::into)),
             Some(folder) => options.assembler.include_dirs.push(folder.into()),
+            None if word == "--fatal-warnings" => options.assembler_warnings = AssemblerWarnings::Fatal,
+            None if word == "-W" || word == "--no-warn" => options.assembler_warnings = AssemblerWarnings::Hidden,
             None if HARMLESS.split_whitespace().any(|known| word.starts_with(known)) => {}
             None => bail!("the built-in assembler has no option '{word}'"),
         }

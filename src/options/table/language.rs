@@ -35,9 +35,6 @@ pub const SPECS: &[Spec] = &[
     switch("-f[no-]lax-vector-conversions", "Convert between vectors of one size", |o, on| {
         o.language.lax_vector_conversions = on;
     }),
-    switch("-f[no-]rounding-math", "Fold nothing that depends on the rounding mode", |o, on| {
-        o.language.rounding_math = on
-    }),
     switch("-f[no-]single-precision-constant", "Make 1.0 a float", |o, on| o.language.single_precision_constant = on),
     switch("-f[no-]keep-inline-functions", "Emit unused static inline functions", |o, on| {
         o.language.keep_inline_functions = on;

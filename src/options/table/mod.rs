@@ -2,6 +2,8 @@
 
 mod code;
 mod diagnostics;
+mod float;
+mod function;
 mod language;
 mod linking;
 mod passes;
@@ -18,7 +20,9 @@ pub const SECTIONS: &[(&str, &[Spec])] = &[
     ("Preprocessor", preprocessor::SPECS),
     ("Language", language::SPECS),
     ("Diagnostics", diagnostics::SPECS),
-    ("Optimization and plugins", passes::SPECS),
+    ("Optimization, which the optimize attribute can also choose", function::SPECS),
+    ("Floating point, which it can choose too", float::SPECS),
+    ("Passes and plugins", passes::SPECS),
     ("Code generation", code::SPECS),
     ("Linking", linking::SPECS),
     ("Questions about Gantry", queries::SPECS),
@@ -26,4 +30,9 @@ pub const SECTIONS: &[(&str, &[Spec])] = &[
 
 pub fn specs() -> impl Iterator<Item = &'static Spec> {
     SECTIONS.iter().flat_map(|(_, specs)| *specs)
+}
+
+/// The options that one function can have apart from the rest of its file.
+pub fn function_specs() -> impl Iterator<Item = &'static Spec> {
+    function::SPECS.iter().chain(float::SPECS)
 }

@@ -1,10 +1,8 @@
-use crate::options::spec::{Spec, checked, flag, harmless, path, refused, switch, text};
-use crate::options::{Level, Options, Query};
-use anyhow::{Result, bail};
+use crate::options::spec::{Spec, checked, flag, harmless, path, refused, text};
+use crate::options::{Options, Query};
 use std::path::PathBuf;
 
 pub const SPECS: &[Spec] = &[
-    checked("-O<0|1|2|3|s>", "Run this level's pipeline; -O and -Og are -O1, -Oz is -Os", set_level),
     text("--passes=<pipeline>", "Run this pipeline instead: a,b(key=value),O2, or none", |o, text| {
         o.passes.pipeline = text
     }),
@@ -49,24 +47,6 @@ pub const SPECS: &[Spec] = &[
     }),
     path("--stats=<file.json>", "Write each pass's counters, time and size", want_statistics),
     path("--pass-report=<file.html>", "Write a page that shows each pass's work", want_page),
-    switch("-f[no-]inline", "Inline functions; always_inline ones are inlined anyway", |o, on| o.no_inline = !on),
-    switch("-f[no-]optimize-sibling-calls", "Turn calls at a function's end into jumps", |o, on| {
-        o.no_sibling_calls = !on
-    }),
-    harmless(
-        "-f[no-]inline-<what>, -f[no-]tree-<pass>, -f[no-]ipa-<pass>, -f[no-]unroll-<what>, -f[no-]align-<what>, \
-         -f[no-]schedule-<what>, -f[no-]reorder-<what>, -f[no-]gcse<part>, -f[no-]vectorize, -f[no-]slp-vectorize, \
-         -f[no-]expensive-optimizations, -f[no-]strength-reduce, -f[no-]rename-registers, -f[no-]crossjumping, \
-         -f[no-]peel-loops, -f[no-]unswitch-loops, -f[no-]split-loops, -f[no-]tracer, -f[no-]web, -f[no-]caller-saves, \
-         -f[no-]defer-pop, -f[no-]partial-inlining, -f[no-]guess-branch-probability, -f[no-]prefetch-loop-arrays, \
-         -f[no-]aggressive-loop-optimizations, -f[no-]merge-constants, -f[no-]merge-all-constants, -f[no-]unit-at-a-time, \
-         -f[no-]force-addr, -f[no-]graphite<part>, -f[no-]loop-<pass>, -f[no-]devirtualize<part>, -f[no-]modulo-sched<part>, \
-         -f[no-]sched-<what>, -f[no-]ira-<what>, -f[no-]shrink-wrap, -f[no-]if-conversion<part>, -f[no-]peephole<part>, \
-         -f[no-]dse, -f[no-]dce, -f[no-]lifetime-dse, -f[no-]optimize-strlen, -f[no-]printf-return-value, -fopt-info<what>, \
-         -f[no-]keep-static-consts, -f[no-]allow-store-data-races, -f[no-]whole-program, \
-         -f[no-]conserve-stack, -f[no-]ivopts, -fvect-cost-model=<model>, --param=<setting>, --param {setting}",
-        "These tune GCC's passes; --passes= chooses Gantry's",
-    ),
     harmless(
         "-f[no-]lto, -flto=<jobs>, -flto-partition=<kind>, -f[no-]fat-lto-objects, -f[no-]use-linker-plugin, \
          -flto-compression-level=<level>",
@@ -79,19 +59,6 @@ pub const SPECS: &[Spec] = &[
         "Gantry has no built-in profiling or coverage; a plugin can instrument code",
     ),
 ];
-
-fn set_level(options: &mut Options, level: &str) -> Result<()> {
-    options.level = match (level, level.parse::<u32>()) {
-        (_, Ok(0)) => Level::O0,
-        ("" | "g", _) | (_, Ok(1)) => Level::O1,
-        (_, Ok(2)) => Level::O2,
-        (_, Ok(3..)) => Level::O3,
-        ("fast", _) => Level::Ofast,
-        ("s" | "z", _) => Level::Os,
-        _ => bail!("the levels are -O0, -O1, -O2, -O3, -Os, -Og, -Oz and -Ofast"),
-    };
-    Ok(())
-}
 
 fn names(list: &str) -> impl Iterator<Item = String> {
     list.split(',').map(str::to_owned)

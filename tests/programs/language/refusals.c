@@ -5,7 +5,6 @@ typedef struct { _Alignas(32) int value; } Aligned;
 typedef float Wide __attribute__((vector_size(32)));
 void variadic(int, ...), touch(char *), take(Wide);
 void forbidden(void) __attribute__((error("do not")));
-void frowned_upon(void) __attribute__((warning("better not")));
 
 static inline void never_used(Aligned aligned) { variadic(0, aligned); }
 void never_reached(Aligned aligned) { if (0) variadic(0, aligned), forbidden(); }
@@ -14,8 +13,6 @@ void over_aligned(Aligned aligned) { variadic(0, aligned); } // error: aligned t
 void huge(void) { char bytes[3000000000]; touch(bytes); } // error: too large for the stack
 void in_register(Wide *wide) { __asm__("vsqrtps %0, %0" : "+x"(*wide)); } // error: cannot go in a register
 int unknown(void) { return __builtin_cpu_supports("teleport"); } // error: 'teleport'
-void calls(void) { forbidden(); } // error: attribute error: do not
-void also_calls(void) { frowned_upon(); } // warning: attribute warning: better not
 __attribute__((target("avx"))) void wide(Wide *wide) { take(*wide); } // warning: passed in memory
 void first(void) __asm__("same"), second(void) __asm__("same");
 void first(void) {}

@@ -160,7 +160,11 @@ fn run_cranelift(
     for inst in body.insts().collect::<Vec<_>>() {
         body.func.set_srcloc(inst, SourceLoc::new(inst.as_u32()));
     }
-    body.func.dfg.ext_funcs.values_mut().for_each(|callee| callee.colocated = true);
+    for callee in body.func.dfg.ext_funcs.keys() {
+        let named = body.resolve(&body.func.dfg.ext_funcs[callee].name);
+        let uses_table = matches!(named, Some(gantry_ir::Callee::Symbol(symbol)) if unit.calls_through_table(symbol));
+        body.func.dfg.ext_funcs[callee].colocated = !uses_table;
+    }
     let mut context = Context::new();
     std::mem::swap(&mut context.func, &mut body.func);
     context.flowgraph();

@@ -54,16 +54,14 @@ impl<'a> Lowering<'a> {
 
         let outer = (self.location, self.builder.position);
         self.locate(self.tree[expr].location);
+        flags |= function.map_or(InstFlags::empty(), |id| self.note_unwanted_call(id));
         let named = if signature.is_variadic { signature.parameters.len() } else { values.len() };
         let target = function.map(|id| Target::Direct(self.callee_entity(id, &values[named.min(values.len())..])));
         let target = target.or(pointer.map(Target::Pointer)).expect("a call is direct or through a pointer");
         let call =
             Call { target, abi: signature.abi, arguments: &values, named, result: self.shape_of(expr), flags, home };
-        if let Some(callee) = function.map(|id| &self.tree[id]) {
-            self.check_callee(callee);
-            if !is_defined_here {
-                self.check_vector_passing(callee, values.iter().map(|argument| argument.1).chain([call.result]));
-            }
+        if let Some(callee) = function.filter(|_| !is_defined_here).map(|id| &self.tree[id]) {
+            self.check_vector_passing(callee, values.iter().map(|argument| argument.1).chain([call.result]));
         }
         let result = function.and_then(|id| self.library_call(id, call)).unwrap_or_else(|| self.emit_call(call));
         if declared.contains(DeclFlags::NO_RETURN) {

@@ -14,8 +14,6 @@ use gantry_syntax::types::{Type, TypeKind};
 pub(super) const LARGEST_OBJECT: u64 = 1 << 30;
 /// Passes can split a slot up to this size into values, so it is best not shared or marked.
 pub(super) const LARGEST_SPLIT_SLOT: u64 = 64;
-/// The smallest character array that `-fstack-protector` guards.
-const SMALLEST_BUFFER: u64 = 8;
 
 #[derive(Clone, Copy)]
 pub(super) enum Storage {
@@ -158,7 +156,9 @@ impl Lowering<'_> {
 
     fn holds_buffer(&self, ty: Type) -> bool {
         match self.types.kind(ty) {
-            TypeKind::Array { element, .. } if self.types.size(element) == 1 => self.types.size(ty) >= SMALLEST_BUFFER,
+            TypeKind::Array { element, .. } if self.types.size(element) == 1 => {
+                self.types.size(ty) >= self.unit.options.smallest_guarded_buffer
+            }
             TypeKind::Array { element, .. } => self.holds_buffer(element),
             TypeKind::Record(id) => self.types.records[id].field_ids().any(|id| self.holds_buffer(self.tree[id].ty)),
             _ => false,

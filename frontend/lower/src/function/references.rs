@@ -105,9 +105,12 @@ impl<'a> References<'a> {
         self.entries.iter().filter(|entry| entry.is_used).map(|entry| entry.entity)
     }
 
-    pub fn renumber_symbols(&self, body: &mut Body, mut symbol: impl FnMut(Entity<'a>) -> SymbolId) {
+    /// `symbol` is also told whether reachable code names the entity.
+    pub fn renumber_symbols(&self, body: &mut Body, mut symbol: impl FnMut(Entity<'a>, bool) -> SymbolId) {
         for entry in &self.entries {
-            body.func.params.reset_user_func_name(entry.name, Callee::Symbol(symbol(entry.entity)).external_name());
+            body.func
+                .params
+                .reset_user_func_name(entry.name, Callee::Symbol(symbol(entry.entity, entry.is_used)).external_name());
         }
     }
 

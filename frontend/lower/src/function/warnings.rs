@@ -1,33 +1,44 @@
 //! What only lowering knows enough to complain about.
 
-use super::Lowering;
+use super::{Entity, Lowering};
 use crate::abi;
 use crate::shape::Shape;
+use gantry_ir::{InstFlags, Position};
 use gantry_source::{Diagnostic, Warning};
-use gantry_syntax::tree::{DeclFlags, Global, Linkage};
+use gantry_syntax::tree::{DeclFlags, Global, GlobalId, Linkage};
 
 const ATTRIBUTE_WARNING: Warning = Warning::on("attribute-warning", &[]);
 const PSABI: Warning = Warning::on("psabi", &[]);
 
+/// A call that is reported unless optimization removes it.
+pub(crate) struct UnwantedCall<'a> {
+    pub callee: Entity<'a>,
+    pub position: Position,
+    pub diagnostic: Diagnostic,
+}
+
 impl Lowering<'_> {
-    /// The `error` and `warning` attributes are about calls that are not optimized away. That is only certain
-    /// without optimization, and outside a function whose arguments decide what is left of it.
-    pub(super) fn check_callee(&mut self, callee: &Global) {
-        let Some((attributes, name)) = callee.attributes.as_deref().zip(callee.name) else { return };
-        if self.unit.options.optimize
-            || self.function.flags.contains(DeclFlags::ALWAYS_INLINE)
-            || !self.builder.is_reachable()
-        {
-            return;
-        }
-        let name = self.unit.context.names.text(name);
-        if let Some(text) = &attributes.call_error {
-            self.error(format!("call to '{name}' declared with attribute error: {text}"));
-        }
-        if let Some(text) = &attributes.call_warning {
-            let message = format!("call to '{name}' declared with attribute warning: {text}");
-            self.diagnostics.push(Diagnostic::warning(&ATTRIBUTE_WARNING, self.location, message));
-        }
+    /// Notes a call of a function with the `error` or `warning` attribute, and gives the flag that marks it.
+    pub(super) fn note_unwanted_call(&mut self, id: GlobalId) -> InstFlags {
+        let callee = &self.tree[id];
+        let Some((attributes, name)) = callee.attributes.as_deref().zip(callee.name) else { return InstFlags::empty() };
+        let (context, location) = (self.unit.context, self.location);
+        let message =
+            |kind, text| format!("call to '{}' declared with attribute {kind}: {text}", context.names.text(name));
+        let diagnostic = match (&attributes.call_error, &attributes.call_warning) {
+            _ if !self.builder.is_reachable() => return InstFlags::empty(),
+            (Some(text), _) => Diagnostic::error(location, message("error", text)),
+            (_, Some(text)) if context.is_enabled(&ATTRIBUTE_WARNING, location) => {
+                Diagnostic::warning(&ATTRIBUTE_WARNING, location, message("warning", text))
+            }
+            _ => return InstFlags::empty(),
+        };
+        self.unwanted_calls.push(UnwantedCall {
+            callee: Entity::Global(id),
+            position: self.builder.position,
+            diagnostic,
+        });
+        InstFlags::UNWANTED
     }
 
     /// With AVX on, other compilers pass a wide vector in one register, and CLIF has no such register.

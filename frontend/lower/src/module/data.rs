@@ -4,8 +4,9 @@ use super::Assembly;
 use crate::function::{Entity, label_value};
 use gantry_ir::{Chunk, DataRelocation, Initializer, SymbolId};
 use gantry_syntax::TranslationUnit;
-use gantry_syntax::tree::{AddressBase, Definition, Global, StaticData};
+use gantry_syntax::tree::{AddressBase, DeclFlags, Definition, Global, StaticData};
 use gantry_syntax::types::{Type, Types};
+use gantry_targets::Backend;
 
 /// The psABI aligns an array variable of 16 bytes or more to 16, and other compilers' code relies on it.
 pub(crate) fn object_alignment(types: &Types, ty: Type, declared: u32) -> u32 {
@@ -32,6 +33,17 @@ impl Assembly<'_> {
             Definition::Data(data) => (data.size, self.initializer(data)),
             _ => (0, Initializer::default()),
         };
+        let is_written_as_zero = matches!(global.definition, Definition::Data(_)) && initializer.is_zero();
+        let is_variable = !global.flags.contains(DeclFlags::READ_ONLY);
+        if is_written_as_zero && is_variable && !self.unit.options.zero_initialized_in_bss {
+            let section = match (global.flags.contains(DeclFlags::THREAD_LOCAL), self.unit.target.backend) {
+                (false, _) => Some(".data"),
+                (true, Backend::Elf) => Some(".tdata"),
+                (true, Backend::Coff) => None,
+            };
+            let chosen = &mut self.module.symbols[symbol].section;
+            *chosen = chosen.take().or(section.map(str::to_owned));
+        }
         if let Some(data) = self.module.symbols[symbol].data_mut() {
             data.size = data.size.max(size);
             data.initializer = Some(initializer);
@@ -41,7 +53,7 @@ impl Assembly<'_> {
     fn initializer(&mut self, data: &StaticData) -> Initializer {
         let chunks =
             data.chunks.iter().map(|(offset, bytes)| Chunk { offset: *offset, bytes: bytes.clone() }).collect();
-        let mut initializer = Initializer { chunks, relocations: Vec::new() };
+        let mut initializer = Initializer { chunks, ..Initializer::default() };
         for address in &data.addresses {
             match resolve(self.unit.tree, address.base) {
                 Ok(entity) => {

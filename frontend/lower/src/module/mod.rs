@@ -5,15 +5,15 @@ mod symbol;
 
 pub(crate) use data::object_alignment;
 
-use crate::Unit;
-use crate::function::{self, Entity, Files, LoweredFunction};
+use crate::function::{self, Entity, Files, LoweredFunction, UnwantedCall};
+use crate::{Lowered, Options, Unit, UnwantedCalls};
 use gantry_ir::{Module, ModuleFlags, SymbolId, SymbolKind};
 use gantry_source::Diagnostic;
 use gantry_syntax::EntityRef;
-use gantry_syntax::tree::{DeclFlags, Definition, Global, GlobalId, Linkage};
+use gantry_syntax::tree::{DeclFlags, Definition, Global, GlobalId};
 use gantry_targets::Relocation;
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Starting threads for fewer statements than this costs more than it saves.
 const FEWEST_STATEMENTS_FOR_THREADS: usize = 500;
@@ -24,21 +24,32 @@ struct Assembly<'a> {
     symbols: FxHashMap<Entity<'a>, SymbolId>,
     files: Files,
     diagnostics: Vec<Diagnostic>,
+    unwanted_calls: UnwantedCalls,
+    /// The symbols that this module defines for good.
+    defined: FxHashSet<SymbolId>,
+    /// Those that only unreachable code has named so far.
+    placeholders: FxHashSet<SymbolId>,
+    /// Those that only a `weakref` has named so far.
+    weak_references: FxHashSet<SymbolId>,
 }
 
 type Functions<'a> = FxHashMap<GlobalId, LoweredFunction<'a>>;
 
-pub(crate) fn lower<'a>(unit: &'a Unit<'a>) -> (Module, Vec<Diagnostic>) {
+pub(crate) fn lower<'a>(unit: &'a Unit<'a>) -> (Lowered, Vec<Diagnostic>) {
     let mut functions = lower_functions(unit);
     let mut definitions = live_definitions(unit, &functions);
     // Objects in the order of their declarations, and then functions in the order of their bodies.
     definitions.sort_unstable_by_key(|&id| (unit.tree[id].body().map(|body| body.block), id));
     let mut assembly = Assembly {
         unit,
-        module: empty_module(unit),
+        module: empty_module(unit, &definitions),
         symbols: FxHashMap::default(),
         files: Files::default(),
         diagnostics: Vec::new(),
+        unwanted_calls: UnwantedCalls::default(),
+        defined: FxHashSet::default(),
+        placeholders: FxHashSet::default(),
+        weak_references: FxHashSet::default(),
     };
     let defined: Vec<_> = definitions.into_iter().map(|id| (id, assembly.add_definition(id))).collect();
     for &(id, symbol) in &defined {
@@ -50,7 +61,7 @@ pub(crate) fn lower<'a>(unit: &'a Unit<'a>) -> (Module, Vec<Diagnostic>) {
     }
     assembly.module.files =
         assembly.files.paths.iter().map(|&path| unit.context.sources.path(path).to_owned()).collect();
-    (assembly.module, assembly.diagnostics)
+    (Lowered { module: assembly.module, unwanted_calls: assembly.unwanted_calls }, assembly.diagnostics)
 }
 
 /// Whether direct calls of the function go to an [`Entity::InlineBody`].
@@ -89,14 +100,10 @@ fn names_itself<'a>(unit: &Unit<'a>, global: &'a Global, function: &LoweredFunct
 
 /// Whether a definition is emitted even if nothing in the unit refers to it.
 fn is_root(global: &Global) -> bool {
-    let attributes = global.attributes.as_deref();
-    let runs_by_itself = attributes.is_some_and(|given| given.constructor.or(given.destructor).is_some());
-    !global.flags.contains(DeclFlags::INLINE_ONLY)
-        && (global.linkage == Linkage::External
-            || global.flags.intersects(DeclFlags::USED | DeclFlags::RETAIN)
-            || runs_by_itself
-            // An asm label on another declaration, or assembly, may name it.
-            || global.asm_label().is_some())
+    // Assembly may name what has an asm label.
+    let is_kept =
+        global.flags.intersects(DeclFlags::ROOT | DeclFlags::USED | DeclFlags::RETAIN) || global.asm_label().is_some();
+    is_kept && !global.flags.contains(DeclFlags::INLINE_ONLY)
 }
 
 /// The needed definitions, less those that only unreachable code refers to.
@@ -129,8 +136,7 @@ fn live_definitions<'a>(unit: &'a Unit<'a>, functions: &Functions<'a>) -> Vec<Gl
     live
 }
 
-fn empty_module(unit: &Unit) -> Module {
-    let options = unit.options;
+fn module_flags(unit: &Unit, options: &Options) -> ModuleFlags {
     let mut flags = ModuleFlags::empty();
     flags.set(ModuleFlags::POSITION_INDEPENDENT, unit.relocation() != Relocation::Static);
     flags.set(ModuleFlags::SHARED, unit.relocation() == Relocation::Pic);
@@ -139,6 +145,15 @@ fn empty_module(unit: &Unit) -> Module {
     flags.set(ModuleFlags::ROUNDING_MATH, options.rounding_math);
     flags.set(ModuleFlags::NO_MATH_ERRNO, options.fast_math || !options.math_errno);
     flags.set(ModuleFlags::NULL_IS_VALID, !options.delete_null_pointer_checks);
+    flags
+}
+
+fn empty_module(unit: &Unit, definitions: &[GlobalId]) -> Module {
+    let options = unit.options;
+    // Functions are inlined into one another, so passes may assume only what all of them allow.
+    let functions = definitions.iter().map(|&id| &unit.tree[id]).filter(|global| global.body().is_some());
+    let of_functions = functions.map(|function| module_flags(unit, unit.within(function).options));
+    let flags = of_functions.reduce(gantry_ir::allowed_by_both).unwrap_or_else(|| module_flags(unit, options));
     Module {
         triple: unit.target.triple.clone(),
         source_name: options.source_name.clone(),
@@ -155,13 +170,18 @@ impl<'a> Assembly<'a> {
     fn define(&mut self, id: GlobalId, symbol: SymbolId, function: Option<LoweredFunction<'a>>) {
         let global = &self.unit.tree[id];
         match (&global.definition, function) {
-            (_, Some(LoweredFunction { mut body, flags, references, diagnostics })) => {
-                references.renumber_symbols(&mut body, |entity| self.symbol(entity));
+            (_, Some(LoweredFunction { mut body, flags, references, diagnostics, unwanted_calls })) => {
+                references.renumber_symbols(&mut body, |entity, is_used| self.symbol_for(entity, is_used));
                 references.renumber_files(&mut body, &mut self.files);
                 if let Some(info) = self.module.symbols[symbol].function_mut() {
                     info.flags |= flags;
                 }
+                self.unit.within(global).options.mark(&mut self.module.symbols[symbol]);
                 self.module.bodies.insert(symbol, body);
+                for UnwantedCall { callee, position, diagnostic } in unwanted_calls {
+                    let callee = self.symbol_for(callee, false);
+                    self.unwanted_calls.add(callee, position, diagnostic);
+                }
                 self.diagnostics.extend(diagnostics);
             }
             (&Definition::Alias(target), _) => {

@@ -8,16 +8,18 @@ use gantry_ir::{
 };
 use gantry_source::Diagnostic;
 use gantry_syntax::tree::{self, DeclFlags, Global, GlobalId};
+use gantry_syntax::types::{Type, Types};
 use gantry_targets::Relocation;
 
-const SYMBOL_FLAGS: [(DeclFlags, SymbolFlags); 4] = [
+const SYMBOL_FLAGS: [(DeclFlags, SymbolFlags); 5] = [
+    (DeclFlags::NO_PLT, SymbolFlags::NO_PLT),
     (DeclFlags::USED, SymbolFlags::USED),
     (DeclFlags::RETAIN, SymbolFlags::RETAIN),
     (DeclFlags::DLL_IMPORT, SymbolFlags::DLL_IMPORT),
     (DeclFlags::DLL_EXPORT, SymbolFlags::DLL_EXPORT),
 ];
 
-const FUNCTION_FLAGS: [(DeclFlags, FunctionFlags); 14] = [
+const FUNCTION_FLAGS: [(DeclFlags, FunctionFlags); 15] = [
     (DeclFlags::NO_RETURN, FunctionFlags::NO_RETURN),
     (DeclFlags::RETURNS_TWICE, FunctionFlags::RETURNS_TWICE),
     (DeclFlags::ALWAYS_INLINE, FunctionFlags::ALWAYS_INLINE),
@@ -25,6 +27,7 @@ const FUNCTION_FLAGS: [(DeclFlags, FunctionFlags); 14] = [
     (DeclFlags::INLINE, FunctionFlags::INLINE_HINT),
     (DeclFlags::FLATTEN, FunctionFlags::FLATTEN),
     (DeclFlags::NO_IPA, FunctionFlags::NO_IPA.union(FunctionFlags::NO_INLINE)),
+    (DeclFlags::NO_STACK_PROTECTOR, FunctionFlags::NO_STACK_PROTECTOR),
     (DeclFlags::PURE, FunctionFlags::PURE),
     (DeclFlags::CONST, FunctionFlags::CONST.union(FunctionFlags::PURE)),
     (DeclFlags::MALLOC, FunctionFlags::MALLOC),
@@ -52,6 +55,9 @@ impl<'a> Assembly<'a> {
             self.module.symbols.add(symbol.clone()).unwrap_or_else(|existing| self.redefine(existing, symbol, global))
         };
         self.symbols.insert(Entity::Global(id), added);
+        if !global.flags.contains(DeclFlags::INLINE_ONLY) {
+            self.defined.insert(added);
+        }
         added
     }
 
@@ -71,6 +77,19 @@ impl<'a> Assembly<'a> {
         self.module.symbols.add_unique(symbol)
     }
 
+    /// What only unreachable code names has no say in a symbol that another declaration has too.
+    pub(super) fn symbol_for(&mut self, entity: Entity<'a>, is_used: bool) -> SymbolId {
+        let (Entity::Global(id), false) = (entity, is_used || self.symbols.contains_key(&entity)) else {
+            return self.symbol(entity);
+        };
+        let symbol = self.describe(&self.unit.tree[id], false);
+        if symbol.linkage.is_local() {
+            return self.symbol(entity);
+        }
+        let added = self.module.symbols.add(symbol);
+        added.inspect(|&new| _ = self.placeholders.insert(new)).unwrap_or_else(|existing| existing)
+    }
+
     pub(super) fn symbol(&mut self, entity: Entity<'a>) -> SymbolId {
         if let Some(&known) = self.symbols.get(&entity) {
             return known;
@@ -78,8 +97,9 @@ impl<'a> Assembly<'a> {
         let external = |name, kind| Symbol::new(name, Linkage::External, kind);
         let id = match entity {
             Entity::Global(id) => {
-                let symbol = self.describe(&self.unit.tree[id], false);
-                self.declare(symbol)
+                let global = &self.unit.tree[id];
+                let symbol = self.describe(global, false);
+                self.declare(symbol, global.flags.contains(DeclFlags::WEAK_REFERENCE))
             }
             Entity::InlineBody(id) => {
                 let external = self.describe(&self.unit.tree[id], true);
@@ -97,19 +117,58 @@ impl<'a> Assembly<'a> {
                 self.module.symbols.add_unique(symbol)
             }
             Entity::RuntimeFunction(name) => {
-                self.declare(external(name, SymbolKind::Function(FunctionInfo::default())))
+                self.declare(external(name, SymbolKind::Function(FunctionInfo::default())), false)
             }
-            Entity::RuntimeData(name) => self.declare(external(name, SymbolKind::Data(Data::default()))),
+            Entity::RuntimeData(name) => self.declare(external(name, SymbolKind::Data(Data::default())), false),
         };
         self.symbols.insert(entity, id);
         id
     }
 
-    fn declare(&mut self, symbol: Symbol) -> SymbolId {
-        if symbol.linkage.is_local() {
-            return self.module.symbols.add_unique(symbol);
+    /// Asm labels may give several declarations one symbol, which then says only what is true for all of them.
+    fn declare(&mut self, declared: Symbol, is_weak_reference: bool) -> SymbolId {
+        let symbols = &mut self.module.symbols;
+        let existing = symbols.find(declared.name()).filter(|_| !declared.linkage.is_local());
+        let id = match existing {
+            Some(id) if !self.placeholders.remove(&id) => {
+                self.redeclare(id, &declared, is_weak_reference);
+                return id;
+            }
+            Some(placeholder) => {
+                symbols[placeholder] = declared;
+                placeholder
+            }
+            None => symbols.add_unique(declared),
+        };
+        if is_weak_reference {
+            self.weak_references.insert(id);
         }
-        self.module.symbols.add(symbol).unwrap_or_else(|existing| existing)
+        id
+    }
+
+    fn redeclare(&mut self, id: SymbolId, declared: &Symbol, is_weak_reference: bool) {
+        let is_ours = self.defined.contains(&id);
+        let symbol = &mut self.module.symbols[id];
+        match (&mut symbol.kind, &declared.kind) {
+            (SymbolKind::Function(known), SymbolKind::Function(other)) => known.reconcile(other),
+            (SymbolKind::Data(known), SymbolKind::Data(other)) if !is_ours => {
+                known.flags &= other.flags;
+                known.size = known.size.max(other.size);
+                symbol.alignment = symbol.alignment.min(declared.alignment);
+            }
+            _ => {}
+        }
+        if is_ours {
+            return;
+        }
+        symbol.visibility = std::cmp::max_by_key(symbol.visibility, declared.visibility, |&kind| kind as u8);
+        symbol.flags |= declared.flags;
+        // As in the assembler, `weak` on any declaration makes the symbol weak, and `weakref` only on all.
+        let takes_linkage =
+            !is_weak_reference && (self.weak_references.remove(&id) || declared.linkage == Linkage::Weak);
+        if takes_linkage && symbol.linkage != Linkage::InlineOnly {
+            symbol.linkage = declared.linkage;
+        }
     }
 
     /// A symbol without contents.
@@ -169,24 +228,35 @@ impl<'a> Assembly<'a> {
                 info.flags -= FunctionFlags::PURE | FunctionFlags::CONST;
             }
         }
-        if global.is_defined() && !global.flags.contains(DeclFlags::INLINE_ONLY) {
+        let is_ours = global.is_defined() && !global.flags.contains(DeclFlags::INLINE_ONLY);
+        let own_name = global.name.map(|name| self.unit.context.names.text(name));
+        if is_ours || self.unit.symbol_name(global) != own_name {
             info.flags -= FunctionFlags::LIBRARY;
         }
+        info.size_parameters = size_parameters(types, global).unwrap_or(0);
         if let Some(attributes) = global.attributes.as_deref().filter(|_| global.body().is_some()) {
             (info.constructor, info.destructor) = (attributes.constructor, attributes.destructor);
-            info.features = self.added_features(global);
+            info.features = self.own_features(global);
         }
         info
     }
 
-    /// What a `target` attribute turns on beyond the module's features.
-    fn added_features(&mut self, function: &Global) -> Vec<String> {
+    /// How a `target` attribute changes the module's features.
+    fn own_features(&mut self, function: &Global) -> Vec<String> {
         let of_module = self.unit.options.features;
         let features = self.unit.features_of(function).unwrap_or_else(|unknown| {
             self.diagnostics.push(Diagnostic::error(function.location, unknown.to_string()));
             of_module
         });
-        features.iter().filter(|feature| !of_module.has(feature.name)).map(|feature| feature.name.to_owned()).collect()
+        if of_module.has("sse2") && !features.has("sse2") {
+            self.diagnostics.push(Diagnostic::error(function.location, "Gantry's code needs SSE2"));
+        }
+        let added = features.iter().filter(|feature| !of_module.has(feature.name));
+        let removed = of_module.iter().filter(|feature| !features.has(feature.name));
+        added
+            .map(|feature| feature.name.to_owned())
+            .chain(removed.map(|feature| format!("no-{}", feature.name)))
+            .collect()
     }
 
     fn data_kind(&self, global: &Global) -> SymbolKind {
@@ -204,6 +274,18 @@ impl<'a> Assembly<'a> {
             initializer: None,
         })
     }
+}
+
+/// The `alloc_size` attribute, where the parameters that it names have the same places in the IR.
+fn size_parameters(types: &Types, function: &Global) -> Option<u32> {
+    let (first, second) = function.attributes.as_ref()?.alloc_size?;
+    let signature = types.signature(function.ty)?;
+    let leading = signature.parameters.get(..=first.max(second.unwrap_or(0)) as usize)?;
+    let is_word = |&ty: &Type| (types.is_integer(ty) || types.is_pointer(ty)) && types.size(ty) <= 8;
+    if !types.is_pointer(signature.result) || !leading.iter().all(is_word) || second == Some(first) {
+        return None;
+    }
+    Some(1u32.checked_shl(first)? | second.map_or(Some(0), |second| 1u32.checked_shl(second))?)
 }
 
 fn linkage(global: &Global, is_emitted: bool) -> Linkage {

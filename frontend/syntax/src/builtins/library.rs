@@ -160,6 +160,9 @@ impl Parser<'_, '_> {
         if options.freestanding || options.no_builtin || options.no_builtins.iter().any(|banned| banned == text) {
             return None;
         }
+        if self.pragmas.microsoft.must_call(name) {
+            return None;
+        }
         find(text).filter(|function| (function.is_standard || options.standard.gnu) && text != "powi")
     }
 

@@ -242,9 +242,10 @@ impl Parser<'_, '_> {
         let id = self.new_global(Some(name), ty, Linkage::None, location);
         self.unit[id].definition = Definition::Tentative;
         self.merge_attributes(id, &declarator.attributes, location);
+        self.place_by_pragma(id, has_initializer);
         // An inline definition may not have one even if it is unused, which the check of its references finds.
         let is_in_inline = self.function.id.is_some_and(|function| self.is_inline_only(function));
-        if declarator.attributes.flags.contains(DeclFlags::USED) || is_in_inline {
+        if self.unit[id].flags.contains(DeclFlags::USED) || is_in_inline {
             self.references.push(id);
         }
         self.bar_jumps_past(ty);

@@ -66,6 +66,10 @@ impl Parser<'_, '_> {
             *flags |= DeclFlags::GNU_EXTERNAL;
         }
         self.merge_attributes(id, attributes, location);
+        self.choose_function_options(id, attributes.rare.as_ref().map_or(&[], |rare| &rare.kept.optimize));
+        if is_definition {
+            self.place_by_pragma(id, true);
+        }
         if !self.pragmas.target.is_empty() && is_definition {
             let own = &mut self.unit.globals[id].attributes.get_or_insert_default().target;
             own.splice(..0, self.pragmas.target.iter().cloned());
@@ -172,6 +176,9 @@ impl Parser<'_, '_> {
             (self.unit[id].definition, self.unit[id].location) = (Definition::Tentative, location);
         }
         self.merge_attributes(id, attributes, location);
+        if has_initializer || linkage.is_some() {
+            self.place_by_pragma(id, has_initializer);
+        }
         id
     }
 
@@ -313,7 +320,7 @@ impl Parser<'_, '_> {
         let is_moved = kept.section.is_some() && rare.kept.section.is_some() && kept.section != rare.kept.section;
         kept.merge(&rare.kept);
         if rare.is_weak_reference {
-            global.flags |= DeclFlags::WEAK;
+            global.flags |= DeclFlags::WEAK | DeclFlags::WEAK_REFERENCE;
             kept.asm_label = rare.alias.clone().or(kept.asm_label.take());
         } else if let Some(target) = rare.alias.clone() {
             self.aliases.push(Alias { global: id, target, is_indirect: rare.is_indirect });
@@ -352,6 +359,9 @@ impl Attributes {
         self.versions.extend(later.versions.iter().cloned());
         if !later.target.is_empty() {
             self.target.clone_from(&later.target);
+        }
+        if !later.optimize.is_empty() {
+            self.optimize.clone_from(&later.optimize);
         }
     }
 }

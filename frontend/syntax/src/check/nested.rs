@@ -36,6 +36,7 @@ impl Parser<'_, '_> {
         }
         let id = self.new_global(name, ty, Linkage::None, location);
         self.merge_attributes(id, attributes, location);
+        self.choose_function_options(id, attributes.rare.as_ref().map_or(&[], |rare| &rare.kept.optimize));
         self.unit[id].flags |= DeclFlags::NESTED;
         self.check_result_type(declarator);
         if let Some(name) = name {

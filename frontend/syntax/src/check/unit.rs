@@ -3,7 +3,11 @@
 use crate::parser::{Alias, Parser};
 use crate::tree::*;
 use crate::types::{ArrayLength, TypeKind};
+use gantry_source::Location;
 use rustc_hash::FxHashMap;
+
+const SYMBOL_DIRECTIVES: [&str; 9] =
+    [".symver", ".globl", ".global", ".weak", ".hidden", ".protected", ".set", ".equ", ".type"];
 
 impl Parser<'_, '_> {
     pub(crate) fn finish_unit(&mut self) {
@@ -37,7 +41,21 @@ impl Parser<'_, '_> {
         }
     }
 
+    /// Definitions keep their order, but all assembly comes before them. That is no matter if it only names symbols.
+    pub(crate) fn check_order_of_asm(&mut self, text: &str, location: Location) {
+        let mut statements = text.split(['\n', ';']).filter_map(|statement| statement.split_whitespace().next());
+        if statements.all(|directive| SYMBOL_DIRECTIVES.contains(&directive)) {
+            return;
+        }
+        let is_ordered = |global: &Global| self.options.no_reorder || global.flags.contains(DeclFlags::NO_REORDER);
+        let is_emitted = |global: &Global| global.is_defined() && !global.flags.contains(DeclFlags::INLINE);
+        if self.unit.globals.values().any(|global| is_emitted(global) && is_ordered(global)) {
+            error!(self, location, "keeping a file-scope 'asm' after the definitions before it is not supported");
+        }
+    }
+
     fn settle(&mut self, id: GlobalId) {
+        self.settle_function_options(id);
         match self.unit[id].definition {
             Definition::Tentative => self.settle_tentative(id),
             Definition::Function(_) if self.unit[id].flags.contains(DeclFlags::NESTED) => {
@@ -193,6 +211,19 @@ impl Parser<'_, '_> {
         }
     }
 
+    /// Whether an option or `no_reorder` asks for a static definition even if nothing uses it.
+    fn is_asked_for(&self, global: &Global) -> bool {
+        let Global { flags, linkage, ty, .. } = *global;
+        let is_kept = match self.types().is_function(ty) {
+            true => {
+                let is_inline = flags.contains(DeclFlags::INLINE) && !flags.contains(DeclFlags::ALWAYS_INLINE);
+                is_inline && self.options.keep_inline_functions
+            }
+            false => self.options.no_reorder || flags.contains(DeclFlags::NO_REORDER),
+        };
+        is_kept && linkage == Linkage::Internal
+    }
+
     fn is_root(&self, global: &Global) -> bool {
         let Global { flags, linkage, location, .. } = *global;
         if !global.is_defined() || flags.contains(DeclFlags::INLINE_ONLY) || linkage == Linkage::None {
@@ -200,16 +231,23 @@ impl Parser<'_, '_> {
         }
         let runs_by_itself = global.attributes.as_ref().is_some_and(|it| it.constructor.or(it.destructor).is_some());
         // Without optimization, a debugger can reach whatever the user wrote.
-        let is_kept = match flags.contains(DeclFlags::INLINE) {
-            _ if flags.contains(DeclFlags::ALWAYS_INLINE) => false,
-            true => self.options.keep_inline_functions,
-            false => !self.options.optimize && !self.pp.context.sources.is_in_system_header(location),
-        };
-        linkage == Linkage::External || flags.contains(DeclFlags::USED) || runs_by_itself || is_kept
+        let is_for_debugger = !self.options.optimize
+            && !flags.intersects(DeclFlags::INLINE | DeclFlags::ALWAYS_INLINE)
+            && !self.pp.context.sources.is_in_system_header(location);
+        linkage == Linkage::External || flags.contains(DeclFlags::USED) || runs_by_itself || is_for_debugger
     }
 
     fn mark_needed(&mut self, by_symbol: &FxHashMap<String, GlobalId>) {
-        let mut waiting: Vec<GlobalId> = self.unit.globals.keys().filter(|&id| self.is_root(&self.unit[id])).collect();
+        let mut waiting = Vec::new();
+        for id in self.unit.globals.keys() {
+            if self.is_asked_for(&self.unit[id]) {
+                self.unit[id].flags |= DeclFlags::USED;
+            }
+            if self.is_root(&self.unit[id]) {
+                self.unit[id].flags |= DeclFlags::ROOT;
+                waiting.push(id);
+            }
+        }
         while let Some(id) = waiting.pop() {
             if self.unit[id].flags.contains(DeclFlags::NEEDED) {
                 continue;
@@ -230,7 +268,10 @@ impl Parser<'_, '_> {
                 }
                 Definition::None if self.unit[id].asm_label().is_some() => {
                     let defined = self.symbol(id).and_then(|symbol| self.find_symbol(symbol, by_symbol));
-                    waiting.extend(defined.filter(|&defined| self.unit[defined].is_defined()));
+                    if let Some(defined) = defined.filter(|&defined| self.unit[defined].is_defined()) {
+                        self.unit[defined].flags |= DeclFlags::ROOT | DeclFlags::REFERENCED;
+                        waiting.push(defined);
+                    }
                 }
                 Definition::None if self.unit[id].linkage == Linkage::Internal => {
                     let Global { name, location, .. } = self.unit[id];

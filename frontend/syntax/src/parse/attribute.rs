@@ -1,12 +1,14 @@
 //! Attributes in GNU, C23 and Microsoft syntax. They are gathered here, and applied by what they belong to.
 
+use super::attribute_table::{Meaning, meaning, microsoft_meaning, standard_version, without_underscores};
 use super::keyword::Keyword;
+use super::optimize::add_options;
 use super::placement::Restricted;
 use crate::parser::{Parse, Parser};
 use crate::tree::{Attributes, DeclFlags, Format, GlobalId, TlsModel, Visibility};
 use gantry_preprocess::{Edition, TokenKind};
 use gantry_source::{Location, Name};
-use gantry_targets::{Abi, Target};
+use gantry_targets::Abi;
 
 /// The greatest alignment that ELF's linkers take.
 const MAX_ALIGNMENT: u128 = 1 << 28;
@@ -48,173 +50,9 @@ pub(crate) struct RareAttributes {
     pub is_weak_reference: bool,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Meaning {
-    Flag(DeclFlags),
-    TypeFlag(TypeFlags),
-    Convention(Abi),
-    /// A hint or a promise that no correct program's behaviour depends on.
-    Hint,
-    /// It would change behaviour, in a way that Gantry cannot.
-    Unsupported,
-    Alias,
-    Aligned,
-    AllocSize,
-    CallDiagnostic,
-    Cleanup,
-    Copy,
-    Fallthrough,
-    Format,
-    Message(DeclFlags),
-    Mode,
-    Optimize,
-    Section,
-    Startup,
-    SymbolVersion,
-    Target,
-    TlsModel,
-    VectorSize,
-    Visibility,
-}
-
-fn meaning(target: &Target, name: &str) -> Option<Meaning> {
-    use Meaning::*;
-    let has_dlls = target.backend.traits().has_dlls;
-    Some(match name {
-        "nothrow"
-        | "leaf"
-        | "nonnull"
-        | "artificial"
-        | "access"
-        | "alloc_align"
-        | "assume"
-        | "assume_aligned"
-        | "cdecl"
-        | "stdcall"
-        | "fastcall"
-        | "thiscall"
-        | "regparm"
-        | "designated_init"
-        | "externally_visible"
-        | "format_arg"
-        | "no_icf"
-        | "no_instrument_function"
-        | "no_profile_instrument_function"
-        | "no_reorder"
-        | "no_sanitize"
-        | "no_sanitize_address"
-        | "no_address_safety_analysis"
-        | "no_sanitize_coverage"
-        | "no_sanitize_thread"
-        | "no_sanitize_undefined"
-        | "no_split_stack"
-        | "no_stack_limit"
-        | "nocf_check"
-        | "noclone"
-        | "nonstring"
-        | "noplt"
-        | "returns_nonnull"
-        | "sentinel"
-        | "simd"
-        | "target_clones"
-        | "warn_unused"
-        | "warn_if_not_aligned"
-        | "uninitialized"
-        | "unsequenced"
-        | "reproducible" => Hint,
-        "restrict" | "noalias" | "novtable" | "safebuffers" | "allocator" if target.microsoft_extensions => Hint,
-        "always_inline" => Flag(DeclFlags::ALWAYS_INLINE),
-        "cold" => Flag(DeclFlags::COLD),
-        "common" => Flag(DeclFlags::COMMON),
-        "const" => Flag(DeclFlags::CONST),
-        "dllexport" if has_dlls => Flag(DeclFlags::DLL_EXPORT),
-        "dllimport" if has_dlls => Flag(DeclFlags::DLL_IMPORT),
-        "flatten" => Flag(DeclFlags::FLATTEN),
-        "gnu_inline" => Flag(DeclFlags::GNU_INLINE),
-        "hot" => Flag(DeclFlags::HOT),
-        "malloc" => Flag(DeclFlags::MALLOC),
-        "naked" => Flag(DeclFlags::NAKED),
-        "no_stack_protector" => Flag(DeclFlags::NO_STACK_PROTECTOR),
-        "nocommon" => Flag(DeclFlags::NO_COMMON),
-        "noinline" => Flag(DeclFlags::NO_INLINE),
-        "noipa" => Flag(DeclFlags::NO_IPA.union(DeclFlags::NO_INLINE)),
-        "noreturn" | "_Noreturn" => Flag(DeclFlags::NO_RETURN),
-        "pure" => Flag(DeclFlags::PURE),
-        "retain" => Flag(DeclFlags::RETAIN),
-        "returns_twice" => Flag(DeclFlags::RETURNS_TWICE),
-        "selectany" if has_dlls => Flag(DeclFlags::SELECT_ANY),
-        "stack_protect" => Flag(DeclFlags::STACK_PROTECT),
-        "thread" if target.microsoft_extensions => Flag(DeclFlags::THREAD_LOCAL),
-        "unused" | "maybe_unused" => Flag(DeclFlags::MAYBE_UNUSED),
-        "used" => Flag(DeclFlags::USED),
-        "warn_unused_result" => Flag(DeclFlags::WARN_UNUSED_RESULT),
-        "weak" => Flag(DeclFlags::WEAK),
-        "nodiscard" => Flag(DeclFlags::NO_DISCARD),
-        "deprecated" => Message(DeclFlags::DEPRECATED),
-        "unavailable" => Message(DeclFlags::UNAVAILABLE),
-        "gcc_struct" => TypeFlag(TypeFlags::GCC_STRUCT),
-        "may_alias" => TypeFlag(TypeFlags::MAY_ALIAS),
-        "ms_struct" if target.processor.convention_named("ms").is_some() => TypeFlag(TypeFlags::MICROSOFT_STRUCT),
-        "packed" => TypeFlag(TypeFlags::PACKED),
-        "transparent_union" => TypeFlag(TypeFlags::TRANSPARENT_UNION),
-        "alias" | "ifunc" | "weakref" => Alias,
-        "aligned" => Aligned,
-        "align" if target.microsoft_extensions => Aligned,
-        "alloc_size" => AllocSize,
-        "cleanup" => Cleanup,
-        "constructor" | "destructor" => Startup,
-        "copy" => Copy,
-        "error" | "warning" => CallDiagnostic,
-        "fallthrough" => Fallthrough,
-        "format" => Format,
-        "mode" => Mode,
-        "optimize" => Optimize,
-        "section" => Section,
-        "symver" if target.backend.traits().has_symbol_versions && target.processor.has_assembler => SymbolVersion,
-        "symver" => Unsupported,
-        "target" => Target,
-        "tls_model" => TlsModel,
-        "vector_size" => VectorSize,
-        "visibility" => Visibility,
-        "force_align_arg_pointer"
-        | "scalar_storage_order"
-        | "interrupt"
-        | "no_caller_saved_registers"
-        | "ms_hook_prologue"
-        | "patchable_function_entry"
-        | "zero_call_used_regs"
-        | "ext_vector_type"
-        | "shared" => Unsupported,
-        _ => Convention(target.processor.convention_named(name.strip_suffix("_abi")?)?),
-    })
-}
-
 fn is_versioned_name(text: &str) -> bool {
     let is_name = |part: &str| !part.is_empty() && part.chars().all(|it| it.is_alphanumeric() || "_.$".contains(it));
     text.split_once("@@").or(text.split_once('@')).is_some_and(|(name, version)| is_name(name) && is_name(version))
-}
-
-pub(crate) fn without_underscores(name: &str) -> &str {
-    name.strip_prefix("__").and_then(|name| name.strip_suffix("__")).unwrap_or(name)
-}
-
-/// The date of the standard's attribute of this name.
-fn standard_version(name: &str) -> Option<u32> {
-    match name {
-        "deprecated" | "fallthrough" | "maybe_unused" | "nodiscard" | "noreturn" | "_Noreturn" | "unsequenced"
-        | "reproducible" => Some(202_311),
-        _ => None,
-    }
-}
-
-/// The value of `__has_attribute`, or with `is_bracketed` of `__has_c_attribute`.
-pub(crate) fn attribute_version(target: &Target, name: &str, is_bracketed: bool) -> u32 {
-    let is_known = |name| meaning(target, without_underscores(name)).is_some_and(|known| known != Meaning::Unsupported);
-    match name.split_once("::") {
-        Some((scope, name)) => (without_underscores(scope) == "gnu" && is_known(name)).into(),
-        None if is_bracketed => standard_version(without_underscores(name)).unwrap_or(0),
-        None => is_known(name).into(),
-    }
 }
 
 impl Visibility {
@@ -266,6 +104,7 @@ impl Parser<'_, '_> {
     }
 
     pub(super) fn attribute_specifier(&mut self, set: &mut AttributeSet) -> Parse<()> {
+        let is_declspec = self.keyword() == Keyword::Declspec;
         let (open, close, count) = match self.keyword() {
             Keyword::Ignored => {
                 self.advance();
@@ -282,14 +121,14 @@ impl Parser<'_, '_> {
         (0..count).try_for_each(|_| self.expect(open).map(drop))?;
         loop {
             if self.at(TokenKind::Identifier) {
-                self.attribute(set, open == TokenKind::LeftBracket)?;
+                self.attribute(set, open == TokenKind::LeftBracket, is_declspec)?;
             } else if !self.eat(TokenKind::Comma) {
                 return (0..count).try_for_each(|_| self.expect(close).map(drop));
             }
         }
     }
 
-    fn attribute(&mut self, set: &mut AttributeSet, is_bracketed: bool) -> Parse<()> {
+    fn attribute(&mut self, set: &mut AttributeSet, is_bracketed: bool, is_declspec: bool) -> Parse<()> {
         let mut name = self.token.name();
         let location = self.advance();
         let mut is_ours = !is_bracketed || standard_version(self.word(name)).is_some();
@@ -301,7 +140,8 @@ impl Parser<'_, '_> {
             self.check_standard_arguments(name, location);
         }
         let has_arguments = self.at(TokenKind::LeftParen);
-        match meaning(self.target, self.word(name)).filter(|_| is_ours) {
+        let of_declspec = is_declspec.then(|| microsoft_meaning(self.word(name))).flatten();
+        match of_declspec.or_else(|| meaning(self.target, self.word(name))).filter(|_| is_ours) {
             // With a deallocator, `malloc` makes no promise about aliasing.
             Some(Meaning::Flag(DeclFlags::MALLOC)) if has_arguments => {}
             Some(Meaning::Flag(flag)) => set.flags |= flag,
@@ -389,12 +229,11 @@ impl Parser<'_, '_> {
             Meaning::Format => set.rare_mut().kept.format = self.format_arguments()?,
             Meaning::Mode => set.rare_mut().mode = Some(self.attribute_word()?),
             Meaning::Optimize => loop {
-                if self.at(TokenKind::String) {
-                    let switches = self.string_text()?;
-                    self.check_optimize_switches(&switches, at);
-                } else {
-                    self.attribute_number()?;
-                }
+                let list = match self.at(TokenKind::String) {
+                    true => self.string_text()?,
+                    false => self.attribute_number()?.unwrap_or(0).to_string(),
+                };
+                add_options(&mut set.rare_mut().kept.optimize, &list);
                 if !self.eat(TokenKind::Comma) {
                     break;
                 }
@@ -434,7 +273,11 @@ impl Parser<'_, '_> {
             (Meaning::CallDiagnostic, _) => rare.kept.call_warning = Some(text),
             (Meaning::SymbolVersion, _) if is_versioned_name(&text) => rare.kept.versions.push(text),
             (Meaning::SymbolVersion, _) => error!(self, at, "the argument of 'symver' must have the form NAME@VERSION"),
-            (Meaning::Section, _) => rare.kept.section = Some(text),
+            (Meaning::Section, word) => {
+                rare.kept.section = Some(text);
+                // What Microsoft's compiler places is found by the section's name alone.
+                set.flags.set(DeclFlags::USED, word == "allocate" || set.flags.contains(DeclFlags::USED));
+            }
             (Meaning::TlsModel, _) => match text.as_str() {
                 "global-dynamic" => rare.kept.tls_model = Some(TlsModel::GlobalDynamic),
                 "local-dynamic" => rare.kept.tls_model = Some(TlsModel::LocalDynamic),
@@ -485,17 +328,5 @@ impl Parser<'_, '_> {
             return Ok(alignment as u32);
         }
         Ok(0)
-    }
-
-    /// Most switches only tune the code. Those that define what is otherwise undefined are recorded.
-    pub(super) fn check_optimize_switches(&mut self, switches: &str, location: Location) {
-        for switch in switches.split(',').map(|switch| switch.trim().trim_start_matches("-f")) {
-            match switch {
-                "wrapv" | "no-strict-overflow" => self.unit.wants_wrapping = true,
-                "no-strict-aliasing" => self.unit.wants_loose_aliasing = true,
-                "trapv" => error!(self, location, "'-ftrapv' is not supported"),
-                _ => {}
-            }
-        }
     }
 }

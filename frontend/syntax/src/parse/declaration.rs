@@ -36,6 +36,7 @@ impl Parser<'_, '_> {
             (_, Keyword::Extension) => self.as_extension(Self::external_declaration),
             (_, Keyword::Asm) => {
                 let text = self.simple_asm()?;
+                self.check_order_of_asm(&text, location);
                 self.unit.file_scope_asm.push((text, location));
                 self.expect(TokenKind::Semicolon).map(drop)
             }

@@ -2,6 +2,7 @@
 
 mod asm;
 mod attribute;
+mod attribute_table;
 mod cursor;
 mod declaration;
 mod declarator;
@@ -11,6 +12,8 @@ mod function;
 mod initializer;
 mod keyword;
 mod literal;
+mod microsoft_pragma;
+mod optimize;
 mod placement;
 mod pragma;
 mod primary;
@@ -18,7 +21,8 @@ mod record;
 mod specifiers;
 mod stmt;
 
-pub(crate) use attribute::{AttributeSet, TypeFlags, attribute_version, without_underscores};
+pub(crate) use attribute::{AttributeSet, TypeFlags};
+pub(crate) use attribute_table::{attribute_version, without_underscores};
 pub(crate) use declarator::{Declarator, Derivation};
 pub(crate) use keyword::register_keywords;
 pub(crate) use placement::{Restricted, Subject};

@@ -45,10 +45,6 @@ pub struct TranslationUnit {
     pub file_scope_asm: Vec<(String, Location)>,
     /// The libraries that `#pragma comment(lib, ...)` names.
     pub libraries: Vec<String>,
-    /// An `optimize` attribute or pragma asks for `-fwrapv`, which is safe to give the whole unit.
-    pub wants_wrapping: bool,
-    /// The same for `-fno-strict-aliasing`.
-    pub wants_loose_aliasing: bool,
 }
 
 impl TranslationUnit {
@@ -71,8 +67,6 @@ impl TranslationUnit {
             va_lists: Vec::new(),
             file_scope_asm: Vec::new(),
             libraries: Vec::new(),
-            wants_wrapping: false,
-            wants_loose_aliasing: false,
         }
     }
 

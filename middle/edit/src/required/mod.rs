@@ -1,8 +1,10 @@
 //! What the host does whatever the pipeline, so that no program's meaning depends on a plugin.
 
+mod allocations;
 mod fold;
 mod inlining;
 
+pub use allocations::answer_allocation_sizes;
 pub use inlining::{inline, inline_always, obstacle};
 
 use crate::Error;

@@ -4,7 +4,8 @@ use super::read_function::read_function;
 use super::words::{Words, set_flag};
 use super::{FORMAT_VERSION, MAGIC, ReadError};
 use crate::{
-    Chunk, Data, DataRelocation, FunctionInfo, Initializer, Linkage, Module, Symbol, SymbolId, SymbolKind, SymbolTable,
+    Chunk, Data, DataRelocation, FunctionInfo, Initializer, LabelDistance, Linkage, Module, Symbol, SymbolId,
+    SymbolKind, SymbolTable,
 };
 
 const POINTER_BYTES: u64 = 8;
@@ -69,7 +70,7 @@ pub(super) fn expect_index(words: &mut Words, kind: &str, next: usize) -> Result
 #[derive(Default)]
 struct ModuleReader {
     module: Module,
-    /// The symbol that `bytes` and `pointer` lines fill in.
+    /// The symbol that `bytes`, `pointer` and `distance` lines fill in.
     current: Option<SymbolId>,
 }
 
@@ -112,6 +113,7 @@ impl ModuleReader {
             "symbol" => self.symbol(words)?,
             "bytes" => self.bytes(words)?,
             "pointer" => self.pointer(words)?,
+            "distance" => self.distance(words)?,
             word => return Err(format!("unknown statement '{word}'")),
         }
         words.finish()
@@ -126,6 +128,7 @@ impl ModuleReader {
             "data" => SymbolKind::Data(Data::default()),
             "alias" => SymbolKind::Alias(find_symbol(symbols, words)?),
             "ifunc" => SymbolKind::IndirectFunction(find_symbol(symbols, words)?),
+            "label" => SymbolKind::Label { first: find_symbol(symbols, words)?, index: words.number()? },
             word => return Err(format!("unknown kind of symbol '{word}'")),
         };
         while !words.is_done() {
@@ -166,6 +169,20 @@ impl ModuleReader {
         relocations.push(DataRelocation { offset, symbol, addend });
         Ok(())
     }
+
+    fn distance(&mut self, words: &mut Words) -> Result<(), String> {
+        let (offset, size) = (words.number()?, words.number::<u8>()?);
+        let (to, from) = (find_symbol(&self.module.symbols, words)?, find_symbol(&self.module.symbols, words)?);
+        if ![1, 2, 4, 8].contains(&size) {
+            return Err("a distance has 1, 2, 4 or 8 bytes".to_owned());
+        }
+        let distances = &mut self.initializer(offset, size.into())?.distances;
+        if distances.last().is_some_and(|last| last.offset + u64::from(last.size) > offset) {
+            return Err("distances must come in order, without overlap".to_owned());
+        }
+        distances.push(LabelDistance { offset, size, to, from, addend: words.number()? });
+        Ok(())
+    }
 }
 
 fn read_property(symbol: &mut Symbol, words: &mut Words, files: usize) -> Result<(), String> {
@@ -194,6 +211,7 @@ fn read_property(symbol: &mut Symbol, words: &mut Words, files: usize) -> Result
         ("constructor", SymbolKind::Function(function)) => function.constructor = Some(words.number()?),
         ("destructor", SymbolKind::Function(function)) => function.destructor = Some(words.number()?),
         ("feature", SymbolKind::Function(function)) => function.features.push(words.word()?.to_owned()),
+        ("size_parameters", SymbolKind::Function(function)) => function.size_parameters = words.number()?,
         ("size", SymbolKind::Data(data)) => data.size = words.number()?,
         ("thread_local", SymbolKind::Data(data)) => data.thread_local = Some(words.parse("a TLS model")?),
         _ => return unknown(),

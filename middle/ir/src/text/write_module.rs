@@ -4,7 +4,7 @@ use super::numbering::DenseNumbers;
 use super::words::{FlagWords, PositionWord, Quoted, SymbolName, quoted};
 use super::write_function::FunctionWriter;
 use super::{FORMAT_VERSION, MAGIC};
-use crate::{Data, FunctionInfo, Module, Position, Symbol, SymbolKind, SymbolTable, Visibility};
+use crate::{Data, FunctionInfo, LabelDistance, Module, Position, Symbol, SymbolKind, SymbolTable, Visibility};
 use std::fmt::{self, Write};
 
 const BYTES_PER_LINE: usize = 256;
@@ -51,6 +51,7 @@ fn write_symbol(out: &mut String, symbols: &SymbolTable, symbol: &Symbol) -> fmt
         SymbolKind::Data(data) => write_data_info(out, data)?,
         SymbolKind::Alias(target) => write!(out, "alias {}", SymbolName(symbols[*target].name()))?,
         SymbolKind::IndirectFunction(target) => write!(out, "ifunc {}", SymbolName(symbols[*target].name()))?,
+        SymbolKind::Label { first, index } => write!(out, "label {} {index}", SymbolName(symbols[*first].name()))?,
     }
     write!(out, "{}", FlagWords(symbol.flags))?;
     if symbol.visibility != Visibility::Default {
@@ -73,6 +74,10 @@ fn write_symbol(out: &mut String, symbols: &SymbolTable, symbol: &Symbol) -> fmt
             writeln!(out, "    bytes {offset} {}", Quoted(bytes))?;
         }
     }
+    for &LabelDistance { offset, size, to, from, addend } in &initializer.distances {
+        let [to, from] = [to, from].map(|label| SymbolName(symbols[label].name()));
+        writeln!(out, "    distance {offset} {size} {to} {from} {addend}")?;
+    }
     initializer.relocations.iter().try_for_each(|pointer| {
         writeln!(
             out,
@@ -90,6 +95,9 @@ fn write_function_info(out: &mut String, function: &FunctionInfo) -> fmt::Result
         if let Some(priority) = priority {
             write!(out, " {key}={priority}")?;
         }
+    }
+    if function.size_parameters != 0 {
+        write!(out, " size_parameters={}", function.size_parameters)?;
     }
     function.features.iter().try_for_each(|feature| write!(out, " feature={feature}"))
 }

@@ -33,6 +33,9 @@ pub fn last_work(f: &Function, block: Block) -> Option<Inst> {
 
 /// Whether a callee can have no pointer into this function's frame, and the frame needs nothing done at its end.
 pub fn can_give_up_frame(f: &Function) -> bool {
+    if f.flags().contains(FunctionFlags::NO_SIBLING_CALLS) {
+        return false;
+    }
     let needs_frame = FunctionFlags::VARIADIC | FunctionFlags::CALLS_RETURNS_TWICE | FunctionFlags::STACK_PROTECTOR;
     if f.flags().intersects(needs_frame) || !has_plain_params(f, f.own_signature()) {
         return false;

@@ -20,6 +20,9 @@ struct Search {
 }
 
 fn run(f: &mut Function, _: &Module) {
+    if f.flags().contains(FunctionFlags::KEEPS_STORES) {
+        return;
+    }
     let (mut memory, mut events) = (Memory::new(f), Map::new(f.block_count(), Vec::new()));
     let (mut is_read, mut writers) = (Map::new(f.slots().len(), false), Map::<Base, u32>::default());
     for block in f.blocks() {

@@ -140,7 +140,11 @@ impl Shaper<'_> {
         let symbols = &self.subject.unit.module.symbols;
         if callee.is_some_and(|callee| symbols[callee].function_flags().contains(FunctionFlags::COLD)) {
             let layout = &mut self.editor.body.func.layout;
-            layout.set_cold(layout.inst_block(inst).expect("the call is in a block"));
+            let block = layout.inst_block(inst).expect("the call is in a block");
+            // Cranelift emits cold blocks last, even the one at which the function starts.
+            if layout.entry_block() != Some(block) {
+                layout.set_cold(block);
+            }
         }
 
         if is_plain {
@@ -170,6 +174,10 @@ impl Shaper<'_> {
             Reach::Import(entry) => {
                 call.operands[0] = Operand::Memory;
                 Place::Symbol(entry, Modifier::None)
+            }
+            _ if unit.calls_through_table(callee) => {
+                call.operands[0] = Operand::Memory;
+                Place::Symbol(object_symbol(callee), Modifier::GotPcRel)
             }
             _ => Place::Symbol(object_symbol(callee), if uses_plt { Modifier::Plt } else { Modifier::None }),
         };
