@@ -15,7 +15,7 @@ use gantry_ir::{FunctionFlags, Position};
 use gantry_machine::{Cfi, Format, Fragment, Item, Seh, dwarf_register};
 use iced_x86::{Code, ConditionCode, Instruction};
 
-/// The stack is touched at least this often, so that it cannot skip its guard page.
+/// Fewer bytes than this lie between two places at which the stack is touched, so that it cannot skip its guard page.
 const PAGE: i32 = 4096;
 const RED_ZONE: i32 = 128;
 
@@ -137,7 +137,7 @@ impl Frame {
             }
         }
         let mark = |out: &mut Fragment, cfi| out.items.extend((!self.has_pointer).then_some(Item::Cfi(cfi)));
-        let probed = if self.size > PAGE { self.size / PAGE * PAGE } else { 0 };
+        let probed = self.size / PAGE * PAGE;
         if probed > 0 {
             put(out, Inst::lea(R11, Address::based(RSP, -probed)));
             mark(out, Cfi::DefCfa(dwarf(R11), self.depth() - self.size + probed));
@@ -249,8 +249,9 @@ pub fn put(out: &mut Fragment, inst: Inst) {
     out.push(Item::Instruction(encode(&inst, false)));
 }
 
+/// Only reads, since another thread may be writing what an earlier `alloca` gave.
 fn touch(out: &mut Fragment, address: Address) {
-    put(out, Inst::with_immediate(Op::Alu(Alu::Or), 4, Operand::Memory, 0).at(address));
+    put(out, Inst::with_immediate(Op::Cmp, 4, Operand::Memory, 0).at(address));
 }
 
 fn adjust_stack(out: &mut Fragment, by: i32) {

@@ -6,7 +6,7 @@ use super::decode::{decode, other};
 use super::inst::{Address, Area, Fixed, Form, Inst, Op, Operand, Place, Special};
 use super::listing::{Block, BlockId, Exit, Listing, Table};
 use super::registers::{R11, REAL_COUNT, RSP, Reg, RegSet};
-use super::shape::{DISPLACEMENT_STEP, FIRST_DISPLACEMENT, Notes, Tag, float_test};
+use super::shape::{DISPLACEMENT_STEP, FIRST_DISPLACEMENT, Notes, Tag, float_test, signals};
 use crate::error::Fault;
 use crate::{Allocator, Goal};
 use cranelift_codegen::entity::{EntityRef, PrimaryMap};
@@ -266,6 +266,9 @@ impl Lifter<'_> {
             (Some(&Tag::Prefetch(code)), Op::Mov, [Operand::Memory, Operand::Immediate, ..]) => {
                 self.push(other(code, &[Operand::Memory]).at(inst.address));
             }
+            (Some(_), Op::Other(form), _) if let Some(code) = self.signaling_form(form.code) => {
+                self.push(Inst { op: Op::Other(Form { code, ..form }), ..inst });
+            }
             (Some(Tag::Pinned), ..) => self.push(Inst { is_pinned: true, ..inst }),
             (Some(_), Op::Cmov(_), _) if self.scans_nonzero() => {}
             // An old processor runs `tzcnt` as `bsf`, and a new one runs it faster.
@@ -281,6 +284,18 @@ impl Lifter<'_> {
             }
             _ => self.push(inst),
         }
+    }
+
+    fn signaling_form(&self, code: Code) -> Option<Code> {
+        let signaling = match code {
+            Code::Ucomiss_xmm_xmmm32 => Code::Comiss_xmm_xmmm32,
+            Code::Ucomisd_xmm_xmmm64 => Code::Comisd_xmm_xmmm64,
+            Code::VEX_Vucomiss_xmm_xmmm32 => Code::VEX_Vcomiss_xmm_xmmm32,
+            Code::VEX_Vucomisd_xmm_xmmm64 => Code::VEX_Vcomisd_xmm_xmmm64,
+            _ => return None,
+        };
+        let (test, condition) = float_test(&self.body.func.dfg, self.origin?)?;
+        (signals(condition) && !self.notes.quiet.contains(test)).then_some(signaling)
     }
 
     /// Whether the instruction is part of a bit scan that needs no answer for zero.
@@ -354,9 +369,11 @@ impl Lifter<'_> {
 
     /// That of the branch's first target, which is the `brif`'s unless it tests floating-point equality.
     fn chance(&self) -> u8 {
-        let (Some(origin), Some(InstructionData::Brif { arg, .. })) = (self.origin, self.source()) else { return 0 };
+        let (Some(origin), Some(InstructionData::Brif { .. })) = (self.origin, self.source()) else { return 0 };
         match self.body.facts.insts[origin].probability {
-            chance @ 1.. if float_test(&self.body.func.dfg, arg) == Some(FloatCC::Equal) => 100 - chance,
+            chance @ 1.. if matches!(float_test(&self.body.func.dfg, origin), Some((_, FloatCC::Equal))) => {
+                100 - chance
+            }
             chance => chance,
         }
     }

@@ -95,6 +95,10 @@ impl Lowering<'_> {
             Builtin::ByteSwap => self.builder.ins().bswap(values[0]),
             Builtin::FloatAbs => self.float_abs(self.scalar_of(arguments[0]), values[0]),
             Builtin::CopySign => self.copy_sign(self.scalar_of(arguments[0]), values[0], values[1]),
+            Builtin::CompareQuietly(op) => {
+                let holds = self.compare_quietly(op, self.scalar_of(arguments[0]), values[0], values[1]);
+                self.builder.resize(I32, holds, false)
+            }
             Builtin::SignBit => {
                 let is_negative = self.sign_bit(self.scalar_of(arguments[0]), values[0]);
                 self.builder.resize(I32, is_negative, false)

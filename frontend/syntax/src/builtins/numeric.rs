@@ -106,11 +106,12 @@ impl Parser<'_, '_> {
 
     fn nan(&mut self, call: &mut Call, kind: FloatKind, is_quiet: bool) -> Option<ExprId> {
         self.apply_signature(call, "vS")?;
-        let payload = match self.literal_text(call.arguments[0]).map(|text| (text.is_empty(), literal::integer(text))) {
-            Some((true, _)) => None,
-            Some((false, Ok(number))) => Some(number.value),
-            _ => return self.bad_argument(call, call.arguments[0], "a string literal that is empty or a number"),
-        };
+        let payload =
+            match self.unit.literal_text(call.arguments[0]).map(|text| (text.is_empty(), literal::integer(text))) {
+                Some((true, _)) => None,
+                Some((false, Ok(number))) => Some(number.value),
+                _ => return self.bad_argument(call, call.arguments[0], "a string literal that is empty or a number"),
+            };
         Some(self.constant(
             float::nan(self.types().format_of(kind), is_quiet, payload),
             Type::of_float(kind),
@@ -136,7 +137,17 @@ impl Parser<'_, '_> {
     fn compare_magnitude(&mut self, op: CompareOp, value: ExprId, bound: u128, at: Location) -> ExprId {
         let (magnitude, bound) =
             (self.float_operation(Builtin::FloatAbs, &[value], at), self.constant(bound, self.type_of(value), at));
-        self.comparison(op, magnitude, bound, at)
+        self.compare_quietly(op, magnitude, bound, at)
+    }
+
+    fn compare_quietly(&mut self, op: CompareOp, left: ExprId, right: ExprId, at: Location) -> ExprId {
+        let comparison = self.comparison(op, left, right, at);
+        match self.unit[comparison].kind {
+            ExprKind::Compare { left, right, .. } if !op.is_equality() && self.types().is_float(self.type_of(left)) => {
+                self.builtin(Builtin::CompareQuietly(op), &[left, right], Type::INT, at)
+            }
+            _ => comparison,
+        }
     }
 
     fn float_test(&mut self, test: Float, value: ExprId, format: FloatFormat, at: Location) -> ExprId {
@@ -181,7 +192,7 @@ impl Parser<'_, '_> {
             return self.bad_argument(call, other, "a real value");
         }
         if let Float::Compare(op) = operation {
-            return Some(self.comparison(op, left, right, at));
+            return Some(self.compare_quietly(op, left, right, at));
         }
         let (left, right) = (self.reusable(left), self.reusable(right));
         let (a, b) = (left.again, right.again);
@@ -189,7 +200,7 @@ impl Parser<'_, '_> {
             Float::IsUnordered => [(CompareOp::NotEqual, a, a), (CompareOp::NotEqual, b, b)],
             _ => [(CompareOp::Less, a, b), (CompareOp::Greater, a, b)],
         };
-        let [first, second] = tests.map(|(op, a, b)| self.comparison(op, a, b, at));
+        let [first, second] = tests.map(|(op, a, b)| self.compare_quietly(op, a, b, at));
         let either = self.arithmetic(BinaryOp::Or, first, second, at);
         let either = self.sequence(right.first, either);
         Some(self.sequence(left.first, either))

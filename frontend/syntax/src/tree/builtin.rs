@@ -72,6 +72,8 @@ pub enum Builtin {
     FloatAbs,
     /// `(real T, T) -> T`
     CopySign,
+    /// `(real T, T) -> int`: a comparison for which a quiet NaN raises no exception.
+    CompareQuietly(super::CompareOp),
     /// `(real T) -> int`: 0 or 1. The other classifications become comparisons.
     SignBit,
 

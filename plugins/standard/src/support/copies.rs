@@ -4,10 +4,12 @@ use super::ssa::Ssa;
 use super::values::literal;
 use gantry_plugin::*;
 
-/// Whether a block may be copied. An assembly statement may define a label, and `setjmp` has one place to return to.
+/// Whether a block may be copied. An assembly statement may define a label, a label has one address, and `setjmp` has
+/// one place to return to.
 pub fn can_copy(f: &Function, block: Block) -> bool {
     f.insts(block).all(|inst| match f.op(inst).callee() {
         Some(Callee::Asm(statement)) => !f.asm_template(statement).contains(':'),
+        Some(Callee::Intrinsic(Intrinsic::Label | Intrinsic::LabelIndex)) => false,
         _ => !f.inst_flags(inst).contains(InstFlags::RETURNS_TWICE),
     })
 }

@@ -166,10 +166,19 @@ impl Shaper<'_> {
                 (*pointer, *offset) = (exact, 0.into());
             }
         }
-        if stays_apart && self.editor.opcode().can_load() {
+        if self.editor.opcode().can_load() && (stays_apart || self.would_need_alignment()) {
             FuncCursor::new(&mut self.editor.body.func).after_inst(inst).ins().sequence_point();
         }
         false
+    }
+
+    /// Without AVX, 16 bytes of memory must be aligned for every instruction but a move. Cranelift's tables do not
+    /// always know that, so it gets no such load to fold.
+    fn would_need_alignment(&self) -> bool {
+        let is_whole_register = |ty: Type| ty.bytes() == 16 && !ty.is_int();
+        self.editor.opcode() == Opcode::Load
+            && is_whole_register(self.editor.result_type())
+            && !self.subject.features.has("avx")
     }
 
     pub(super) fn take_address(&mut self) -> Result<bool, Fault> {

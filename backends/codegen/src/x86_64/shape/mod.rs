@@ -10,11 +10,14 @@
 mod addresses;
 mod assembly;
 mod calls;
+mod comparisons;
 mod entry;
 mod numbers;
 mod sharing;
 mod stack;
 mod x87;
+
+pub use comparisons::{float_test, signals};
 
 use super::Subject;
 use super::asm::Template;
@@ -23,10 +26,10 @@ use super::listing::{Constants, FrameNeeds};
 use super::registers::RegSet;
 use crate::error::Fault;
 use crate::legalize::{self, Editor, SlotLayout};
-use cranelift_codegen::entity::SecondaryMap;
+use cranelift_codegen::entity::{EntitySet, SecondaryMap};
 use cranelift_codegen::ir::condcodes::FloatCC;
 use cranelift_codegen::ir::{
-    self, AbiParam, Block, DataFlowGraph, ExtFuncData, ExternalName, Function, InstBuilder, InstructionData, Opcode,
+    self, AbiParam, Block, ExtFuncData, ExternalName, Function, InstBuilder, InstructionData, Opcode,
     SigRef, Signature, SourceLoc, StackSlot, StackSlotData, StackSlotKind, Type, Value,
 };
 use cranelift_codegen::isa::CallConv;
@@ -48,6 +51,8 @@ pub struct Notes {
     pub slot: StackSlot,
     pub addresses: Vec<Address>,
     pub tags: SecondaryMap<ir::Inst, Tag>,
+    /// The inequalities that must not signal.
+    pub quiet: EntitySet<ir::Inst>,
     pub expansions: Vec<Inst>,
     /// Runs before Cranelift's first instruction.
     pub entry: Vec<Inst>,
@@ -110,13 +115,15 @@ pub fn shape(subject: Subject, body: &mut Body) -> Result<Notes, Fault> {
     if slots.above > LOCALS_LIMIT {
         return Err(Fault::at(Position::default(), format!("the locals take more than {LOCALS_LIMIT} bytes")));
     }
+    let mut quiet = EntitySet::new();
     if subject.unit.options.machine_passes.is_some() {
+        quiet = comparisons::unguard_quiet_comparisons(&mut body.func);
         sharing::hide_shared_values(body);
     }
     let first = body.func.layout.entry_block().and_then(|entry| body.func.layout.first_inst(entry));
     let inst = first.ok_or_else(|| Fault::internal("the function has no instructions"))?;
     let slot = body.func.create_sized_stack_slot(StackSlotData::new(StackSlotKind::ExplicitSlot, 0, 0));
-    let notes = Notes::new(slot, body.func.signature.call_conv, subject);
+    let notes = Notes { quiet, ..Notes::new(slot, body.func.signature.call_conv, subject) };
     let mut positions = SecondaryMap::with_capacity(body.func.dfg.num_blocks());
     (0..).zip(body.func.layout.blocks()).for_each(|(position, block)| positions[block] = position);
     let editor = Editor { body, unit: subject.unit, inst };
@@ -140,15 +147,6 @@ pub fn shape(subject: Subject, body: &mut Body) -> Result<Notes, Fault> {
     Ok(shaper.finish())
 }
 
-/// The floating-point comparison that a branch on this value tests.
-pub fn float_test(dfg: &DataFlowGraph, condition: Value) -> Option<FloatCC> {
-    let definition = |value| dfg.value_def(value).inst().map(|inst| dfg.insts[inst]);
-    match definition(condition)? {
-        InstructionData::Unary { opcode: Opcode::Uextend, arg } => definition(arg)?.fp_cond_code(),
-        test => test.fp_cond_code(),
-    }
-}
-
 impl Notes {
     /// Whether lifting needs to know which machine instructions come from this one.
     pub fn is_traced(&self, func: &Function, inst: ir::Inst) -> bool {
@@ -157,6 +155,7 @@ impl Notes {
         opcode.is_terminator()
             || matches!(opcode, Sdiv | Srem | FcvtToSint | Ctz | Clz | AtomicRmw | AtomicStore)
             || self.tags[inst] != Tag::None
+            || float_test(&func.dfg, inst).is_some()
     }
 
     fn new(slot: StackSlot, convention: CallConv, subject: Subject) -> Notes {
@@ -166,6 +165,7 @@ impl Notes {
             slot,
             addresses: Vec::new(),
             tags: SecondaryMap::new(),
+            quiet: EntitySet::new(),
             expansions: Vec::new(),
             entry: Vec::new(),
             results: RegSet::EMPTY,
@@ -246,10 +246,10 @@ impl Shaper<'_> {
     /// Cranelift takes a branch's second target first, and so would put each loop's body after all that follows the
     /// loop. Its allocator's work then grows with the square of the number of loops.
     fn order_targets(&mut self) -> bool {
-        let InstructionData::Brif { arg, blocks, .. } = self.editor.data() else { return false };
+        let InstructionData::Brif { blocks, .. } = self.editor.data() else { return false };
         let [first, second] = blocks.map(|call| self.positions[call.block(&self.editor.dfg().value_lists)]);
         // These become two jumps.
-        let is_double = matches!(float_test(self.editor.dfg(), arg), Some(FloatCC::Equal | FloatCC::NotEqual));
+        let is_double = matches!(float_test(self.editor.dfg(), self.editor.inst), Some((_, FloatCC::Equal | FloatCC::NotEqual)));
         if first < second
             && !is_double
             && let InstructionData::Brif { blocks, .. } = &mut self.editor.body.func.dfg.insts[self.editor.inst]

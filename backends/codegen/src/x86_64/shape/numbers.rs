@@ -72,7 +72,7 @@ impl Shaper<'_> {
         let (value, ty) = (self.editor.argument(0), self.editor.result_type());
         let result = match (self.editor.opcode(), ty) {
             (Opcode::FcvtToSint, types::I32X4) => self.editor.ins().x86_cvtt2dq(ty, value),
-            (Opcode::FcvtToUint, types::I32X4) => self.editor.ins().fcvt_to_uint_sat(ty, value),
+            (Opcode::FcvtToUint, types::I32X4) => self.convert_to_unsigned_lanes(value),
             (_, types::I64X2) => return scalarize(&mut self.editor),
             (Opcode::FcvtToUint, types::I32) => {
                 let wide = self.editor.ins().fcvt_to_sint(types::I64, value);
@@ -84,16 +84,37 @@ impl Shaper<'_> {
         self.editor.replace(&[result])
     }
 
+    /// A number from 2 to the 63rd up is lowered by that much first, which is exact, so that no step raises a flag
+    /// that the conversion should not.
     fn convert_to_unsigned_word(&mut self, value: Value) -> Value {
-        let top = match self.editor.type_of(value) {
-            types::F32 => self.editor.ins().f32const((1u64 << 63) as f32),
-            _ => self.editor.ins().f64const((1u64 << 63) as f64),
+        const TOP: u64 = 1 << 63;
+        let editor = &mut self.editor;
+        let (top, zero) = match editor.type_of(value) {
+            types::F32 => (editor.ins().f32const(TOP as f32), editor.ins().f32const(0.0)),
+            _ => (editor.ins().f64const(TOP as f64), editor.ins().f64const(0.0)),
         };
-        let excess = self.editor.ins().fsub(value, top);
-        let [direct, excess] = [value, excess].map(|part| self.editor.ins().fcvt_to_sint(types::I64, part));
-        let overflowed = self.editor.ins().sshr_imm_u(direct, 63);
-        let rest = self.editor.ins().band(excess, overflowed);
-        self.editor.ins().bor(direct, rest)
+        let is_huge = editor.ins().fcmp(FloatCC::GreaterThanOrEqual, value, top);
+        let excess = editor.ins().select(is_huge, top, zero);
+        let lowered = editor.ins().fsub(value, excess);
+        let low_bits = editor.ins().fcvt_to_sint(types::I64, lowered);
+        let is_huge = editor.ins().uextend(types::I64, is_huge);
+        let top_bit = editor.ins().ishl_imm_u(is_huge, 63);
+        editor.ins().bxor(low_bits, top_bit)
+    }
+
+    /// The same for four lanes of 32 bits.
+    fn convert_to_unsigned_lanes(&mut self, value: Value) -> Value {
+        const TOP: u32 = 1 << 31;
+        let editor = &mut self.editor;
+        let top = editor.body.func.dfg.constants.insert((TOP as f32).to_le_bytes().repeat(4).into());
+        let top = editor.ins().vconst(types::F32X4, top);
+        let is_huge = editor.ins().fcmp(FloatCC::GreaterThanOrEqual, value, top);
+        let mask = editor.cast(types::F32X4, is_huge);
+        let excess = editor.ins().band(mask, top);
+        let lowered = editor.ins().fsub(value, excess);
+        let low_bits = editor.ins().x86_cvtt2dq(types::I32X4, lowered);
+        let top_bits = editor.ins().ishl_imm_u(is_huge, 31);
+        editor.ins().bxor(low_bits, top_bits)
     }
 
     fn byte_to_vector(&mut self) -> bool {

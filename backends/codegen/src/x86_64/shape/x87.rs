@@ -33,12 +33,15 @@ impl Shaper<'_> {
                 let is_huge = self.editor.ins().icmp_imm_s(IntCC::SignedLessThan, arguments[0], 0);
                 self.adjust_if(is_huge, Code::Fadd_m32fp, TWO_TO_64);
             }
-            X87FromF32 | X87FromF64 | X87FromI64 | X87ToF32 | X87ToF64 | X87Compare | X87ToI64 | X87ToU64 => {}
+            X87FromF32 | X87FromF64 | X87FromI64 | X87ToF32 | X87ToF64 | X87ToI32 | X87ToI64 | X87ToU64 => {}
+            X87Compare | X87CompareSignaling => {}
             _ => return Err(Fault::internal(format!("nothing expands gantry.{}", intrinsic.name()))),
         }
         let result = match intrinsic {
-            X87Compare => self.compare_x87(),
-            X87ToI64 => self.truncate_x87(),
+            X87Compare => self.compare_x87(Code::Fucomip_st0_sti),
+            X87CompareSignaling => self.compare_x87(Code::Fcomip_st0_sti),
+            X87ToI32 => self.truncate_x87(types::I32),
+            X87ToI64 => self.truncate_x87(types::I64),
             X87ToU64 => self.truncate_x87_unsigned(arguments[0]),
             _ => self.pop_x87(self.editor.result_type()),
         };
@@ -99,8 +102,8 @@ impl Shaper<'_> {
     }
 
     /// Pops two values, and says how the first pushed stands to the second.
-    fn compare_x87(&mut self) -> Value {
-        let mut expansion = vec![other(Code::Fucomip_st0_sti, &[Operand::X87(0), Operand::X87(1)])];
+    fn compare_x87(&mut self, code: Code) -> Value {
+        let mut expansion = vec![other(code, &[Operand::X87(0), Operand::X87(1)])];
         for (offset, condition) in (0..).zip([ConditionCode::a, ConditionCode::b, ConditionCode::p]) {
             expansion.push(Inst::new(Op::Set(condition), 1, Operand::Memory, Operand::None).at(self.scratch(offset)));
         }
@@ -114,16 +117,17 @@ impl Shaper<'_> {
         self.editor.ins().uextend(types::I32, order)
     }
 
-    fn truncate_x87(&mut self) -> Value {
+    fn truncate_x87(&mut self, ty: Type) -> Value {
+        let convert = if ty == types::I32 { Code::Fistp_m32int } else { Code::Fistp_m64int };
         let save_mode = self.on_scratch(Code::Fnstcw_m2byte, 8);
         self.marker(&[save_mode]);
         let mode = self.load(types::I16, save_mode.address);
         let mode = self.editor.ins().bor_imm_u(mode, TRUNCATE);
-        let steps = [(Code::Fldcw_m2byte, 10), (Code::Fistp_m64int, 0), (Code::Fldcw_m2byte, 8)];
+        let steps = [(Code::Fldcw_m2byte, 10), (convert, 0), (Code::Fldcw_m2byte, 8)];
         let expansion = steps.map(|(code, offset)| self.on_scratch(code, offset));
         self.store(expansion[0].address, mode);
         self.marker(&expansion);
-        self.load(types::I64, expansion[1].address)
+        self.load(ty, expansion[1].address)
     }
 
     fn truncate_x87_unsigned(&mut self, value: Value) -> Value {
@@ -133,7 +137,7 @@ impl Shaper<'_> {
         let exponent = self.editor.ins().extractlane(words, 4);
         let is_huge = self.editor.ins().icmp_imm_s(IntCC::SignedGreaterThanOrEqual, exponent, HUGE);
         self.adjust_if(is_huge, Code::Fsub_m32fp, TWO_TO_63);
-        let low = self.truncate_x87();
+        let low = self.truncate_x87(types::I64);
         let top = self.editor.ins().uextend(types::I64, is_huge);
         let top = self.editor.ins().ishl_imm_u(top, 63);
         self.editor.ins().bxor(low, top)
