@@ -1,8 +1,9 @@
 //! The C parser and type checker: tokens in, a fully typed tree out, in one pass.
 //!
 //! `parse` follows the grammar, and calls `check` to build each node, which types it, makes its conversions
-//! explicit and folds it through `constant`. `lint` looks at valid code for
-//! likely mistakes. All of them are methods of one `Parser`.
+//! explicit and folds it through `constant`. Both are methods of one `Parser`, whose parts, in `state` and
+//! beside the code that uses them, keep their fields to themselves. `lint` looks at valid code for likely mistakes,
+//! and sees only the tree.
 
 #[macro_use]
 mod report;
@@ -15,6 +16,7 @@ mod options;
 mod parse;
 mod parser;
 mod scope;
+mod state;
 pub mod tree;
 pub mod types;
 mod warnings;

@@ -1,10 +1,12 @@
 //! Reporting diagnostics.
 
+use crate::parse::AttributeSet;
 use crate::parser::Parser;
-use crate::types::Type;
+use crate::types::{Type, Types};
 use crate::warnings::PEDANTIC;
 use gantry_preprocess::Edition;
-use gantry_source::{Diagnostic, Location, Name, Warning};
+use gantry_source::{Context, Diagnostic, Location, Name, Names, Warning};
+use rustc_hash::FxHashMap;
 
 /// Reports an error with a formatted message.
 macro_rules! error {
@@ -29,7 +31,7 @@ macro_rules! warning {
         let location = $location;
         if $parser.is_enabled(&$crate::warnings::$warning, location) {
             let message = format!($($message)*);
-            $parser.pp.context.warn(&$crate::warnings::$warning, location, message);
+            $parser.context().warn(&$crate::warnings::$warning, location, message);
         }
     }};
 }
@@ -37,17 +39,60 @@ macro_rules! warning {
 /// Searching for a near name takes time in proportion to the unit, so a flood of errors goes without.
 const SUGGESTED_ERRORS: usize = 200;
 
+#[derive(Default)]
+pub(crate) struct Reports {
+    has_errors: bool,
+    /// The typedefs that are `deprecated` or `unavailable`.
+    discouraged_types: FxHashMap<Type, AttributeSet>,
+}
+
+impl Reports {
+    pub fn discourage(&mut self, typedef: Type, attributes: &AttributeSet) {
+        self.discouraged_types.insert(typedef, attributes.clone());
+    }
+
+    #[inline]
+    pub fn discouragement(&self, typedef: Type) -> Option<&AttributeSet> {
+        if self.discouraged_types.is_empty() { None } else { self.discouraged_types.get(&typedef) }
+    }
+}
+
+/// A name in quotes, or a word for something that has none.
+pub(crate) fn quote(names: &Names, name: Option<Name>) -> String {
+    format!("'{}'", name.map_or("<anonymous>", |name| names.text(name)))
+}
+
+/// A type in quotes, followed by what it stands for if it has typedef names.
+pub(crate) fn show(names: &Names, types: &Types, ty: Type) -> String {
+    let written = types.display(ty, names);
+    let meant = types.display(types.canonical(ty), names);
+    if written == meant || meant.contains("<anonymous>") {
+        return format!("'{written}'");
+    }
+    format!("'{written}' (aka '{meant}')")
+}
+
 impl Parser<'_, '_> {
+    pub(crate) fn context(&mut self) -> &mut Context {
+        self.pp.context
+    }
+
+    /// Whether code may have been skipped or misread, so that warnings about what is missing would be wrong.
+    #[inline]
+    pub(crate) fn has_errors(&self) -> bool {
+        self.reports.has_errors
+    }
+
     #[cold]
     pub(crate) fn report_error(&mut self, location: Location, message: String) {
-        self.has_errors = true;
+        self.reports.has_errors = true;
         self.pp.context.error(location, message);
     }
 
     /// Reports an error that clashes with something at `earlier`.
     #[cold]
     pub(crate) fn report_clash(&mut self, location: Location, message: String, earlier: Location) {
-        self.has_errors = true;
+        self.reports.has_errors = true;
         self.pp.context.report(Diagnostic::error(location, message).with_note(earlier, "the earlier one is here"));
     }
 
@@ -65,7 +110,7 @@ impl Parser<'_, '_> {
     /// Says under `-pedantic` that ISO C lacks `feature`.
     #[cold]
     pub(crate) fn extension(&mut self, location: Location, feature: &str) {
-        if self.extension_depth == 0 && self.is_enabled(&PEDANTIC, location) {
+        if !self.surroundings.is_extension() && self.is_enabled(&PEDANTIC, location) {
             self.pp.context.warn(&PEDANTIC, location, format!("ISO C does not allow {feature}"));
         }
     }
@@ -73,7 +118,7 @@ impl Parser<'_, '_> {
     /// Says under `-pedantic` that `feature` came with a later edition than the chosen one.
     #[inline]
     pub(crate) fn since(&mut self, edition: Edition, location: Location, feature: &str) {
-        if self.options.standard.edition < edition && self.extension_depth == 0 {
+        if self.options.standard.edition < edition && !self.surroundings.is_extension() {
             warning!(self, PEDANTIC, location, "ISO C does not allow {feature} before {edition:?}");
         }
     }
@@ -82,20 +127,12 @@ impl Parser<'_, '_> {
         self.pp.context.names.text(name)
     }
 
-    /// A name in quotes, or a word for something that has none.
     pub(crate) fn quote(&self, name: impl Into<Option<Name>>) -> String {
-        name.into().map_or_else(|| "'<anonymous>'".to_owned(), |name| format!("'{}'", self.text(name)))
+        quote(&self.pp.context.names, name.into())
     }
 
-    /// A type in quotes, followed by what it stands for if it has typedef names.
     pub(crate) fn show(&self, ty: Type) -> String {
-        let names = &self.pp.context.names;
-        let written = self.types().display(ty, names);
-        let meant = self.types().display(self.types().canonical(ty), names);
-        if written == meant || meant.contains("<anonymous>") {
-            return format!("'{written}'");
-        }
-        format!("'{written}' (aka '{meant}')")
+        show(&self.pp.context.names, self.types(), ty)
     }
 
     /// `; did you mean 'x'?` for the candidate nearest to `name`, or nothing if none is near.

@@ -1,16 +1,16 @@
 //! Which declaration each identifier names. A lookup is two array reads.
 
+use crate::state::EnumeratorId;
 use crate::tree::{GlobalId, LocalId};
 use crate::types::Type;
 use gantry_source::{Location, Name};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Entity {
+pub(crate) enum Entity {
     Local(LocalId),
     Global(GlobalId),
     Typedef(Type),
-    /// An index into the parser's enumerators.
-    Enumerator(u32),
+    Enumerator(EnumeratorId),
     /// The only kind in the name space of tags.
     Tag(Type),
     /// A name that was reported as undeclared, and is not reported again.
@@ -18,7 +18,7 @@ pub enum Entity {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct Binding {
+pub(crate) struct Binding {
     pub name: Name,
     pub entity: Entity,
     pub location: Location,
@@ -36,7 +36,7 @@ struct Slot {
 }
 
 #[derive(Default)]
-pub struct Scopes {
+pub(crate) struct Scopes {
     slots: Vec<Slot>,
     bindings: Vec<Binding>,
     /// Where each scope but the file's starts in `bindings`.

@@ -29,7 +29,7 @@ impl Parser<'_, '_> {
     fn va_arg(&mut self, location: Location) -> Parse<ExprId> {
         let list = self.assignment_expression()?;
         self.expect(TokenKind::Comma)?;
-        let sizes = self.pending_sizes.len();
+        let sizes = self.sizes.mark();
         let ty = self.type_name()?.unqualified();
         let Some((list, _)) = self.va_list_address(list) else { return Ok(self.invalid(location)) };
         if !self.types().is_complete(ty) || self.types().is_array(ty) {
@@ -91,10 +91,8 @@ impl Parser<'_, '_> {
     }
 
     fn constant_p(&mut self, location: Location) -> Parse<ExprId> {
-        let references = self.references.len();
-        self.unevaluated += 1;
-        let operand = self.value_expression();
-        self.unevaluated -= 1;
+        let references = self.references.mark();
+        let operand = self.within(self.surroundings.unevaluated(), Self::value_expression);
         let operand = operand?;
         let value = Evaluator::new(&self.unit, self.options.optimize).value(operand);
         let is_constant =
@@ -102,11 +100,11 @@ impl Parser<'_, '_> {
         let may_become_constant = self.options.optimize
             && self.function.id.is_some()
             && self.types().is_real(self.type_of(operand))
-            && !self.has_side_effects(operand);
+            && !self.unit.has_side_effects(operand);
         if !is_constant && may_become_constant {
             return Ok(self.builtin(Builtin::ConstantP, &[operand], Type::INT, location));
         }
-        self.references.truncate(references);
+        self.references.forget_since(references);
         Ok(self.truth_constant(is_constant, location))
     }
 
@@ -149,7 +147,7 @@ impl Parser<'_, '_> {
         Ok(match arguments[..] {
             [opcode, ref operands @ ..]
                 if matches!(self.unit[opcode].kind, ExprKind::AddressOf(_))
-                    && self.literal_text(opcode).is_some()
+                    && self.unit.literal_text(opcode).is_some()
                     && (1..=3).contains(&operands.len())
                     && is_operand(ty)
                     && operands.iter().all(|&operand| is_operand(self.type_of(operand))) =>

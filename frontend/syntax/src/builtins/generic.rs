@@ -86,7 +86,7 @@ impl Parser<'_, '_> {
         let (number, kind) = self.constant_argument(call, kind, 3)?;
         let size_type = self.types().size_type;
         let unknown = if number < 2 { u128::MAX } else { 0 };
-        if self.has_side_effects(pointer) {
+        if self.unit.has_side_effects(pointer) {
             return Some(self.constant(unknown, size_type, call.location));
         }
         Some(match self.bytes_after(pointer, number & 1 == 1) {
@@ -100,7 +100,7 @@ impl Parser<'_, '_> {
         let types = self.types();
         let (mut offset, mut member_limit) = (0i64, None);
         loop {
-            let mut place = match self.unit[self.without_conversions(pointer)].kind {
+            let mut place = match self.unit[self.unit.without_conversions(pointer)].kind {
                 ExprKind::PointerAdd { pointer: base, index, scale } => {
                     offset = offset.checked_add((self.unit.constant(index)? as i64).checked_mul(scale.into())?)?;
                     pointer = base;
@@ -151,7 +151,7 @@ impl Parser<'_, '_> {
         let [left, right, sample] = self.values(call)?;
         self.integer_operands(call, [left, right, sample])?;
         let mut ty = self.type_of(sample);
-        if let Some(field) = self.bit_field_of_value(sample) {
+        if let Some(field) = self.unit.bit_field_of_value(sample) {
             let is_signed = self.types().is_signed(ty);
             ty = self.unit.types.intern(TypeKind::BitInt { bits: field.width, is_signed, is_field: true });
         }

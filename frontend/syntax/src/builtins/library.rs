@@ -264,9 +264,9 @@ impl Parser<'_, '_> {
         let (size_type, same_types) =
             (types.size_type, arguments.iter().all(|&it| types.plain(self.type_of(it)) == types.plain(ty)));
         Some(match (self.text(name), arguments) {
-            ("strlen", [_]) => self.constant(self.literal_text(first)?.len() as u128, size_type, at),
+            ("strlen", [_]) => self.constant(self.unit.literal_text(first)?.len() as u128, size_type, at),
             ("strcmp", &[_, second]) => {
-                let ordering = self.literal_text(first)?.cmp(self.literal_text(second)?);
+                let ordering = self.unit.literal_text(first)?.cmp(self.unit.literal_text(second)?);
                 self.constant(ordering as i128 as u128, Type::INT, at)
             }
             ("abs" | "labs" | "llabs" | "imaxabs", [_]) if types.is_signed(ty) => {
@@ -288,7 +288,7 @@ impl Parser<'_, '_> {
                 self.value(part)
             }
             // Elsewhere the optimizer may do this, with the rounding mode in mind.
-            _ if self.in_static_initializer => {
+            _ if self.surroundings.is_static_initializer() => {
                 let bits = self.evaluate_math(self.text(name), arguments)?;
                 self.constant(bits, ty, at)
             }

@@ -156,10 +156,10 @@ impl Parser<'_, '_> {
                 call.arguments[0] = self.constant_argument(call, level, u16::MAX.into())?.1;
             }
             (Builtin::CpuSupports | Builtin::CpuIs, &[name]) => {
-                if self.literal_text(name).is_none() {
+                if self.unit.literal_text(name).is_none() {
                     return self.bad_argument(call, name, "a string literal");
                 }
-                call.arguments[0] = self.without_conversions(name);
+                call.arguments[0] = self.unit.without_conversions(name);
             }
             (Builtin::ObjectSize, &[pointer, kind]) => return self.object_size(call, pointer, kind),
             (Builtin::VaArgPack | Builtin::VaArgPackLen, _)

@@ -79,7 +79,7 @@ impl Parser<'_, '_> {
             if inner.is_some() && inner == types.element(wanted) {
                 return Some((self.value(list), abi));
             }
-            if types.plain(ty) == wanted && self.is_lvalue(list) {
+            if types.plain(ty) == wanted && self.unit.is_lvalue(list) {
                 return Some((self.address_as(list, ty, location), abi));
             }
         }

@@ -27,8 +27,8 @@ impl Parser<'_, '_> {
             return self.invalid(location);
         }
         let ty = self.type_of(place).unqualified();
-        let value = self.convert_for_store(Purpose::Assignment, value, ty, self.bit_field_of_place(place));
-        self.lint_notes.changes += 1;
+        let value = self.convert_for_store(Purpose::Assignment, value, ty, self.unit.bit_field_of_place(place));
+        self.lint_notes.note_change();
         self.node(ExprKind::Assign { place, value }, ty, location)
     }
 
@@ -65,13 +65,13 @@ impl Parser<'_, '_> {
             right = self.node(ExprKind::Operand, self.type_of(promoted), self.location_of(promoted));
         }
         let mut current = self.node(ExprKind::Current, ty, at);
-        if let Some(field) = self.bit_field_of_place(place) {
+        if let Some(field) = self.unit.bit_field_of_place(place) {
             let promoted = self.promoted_bit_field(ty, field);
             current = self.convert(current, promoted);
         }
         let result = self.binary(Operator::Arithmetic(op), current, right, at);
         let value = self.convert_for(Purpose::Assignment, result, ty);
-        self.lint_notes.changes += 1;
+        self.lint_notes.note_change();
         self.node(ExprKind::Update { place, operand, value, is_postfix }, ty, at)
     }
 
@@ -80,7 +80,7 @@ impl Parser<'_, '_> {
         let (types, ty) = (self.types(), self.type_of(place));
         let problem = match types.kind(ty) {
             TypeKind::Invalid => return false,
-            _ if !self.is_lvalue(place) => "something that is not an lvalue".to_owned(),
+            _ if !self.unit.is_lvalue(place) => "something that is not an lvalue".to_owned(),
             TypeKind::Array { .. } => format!("an expression of the array type {}", self.show(ty)),
             _ if !types.is_complete(ty) => format!("an expression of the incomplete type {}", self.show(ty)),
             _ if ty.is_const() => self.describe_read_only(place),
@@ -130,7 +130,7 @@ impl Parser<'_, '_> {
     fn convert_other_type(&mut self, purpose: Purpose, value: ExprId, to: Type) -> ExprId {
         let Expr { kind, ty: from, location } = self.unit[value];
         if self.has_optional_warnings() && matches!(self.types().kind(to), TypeKind::Enum(_)) {
-            self.lint_enum_conversion(value, to);
+            self.lint().check_enum_conversion(value, to);
         }
         let types = self.types();
         match (types.kind(from), types.kind(to)) {
@@ -139,7 +139,7 @@ impl Parser<'_, '_> {
                 if let Some((warning, problem)) = self.pointer_mismatch(source, target) {
                     self.report_conversion(warning, purpose, value, to, &problem);
                 } else if types.is_function(source) != types.is_function(target)
-                    && !self.is_null_pointer_constant(value)
+                    && !self.unit.is_null_pointer_constant(value)
                 {
                     self.extension(location, "converting between a function pointer and 'void *'");
                 } else if types.is_array(source) && types.is_array(target) && source.qualifiers() != target.qualifiers()
@@ -147,8 +147,8 @@ impl Parser<'_, '_> {
                     self.since(Edition::C23, location, "adding qualifiers to an array through a pointer");
                 }
             }
-            (_, TypeKind::Pointer(_) | TypeKind::NullPointer) if self.is_null_pointer_constant(value) => {
-                if self.irregular_cast == Some((value, location)) {
+            (_, TypeKind::Pointer(_) | TypeKind::NullPointer) if self.unit.is_null_pointer_constant(value) => {
+                if self.operands.is_irregular_cast(value, location) {
                     self.extension(location, "a null pointer made from a zero that is no integer constant expression");
                 }
             }
@@ -244,7 +244,7 @@ impl Parser<'_, '_> {
             && let (Some(source), Some(target)) = (types.integer(ty), types.integer(to))
             && target.bits < source.bits
             && !types.is_bool(to)
-            && self.unevaluated == 0
+            && self.surroundings.is_evaluated()
             && ![false, true].into_iter().any(|is_signed| Integer { is_signed, ..target }.holds(bits, source))
         {
             let (before, after) = (source.show(bits), target.show(target.wrap(bits)));

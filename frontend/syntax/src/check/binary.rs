@@ -109,12 +109,12 @@ impl Parser<'_, '_> {
 
     fn shift(&mut self, op: BinaryOp, left: ExprId, right: ExprId, location: Location) -> ExprId {
         let (types, ty) = (self.types(), self.type_of(left));
-        if let Some(count) = self.unit.constant(right).filter(|_| self.unevaluated == 0) {
+        if let Some(count) = self.unit.constant(right).filter(|_| self.surroundings.is_evaluated()) {
             if types.is_signed(self.type_of(right)) && (count as i128) < 0 {
-                self.irregular_operands += 1;
+                self.operands.note_irregular();
                 warning!(self, SHIFT_COUNT_NEGATIVE, location, "the shift count is negative");
             } else if types.integer(ty).is_some_and(|integer| count >= integer.bits.into()) {
-                self.irregular_operands += 1;
+                self.operands.note_irregular();
                 warning!(
                     self,
                     SHIFT_COUNT_OVERFLOW,
@@ -132,7 +132,7 @@ impl Parser<'_, '_> {
         if let Some(second) = self.unit.constant(right) {
             if second == 0
                 && matches!(op, BinaryOp::Divide | BinaryOp::Remainder)
-                && self.unevaluated == 0
+                && self.surroundings.is_evaluated()
                 && self.types().is_integer(ty)
             {
                 warning!(self, DIVISION_BY_ZERO, location, "division by zero");
@@ -141,7 +141,7 @@ impl Parser<'_, '_> {
                 && let Some((bits, exactness)) = constant::binary(self.types(), op, ty, first, second)
                 && self.may_fold(exactness)
             {
-                if exactness == Exactness::Overflowed && self.unevaluated == 0 {
+                if exactness == Exactness::Overflowed && self.surroundings.is_evaluated() {
                     self.report_overflow(ty, location);
                 }
                 return self.constant(bits, ty, location);
@@ -153,8 +153,8 @@ impl Parser<'_, '_> {
     #[cold]
     pub(super) fn report_overflow(&mut self, ty: Type, location: Location) {
         warning!(self, OVERFLOW, location, "integer overflow in an expression of type {}", self.show(ty));
-        self.irregular_operands += 1;
-        if self.in_static_initializer {
+        self.operands.note_irregular();
+        if self.surroundings.is_static_initializer() {
             self.extension(location, "overflow in a constant expression");
         }
     }

@@ -22,7 +22,7 @@ impl Parser<'_, '_> {
             let reason = self.unit[id].attributes.as_ref().and_then(|attributes| attributes.deprecation.clone());
             self.report_discouraged(name, flags, reason, location);
         }
-        self.references.push(id);
+        self.references.add(id);
         self.node(ExprKind::Global(id), self.unit[id].ty, location)
     }
 
@@ -121,13 +121,13 @@ impl Parser<'_, '_> {
             self.function.flags |= BodyFlags::CALLS_RETURNS_TWICE;
         }
         if let Some(format) = format {
-            self.check_format(format, arguments);
+            self.lint().check_format(format, arguments);
         }
         if flags.contains(DeclFlags::NESTED) {
             return self.nested_call(id, arguments, result, at);
         }
         if flags.contains(DeclFlags::LIBRARY) && self.has_optional_warnings() {
-            self.lint_library_call(id, arguments);
+            self.lint().check_library_call(id, arguments);
         }
         let replacement = flags.contains(DeclFlags::LIBRARY).then(|| self.fold_library_call(id, arguments, at))??;
         Some(self.convert(replacement, result))
@@ -170,7 +170,7 @@ impl Parser<'_, '_> {
         {
             let suits = |&field: &FieldId| match (types.pointee(given), types.pointee(self.unit[field].ty)) {
                 (Some(source), Some(target)) => self.pointer_mismatch(source, target).is_none(),
-                (None, Some(_)) => self.is_null_pointer_constant(value),
+                (None, Some(_)) => self.unit.is_null_pointer_constant(value),
                 _ => types.are_compatible_unqualified(given, self.unit[field].ty),
             };
             if let Some(field) = record.field_ids().find(suits).or(record.field_ids().next()) {

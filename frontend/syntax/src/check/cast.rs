@@ -22,7 +22,9 @@ impl Parser<'_, '_> {
                 }
                 true
             }
-            (_, TypeKind::NullPointer) => types.plain(from) == Type::NULLPTR || self.is_null_pointer_constant(value),
+            (_, TypeKind::NullPointer) => {
+                types.plain(from) == Type::NULLPTR || self.unit.is_null_pointer_constant(value)
+            }
             (TypeKind::NullPointer, _) => types.is_pointer(to) || types.is_bool(to),
             (TypeKind::Pointer(_), _) | (_, TypeKind::Pointer(_)) => {
                 let is_allowed = types.is_integer(from) || types.is_integer(to);
@@ -37,10 +39,10 @@ impl Parser<'_, '_> {
             return self.invalid_cast(from, to, location);
         }
         if self.has_optional_warnings() {
-            self.lint_notes.enumerations.remove(&(value, self.location_of(value)));
+            self.lint_notes.note_cast(value, self.location_of(value));
         }
         // The result of a cast is no longer a bit-field, and so promotes as its type does.
-        if from == to && self.bit_field_of_value(value).is_none() { value } else { self.retype(value, to) }
+        if from == to && self.unit.bit_field_of_value(value).is_none() { value } else { self.retype(value, to) }
     }
 
     fn invalid_cast(&mut self, from: Type, to: Type, location: Location) -> ExprId {
@@ -101,7 +103,7 @@ impl Parser<'_, '_> {
         let [then, otherwise] = [then, otherwise].map(|arm| match self.types().kind(ty) {
             TypeKind::Vector { .. } => self.reinterpret(arm, ty),
             TypeKind::Record(_) => arm,
-            _ if self.bit_field_of_value(arm).is_some() => self.retype(arm, ty),
+            _ if self.unit.bit_field_of_value(arm).is_some() => self.retype(arm, ty),
             _ => self.convert(arm, ty),
         });
         match self.unit.constant(condition) {
@@ -118,7 +120,8 @@ impl Parser<'_, '_> {
         if types.is_arithmetic(a) && types.is_arithmetic(b) {
             return Some(self.common_type(then, otherwise));
         }
-        let is_null = |expr| self.is_null_pointer_constant(expr) || types.plain(self.type_of(expr)) == Type::NULLPTR;
+        let is_null =
+            |expr| self.unit.is_null_pointer_constant(expr) || types.plain(self.type_of(expr)) == Type::NULLPTR;
         match (types.kind(a), types.kind(b)) {
             (TypeKind::Void, TypeKind::Void) => Some(Type::VOID),
             (TypeKind::Void, _) | (_, TypeKind::Void) => {

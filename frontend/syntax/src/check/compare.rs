@@ -16,7 +16,7 @@ impl Parser<'_, '_> {
             return self.vector_comparison(op, left, right, location);
         }
         if self.has_optional_warnings() {
-            self.lint_comparison(op, left, right, location);
+            self.lint().check_comparison(op, left, right, location);
         }
         let types = self.types();
         let are_numbers = types.is_real(a) && types.is_real(b)
@@ -61,7 +61,8 @@ impl Parser<'_, '_> {
         at: Location,
     ) -> Option<(ExprId, ExprId)> {
         let (types, a, b) = (self.types(), self.type_of(left), self.type_of(right));
-        let is_null = |expr| self.is_null_pointer_constant(expr) || types.plain(self.type_of(expr)) == Type::NULLPTR;
+        let is_null =
+            |expr| self.unit.is_null_pointer_constant(expr) || types.plain(self.type_of(expr)) == Type::NULLPTR;
         let ty = match (types.pointee(a), types.pointee(b)) {
             (Some(first), Some(second)) => {
                 let has_void = op.is_equality() && (types.is_void(first) || types.is_void(second));
@@ -117,7 +118,7 @@ impl Parser<'_, '_> {
             Some(value) => Integer { is_signed: true, ..integer }.holds(value, integer),
             None => types.size(self.type_of(unsigned)) < types.size(common),
         };
-        if self.unevaluated == 0
+        if self.surroundings.is_evaluated()
             && !(op.is_equality() && fits_signed)
             && !self.is_non_negative(signed, SIGN_SEARCH_DEPTH)
         {
@@ -151,7 +152,7 @@ impl Parser<'_, '_> {
         match self.unit[expr].kind {
             ExprKind::Convert(operand) => {
                 let from = self.type_of(operand);
-                let is_wider = types.size(from) < types.size(ty) || self.bit_field_of_value(operand).is_some();
+                let is_wider = types.size(from) < types.size(ty) || self.unit.bit_field_of_value(operand).is_some();
                 types.is_integer(from)
                     && (is_wider || types.is_signed(from) && types.size(from) == types.size(ty))
                     && holds(operand)

@@ -185,7 +185,7 @@ impl Parser<'_, '_> {
     pub(crate) fn computed_goto(&mut self, target: ExprId) -> StmtKind {
         let target = self.value(target);
         let ty = self.type_of(target);
-        if !self.types().is_pointer(ty) && !self.is_null_pointer_constant(target) && !self.is_invalid(target) {
+        if !self.types().is_pointer(ty) && !self.unit.is_null_pointer_constant(target) && !self.is_invalid(target) {
             error!(self, self.location_of(target), "a computed 'goto' needs a pointer, not {}", self.show(ty));
         }
         let pointer = self.unit.types.pointer_to(Type::VOID);
@@ -208,7 +208,7 @@ impl Parser<'_, '_> {
                     false => self.suggestion(name, names.map(|name| self.text(name))),
                 };
                 error!(self, location, "label {} is used but not defined{advice}", self.quote(name));
-            } else if !state.is_used && !state.is_maybe_unused && !self.has_errors {
+            } else if !state.is_used && !state.is_maybe_unused && !self.has_errors() {
                 warning!(self, UNUSED_LABEL, location, "label {} is defined but not used", self.quote(name));
             }
         }
@@ -346,7 +346,7 @@ impl Parser<'_, '_> {
             return StmtKind::Return(Some(self.convert(value, Type::VOID)));
         }
         if let ExprKind::AddressOf(place) = self.unit[value].kind
-            && let ExprKind::Local(_) | ExprKind::CompoundLiteral(_) = self.unit[self.outermost_object(place)].kind
+            && let ExprKind::Local(_) | ExprKind::CompoundLiteral(_) = self.unit[self.unit.outermost_object(place)].kind
             && self.types().is_pointer(result)
         {
             warning!(

@@ -2,6 +2,7 @@
 
 use crate::constant::{self, Evaluator, Exactness};
 use crate::parser::Parser;
+use crate::state::SizeMark;
 use crate::tree::*;
 use crate::types::{BitField, Type, TypeKind};
 use gantry_preprocess::Edition;
@@ -45,7 +46,9 @@ impl Parser<'_, '_> {
 
     /// Whether the program may look at the exceptions that an operation here raises (C17 F.8.4).
     pub(super) fn watches_float_environment(&self) -> bool {
-        self.pragmas.accesses_float_environment && self.function.id.is_some() && !self.in_static_initializer
+        self.pragmas.accesses_float_environment
+            && self.function.id.is_some()
+            && !self.surroundings.is_static_initializer()
     }
 
     /// Reads a place, or lets an array or function decay (C17 6.3.2.1).
@@ -83,7 +86,7 @@ impl Parser<'_, '_> {
 
     /// The `register` object that a place is, or is a part of.
     pub(super) fn register_variable(&self, place: ExprId) -> Option<LocalId> {
-        match self.unit[self.outermost_object(place)].kind {
+        match self.unit[self.unit.outermost_object(place)].kind {
             ExprKind::Local(id) | ExprKind::CompoundLiteral(id) => {
                 self.unit[id].flags.contains(DeclFlags::REGISTER).then_some(id)
             }
@@ -92,7 +95,7 @@ impl Parser<'_, '_> {
     }
 
     fn is_constexpr(&self, place: ExprId) -> bool {
-        let flags = match self.unit[self.outermost_object(place)].kind {
+        let flags = match self.unit[self.unit.outermost_object(place)].kind {
             ExprKind::Local(id) => self.unit[id].flags,
             ExprKind::Global(id) => self.unit[id].flags,
             _ => return false,
@@ -153,7 +156,7 @@ impl Parser<'_, '_> {
 
     #[inline]
     pub(super) fn promoted_type(&mut self, expr: ExprId) -> Type {
-        match self.bit_field_of_value(expr) {
+        match self.unit.bit_field_of_value(expr) {
             Some(field) => self.promoted_bit_field(self.type_of(expr), field),
             None => self.types().promoted(self.type_of(expr)),
         }
@@ -196,7 +199,7 @@ impl Parser<'_, '_> {
         }
         if types.is_pointer(ty) {
             if self.has_optional_warnings() {
-                self.lint_null_test(expr);
+                self.lint().check_null_test(expr);
             }
             return expr;
         }
@@ -204,45 +207,6 @@ impl Parser<'_, '_> {
             return invalid!(self, location, "a value of type {} is used where a scalar is required", self.show(ty));
         }
         self.convert(expr, Type::BOOL)
-    }
-
-    /// What a place is a member, lane or part of; that may be a value.
-    pub(crate) fn outermost_object(&self, mut place: ExprId) -> ExprId {
-        while let ExprKind::Member { base, .. } | ExprKind::Lane { base, .. } | ExprKind::ComplexPart { base, .. } =
-            self.unit[place].kind
-        {
-            place = base;
-        }
-        place
-    }
-
-    pub(crate) fn is_lvalue(&self, expr: ExprId) -> bool {
-        self.unit[self.outermost_object(expr)].kind.is_place() && !self.types().is_function(self.type_of(expr))
-    }
-
-    #[inline]
-    pub(crate) fn bit_field_of_place(&self, place: ExprId) -> Option<BitField> {
-        if let ExprKind::Member { field, .. } = self.unit[place].kind { self.unit[field].bit_field } else { None }
-    }
-
-    #[inline]
-    pub(crate) fn bit_field_of_value(&self, mut expr: ExprId) -> Option<BitField> {
-        loop {
-            match self.unit[expr].kind {
-                ExprKind::Load(place) | ExprKind::Assign { place, .. } | ExprKind::Update { place, .. } => {
-                    return self.bit_field_of_place(place);
-                }
-                ExprKind::Comma(_, last) | ExprKind::Statements { value: Some(last), .. } => expr = last,
-                _ => return None,
-            }
-        }
-    }
-
-    /// C17 6.3.2.3p3.
-    pub(crate) fn is_null_pointer_constant(&self, expr: ExprId) -> bool {
-        let (types, ty) = (self.types(), self.type_of(expr));
-        let is_void_pointer = || types.pointee(ty).is_some_and(|to| types.canonical(to) == Type::VOID);
-        self.unit.constant(expr) == Some(0) && (types.is_integer(ty) || is_void_pointer())
     }
 
     pub(crate) fn reusable(&mut self, expr: ExprId) -> Reusable {
@@ -264,7 +228,7 @@ impl Parser<'_, '_> {
 
     /// Evaluates `first` and then gives the value `result`, unless there is nothing to evaluate.
     pub(crate) fn sequence(&mut self, first: ExprId, result: ExprId) -> ExprId {
-        if !self.has_side_effects(first) {
+        if !self.unit.has_side_effects(first) {
             return result;
         }
         self.node(ExprKind::Comma(first, result), self.type_of(result), self.location_of(result))
@@ -272,29 +236,15 @@ impl Parser<'_, '_> {
 
     /// Evaluates the array lengths that have been read since `first` before `result`.
     #[inline]
-    pub(crate) fn after_sizes(&mut self, first: usize, result: ExprId) -> ExprId {
-        if self.pending_sizes.len() <= first {
+    pub(crate) fn after_sizes(&mut self, first: SizeMark, result: ExprId) -> ExprId {
+        if !self.sizes.has_any_since(first) {
             return result;
         }
         let Expr { ty, location, .. } = self.unit[result];
         let is_place = self.unit[result].kind.is_place();
         let value = if is_place { self.address_as(result, ty, location) } else { result };
-        let sizes = self.pending_sizes.split_off(first);
+        let sizes = self.sizes.take_since(first);
         let value = sizes.into_iter().rfold(value, |rest, size| self.sequence(size, rest));
         if is_place { self.node(ExprKind::Deref(value), ty, location) } else { value }
-    }
-
-    pub(crate) fn has_side_effects(&self, expr: ExprId) -> bool {
-        use ExprKind::*;
-        let mut waiting = vec![expr];
-        while let Some(expr) = waiting.pop() {
-            match self.unit[expr].kind {
-                Assign { .. } | Update { .. } | Call { .. } | Statements { .. } | CompoundLiteral(_) => return true,
-                Builtin { builtin, .. } if !builtin.is_pure() => return true,
-                Load(place) if self.type_of(place).is_volatile() => return true,
-                _ => self.unit.push_operands(expr, &mut waiting),
-            }
-        }
-        false
     }
 }

@@ -30,7 +30,7 @@ impl Parser<'_, '_> {
             return self.report_clash(location, message, earlier.location);
         }
         if let Some(&outer) = self.scopes.ordinary(name)
-            && self.prototype_depth == 0
+            && !self.surroundings.is_prototype()
             && !matches!(outer.entity, Entity::Global(id) if self.types().is_function(self.unit[id].ty))
             && self.is_enabled(&SHADOW, location)
         {
@@ -158,10 +158,10 @@ impl Parser<'_, '_> {
         let ty = self.attributed_type(ty, attributes.alignment, attributes.type_flags.contains(TypeFlags::MAY_ALIAS));
         let named = self.unit.types.named(Typedef { name, location, ty });
         if attributes.flags.intersects(DeclFlags::DEPRECATED | DeclFlags::UNAVAILABLE) {
-            self.discouraged_types.insert(named, attributes.clone());
+            self.reports.discourage(named, attributes);
         }
         if self.function.id.is_some() && self.has_optional_warnings() && !attributes.is_maybe_unused() {
-            self.lint_notes.unused_typedefs.insert(named);
+            self.lint_notes.note_typedef(named);
         }
         self.bar_jumps_past(ty);
         let Some((Entity::Typedef(earlier), at)) = self.scopes.ordinary_here(name).map(|it| (it.entity, it.location))
@@ -246,7 +246,7 @@ impl Parser<'_, '_> {
         // An inline definition may not have one even if it is unused, which the check of its references finds.
         let is_in_inline = self.function.id.is_some_and(|function| self.is_inline_only(function));
         if self.unit[id].flags.contains(DeclFlags::USED) || is_in_inline {
-            self.references.push(id);
+            self.references.add(id);
         }
         self.bar_jumps_past(ty);
         self.declare(name, Entity::Global(id), location);

@@ -90,7 +90,9 @@ impl Parser<'_, '_> {
                 }
                 return ArrayLength::Fixed(count as u64);
             }
-            (_, None) if self.function.id.is_none() && self.prototype_depth == 0 => "is not constant, at file scope",
+            (_, None) if self.function.id.is_none() && !self.surroundings.is_prototype() => {
+                "is not constant, at file scope"
+            }
             (_, None) => return self.variable_length(length, location),
         };
         let array = name.map_or("the array".to_owned(), |name| format!("array {}", self.quote(name)));
@@ -101,12 +103,12 @@ impl Parser<'_, '_> {
     fn variable_length(&mut self, length: ExprId, location: Location) -> ArrayLength {
         if self.edition() >= Edition::C99 {
             warning!(self, VLA, location, "a variable-length array is used");
-        } else if self.extension_depth == 0 {
+        } else if !self.surroundings.is_extension() {
             warning!(self, VLA_C89, location, "ISO C does not allow variable-length arrays before C99");
         }
         let value = self.convert(length, self.types().size_type);
         let (assignment, place) = self.store_in_temporary(value);
-        self.pending_sizes.push(assignment);
+        self.sizes.add(assignment);
         let ExprKind::Local(local) = self.unit[place].kind else { unreachable!("a temporary is a local") };
         ArrayLength::Variable(local)
     }

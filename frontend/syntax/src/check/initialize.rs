@@ -129,7 +129,8 @@ impl Parser<'_, '_> {
                 if image.repeat(offset, size, count, MAX_REPEATED_BYTES).is_none() {
                     error!(
                         self,
-                        self.previous_location, "a range designator may fill at most {MAX_REPEATED_BYTES} bytes"
+                        self.previous_location(),
+                        "a range designator may fill at most {MAX_REPEATED_BYTES} bytes"
                     );
                 }
             }
@@ -164,15 +165,19 @@ impl Parser<'_, '_> {
         if builder.flexible_bytes == 0 {
             let end = array.offset + u64::from(self.types().alignment(builder.ty));
             if builder.image.is_none() {
-                error!(self, self.previous_location, "only a static object's flexible array member can be initialized");
+                error!(
+                    self,
+                    self.previous_location(),
+                    "only a static object's flexible array member can be initialized"
+                );
             } else if !self
                 .types()
                 .record(builder.ty)
                 .is_some_and(|it| it.is_union || end > self.types().size(builder.ty))
             {
-                error!(self, self.previous_location, "a nested flexible array member cannot be initialized");
+                error!(self, self.previous_location(), "a nested flexible array member cannot be initialized");
             } else {
-                self.extension(self.previous_location, "initializing a flexible array member");
+                self.extension(self.previous_location(), "initializing a flexible array member");
             }
         }
         builder.flexible_bytes = builder.flexible_bytes.max(length * self.types().size(element));
@@ -305,7 +310,8 @@ impl Parser<'_, '_> {
                 let limit = MAX_REPEATED_PARTS;
                 return error!(
                     self,
-                    self.previous_location, "a range may initialize at most {limit} parts of elements"
+                    self.previous_location(),
+                    "a range may initialize at most {limit} parts of elements"
                 );
             }
             let is_static = builder.image.is_some();
@@ -402,7 +408,9 @@ impl Parser<'_, '_> {
 
     /// Whether an object without a name gets static storage here.
     pub(crate) fn makes_static_literals(&self) -> bool {
-        self.unevaluated == 0 && self.prototype_depth == 0 && (self.function.id.is_none() || self.in_static_initializer)
+        self.surroundings.is_evaluated()
+            && !self.surroundings.is_prototype()
+            && (self.function.id.is_none() || self.surroundings.is_static_initializer())
     }
 
     pub(crate) fn unnamed_global(&mut self, ty: Type, flags: DeclFlags, location: Location) -> GlobalId {

@@ -1,8 +1,9 @@
 //! Functions and objects with linkage, whose declarations all merge into one global.
 
 use crate::parse::{AttributeSet, Declarator, Restricted, Storage, Subject};
-use crate::parser::{Alias, Parser};
+use crate::parser::Parser;
 use crate::scope::Entity;
+use crate::state::Alias;
 use crate::tree::*;
 use crate::types::Type;
 use gantry_preprocess::Edition;
@@ -323,7 +324,7 @@ impl Parser<'_, '_> {
             global.flags |= DeclFlags::WEAK | DeclFlags::WEAK_REFERENCE;
             kept.asm_label = rare.alias.clone().or(kept.asm_label.take());
         } else if let Some(target) = rare.alias.clone() {
-            self.aliases.push(Alias { global: id, target, is_indirect: rare.is_indirect });
+            self.references.add_alias(Alias { global: id, target, is_indirect: rare.is_indirect });
         }
         if is_renamed {
             warning!(self, PRAGMAS, location, "the asm label is ignored, since an earlier one differs");

@@ -13,7 +13,10 @@ use crate::types::{ArrayLength, Signature, Type};
 use gantry_source::Location;
 use rustc_hash::FxHashMap;
 
-pub(crate) struct NestedFunction {
+#[derive(Default)]
+pub(crate) struct NestedFunctions(FxHashMap<GlobalId, NestedFunction>);
+
+struct NestedFunction {
     table: LocalId,
     /// The locals in its table; `None` until its body ends.
     captures: Option<Vec<LocalId>>,
@@ -46,13 +49,13 @@ impl Parser<'_, '_> {
         let table_type = self.unit.types.pointer_to(entry);
         let table = self.new_local(None, table_type, location);
         self.unit[table].flags |= DeclFlags::PARAMETER;
-        self.nested_functions.insert(id, NestedFunction { table, captures: None, takes_table: false });
+        self.nested_functions.0.insert(id, NestedFunction { table, captures: None, takes_table: false });
         id
     }
 
     /// Makes the expressions from `first_expr` on reach outer locals through the function's table.
     pub(crate) fn capture_outer_locals(&mut self, id: GlobalId, body: &mut Body, first_expr: usize) {
-        let table = self.nested_functions[&id].table;
+        let table = self.nested_functions.0[&id].table;
         let (mut captures, mut indices) = (Vec::new(), FxHashMap::default());
         for expr in (first_expr..self.unit.exprs.len()).map(ExprId::new) {
             let Expr { kind: ExprKind::Local(local), ty, location } = self.unit[expr] else { continue };
@@ -64,12 +67,12 @@ impl Parser<'_, '_> {
                 self.unit[expr].kind = ExprKind::Deref(self.table_entry(table, index, ty, location));
             }
         }
-        let takes_table = self.nested_functions[&id].takes_table || !captures.is_empty();
+        let takes_table = self.nested_functions.0[&id].takes_table || !captures.is_empty();
         if takes_table {
             body.parameters.insert(0, table);
             body.passed_types.insert(0, self.unit[table].ty);
         }
-        self.nested_functions.insert(id, NestedFunction { table, captures: Some(captures), takes_table });
+        self.nested_functions.0.insert(id, NestedFunction { table, captures: Some(captures), takes_table });
     }
 
     fn table_entry(&mut self, table: LocalId, index: usize, ty: Type, location: Location) -> ExprId {
@@ -88,7 +91,7 @@ impl Parser<'_, '_> {
         result: Type,
         at: Location,
     ) -> Option<ExprId> {
-        let nested = self.nested_functions.get_mut(&id)?;
+        let nested = self.nested_functions.0.get_mut(&id)?;
         nested.takes_table |= nested.captures.is_none();
         let (own, captures) = nested.takes_table.then(|| (nested.table, nested.captures.clone()))?;
         let table = match captures {
@@ -117,7 +120,7 @@ impl Parser<'_, '_> {
     }
 
     fn type_with_table(&mut self, id: GlobalId) -> Type {
-        let (ty, table) = (self.unit[id].ty, self.unit[self.nested_functions[&id].table].ty);
+        let (ty, table) = (self.unit[id].ty, self.unit[self.nested_functions.0[&id].table].ty);
         let Some(signature) = self.types().signature(ty).filter(|signature| signature.has_prototype) else { return ty };
         let parameters = [&[table], &*signature.parameters].concat().into();
         self.unit.types.function(Signature { parameters, ..*signature })
@@ -125,7 +128,7 @@ impl Parser<'_, '_> {
 
     /// Gives a nested function its true type, now that no more calls are checked against the declared one.
     pub(super) fn settle_nested_function(&mut self, id: GlobalId) {
-        if !self.nested_functions[&id].takes_table {
+        if !self.nested_functions.0[&id].takes_table {
             return;
         }
         self.unit[id].ty = self.type_with_table(id);

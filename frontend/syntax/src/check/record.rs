@@ -24,7 +24,7 @@ impl Parser<'_, '_> {
             error!(self, location, "member {} {problem}", self.quote(name));
             ty = Type::INVALID;
         }
-        if !self.open_definitions.last().and_then(|&ty| self.types().record(ty)).is_some_and(|it| it.is_union) {
+        if !self.tags.innermost_open().and_then(|ty| self.types().record(ty)).is_some_and(|it| it.is_union) {
             self.check_not_flexible(ty, location);
         }
         self.check_placement(attributes.restricted, Subject::Name, location);
@@ -132,7 +132,7 @@ impl Parser<'_, '_> {
             };
             let own = self.unit[field].name.map(|name| (name, self.unit[field].location));
             for (name, location) in own.into_iter().chain(inner) {
-                if let Some(earlier) = self.members.insert((id, name), field) {
+                if let Some(earlier) = self.tags.add_member(id, name, field) {
                     self.report_clash(
                         location,
                         format!("duplicate member {}", self.quote(name)),

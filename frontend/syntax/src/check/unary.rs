@@ -12,10 +12,10 @@ impl Parser<'_, '_> {
         if self.is_invalid(place) {
             return place;
         }
-        if !self.is_lvalue(place) && !self.types().is_function(ty) {
+        if !self.unit.is_lvalue(place) && !self.types().is_function(ty) {
             return invalid!(self, location, "cannot take the address of a value of type {}", self.show(ty));
         }
-        if self.bit_field_of_place(place).is_some() {
+        if self.unit.bit_field_of_place(place).is_some() {
             return invalid!(self, location, "cannot take the address of a bit-field");
         }
         if self.types().canonical(ty) == Type::VOID && !matches!(self.unit[place].kind, ExprKind::Deref(_)) {
@@ -43,7 +43,7 @@ impl Parser<'_, '_> {
     }
 
     pub(crate) fn mark_address_taken(&mut self, place: ExprId) {
-        match self.unit[self.outermost_object(place)].kind {
+        match self.unit[self.unit.outermost_object(place)].kind {
             ExprKind::Local(id) | ExprKind::CompoundLiteral(id) => self.unit[id].flags |= DeclFlags::ADDRESS_TAKEN,
             ExprKind::Global(id) => self.unit[id].flags |= DeclFlags::ADDRESS_TAKEN,
             _ => {}
@@ -90,7 +90,7 @@ impl Parser<'_, '_> {
 
     pub(crate) fn plus(&mut self, operand: ExprId, location: Location) -> ExprId {
         let (Ok(value) | Err(value)) = self.numeric_operand("+", operand, location);
-        if self.bit_field_of_value(value).is_some() { self.retype(value, self.type_of(value)) } else { value }
+        if self.unit.bit_field_of_value(value).is_some() { self.retype(value, self.type_of(value)) } else { value }
     }
 
     pub(crate) fn negate(&mut self, operand: ExprId, location: Location) -> ExprId {
@@ -102,7 +102,7 @@ impl Parser<'_, '_> {
         match self.unit.constant(value) {
             Some(bits) => {
                 let negated = constant::negate(self.types(), ty, bits);
-                if negated == bits && bits != 0 && self.types().is_signed(ty) && self.unevaluated == 0 {
+                if negated == bits && bits != 0 && self.types().is_signed(ty) && self.surroundings.is_evaluated() {
                     self.report_overflow(ty, location);
                 }
                 self.constant(negated, ty, location)
@@ -209,7 +209,7 @@ impl Parser<'_, '_> {
     #[inline]
     pub(crate) fn find_member(&mut self, record: Type, name: Name, location: Location) -> Option<FieldId> {
         if let TypeKind::Record(id) = self.types().kind(record)
-            && let Some(&field) = self.members.get(&(id, name))
+            && let Some(field) = self.tags.member(id, name)
         {
             return Some(field);
         }

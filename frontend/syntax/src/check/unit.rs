@@ -1,6 +1,7 @@
 //! What can only be settled at the end of the translation unit.
 
-use crate::parser::{Alias, Parser};
+use crate::parser::Parser;
+use crate::state::Alias;
 use crate::tree::*;
 use crate::types::{ArrayLength, TypeKind};
 use gantry_source::Location;
@@ -19,8 +20,8 @@ impl Parser<'_, '_> {
         self.resolve_aliases(&by_symbol);
         self.mark_needed(&by_symbol);
         self.add_symbol_versions();
-        if !self.has_errors {
-            self.report_unused_globals();
+        if !self.has_errors() {
+            self.lint().report_unused_globals();
         }
     }
 
@@ -37,7 +38,9 @@ impl Parser<'_, '_> {
             };
             let Some(global) = self.scopes.linked(name).or_else(|| made(self)) else { continue };
             self.unit[global].flags |= DeclFlags::WEAK;
-            self.aliases.extend(target.map(|target| Alias { global, target, is_indirect: false }));
+            if let Some(target) = target {
+                self.references.add_alias(Alias { global, target, is_indirect: false });
+            }
         }
     }
 
@@ -92,8 +95,8 @@ impl Parser<'_, '_> {
             && linkage == Linkage::External
             && self.types().is_function(ty)
             && !self.has_gnu_inline_rules(id)
-            && !self.has_errors
-            && !self.aliases.iter().any(|alias| alias.global == id)
+            && !self.has_errors()
+            && !self.references.is_alias(id)
     }
 
     /// C17 6.7.4p3. Another unit's definition may be used instead, so this one cannot depend on its own statics.
@@ -105,7 +108,7 @@ impl Parser<'_, '_> {
             linkage == Linkage::Internal || (linkage == Linkage::None && is_variable)
         };
         if !self.has_gnu_inline_rules(id)
-            && let Some(other) = self.references[self.references_of[&id].clone()].iter().copied().find(is_private)
+            && let Some(other) = self.references.of_function(id).iter().copied().find(is_private)
         {
             let (function, other) = (self.quote(self.unit[id].name), self.quote(self.unit[other].name));
             warning!(
@@ -156,7 +159,7 @@ impl Parser<'_, '_> {
     }
 
     fn resolve_aliases(&mut self, by_symbol: &FxHashMap<String, GlobalId>) {
-        let aliases = std::mem::take(&mut self.aliases);
+        let aliases = self.references.take_aliases();
         for Alias { global, target, is_indirect } in &aliases {
             if matches!(self.unit[*global].definition, Definition::Data(_) | Definition::Function(_)) {
                 error!(
@@ -254,7 +257,7 @@ impl Parser<'_, '_> {
             }
             self.unit[id].flags |= DeclFlags::NEEDED;
             match &self.unit[id].definition {
-                Definition::Function(_) => waiting.extend(&self.references[self.references_of[&id].clone()]),
+                Definition::Function(_) => waiting.extend(self.references.of_function(id)),
                 Definition::Data(data) => {
                     waiting.extend(data.addresses.iter().filter_map(|address| match address.base {
                         AddressBase::Global(id) => Some(id),

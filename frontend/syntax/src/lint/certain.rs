@@ -1,12 +1,12 @@
 //! Faults in the code that every call of a function runs: its statements up to the first branch or label.
 
-use crate::parser::Parser;
+use super::Linter;
 use crate::tree::*;
 use crate::types::{ArrayLength, TypeKind};
 use crate::warnings::{ARRAY_BOUNDS, UNINITIALIZED};
 use rustc_hash::FxHashSet;
 
-impl Parser<'_, '_> {
+impl Linter<'_> {
     pub(super) fn check_certain_faults(&mut self, block: StmtId) {
         let end = self.previous_location;
         if !self.is_enabled(&UNINITIALIZED, end) && !self.is_enabled(&ARRAY_BOUNDS, end) {
@@ -21,7 +21,7 @@ impl Parser<'_, '_> {
                     true
                 }
                 StmtKind::Declare(local) => self.check_declaration(local, &mut unset),
-                StmtKind::Expr(expr) if self.has_side_effects(expr) => self.check_evaluation(expr, &mut unset),
+                StmtKind::Expr(expr) if self.unit.has_side_effects(expr) => self.check_evaluation(expr, &mut unset),
                 StmtKind::Expr(_) => true,
                 StmtKind::Return(Some(last))
                 | StmtKind::If { condition: last, .. }
@@ -66,12 +66,12 @@ impl Parser<'_, '_> {
             match self.unit[expr].kind {
                 ExprKind::Statements { .. } | ExprKind::CompoundLiteral(_) => return false,
                 ExprKind::Convert(operand)
-                    if self.types().is_void(self.type_of(expr)) && !self.has_side_effects(operand) => {}
+                    if self.types().is_void(self.type_of(expr)) && !self.unit.has_side_effects(operand) => {}
                 ExprKind::Binary { left, right, .. } if self.may_fold_away(left, right) => {
                     return false;
                 }
                 ExprKind::Update { place, operand, value, .. }
-                    if let ExprKind::Binary { right, .. } = self.unit[self.without_conversions(value)].kind
+                    if let ExprKind::Binary { right, .. } = self.unit[self.unit.without_conversions(value)].kind
                         && self.may_fold_away(place, operand.unwrap_or(right)) =>
                 {
                     return false;
@@ -102,9 +102,9 @@ impl Parser<'_, '_> {
 
     /// Whether an operation may not depend on its operands' values, as `x * 0` and `x ^ x` do not.
     fn may_fold_away(&self, left: ExprId, right: ExprId) -> bool {
-        let read = |expr| match self.unit[self.without_conversions(expr)].kind {
-            ExprKind::Load(place) => self.name_of_place(place),
-            _ => self.name_of_place(expr),
+        let read = |expr| match self.unit[self.unit.without_conversions(expr)].kind {
+            ExprKind::Load(place) => self.unit.name_of_place(place),
+            _ => self.unit.name_of_place(expr),
         };
         let is_absorbing = |expr| matches!(self.unit.constant(expr), Some(0 | u128::MAX));
         let are_equal = self.unit.constant(left).is_some_and(|bits| self.unit.constant(right) == Some(bits));
@@ -118,7 +118,7 @@ impl Parser<'_, '_> {
                 warning!(self, UNINITIALIZED, location, "{} is used uninitialized", self.quote(self.unit[id].name));
             }
             // GCC gives this one only when it optimizes.
-            ExprKind::Deref(address) if self.options.optimize => self.check_subscript(address),
+            ExprKind::Deref(address) if self.optimizes => self.check_subscript(address),
             _ => {}
         }
     }
@@ -129,7 +129,7 @@ impl Parser<'_, '_> {
             && let TypeKind::Array { element, length: ArrayLength::Fixed(length @ 1..) } =
                 self.types().kind(self.type_of(array))
             && self.types().pointee(self.type_of(pointer)) == Some(element)
-            && self.name_of_place(array).is_some()
+            && self.unit.name_of_place(array).is_some()
             && index >= length.into()
         {
             let (index, ty) = (index as i128, self.show(self.type_of(array)));

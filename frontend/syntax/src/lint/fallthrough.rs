@@ -1,8 +1,8 @@
 //! A `case` that control falls into from the one before, with no attribute or comment to say that this is meant.
 
+use super::Linter;
+use super::flow::Flow;
 use crate::EntityRef;
-use crate::check::Flow;
-use crate::parser::Parser;
 use crate::tree::*;
 use crate::warnings::IMPLICIT_FALLTHROUGH;
 use gantry_source::Location;
@@ -14,7 +14,7 @@ enum Neighbour {
     Other,
 }
 
-impl Parser<'_, '_> {
+impl Linter<'_> {
     pub(super) fn check_fallthroughs(&mut self, block: StmtId, first_statement: usize) {
         let mut statements = (first_statement..self.unit.stmts.len()).map(|index| self.unit[StmtId::new(index)]);
         if !statements
@@ -22,7 +22,7 @@ impl Parser<'_, '_> {
         {
             return;
         }
-        for (list, index) in Flow::cases_fallen_into(&self.unit, block, &self.lint_notes.fallthroughs) {
+        for (list, index) in Flow::cases_fallen_into(self.unit, block, &self.notes.fallthroughs) {
             let (before, rest) = self.unit[list].split_at(index);
             let label = self.unit[rest[0]].location;
             let mut after = rest.iter().skip_while(|&&id| matches!(self.unit[id].kind, StmtKind::Label(_)));
@@ -46,7 +46,7 @@ impl Parser<'_, '_> {
             StmtKind::Empty => return None,
             // The pointer may be marked `noreturn`, which its type does not keep.
             StmtKind::Expr(expr) if at_end && self.is_indirect_call(expr) => false,
-            StmtKind::Expr(expr) => self.has_side_effects(expr).then_some(true)?,
+            StmtKind::Expr(expr) => self.unit.has_side_effects(expr).then_some(true)?,
             StmtKind::Declare(local) => self.unit[local].initializer.and(Some(true))?,
             StmtKind::If { condition, .. } => self.unit.constant(condition).is_none(),
             StmtKind::Loop { .. } | StmtKind::Switch { .. } | StmtKind::Return(Some(_)) => !at_end,
@@ -56,13 +56,13 @@ impl Parser<'_, '_> {
     }
 
     fn is_indirect_call(&self, expr: ExprId) -> bool {
-        let kind = self.unit[self.without_conversions(expr)].kind;
+        let kind = self.unit[self.unit.without_conversions(expr)].kind;
         matches!(kind, ExprKind::Call { callee, .. } if self.unit.direct_callee(callee).is_none())
     }
 
     /// Takes "falls through" in any case and spacing, as GCC's level 2 does, or at level 1 any comment.
     fn has_fallthrough_comment(&self, statement: Location, label: Location) -> bool {
-        let (context, sources) = (&self.pp.context, &self.pp.context.sources);
+        let (context, sources) = (&self.context, &self.context.sources);
         let level = context.warning_level(&IMPLICIT_FALLTHROUGH, statement);
         let says_so = |text: &[u8]| {
             if level == Some(1) {

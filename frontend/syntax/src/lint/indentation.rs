@@ -1,14 +1,14 @@
 //! A statement that is laid out as if the `if`, `else`, `while` or `for` before it guarded it too.
 
-use crate::parser::Parser;
+use super::Linter;
 use gantry_preprocess::TokenKind;
 use gantry_source::Location;
 
-impl Parser<'_, '_> {
+impl Linter<'_> {
     /// The current token follows the body, which has no braces.
     pub(crate) fn check_indentation(&mut self, guard: Location, body: Location) {
-        let next = self.token.location;
-        let is_statement = !matches!(self.token.kind, TokenKind::RightBrace | TokenKind::Semicolon | TokenKind::End);
+        let next = self.next.location;
+        let is_statement = !matches!(self.next.kind, TokenKind::RightBrace | TokenKind::Semicolon | TokenKind::End);
         if is_statement && self.seems_guarded(guard, body, next) == Some(true) {
             warning!(
                 self,
@@ -20,7 +20,7 @@ impl Parser<'_, '_> {
     }
 
     fn seems_guarded(&self, guard: Location, body: Location, next: Location) -> Option<bool> {
-        let sources = &self.pp.context.sources;
+        let sources = &self.context.sources;
         let between = sources.text_between(body, next)?;
         if sources.has_line_directives || guard.is_in_macro() {
             return None;

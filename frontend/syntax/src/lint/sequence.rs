@@ -1,6 +1,6 @@
 //! A variable that is changed and also used, with no sequence point between (C17 6.5p2).
 
-use crate::parser::Parser;
+use super::Linter;
 use crate::tree::*;
 
 /// A larger expression is not searched, which bounds both the time and the recursion.
@@ -15,17 +15,17 @@ struct Effects {
 
 struct Conflict;
 
-impl Parser<'_, '_> {
+impl Linter<'_> {
     /// Ends a full expression. Most have no assignment but their outermost, and need no search.
     #[inline]
-    pub(crate) fn lint_full_expression(&mut self, root: ExprId) {
-        let changes = std::mem::take(&mut self.lint_notes.changes);
+    pub(crate) fn check_full_expression(&mut self, root: ExprId) {
+        let changes = std::mem::take(&mut self.notes.changes);
         if self.has_optional_warnings()
             && changes > matches!(self.unit[root].kind, ExprKind::Assign { .. } | ExprKind::Update { .. }).into()
-            && self.unevaluated == 0
+            && self.is_evaluated
             && let Some(place) = self.find_unsequenced(root)
         {
-            let name = self.quote(self.name_of_place(place));
+            let name = self.quote(self.unit.name_of_place(place));
             warning!(self, SEQUENCE_POINT, self.location_of(place), "the operation on {name} may be undefined");
         }
     }
@@ -43,7 +43,7 @@ impl Parser<'_, '_> {
         }
         let changed = nodes[1..].iter().filter_map(|&node| match self.unit[node].kind {
             ExprKind::Assign { place, .. } | ExprKind::Update { place, .. } => {
-                self.name_of_place(place).and(Some(place))
+                self.unit.name_of_place(place).and(Some(place))
             }
             _ => None,
         });

@@ -52,7 +52,7 @@ impl Parser<'_, '_> {
     fn asm_section<T>(&mut self, mut item: impl FnMut(&mut Self) -> Parse<T>) -> Parse<Vec<T>> {
         let mut items = Vec::new();
         if self.eat_colon()
-            && !matches!(self.token.kind, TokenKind::Colon | TokenKind::ColonColon | TokenKind::RightParen)
+            && !matches!(self.token().kind, TokenKind::Colon | TokenKind::ColonColon | TokenKind::RightParen)
         {
             items.push(item(self)?);
             while self.eat(TokenKind::Comma) {
@@ -68,7 +68,7 @@ impl Parser<'_, '_> {
             name = Some(self.identifier()?.0);
             self.expect(TokenKind::RightBracket)?;
         }
-        let location = self.token.location;
+        let location = self.token().location;
         let constraint = self.string_text()?;
         self.expect(TokenKind::LeftParen)?;
         let expr = self.expression()?;
@@ -85,12 +85,12 @@ impl Parser<'_, '_> {
     }
 
     fn asm_operand_expression(&mut self, expr: ExprId, is_output: bool, is_memory: bool, at: Location) -> ExprId {
-        let is_lvalue = self.is_lvalue(expr);
+        let is_lvalue = self.unit.is_lvalue(expr);
         if is_output && !(is_lvalue && self.types().is_array(self.type_of(expr))) {
             self.require_modifiable(expr, "an 'asm' output", at);
         }
         if is_memory && is_lvalue {
-            if self.bit_field_of_place(expr).is_some() {
+            if self.unit.bit_field_of_place(expr).is_some() {
                 error!(self, at, "a bit-field cannot be a memory operand");
             }
             self.mark_address_taken(expr);

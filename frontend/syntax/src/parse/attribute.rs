@@ -113,7 +113,7 @@ impl Parser<'_, '_> {
             Keyword::Attribute => (TokenKind::LeftParen, TokenKind::RightParen, 2),
             Keyword::Declspec => (TokenKind::LeftParen, TokenKind::RightParen, 1),
             _ => {
-                self.since(Edition::C23, self.token.location, "'[[]]' attributes");
+                self.since(Edition::C23, self.token().location, "'[[]]' attributes");
                 (TokenKind::LeftBracket, TokenKind::RightBracket, 2)
             }
         };
@@ -129,7 +129,7 @@ impl Parser<'_, '_> {
     }
 
     fn attribute(&mut self, set: &mut AttributeSet, is_bracketed: bool, is_declspec: bool) -> Parse<()> {
-        let mut name = self.token.name();
+        let mut name = self.token().name();
         let location = self.advance();
         let mut is_ours = !is_bracketed || standard_version(self.word(name)).is_some();
         if is_bracketed && self.eat_colon() && self.eat_colon() {
@@ -187,7 +187,7 @@ impl Parser<'_, '_> {
 
     /// An identifier, which may be a keyword.
     fn attribute_word(&mut self) -> Parse<Name> {
-        let token = self.token;
+        let token = self.token();
         if self.eat(TokenKind::Identifier) { Ok(token.name()) } else { Err(self.expected("an identifier")) }
     }
 
@@ -318,7 +318,7 @@ impl Parser<'_, '_> {
 
     /// Gives 0, which asks for nothing, in place of a faulty one.
     pub(super) fn alignment_expression(&mut self) -> Parse<u32> {
-        let location = self.token.location;
+        let location = self.token().location;
         let alignment = self.constant_expression("the alignment")?.map_or(0, |(value, _)| value);
         if alignment != 0 && !alignment.is_power_of_two() {
             error!(self, location, "the alignment {} is not a positive power of 2", alignment as i128);

@@ -6,13 +6,73 @@ use crate::parser::{Abandoned, Parse, Parser};
 use gantry_preprocess::{Token, TokenKind};
 use gantry_source::{Diagnostic, Location, Name};
 
+pub(crate) struct Cursor {
+    token: Token,
+    previous_location: Location,
+    /// Tokens read beyond `token`, the nearest last.
+    ahead: Vec<Token>,
+    /// How many bytes of the current `#embed` token have been used.
+    embed_position: usize,
+    nesting: u32,
+    /// The braces of initializers and enumerations that are open, which recovery has to close.
+    open_braces: u32,
+    last_syntax_error: Location,
+}
+
+impl Default for Cursor {
+    fn default() -> Cursor {
+        Cursor {
+            token: Token::new(TokenKind::End, Location::NONE),
+            previous_location: Location::NONE,
+            ahead: Vec::new(),
+            embed_position: 0,
+            nesting: 0,
+            open_braces: 0,
+            last_syntax_error: Location::NONE,
+        }
+    }
+}
+
+impl Cursor {
+    pub(super) fn enter_list(&mut self) {
+        self.open_braces += 1;
+    }
+
+    pub(super) fn leave_list(&mut self) {
+        self.open_braces -= 1;
+    }
+}
+
 impl Parser<'_, '_> {
+    #[inline]
+    pub(crate) fn token(&self) -> Token {
+        self.cursor.token
+    }
+
+    #[inline]
+    pub(crate) fn previous_location(&self) -> Location {
+        self.cursor.previous_location
+    }
+
+    pub(super) fn embed_position(&self) -> usize {
+        self.cursor.embed_position
+    }
+
+    pub(super) fn skip_embedded(&mut self, count: usize) {
+        self.cursor.embed_position += count;
+        if self.cursor.embed_position < self.pp.embedded(self.cursor.token).len() {
+            return self.push_front(Token::new(TokenKind::Comma, self.cursor.token.location));
+        }
+        self.cursor.embed_position = 0;
+        self.advance();
+    }
+
     /// Moves on, and gives the location of the token that was current.
     #[inline]
     pub(crate) fn advance(&mut self) -> Location {
-        self.previous_location = self.token.location;
-        self.token = self.ahead.pop().unwrap_or_else(|| self.fetch());
-        self.previous_location
+        self.cursor.previous_location = self.cursor.token.location;
+        self.cursor.token = self.cursor.ahead.pop().unwrap_or_else(|| self.fetch());
+        self.cursor.previous_location
     }
 
     #[inline]
@@ -33,33 +93,33 @@ impl Parser<'_, '_> {
     /// The token after the current one.
     #[inline]
     pub(crate) fn peek(&mut self) -> Token {
-        if let Some(&next) = self.ahead.last() {
+        if let Some(&next) = self.cursor.ahead.last() {
             return next;
         }
         let next = self.fetch();
-        self.ahead.push(next);
+        self.cursor.ahead.push(next);
         next
     }
 
     /// Makes `token` the current one, and the current one the next.
     pub(super) fn push_front(&mut self, token: Token) {
-        self.ahead.push(std::mem::replace(&mut self.token, token));
+        self.cursor.ahead.push(std::mem::replace(&mut self.cursor.token, token));
     }
 
     #[inline]
     pub(crate) fn at(&self, kind: TokenKind) -> bool {
-        self.token.kind == kind
+        self.cursor.token.kind == kind
     }
 
     #[inline]
     pub(super) fn keyword(&self) -> Keyword {
-        Keyword::of(self.token)
+        Keyword::of(self.cursor.token)
     }
 
     /// The current token's name, if it is an identifier and no keyword.
     #[inline]
     pub(super) fn at_identifier(&self) -> Option<Name> {
-        (self.at(TokenKind::Identifier) && self.token.keyword == 0).then(|| self.token.name())
+        (self.at(TokenKind::Identifier) && self.cursor.token.keyword == 0).then(|| self.cursor.token.name())
     }
 
     #[inline]
@@ -88,13 +148,13 @@ impl Parser<'_, '_> {
     #[cold]
     fn missing(&mut self, kind: TokenKind) -> Parse<Location> {
         let wanted = format!("'{}'", kind.text());
-        let ends_line = self.token.starts_line() || self.at(TokenKind::RightBrace) || self.at(TokenKind::End);
+        let ends_line = self.cursor.token.starts_line() || self.at(TokenKind::RightBrace) || self.at(TokenKind::End);
         if kind != TokenKind::Semicolon || !ends_line {
             return Err(self.expected(&wanted));
         }
         // A forgotten semicolon leaves all that follows intact.
-        self.expected_at(self.previous_location, &wanted);
-        Ok(self.previous_location)
+        self.expected_at(self.cursor.previous_location, &wanted);
+        Ok(self.cursor.previous_location)
     }
 
     pub(crate) fn identifier(&mut self) -> Parse<(Name, Location)> {
@@ -107,17 +167,17 @@ impl Parser<'_, '_> {
     /// Reports that `wanted` should stand where the current token does.
     #[cold]
     pub(crate) fn expected(&mut self, wanted: &str) -> Abandoned {
-        let location = if self.at(TokenKind::End) { self.previous_location } else { self.token.location };
+        let location = if self.at(TokenKind::End) { self.cursor.previous_location } else { self.cursor.token.location };
         self.expected_at(location, wanted);
         Abandoned
     }
 
     fn expected_at(&mut self, location: Location, wanted: &str) {
-        let found = match self.token.kind {
+        let found = match self.cursor.token.kind {
             TokenKind::End => "at the end of the input".to_owned(),
             TokenKind::String => "before a string".to_owned(),
             TokenKind::Embed => "before embedded data".to_owned(),
-            _ => format!("before '{}'", String::from_utf8_lossy(self.pp.spelling(self.token))),
+            _ => format!("before '{}'", String::from_utf8_lossy(self.pp.spelling(self.cursor.token))),
         };
         self.syntax_error(location, format!("expected {wanted} {found}"));
     }
@@ -125,32 +185,32 @@ impl Parser<'_, '_> {
     /// A second syntax error on one line is most often an echo of the first.
     pub(super) fn syntax_error(&mut self, location: Location, message: String) {
         let line = |location| self.pp.context.sources.position(location).map(|at| (at.path, at.line));
-        if self.last_syntax_error == Location::NONE || line(location) != line(self.last_syntax_error) {
+        if self.cursor.last_syntax_error == Location::NONE || line(location) != line(self.cursor.last_syntax_error) {
             self.report_error(location, message);
         }
-        self.last_syntax_error = location;
+        self.cursor.last_syntax_error = location;
     }
 
     /// Parses one level further in.
     #[inline]
     pub(crate) fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Parse<T>) -> Parse<T> {
         self.check_depth(1)?;
-        self.nesting += 1;
+        self.cursor.nesting += 1;
         let result = parse(self);
-        self.nesting -= 1;
+        self.cursor.nesting -= 1;
         result
     }
 
     /// Checks that there is room for `levels` more.
     #[inline]
     pub(crate) fn check_depth(&mut self, levels: u32) -> Parse<()> {
-        if self.nesting + levels > MAX_NESTING { Err(self.too_deep()) } else { Ok(()) }
+        if self.cursor.nesting + levels > MAX_NESTING { Err(self.too_deep()) } else { Ok(()) }
     }
 
     #[cold]
     pub(crate) fn too_deep(&mut self) -> Abandoned {
         let message = format!("the code is nested too deeply: the limit is {MAX_NESTING} levels");
-        self.pp.context.report(Diagnostic::fatal(self.token.location, message));
+        self.pp.context.report(Diagnostic::fatal(self.cursor.token.location, message));
         Abandoned
     }
 
@@ -163,10 +223,10 @@ impl Parser<'_, '_> {
     /// Parses a statement or declaration. After a syntax error, undoes what it left open and skips to its end.
     #[inline]
     pub(super) fn recovering<T>(&mut self, parse: impl FnOnce(&mut Self) -> Parse<T>) -> Option<T> {
-        let (depth, open_braces, derivations) = (self.scopes.depth(), self.open_braces, self.derivations.len());
+        let (depth, open_braces, derivations) = (self.scopes.depth(), self.cursor.open_braces, self.declarators.mark());
         let result = parse(self).ok();
         if result.is_none() {
-            self.derivations.truncate(derivations);
+            self.declarators.abandon_since(derivations);
             self.recover(depth, open_braces);
         }
         result
@@ -177,10 +237,10 @@ impl Parser<'_, '_> {
         while self.scopes.depth() > depth {
             self.scopes.leave();
         }
-        let mut open = std::mem::replace(&mut self.open_braces, open_braces) - open_braces;
+        let mut open = std::mem::replace(&mut self.cursor.open_braces, open_braces) - open_braces;
         let was_in_list = open > 0;
         while !self.is_finished() {
-            let kind = self.token.kind;
+            let kind = self.cursor.token.kind;
             match kind {
                 TokenKind::LeftBrace => open += 1,
                 TokenKind::RightBrace if open == 0 => return,
@@ -200,7 +260,7 @@ impl Parser<'_, '_> {
         self.expect(TokenKind::LeftParen)?;
         let mut open = 1usize;
         while open > 0 {
-            match self.token.kind {
+            match self.cursor.token.kind {
                 TokenKind::LeftParen => open += 1,
                 TokenKind::RightParen => open -= 1,
                 TokenKind::End => return Err(self.expected("')'")),
@@ -214,7 +274,7 @@ impl Parser<'_, '_> {
     /// Takes a `:`, which may be the first half of a `::`.
     pub(super) fn eat_colon(&mut self) -> bool {
         if self.at(TokenKind::ColonColon) {
-            self.token = Token::new(TokenKind::Colon, self.token.location);
+            self.cursor.token = Token::new(TokenKind::Colon, self.cursor.token.location);
             return true;
         }
         self.eat(TokenKind::Colon)
@@ -223,9 +283,6 @@ impl Parser<'_, '_> {
     /// Parses what follows `__extension__`, which silences `-pedantic`.
     pub(super) fn as_extension<T>(&mut self, parse: impl FnOnce(&mut Self) -> Parse<T>) -> Parse<T> {
         self.advance();
-        self.extension_depth += 1;
-        let result = self.nested(parse);
-        self.extension_depth -= 1;
-        result
+        self.within(self.surroundings.extension(), |parser| parser.nested(parse))
     }
 }

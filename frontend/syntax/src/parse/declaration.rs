@@ -6,6 +6,7 @@ use super::placement::{Restricted, Subject};
 use super::specifiers::{Specifiers, Storage, TypeSource};
 use crate::parser::{Parse, Parser, truncate};
 use crate::scope::Entity;
+use crate::state::SizeMark;
 use crate::tree::{DeclFlags, ExprId, StmtKind, TranslationUnit};
 use crate::types::Qualifiers;
 use gantry_preprocess::{Edition, TokenKind};
@@ -16,12 +17,12 @@ impl Parser<'_, '_> {
         self.declare_predefined_types();
         self.advance();
         if self.at(TokenKind::End) {
-            self.extension(self.token.location, "an empty translation unit");
+            self.extension(self.token().location, "an empty translation unit");
         }
         while !self.is_finished() {
             self.recovering(Self::external_declaration);
-            self.block_locals.clear();
-            self.pending_sizes.clear();
+            self.blocks.forget_locals();
+            self.sizes.forget_all();
             if self.has_optional_warnings() {
                 self.lint_notes = Default::default();
             }
@@ -31,8 +32,8 @@ impl Parser<'_, '_> {
     }
 
     fn external_declaration(&mut self) -> Parse<()> {
-        let location = self.token.location;
-        match (self.token.kind, self.keyword()) {
+        let location = self.token().location;
+        match (self.token().kind, self.keyword()) {
             (_, Keyword::Extension) => self.as_extension(Self::external_declaration),
             (_, Keyword::Asm) => {
                 let text = self.simple_asm()?;
@@ -59,7 +60,7 @@ impl Parser<'_, '_> {
         if self.keyword() == Keyword::StaticAssert {
             return self.static_assertion();
         }
-        let (start, sizes) = (self.mark(), self.pending_sizes.len());
+        let (start, sizes) = (self.mark(), self.sizes.mark());
         let specifiers = self.specifiers()?;
         if self.at(TokenKind::Semicolon) {
             self.check_empty_declaration(&specifiers);
@@ -84,7 +85,11 @@ impl Parser<'_, '_> {
                 break;
             }
             if specifiers.source == TypeSource::Deduced {
-                error!(self, self.previous_location, "a declaration with a deduced type may declare only one variable");
+                error!(
+                    self,
+                    self.previous_location(),
+                    "a declaration with a deduced type may declare only one variable"
+                );
             }
             declarator = self.declarator(&specifiers, Naming::Required)?;
         }
@@ -92,7 +97,7 @@ impl Parser<'_, '_> {
         if self.scopes.depth() == 0 && self.unit.exprs.len() == start.exprs {
             truncate(&mut self.unit.locals, start.locals);
         }
-        if !self.at(TokenKind::Semicolon) && !self.token.starts_line() && !self.at(TokenKind::RightBrace) {
+        if !self.at(TokenKind::Semicolon) && !self.token().starts_line() && !self.at(TokenKind::RightBrace) {
             return Err(self.expected("',' or ';'"));
         }
         self.expect(TokenKind::Semicolon).map(drop)
@@ -122,10 +127,12 @@ impl Parser<'_, '_> {
             TypeSource::Tagged if self.types().record(ty).is_some_and(|record| record.tag.is_none()) => {
                 warning!(self, REQUIRED, location, "an unnamed struct or union that declares nothing");
             }
-            TypeSource::Tagged if self.tag_was_reference && self.types().record(ty).is_some() => {
+            TypeSource::Tagged if self.tags.latest_was_reference() && self.types().record(ty).is_some() => {
                 warning!(self, REQUIRED, location, "with other specifiers, this does not declare the tag again");
             }
-            TypeSource::Tagged if self.tag_was_reference => self.extension(location, "declaring an 'enum' again"),
+            TypeSource::Tagged if self.tags.latest_was_reference() => {
+                self.extension(location, "declaring an 'enum' again")
+            }
             TypeSource::Tagged if has_storage => {
                 warning!(self, PLAIN, location, "useless storage class in a declaration of a tag alone");
             }
@@ -136,9 +143,9 @@ impl Parser<'_, '_> {
 
     /// Evaluates, at this point of a block, the array lengths that have been read since `first`.
     #[inline]
-    pub(super) fn emit_sizes(&mut self, first: usize) {
-        if self.pending_sizes.len() > first && self.function.id.is_some() {
-            for size in self.pending_sizes.split_off(first) {
+    pub(super) fn emit_sizes(&mut self, first: SizeMark) {
+        if self.sizes.has_any_since(first) && self.function.id.is_some() {
+            for size in self.sizes.take_since(first) {
                 self.emit(StmtKind::Expr(size), self.location_of(size));
             }
         }

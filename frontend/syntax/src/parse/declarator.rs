@@ -26,7 +26,26 @@ pub(crate) struct Declarator {
     pub(super) parameters: Option<Box<Parameters>>,
 }
 
-pub(crate) enum Derivation {
+/// The declarators that are being read. One lies within another as a parameter, or in an array's length.
+#[derive(Default)]
+pub(crate) struct Declarators {
+    /// Those of the innermost come last.
+    derivations: Vec<Derivation>,
+    /// Whether the innermost parameter list has a `[*]`.
+    has_unspecified_length: bool,
+}
+
+impl Declarators {
+    pub(super) fn mark(&self) -> usize {
+        self.derivations.len()
+    }
+
+    pub(super) fn abandon_since(&mut self, mark: usize) {
+        self.derivations.truncate(mark);
+    }
+}
+
+enum Derivation {
     Pointer(Qualifiers),
     /// Only a parameter's outermost array may have qualifiers or `static`.
     Array {
@@ -85,9 +104,9 @@ impl Parser<'_, '_> {
 
     /// A type name whose array lengths are never evaluated.
     pub(crate) fn unevaluated_type_name(&mut self) -> Parse<Type> {
-        let sizes = self.pending_sizes.len();
+        let sizes = self.sizes.mark();
         let ty = self.without_evaluating(Self::type_name);
-        self.pending_sizes.truncate(sizes);
+        self.sizes.forget_since(sizes);
         ty
     }
 
@@ -119,7 +138,7 @@ impl Parser<'_, '_> {
     /// Specifiers in a place where there must be some, and where no type can be deduced.
     pub(super) fn required_specifiers(&mut self, what: &str) -> Parse<Specifiers> {
         let is_there = self.at_type_name() || self.at_standard_attribute();
-        let start = self.token.location;
+        let start = self.token().location;
         let mut specifiers = self.specifiers()?;
         if !is_there && specifiers.source == TypeSource::Missing {
             let Some(name) = self.at_identifier() else { return Err(self.expected(what)) };
@@ -136,21 +155,21 @@ impl Parser<'_, '_> {
     pub(super) fn declarator(&mut self, specifiers: &Specifiers, naming: Naming) -> Parse<Declarator> {
         let mut declarator = Declarator {
             name: None,
-            location: self.token.location,
+            location: self.token().location,
             ty: specifiers.ty,
             attributes: specifiers.attributes.clone(),
             parameters: None,
         };
-        let first = self.derivations.len();
+        let first = self.declarators.derivations.len();
         self.derivation_list(&mut declarator, naming)?;
-        if self.token.keyword != 0 || self.at(TokenKind::LeftBracket) {
+        if self.token().keyword != 0 || self.at(TokenKind::LeftBracket) {
             self.more_attributes(&mut declarator.attributes)?;
             if self.keyword() == Keyword::Asm && naming == Naming::Required {
                 declarator.attributes.rare_mut().kept.asm_label = Some(self.simple_asm()?);
                 self.more_attributes(&mut declarator.attributes)?;
             }
         }
-        self.check_depth((self.derivations.len() - first) as u32)?;
+        self.check_depth((self.declarators.derivations.len() - first) as u32)?;
         self.build_type(&mut declarator, first, naming == Naming::Optional);
         Ok(declarator)
     }
@@ -174,7 +193,7 @@ impl Parser<'_, '_> {
         }
         self.direct_declarator(declarator, naming)?;
         while let Some(pointer) = pointers.pop() {
-            self.derivations.push(pointer);
+            self.declarators.derivations.push(pointer);
         }
         Ok(())
     }
@@ -219,7 +238,7 @@ impl Parser<'_, '_> {
             } else {
                 return Ok(());
             };
-            self.derivations.push(derivation);
+            self.declarators.derivations.push(derivation);
             follows_name = false;
         }
     }
@@ -230,12 +249,12 @@ impl Parser<'_, '_> {
         let is_list = self.at_type_name() || self.at(TokenKind::RightParen) || self.at(TokenKind::Ellipsis);
         if naming != Naming::Required && is_list {
             let function = self.parameter_list(false)?;
-            self.derivations.push(function);
+            self.declarators.derivations.push(function);
             return Ok(());
         }
         self.derivation_list(declarator, naming)?;
         self.more_attributes(&mut declarator.attributes)?;
-        self.derivations.extend(attributes);
+        self.declarators.derivations.extend(attributes);
         self.expect(TokenKind::RightParen).map(drop)
     }
 
@@ -264,17 +283,17 @@ impl Parser<'_, '_> {
         } else if self.at(TokenKind::Star) && self.peek().kind == TokenKind::RightBracket && !is_static {
             self.advance();
             self.since(Edition::C99, location, "'[*]'");
-            if self.prototype_depth == 0 {
+            if !self.surroundings.is_prototype() {
                 error!(self, location, "'[*]' is allowed only in a function prototype");
             }
-            self.has_unspecified_length = true;
+            self.declarators.has_unspecified_length = true;
             ArrayLength::Unspecified
         } else {
-            let before = self.irregular_operands;
+            let before = self.operands.irregularities();
             let expr = self.value_expression()?;
             let length = self.array_length(expr, name);
             // Elsewhere the array may as well have a variable length.
-            if self.function.id.is_none() && self.prototype_depth == 0 && !self.has_errors {
+            if self.function.id.is_none() && !self.surroundings.is_prototype() && !self.has_errors() {
                 self.check_constant_operands(expr, before);
             }
             length
@@ -294,21 +313,18 @@ impl Parser<'_, '_> {
                 parameters.identifiers.push(self.identifier()?);
             }
         } else {
-            let (sizes, temporaries) = (self.pending_sizes.len(), self.block_locals.len());
+            let (sizes, block) = (self.sizes.mark(), self.blocks.mark());
             self.scopes.enter();
-            self.prototype_depth += 1;
-            let outer = std::mem::take(&mut self.has_unspecified_length);
-            let result = self.parameter_type_list(&mut parameters);
-            parameters.has_unspecified_length = std::mem::replace(&mut self.has_unspecified_length, outer);
-            self.prototype_depth -= 1;
+            let outer = std::mem::take(&mut self.declarators.has_unspecified_length);
+            let inside = self.surroundings.prototype();
+            let result = self.within(inside, |parser| parser.parameter_type_list(&mut parameters));
+            parameters.has_unspecified_length = std::mem::replace(&mut self.declarators.has_unspecified_length, outer);
             result?;
             let others = self.scopes.innermost().iter().filter(|binding| !matches!(binding.entity, Entity::Local(_)));
             parameters.other_bindings.extend(others);
             self.scopes.leave();
-            if self.pending_sizes.len() > sizes || self.block_locals.len() > temporaries {
-                parameters.sizes = self.pending_sizes.split_off(sizes);
-                parameters.temporaries = self.block_locals.split_off(temporaries);
-            }
+            parameters.sizes = self.sizes.take_since(sizes);
+            parameters.temporaries = self.blocks.take_locals(block);
         }
         self.expect(TokenKind::RightParen)?;
         Ok(Derivation::Function(parameters))
@@ -363,9 +379,9 @@ impl Parser<'_, '_> {
         }
         let mut pointer_qualifiers = Qualifiers::empty();
         let mut unplaced_abi = None;
-        while self.derivations.len() > first {
-            let is_outermost = self.derivations.len() == first + 1;
-            let Some(derivation) = self.derivations.pop() else { break };
+        while self.declarators.derivations.len() > first {
+            let is_outermost = self.declarators.derivations.len() == first + 1;
+            let Some(derivation) = self.declarators.derivations.pop() else { break };
             if !matches!(derivation, Derivation::Attributes { .. }) {
                 self.drop_parameters(declarator);
             }

@@ -3,8 +3,9 @@
 use super::attribute::TypeFlags;
 use super::keyword::Keyword;
 use super::placement::Subject;
-use crate::parser::{Enumerator, Parse, Parser};
+use crate::parser::{Parse, Parser};
 use crate::scope::Entity;
+use crate::state::{Enumerator, EnumeratorId};
 use crate::tree::{DeclFlags, EnumId};
 use crate::types::{Enum, Integer, Type, TypeKind};
 use gantry_preprocess::{Edition, TokenKind};
@@ -47,7 +48,7 @@ impl Parser<'_, '_> {
         if is_declaration && was_fixed != fixed.map(|fixed| self.types().plain(fixed)) {
             error!(self, location, "{} is declared again with another underlying type", self.show(ty));
         }
-        self.tag_was_reference = !is_declaration && earlier.is_some();
+        self.tags.note_specifier(!is_declaration && earlier.is_some());
         if !is_definition {
             if earlier.is_none() && fixed.is_none() {
                 self.extension(location, "forward references to 'enum' types");
@@ -57,12 +58,12 @@ impl Parser<'_, '_> {
         if !self.types().enums[id].enumerators.is_empty() {
             return self.redefined_enum(id, ty, location);
         }
-        if self.open_definitions.contains(&ty) {
+        if self.tags.is_open(ty) {
             error!(self, location, "redefinition of {} within its own definition", self.show(ty));
         }
-        self.open_definitions.push(ty);
+        self.tags.open(ty);
         let enumerators = self.enumerator_list(id, ty, false);
-        self.open_definitions.pop();
+        self.tags.close();
         let enumerators = enumerators?;
         while self.keyword() == Keyword::Attribute {
             self.attribute_specifier(&mut attributes)?;
@@ -130,9 +131,9 @@ impl Parser<'_, '_> {
     }
 
     /// Reads from `{` to `}`, and gives the indices of the enumerators.
-    fn enumerator_list(&mut self, id: EnumId, ty: Type, is_repeat: bool) -> Parse<Vec<usize>> {
+    fn enumerator_list(&mut self, id: EnumId, ty: Type, is_repeat: bool) -> Parse<Vec<EnumeratorId>> {
         self.advance();
-        self.open_braces += 1;
+        self.cursor.enter_list();
         let fixed = self.types().enums[id].has_fixed_type.then_some(ty);
         let mut indices = Vec::new();
         let (mut next, mut next_type) = (0i128, Type::INT);
@@ -150,29 +151,25 @@ impl Parser<'_, '_> {
             next_type = self.enumerator_type(name, next, next_type, fixed, location);
             self.unit.types.enums[id].enumerators.push((name, next));
             if !is_repeat {
-                indices.push(self.enumerators.len());
-                self.declare(name, Entity::Enumerator(self.enumerators.len() as u32), location);
-                self.enumerators.push(Enumerator {
-                    value: next as u128,
-                    ty: next_type,
-                    is_deprecated,
-                    enumeration: ty,
-                });
+                let enumerator = Enumerator { value: next as u128, ty: next_type, is_deprecated, enumeration: ty };
+                let index = self.tags.add_enumerator(enumerator);
+                indices.push(index);
+                self.declare(name, Entity::Enumerator(index), location);
             }
             next = next.wrapping_add(1);
             if !self.eat(TokenKind::Comma) {
                 break;
             }
             if self.at(TokenKind::RightBrace) {
-                self.since(Edition::C99, self.previous_location, "a comma at the end of an enumerator list");
+                self.since(Edition::C99, self.previous_location(), "a comma at the end of an enumerator list");
                 break;
             }
         }
         if !self.at(TokenKind::RightBrace) {
             return Err(self.expected("',' or '}'"));
         }
-        self.open_braces -= 1;
-        self.tag_was_reference = false;
+        self.cursor.leave_list();
+        self.tags.note_specifier(false);
         self.advance();
         Ok(indices)
     }
@@ -213,7 +210,7 @@ impl Parser<'_, '_> {
         &mut self,
         id: EnumId,
         ty: Type,
-        indices: &[usize],
+        indices: &[EnumeratorId],
         is_packed: bool,
         mode: Option<Name>,
         at: Location,
@@ -238,7 +235,7 @@ impl Parser<'_, '_> {
         self.unit.types.enums[id].is_complete = true;
         let retypes_all = !are_all_int && self.edition() >= Edition::C23;
         for &index in indices {
-            let enumerator = &mut self.enumerators[index];
+            let enumerator = &mut self.tags[index];
             if retypes_all || enumerator.ty != Type::INT {
                 enumerator.ty = ty;
             }

@@ -5,6 +5,7 @@
 use super::keyword::Keyword;
 use crate::check::Operator;
 use crate::parser::{Parse, Parser};
+use crate::state::Irregularities;
 use crate::tree::{BinaryOp, CompareOp, ExprId, ExprKind};
 use crate::types::Type;
 use gantry_preprocess::{Edition, TokenKind};
@@ -84,7 +85,7 @@ impl Parser<'_, '_> {
     pub(crate) fn assignment_expression(&mut self) -> Parse<ExprId> {
         self.nested(|parser| {
             let left = parser.conditional_expression()?;
-            let op = compound_operator(parser.token.kind);
+            let op = compound_operator(parser.token().kind);
             if op.is_none() && !parser.at(TokenKind::Equal) {
                 return Ok(left);
             }
@@ -107,7 +108,7 @@ impl Parser<'_, '_> {
     #[inline]
     pub(super) fn conditional_expression(&mut self) -> Parse<ExprId> {
         let mut expr = self.cast_expression()?;
-        if binary_operator(self.token.kind).is_some() {
+        if binary_operator(self.token().kind).is_some() {
             expr = self.binary_expression(expr, 1)?.0;
         }
         if self.at(TokenKind::Question) { self.nested(|parser| parser.conditional_arms(expr)) } else { Ok(expr) }
@@ -148,10 +149,10 @@ impl Parser<'_, '_> {
     fn binary_expression(&mut self, mut left: ExprId, minimum: u8) -> Parse<(ExprId, TokenKind)> {
         let mut left_operator = TokenKind::End;
         let mut converted_links = 0;
-        while let Some((operator, precedence)) = binary_operator(self.token.kind)
+        while let Some((operator, precedence)) = binary_operator(self.token().kind)
             && precedence >= minimum
         {
-            let kind = self.token.kind;
+            let kind = self.token().kind;
             let location = self.advance();
             left = self.value(left);
             let mut is_decided = false;
@@ -177,7 +178,7 @@ impl Parser<'_, '_> {
     #[inline]
     fn right_operand(&mut self, precedence: u8) -> Parse<(ExprId, TokenKind)> {
         let right = self.cast_expression()?;
-        match binary_operator(self.token.kind) {
+        match binary_operator(self.token().kind) {
             Some((_, next)) if next > precedence => self.binary_expression(right, precedence + 1),
             _ => Ok((right, TokenKind::End)),
         }
@@ -211,8 +212,8 @@ impl Parser<'_, '_> {
 
     /// Also reads unary expressions, which differ only in what they may be assigned.
     pub(super) fn cast_expression(&mut self) -> Parse<ExprId> {
-        let operand = match self.token.kind {
-            TokenKind::Identifier if self.token.keyword == 0 => self.identifier_expression()?,
+        let operand = match self.token().kind {
+            TokenKind::Identifier if self.token().keyword == 0 => self.identifier_expression()?,
             TokenKind::Number => self.number(),
             TokenKind::LeftParen => {
                 let location = self.advance();
@@ -227,12 +228,12 @@ impl Parser<'_, '_> {
     }
 
     fn cast_or_compound_literal(&mut self, location: Location) -> Parse<ExprId> {
-        let sizes = self.pending_sizes.len();
+        let sizes = self.sizes.mark();
         let (ty, literal) = self.parenthesized_type(location)?;
         let result = match literal {
             Some(literal) => literal,
             None => {
-                let (before, first) = (self.irregular_operands, self.unit.exprs.len());
+                let (before, first) = (self.operands.irregularities(), self.unit.exprs.len());
                 let operand = self.cast_expression()?;
                 let is_literal = self.unit.exprs.len() == first + 1 && self.unit.constant(operand).is_some();
                 let result = self.cast(operand, ty, location);
@@ -244,13 +245,13 @@ impl Parser<'_, '_> {
     }
 
     /// C17 6.6p6 allows casts to integers alone, and a floating constant only directly under one.
-    fn count_cast_operands(&mut self, cast: ExprId, before: u32, is_of_literal: bool) {
+    fn count_cast_operands(&mut self, cast: ExprId, before: Irregularities, is_of_literal: bool) {
         if !self.types().is_integer(self.type_of(cast)) {
-            self.irregular_operands += 1;
+            self.operands.note_irregular();
         } else if is_of_literal {
-            self.irregular_operands = before;
-        } else if self.irregular_operands != before {
-            self.irregular_cast = Some((cast, self.location_of(cast)));
+            self.operands.excuse_since(before);
+        } else if self.operands.irregularities() != before {
+            self.operands.note_irregular_cast(cast, self.location_of(cast));
         }
     }
 
@@ -266,7 +267,7 @@ impl Parser<'_, '_> {
     }
 
     fn unary_expression(&mut self) -> Parse<ExprId> {
-        let build: fn(&mut Self, ExprId, Location) -> ExprId = match (self.token.kind, self.keyword()) {
+        let build: fn(&mut Self, ExprId, Location) -> ExprId = match (self.token().kind, self.keyword()) {
             (TokenKind::Amp, _) => Self::address_operator,
             (TokenKind::Star, _) => Self::dereference,
             (TokenKind::Bang, _) => Self::not,
@@ -297,17 +298,16 @@ impl Parser<'_, '_> {
 
     /// The operand of `sizeof` or `_Alignof`: its type, and the expression if it is one.
     fn measured_operand(&mut self, operator: &str) -> Parse<(Type, Option<ExprId>)> {
-        let references = self.references.len();
-        self.unevaluated += 1;
-        let operand = self.with_any_operands(Self::type_or_unary_expression);
-        self.unevaluated -= 1;
+        let references = self.references.mark();
+        let unevaluated = self.surroundings.unevaluated();
+        let operand = self.within(unevaluated, |parser| parser.with_any_operands(Self::type_or_unary_expression));
         let (ty, expr) = operand?;
         let ty = expr.map_or(ty, |expr| self.type_of(expr));
         if !self.types().has_variable_size(ty) {
-            self.references.truncate(references);
+            self.references.forget_since(references);
         }
         if let Some(expr) = expr
-            && self.bit_field_of_place(expr).is_some()
+            && self.unit.bit_field_of_place(expr).is_some()
         {
             error!(self, self.location_of(expr), "'{operator}' applied to a bit-field");
         }
@@ -328,35 +328,35 @@ impl Parser<'_, '_> {
 
     fn sizeof_expression(&mut self) -> Parse<ExprId> {
         let location = self.advance();
-        let sizes = self.pending_sizes.len();
+        let sizes = self.sizes.mark();
         let (ty, operand) = self.measured_operand("sizeof")?;
         let size = self.size_operator(ty, operand, location);
-        self.lint_notes.last_sizeof = operand.map(|operand| (size, operand));
+        self.lint_notes.note_sizeof(size, operand);
         if !self.types().has_variable_size(ty) {
-            self.pending_sizes.truncate(sizes);
+            self.sizes.forget_since(sizes);
         }
         Ok(self.after_sizes(sizes, size))
     }
 
     fn alignof_expression(&mut self) -> Parse<ExprId> {
-        let is_standard = !self.text(self.token.name()).starts_with("__");
+        let is_standard = !self.text(self.token().name()).starts_with("__");
         let location = self.advance();
         if is_standard {
             self.since(Edition::C11, location, "'_Alignof'");
         }
-        let sizes = self.pending_sizes.len();
+        let sizes = self.sizes.mark();
         let (ty, operand) = self.measured_operand("_Alignof")?;
         if is_standard && operand.is_some() {
             self.extension(location, "'_Alignof' of an expression");
         }
-        self.pending_sizes.truncate(sizes);
+        self.sizes.forget_since(sizes);
         Ok(self.alignment_operator(ty, operand, location))
     }
 
     #[inline]
     fn postfix_expression(&mut self, operand: ExprId) -> Parse<ExprId> {
         use TokenKind::*;
-        if matches!(self.token.kind, LeftBracket | LeftParen | Dot | Arrow | PlusPlus | MinusMinus) {
+        if matches!(self.token().kind, LeftBracket | LeftParen | Dot | Arrow | PlusPlus | MinusMinus) {
             return self.postfix_operators(operand);
         }
         Ok(operand)
@@ -364,8 +364,8 @@ impl Parser<'_, '_> {
 
     fn postfix_operators(&mut self, mut expr: ExprId) -> Parse<ExprId> {
         for count in 1.. {
-            let location = self.token.location;
-            expr = match self.token.kind {
+            let location = self.token().location;
+            expr = match self.token().kind {
                 kind @ (TokenKind::Dot | TokenKind::Arrow) => {
                     self.advance();
                     let (name, name_location) = self.identifier()?;
@@ -410,7 +410,7 @@ impl Parser<'_, '_> {
 
     /// An integer constant expression, as its value and type; `None` if it is not one, which is reported.
     pub(super) fn constant_expression(&mut self, what: &str) -> Parse<Option<(u128, Type)>> {
-        let before = self.irregular_operands;
+        let before = self.operands.irregularities();
         let expr = self.nested(Self::conditional_expression)?;
         let constant = self.require_integer_constant(expr, what);
         if constant.is_some() {
@@ -420,8 +420,8 @@ impl Parser<'_, '_> {
     }
 
     /// `before` is the count of irregular operands at the start of `expr`, which has folded to an integer.
-    pub(super) fn check_constant_operands(&mut self, expr: ExprId, before: u32) {
-        if self.irregular_operands != before {
+    pub(super) fn check_constant_operands(&mut self, expr: ExprId, before: Irregularities) {
+        if self.operands.irregularities() != before {
             let feature = "objects, pointers, floating-point arithmetic or overflow in an integer constant expression";
             self.extension(self.location_of(expr), feature);
         }

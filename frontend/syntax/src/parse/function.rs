@@ -34,12 +34,12 @@ impl Parser<'_, '_> {
             self.capture_outer_locals(id, &mut body, start.exprs);
         }
         self.unit[id].definition = Definition::Function(Box::new(body));
-        self.references_of.insert(id, start.references..self.references.len());
+        self.references.finish_function(id, start.references);
         Ok(())
     }
 
     fn function_body(&mut self, id: GlobalId, mut list: Parameters, location: Location) -> Parse<Body> {
-        let start = self.start_block(self.token.location);
+        let start = self.start_block(self.token().location);
         let first_statement = self.unit.stmts.len();
         if list.has_unspecified_length {
             error!(self, location, "'[*]' is not allowed in a function definition");
@@ -52,9 +52,9 @@ impl Parser<'_, '_> {
                 self.scopes.bind(name, Entity::Local(local), self.unit[local].location);
             }
         }
-        let sizes = self.pending_sizes.len();
-        self.pending_sizes.append(&mut list.sizes);
-        self.block_locals.append(&mut list.temporaries);
+        let sizes = self.sizes.mark();
+        list.sizes.drain(..).for_each(|size| self.sizes.add(size));
+        list.temporaries.drain(..).for_each(|local| self.blocks.add_local(local));
         let parameters = if list.has_prototype { list.locals } else { self.old_style_parameters(&list, location)? };
         self.emit_sizes(sizes);
         let passed_types = self.passed_types(id, &parameters, list.has_prototype);
@@ -65,9 +65,9 @@ impl Parser<'_, '_> {
         if self.is_main(id) && self.types().plain(self.function.result) == Type::INT {
             self.function.flags |= BodyFlags::RETURNS_ZERO;
         }
-        self.check_end_of_function(id, block);
-        if self.has_optional_warnings() && !self.has_errors {
-            self.lint_function(id, block, first_statement);
+        self.lint().check_end_of_function(id, block);
+        if self.has_optional_warnings() && !self.has_errors() {
+            self.lint().check_function(id, block, first_statement);
         }
         Ok(Body {
             parameters,

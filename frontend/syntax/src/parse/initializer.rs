@@ -28,9 +28,9 @@ impl Parser<'_, '_> {
     /// `value` is the initializer, if it has been read already.
     pub(super) fn initialize_global(&mut self, id: GlobalId, value: Option<ExprId>) -> Parse<()> {
         let mut builder = Builder::new(self.unit[id].ty, true, self.unit[id].flags.contains(DeclFlags::CONSTEXPR));
-        let references = self.references.len();
+        let references = self.references.mark();
         let result = self.with_static_initializer(true, |parser| parser.initializer(&mut builder, value));
-        self.references.truncate(references);
+        self.references.forget_since(references);
         self.finish_static(id, builder);
         result
     }
@@ -53,7 +53,7 @@ impl Parser<'_, '_> {
         }
         if !self.at(TokenKind::LeftBrace) && !self.types().is_array(ty) || value.is_some() {
             let value = value.map_or_else(|| self.value_expression(), Ok)?;
-            self.lint_full_expression(value);
+            self.lint().check_full_expression(value);
             let value = self.convert_for(Purpose::Initialization, value, ty);
             self.set_initializer(id, Initializer::Value(value));
             return Ok(());
@@ -65,10 +65,7 @@ impl Parser<'_, '_> {
     }
 
     pub(super) fn with_static_initializer<T>(&mut self, is_static: bool, parse: impl FnOnce(&mut Self) -> T) -> T {
-        let outside = std::mem::replace(&mut self.in_static_initializer, is_static);
-        let result = parse(self);
-        self.in_static_initializer = outside;
-        result
+        self.within(self.surroundings.initializer(is_static), parse)
     }
 
     /// Reads from `{`.
@@ -101,7 +98,7 @@ impl Parser<'_, '_> {
 
     /// C23 6.5.3.6p4: the specifiers must suit a variable in the same place.
     fn check_literal_storage(&mut self, &TypeName { ty, storage, flags, .. }: &TypeName, location: Location) {
-        let is_in_block = self.function.id.is_some() || self.prototype_depth > 0;
+        let is_in_block = self.function.id.is_some() || self.surroundings.is_prototype();
         let is_allowed = match storage {
             _ if flags.contains(DeclFlags::INLINE) => false,
             _ if flags.contains(DeclFlags::CONSTEXPR) && !self.may_be_constexpr(ty) => false,
@@ -124,7 +121,7 @@ impl Parser<'_, '_> {
         }
         let mut open = 0usize;
         loop {
-            match self.token.kind {
+            match self.token().kind {
                 TokenKind::LeftBrace => open += 1,
                 TokenKind::RightBrace => open -= 1,
                 TokenKind::End => return Err(self.expected("'}'")),
@@ -159,7 +156,7 @@ impl Parser<'_, '_> {
             return self.skip_initializer();
         }
         let location = self.advance();
-        self.open_braces += 1;
+        self.cursor.enter_list();
         if self.at(TokenKind::RightBrace) {
             self.since(Edition::C23, location, "an empty initializer");
         }
@@ -173,14 +170,14 @@ impl Parser<'_, '_> {
         if !self.at(TokenKind::RightBrace) {
             return Err(self.expected("',' or '}'"));
         }
-        self.open_braces -= 1;
+        self.cursor.leave_list();
         self.advance();
         Ok(())
     }
 
     fn braced_scalar(&mut self, builder: &mut Builder, slot: Slot, location: Location) -> Parse<()> {
         if self.at(TokenKind::LeftBrace) {
-            warning!(self, REQUIRED, self.token.location, "too many braces around a scalar initializer");
+            warning!(self, REQUIRED, self.token().location, "too many braces around a scalar initializer");
             self.braced_initializer(builder, slot)?;
         } else if self.at(TokenKind::RightBrace) {
             let zero = self.constant(0, Type::INT, location);
@@ -197,7 +194,7 @@ impl Parser<'_, '_> {
     }
 
     fn excess_element(&mut self, ty: Type) -> Parse<()> {
-        warning!(self, REQUIRED, self.token.location, "excess elements in the initializer of {}", self.show(ty));
+        warning!(self, REQUIRED, self.token().location, "excess elements in the initializer of {}", self.show(ty));
         self.skip_initializer()
     }
 
@@ -238,7 +235,7 @@ impl Parser<'_, '_> {
         }
         let member = self.unit[FieldId::new(index as usize)];
         if member.name.is_some() && self.types().size(member.ty) > 0 {
-            let (at, name) = (self.token.location, member.name);
+            let (at, name) = (self.token().location, member.name);
             warning!(
                 self,
                 MISSING_FIELD_INITIALIZERS,
@@ -302,8 +299,8 @@ impl Parser<'_, '_> {
         if !self.types().element(frames[top].ty).is_some_and(is_byte) {
             return false;
         }
-        let embedded = self.pp.embedded(self.token).clone();
-        let rest = &embedded[self.embed_position..];
+        let embedded = self.pp.embedded(self.token()).clone();
+        let rest = &embedded[self.embed_position()..];
         let count = (rest.len() as u64).min(frames[top].end - frames[top].index);
         let offset = frames[top].offset + frames[top].index;
         frames[top].index += count - 1;
@@ -378,12 +375,12 @@ impl Parser<'_, '_> {
 
     #[inline]
     fn at_designator(&mut self) -> bool {
-        matches!(self.token.kind, TokenKind::Dot | TokenKind::LeftBracket)
+        matches!(self.token().kind, TokenKind::Dot | TokenKind::LeftBracket)
             || (self.at_identifier().is_some() && self.peek().kind == TokenKind::Colon)
     }
 
     fn designated_item(&mut self, builder: &mut Builder, frames: &mut Frames) -> Parse<()> {
-        self.since(Edition::C99, self.token.location, "designated initializers");
+        self.since(Edition::C99, self.token().location, "designated initializers");
         builder.has_designator = true;
         frames.truncate(1);
         let mut ranges = Vec::new();
@@ -418,12 +415,12 @@ impl Parser<'_, '_> {
             } else {
                 ranges.extend(self.array_designator(builder, frames)?);
             }
-            if !matches!(self.token.kind, TokenKind::Dot | TokenKind::LeftBracket) {
+            if !matches!(self.token().kind, TokenKind::Dot | TokenKind::LeftBracket) {
                 // Old GNU C leaves the `=` out after an index.
                 if is_member {
                     self.expect(TokenKind::Equal)?;
                 } else if !self.eat(TokenKind::Equal) {
-                    self.extension(self.token.location, "a designator without '='");
+                    self.extension(self.token().location, "a designator without '='");
                 }
                 return Ok(());
             }
@@ -434,7 +431,7 @@ impl Parser<'_, '_> {
     fn enter_designated(&mut self, builder: &mut Builder, frames: &mut Frames) -> Parse<()> {
         let slot = self.take_slot(builder, frames);
         let Some(frame) = self.frame(slot) else {
-            error!(self, self.token.location, "a designator cannot be applied to {}", self.show(slot.ty));
+            error!(self, self.token().location, "a designator cannot be applied to {}", self.show(slot.ty));
             return Err(Abandoned);
         };
         frames.push(frame);

@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 
 impl Parser<'_, '_> {
     pub(super) fn number(&mut self) -> ExprId {
-        let token = self.token;
+        let token = self.token();
         self.advance();
         let spelling = self.pp.spelling(token);
         if let Some(value) = small_decimal(spelling) {
@@ -100,7 +100,7 @@ impl Parser<'_, '_> {
             "df" | "dd" | "dl" => return invalid!(self, location, "decimal floating point is not supported"),
             _ => return invalid!(self, location, "invalid suffix \"{suffix}\" on floating constant"),
         };
-        self.irregular_operands += 1;
+        self.operands.note_irregular();
         if !matches!(real_suffix.unwrap_or(suffix), "" | "f" | "F" | "l" | "L") {
             self.extension(location, "this suffix on a floating constant");
         }
@@ -155,7 +155,7 @@ impl Parser<'_, '_> {
     }
 
     pub(super) fn character_constant(&mut self) -> ExprId {
-        let token = self.token;
+        let token = self.token();
         let location = self.advance();
         let prefix = Prefix::of(self.pp.spelling(token));
         let unit = if prefix == Prefix::Utf8 { Type::UNSIGNED_CHAR } else { self.unit_type(prefix) };
@@ -187,14 +187,14 @@ impl Parser<'_, '_> {
         let mut tokens = SmallVec::<[Token; 4]>::new();
         let (mut prefix, mut length) = (Prefix::None, 0);
         while self.at(TokenKind::String) {
-            let spelling = self.pp.spelling(self.token);
+            let spelling = self.pp.spelling(self.token());
             length += spelling.len();
             match Prefix::of(spelling) {
                 Prefix::None => {}
                 own if prefix == Prefix::None || prefix == own => prefix = own,
-                _ => error!(self, self.token.location, "strings with different prefixes cannot be joined"),
+                _ => error!(self, self.token().location, "strings with different prefixes cannot be joined"),
             }
-            tokens.push(self.token);
+            tokens.push(self.token());
             self.advance();
         }
         let element = self.unit_type(prefix);
@@ -206,7 +206,7 @@ impl Parser<'_, '_> {
     }
 
     pub(super) fn string_literal(&mut self) -> ExprId {
-        let location = self.token.location;
+        let location = self.token().location;
         let (bytes, element) = self.string_bytes();
         self.string(bytes, element, location)
     }
@@ -225,7 +225,7 @@ impl Parser<'_, '_> {
         if !self.at(TokenKind::String) {
             return Err(self.expected("a string"));
         }
-        let location = self.token.location;
+        let location = self.token().location;
         let (bytes, element) = self.string_bytes();
         if self.types().size(element) != 1 {
             error!(self, location, "a wide string is not allowed here");
@@ -235,18 +235,9 @@ impl Parser<'_, '_> {
 
     /// The next byte of an `#embed`. If more follow, a comma comes next and then the same token again.
     pub(super) fn embedded_byte(&mut self) -> ExprId {
-        let (byte, location) = (self.pp.embedded(self.token)[self.embed_position], self.token.location);
+        let (byte, location) = (self.pp.embedded(self.token())[self.embed_position()], self.token().location);
         self.skip_embedded(1);
         self.constant(byte.into(), Type::INT, location)
-    }
-
-    pub(super) fn skip_embedded(&mut self, count: usize) {
-        self.embed_position += count;
-        if self.embed_position < self.pp.embedded(self.token).len() {
-            return self.push_front(Token::new(TokenKind::Comma, self.token.location));
-        }
-        self.embed_position = 0;
-        self.advance();
     }
 }
 

@@ -23,7 +23,8 @@ mod stmt;
 
 pub(crate) use attribute::{AttributeSet, TypeFlags};
 pub(crate) use attribute_table::{attribute_version, without_underscores};
-pub(crate) use declarator::{Declarator, Derivation};
+pub(crate) use cursor::Cursor;
+pub(crate) use declarator::{Declarator, Declarators};
 pub(crate) use keyword::register_keywords;
 pub(crate) use placement::{Restricted, Subject};
 pub(crate) use pragma::Pragmas;

@@ -75,7 +75,7 @@ impl Parser<'_, '_> {
 
     /// Reads attributes in a place where those of the standard appertain to a type.
     pub(super) fn attributes_of_type(&mut self, set: &mut AttributeSet) -> Parse<()> {
-        let (outer, location) = (std::mem::take(&mut set.restricted), self.token.location);
+        let (outer, location) = (std::mem::take(&mut set.restricted), self.token().location);
         self.more_attributes(set)?;
         self.check_placement(std::mem::replace(&mut set.restricted, outer), Subject::Other, location);
         Ok(())
@@ -89,7 +89,7 @@ impl Parser<'_, '_> {
             return;
         }
         self.emit(StmtKind::Empty, location);
-        self.lint_notes.fallthroughs.extend(self.statements.last());
+        self.lint_notes.note_fallthrough(self.blocks.last_statement());
         let next = self.peek();
         if self.at(TokenKind::Semicolon) && self.starts_plain_statement(next) {
             warning!(self, MISPLACED_ATTRIBUTE, location, "no 'case' or 'default' follows the 'fallthrough'");

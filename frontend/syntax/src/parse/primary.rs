@@ -11,13 +11,13 @@ use gantry_source::{Location, Name};
 impl Parser<'_, '_> {
     /// Those that start with neither an identifier, a number nor a parenthesis.
     pub(super) fn primary_expression(&mut self) -> Parse<ExprId> {
-        let (bits, ty) = match (self.token.kind, self.keyword()) {
+        let (bits, ty) = match (self.token().kind, self.keyword()) {
             (TokenKind::String, _) => return Ok(self.string_literal()),
             (TokenKind::Character, _) => return Ok(self.character_constant()),
             (TokenKind::Embed, _) => return Ok(self.embedded_byte()),
             (_, Keyword::Generic) => return self.with_any_operands(Self::generic_selection),
             (_, Keyword::FunctionName) => {
-                let is_standard = self.text(self.token.name()) == "__func__";
+                let is_standard = self.text(self.token().name()) == "__func__";
                 let location = self.advance();
                 if is_standard {
                     self.since(Edition::C99, location, "'__func__'");
@@ -54,13 +54,13 @@ impl Parser<'_, '_> {
         let expr =
             if self.at(TokenKind::LeftBrace) { self.statement_expression(location)? } else { self.expression()? };
         self.expect(TokenKind::RightParen)?;
-        self.parenthesized = Some(expr);
+        self.operands.note_parentheses(expr);
         Ok(expr)
     }
 
     #[inline]
     pub(super) fn identifier_expression(&mut self) -> Parse<ExprId> {
-        let name = self.token.name();
+        let name = self.token().name();
         let entity = self.scopes.ordinary(name).map(|binding| binding.entity);
         if let Some(Entity::Typedef(_)) = entity {
             return Err(self.expected("an expression"));
@@ -72,24 +72,26 @@ impl Parser<'_, '_> {
                 local.flags |= DeclFlags::REFERENCED;
                 local.reads = local.reads.saturating_add(1);
                 let (ty, is_constexpr) = (local.ty, local.flags.contains(DeclFlags::CONSTEXPR));
-                self.irregular_operands += u32::from(!is_constexpr);
+                if !is_constexpr {
+                    self.operands.note_irregular();
+                }
                 self.node(ExprKind::Local(id), ty, location)
             }
             Some(Entity::Global(id)) => {
                 let is_exempt = self.unit[id].flags.intersects(DeclFlags::CONSTEXPR | DeclFlags::LIBRARY);
-                self.irregular_operands += u32::from(!is_exempt);
+                if !is_exempt {
+                    self.operands.note_irregular();
+                }
                 self.global_reference(id, location)
             }
             Some(Entity::Enumerator(index)) => {
-                let enumerator = self.enumerators[index as usize];
+                let enumerator = self.tags[index];
                 if enumerator.is_deprecated {
                     warning!(self, DEPRECATED, location, "{} is deprecated", self.quote(name));
                 }
                 let constant = self.constant(enumerator.value, enumerator.ty, location);
                 if self.has_optional_warnings() {
-                    self.lint_notes
-                        .enumerations
-                        .insert((constant, location), self.types().plain(enumerator.enumeration));
+                    self.lint_notes.note_enumerator(constant, location, self.types().plain(enumerator.enumeration));
                 }
                 constant
             }
@@ -135,7 +137,7 @@ impl Parser<'_, '_> {
         let (mut chosen, mut default) = (None, None);
         let mut seen = Vec::new();
         while self.eat(TokenKind::Comma) {
-            let at = self.token.location;
+            let at = self.token().location;
             let is_default = self.eat_keyword(Keyword::Default);
             let matches = !is_default && {
                 let ty = self.association_type(&mut seen)?;
@@ -147,7 +149,7 @@ impl Parser<'_, '_> {
             if is_default && default.replace(expr).is_some() {
                 error!(self, at, "duplicate 'default' in '_Generic'");
             }
-            if matches && chosen.is_some() && !self.types().is_invalid(controlling) && !self.has_errors {
+            if matches && chosen.is_some() && !self.types().is_invalid(controlling) && !self.has_errors() {
                 error!(self, at, "{} matches more than one association of '_Generic'", self.show(controlling));
             }
             chosen = chosen.or(matches.then_some(expr));
@@ -161,7 +163,7 @@ impl Parser<'_, '_> {
     }
 
     fn association_type(&mut self, seen: &mut Vec<Type>) -> Parse<Type> {
-        let location = self.token.location;
+        let location = self.token().location;
         let ty = self.unevaluated_type_name()?;
         if self.types().is_invalid(ty) {
             return Ok(ty);

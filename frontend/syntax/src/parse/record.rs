@@ -32,16 +32,16 @@ impl Parser<'_, '_> {
         let earlier = self.find_tag(tag, only_here, keyword, is_right_kind, location);
         self.check_placement(attributes.restricted, if only_here { Subject::Tag } else { Subject::Other }, location);
         if !is_definition {
-            self.tag_was_reference = !only_here && earlier.is_some();
+            self.tags.note_specifier(!only_here && earlier.is_some());
             return Ok(earlier.unwrap_or_else(|| self.declare_record(tag, is_union, true, location)));
         }
-        let is_open = |ty: &Type| !self.types().is_complete(*ty) && !self.open_definitions.contains(ty);
+        let is_open = |ty: &Type| !self.types().is_complete(*ty) && !self.tags.is_open(*ty);
         let ty =
             earlier.filter(is_open).unwrap_or_else(|| self.declare_record(tag, is_union, earlier.is_none(), location));
-        self.open_definitions.push(ty);
+        self.tags.open(ty);
         let result = self.record_body(ty, &mut attributes, location);
-        self.open_definitions.pop();
-        self.tag_was_reference = false;
+        self.tags.close();
+        self.tags.note_specifier(false);
         result?;
         Ok(earlier.filter(|&earlier| earlier != ty).map_or(ty, |earlier| self.redefined_record(earlier, ty, location)))
     }
@@ -72,7 +72,7 @@ impl Parser<'_, '_> {
     }
 
     pub(super) fn bind_tag(&mut self, tag: Name, ty: Type, location: Location) {
-        if self.prototype_depth > 0 && self.edition() < Edition::C23 {
+        if self.surroundings.is_prototype() && self.edition() < Edition::C23 {
             let shown = self.show(ty);
             warning!(
                 self,
@@ -153,7 +153,7 @@ impl Parser<'_, '_> {
             }
         }
         if self.at(TokenKind::RightBrace) {
-            warning!(self, REQUIRED, self.previous_location, "no ';' after the last member");
+            warning!(self, REQUIRED, self.previous_location(), "no ';' after the last member");
             return Ok(());
         }
         self.expect(TokenKind::Semicolon).map(drop)

@@ -98,7 +98,7 @@ impl Parser<'_, '_> {
     /// A storage class counts, since a compound literal may have one.
     #[inline]
     pub(crate) fn at_type_name(&self) -> bool {
-        self.starts_specifiers(self.token)
+        self.starts_specifiers(self.token())
     }
 
     #[inline]
@@ -124,7 +124,7 @@ impl Parser<'_, '_> {
     }
 
     pub(super) fn specifiers(&mut self) -> Parse<Specifiers> {
-        let location = self.token.location;
+        let location = self.token().location;
         let mut attributes = self.function.leading_attributes.take().unwrap_or_default();
         let (mut words, mut qualifiers) = (Words::default(), Qualifiers::empty());
         let (mut storage, mut has_auto) = (Storage::None, false);
@@ -195,7 +195,7 @@ impl Parser<'_, '_> {
     #[inline]
     pub(super) fn add_qualifier(&mut self, qualifiers: &mut Qualifiers, added: Qualifiers) {
         if qualifiers.contains(added) {
-            self.since(Edition::C99, self.token.location, "a repeated qualifier");
+            self.since(Edition::C99, self.token().location, "a repeated qualifier");
         }
         *qualifiers |= added;
     }
@@ -224,7 +224,7 @@ impl Parser<'_, '_> {
     }
 
     pub(super) fn check_long_long(&mut self, location: Location) {
-        if self.edition() < Edition::C99 && self.extension_depth == 0 {
+        if self.edition() < Edition::C99 && !self.surroundings.is_extension() {
             warning!(self, LONG_LONG, location, "ISO C does not allow 'long long' before C99");
         }
     }
@@ -232,18 +232,14 @@ impl Parser<'_, '_> {
     /// Takes the current identifier if it is, or must have been meant as, a type.
     #[inline]
     fn typedef_name(&mut self, follows_auto: bool) -> Option<Type> {
-        let name = self.token.name();
+        let name = self.token().name();
         let Some(ty) = self.scopes.typedef(name) else { return self.unknown_type_name(name) };
         if follows_auto && self.edition() >= Edition::C23 && self.peek().kind == TokenKind::Equal {
             return None;
         }
         let location = self.advance();
-        if !self.lint_notes.unused_typedefs.is_empty() {
-            self.lint_notes.unused_typedefs.remove(&ty);
-        }
-        if !self.discouraged_types.is_empty()
-            && let Some(attributes) = self.discouraged_types.get(&ty)
-        {
+        self.lint_notes.note_use_of_typedef(ty);
+        if let Some(attributes) = self.reports.discouragement(ty) {
             let reason = attributes.rare.as_ref().and_then(|rare| rare.kept.deprecation.clone());
             self.report_discouraged(name, attributes.flags, reason, location);
         }
@@ -264,11 +260,11 @@ impl Parser<'_, '_> {
             Some(tagged) => format!("; did you mean {}?", self.show(tagged)),
             None => self.advice_for_undeclared(name, |entity| matches!(entity, Entity::Typedef(_))),
         };
-        error!(self, self.token.location, "unknown type name {}{advice}", self.quote(name));
+        error!(self, self.token().location, "unknown type name {}{advice}", self.quote(name));
     }
 
     fn add_storage(&mut self, keyword: Keyword, storage: &mut Storage, attributes: &mut AttributeSet) {
-        let (flags, location) = (&mut attributes.flags, self.token.location);
+        let (flags, location) = (&mut attributes.flags, self.token().location);
         let class = match keyword {
             Keyword::Typedef => Storage::Typedef,
             Keyword::Extern => Storage::Extern,
@@ -278,8 +274,8 @@ impl Parser<'_, '_> {
             Keyword::ThreadLocal | Keyword::Constexpr => {
                 let flag = if keyword == Keyword::Constexpr { DeclFlags::CONSTEXPR } else { DeclFlags::THREAD_LOCAL };
                 if flags.contains(flag) {
-                    error!(self, location, "{} is repeated", self.quote(self.token.name()));
-                } else if self.text(self.token.name()) == "_Thread_local" {
+                    error!(self, location, "{} is repeated", self.quote(self.token().name()));
+                } else if self.text(self.token().name()) == "_Thread_local" {
                     self.since(Edition::C11, location, "'_Thread_local'");
                 }
                 return *flags |= flag;
@@ -387,19 +383,17 @@ impl Parser<'_, '_> {
     }
 
     fn typeof_expression(&mut self) -> Parse<Type> {
-        let references = self.references.len();
-        self.unevaluated += 1;
-        let expr = self.expression();
-        self.unevaluated -= 1;
+        let references = self.references.mark();
+        let expr = self.within(self.surroundings.unevaluated(), Self::expression);
         let expr = expr?;
-        if self.bit_field_of_place(expr).is_some() {
+        if self.unit.bit_field_of_place(expr).is_some() {
             error!(self, self.location_of(expr), "'typeof' applied to a bit-field");
         }
         if self.types().is_variably_modified(self.type_of(expr)) {
             let value = self.value(expr);
-            self.pending_sizes.push(value);
+            self.sizes.add(value);
         } else {
-            self.references.truncate(references);
+            self.references.forget_since(references);
         }
         Ok(self.type_of(expr))
     }

@@ -4,6 +4,7 @@ use super::keyword::Keyword;
 use super::placement::{Restricted, Subject};
 use crate::check::{Barrier, Jump};
 use crate::parser::{Abandoned, Parse, Parser};
+use crate::state::BlockMark;
 use crate::tree::{BodyFlags, ExprId, ExprKind, LabelId, List, Stmt, StmtId, StmtKind};
 use crate::types::Type;
 use gantry_preprocess::{Edition, Token, TokenKind};
@@ -12,8 +13,7 @@ use gantry_source::Location;
 /// Where a block starts on the parser's stacks, and what was in force outside it.
 pub(super) struct BlockStart {
     location: Location,
-    statements: usize,
-    locals: usize,
+    mark: BlockMark,
     local_labels: usize,
     jump: Jump,
 }
@@ -23,29 +23,21 @@ impl Parser<'_, '_> {
         self.scopes.enter();
         BlockStart {
             location,
-            statements: self.statements.len(),
-            locals: self.block_locals.len(),
+            mark: self.blocks.mark(),
             local_labels: self.function.local_labels.len(),
             jump: self.function.jump,
         }
     }
 
     pub(super) fn finish_block(&mut self, start: BlockStart) -> StmtId {
-        self.report_unused_variables();
+        self.lint().report_unused_variables();
         self.scopes.leave();
         self.function.local_labels.truncate(start.local_labels);
         self.function.jump = start.jump;
-        let locals = self.unit.local_lists.add(&self.block_locals[start.locals..]);
-        self.block_locals.truncate(start.locals);
-        let body = self.take_statements(start.statements);
-        let kind = StmtKind::Block { body, locals, end: self.previous_location };
+        let locals = self.blocks.finish_locals(start.mark, &mut self.unit);
+        let body = self.blocks.finish_statements(start.mark, &mut self.unit);
+        let kind = StmtKind::Block { body, locals, end: self.previous_location() };
         self.unit.stmts.push(Stmt { kind, location: start.location })
-    }
-
-    fn take_statements(&mut self, from: usize) -> List<StmtId> {
-        let list = self.unit.stmt_lists.add(&self.statements[from..]);
-        self.statements.truncate(from);
-        list
     }
 
     /// Reads from `{` to `}`. If `has_value`, gives a last expression statement rather than adding it.
@@ -68,7 +60,7 @@ impl Parser<'_, '_> {
 
     fn block_item(&mut self, has_value: bool, follows_statement: &mut bool) -> Parse<Option<ExprId>> {
         let is_labeled = self.labels()?;
-        let location = self.token.location;
+        let location = self.token().location;
         match self.keyword() {
             Keyword::Label => return self.local_label_declaration().map(|()| None),
             Keyword::Extension if self.is_extension_of_declaration() => {
@@ -84,7 +76,7 @@ impl Parser<'_, '_> {
             }
             if *follows_statement && self.edition() >= Edition::C99 {
                 warning!(self, DECLARATION_AFTER_STATEMENT, location, "a declaration follows a statement");
-            } else if *follows_statement && self.extension_depth == 0 {
+            } else if *follows_statement && !self.surroundings.is_extension() {
                 let message = "ISO C does not allow a declaration after a statement before C99";
                 warning!(self, DECLARATION_AFTER_STATEMENT_C89, location, "{message}");
             }
@@ -129,7 +121,7 @@ impl Parser<'_, '_> {
     /// Reads `[[...]]` and any named label that has it, and says whether there was one. Before a declaration, the
     /// attributes are left for that to take, and this gives `None`.
     fn attributes_of_statement(&mut self) -> Parse<Option<bool>> {
-        let location = self.token.location;
+        let location = self.token().location;
         let attributes = self.attributes()?;
         if self.at_identifier().is_some() && self.peek().kind == TokenKind::Colon {
             self.check_placement(attributes.restricted, Subject::Label, location);
@@ -190,7 +182,7 @@ impl Parser<'_, '_> {
     }
 
     fn unlabeled_statement(&mut self, has_value: bool) -> Parse<Option<ExprId>> {
-        let location = self.token.location;
+        let location = self.token().location;
         let kind = match self.keyword() {
             Keyword::None if self.at(TokenKind::LeftBrace) => return self.compound_statement().map(|()| None),
             Keyword::None if self.at(TokenKind::Semicolon) => StmtKind::Empty,
@@ -229,13 +221,13 @@ impl Parser<'_, '_> {
     #[inline]
     fn full_expression(&mut self) -> Parse<ExprId> {
         let expr = self.expression()?;
-        self.lint_full_expression(expr);
+        self.lint().check_full_expression(expr);
         Ok(expr)
     }
 
     #[inline]
     fn expression_statement(&mut self, has_value: bool) -> Parse<Option<ExprId>> {
-        let location = self.token.location;
+        let location = self.token().location;
         let expr = self.full_expression()?;
         self.expect(TokenKind::Semicolon)?;
         if has_value {
@@ -250,10 +242,10 @@ impl Parser<'_, '_> {
     }
 
     fn compound_statement(&mut self) -> Parse<()> {
-        let start = self.start_block(self.token.location);
+        let start = self.start_block(self.token().location);
         self.nested(|parser| parser.block_items(false))?;
         let block = self.finish_block(start);
-        self.statements.push(block);
+        self.blocks.add_statement(block);
         Ok(())
     }
 
@@ -266,10 +258,8 @@ impl Parser<'_, '_> {
         self.extension(location, "statement expressions");
         let start = self.start_block(location);
         self.raise_barrier(Barrier::StatementExpression);
-        let outside = (std::mem::take(&mut self.in_static_initializer), std::mem::take(&mut self.prototype_depth));
-        let value = self.nested(|parser| parser.block_items(true));
-        (self.in_static_initializer, self.prototype_depth) = outside;
-        let value = value?;
+        let inside = self.surroundings.statement_expression();
+        let value = self.within(inside, |parser| parser.nested(|parser| parser.block_items(true)))?;
         let block = self.finish_block(start);
         let ty = value.map_or(Type::VOID, |value| self.type_of(value));
         Ok(self.node(ExprKind::Statements { block, value }, ty, location))
@@ -297,41 +287,40 @@ impl Parser<'_, '_> {
 
     /// The body of an `if`, a `switch` or a loop.
     fn secondary_block(&mut self) -> Parse<StmtId> {
-        let (first, location) = (self.statements.len(), self.token.location);
+        let (first, location) = (self.blocks.mark(), self.token().location);
         self.nested(|parser| {
             let is_labeled = parser.labels()?;
             if parser.keyword() != Keyword::Attribute && parser.at_declaration() {
                 let place = if is_labeled { "labeled here" } else { "the body of a statement" };
-                error!(parser, parser.token.location, "a declaration cannot be {place}; put it in braces");
+                error!(parser, parser.token().location, "a declaration cannot be {place}; put it in braces");
                 return Err(Abandoned);
             }
             parser.in_scope(|parser| parser.unlabeled_statement(false))
         })?;
-        if let [only] = self.statements[first..] {
-            self.statements.truncate(first);
+        if let Some(only) = self.blocks.take_only_statement(first) {
             return Ok(only);
         }
-        let kind =
-            StmtKind::Block { body: self.take_statements(first), locals: List::EMPTY, end: self.previous_location };
+        let body = self.blocks.finish_statements(first, &mut self.unit);
+        let kind = StmtKind::Block { body, locals: List::EMPTY, end: self.previous_location() };
         Ok(self.unit.stmts.push(Stmt { kind, location }))
     }
 
     /// A body that the keyword at `guard` decides whether to run.
     fn guarded_block(&mut self, guard: Location) -> Parse<StmtId> {
-        let Token { kind, location, .. } = self.token;
+        let Token { kind, location, .. } = self.token();
         let body = self.secondary_block()?;
         if self.has_optional_warnings()
             && !matches!(kind, TokenKind::LeftBrace | TokenKind::Semicolon)
             && !matches!(self.keyword(), Keyword::Else | Keyword::While | Keyword::Case | Keyword::Default)
         {
-            self.check_indentation(guard, location);
+            self.lint().check_indentation(guard, location);
         }
         Ok(body)
     }
 
     fn controlling_expression(&mut self) -> Parse<ExprId> {
         let expr = self.full_expression()?;
-        if matches!(self.unit[expr].kind, ExprKind::Assign { .. }) && self.parenthesized != Some(expr) {
+        if matches!(self.unit[expr].kind, ExprKind::Assign { .. }) && !self.operands.is_parenthesized(expr) {
             let location = self.location_of(expr);
             warning!(self, PARENTHESES, location, "suggest parentheses around an assignment used as a condition");
         }
@@ -352,13 +341,13 @@ impl Parser<'_, '_> {
         loop {
             let location = self.advance();
             let condition = self.parenthesized_condition()?;
-            let empty_body = self.at(TokenKind::Semicolon).then_some(self.token.location);
+            let empty_body = self.at(TokenKind::Semicolon).then_some(self.token().location);
             let then = self.guarded_block(location)?;
             let statement =
                 self.unit.stmts.push(Stmt { kind: StmtKind::If { condition, then, otherwise: None }, location });
             match previous.replace(statement) {
                 Some(previous) => self.set_else(previous, statement),
-                None => self.statements.push(statement),
+                None => self.blocks.add_statement(statement),
             }
             if !self.eat_keyword(Keyword::Else) {
                 if let Some(semicolon) = empty_body {
@@ -375,7 +364,7 @@ impl Parser<'_, '_> {
                 return Ok(());
             }
             if self.keyword() != Keyword::If {
-                let otherwise = self.guarded_block(self.previous_location)?;
+                let otherwise = self.guarded_block(self.previous_location())?;
                 self.set_else(statement, otherwise);
                 return Ok(());
             }
@@ -439,7 +428,7 @@ impl Parser<'_, '_> {
         let body = self.loop_body(location)?;
         self.emit(StmtKind::Loop { condition, step, body }, location);
         let block = self.finish_block(start);
-        self.statements.push(block);
+        self.blocks.add_statement(block);
         Ok(())
     }
 
@@ -448,7 +437,7 @@ impl Parser<'_, '_> {
             return self.as_extension(Self::first_clause);
         }
         if self.at_declaration() || self.at_standard_attribute() {
-            let location = self.token.location;
+            let location = self.token().location;
             self.since(Edition::C99, location, "a declaration in a 'for' statement");
             self.declaration()?;
             self.check_loop_declarations(location);

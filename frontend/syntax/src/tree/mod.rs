@@ -7,6 +7,7 @@ mod decl;
 mod expr;
 mod ids;
 mod initializer;
+mod query;
 mod stmt;
 
 pub use builtin::{AtomicOp, Builtin};

@@ -1,6 +1,6 @@
 //! Holds the arguments of `printf`, `scanf` and their kin against the format. As in GCC, signedness is not checked.
 
-use crate::parser::Parser;
+use super::Linter;
 use crate::tree::{Builtin, ExprId, ExprKind, Format};
 use crate::types::{Type, Types};
 use crate::warnings::FORMAT;
@@ -22,13 +22,13 @@ enum Stop {
     Faulty(String),
 }
 
-impl Parser<'_, '_> {
-    pub(super) fn check_format(&mut self, format: Format, arguments: &[ExprId]) {
+impl Linter<'_> {
+    pub(crate) fn check_format(&mut self, format: Format, arguments: &[ExprId]) {
         let Some(&string) = arguments.get(format.string as usize) else { return };
         let location = self.location_of(string);
         let rest = format.first_argument.and_then(|first| arguments.get(first as usize..));
-        let Some(text) = self.literal_text(string) else {
-            let is_variable = matches!(self.unit[self.without_conversions(string)].kind, ExprKind::Load(place) if !self.type_of(place).is_const());
+        let Some(text) = self.unit.literal_text(string) else {
+            let is_variable = matches!(self.unit[self.unit.without_conversions(string)].kind, ExprKind::Load(place) if !self.type_of(place).is_const());
             if rest.is_some_and(<[_]>::is_empty) && is_variable {
                 warning!(
                     self,
@@ -54,20 +54,6 @@ impl Parser<'_, '_> {
             }
             _ => {}
         }
-    }
-
-    pub(crate) fn without_conversions(&self, mut expr: ExprId) -> ExprId {
-        while let ExprKind::Convert(operand) = self.unit[expr].kind {
-            expr = operand;
-        }
-        expr
-    }
-
-    /// The bytes of the narrow string literal that a pointer is, up to its first zero.
-    pub(crate) fn literal_text(&self, pointer: ExprId) -> Option<&[u8]> {
-        let ExprKind::AddressOf(place) = self.unit[self.without_conversions(pointer)].kind else { return None };
-        let ExprKind::String(id) = self.unit[place].kind else { return None };
-        self.unit[id].bytes.split(|&byte| byte == 0).next().filter(|_| self.unit[id].element_size == 1)
     }
 
     fn check_format_arguments(&mut self, wanted: &[Wanted], given: &[ExprId], skipped: usize, location: Location) {

@@ -1,17 +1,17 @@
 //! Whether control can reach the end of a function, or a `case` from the statement before it.
 
-use crate::parser::Parser;
+use super::Linter;
 use crate::tree::*;
 use crate::warnings::RETURN_TYPE;
 
-impl Parser<'_, '_> {
+impl Linter<'_> {
     pub(crate) fn check_end_of_function(&mut self, id: GlobalId, block: StmtId) {
         let (result, end) = (self.function.result, self.previous_location);
         let is_excused = self.types().is_void(result)
             || self.has_errors
             || self.function.flags.contains(BodyFlags::RETURNS_ZERO)
             || self.unit[id].flags.intersects(DeclFlags::NAKED | DeclFlags::NO_RETURN);
-        let mut flow = Flow::new(&self.unit, &[]);
+        let mut flow = Flow::new(self.unit, &[]);
         if !is_excused
             && !flow.ends_in_return(block)
             && self.is_enabled(&RETURN_TYPE, end)
@@ -22,7 +22,7 @@ impl Parser<'_, '_> {
     }
 }
 
-pub(crate) struct Flow<'a> {
+pub(super) struct Flow<'a> {
     unit: &'a TranslationUnit,
     /// Empty statements that control is taken not to pass, in order.
     stops: &'a [StmtId],
