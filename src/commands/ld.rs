@@ -1,12 +1,12 @@
 //! `gantry ld`: the built-in linkers by themselves.
 
 use crate::driver::output;
-use crate::messages;
 use crate::options::response_files;
 use anyhow::Result;
+use clap_lex::OsStrExt;
 use gantry_targets::Target;
-use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::ffi::{OsStr, OsString};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 /// Link with GNU ld's options, adding no start-up code or library
@@ -20,23 +20,23 @@ pub struct Arguments {
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let mut line = response_files::expand(&arguments.arguments, &mut Vec::new())?;
     let target = take_target(&mut line)?;
-    let named = line.iter().rposition(|argument| argument == "-o").filter(|index| index + 1 < line.len());
-    let destination =
-        named.map_or_else(|| target.default_output.clone().into(), |index| PathBuf::from(line.remove(index + 1)));
-    named.map(|index| line.remove(index));
-    let report = match gantry_toolchain::answer_question(&target, &line) {
+    let destination = output_name(&line).map_or_else(|| target.default_output.clone().into(), PathBuf::from);
+    let linked = match gantry_toolchain::answer_question(&target, &line) {
         Some(answer) => answer,
-        None => {
-            output::protect_inputs(&destination, line.iter().map(Path::new))?;
-            let pending = output::Pending::executable(&destination)?;
-            line.extend(["-o".into(), pending.path().into()]);
-            let report = gantry_toolchain::run_linker(&target, &line, &destination)?;
-            pending.finish().map(|()| report)?
-        }
+        None => gantry_toolchain::run_linker(&target, &line, &destination)?,
     };
-    report.warnings.iter().for_each(messages::warn);
-    output::write("-".as_ref(), report.printed.as_bytes())?;
+    output::deliver(&destination, linked, &[])?;
     Ok(ExitCode::SUCCESS)
+}
+
+/// What the last `-o` or `--output` names.
+fn output_name(line: &[OsString]) -> Option<&OsStr> {
+    const LONG_OPTIONS: [&str; 5] = ["-oformat", "-omagic", "-orphan-handling", "-out-implib", "-output-def"];
+    line.iter().enumerate().rev().find_map(|(index, argument)| match argument.to_str() {
+        Some("-o" | "--output") => line.get(index + 1).map(OsString::as_os_str),
+        Some(long) if LONG_OPTIONS.iter().any(|option| long.starts_with(option)) => None,
+        _ => argument.strip_prefix("--output=").or(argument.strip_prefix("-o")),
+    })
 }
 
 /// The target of a leading `--target=`, else the one with the emulation that `-m` names, else the host.
@@ -46,7 +46,8 @@ fn take_target(line: &mut Vec<OsString>) -> Result<Target> {
         line.remove(0);
         return Ok(target);
     }
-    let is_named =
-        |target: &Target| line.windows(2).any(|pair| pair[0] == "-m" && pair[1] == *target.linking.emulation);
+    let values = line.windows(2).filter(|pair| pair[0] == "-m").map(|pair| pair[1].as_os_str());
+    let emulations: Vec<_> = values.chain(line.iter().filter_map(|argument| argument.strip_prefix("-m"))).collect();
+    let is_named = |target: &Target| emulations.iter().any(|emulation| *emulation == &*target.linking.emulation);
     Ok(Target::all().find(is_named).map_or_else(Target::host, Ok)?)
 }

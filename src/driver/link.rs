@@ -15,28 +15,20 @@ use std::process::Command;
 pub fn link(session: &Session, jobs: &[Job]) -> Result<()> {
     let Session { options, target, library, .. } = session;
     let destination = names::linked_output(session);
-    let mut request = LinkRequest {
-        inputs: linker_inputs(session, jobs),
-        output: destination.clone(),
-        final_output: destination.clone(),
-        ..options.link.clone()
-    };
+    let request =
+        LinkRequest { inputs: linker_inputs(session, jobs), output: destination.clone(), ..options.link.clone() };
     if options.verbose || options.dry_run {
         messages::say(&steps::command_line(toolchain::link_command(target, library, &request, &compile)?));
     }
     if options.dry_run {
         return Ok(());
     }
-    output::protect_inputs(&destination, jobs.iter().flat_map(Job::included))?;
+    let sources: Vec<&Path> = session.input_files().chain(jobs.iter().flat_map(Job::included)).collect();
+    // Another linker writes these files itself.
     for side_output in side_outputs(&request.inputs) {
-        output::protect_inputs(side_output, session.input_files().chain(jobs.iter().flat_map(Job::included)))?;
+        output::protect_inputs(side_output, sources.iter().copied())?;
     }
-    let pending = output::Pending::executable(&destination)?;
-    request.output = pending.path().to_owned();
-    let report = toolchain::link(target, library, &request, &compile)?;
-    report.warnings.iter().for_each(messages::warn);
-    output::write("-".as_ref(), report.printed.as_bytes())?;
-    if report.wrote_output { pending.finish() } else { Ok(()) }
+    output::deliver(&destination, toolchain::link(target, library, &request, &compile)?, &sources)
 }
 
 /// The files that linker options such as `-Map` write.

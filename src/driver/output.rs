@@ -1,45 +1,34 @@
 //! Output files, which appear whole or not at all.
 
+use crate::messages;
 use anyhow::{Context, Result, ensure};
-use gantry_toolchain::Temporary;
+use gantry_toolchain::{Linked, Temporary};
 use std::fs::{self, OpenOptions};
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// `-` is standard output.
 pub fn write(path: &Path, contents: &[u8]) -> Result<()> {
+    write_with_mode(path, contents, 0o666)
+}
+
+/// Shows what a link has to say, and writes its files unless one of them is an input of the link or among `sources`.
+pub fn deliver(destination: &Path, linked: Linked, sources: &[&Path]) -> Result<()> {
+    linked.remarks.iter().for_each(|remark| messages::say(&format!("gantry: {remark}\n")));
+    linked.warnings.iter().for_each(messages::warn);
+    write("-".as_ref(), linked.printed.as_bytes())?;
+    let Some(contents) = &linked.contents else { return Ok(()) };
+    for path in linked.companions.iter().map(|(path, _)| path.as_path()).chain([destination]) {
+        protect_inputs(path, linked.inputs.iter().map(PathBuf::as_path).chain(sources.iter().copied()))?;
+    }
+    linked.companions.iter().try_for_each(|(path, contents)| write(path, contents))?;
+    write_with_mode(destination, contents, if linked.is_object { 0o666 } else { 0o777 })
+}
+
+fn write_with_mode(path: &Path, contents: &[u8], mode: u32) -> Result<()> {
     let written =
-        if is_replaceable(path) { Temporary::replace(path, contents, 0o666) } else { write_in_place(path, contents) };
+        if is_replaceable(path) { Temporary::replace(path, contents, mode) } else { write_in_place(path, contents) };
     written.with_context(|| cannot_write(path))
-}
-
-/// A file for another tool to fill, which becomes the output when it is whole.
-pub struct Pending<'a> {
-    temporary: Temporary,
-    destination: &'a Path,
-}
-
-impl<'a> Pending<'a> {
-    pub fn executable(destination: &'a Path) -> Result<Pending<'a>> {
-        let temporary = match is_replaceable(destination) {
-            true => Temporary::beside(destination, 0o777).map(|(_, temporary)| temporary),
-            false => Temporary::file(""),
-        };
-        Ok(Pending { temporary: temporary.with_context(|| cannot_write(destination))?, destination })
-    }
-
-    pub fn path(&self) -> &Path {
-        self.temporary.path()
-    }
-
-    pub fn finish(self) -> Result<()> {
-        let finished = if is_replaceable(self.destination) {
-            self.temporary.persist(self.destination)
-        } else {
-            fs::read(self.path()).and_then(|contents| write_in_place(self.destination, &contents))
-        };
-        finished.with_context(|| cannot_write(self.destination))
-    }
 }
 
 /// Refuses an output that is one of the inputs, under any name.

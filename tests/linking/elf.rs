@@ -119,25 +119,6 @@ fn as_needed_keeps_what_another_library_uses_without_naming() {
 }
 
 #[test]
-fn options_that_libwild_would_misread_are_translated_or_refused() {
-    let project = Project::new(Platform::Linux);
-    project.write("hello.c", HELLO);
-    assert_has(&project.gantry("-Wl,-t hello.c -Wl,-dn,-dy,-x,--hash-size=31 -zlazy").succeeds(), &["crti.o"]);
-    assert_has(&project.gantry("-shared -fPIC hello.c -Wl,-z,now,-z,lazy").fails(), &["-fuse-ld=bfd"]);
-}
-
-#[test]
-fn a_table_that_the_riscv_loader_would_damage_is_refused() {
-    let project = Project::new(Platform::Riscv64);
-    project.write(
-        "a.c",
-        "static _Thread_local int count; static int one(void) { return 1; } static void *choose(void) { return one; }\n\
-        int chosen(void) __attribute__((ifunc(\"choose\"))); int next(void) { return count += chosen(); }",
-    );
-    assert_has(&project.gantry("-shared -fPIC a.c").fails(), &["indirect functions"]);
-}
-
-#[test]
 fn a_freestanding_build_finds_the_compilers_headers_and_helpers() {
     let project = Project::new(Platform::Linux);
     let ask = |option| project.gantry(option).succeeds().trim().to_owned();

@@ -99,8 +99,7 @@ fn damaged_objects_never_crash_a_linker_or_a_listing() {
             (0..3).for_each(|_| damaged[random.usize(..whole.len())] = random.u8(..));
             project.write("other.o", damaged);
             for mut command in [project.gantry("features.o other.o"), project.subcommand("dump -dhtr other.o")] {
-                // libwild may panic, which is an ordinary error unless a backtrace is asked for.
-                let ended = command.env_remove("RUST_BACKTRACE").finish();
+                let ended = command.finish();
                 assert!(matches!(ended.status.code(), Some(0 | 1)), "{}: {}", ended.status, ended.stderr);
                 assert_lacks(&ended.stderr, &["internal", "panicked"]);
             }

@@ -157,14 +157,10 @@ fn wrapping_groups_and_whole_archives_work_on_both_platforms() {
 fn objects_merge_into_one() {
     for platform in Platform::ALL {
         let project = Project::new(platform).with_data(FEATURES);
-        if platform == Platform::Linux {
-            assert_has(&project.gantry("-r features.c other.c -o both.o").fails(), &["common symbols"]);
-        }
-        let options = if platform == Platform::Linux { "-Dcommon=weak" } else { "" };
-        project.gantry(&format!("-r {options} -fvisibility=hidden features.c other.c -o both.o")).succeeds();
+        project.gantry("-r -fvisibility=hidden features.c other.c -o both.o").succeeds();
         assert_eq!(project.output_of("both.o -Wl,-Map=out.map"), EXPECTED);
         assert_has(&project.folder.read_text("out.map"), &[".text", "from_archive"]);
-        project.gcc(&format!("-c -g {options} features.c other.c")).succeeds();
+        project.gcc("-c -g features.c other.c").succeeds();
         project.gantry("-r features.o other.o -o both.o").succeeds();
         project.gcc("both.o -o by-gcc.exe").succeeds();
         assert_eq!(project.program("by-gcc.exe").succeeds(), EXPECTED);

@@ -28,7 +28,8 @@ fn make_sysroot(project: &Project, root: &str, flavour: &str) {
     }
     project
         .write(&format!("{root}/lib64/only-here.so.6"), real("libc.so.6"))
-        .write(&format!("{root}/lib64/m-here.so"), real("libm.so.6"));
+        .write(&format!("{root}/lib64/m-here.so"), real("libm.so.6"))
+        .write(&format!("{root}/lib64/ld-linux-x86-64.so.2"), real("ld-linux-x86-64.so.2"));
     symlink("/lib64/m-here.so", project.folder.path(format!("{root}/usr/lib64/libm.so"))).unwrap();
     symlink(".", project.folder.path(format!("{root}/usr/include/loop"))).unwrap();
     project.write("flavour.c", "#include <stdio.h>\nint main(void) { puts(FLAVOUR); }");

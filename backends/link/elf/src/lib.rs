@@ -1,57 +1,78 @@
-//! ELF linking in this process, through libwild.
+//! A linker for x86-64, AArch64 and RISC-V ELF files, with the options and the meaning of GNU ld.
+//!
+//! Every section, symbol and relocation of the link lives in one table of its kind, in one form, whether it came from
+//! an object or from the linker. Each step edits those tables: merging strings moves symbols, relaxing rewrites
+//! instructions and their relocations, and a thunk is more code at the end of a section. So the steps that follow
+//! need know nothing of the ones before. The default layout is a linker script like any other.
 
-mod messages;
+mod bytes;
+mod compression;
+mod diagnose;
+mod dynamic;
+mod exports;
+mod frames;
+mod layout;
+mod liveness;
+mod machine;
+mod made;
+mod merge;
+mod model;
+mod moves;
+mod notes;
 mod options;
-mod output;
+mod provided;
+mod relocate;
+mod reports;
+mod resolve;
+mod scan;
 mod stub;
+mod tables;
+mod write;
 
 pub use stub::{StubSymbol, write_stub};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::Result;
+use gantry_link_core::Linked;
+use gantry_link_core::store::Store;
+use gantry_targets::Architecture;
+use layout::Plan;
+use options::Options;
 use std::ffi::OsString;
-use std::io::Write;
 use std::path::Path;
-use std::sync::{Arc, Mutex};
 
-/// Links as GNU ld would with these arguments, in which `-o` names `output`, and returns the warnings.
-pub fn link(arguments: &[OsString], output: &Path) -> Result<Vec<String>> {
-    let mut line = options::translate(arguments)?;
-    let warnings = run(&line).map_err(|error| {
-        if !messages::is_undefined_symbol(&error) {
-            return anyhow!(messages::reword(&error));
-        }
-        // libwild stops at the first undefined symbol, but warns of all of them.
-        line.push("--warn-unresolved-symbols");
-        let mut all = run(&line).unwrap_or_default();
-        all.push(error);
-        anyhow!(messages::undefined_symbols(&all))
-    })?;
-    if let Some(padding) = output::thread_local_padding(output)? {
-        let mut object = tempfile::NamedTempFile::new()?;
-        object.write_all(&padding)?;
-        let path = object.path().to_str().context("the ELF linker needs a temporary folder whose name is UTF-8")?;
-        run(&[&line[..], &[path]].concat()).map_err(|error| anyhow!(messages::reword(&error)))?;
+/// Links as GNU ld would with these arguments. `output` is the name that the result will have.
+pub fn link(architecture: Architecture, arguments: &[OsString], output: &Path) -> Result<Linked> {
+    let options = Options::parse(architecture, arguments, output)?;
+    let store = Store::default();
+    let (mut link, script) = resolve::resolve(&options, &store)?;
+    let is_final = !options.is_partial();
+
+    link.allocate_commons(&script);
+    link.define_provided_symbols(&script);
+    link.choose_exports(&script.versions)?;
+
+    let mut plan = Plan::new(&mut link, &script)?;
+    let frames = link.read_frames()?;
+    link.collect_garbage(&plan, &frames)?;
+    plan.gather_sections(&mut link);
+    link.merge_frames(frames);
+    if is_final {
+        link.merge_constants(&plan);
+        options.machine.prepare_sections(&mut link)?;
     }
-    output::finish(output)?;
-    Ok(warnings)
+    link.add_notes()?;
+    if is_final {
+        link.scan_relocations()?;
+        link.size_tables()?;
+    }
+
+    plan.place_orphans(&mut link)?;
+    plan.lay_out(&mut link)?;
+    let contents = link.write(&plan)?;
+    link.report(&plan, contents)
 }
 
-fn run(line: &[&str]) -> Result<Vec<String>, String> {
-    let warnings = Arc::new(Mutex::new(Vec::new()));
-    let sink = Arc::clone(&warnings);
-    let link = || -> libwild::error::Result {
-        let mut arguments = libwild::Args::new(|| line.iter())?;
-        arguments.on_warning(Box::new(move |warning| sink.lock().unwrap().push(warning.warning().to_owned())));
-        arguments.parse(|| line.iter())?;
-        libwild::Linker::new().run(&arguments)?;
-        Ok(())
-    };
-    // libwild trusts the indices in an object.
-    let linked = std::panic::catch_unwind(std::panic::AssertUnwindSafe(link));
-    linked
-        .map_err(|_| "the linker cannot read its inputs; one of them is probably damaged")?
-        .map_err(|error| error.to_string())?;
-    let mut warnings = std::mem::take(&mut *warnings.lock().unwrap());
-    warnings.sort();
-    Ok(warnings)
+/// What GNU's tools call the files that are linked for this processor.
+pub fn format_name(architecture: Architecture) -> &'static str {
+    machine::Machine(architecture).format_name()
 }

@@ -2,8 +2,9 @@
 
 use crate::exports::Export;
 use crate::model::Linker;
-use crate::options::{number, parse_version, set_sizes};
+use crate::options::{parse_version, set_sizes};
 use anyhow::{Context, Result, bail, ensure};
+use gantry_link_core::command_line::number;
 use std::io::Read;
 
 impl Linker<'_> {

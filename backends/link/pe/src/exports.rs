@@ -87,10 +87,11 @@ impl Linker<'_> {
                 || name.ends_with(b"_iname")
                 || self.placed(&[IMPORT_PREFIX, name].concat()).is_some_and(|slot| self[slot].object != LINKER);
         let object = &self[symbol.object];
-        let file = object.file_name();
+        let file = object.origin.file_name();
         let is_excluded =
             |library: &String| library == "ALL" || file.strip_suffix(".a") == Some(library) || file == library;
-        let in_excluded_library = object.member.is_some() && self.options.excluded_libraries.iter().any(is_excluded);
+        let in_excluded_library =
+            object.origin.member.is_some() && self.options.excluded_libraries.iter().any(is_excluded);
         !belongs_to_import && !in_excluded_library && !object.is_runtime()
     }
 

@@ -1,9 +1,10 @@
 //! Imports that come as short archive members or straight from a DLL. Each becomes the `.idata$N` pieces that a
 //! long-form import library holds ready-made, so the two kinds are laid out alike.
 
-use crate::model::{CODE, Chunk, ChunkId, Definition, Linker, Object, ObjectId, Offer, Relocation, WRITABLE, text};
+use crate::model::{CODE, Chunk, ChunkId, Definition, Linker, Object, ObjectId, Relocation, WRITABLE, text};
 use crate::resolve::IMPORT_PREFIX;
 use anyhow::{Context, Result, ensure};
+use gantry_link_core::messages::Origin;
 use object::coff::{ImportFile, ImportName, ImportType};
 use object::read::pe::{ExportTarget, PeFile64};
 use object::{Architecture, LittleEndian as LE, Object as _, pe};
@@ -39,7 +40,7 @@ impl<'a> Linker<'a> {
         let file = PeFile64::parse(data)?;
         ensure!(file.architecture() == Architecture::X86_64, "it is for another processor than x86-64");
         let table = file.export_table()?.context("it exports nothing")?;
-        let file_name = self[object].file_name().as_bytes();
+        let file_name = self[object].origin.file_name().as_bytes();
         let dll = table.name_from_pointer(table.directory().name.get(LE)).unwrap_or(file_name);
         let is_code = |address: u32| {
             let section = file.section_table().section_containing(address);
@@ -48,7 +49,7 @@ impl<'a> Linker<'a> {
         for export in table.exports()? {
             let Some(symbol) = export.name else { continue };
             let is_data = matches!(export.target, ExportTarget::Address(address) if !is_code(address));
-            let offer = Offer::Import(Import { dll, symbol, name: ImportName::Name(symbol), is_data });
+            let offer = (Import { dll, symbol, name: ImportName::Name(symbol), is_data }, self.searched.len());
             self.offers.entry(self.store.join(&[IMPORT_PREFIX, symbol])).or_insert(offer);
             if !is_data {
                 self.offers.entry(symbol).or_insert(offer);
@@ -94,9 +95,9 @@ impl<'a> Linker<'a> {
         if let Some(tables) = self.dlls.get(&key) {
             return *tables;
         }
-        let (file, group) = (&*self.store.bytes.alloc_str(&text(dll)), usize::MAX / 2 + self.dlls.len());
-        let [head, entries, tail] =
-            [&b"head"[..], b"imports", b"tail"].map(|part| self.add_object(Object { file, member: Some(part), group }));
+        let (file, group) = (self.store.keep_text(&text(dll)), usize::MAX / 2 + self.dlls.len());
+        let [head, entries, tail] = [&b"head"[..], b"imports", b"tail"]
+            .map(|part| self.add_object(Object { origin: Origin { file, member: Some(part) }, group }));
         let descriptor = self.add_piece(head, b".idata$2", vec![0; size_of::<pe::ImageImportDescriptor>()]);
         let fields =
             [(0, b".idata$4", Vec::new()), (12, b".idata$7", [dll, &[0]].concat()), (16, b".idata$5", Vec::new())];

@@ -1,39 +1,48 @@
 //! Finding and opening the input files, and taking members out of archives.
 
-use crate::model::{Linker, Object, Offer, text};
-use crate::options::{InputName, Modifiers};
-use anyhow::{Context, Result, anyhow, bail, ensure};
-use object::read::archive::{ArchiveFile, ArchiveMember, ArchiveOffset};
-use object::{FileKind, ReadCache, pe};
-use rustc_hash::FxHashSet;
-use std::fs::File;
-use std::io::Read;
+use crate::model::{Linker, Object};
+use anyhow::{Context, Result, anyhow};
+use cranelift_entity::EntityRef;
+use gantry_link_core::archive::{Archive, ArchiveId, Member};
+use gantry_link_core::command_line::{InputName, Modifiers};
+use gantry_link_core::messages::Origin;
+use gantry_link_core::resolution::{Need, Resolver, search_archive};
+use gantry_link_core::store::{Contents, Parts};
+use object::{FileKind, pe};
 use std::path::{Path, PathBuf};
-
-type Data<'a> = &'a ReadCache<File>;
-
-pub(crate) struct Archive<'a> {
-    path: PathBuf,
-    name: &'a str,
-    data: Data<'a>,
-    file: ArchiveFile<'a, Data<'a>>,
-    /// Where the data of each loaded member starts, or for a thin archive its header.
-    loaded: FxHashSet<u64>,
-}
 
 /// Microsoft's C runtimes, which objects made for them name. The C library of this link takes their place.
 const MICROSOFT_RUNTIMES: &[&str] = &["libcmt", "libcmtd", "msvcrt", "msvcrtd", "oldnames", "ucrt", "vcruntime"];
 
 impl<'a> Linker<'a> {
     pub fn load_inputs(&mut self) -> Result<()> {
-        for input in std::mem::take(&mut self.options.inputs) {
-            let path = match input.name {
-                InputName::File(path) => path,
+        for name in self.options.undefined.clone() {
+            self.want(self.store.join(&[name.as_bytes()]));
+        }
+        let mut open_groups = Vec::new();
+        for input in std::mem::take(&mut self.options.inputs.list) {
+            match input.name {
+                InputName::File(path) => self.load_file(&path, input.modifiers)?,
                 InputName::Library(name) => {
-                    self.find_library(&name, input.modifiers).with_context(|| format!("cannot find -l{name}"))?
+                    let path =
+                        self.find_library(&name, input.modifiers).with_context(|| format!("cannot find -l{name}"))?;
+                    self.load_file(&path, input.modifiers)?;
                 }
-            };
-            self.load_file(&path, input.modifiers)?;
+                InputName::GroupStart => open_groups.push(self.searched.len()),
+                InputName::GroupEnd => {
+                    self.search_group(open_groups.pop().context("--end-group has no --start-group before it")?)?
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn search_group(&mut self, start: usize) -> Result<()> {
+        let mut has_supplied = true;
+        while std::mem::take(&mut has_supplied) {
+            for index in start..self.searched.len() {
+                has_supplied |= search_archive(self, self.searched[index])?;
+            }
         }
         Ok(())
     }
@@ -51,7 +60,7 @@ impl<'a> Linker<'a> {
             match found.or_else(|| Some(PathBuf::from(&name)).filter(|path| path.is_file())) {
                 Some(path) => self.load_file(&path, Modifiers::default())?,
                 None => {
-                    self.warnings.push(format!("cannot find '{name}', which {} asks for", self.object_name(object)))
+                    self.report.warnings.push(format!("cannot find '{name}', which {} asks for", self[object].origin))
                 }
             }
         }
@@ -77,26 +86,19 @@ impl<'a> Linker<'a> {
             Some(exact) => vec![exact.to_owned()],
             None => patterns.iter().map(|(prefix, suffix)| format!("{prefix}{name}{suffix}")).collect(),
         };
-        let folders = &self.options.library_folders;
+        let folders = &self.options.inputs.folders;
         let mut exact = folders.iter().flat_map(|folder| names.iter().map(|name| folder.join(name)));
         exact.find(|path| path.is_file()).or_else(|| folders.iter().find_map(|folder| find_in_any_case(folder, &names)))
     }
 
     fn load_file(&mut self, path: &Path, modifiers: Modifiers) -> Result<()> {
-        let known = self.archives.iter().position(|archive| archive.path == path);
-        if let Some(archive) = known {
-            return if modifiers.whole_archive { self.load_all_members(archive) } else { Ok(()) };
-        }
-        let name: &'a str = self.store.bytes.alloc_str(&path.to_string_lossy());
-        let unreadable = || format!("cannot read '{name}'");
-        let mut file = File::open(path).with_context(unreadable)?;
-        let mut bytes = Vec::new();
-        file.by_ref().take(2).read_to_end(&mut bytes).with_context(unreadable)?;
-        if bytes == b"!<" {
-            return self.load_archive(path, name, self.store.files.alloc(ReadCache::new(file)), modifiers);
-        }
-        file.read_to_end(&mut bytes).with_context(unreadable)?;
-        let bytes: &'a [u8] = self.store.contents.alloc(bytes);
+        let name = self.store.keep_text(&path.to_string_lossy());
+        self.report.inputs.push(path.to_owned());
+        let bytes = match self.store.open(path)? {
+            Contents::Archive(data) => return self.load_archive(path, data, modifiers),
+            Contents::SharedLibrary(_) => &[],
+            Contents::Whole(bytes) => bytes,
+        };
         let has_extension = |wanted: &str| path.extension().is_some_and(|found| found.eq_ignore_ascii_case(wanted));
         if has_extension("def") {
             return self.load_definition_file(name, bytes);
@@ -105,7 +107,7 @@ impl<'a> Linker<'a> {
             self.resources.extend(gantry_resources::read_res(bytes).with_context(|| format!("cannot link '{name}'"))?);
             return Ok(());
         }
-        self.load_binary(Object { file: name, member: None, group: 0 }, bytes)
+        self.load_binary(Object { origin: Origin::file(name), group: 0 }, bytes)
     }
 
     fn load_binary(&mut self, object: Object<'a>, data: &'a [u8]) -> Result<()> {
@@ -117,63 +119,68 @@ impl<'a> Linker<'a> {
             Ok(FileKind::Pe64) => self.load_dll(object, data),
             _ => Err(anyhow!("it is not an x86-64 COFF object, an archive or a DLL")),
         };
-        loaded.map_err(|error| match error.downcast_ref::<object::Error>() {
-            Some(cause) => anyhow!("'{}' is truncated or damaged ({cause})", self.object_name(object)),
-            None => error.context(format!("cannot link '{}'", self.object_name(object))),
-        })
+        loaded.map_err(|error| self[object].origin.explain(error))
     }
 
-    fn load_archive(&mut self, path: &Path, name: &'a str, data: Data<'a>, modifiers: Modifiers) -> Result<()> {
-        let file = ArchiveFile::parse(data).map_err(|_| damaged(name))?;
-        let archive = self.archives.len();
-        self.archives.push(Archive { path: path.to_owned(), name, data, file, loaded: FxHashSet::default() });
-        if modifiers.whole_archive {
-            return self.load_all_members(archive);
-        }
-        let Some(index) = file.symbols().map_err(|_| damaged(name))? else {
-            ensure!(file.members().next().is_none(), "'{name}' has no index of symbols; `gantry ranlib` adds one");
-            return Ok(());
+    fn load_archive(&mut self, path: &Path, data: Parts<'a>, modifiers: Modifiers) -> Result<()> {
+        let archive = match self.archives.iter().find(|(_, archive)| archive.path == path) {
+            Some((known, _)) => known,
+            None => self.archives.push(Archive::open(self.store, path, data)?),
         };
-        self.offers.reserve(index.size_hint().0);
-        for symbol in index {
-            let symbol = symbol.map_err(|_| damaged(name))?;
-            self.offers.entry(symbol.name()).or_insert(Offer::Member { archive, offset: symbol.offset() });
+        if modifiers.whole_archive {
+            let members = self.archives[archive].take_all()?;
+            return members.into_iter().try_for_each(|member| self.load_archived(archive, member));
+        }
+        self.searched.push(archive);
+        search_archive(self, archive).map(drop)
+    }
+
+    fn load_archived(&mut self, archive: ArchiveId, member: Member<'a>) -> Result<()> {
+        self.load_binary(Object { origin: member.origin, group: archive.index() + 1 }, member.data)
+    }
+
+    /// The first archive that has the symbol, with its place in the index, unless a DLL before it has.
+    pub fn first_archive_with(&self, name: &[u8]) -> Option<(ArchiveId, usize)> {
+        let before = self.offers.get(name).map_or(self.searched.len(), |(_, before)| *before);
+        self.searched[..before].iter().find_map(|&archive| Some((archive, self.archives[archive].find(name, 0)?)))
+    }
+
+    pub fn is_offered(&self, name: &[u8]) -> bool {
+        self.offers.contains_key(name) || self.first_archive_with(name).is_some()
+    }
+
+    /// Takes the symbol from wherever on the line it is first.
+    pub fn take_offer(&mut self, name: &[u8]) -> Result<()> {
+        if let Some((archive, place)) = self.first_archive_with(name) {
+            let member = self.archives[archive].member_at(place)?;
+            return if self.archives[archive].take(&member) { self.load_archived(archive, member) } else { Ok(()) };
+        }
+        if let Some((import, _)) = self.offers.remove(name) {
+            self.add_import(import);
         }
         Ok(())
     }
-
-    fn load_all_members(&mut self, archive: usize) -> Result<()> {
-        let Archive { file, name, .. } = self.archives[archive];
-        file.members().try_for_each(|member| self.load_member(archive, member.map_err(|_| damaged(name))?))
-    }
-
-    pub fn load_member_at(&mut self, archive: usize, offset: ArchiveOffset) -> Result<()> {
-        let Archive { file, name, .. } = self.archives[archive];
-        self.load_member(archive, file.member(offset).map_err(|_| damaged(name))?)
-    }
-
-    fn load_member(&mut self, index: usize, member: ArchiveMember<'a>) -> Result<()> {
-        let archive = &mut self.archives[index];
-        let identity = if member.is_thin() { member.name().as_ptr() as u64 } else { member.file_range().0 };
-        if !archive.loaded.insert(identity) {
-            return Ok(());
-        }
-        let name = archive.name;
-        let data = if member.is_thin() {
-            let path = archive.path.with_file_name(&*text(member.name()));
-            let Ok(data) = std::fs::read(&path) else {
-                bail!("cannot read '{}', a member of '{name}'", path.display())
-            };
-            self.store.contents.alloc(data)
-        } else {
-            member.data(archive.data).map_err(|_| damaged(name))?
-        };
-        self.load_binary(Object { file: name, member: Some(member.name()), group: index + 1 }, data)
-    }
 }
 
-fn damaged(name: &str) -> anyhow::Error {
-    anyhow!("'{name}' is truncated or damaged")
+impl<'a> Resolver<'a> for Linker<'a> {
+    fn archive(&mut self, archive: ArchiveId) -> &mut Archive<'a> {
+        &mut self.archives[archive]
+    }
+
+    fn wanted(&self, index: usize) -> Option<(&'a [u8], Need)> {
+        let symbol = *self.wanted.get(index)?;
+        let name = self[symbol].name;
+        let is_lacking = self.lacks_definition(symbol) && !self.offers.contains_key(name);
+        Some((name, if is_lacking { Need::Definition } else { Need::Nothing }))
+    }
+
+    fn gives_value(&self, _: &Member<'a>, _: &[u8]) -> bool {
+        false
+    }
+
+    fn load_member(&mut self, archive: ArchiveId, member: Member<'a>, _: usize) -> Result<()> {
+        self.load_archived(archive, member)
+    }
 }
 
 fn find_in_any_case(folder: &Path, names: &[String]) -> Option<PathBuf> {

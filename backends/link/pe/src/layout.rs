@@ -67,7 +67,7 @@ impl<'a> Linker<'a> {
         let list = pointer_list(chunk.name);
         let is_sorted = list.is_some() || chunk.name.contains(&b'$');
         let object = Some(&self[chunk.object]).filter(|_| chunk.name.starts_with(b".idata"));
-        (list, chunk.edge, is_sorted.then_some(chunk.name), object.map(|object| (object.group, object.member)))
+        (list, chunk.edge, is_sorted.then_some(chunk.name), object.map(|object| (object.group, object.origin.member)))
     }
 
     fn fill(&mut self, section: &mut Section) -> Option<()> {

@@ -1,6 +1,7 @@
 //! Choosing the chunks that go into the image.
 
 use crate::model::{Chunk, ChunkId, Linker, Retention};
+use gantry_link_core::liveness::reachable;
 
 /// Sections that the system or the C runtime finds by position, with no reference to follow.
 const ALWAYS_KEPT: &[&[u8]] = &[b".ctors", b".dtors", b".CRT", b".tls", b".rsrc", b".edata", b".idata$3", b".debug_"];
@@ -14,23 +15,24 @@ impl Linker<'_> {
                 && (is_debugged || !chunk.is_debug())
                 && (!self.options.gc_sections || ALWAYS_KEPT.iter().any(|name| chunk.name.starts_with(name)))
         };
-        let mut pending: Vec<ChunkId> = self.chunk_ids().filter(|id| is_root(&self[*id])).collect();
+        let mut roots: Vec<ChunkId> = self.chunk_ids().filter(|id| is_root(&self[*id])).collect();
         let kept_names = self.options.undefined.iter().map(String::as_str).chain(["_tls_used", "_load_config_used"]);
         let kept = kept_names.filter_map(|name| self.placed(name.as_bytes()));
-        pending.extend(
+        roots.extend(
             self.roots.iter().map(|(symbol, _)| *symbol).chain(kept).filter_map(|symbol| self.chunk_of(symbol)),
         );
-        while let Some(id) = pending.pop() {
-            if self[id].is_live || self[id].retention == Retention::Discarded {
-                continue;
-            }
-            self[id].is_live = true;
+        let live = reachable(roots, |id, pending| {
             let chunk = &self[id];
+            if chunk.retention == Retention::Discarded {
+                return;
+            }
             pending.extend(&chunk.companions);
             if !chunk.is_debug() {
-                let targets = chunk.relocations.iter().filter_map(|relocation| self.chunk_of(relocation.target));
-                pending.extend(targets.filter(|target| !self[*target].is_live));
+                pending.extend(chunk.relocations.iter().filter_map(|relocation| self.chunk_of(relocation.target)));
             }
+        });
+        for id in self.chunk_ids() {
+            self[id].is_live = live.contains(id) && self[id].retention != Retention::Discarded;
         }
     }
 }

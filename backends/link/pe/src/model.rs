@@ -2,35 +2,23 @@
 
 use crate::exports::Export;
 use crate::imports::{DllTables, Import};
-use crate::inputs::Archive;
 use crate::options::Options;
+use cranelift_entity::{PrimaryMap, entity_impl};
+use gantry_link_core::Linked;
+use gantry_link_core::archive::{Archive, ArchiveId};
+use gantry_link_core::messages::Origin;
+pub(crate) use gantry_link_core::messages::text;
+use gantry_link_core::store::Store;
 use gantry_resources::Resource;
-use object::read::archive::ArchiveOffset;
-use object::{ReadCache, pe};
+use object::pe;
 use rustc_hash::FxHashMap;
 use std::borrow::Cow;
-use std::fs::File;
 use std::ops::{Index, IndexMut};
-use typed_arena::Arena;
 
 pub(crate) const CODE: u32 = pe::IMAGE_SCN_CNT_CODE | pe::IMAGE_SCN_MEM_EXECUTE | pe::IMAGE_SCN_MEM_READ;
 pub(crate) const READ_ONLY: u32 = pe::IMAGE_SCN_CNT_INITIALIZED_DATA | pe::IMAGE_SCN_MEM_READ;
 pub(crate) const WRITABLE: u32 = READ_ONLY | pe::IMAGE_SCN_MEM_WRITE;
 pub(crate) const ZEROED: u32 = pe::IMAGE_SCN_CNT_UNINITIALIZED_DATA | pe::IMAGE_SCN_MEM_READ | pe::IMAGE_SCN_MEM_WRITE;
-
-/// Owns the bytes that the rest of the link borrows. Archives stay open, and are read as members are needed.
-#[derive(Default)]
-pub(crate) struct Store {
-    pub files: Arena<ReadCache<File>>,
-    pub contents: Arena<Vec<u8>>,
-    pub bytes: Arena<u8>,
-}
-
-impl Store {
-    pub fn join(&self, parts: &[&[u8]]) -> &[u8] {
-        self.bytes.alloc_extend(parts.concat())
-    }
-}
 
 pub(crate) struct Linker<'a> {
     pub options: Options,
@@ -39,9 +27,11 @@ pub(crate) struct Linker<'a> {
     pub chunks: Vec<Chunk<'a>>,
     pub symbols: Vec<Symbol<'a>>,
     pub globals: FxHashMap<&'a [u8], SymbolId>,
-    pub archives: Vec<Archive<'a>>,
-    /// Where each symbol that is not yet loaded can be had.
-    pub offers: FxHashMap<&'a [u8], Offer<'a>>,
+    pub archives: PrimaryMap<ArchiveId, Archive<'a>>,
+    /// The archives, each time that one is named.
+    pub searched: Vec<ArchiveId>,
+    /// What the DLLs on the line export and has not been imported yet, with how many archives come before each.
+    pub offers: FxHashMap<&'a [u8], (Import<'a>, usize)>,
     /// Symbols that something refers to, in the order of their first references.
     pub wanted: Vec<SymbolId>,
     /// Symbols that must be defined and kept, with what asks for each.
@@ -54,20 +44,11 @@ pub(crate) struct Linker<'a> {
     pub exports: Vec<Export>,
     pub resources: Vec<Resource>,
     pub errors: Vec<String>,
-    pub warnings: Vec<String>,
-}
-
-#[derive(Clone, Copy)]
-pub(crate) enum Offer<'a> {
-    Member { archive: usize, offset: ArchiveOffset },
-    Import(Import<'a>),
+    pub report: Linked,
 }
 
 pub(crate) struct Object<'a> {
-    /// The file, as messages call it.
-    pub file: &'a str,
-    /// The name in the archive, if the file is one.
-    pub member: Option<&'a [u8]>,
+    pub origin: Origin<'a>,
     /// Import tables are laid out by this number, and then by member name.
     pub group: usize,
 }
@@ -148,8 +129,9 @@ pub(crate) enum Definition {
 
 macro_rules! index {
     ($id:ident, $item:ident, $field:ident) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub(crate) struct $id(pub u32);
+        entity_impl!($id);
 
         impl<'a> Index<$id> for Linker<'a> {
             type Output = $item<'a>;
@@ -174,16 +156,12 @@ index!(SymbolId, Symbol, symbols);
 /// The owner of what the linker makes.
 pub(crate) const LINKER: ObjectId = ObjectId(0);
 
-impl<'a> Object<'a> {
-    pub fn file_name(&self) -> &'a str {
-        self.file.rsplit(['/', '\\']).next().unwrap_or_default()
-    }
-
+impl Object<'_> {
     /// Whether it is part of the C library or of a compiler's runtime.
     pub fn is_runtime(&self) -> bool {
         const NAMES: &str = "libgantry- libmingw32. libmingwex. libmoldname. libmsvcr libucrt libgcc. libgcc_eh. \
             libstdc++. libsupc++. libssp. libclang_rt. crt1.o crt2.o crt2u.o dllcrt1.o dllcrt2.o crtbegin.o crtend.o";
-        NAMES.split_whitespace().any(|known| self.file_name().starts_with(known))
+        NAMES.split_whitespace().any(|known| self.origin.file_name().starts_with(known))
     }
 }
 
@@ -229,11 +207,12 @@ impl<'a> Linker<'a> {
         Linker {
             options,
             store,
-            objects: vec![Object { file: "the linker", member: None, group: 0 }],
+            objects: vec![Object { origin: Origin::LINKER, group: 0 }],
             chunks: Vec::new(),
             symbols: Vec::new(),
             globals: FxHashMap::default(),
-            archives: Vec::new(),
+            archives: PrimaryMap::new(),
+            searched: Vec::new(),
             offers: FxHashMap::default(),
             wanted: Vec::new(),
             roots: Vec::new(),
@@ -244,7 +223,7 @@ impl<'a> Linker<'a> {
             exports: Vec::new(),
             resources: Vec::new(),
             errors: Vec::new(),
-            warnings: Vec::new(),
+            report: Linked::default(),
         }
     }
 
@@ -294,13 +273,4 @@ impl<'a> Linker<'a> {
     pub fn placed(&self, name: &[u8]) -> Option<SymbolId> {
         self.globals.get(name).copied().filter(|symbol| self.chunk_of(*symbol).is_some())
     }
-
-    pub fn object_name(&self, object: ObjectId) -> String {
-        let Object { file, member, .. } = self[object];
-        member.map_or_else(|| file.to_owned(), |member| format!("{file}({})", text(member)))
-    }
-}
-
-pub(crate) fn text(name: &[u8]) -> Cow<'_, str> {
-    String::from_utf8_lossy(name)
 }

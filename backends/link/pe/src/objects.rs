@@ -248,7 +248,7 @@ impl<'a> Linker<'a> {
                     *known = alignment.max(*known);
                 }
                 "failifmismatch" | "nodefaultlib" | "editandcontinue" | "guardsym" => {}
-                _ => self.warnings.push(format!("{}: the directive '{word}' is ignored", self.object_name(object))),
+                _ => self.report.warnings.push(format!("{}: the directive '{word}' is ignored", self[object].origin)),
             }
         }
         Ok(())

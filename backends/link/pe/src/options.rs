@@ -1,15 +1,14 @@
 //! GNU ld's command line, as far as it bears on PE files.
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
+use gantry_link_core::command_line::{self, Grammar, Inputs, Value, is_among, number};
 use object::pe;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 #[derive(Default)]
 pub(crate) struct Options {
-    pub inputs: Vec<Input>,
-    pub library_folders: Vec<PathBuf>,
-    pub output: PathBuf,
+    pub inputs: Inputs,
     /// The file name under which the output is loaded.
     pub module_name: String,
     pub is_dll: bool,
@@ -31,22 +30,6 @@ pub(crate) struct Options {
     pub import_library: Option<PathBuf>,
     pub definition_file: Option<PathBuf>,
     pub header: Header,
-}
-
-pub(crate) struct Input {
-    pub name: InputName,
-    pub modifiers: Modifiers,
-}
-
-pub(crate) enum InputName {
-    File(PathBuf),
-    Library(String),
-}
-
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Modifiers {
-    pub whole_archive: bool,
-    pub static_only: bool,
 }
 
 /// What goes straight into the image's headers. Sizes are reserved and committed bytes; versions are major and minor.
@@ -81,7 +64,7 @@ impl Default for Header {
 }
 
 /// Options that ask for what this linker always does, or that GNU ld accepts and ignores for x86-64 PE.
-const WITHOUT_EFFECT: &str = "start-group end-group ( ) as-needed no-as-needed no-undefined allow-shlib-undefined \
+const WITHOUT_EFFECT: &str = "no-undefined allow-shlib-undefined \
     no-allow-shlib-undefined enable-auto-image-base disable-auto-image-base enable-runtime-pseudo-reloc \
     enable-runtime-pseudo-reloc-v2 enable-stdcall-fixup disable-stdcall-fixup kill-at add-stdcall-alias \
     large-address-aware enable-reloc-section pic-executable pie no-pie sort-common warn-common build-id \
@@ -100,118 +83,77 @@ const DLL_CHARACTERISTICS: &[(&str, u16)] = &[
     ("tsaware", pe::IMAGE_DLLCHARACTERISTICS_TERMINAL_SERVER_AWARE),
 ];
 
-#[derive(Default)]
-struct Parser {
-    options: Options,
-    modifiers: Modifiers,
-    saved_modifiers: Vec<Modifiers>,
-}
-
 impl Options {
-    pub fn parse(arguments: &[OsString], final_output: &Path) -> Result<Options> {
-        let mut parser = Parser::default();
-        parser.options.output = "a.exe".into();
-        let mut arguments = arguments.iter();
-        while let Some(argument) = arguments.next() {
-            if !argument.as_encoded_bytes().starts_with(b"-") {
-                parser.add_input(InputName::File(argument.into()));
-                continue;
-            }
-            let text = argument.to_str().with_context(|| format!("the linker option {argument:?} is not UTF-8"))?;
-            parser
-                .option(text, &mut || arguments.next().cloned())
-                .with_context(|| format!("linker option '{text}'"))?;
-        }
-        let mut options = parser.options;
-        let name = final_output.file_name().unwrap_or_default();
-        options.module_name = name.to_string_lossy().into_owned();
+    pub fn parse(arguments: &[OsString], output: &Path) -> Result<Options> {
+        let module_name = output.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let mut options = Options { module_name, ..Options::default() };
+        command_line::parse(&mut options, arguments)?;
         Ok(options)
     }
 }
 
-impl Parser {
-    /// A long option has one dash or two, and its value after `=` or in the next argument. A short one's may be joined.
-    fn option(&mut self, text: &str, next: &mut dyn FnMut() -> Option<OsString>) -> Result<()> {
-        let body = text.strip_prefix("--").unwrap_or(&text[1..]);
-        if self.switch(body)? {
-            return Ok(());
-        }
-        let (name, joined) = body.split_once('=').map_or((body, None), |(name, value)| (name, Some(value)));
-        let mut value = || joined.map(OsString::from).or_else(&mut *next).context("it needs a value");
-        if self.with_value(name, &mut value)? {
-            return Ok(());
-        }
-        let short = body.split_at_checked(1).filter(|_| !text.starts_with("--"));
-        match short {
-            Some((letter @ ("l" | "L" | "o" | "u" | "e" | "O" | "m"), rest)) => {
-                self.with_value(letter, &mut || Ok(rest.into())).map(drop)
-            }
-            _ => bail!("the built-in linker for Windows does not have it; -fuse-ld=bfd or -fuse-ld=lld may"),
-        }
+impl Grammar for Options {
+    const SHORT_OPTIONS: &str = "l L o u e O m";
+
+    fn inputs(&mut self) -> &mut Inputs {
+        &mut self.inputs
     }
 
     fn switch(&mut self, name: &str) -> Result<bool> {
-        let options = &mut self.options;
         match name {
-            "shared" | "dll" | "Bshareable" => options.is_dll = true,
-            "r" | "relocatable" => options.is_partial = true,
-            "Bstatic" | "static" | "dn" | "non_shared" => self.modifiers.static_only = true,
-            "Bdynamic" | "dy" | "call_shared" => self.modifiers.static_only = false,
-            "whole-archive" | "no-whole-archive" => self.modifiers.whole_archive = name == "whole-archive",
-            "push-state" => self.saved_modifiers.push(self.modifiers),
-            "pop-state" => self.modifiers = self.saved_modifiers.pop().context("no --push-state comes before it")?,
-            "gc-sections" | "no-gc-sections" => options.gc_sections = name == "gc-sections",
-            "s" | "strip-all" => (options.strip_symbols, options.strip_debug) = (true, true),
-            "S" | "strip-debug" => options.strip_debug = true,
-            "allow-multiple-definition" => options.allow_duplicates = true,
-            "enable-auto-import" => options.no_auto_import = false,
-            "disable-auto-import" | "disable-runtime-pseudo-reloc" => options.no_auto_import = true,
-            "export-all-symbols" => options.export_all = Some(true),
-            "exclude-all-symbols" => options.export_all = Some(false),
-            "insert-timestamp" => options.header.timestamp = timestamp()?,
-            "no-insert-timestamp" => options.header.timestamp = 0,
+            "shared" | "dll" | "Bshareable" => self.is_dll = true,
+            "r" | "relocatable" => self.is_partial = true,
+            "gc-sections" | "no-gc-sections" => self.gc_sections = name == "gc-sections",
+            "s" | "strip-all" => (self.strip_symbols, self.strip_debug) = (true, true),
+            "S" | "strip-debug" => self.strip_debug = true,
+            "allow-multiple-definition" => self.allow_duplicates = true,
+            "enable-auto-import" => self.no_auto_import = false,
+            "disable-auto-import" | "disable-runtime-pseudo-reloc" => self.no_auto_import = true,
+            "export-all-symbols" => self.export_all = Some(true),
+            "exclude-all-symbols" => self.export_all = Some(false),
+            "insert-timestamp" => self.header.timestamp = timestamp()?,
+            "no-insert-timestamp" => self.header.timestamp = 0,
             _ => {
                 let (base, on) = name.strip_prefix("disable-").map_or((name, true), |base| (base, false));
                 let Some((_, bit)) = DLL_CHARACTERISTICS.iter().find(|(known, _)| *known == base) else {
-                    return Ok(WITHOUT_EFFECT.split_whitespace().any(|known| known == name));
+                    return Ok(is_among(WITHOUT_EFFECT, name));
                 };
-                let flags = &mut options.header.dll_characteristics;
+                let flags = &mut self.header.dll_characteristics;
                 *flags = if on { *flags | bit } else { *flags & !bit };
             }
         }
         Ok(true)
     }
 
-    fn with_value(&mut self, name: &str, value: &mut dyn FnMut() -> Result<OsString>) -> Result<bool> {
-        let options = &mut self.options;
+    fn with_value(&mut self, name: &str, value: Value<OsString>) -> Result<bool> {
         match name {
-            "o" | "output" => options.output = value()?.into(),
-            "L" | "library-path" => options.library_folders.push(value()?.into()),
-            "out-implib" => options.import_library = Some(value()?.into()),
-            "output-def" => options.definition_file = Some(value()?.into()),
+            // The caller names the output.
+            "o" | "output" => drop(value()?),
+            "out-implib" => self.import_library = Some(value()?.into()),
+            "output-def" => self.definition_file = Some(value()?.into()),
             _ => return self.with_text(name, &mut || Ok(value()?.to_string_lossy().into_owned())),
         }
         Ok(true)
     }
+}
 
-    fn with_text(&mut self, name: &str, value: &mut dyn FnMut() -> Result<String>) -> Result<bool> {
-        let options = &mut self.options;
-        let header = &mut options.header;
+impl Options {
+    fn with_text(&mut self, name: &str, value: Value<String>) -> Result<bool> {
+        let header = &mut self.header;
         let list = |text: String| text.split([',', ':']).map(str::to_owned).collect::<Vec<_>>();
         match name {
-            "l" | "library" => self.add_input(InputName::Library(value()?)),
             "m" => ensure!(value()? == "i386pep", "the only emulation is i386pep"),
-            "e" | "entry" => options.entry = Some(value()?),
-            "u" | "undefined" => options.undefined.push(value()?),
-            "require-defined" => options.required.push(value()?),
-            "wrap" => options.wrapped.push(value()?),
+            "e" | "entry" => self.entry = Some(value()?),
+            "u" | "undefined" => self.undefined.push(value()?),
+            "require-defined" => self.required.push(value()?),
+            "wrap" => self.wrapped.push(value()?),
             "defsym" => {
                 let text = value()?;
                 let (name, target) = text.split_once('=').context("it takes NAME=SYMBOL or NAME=NUMBER")?;
-                options.aliases.push((name.trim().to_owned(), target.trim().to_owned()));
+                self.aliases.push((name.trim().to_owned(), target.trim().to_owned()));
             }
-            "exclude-symbols" => options.excluded_symbols.extend(list(value()?)),
-            "exclude-libs" => options.excluded_libraries.extend(list(value()?)),
+            "exclude-symbols" => self.excluded_symbols.extend(list(value()?)),
+            "exclude-libs" => self.excluded_libraries.extend(list(value()?)),
             "image-base" => header.image_base = Some(number(&value()?)?),
             "enable-auto-image-base" => drop(value()?),
             "stack" => set_sizes(&mut header.stack, &value()?)?,
@@ -223,14 +165,10 @@ impl Parser {
             "minor-image-version" => header.image_version[1] = value()?.parse()?,
             "major-subsystem-version" => header.subsystem_version[0] = value()?.parse()?,
             "minor-subsystem-version" => header.subsystem_version[1] = value()?.parse()?,
-            _ if WITHOUT_EFFECT_WITH_VALUE.split(' ').any(|known| known == name) => drop(value()?),
+            _ if is_among(WITHOUT_EFFECT_WITH_VALUE, name) => drop(value()?),
             _ => return Ok(false),
         }
         Ok(true)
-    }
-
-    fn add_input(&mut self, name: InputName) {
-        self.options.inputs.push(Input { name, modifiers: self.modifiers });
     }
 }
 
@@ -262,12 +200,6 @@ pub(crate) fn set_sizes(sizes: &mut [u64; 2], text: &str) -> Result<()> {
         *size = number(part.trim())?;
     }
     Ok(())
-}
-
-pub(crate) fn number(text: &str) -> Result<u64> {
-    let hexadecimal = text.strip_prefix("0x").or(text.strip_prefix("0X"));
-    let parsed = hexadecimal.map_or_else(|| text.parse(), |digits| u64::from_str_radix(digits, 16));
-    parsed.ok().with_context(|| format!("'{text}' is not a number"))
 }
 
 fn timestamp() -> Result<u32> {

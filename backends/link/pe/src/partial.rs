@@ -29,7 +29,7 @@ impl Linker<'_> {
         {
             for relocation in &chunk.relocations {
                 let Some(symbol) = symbols[relocation.target.0 as usize] else {
-                    ensure!(chunk.is_debug(), "{} refers to a discarded section", self.object_name(chunk.object));
+                    ensure!(chunk.is_debug(), "{} refers to a discarded section", self[chunk.object].origin);
                     continue;
                 };
                 // The data holds the addend already, and the writer would add the distance to the field's end.

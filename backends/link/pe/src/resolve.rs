@@ -1,8 +1,10 @@
 //! Giving every global symbol its one definition.
 
-use crate::model::{Chunk, Definition, LINKER, Linker, ObjectId, Offer, READ_ONLY, Relocation, SymbolId, ZEROED, text};
-use crate::options::number;
-use anyhow::{Result, ensure};
+use crate::model::{Chunk, Definition, LINKER, Linker, ObjectId, READ_ONLY, Relocation, SymbolId, ZEROED, text};
+use anyhow::Result;
+use gantry_link_core::command_line::number;
+use gantry_link_core::messages::{duplicate, fail_on};
+use gantry_link_core::resolution::{Outcome, Strength, contest};
 use object::pe;
 
 pub(crate) const IMPORT_PREFIX: &[u8] = b"__imp_";
@@ -56,19 +58,15 @@ impl<'a> Linker<'a> {
     }
 
     pub fn define(&mut self, symbol: SymbolId, new: Definition, object: ObjectId) {
-        let replaces = match (self[symbol].definition, new) {
-            (Definition::Undefined, _) => true,
-            (Definition::Weak(_), Definition::Weak(_)) => self.lacks_definition(symbol),
-            (_, Definition::Weak(_)) => false,
-            (Definition::Weak(_), _) => true,
-            (Definition::Common { size: old }, Definition::Common { size }) => size > old,
-            (Definition::Common { .. }, _) => true,
-            (_, Definition::Common { .. }) => false,
-            (old, _) => {
+        let old = self[symbol].definition;
+        let replaces = match contest(strength(old), strength(new)) {
+            Outcome::TakeNew => true,
+            Outcome::KeepOld => matches!(new, Definition::Weak(_)) && self.lacks_definition(symbol),
+            Outcome::MergeCommons => common_size(new) > common_size(old),
+            Outcome::Duplicate => {
                 if old != new && !self.options.allow_duplicates {
-                    let (first, second) = (self.object_name(self[symbol].object), self.object_name(object));
-                    let name = text(self[symbol].name);
-                    self.errors.push(format!("duplicate symbol '{name}', defined in {first} and in {second}"));
+                    let (first, second) = (self[self[symbol].object].origin, self[object].origin);
+                    self.errors.push(duplicate(&text(self[symbol].name), first, second));
                 }
                 false
             }
@@ -104,15 +102,12 @@ impl<'a> Linker<'a> {
         };
         let entry = self.options.entry.take().unwrap_or_else(|| default.to_owned());
         // A DLL of nothing but data or resources needs no entry point.
-        let is_offered = self.placed(entry.as_bytes()).is_some() || self.offers.contains_key(entry.as_bytes());
+        let is_offered = self.placed(entry.as_bytes()).is_some() || self.is_offered(entry.as_bytes());
         if is_offered || !self.options.is_dll || entry != default {
             self.entry = Some(self.require(&entry, "the entry point"));
         }
         for name in std::mem::take(&mut self.options.required) {
             self.require(&name, "--require-defined");
-        }
-        for name in self.options.undefined.clone() {
-            self.want(self.store.join(&[name.as_bytes()]));
         }
         for (name, target) in std::mem::take(&mut self.options.aliases) {
             self.add_alias(&name, &target, LINKER);
@@ -122,12 +117,13 @@ impl<'a> Linker<'a> {
     /// Loads members until nothing that is wanted is on offer. A symbol's counterpart is a last resort.
     pub fn search_archives(&mut self) -> Result<()> {
         loop {
-            let before = (self.objects.len(), self.chunks.len(), self.offers.len());
+            let before = (self.objects.len(), self.chunks.len(), self.searched.len());
             self.load_default_libraries()?;
             let mut next = 0;
             while let Some(&symbol) = self.wanted.get(next) {
                 next += 1;
                 if self.lacks_definition(symbol) {
+                    self.report.has_looked_back |= self.first_archive_with(self[symbol].name).is_some();
                     self.take_offer(self[symbol].name)?;
                 }
             }
@@ -137,21 +133,12 @@ impl<'a> Linker<'a> {
                     self.take_offer(other)?;
                 }
             }
-            if before == (self.objects.len(), self.chunks.len(), self.offers.len()) && self.default_libraries.is_empty()
+            if before == (self.objects.len(), self.chunks.len(), self.searched.len())
+                && self.default_libraries.is_empty()
             {
-                ensure!(self.errors.is_empty(), self.errors.join("\n"));
-                return Ok(());
+                return fail_on(&self.errors);
             }
         }
-    }
-
-    fn take_offer(&mut self, name: &[u8]) -> Result<()> {
-        match self.offers.remove(name) {
-            Some(Offer::Member { archive, offset }) => self.load_member_at(archive, offset)?,
-            Some(Offer::Import(import)) => self.add_import(import),
-            None => {}
-        }
-        Ok(())
     }
 
     fn undefined_symbols(&self) -> Vec<SymbolId> {
@@ -206,4 +193,17 @@ impl<'a> Linker<'a> {
             }
         }
     }
+}
+
+fn strength(definition: Definition) -> Strength {
+    match definition {
+        Definition::Undefined => Strength::Undefined,
+        Definition::Weak(_) => Strength::Weak,
+        Definition::Common { .. } => Strength::Common,
+        Definition::At { .. } | Definition::Absolute(_) | Definition::ImageBase => Strength::Strong,
+    }
+}
+
+fn common_size(definition: Definition) -> u32 {
+    if let Definition::Common { size } = definition { size } else { 0 }
 }

@@ -89,7 +89,7 @@ impl<'a> Linker<'a> {
             self[id].relocations.sort_by_key(|relocation| relocation.offset);
             if self[id].name != b".rsrc$02" {
                 let found = gantry_resources::read_tree(&self[id].data, &|offset| self.data_at(id, offset));
-                let name = self.object_name(self[id].object);
+                let name = self[self[id].object].origin;
                 self.resources.extend(found.with_context(|| format!("the resources of '{name}' are damaged"))?);
             }
         }

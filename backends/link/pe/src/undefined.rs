@@ -2,10 +2,10 @@
 
 use crate::model::{ChunkId, Definition, Linker, SymbolId, text};
 use crate::resolve::IMPORT_PREFIX;
-use anyhow::{Result, bail};
+use anyhow::Result;
+use gantry_link_core::messages::{self, fail_on, first_few};
 use rustc_hash::FxHashSet;
 
-const MOST_REPORTED: usize = 20;
 const POINTER_PREFIX: &[u8] = b".refptr.";
 
 impl Linker<'_> {
@@ -24,17 +24,10 @@ impl Linker<'_> {
         }
         let roots = self.roots.iter().filter(|(symbol, _)| self[*symbol].definition == Definition::Undefined);
         let mut lines: Vec<String> = roots.map(|(symbol, reason)| self.undefined(*symbol, reason)).collect();
-        let shown = references.iter().take(MOST_REPORTED);
-        lines.extend(
-            shown.map(|(symbol, chunk, offset)| self.undefined(*symbol, &self.describe_place(*chunk, *offset))),
-        );
-        if references.len() > MOST_REPORTED {
-            lines.push(format!("and {} more undefined references", references.len() - MOST_REPORTED));
-        }
-        if !lines.is_empty() {
-            bail!(lines.join("\n"));
-        }
-        Ok(())
+        lines.extend(first_few(&references, "undefined references", |(symbol, chunk, offset)| {
+            self.undefined(*symbol, &self.describe_place(*chunk, *offset))
+        }));
+        fail_on(&lines)
     }
 
     /// The other chunks' references are reported for those who use them.
@@ -58,7 +51,7 @@ impl Linker<'_> {
             None if name == b"WinMain" => {
                 "undefined reference to 'main' or 'WinMain': the program has neither".to_owned()
             }
-            None => format!("undefined reference to '{}' in {place}", text(name)),
+            None => messages::undefined(&text(name), place),
         }
     }
 
@@ -68,8 +61,7 @@ impl Linker<'_> {
             Definition::At { chunk: own, offset } if own == chunk && offset <= place => Some((offset, symbol.name)),
             _ => None,
         });
-        let object = self.object_name(self[chunk].object);
-        let kind = if self[chunk].is_code() { "function" } else { "variable" };
-        before.max().map_or(object.clone(), |(_, name)| format!("{kind} '{}' of {object}", text(name)))
+        let name = before.max().map(|(_, name)| text(name));
+        messages::place(self[self[chunk].object].origin, self[chunk].is_code(), name.as_deref())
     }
 }

@@ -42,15 +42,16 @@ pub(crate) fn files(job: &Job, runtime: &Runtime) -> Result<Files> {
         return Ok(files);
     }
     files.libraries.push(runtime.archive(folder)?.into());
-    let is_elf = job.target.backend == Backend::Elf;
-    files.libraries.extend(is_elf.then(|| "--as-needed".into()));
+    match job.target.backend {
+        Backend::Elf => files.libraries.push("--as-needed".into()),
+        Backend::Coff => {}
+    }
     for (name, list) in files_in(folder) {
         let Some(library) = name.strip_suffix(".symbols") else { continue };
         let list = std::str::from_utf8(list)?;
-        let path = if is_elf {
-            runtime.file(library, || stub(library, list))?
-        } else {
-            runtime.file(&format!("{library}.a"), || import_library(library, list))?
+        let path = match job.target.backend {
+            Backend::Elf => runtime.file(library, || stub(library, list))?,
+            Backend::Coff => runtime.file(&format!("{library}.a"), || import_library(library, list))?,
         };
         files.libraries.push(path.into());
     }

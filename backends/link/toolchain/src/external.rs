@@ -1,7 +1,7 @@
 //! `-fuse-ld=`: another linker, run as a program.
 
 use crate::line::Job;
-use crate::{LinkReport, Temporary};
+use crate::{Linked, OutputKind, Temporary};
 use anyhow::{Context, Result, ensure};
 use gantry_targets::{Backend, Target};
 use std::ffi::{OsStr, OsString};
@@ -28,35 +28,33 @@ pub(crate) fn find(target: &Target, name: &OsStr) -> Result<PathBuf> {
     found.with_context(|| format!("-fuse-ld={name} needs {tried} in PATH; without the option, Gantry links by itself"))
 }
 
-pub(crate) fn ask(target: &Target, name: &OsStr, question: &OsString) -> Result<LinkReport> {
+pub(crate) fn ask(target: &Target, name: &OsStr, question: &OsString) -> Result<Linked> {
     run(&find(target, name)?, &["-m".into(), target.linking.emulation.as_str().into(), question.clone()])
 }
 
-pub(crate) fn link(job: &Job, name: &OsStr, mut line: Vec<OsString>) -> Result<LinkReport> {
+pub(crate) fn link(job: &Job, name: &OsStr, mut line: Vec<OsString>) -> Result<Linked> {
     let program = find(job.target, name)?;
-    let output = &job.request.output;
-    let final_name = job.request.final_output.file_name().filter(|name| Some(*name) != output.file_name());
-    let Some(final_name) = final_name.filter(|_| job.target.backend == Backend::Coff) else {
-        return Ok(LinkReport { wrote_output: true, ..run(&program, &line)? });
-    };
-    // A PE file and its import library record the name that the linker was given.
+    // A PE file, its import library and a default symbol version record the name that the linker was given.
     let folder = Temporary::folder().context("cannot make a temporary folder")?;
-    let named = folder.path().join(final_name);
-    let named = if named.extension().is_none() { named.with_extension("exe") } else { named };
+    let named = folder.path().join(job.request.output.file_name().unwrap_or("output".as_ref()));
+    let named = match job.target.backend {
+        Backend::Coff if named.extension().is_none() => named.with_extension("exe"),
+        Backend::Coff | Backend::Elf => named,
+    };
     line.extend(["-o".into(), named.clone().into()]);
-    let report = run(&program, &line)?;
-    std::fs::copy(&named, output).with_context(|| format!("cannot write '{}'", output.display()))?;
-    Ok(LinkReport { wrote_output: true, ..report })
+    let linked = run(&program, &line)?;
+    let contents = std::fs::read(&named).with_context(|| format!("'{}' wrote no output", program.display()))?;
+    Ok(Linked { contents: Some(contents), is_object: job.request.kind == OutputKind::Relocatable, ..linked })
 }
 
-fn run(program: &Path, arguments: &[OsString]) -> Result<LinkReport> {
+fn run(program: &Path, arguments: &[OsString]) -> Result<Linked> {
     let name = program.display();
     let output = Command::new(program).args(arguments).output().with_context(|| format!("cannot run '{name}'"))?;
     let messages = String::from_utf8_lossy(&output.stderr);
     ensure!(output.status.success(), "'{name}' failed ({})\n{}", output.status, messages.trim_end());
-    Ok(LinkReport {
-        wrote_output: false,
+    Ok(Linked {
         printed: String::from_utf8_lossy(&output.stdout).into_owned(),
         warnings: messages.lines().map(str::to_owned).collect(),
+        ..Linked::default()
     })
 }

@@ -9,14 +9,33 @@ use object::read::archive::ArchiveFile;
 use object::read::coff::CoffHeader;
 use object::read::elf::{FileHeader, SectionHeader};
 use object::{Endianness, FileKind, ReadCache, ReadRef, elf, pe};
+use std::ffi::OsStr;
 use std::fs::File;
 use std::path::Path;
 
 const TRUNCATED: &str = "is truncated or damaged";
 
 pub(crate) fn check_inputs(job: &Job) -> Result<()> {
+    let mut is_raw = false;
+    let mut last_option = None;
+    for input in &job.request.inputs {
+        // Only the linker knows whether a word after one of its options is a file.
+        let may_be_value = last_option.take().is_some_and(|option: &OsStr| option.as_encoded_bytes().starts_with(b"-"));
+        match input {
+            Input::Argument(argument) => {
+                is_raw |= argument.as_encoded_bytes().ends_with(b"binary");
+                last_option = Some(argument);
+            }
+            Input::File(path) if !may_be_value && !is_raw => check_path(job.target, path)?,
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+/// A linker passes over a library for another target, so this only explains a failure.
+pub(crate) fn check_libraries(job: &Job) -> Result<()> {
     let mut paths = job.request.inputs.iter().filter_map(|input| match input {
-        Input::File(path) => Some(path.clone()),
         Input::Library(name) => job.users_library(name),
         _ => None,
     });
@@ -35,11 +54,14 @@ fn check_file(target: &Target, path: &Path, data: &ReadCache<File>) -> Result<()
     let is_named = |extensions: &[&str]| {
         path.extension().is_some_and(|found| extensions.iter().any(|extension| found.eq_ignore_ascii_case(extension)))
     };
+    let is_no_object = match target.backend {
+        Backend::Coff => is_named(&["def", "res"]),
+        Backend::Elf => is_script(start) && !is_named(&["o", "obj"]),
+    };
     match start {
         [] if is_named(&["o", "obj", "a", "lib", "so", "dll"]) => Err("is empty".to_owned()),
         _ if start.starts_with(b"!<") => check_archive(target, data),
-        _ if target.backend == Backend::Coff && is_named(&["def", "res"]) => Ok(()),
-        _ if target.backend == Backend::Elf && is_script(start) && !is_named(&["o", "obj"]) => Ok(()),
+        _ if is_no_object => Ok(()),
         _ => check_object(target, data),
     }
 }

@@ -13,10 +13,10 @@ mod request;
 mod runtime;
 pub mod sysroots;
 mod temporary;
-mod underlinked;
 
+pub use gantry_link_core::Linked;
 pub use library::{CLibrary, Origin};
 pub use link::{link, link_command};
 pub use linkers::{answer_question, run_linker};
-pub use request::{Compile, Input, LinkReport, LinkRequest, Linker, OutputKind};
+pub use request::{Compile, Input, LinkRequest, Linker, OutputKind};
 pub use temporary::Temporary;

@@ -1,8 +1,8 @@
 //! The link line, in GNU ld's spelling, which the built-in linkers and the external ones all read.
 
-use crate::{CLibrary, Input, LinkRequest, OutputKind, embedded, underlinked};
+use crate::{CLibrary, Input, LinkRequest, Linker, OutputKind, embedded};
 use anyhow::{Result, bail};
-use gantry_targets::{Backend, Target};
+use gantry_targets::{Architecture, Backend, Target};
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
@@ -58,20 +58,19 @@ impl Job<'_> {
             line.add(&embedded.start);
             line.add(self.library_files(self.start_files())?);
         }
-        let kept = underlinked::indirectly_needed(self);
         for (index, input) in request.inputs.iter().enumerate() {
-            let is_kept = kept.contains(&index);
-            line.add_if(is_kept, "--push-state");
-            line.add_if(is_kept, "--no-as-needed");
             self.add_input(&mut line, input, &request.inputs[..index]);
-            line.add_if(is_kept, "--pop-state");
         }
         // After the inputs, so that a folder in `-Wl,-L` is searched before them.
         self.library.library_folders.iter().for_each(|folder| line.add_joined("-L", folder));
         if self.uses_default_libraries() {
+            // The inner group leaves to the runtime only what the C library lacks. lld has no groups within groups.
+            let has_inner_group = request.linker == Linker::BuiltIn;
             line.add(["--start-group"]);
+            line.add_if(has_inner_group, "--start-group");
             line.add(&embedded.libraries);
             self.add_default_libraries(&mut line);
+            line.add_if(has_inner_group, "--end-group");
             line.add(runtime);
             line.add(["--end-group"]);
         } else {
@@ -111,10 +110,15 @@ impl Job<'_> {
             bail!("-static needs the C library's code: {}", self.library.advice(self.target).unwrap_or_default());
         }
         line.add(["--eh-frame-hdr", "--build-id", "--hash-style=gnu", "-z", "relro"]);
+        line.add_if(self.target.architecture == Architecture::Aarch64, "--fix-cortex-a53-843419");
+        // The built-in library lists only a part of what other libraries will find in the real one.
+        line.add_if(self.library.is_builtin(), "--allow-shlib-undefined");
         line.add_if(request.is_static, "-static");
         line.add_if(request.export_dynamic, "--export-dynamic");
         if request.kind == OutputKind::Shared {
             line.add(["-shared"]);
+            // An older glibc refers to it only weakly, and without it exit handlers would outlive `dlclose`.
+            line.add_if(self.uses_start_files() && self.uses_default_libraries(), "--undefined=__dso_handle");
             return Ok(());
         }
         line.add_if(self.is_pie(), "-pie");
@@ -202,7 +206,10 @@ impl Job<'_> {
 
     /// The file that `-lNAME` finds in one of the `-L` folders.
     pub fn users_library(&self, name: &OsStr) -> Option<PathBuf> {
-        let suffixes: &[&str] = if self.target.backend == Backend::Elf { &["so", "a"] } else { &["dll.a", "a"] };
+        let suffixes: &[&str] = match self.target.backend {
+            Backend::Elf => &["so", "a"],
+            Backend::Coff => &["dll.a", "a"],
+        };
         let names: Vec<_> = suffixes.iter().map(|suffix| format!("lib{}.{suffix}", name.display())).collect();
         let folders = self.request.library_folders.iter();
         folders.flat_map(|folder| names.iter().map(|name| folder.join(name))).find(|path| path.is_file())

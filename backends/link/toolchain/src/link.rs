@@ -4,14 +4,14 @@ use crate::line::Job;
 use crate::linkers::{answer_question, run_linker};
 use crate::runtime::Runtime;
 use crate::{
-    CLibrary, Compile, Input, LinkReport, LinkRequest, Linker, OutputKind, Temporary, embedded, external, inspect,
+    CLibrary, Compile, Input, LinkRequest, Linked, Linker, OutputKind, Temporary, embedded, external, inspect,
 };
 use anyhow::{Result, anyhow};
 use gantry_targets::{Backend, Target};
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-pub fn link(target: &Target, library: &CLibrary, request: &LinkRequest, compile: Compile) -> Result<LinkReport> {
+pub fn link(target: &Target, library: &CLibrary, request: &LinkRequest, compile: Compile) -> Result<Linked> {
     if let Some(question) = request.inputs.iter().find_map(as_question) {
         return match &request.linker {
             Linker::BuiltIn => Ok(answer_question(target, std::slice::from_ref(question)).unwrap_or_default()),
@@ -64,7 +64,9 @@ fn compile_resources(
     let (mut request, mut objects) = (request.clone(), Vec::new());
     for input in &mut request.inputs {
         let Input::File(source) = input else { continue };
-        if target.backend == Backend::Coff && source.extension().is_some_and(|found| found.eq_ignore_ascii_case("rc")) {
+        if target.backend.traits().has_resources
+            && source.extension().is_some_and(|found| found.eq_ignore_ascii_case("rc"))
+        {
             let object = Temporary::file(".o")?;
             compile(&["windres".into(), "-i".into(), source.as_os_str().into(), "-o".into(), object.path().into()])?;
             *input = Input::Compiled { object: object.path().to_owned(), source: source.clone() };
@@ -82,8 +84,9 @@ fn as_question(input: &Input) -> Option<&OsString> {
 }
 
 /// Most programs need few helpers or none, so the runtime's archives are built only when a link fails without them.
-/// They come last and only fill gaps, so the output is the same whichever of them the cache already holds.
-fn link_job(job: &Job, compile: Compile) -> Result<LinkReport> {
+/// They come last and only fill gaps, so the output is the same whichever of them the cache already holds. They would
+/// have come before an archive that was asked again at the end, so such a link needs them too.
+fn link_job(job: &Job, compile: Compile) -> Result<Linked> {
     inspect::check_inputs(job)?;
     let runtime = Runtime::new(job.target, compile)?;
     let embedded = embedded::files(job, &runtime)?;
@@ -96,13 +99,14 @@ fn link_job(job: &Job, compile: Compile) -> Result<LinkReport> {
     loop {
         let line = job.line(&embedded, &archives)?;
         let result = match &job.request.linker {
-            Linker::BuiltIn => run_linker(job.target, &line, &job.request.final_output),
+            Linker::BuiltIn => run_linker(job.target, &line, &job.request.output),
             Linker::External(name) => external::link(job, name, line),
         };
         match (result, folders.get(archives.len())) {
             (Err(error), Some(folder)) => {
                 archives.push(runtime.archive(folder).map_err(|failure| anyhow!("{error:#}\n{failure:#}"))?);
             }
+            (Ok(linked), Some(folder)) if linked.has_looked_back => archives.push(runtime.archive(folder)?),
             (result, _) => return result,
         }
     }
@@ -110,7 +114,10 @@ fn link_job(job: &Job, compile: Compile) -> Result<LinkReport> {
 
 fn undefined_symbols_fail(job: &Job) -> bool {
     let may_relax = job.request.inputs.iter().any(|input| matches!(input, Input::Argument(_)));
-    job.target.backend == Backend::Coff || job.request.kind == OutputKind::Executable && !may_relax
+    match job.target.backend {
+        Backend::Coff => true,
+        Backend::Elf => job.request.kind == OutputKind::Executable && !may_relax,
+    }
 }
 
 fn runtime_folders<'a>(job: &Job<'a>) -> Vec<&'a str> {
@@ -124,6 +131,10 @@ fn runtime_folders<'a>(job: &Job<'a>) -> Vec<&'a str> {
 }
 
 fn explain(job: &Job, message: String) -> String {
+    let message = match inspect::check_libraries(job) {
+        Ok(()) => message,
+        Err(fault) => format!("{fault:#}\n{message}"),
+    };
     let lacks_something = message.contains("undefined reference") || message.contains("cannot find -l");
     let lacks_main = message.contains("'main'") && message.lines().count() == 1 && !message.contains("function 'main'");
     let message = name_sources(job.request, message);
@@ -138,6 +149,5 @@ fn name_sources(request: &LinkRequest, message: String) -> String {
         Input::Compiled { object, source } => Some((object, source)),
         _ => None,
     });
-    let renamed = renamed.chain([(&request.output, &request.final_output)]);
     renamed.fold(message, |message, (from, to)| message.replace(&*from.to_string_lossy(), &to.to_string_lossy()))
 }

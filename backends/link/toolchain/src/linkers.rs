@@ -1,7 +1,7 @@
 //! The built-in linkers as one GNU ld: the choice between them, and the options that they share.
 
-use crate::LinkReport;
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
+use gantry_link_core::Linked;
 use gantry_targets::{Backend, Target};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -11,64 +11,78 @@ const VERSION: &str = concat!("Gantry's linker v", env!("CARGO_PKG_VERSION"), " 
 
 #[derive(Default)]
 struct Shared {
-    output: PathBuf,
-    map: Option<PathBuf>,
     fatal_warnings: bool,
     show_version: bool,
 }
 
-/// Links with GNU ld's arguments. `final_output` names the output, since `-o` may give a temporary path.
-pub fn run_linker(target: &Target, arguments: &[OsString], final_output: &Path) -> Result<LinkReport> {
+/// Links with GNU ld's arguments. `output` is the name that the caller will give the result.
+pub fn run_linker(target: &Target, arguments: &[OsString], output: &Path) -> Result<Linked> {
     let (shared, arguments) = split_shared(arguments);
-    let warnings = match target.backend {
-        Backend::Elf => gantry_link_elf::link(&arguments, &shared.output)?,
-        Backend::Coff => gantry_link_pe::link(&arguments, final_output)?,
+    let mut linked = match target.backend {
+        Backend::Elf => gantry_link_elf::link(target.architecture, &arguments, output)?,
+        Backend::Coff => link_pe(arguments, output)?,
     };
-    ensure!(warnings.is_empty() || !shared.fatal_warnings, "{} (--fatal-warnings)", warnings.join("\n"));
-    if let Some(map) = &shared.map {
-        let contents = gantry_dump::Options { sections: true, symbols: true, ..Default::default() };
-        let listing = gantry_dump::dump(final_output, &std::fs::read(&shared.output)?, contents)?;
-        std::fs::write(map, listing).with_context(|| format!("cannot write '{}'", map.display()))?;
+    ensure!(linked.warnings.is_empty() || !shared.fatal_warnings, "{} (--fatal-warnings)", linked.warnings.join("\n"));
+    if shared.show_version {
+        linked.printed.insert_str(0, VERSION);
     }
-    let printed = if shared.show_version { VERSION } else { "" }.to_owned();
-    Ok(LinkReport { wrote_output: true, warnings, printed })
+    Ok(linked)
+}
+
+/// A PE file's map is the listing of its sections and symbols.
+fn link_pe(arguments: Vec<OsString>, output: &Path) -> Result<Linked> {
+    let (mut map, mut rest) = (None, Vec::new());
+    let mut arguments = arguments.into_iter();
+    while let Some(argument) = arguments.next() {
+        match option_name(&argument) {
+            "Map" => map = arguments.next().map(PathBuf::from),
+            option if option.starts_with("Map=") => map = Some(option["Map=".len()..].into()),
+            _ => rest.push(argument),
+        }
+    }
+    let mut linked = gantry_link_pe::link(&rest, output)?;
+    if let (Some(map), Some(image)) = (map, &linked.contents) {
+        let contents = gantry_dump::Options { sections: true, symbols: true, ..Default::default() };
+        linked.companions.push((map, gantry_dump::dump(output, image, contents)?.into()));
+    }
+    Ok(linked)
+}
+
+fn option_name(argument: &OsString) -> &str {
+    argument.to_str().and_then(|text| text.strip_prefix("--").or(text.strip_prefix('-'))).unwrap_or_default()
 }
 
 fn split_shared(arguments: &[OsString]) -> (Shared, Vec<OsString>) {
     let (mut shared, mut rest) = (Shared::default(), Vec::new());
-    let mut arguments = arguments.iter().peekable();
-    while let Some(argument) = arguments.next() {
-        let option = argument.to_str().and_then(|text| text.strip_prefix("--").or(text.strip_prefix('-')));
-        match option.unwrap_or_default() {
+    for argument in arguments {
+        match option_name(argument) {
             "v" | "V" => shared.show_version = true,
             "fatal-warnings" => shared.fatal_warnings = true,
             "no-fatal-warnings" => shared.fatal_warnings = false,
-            "Map" => shared.map = arguments.next().map(PathBuf::from),
-            option if option.starts_with("Map=") => shared.map = Some(option["Map=".len()..].into()),
-            option => {
-                if let ("o", Some(output)) = (option, arguments.peek()) {
-                    shared.output = output.into();
-                }
-                rest.push(argument.clone());
-            }
+            _ => rest.push(argument.clone()),
         }
     }
     (shared, rest)
 }
 
 /// The answer, if the arguments ask only for the version or the help. Libtool reads the formats and options in that.
-pub fn answer_question(target: &Target, arguments: &[OsString]) -> Option<LinkReport> {
+pub fn answer_question(target: &Target, arguments: &[OsString]) -> Option<Linked> {
     let asked = |option: &str| arguments.iter().any(|argument| argument == option);
     let printed = if asked("--help") {
         let (format, options) = match target.backend {
-            Backend::Elf => ("elf64-x86-64", "--as-needed --gc-sections --no-whole-archive --rpath --version-script"),
+            Backend::Elf => (
+                gantry_link_elf::format_name(target.architecture),
+                "--as-needed --gc-sections --no-whole-archive --rpath --version-script",
+            ),
             Backend::Coff => ("pei-x86-64", "--enable-auto-import --gc-sections --no-whole-archive --out-implib"),
         };
-        format!("{VERSION}It takes GNU ld's options, among them {options}\nld: supported targets: {format}\n")
+        format!(
+            "{VERSION}Usage: ld [OPTION | FILE]...\nIt takes GNU ld's options, among them {options}\nld: supported targets: {format}\n"
+        )
     } else if asked("--version") || arguments.len() == 1 && (asked("-v") || asked("-V")) {
         VERSION.to_owned()
     } else {
         return None;
     };
-    Some(LinkReport { printed, ..LinkReport::default() })
+    Some(Linked { printed, ..Linked::default() })
 }

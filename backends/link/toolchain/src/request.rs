@@ -1,4 +1,4 @@
-//! What the driver asks of a link, and what it is told.
+//! What the driver asks of a link.
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -12,10 +12,8 @@ pub struct LinkRequest {
     pub inputs: Vec<Input>,
     /// `-L`.
     pub library_folders: Vec<PathBuf>,
-    /// Where to write. The file may be replaced.
+    /// The path that the caller will give the output, which names a DLL.
     pub output: PathBuf,
-    /// The path that the output will have in the end, which names a DLL.
-    pub final_output: PathBuf,
     pub kind: OutputKind,
     /// `-pie`, `-static-pie` or `-no-pie`. The default is PIE unless the link is static.
     pub pie: Option<bool>,
@@ -66,14 +64,4 @@ pub enum Linker {
     BuiltIn,
     /// What follows `-fuse-ld=`: `lld`, `bfd`, another name that follows `ld.`, or a path.
     External(OsString),
-}
-
-/// What a link that succeeded has to say.
-#[derive(Debug, Default)]
-pub struct LinkReport {
-    /// False when the linker only answered a question, such as `--version`.
-    pub wrote_output: bool,
-    /// For standard output.
-    pub printed: String,
-    pub warnings: Vec<String>,
 }
