@@ -3,7 +3,7 @@
 use crate::measure::{cpu_seconds, usage_of};
 use anyhow::Result;
 use gantry_test_support::corpus::workload;
-use gantry_test_support::{Platform, Scratch, gantry, tool};
+use gantry_test_support::{Platform, Scratch, gantry, generated, tool};
 use std::process::Command;
 use std::time::Instant;
 
@@ -59,7 +59,7 @@ fn median(mut values: Vec<f64>) -> f64 {
 /// A name, the large size, and the source for a size.
 type Shape = (&'static str, usize, fn(&Scratch, usize) -> String);
 
-const SHAPES: [Shape; 5] = [
+const SHAPES: [Shape; 8] = [
     ("functions", 30_000, |_, count| {
         repeat(count, |n| format!("int f{n}(int *p, int x) {{ return p[x] > {n} ? x * {n} : p[{n}]; }}\n"))
     }),
@@ -71,6 +71,9 @@ const SHAPES: [Shape; 5] = [
         let cases = repeat(count, |n| format!("case {}: x = g(x + {n}) ^ {n}; break;\n", n * 3));
         format!("int g(int);\nint f(int x) {{ switch (x) {{\n{cases}}} return x; }}\n")
     }),
+    ("functions in one chain of calls", 5_000, |_, count| generated::chain_of_functions(count)),
+    ("calls with one error label", 10_000, |_, count| generated::calls_with_one_error_label(count)),
+    ("states in one automaton", 10_000, |_, count| generated::automaton(count)),
     ("elements in one initializer", 3_000_000, |_, count| {
         format!("int table[] = {{\n{}}};\n", repeat(count, |n| format!("{n},\n")))
     }),

@@ -1,7 +1,11 @@
 //! The standard passes: what each does to its `.clif` test, and that programs mean the same after any order of them.
 
 mod budgets;
+#[cfg(target_os = "linux")]
+mod growth;
+mod licences;
 mod orders;
+mod ssa;
 
 use gantry_test_support::{LEVELS, Run, Scratch, gantry, repository};
 use std::collections::BTreeSet;

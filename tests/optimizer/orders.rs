@@ -33,10 +33,21 @@ fn output(source: &Path, include: &Path, option: &str) -> String {
 #[test]
 fn test_programs_pass_after_any_order_of_passes() {
     let programs = repository().join("tests/programs");
-    for (name, first_seed) in
-        ["control.c", "memory.c", "vectors.c", "addresses.c", "arithmetic.c", "calls.c", "packing.c"]
-            .into_iter()
-            .zip((0..).step_by(100))
+    for (name, first_seed) in [
+        "control.c",
+        "memory.c",
+        "vectors.c",
+        "addresses.c",
+        "arithmetic.c",
+        "calls.c",
+        "packing.c",
+        "integer_addresses.c",
+        "guarded_floats.c",
+        "restrict.c",
+        "crowded_label.c",
+    ]
+    .into_iter()
+    .zip((0..).step_by(100))
     {
         for seed in first_seed..first_seed + 6 {
             assert_eq!(output(&programs.join("optimizer").join(name), &programs, &random_pipeline(seed)), "");

@@ -1,8 +1,8 @@
 //! Links modules into one, for work on a whole program.
 
-use crate::function::numbers::symbol_id;
 use crate::function::{Func, Table};
 use crate::{Checked, Error};
+use gantry_ir::numbers::symbol_id;
 use gantry_ir::{self as ir, Linkage, Module};
 use gantry_plugin_abi::{File, Position, Symbol};
 

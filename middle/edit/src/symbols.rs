@@ -1,8 +1,8 @@
 //! The symbols as one pass sees them, and their description across the boundary.
 
 use crate::Checked;
-use crate::function::numbers::{Code, position_in, position_out, symbol_id};
 use gantry_ir as ir;
+use gantry_ir::numbers::{Code, position_in, position_out, symbol_id};
 use gantry_plugin_abi::*;
 use std::borrow::Cow;
 

@@ -1,11 +1,11 @@
 //! A module on its way through the passes.
 
 use crate::Error;
-use crate::function::numbers::symbol_id;
 use crate::function::{Func, POINTER, Table};
 use crate::strings::intern;
 use crate::symbols::Symbols;
 use gantry_ir as ir;
+use gantry_ir::numbers::symbol_id;
 use gantry_plugin_abi::{CallConv, FunctionFlags, Handles, ModuleFlags, Position, Symbol, TargetInfo};
 use gantry_targets::{Abi, Target};
 use rayon::prelude::*;

@@ -1,10 +1,10 @@
 //! A function on loan from its unit, with the changes to the symbols that wait for its return.
 
 use crate::function::Func;
-use crate::function::numbers::symbol_id;
 use crate::symbols::Symbols;
 use crate::unit::Unit;
 use gantry_ir as ir;
+use gantry_ir::numbers::symbol_id;
 use gantry_plugin_abi::{Handle, Symbol};
 
 /// One function, out of the unit while passes work on it.

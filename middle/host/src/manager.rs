@@ -10,12 +10,12 @@ use crate::scope::{Rights, Scope};
 use crate::watcher::{Subject, Watcher};
 use gantry_edit::analysis::{Cache, CallGraph};
 use gantry_edit::function::Func;
-use gantry_edit::function::numbers::symbol_id;
 use gantry_edit::parallel::largest_first;
 use gantry_edit::unit::Unit;
 use gantry_edit::work::Work;
 use gantry_edit::{Checked, Error, required};
 use gantry_ir as ir;
+use gantry_ir::numbers::symbol_id;
 use gantry_plugin_abi::Symbol;
 use gantry_report::{Output, Record};
 use rayon::prelude::*;
@@ -143,7 +143,9 @@ impl Manager<'_> {
         if let Some(error) = changed.par_iter().find_map_first(check) {
             return Err(error.into());
         }
-        let removed = |symbol: Symbol| unit.symbol(symbol).linkage.is_local() && !unit.is_defined(symbol);
+        // Code generation defines the labels.
+        let is_label = |symbol: Symbol| matches!(unit.symbol(symbol).kind, gantry_ir::SymbolKind::Label { .. });
+        let removed = |symbol: Symbol| unit.symbol(symbol).linkage.is_local() && !unit.is_defined(symbol) && !is_label(symbol);
         let mut dangling = None;
         for user in unit.all_symbols() {
             unit.for_each_reference(user, |to, _| dangling = dangling.or(removed(to).then_some([user, to])));

@@ -6,12 +6,12 @@
 use crate::pipeline::PassStep;
 use gantry_edit::analysis::CallGraph;
 use gantry_edit::function::Func;
-use gantry_edit::function::numbers::symbol_id;
 use gantry_edit::symbols::Symbols;
 use gantry_edit::unit::Unit;
 use gantry_edit::work::Work;
 use gantry_edit::{Checked, require};
 use gantry_ir as ir;
+use gantry_ir::numbers::symbol_id;
 use gantry_plugin_abi::*;
 use gantry_report::Output;
 use std::sync::OnceLock;

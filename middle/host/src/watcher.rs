@@ -1,9 +1,9 @@
 //! Watches each run of a pass: numbers it for bisection, times it, and prints or keeps the IR around it.
 
 use crate::{Options, Pipeline};
-use gantry_edit::function::numbers::symbol_id;
 use gantry_edit::unit::Unit;
 use gantry_edit::work::Work;
+use gantry_ir::numbers::symbol_id;
 use gantry_report::{Output, Record, Snapshot, inline_declarations};
 
 use gantry_ir as ir;
@@ -88,6 +88,21 @@ impl<'m> Subject<'_, 'm> {
     }
 }
 
+impl Pipeline {
+    pub(crate) fn bisects(&self) -> bool {
+        self.options.bisect_limit.is_some() || self.options.bisect_print.is_some()
+    }
+
+    /// Gives a run the next number, and says whether that is the one to print. `None` if bisection skips it.
+    pub(crate) fn number_run(&self, pass: &str, target: &str, log: &mut String) -> Option<bool> {
+        let number = self.runs.fetch_add(1, Ordering::Relaxed) + 1;
+        let limit = self.options.bisect_limit.and_then(|limit| u64::try_from(limit).ok());
+        let runs = limit.is_none_or(|limit| number <= limit);
+        *log += &format!("BISECT: {}running pass ({number}) {pass} on {target}\n", if runs { "" } else { "NOT " });
+        runs.then_some(self.options.bisect_print == Some(number))
+    }
+}
+
 impl<'a> Watcher<'a> {
     pub fn new(pipeline: &'a Pipeline, record: &'a Record, log: &'a (dyn Fn(&str) + Sync)) -> Watcher<'a> {
         Watcher { pipeline, options: &pipeline.options, record, log, texts: Mutex::default() }
@@ -109,7 +124,7 @@ impl<'a> Watcher<'a> {
     }
 
     pub fn bisects(&self) -> bool {
-        self.options.bisect_limit.is_some() || self.options.bisect_print.is_some()
+        self.pipeline.bisects()
     }
 
     fn follows_changes(&self) -> bool {
@@ -155,15 +170,11 @@ impl<'a> Watcher<'a> {
         if !self.bisects() {
             return Some(self.watch(pass, false, subject, output));
         }
-        let number = self.pipeline.runs.fetch_add(1, Ordering::Relaxed) + 1;
-        let runs =
-            self.options.bisect_limit.and_then(|limit| u64::try_from(limit).ok()).is_none_or(|limit| number <= limit);
         let target = subject
             .name()
             .map_or_else(|| format!("module {}", subject.unit().module.source_name), |name| format!("function {name}"));
-        output.log +=
-            &format!("BISECT: {}running pass ({number}) {pass} on {target}\n", if runs { "" } else { "NOT " });
-        runs.then(|| self.watch(pass, self.options.bisect_print == Some(number), subject, output))
+        let is_singled_out = self.pipeline.number_run(pass, &target, &mut output.log)?;
+        Some(self.watch(pass, is_singled_out, subject, output))
     }
 
     /// For the steps that bisection may not skip.

@@ -38,7 +38,7 @@ impl Intrinsic {
     pub fn effects(self) -> Effects {
         use Intrinsic::*;
         match self {
-            Memcpy | Memmove | Memset | VaStart | LifetimeStart | LifetimeEnd => Effects::Arguments,
+            Memcpy | Memmove | Memset | VaStart | LifetimeStart | LifetimeEnd | ScopeStart => Effects::Arguments,
             Alloca | StackSave | StackRestore | Prefetch | Label => Effects::Ordered,
             _ => Effects::None,
         }

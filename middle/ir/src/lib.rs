@@ -11,6 +11,8 @@ pub mod debug;
 pub mod facts;
 mod intrinsic;
 mod module;
+pub mod numbers;
+pub mod ssa;
 mod symbol;
 pub mod text;
 

@@ -168,6 +168,8 @@ enum {
     GANTRY_INTRINSIC_LABEL = 31,
     /* `(address, first label) -> i32`: the index of the label at the address, among those of one function. */
     GANTRY_INTRINSIC_LABEL_INDEX = 32,
+    /* `()`: an execution of the `restrict` scope among its facts starts here. It does nothing. */
+    GANTRY_INTRINSIC_SCOPE_START = 33,
 };
 
 /* CLIF's flags on a memory access or a `bitcast`. */
@@ -388,7 +390,8 @@ typedef struct GantryAccessType {
     uint32_t member;
 } GantryAccessType;
 
-/* Two accesses in the same nonzero scope with different pointers do not overlap, within one execution of that scope. */
+/* Two accesses in the same nonzero scope with different pointers do not overlap, within one execution of that scope.
+   All iterations of a loop are within one if the scope has a `scope_start`, and the loop has none. */
 typedef struct GantryRestrictScope {
     /* 0 claims nothing. */
     uint16_t scope;
@@ -1155,6 +1158,8 @@ typedef struct GantryHost {
         const GantryParameter *results, size_t result_count);
     GantrySymbol (*clone_function)(GantrySymbol symbol, const char *name);
     void (*remove_definition)(GantrySymbol symbol);
+    GantryValueList (*resolve_variable)(GantryFunction *function, GantryType ty, const GantryBlock *writes,
+        const GantryValue *written, size_t write_count, const GantryBlock *reads, size_t read_count);
 } GantryHost;
 
 /* GANTRY_PLUGIN defines it. */
@@ -1547,6 +1552,18 @@ static inline GantrySymbol gantry_clone_function(GantrySymbol symbol, const char
 /* Deletes a function's body or an object's contents, which leaves a declaration. Module passes only. */
 static inline void gantry_remove_definition(GantrySymbol symbol) {
     gantry_host->remove_definition(symbol);
+}
+
+/* == Variables == */
+
+/* Since 1.1. Turns a variable into SSA values: given that it holds `written[n]` at the end of `writes[n]`, gives its
+   value at the start of each of `reads`. That is zero where it was never set. Blocks where different values meet get a
+   parameter, or if they have very many edges and parameters, a load from a new slot. The list is valid until the next
+   call. */
+static inline GantryValueList gantry_resolve_variable(GantryFunction *function, GantryType ty,
+        const GantryBlock *writes, const GantryValue *written, size_t write_count, const GantryBlock *reads,
+        size_t read_count) {
+    return gantry_host->resolve_variable(function, ty, writes, written, write_count, reads, read_count);
 }
 
 #ifdef __cplusplus

@@ -180,20 +180,6 @@ impl IntCC {
     pub const fn is_signed(self) -> bool {
         IntCC::Slt.0 <= self.0 && self.0 <= IntCC::Sle.0
     }
-
-    /// The test on two sign-extended constants.
-    #[inline]
-    pub fn holds(self, a: i64, b: i64) -> bool {
-        let order = if self.is_signed() { a.cmp(&b) } else { (a as u64).cmp(&(b as u64)) };
-        match self {
-            IntCC::Eq => order.is_eq(),
-            IntCC::Ne => order.is_ne(),
-            IntCC::Slt | IntCC::Ult => order.is_lt(),
-            IntCC::Sge | IntCC::Uge => order.is_ge(),
-            IntCC::Sgt | IntCC::Ugt => order.is_gt(),
-            _ => order.is_le(),
-        }
-    }
 }
 
 impl FloatCC {

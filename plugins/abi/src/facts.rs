@@ -64,7 +64,8 @@ records! {
         member: u32,
     }
 
-    /// Two accesses in the same nonzero scope with different pointers do not overlap, within one execution of that scope.
+    /// Two accesses in the same nonzero scope with different pointers do not overlap, within one execution of that
+    /// scope. All iterations of a loop are within one if the scope has a `scope_start`, and the loop has none.
     RestrictScope: Default, PartialEq, Eq, Hash {
         /// 0 claims nothing.
         scope: u16,

@@ -179,4 +179,12 @@ host_functions! {
         /// Deletes a function's body or an object's contents, which leaves a declaration. Module passes only.
         fn remove_definition(symbol: Symbol);
     }
+
+    "Variables" {
+        /// Since 1.1. Turns a variable into SSA values: given that it holds `written[n]` at the end of `writes[n]`, gives
+        /// its value at the start of each of `reads`. That is zero where it was never set. Blocks where different values
+        /// meet get a parameter, or if they have very many edges and parameters, a load from a new slot. The list is
+        /// valid until the next call.
+        fn resolve_variable(function: *mut Function, ty: Type, writes: *const Block, written: *const Value, write_count: usize, reads: *const Block, read_count: usize) -> List<Value>;
+    }
 }

@@ -12,6 +12,7 @@ pub mod describe;
 mod analysis;
 mod codes;
 mod facts;
+mod fold;
 mod function;
 mod handles;
 mod host;

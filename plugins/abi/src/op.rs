@@ -55,6 +55,8 @@ macro_rules! with_intrinsics {
                 Label = 31,
                 /// `(address, first label) -> i32`: the index of the label at the address, among those of one function.
                 LabelIndex = 32,
+                /// `()`: an execution of the `restrict` scope among its facts starts here. It does nothing.
+                ScopeStart = 33,
             }
         }
     };

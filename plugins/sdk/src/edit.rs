@@ -1,6 +1,6 @@
 //! Editing a function. The host notices changes itself, so a pass reports none.
 
-use crate::boundary::{c_string, host_str};
+use crate::boundary::{c_string, host_str, items};
 use crate::builder::destination;
 use crate::*;
 use gantry_plugin_abi::{ConstantData, Span};
@@ -167,6 +167,23 @@ impl Function {
     #[track_caller]
     pub fn set_edge_arg(&mut self, edge: Edge, index: usize, value: Value) {
         self.set_use(self.edge_uses(edge).nth(index).expect("the edge has no such argument"), value);
+    }
+
+    /// A variable's value at the start of each of `reads`, given its value at the end of each of `writes`; zero where it
+    /// was never set. Blocks where different values meet get a parameter, or if they have very many edges and parameters,
+    /// a load from a new slot. It takes time in proportion to the variable's live range, and needs no analysis.
+    pub fn resolve_variable(&mut self, ty: Type, writes: &[(Block, Value)], reads: &[Block]) -> Vec<Value> {
+        let (blocks, values): (Vec<Block>, Vec<Value>) = writes.iter().copied().unzip();
+        let found = host!(resolve_variable(
+            self.raw_mut(),
+            ty,
+            blocks.as_ptr(),
+            values.as_ptr(),
+            writes.len(),
+            reads.as_ptr(),
+            reads.len()
+        ));
+        items(&found).to_vec()
     }
 
     /// Makes an edge lead elsewhere, or pass other arguments.

@@ -20,6 +20,7 @@ const PASSES: &[fn() -> Pass] = &[
     scalar::ranges::pass,
     scalar::reassociate::pass,
     scalar::remainders::pass,
+    scalar::delay_updates::pass,
     scalar::dce::pass,
     scalar::builtins::pass,
     memory::sroa::pass,

@@ -10,9 +10,9 @@ const PIPELINES: &[[&str; 3]] = &[
         "The optimizations that cost least",
         "@start, dead-symbols,
          bottom-up(inline(size=2, hinted=24), library-calls, simplify, sroa, if-changed(simplify), simplify-cfg, infer-attributes),
-         dead-symbols, resolve-builtins, @scalar,
+         dead-symbols, resolve-builtins, if-changed(library-calls, simplify, sroa, cleanup), @scalar,
          compose-tables, thread-jumps(size=0), rotate, if-changed(simplify-cfg), gvn, loads(partial=false), licm, widen-counters, @loops,
-         if-convert, cleanup, sink, widen-loads,
+         if-convert, cleanup, sink, delay-updates, widen-loads,
          dead-symbols, @end, regalloc(kind=greedy), machine(goal=speed)",
     ],
     [
@@ -20,7 +20,7 @@ const PIPELINES: &[[&str; 3]] = &[
         "Fast code",
         "@start, module-passes,
          bottom-up(inline, scalar-passes, inline(once=false), if-changed(scalar-passes), tail-recursion, infer-attributes),
-         module-passes, resolve-builtins, inline-recursion, if-changed(scalar-passes), @scalar,
+         module-passes, resolve-builtins, if-changed(scalar-passes), inline-recursion, if-changed(scalar-passes), @scalar,
          control-passes, rotate, cleanup, unroll, if-changed(scalar-passes),
          loop-passes, @loops, loop-idioms, delete-loops, vectorize, if-changed(simplify), strength-reduce,
          final-passes, dead-symbols, @end, regalloc(kind=greedy), machine(goal=speed)",
@@ -32,7 +32,7 @@ const PIPELINES: &[[&str; 3]] = &[
          bottom-up(
              inline(size=40, hinted=200), scalar-passes, inline(size=40, hinted=200, once=false), if-changed(scalar-passes),
              tail-recursion, infer-attributes),
-         module-passes, resolve-builtins, inline-recursion, if-changed(scalar-passes), @scalar,
+         module-passes, resolve-builtins, if-changed(scalar-passes), inline-recursion, if-changed(scalar-passes), @scalar,
          control-passes, rotate, cleanup, repeat(2, unroll(size=160), if-changed(scalar-passes)),
          licm, unswitch, if-changed(scalar-passes),
          loop-passes, @loops, loop-idioms, delete-loops, vectorize(checks=6), if-changed(simplify), strength-reduce,
@@ -45,10 +45,10 @@ const PIPELINES: &[[&str; 3]] = &[
          bottom-up(
              inline(size=0, hinted=2), library-calls, simplify, sroa, if-changed(simplify), simplify-cfg,
              gvn, loads(partial=false), thread-jumps(size=0), cleanup, tail-recursion, infer-attributes),
-         module-passes, resolve-builtins, @scalar,
+         module-passes, resolve-builtins, if-changed(library-calls, simplify, sroa, cleanup), @scalar,
          switch-tables, compose-tables, merge-loads, sccp, ranges(extensions), rotate(size=2), cleanup, licm, @loops,
          loop-idioms, delete-loops, common-stores, if-convert, simplify, gvn, dead-stores, merge-stores, cleanup,
-         sink, widen-loads, sibling-calls, dead-symbols, @end, regalloc(kind=greedy), machine(goal=size)",
+         sink, delay-updates, widen-loads, sibling-calls, dead-symbols, @end, regalloc(kind=greedy), machine(goal=size)",
     ],
     ["cleanup", "Tidies up after another pass", "simplify, simplify-cfg, dce"],
     ["module-passes", "Uses what the whole module shows", "dead-symbols, constant-globals, constant-arguments"],
@@ -72,7 +72,7 @@ const PIPELINES: &[[&str; 3]] = &[
         "final-passes",
         "Prepares a function for code generation",
         "gvn, loads(carried), ranges(extensions), dead-stores, merge-stores, pack-stores, cleanup,
-         remainders, reassociate, sink, widen-loads, sibling-calls",
+         remainders, reassociate, sink, delay-updates, widen-loads, sibling-calls",
     ],
 ];
 

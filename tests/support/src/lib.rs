@@ -2,6 +2,7 @@
 
 mod command;
 pub mod corpus;
+pub mod generated;
 mod platform;
 mod scratch;
 

@@ -5,6 +5,7 @@ use cranelift_codegen::ir::condcodes::{CondCode, IntCC};
 use cranelift_codegen::ir::types::{I8, I64, I128};
 use cranelift_codegen::ir::{InstBuilder, InstructionData, Opcode, Type, Value};
 use gantry_ir::InstFlags;
+use gantry_ir::numbers::{fold_binary, fold_comparison};
 
 fn truncate(ty: Type, bits: u128) -> u128 {
     bits & (u128::MAX >> (128 - ty.bits()))
@@ -101,7 +102,7 @@ impl Builder {
         let ty = self.type_of(left);
         match (self.known(left), self.known(right)) {
             (Some(a), Some(b)) => {
-                if let Some(result) = fold(opcode, ty, a, b) {
+                if let Some(result) = fold_binary(opcode, ty, a, b) {
                     return self.integer(ty, result as i128);
                 }
             }
@@ -171,7 +172,9 @@ impl Builder {
     /// An `i8` that is 0 or 1.
     pub fn compare(&mut self, condition: IntCC, left: Value, right: Value) -> Value {
         match (self.known(left), self.known(right)) {
-            (Some(a), Some(b)) => self.integer(I8, holds(condition, self.type_of(left), a, b).into()),
+            (Some(a), Some(b)) if let Some(holds) = fold_comparison(condition, self.type_of(left), a, b) => {
+                self.integer(I8, holds.into())
+            }
             (Some(_), None) => self.compare(condition.swap_args(), right, left),
             (None, Some(0)) if condition == IntCC::UnsignedLessThan => self.integer(I8, 0),
             (None, Some(0)) if condition == IntCC::UnsignedGreaterThanOrEqual => self.integer(I8, 1),
@@ -202,38 +205,5 @@ impl Builder {
             Some(_) => then,
             None => self.ins().select(condition, then, otherwise),
         }
-    }
-}
-
-/// `None` where the result is undefined, so that the program does what the processor does.
-fn fold(opcode: Opcode, ty: Type, a: u128, b: u128) -> Option<u128> {
-    let count = (b % u128::from(ty.bits())) as u32;
-    Some(match opcode {
-        Opcode::Iadd => a.wrapping_add(b),
-        Opcode::Isub => a.wrapping_sub(b),
-        Opcode::Imul => a.wrapping_mul(b),
-        Opcode::Udiv => a.checked_div(b)?,
-        Opcode::Urem => a.checked_rem(b)?,
-        Opcode::Sdiv => signed(ty, a).checked_div(signed(ty, b))? as u128,
-        Opcode::Srem => signed(ty, a).checked_rem(signed(ty, b))? as u128,
-        Opcode::Band => a & b,
-        Opcode::Bor => a | b,
-        Opcode::Bxor => a ^ b,
-        Opcode::Ishl => a << count,
-        Opcode::Ushr => a >> count,
-        Opcode::Sshr => (signed(ty, a) >> count) as u128,
-        _ => return None,
-    })
-}
-
-fn holds(condition: IntCC, ty: Type, a: u128, b: u128) -> bool {
-    let order = if condition.unsigned() == condition { a.cmp(&b) } else { signed(ty, a).cmp(&signed(ty, b)) };
-    match condition {
-        IntCC::Equal => order.is_eq(),
-        IntCC::NotEqual => order.is_ne(),
-        IntCC::SignedLessThan | IntCC::UnsignedLessThan => order.is_lt(),
-        IntCC::SignedLessThanOrEqual | IntCC::UnsignedLessThanOrEqual => order.is_le(),
-        IntCC::SignedGreaterThan | IntCC::UnsignedGreaterThan => order.is_gt(),
-        IntCC::SignedGreaterThanOrEqual | IntCC::UnsignedGreaterThanOrEqual => order.is_ge(),
     }
 }

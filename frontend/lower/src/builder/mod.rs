@@ -93,7 +93,7 @@ impl Builder {
     pub fn finish(mut self) -> Body {
         self.bypass_empty_blocks();
         let flow = tidy::remove_unreachable_blocks(&mut self.body.func);
-        let passed = self.variables.resolve(&mut self.body.func, &flow);
+        let passed = self.variables.resolve(&mut self.body, &flow);
         if self.accesses_environment {
             self.pin_floating_point();
         }

@@ -1,18 +1,18 @@
 //! Variables, and their translation to SSA form once the whole control-flow graph is known.
 //!
-//! A read of a variable that its block has not assigned gives a placeholder. At the end, each placeholder is
-//! resolved by walking up the dominator tree to an assignment or to a block in the iterated dominance frontier of
-//! the assignments (Cytron et al.). Such a block gets its parameter only when a read arrives there, so none is
-//! dead. Variables are resolved one at a time and share their tables, which keeps memory linear.
+//! A read of a variable that its block has not assigned gives a placeholder. At the end, each placeholder becomes
+//! another name for the value that [`gantry_ir::ssa`] finds. Variables are resolved one at a time and share their
+//! tables, which keeps memory linear.
 
-use super::Builder;
 use super::tidy::Flow;
+use super::{Builder, POINTER};
 use cranelift_codegen::cursor::{Cursor, FuncCursor};
-use cranelift_codegen::entity::packed_option::ReservedValue;
-use cranelift_codegen::entity::{PrimaryMap, SecondaryMap, entity_impl};
+use cranelift_codegen::entity::{EntityRef, PrimaryMap, entity_impl};
 use cranelift_codegen::ir::types::{F16, F32, F64, F128, I64, I128};
-use cranelift_codegen::ir::{Block, DataFlowGraph, Function, Inst, InstBuilder, Type, Value};
-use cranelift_codegen::packed_option::PackedOption;
+use cranelift_codegen::ir::{
+    Block, DataFlowGraph, Function, Inst, InstBuilder, StackSlot, StackSlotData, StackSlotKind, Type, Value,
+};
+use gantry_ir::{Body, InstFlags, ssa};
 use smallvec::SmallVec;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -73,132 +73,142 @@ impl Variables {
     }
 
     /// Gives the values that branches now pass.
-    pub fn resolve(&self, function: &mut Function, flow: &Flow) -> Vec<Value> {
-        let mut resolver = None;
-        for (variable, history) in &self.histories {
-            if history.events.iter().any(|event| !event.is_assignment) {
-                resolver.get_or_insert_with(|| Resolver::new(function, flow)).resolve(function, variable, history);
+    pub fn resolve(&self, body: &mut Body, flow: &Flow) -> Vec<Value> {
+        let mut is_read = self
+            .histories
+            .values()
+            .filter(|history| history.events.iter().any(|event| !event.is_assignment))
+            .peekable();
+        if is_read.peek().is_none() {
+            return Vec::new();
+        }
+        let mut code = Code { body, flow, ty: I64, slot: None, arguments: Vec::new() };
+        let (mut builder, mut accesses) = (ssa::Builder::default(), Accesses::default());
+        for history in is_read {
+            accesses.gather(history, flow, &mut code.body.func.dfg);
+            (code.ty, code.slot) = (history.ty, None);
+            let values = builder.resolve(&mut code, &accesses.writes, &accesses.reads);
+            for (&placeholder, &value) in accesses.placeholders.iter().zip(values) {
+                code.body.func.dfg.change_to_alias(placeholder, value);
             }
         }
-        let Some(mut resolver) = resolver else { return Vec::new() };
-        resolver.pass_arguments(function);
-        let passed = resolver.arguments.iter().map(|argument| function.dfg.resolve_aliases(argument.2)).collect();
-        function.dfg.resolve_all_aliases();
+        code.pass_arguments();
+        let dfg = &mut code.body.func.dfg;
+        let passed = code.arguments.iter().map(|argument| dfg.resolve_aliases(argument.2)).collect();
+        dfg.resolve_all_aliases();
         passed
     }
 }
 
-/// What one variable does in one block.
-#[derive(Clone, Default)]
-struct Notes {
-    /// The other fields are stale unless this is the variable at hand.
-    variable: PackedOption<Variable>,
-    on_entry: PackedOption<Value>,
-    last_assigned: PackedOption<Value>,
-    /// Different assignments may meet here.
-    is_meeting_point: bool,
+/// What one variable's blocks leave in it, and which of them read it before they assign it.
+#[derive(Default)]
+struct Accesses {
+    writes: Vec<(usize, Value)>,
+    reads: Vec<usize>,
+    /// One for each of the reads.
+    placeholders: Vec<Value>,
+    events: Vec<Event>,
 }
 
-struct Resolver<'a> {
+impl Accesses {
+    /// A read that follows an assignment in its block is settled at once.
+    fn gather(&mut self, history: &History, flow: &Flow, dfg: &mut DataFlowGraph) {
+        self.writes.clear();
+        self.reads.clear();
+        self.placeholders.clear();
+        self.events.clear();
+        self.events.extend(history.events.iter().filter(|event| flow.is_reachable(event.block)));
+        // The builder may come back to a block that it has left.
+        self.events.sort_by_key(|event| event.block);
+        for in_block in self.events.chunk_by(|a, b| a.block == b.block) {
+            let (block, mut assigned) = (in_block[0].block.index(), None);
+            for event in in_block {
+                if event.is_assignment {
+                    assigned = Some(event.value);
+                } else if let Some(value) = assigned {
+                    dfg.change_to_alias(event.value, value);
+                } else {
+                    self.reads.push(block);
+                    self.placeholders.push(event.value);
+                }
+            }
+            self.writes.extend(assigned.map(|value| (block, value)));
+        }
+    }
+}
+
+struct Code<'a> {
+    body: &'a mut Body,
     flow: &'a Flow,
-    frontiers: SecondaryMap<Block, SmallVec<[Block; 2]>>,
-    notes: SecondaryMap<Block, Notes>,
-    variable: Variable,
+    /// Of the variable at hand, which has a slot only if it needs one.
     ty: Type,
-    worklist: Vec<Block>,
-    path: Vec<Block>,
+    slot: Option<StackSlot>,
     /// Branch, target and value, in the order of each target's parameters.
     arguments: Vec<(Inst, Block, Value)>,
 }
 
-impl<'a> Resolver<'a> {
-    fn new(function: &Function, flow: &'a Flow) -> Resolver<'a> {
-        Resolver {
-            flow,
-            frontiers: dominance_frontiers(function, flow),
-            notes: SecondaryMap::with_capacity(function.dfg.num_blocks()),
-            variable: Variable::reserved_value(),
-            ty: I64,
-            worklist: Vec::new(),
-            path: Vec::new(),
-            arguments: Vec::new(),
+impl ssa::Code for Code<'_> {
+    type Value = Value;
+
+    fn predecessors(&self, block: usize) -> impl Iterator<Item = usize> {
+        self.flow.predecessors(Block::new(block)).iter().map(|from| from.index())
+    }
+
+    fn predecessor_count(&self, block: usize) -> usize {
+        self.flow.predecessors(Block::new(block)).len()
+    }
+
+    fn parameter_count(&self, block: usize) -> usize {
+        self.body.func.dfg.num_block_params(Block::new(block))
+    }
+
+    fn add_parameter(&mut self, block: usize) -> Value {
+        self.body.func.dfg.append_block_param(Block::new(block), self.ty)
+    }
+
+    fn pass(&mut self, block: usize, arguments: &[Value]) {
+        let target = Block::new(block);
+        for (&from, &argument) in self.flow.predecessors(target).iter().zip(arguments) {
+            self.arguments.push((self.terminator(from), target, argument));
         }
     }
 
-    fn notes(&mut self, block: Block) -> &mut Notes {
-        let notes = &mut self.notes[block];
-        if notes.variable != self.variable.into() {
-            *notes = Notes { variable: self.variable.into(), ..Notes::default() };
-        }
-        notes
+    fn zero(&mut self) -> Value {
+        let entry = self.body.func.layout.entry_block().expect("the builder starts with an entry block");
+        zero(&mut self.body.func, entry, self.ty)
     }
 
-    fn resolve(&mut self, function: &mut Function, variable: Variable, history: &History) {
-        (self.variable, self.ty) = (variable, history.ty);
-        let flow = self.flow;
-        let mut reads = SmallVec::<[Event; 16]>::new();
-        for event in history.events.iter().filter(|event| flow.dominators.is_reachable(event.block)) {
-            match (event.is_assignment, self.notes(event.block).last_assigned.expand()) {
-                (true, earlier) => {
-                    self.notes(event.block).last_assigned = event.value.into();
-                    self.worklist.extend(earlier.is_none().then_some(event.block));
-                }
-                (false, Some(assigned)) => function.dfg.change_to_alias(event.value, assigned),
-                (false, None) => reads.push(*event),
-            }
-        }
-        self.mark_meeting_points();
-        for read in reads {
-            let value = self.on_entry(function, read.block);
-            function.dfg.change_to_alias(read.value, value);
-        }
-        while let Some(block) = self.worklist.pop() {
-            for edge in flow.graph.pred_iter(block).filter(|edge| flow.dominators.is_reachable(edge.block)) {
-                let assigned = self.notes(edge.block).last_assigned.expand();
-                let value = assigned.unwrap_or_else(|| self.on_entry(function, edge.block));
-                self.arguments.push((edge.inst, block, value));
-            }
-        }
-    }
-
-    /// Empties the worklist, which holds the blocks that assign the variable.
-    fn mark_meeting_points(&mut self) {
-        while let Some(block) = self.worklist.pop() {
-            for index in 0..self.frontiers[block].len() {
-                let meeting = self.frontiers[block][index];
-                if !std::mem::replace(&mut self.notes(meeting).is_meeting_point, true) {
-                    self.worklist.push(meeting);
-                }
-            }
-        }
-    }
-
-    /// A block that this gives a parameter goes on the worklist.
-    fn on_entry(&mut self, function: &mut Function, mut block: Block) -> Value {
-        let value = loop {
-            if let Some(known) = self.notes(block).on_entry.expand() {
-                break known;
-            }
-            self.path.push(block);
-            if self.notes(block).is_meeting_point {
-                self.worklist.push(block);
-                break function.dfg.append_block_param(block, self.ty);
-            }
-            let Some(dominator) = self.flow.dominators.idom(block) else { break zero(function, block, self.ty) };
-            if let Some(assigned) = self.notes(dominator).last_assigned.expand() {
-                break assigned;
-            }
-            block = dominator;
-        };
-        for block in self.path.drain(..) {
-            self.notes[block].on_entry = value.into();
-        }
+    fn load_at_start(&mut self, block: usize) -> Value {
+        let slot = self.slot();
+        let mut cursor = FuncCursor::new(&mut self.body.func).at_first_insertion_point(Block::new(block));
+        let address = cursor.ins().stack_addr(POINTER, slot, 0);
+        let value = cursor.ins().load(self.ty, Builder::MEMORY_FLAGS, address, 0);
+        let load = self.body.func.dfg.value_def(value).unwrap_inst();
+        self.body.facts.insts[load].flags = InstFlags::VOLATILE;
         value
     }
 
-    fn pass_arguments(&mut self, function: &mut Function) {
+    fn store_at_end(&mut self, block: usize, value: Value) {
+        let (slot, terminator) = (self.slot(), self.terminator(Block::new(block)));
+        let mut cursor = FuncCursor::new(&mut self.body.func).at_inst(terminator);
+        let address = cursor.ins().stack_addr(POINTER, slot, 0);
+        cursor.ins().store(Builder::MEMORY_FLAGS, value, address, 0);
+    }
+}
+
+impl Code<'_> {
+    fn terminator(&self, block: Block) -> Inst {
+        self.body.func.layout.last_inst(block).expect("every block has its terminator")
+    }
+
+    fn slot(&mut self) -> StackSlot {
+        let data = StackSlotData::new(StackSlotKind::ExplicitSlot, self.ty.bytes(), self.ty.bytes().ilog2() as u8);
+        *self.slot.get_or_insert_with(|| self.body.func.create_sized_stack_slot(data))
+    }
+
+    fn pass_arguments(&mut self) {
         self.arguments.sort_by_key(|&(branch, target, _)| (branch, target));
-        let dfg = &mut function.stencil.dfg;
+        let dfg = &mut self.body.func.stencil.dfg;
         for arguments in self.arguments.chunk_by(|a, b| a.0 == b.0) {
             let branch = &mut dfg.insts[arguments[0].0];
             for call in branch.branch_destination_mut(&mut dfg.jump_tables, &mut dfg.exception_tables) {
@@ -210,22 +220,6 @@ impl<'a> Resolver<'a> {
             }
         }
     }
-}
-
-fn dominance_frontiers(function: &Function, flow: &Flow) -> SecondaryMap<Block, SmallVec<[Block; 2]>> {
-    let mut frontiers = SecondaryMap::<Block, SmallVec<[Block; 2]>>::with_capacity(function.dfg.num_blocks());
-    for block in function.layout.blocks() {
-        let dominator = flow.dominators.idom(block);
-        for edge in flow.graph.pred_iter(block).filter(|edge| flow.dominators.is_reachable(edge.block)) {
-            let mut runner = Some(edge.block);
-            while let Some(step) = runner.filter(|&step| runner != dominator && frontiers[step].last() != Some(&block))
-            {
-                frontiers[step].push(block);
-                runner = flow.dominators.idom(step);
-            }
-        }
-    }
-    frontiers
 }
 
 fn zero(function: &mut Function, entry: Block, ty: Type) -> Value {

@@ -1,28 +1,56 @@
 //! Removes what was built and then turned out not to be needed.
 
-use cranelift_codegen::dominator_tree::DominatorTree;
-use cranelift_codegen::entity::EntityRef;
-use cranelift_codegen::flowgraph::ControlFlowGraph;
-use cranelift_codegen::ir::{Function, Inst, Value};
+use cranelift_codegen::entity::{EntityRef, SecondaryMap};
+use cranelift_codegen::ir::{Block, Function, Inst, Value};
 use gantry_ir::{Body, InstFlags};
+use smallvec::SmallVec;
 
-/// The graph still has the edges from unreachable blocks.
+/// The blocks that can be reached, and which of them branch to each.
 pub(super) struct Flow {
-    pub graph: ControlFlowGraph,
-    pub dominators: DominatorTree,
+    entry: Block,
+    /// Each is listed once, however many edges it has to the block.
+    predecessors: SecondaryMap<Block, SmallVec<[Block; 4]>>,
+}
+
+impl Flow {
+    fn new(function: &Function) -> Flow {
+        let entry = function.layout.entry_block().expect("the builder starts with an entry block");
+        let mut flow = Flow { entry, predecessors: SecondaryMap::new() };
+        flow.predecessors.resize(function.dfg.num_blocks());
+        let mut pending = vec![entry];
+        while let Some(block) = pending.pop() {
+            for successor in function.block_successors(block) {
+                let known = &mut flow.predecessors[successor];
+                if known.is_empty() {
+                    pending.push(successor);
+                }
+                if known.last() != Some(&block) {
+                    known.push(block);
+                }
+            }
+        }
+        flow
+    }
+
+    pub fn predecessors(&self, block: Block) -> &[Block] {
+        &self.predecessors[block]
+    }
+
+    pub fn is_reachable(&self, block: Block) -> bool {
+        block == self.entry || !self.predecessors[block].is_empty()
+    }
 }
 
 pub(super) fn remove_unreachable_blocks(function: &mut Function) -> Flow {
-    let graph = ControlFlowGraph::with_function(function);
-    let dominators = DominatorTree::with_function(function, &graph);
+    let flow = Flow::new(function);
     let mut next = function.layout.entry_block();
     while let Some(block) = next {
         next = function.layout.next_block(block);
-        if !dominators.is_reachable(block) {
+        if !flow.is_reachable(block) {
             function.layout.remove_block_and_insts(block);
         }
     }
-    Flow { graph, dominators }
+    flow
 }
 
 /// The instructions that are in the function, in the order in which they were built. That is quicker than

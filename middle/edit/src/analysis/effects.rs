@@ -1,9 +1,9 @@
 //! What an instruction may do besides computing its results.
 
 use crate::function::Func;
-use crate::function::numbers::Code;
 use crate::symbols::Symbols;
 use gantry_ir as ir;
+use gantry_ir::numbers::Code;
 use gantry_plugin_abi::*;
 
 const ANYTHING: Effects = Effects(Effects::READS.0 | Effects::WRITES.0 | Effects::ORDERED.0 | Effects::MAY_FAULT.0);

@@ -1,7 +1,8 @@
 //! Checks of the handles and records that come from a plugin.
 
-use super::{Func, Operands, Table, numbers};
+use super::{Func, Operands, Table};
 use crate::Checked;
+use gantry_ir::numbers;
 use gantry_plugin_abi::*;
 use std::fmt::Display;
 

@@ -1,12 +1,12 @@
 //! From the tables to Cranelift's function. The function must have passed `check_structure`.
 
-use super::numbers::{Code, facts_out, position_out, symbol_id};
 use super::{Func, Table};
 use cranelift_codegen::entity::EntityRef;
 use cranelift_codegen::ir::immediates::{Ieee16, Ieee32, Ieee64};
 use cranelift_codegen::ir::instructions::InstructionFormat as Format;
 use cranelift_codegen::ir::{self as clif, InstructionData as Data};
 use gantry_ir as ir;
+use gantry_ir::numbers::{Code, facts_out, position_out, symbol_id};
 use gantry_plugin_abi::{
     self as abi, Asm, AtomicOp, Block, Callee, Edge, Inst, Op, Opcode, Signature, Slot, Symbol, Value,
 };
@@ -43,12 +43,6 @@ impl Func {
             }
         }
         exporter.run(blocks as usize, values as usize)
-    }
-
-    /// Numbers everything afresh once most handles are dead, since each pass sizes its arrays by the highest.
-    pub fn compact_if_sparse(&mut self) -> bool {
-        let is_sparse = self.insts.count() > 2 * self.view.size as usize + 64 && self.check_structure().is_ok();
-        is_sparse && self.replace_with(&self.export()).is_ok()
     }
 
     pub fn replace_with(&mut self, body: &ir::Body) -> crate::Checked {

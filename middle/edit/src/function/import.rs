@@ -1,11 +1,11 @@
 //! From Cranelift's function to the tables.
 
-use super::numbers::{Code, facts_in, position_in};
 use super::{Func, Operands, Values};
 use crate::Checked;
 use cranelift_codegen::entity::SecondaryMap;
 use cranelift_codegen::ir::{self as clif, InstructionData as Data};
 use gantry_ir as ir;
+use gantry_ir::numbers::{Code, facts_in, position_in};
 use gantry_plugin_abi::*;
 use smallvec::SmallVec;
 
@@ -32,7 +32,7 @@ impl Func {
             blocks: SecondaryMap::with_capacity(dfg.num_blocks()),
             signatures: SecondaryMap::new(),
         };
-        importer.reserve();
+        importer.func.reserve(dfg.num_insts());
         importer.declarations()?;
         importer.code()?;
         let mut func = importer.func;
@@ -43,17 +43,6 @@ impl Func {
 }
 
 impl Importer<'_> {
-    fn reserve(&mut self) {
-        let (func, dfg) = (&mut self.func, &self.body.func.dfg);
-        let insts = dfg.num_insts() + dfg.num_insts() / 4;
-        func.insts.0.reserve(insts);
-        func.facts.0.reserve(insts);
-        func.sequence.0.reserve(insts);
-        func.values.0.reserve(insts);
-        func.operands.0.reserve(insts * 3 / 2);
-        func.uses.0.reserve(insts * 3 / 2);
-    }
-
     fn declarations(&mut self) -> Checked {
         let ir::Body { func, facts, asms } = self.body;
         self.func.view.signature = self.add_signature(&func.signature)?;

@@ -13,6 +13,7 @@ pub struct Summary {
     pub allocates: bool,
     pub inspects_frame: bool,
     pub has_tail_calls: bool,
+    pub stores: bool,
     pub computes_with_floats: bool,
     /// Uses `__builtin_va_arg_pack` or its length, and so cannot exist out of line.
     pub needs_call_site: bool,
@@ -26,6 +27,7 @@ impl Func {
             summary.starts_va_list |= intrinsic == Some(Intrinsic::VaStart);
             summary.allocates |= intrinsic == Some(Intrinsic::Alloca);
             summary.inspects_frame |= matches!(opcode, Opcode::GetFramePointer | Opcode::GetReturnAddress);
+            summary.stores |= opcode.is_store();
             summary.has_tail_calls |= opcode.is_call() && opcode.is_terminator();
             summary.computes_with_floats |= FloatOperation::of(data.op).is_some();
             summary.needs_call_site |=
@@ -45,7 +47,8 @@ impl Func {
         (starts_with(passed, params) && starts_with(results, expected)).then(|| &passed[params.len()..])
     }
 
-    /// Gives the block that holds what followed the call. `pointers` are the callee's, if it has `restrict` parameters.
+    /// Gives the block that holds what followed the call. `pointers` are the callee's, if its `restrict` parameters are to
+    /// become a scope.
     pub fn inline(&mut self, call: Inst, callee: &Func, pointers: Option<&Pointers>) -> Block {
         let site =
             self.inline_sites.push(InlineSiteData { callee: callee.view.symbol, call: self.facts[call].position });
@@ -112,6 +115,7 @@ impl Inliner<'_> {
         let (call, callee) = (self.call, self.callee);
         self.pass_arguments();
         self.copy_slots();
+        self.start_scope();
         let mark =
             callee.summary().allocates.then(|| self.caller.call_intrinsic(call, Intrinsic::StackSave, &[], POINTER));
 
@@ -176,6 +180,13 @@ impl Inliner<'_> {
             if needs_start {
                 self.caller.mark_lifetime(self.call, Intrinsic::LifetimeStart, slot);
             }
+        }
+    }
+
+    fn start_scope(&mut self) {
+        if self.parameter_scope != 0 {
+            let start = self.caller.call_intrinsic(self.call, Intrinsic::ScopeStart, &[], Type::Void);
+            self.caller.facts[start].restricted = RestrictScope { scope: self.parameter_scope, pointer: 0 };
         }
     }
 
@@ -267,17 +278,12 @@ impl Inliner<'_> {
         }
     }
 
-    fn op(&mut self, mut op: Op) -> Op {
-        if let Some(signature) = op.signature() {
-            let (convention, params, results) = self.callee.signature(signature);
-            op.imm = self.caller.add_signature(convention, params, results).0.into();
-            if let Some(Callee::Asm(asm)) = op.callee() {
-                op.entity = self.caller.asms.push(self.callee.asms[asm].clone()).0;
-            }
+    fn op(&mut self, op: Op) -> Op {
+        let mut op = self.caller.adopt(op, self.callee);
+        if let Some(Callee::Asm(asm)) = op.callee() {
+            op.entity = self.caller.asms.push(self.callee.asms[asm].clone()).0;
         } else if let Some(slot) = op.slot() {
             op.entity = self.slots[slot].0;
-        } else if let Some(constant) = op.constant() {
-            op.entity = self.caller.add_constant(self.callee.constants[constant]).0;
         }
         op
     }

@@ -6,12 +6,14 @@
 
 mod blocks;
 mod check;
+mod compact;
 mod export;
 mod import;
 mod inline;
 mod insts;
-pub mod numbers;
+
 mod typing;
+mod variables;
 mod verify;
 
 pub use inline::Summary;
@@ -112,6 +114,17 @@ impl Func {
         params.iter().for_each(|param| _ = func.add_param(entry, param.ty));
         func.publish();
         func
+    }
+
+    /// Makes room for this many instructions, and for some edits.
+    fn reserve(&mut self, insts: usize) {
+        let room = insts + insts / 4;
+        self.insts.0.reserve(room);
+        self.facts.0.reserve(room);
+        self.sequence.0.reserve(room);
+        self.values.0.reserve(room);
+        self.operands.0.reserve(room * 3 / 2);
+        self.uses.0.reserve(room * 3 / 2);
     }
 
     /// Points the view at the tables, wherever edits have moved them.

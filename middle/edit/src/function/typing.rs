@@ -1,11 +1,11 @@
 //! What makes an operation and its operands an instruction, and the types of its results.
 
-use super::numbers::{Code, type_name};
 use super::{Func, POINTER};
 use crate::Checked;
 use cranelift_codegen::ir::instructions::{InstructionFormat as Format, ResolvedConstraint};
 use cranelift_codegen::ir::{self as clif, types};
 use gantry_ir::AsmRole;
+use gantry_ir::numbers::{Code, type_name};
 use gantry_plugin_abi::*;
 use smallvec::SmallVec;
 
@@ -144,6 +144,7 @@ fn check_intrinsic(intrinsic: Intrinsic, params: &[Parameter], results: &[Type])
         I::Memset => (&[POINTER, Type::I32, POINTER], Type::Void),
         I::VaStart | I::StackRestore | I::LifetimeStart | I::LifetimeEnd | I::Label => (&[POINTER], Type::Void),
         I::Alloca => (&[POINTER; 2], POINTER),
+        I::ScopeStart => (&[], Type::Void),
         I::StackSave => (&[], POINTER),
         I::ConstantP => (&[params.first().map_or(POINTER, |param| param.ty)], Type::I32),
         I::ObjectSize => (&[POINTER, Type::I32], POINTER),

@@ -1,11 +1,11 @@
 //! Whether a function is valid, and its text whether or not it is.
 
 use super::Func;
-use super::numbers::{Code, symbol_id, type_name};
 use crate::Checked;
 use cranelift_codegen::ir::{self as clif, InstructionData};
 use cranelift_codegen::settings;
 use gantry_ir::SymbolTable;
+use gantry_ir::numbers::{Code, symbol_id, type_name};
 use gantry_plugin_abi::*;
 use std::sync::LazyLock;
 

@@ -24,45 +24,22 @@ fn evaluate_within(func: &Func, value: Value, budget: &mut u32) -> Option<i64> {
         return passed.all(|other| other == Some(first)).then_some(first);
     }
     let (op, args) = func.definition(value);
-    let number = match (op.opcode, args) {
-        (Opcode::Iconst, _) => op.imm,
+    let fold = |a: i64, b: i64| Some(op.fold(func.ty(args[0]), a.into(), b.into())? as i64);
+    match (op.opcode, args) {
+        (Opcode::Iconst, _) => Some(op.imm),
         (Opcode::Select, &[condition, then, otherwise]) => {
-            of(condition).and_then(|is_set| of(if is_set != 0 { then } else { otherwise }))?
+            let chosen = if of(condition)? != 0 { then } else { otherwise };
+            of(chosen)
         }
-        (Opcode::Sextend | Opcode::Ireduce, &[a]) => of(a)?,
-        (Opcode::Uextend, &[a]) => func.ty(a).zero_extend(of(a)?) as i64,
-        (Opcode::Bnot, &[a]) => !of(a)?,
-        (Opcode::Ineg, &[a]) => of(a)?.wrapping_neg(),
-        (Opcode::Icmp, &[a, b]) => op.int_cc().holds(of(a)?, of(b)?).into(),
+        (opcode, _) if opcode.is_call() || opcode.address_index().is_some() => None,
         (Opcode::Band | Opcode::Imul, &[a, b]) => match (of(a), of(b)) {
-            (Some(0), _) | (_, Some(0)) => 0,
-            (a, b) => binary(op, a?, b?)?,
+            (Some(0), _) | (_, Some(0)) => Some(0),
+            (a, b) => fold(a?, b?),
         },
-        (opcode, &[a, b]) if !opcode.is_call() && opcode.address_index().is_none() => binary(op, of(a)?, of(b)?)?,
-        _ => return None,
-    };
-    Some(ty.sign_extend(number))
-}
-
-fn binary(op: Op, a: i64, b: i64) -> Option<i64> {
-    let (unsigned_a, unsigned_b) = (op.ty.zero_extend(a), op.ty.zero_extend(b));
-    let amount = b as u32 % op.ty.bits();
-    Some(match op.opcode {
-        Opcode::Iadd => a.wrapping_add(b),
-        Opcode::Isub => a.wrapping_sub(b),
-        Opcode::Imul => a.wrapping_mul(b),
-        Opcode::Sdiv => a.checked_div(b)?,
-        Opcode::Srem => a.checked_rem(b)?,
-        Opcode::Udiv => unsigned_a.checked_div(unsigned_b)? as i64,
-        Opcode::Urem => unsigned_a.checked_rem(unsigned_b)? as i64,
-        Opcode::Band => a & b,
-        Opcode::Bor => a | b,
-        Opcode::Bxor => a ^ b,
-        Opcode::Ishl => a << amount,
-        Opcode::Sshr => a >> amount,
-        Opcode::Ushr => (unsigned_a >> amount) as i64,
-        _ => return None,
-    })
+        (_, &[a]) => fold(of(a)?, 0),
+        (_, &[a, b]) => fold(of(a)?, of(b)?),
+        _ => None,
+    }
 }
 
 /// Turns each branch on a constant into a jump, and removes what can then not be reached.

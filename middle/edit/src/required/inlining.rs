@@ -83,7 +83,10 @@ fn float_rules_for_both(caller: Flags, callee: &Func, symbols: &Symbols) -> Flag
 
 /// Gives the block that follows the inlined body, and the flags that the caller must have from here on.
 pub fn inline(caller: &mut Func, call: Inst, callee: &Func, symbols: &Symbols) -> (Block, Flags) {
-    let pointers = (callee.view.restrict_parameters != 0).then(|| callee.pointers(symbols));
+    // A scope serves the callee's loops. Without one, its start would only be in the way of the caller's.
+    let needs_scope =
+        callee.view.restrict_parameters != 0 && callee.summary().stores && callee.loops().loops.count() > 0;
+    let pointers = needs_scope.then(|| callee.pointers(symbols));
     let rest = caller.inline(call, callee, pointers);
     let [own, inlined] = [caller.view.symbol, callee.view.symbol].map(|symbol| symbols.get(symbol).function_flags());
     // What was asked for a function's code holds for any function that the code moves into.

@@ -2,9 +2,9 @@
 
 use crate::scope::Scope;
 use gantry_edit::Checked;
-use gantry_edit::function::numbers::Code;
 use gantry_edit::function::{Func, Operands};
 use gantry_ir as ir;
+use gantry_ir::numbers::Code;
 use gantry_plugin_abi::*;
 use gantry_targets::Abi;
 use smallvec::SmallVec;

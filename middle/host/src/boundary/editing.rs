@@ -2,13 +2,14 @@
 
 use super::{array, calls, edit, intern, read, record, serve, text};
 use crate::scope::Scope;
-use gantry_edit::function::numbers::Code;
 use gantry_edit::function::{Func, Operands, Types, Values};
 use gantry_edit::required::{inline, obstacle};
 use gantry_edit::symbols::check_alignment;
 use gantry_edit::{Checked, require};
 use gantry_ir as ir;
+use gantry_ir::numbers::Code;
 use gantry_plugin_abi::*;
+use std::cell::RefCell;
 use std::ffi::c_char;
 
 fn gather(func: &Func, args: &[Value], edges: &[Destination]) -> Checked<Operands> {
@@ -224,6 +225,32 @@ pub extern "C" fn set_edge(function: *mut Function, edge: Edge, destination: *co
         let args = Values::from(array(args, arg_count)?);
         func.check_edge(edge).and(func.check_destination(block, &args)).map(|()| func.set_edge(edge, block, &args))
     });
+}
+
+pub extern "C" fn resolve_variable(
+    function: *mut Function,
+    ty: Type,
+    writes: *const Block,
+    written: *const Value,
+    write_count: usize,
+    reads: *const Block,
+    read_count: usize,
+) -> List<Value> {
+    thread_local!(static LAST: RefCell<Vec<Value>> = const { RefCell::new(Vec::new()) });
+    edit("resolve_variable", function, |func, _| {
+        ty.checked()?;
+        let blocks = array(writes, write_count)?.iter().copied();
+        let writes: Vec<_> = blocks.zip(array(written, write_count)?.iter().copied()).collect();
+        for &(block, value) in &writes {
+            func.check_block(block)?;
+            func.check_value(value)?;
+            func.check_type(value, ty)?;
+        }
+        let reads = array(reads, read_count)?.to_vec();
+        reads.iter().try_for_each(|&block| func.check_block(block))?;
+        LAST.set(func.resolve_variable(ty, &writes, &reads));
+        Ok(LAST.with_borrow(|list| list[..].into()))
+    })
 }
 
 fn slot_data(func: &Func, scope: &Scope, data: *const SlotData) -> Checked<SlotData> {

@@ -3,11 +3,11 @@
 use super::editing::parameters;
 use super::{array, intern, record, serve, text};
 use crate::scope::Scope;
-use gantry_edit::function::numbers::symbol_id;
 use gantry_edit::function::{Func, POINTER};
 use gantry_edit::symbols::{check_alignment, declaration, describe, update};
 use gantry_edit::{Checked, require};
 use gantry_ir as ir;
+use gantry_ir::numbers::symbol_id;
 use gantry_plugin_abi::*;
 use std::cell::RefCell;
 use std::ffi::c_char;

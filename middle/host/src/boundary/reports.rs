@@ -3,8 +3,8 @@
 use super::{c_string, intern, read, serve, stop, text};
 use crate::pipeline::OptionValue;
 use crate::scope::Scope;
-use gantry_edit::function::numbers::{Code, position_in};
 use gantry_edit::{Checked, require};
+use gantry_ir::numbers::{Code, position_in};
 use gantry_plugin_abi::*;
 use std::cell::RefCell;
 use std::ffi::{CString, c_char};

@@ -81,4 +81,5 @@ pub static HOST: Host = Host {
     define_function,
     clone_function,
     remove_definition,
+    resolve_variable,
 };

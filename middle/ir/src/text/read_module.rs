@@ -102,7 +102,9 @@ impl ModuleReader {
             "flags" => {
                 while !words.is_done() {
                     let word = words.word()?;
-                    set_flag(&mut module.flags, word).then_some(()).ok_or_else(|| format!("unknown flag '{word}'"))?;
+                    if !set_flag(&mut module.flags, word) {
+                        return Err(format!("unknown flag '{word}'"));
+                    }
                 }
             }
             "features" => {

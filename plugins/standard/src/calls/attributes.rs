@@ -111,7 +111,9 @@ fn reads_shared_memory(f: &Function) -> Option<bool> {
         let is_local = |touch: Touch| {
             matches!(touch, Touch::Nothing) || touch.region().is_some_and(|region| region.slot().is_some())
         };
-        is_local(event.writes).then_some(())?;
+        if !is_local(event.writes) {
+            return None;
+        }
         reads |= !is_local(event.reads) && !event.reads.region().is_some_and(|region| region.is_constant());
     }
     Some(reads)

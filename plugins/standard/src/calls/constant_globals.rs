@@ -28,8 +28,8 @@ fn run(module: &mut Module) {
         for inst in f.blocks().flat_map(|block| f.insts(block)) {
             if let Some(target) = f.op(inst).symbol().filter(|&target| possible[target] != DataFlags::EMPTY) {
                 let is_address = f.opcode(inst) == Opcode::SymbolValue;
-                possible[target] = possible[target]
-                    & if is_address { allowed_by_uses(f, f.result(inst), DEPTH) } else { DataFlags::EMPTY };
+                let allowed = if is_address { allowed_by_uses(f, f.result(inst), DEPTH) } else { DataFlags::EMPTY };
+                possible[target] &= allowed;
             }
         }
     }

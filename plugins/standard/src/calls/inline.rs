@@ -2,6 +2,7 @@
 
 use crate::support::values::*;
 use gantry_plugin::*;
+use smallvec::SmallVec;
 
 /// A caller that would pass this many instructions takes only callees that are no larger than the calls.
 const LARGE_CALLER: usize = 40_000;
@@ -9,6 +10,10 @@ const LARGE_CALLER: usize = 40_000;
 const LARGE_TOGETHER: usize = 6_000;
 /// The most bytes of stack that a callee may add to a caller that has fewer.
 const LARGE_FRAME: u64 = 512;
+/// A callee stays a call once its instructions have been inlined this often on average, beyond the allowance. Each
+/// level of a long chain of functions would otherwise copy and optimize all the levels below it again.
+const MOST_COPIES: usize = 5;
+const COPY_ALLOWANCE: usize = 300;
 /// What a constant argument is expected to save for each test that the callee makes of it.
 const TEST_BONUS: usize = 8;
 
@@ -42,14 +47,20 @@ struct Summary {
     cost: usize,
     frame: u64,
     has_alloca: bool,
+    /// The sum, over its instructions, of how often a pass has inlined each.
+    copies: usize,
 }
 
 impl Summary {
     fn of(f: &Function) -> Summary {
-        let (mut summary, mut is_used) =
-            (Summary { edits: f.edits(), cost: 0, frame: 0, has_alloca: false }, Map::new(f.slots().len(), false));
+        let (mut summary, mut is_used) = (
+            Summary { edits: f.edits(), cost: 0, frame: 0, has_alloca: false, copies: 0 },
+            Map::new(f.slots().len(), false),
+        );
+        let mut depths = Map::default();
         for inst in f.blocks().flat_map(|block| f.insts(block)) {
             let op = f.op(inst);
+            summary.copies += depth(f, f.facts(inst).position.inlined_at, &mut depths);
             summary.cost += if matches!(op.opcode, Opcode::Return | Opcode::Trap) { 0 } else { cost(f, inst) };
             summary.has_alloca |= op.intrinsic() == Some(Intrinsic::Alloca);
             if let Some(slot) = op.slot().filter(|&slot| !std::mem::replace(&mut is_used[slot], true)) {
@@ -58,6 +69,19 @@ impl Summary {
         }
         summary
     }
+}
+
+/// How many calls were inlined, other than by demand, to bring code from a site to where it is.
+fn depth(f: &Function, site: InlineSite, known: &mut Map<InlineSite, Option<usize>>) -> usize {
+    let chain = std::iter::successors(site.some(), |&site| f.inline_site(site).call.inlined_at.some());
+    let unknown: SmallVec<[InlineSite; 8]> = chain.take_while(|&site| known[site].is_none()).collect();
+    for site in unknown.into_iter().rev() {
+        let InlineSiteData { callee, call } = f.inline_site(site);
+        let outer = call.inlined_at.some().and_then(|outer| known[outer]).unwrap_or(0);
+        let is_demanded = f.symbols().info(callee).function_flags.contains(FunctionFlags::ALWAYS_INLINE);
+        known[site] = Some(outer + usize::from(!is_demanded));
+    }
+    site.some().and_then(|site| known[site]).unwrap_or(0)
 }
 
 /// A call that the function had when the pass began.
@@ -136,6 +160,9 @@ impl Inliner {
             || (summary.frame > LARGE_FRAME && (own_usage.recursive || summary.frame > 8 * frame.max(LARGE_FRAME)))
         {
             return Some("it would make the caller's stack frame much larger");
+        }
+        if summary.copies > MOST_COPIES * body.size() + COPY_ALLOWANCE {
+            return Some("the depth of its own inlining exceeds the budget");
         }
         if growth == 0 {
             return None;

@@ -42,6 +42,7 @@ fn merge_last(f: &mut Function, join: Block, edges: &[Edge]) -> Option<()> {
     let arm = f.block_of(stores[0]);
     let is_alike = |&store: &Inst| {
         (f.op(store), f.facts(store).access, accessed_type(f, store)) == (op, facts.access, ty)
+            && f.facts(store).restricted == facts.restricted
             && is_twin(f, arm, address, f.args(store)[1], DEPTH)
     };
     let at = f.first_inst(join).filter(|_| stores[1..].iter().all(is_alike))?;

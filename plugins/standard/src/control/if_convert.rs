@@ -72,8 +72,11 @@ fn convert(f: &mut Function, branch: Inst, limit: usize) -> Option<()> {
         // Any other choice between floating-point numbers is compiled to a branch again.
         let is_extreme =
             || binary(f, tested, Opcode::Fcmp).is_some_and(|compared| compared == (a, b) || compared == (b, a));
-        total +=
-            if is_word(f.ty(a)) || (matches!(f.ty(a), Type::F32 | Type::F64) && is_extreme()) { 1 } else { limit + 1 };
+        let has_select = is_word(f.ty(a)) || (matches!(f.ty(a), Type::F32 | Type::F64) && is_extreme());
+        if !has_select {
+            return None;
+        }
+        total += 1;
     }
     if total > limit {
         return None;

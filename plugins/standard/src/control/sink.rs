@@ -1,7 +1,5 @@
-//! Moves computations toward their uses: out of the paths that do not need them, and within a block to where they
-//! overlap least with the values that they replace.
+//! Moves computations out of the paths that do not need them.
 
-use crate::support::condition::{Condition, Operand};
 use crate::support::values::*;
 use gantry_plugin::*;
 
@@ -19,9 +17,7 @@ fn run(f: &mut Function, _: &Module) {
     for &block in dominators.order().iter().rev() {
         sunk += sink_from(f, block, &dominators, &loops);
     }
-    for &block in dominators.order() {
-        delay_updates(f, block);
-    }
+
     count(c"sunk", sunk);
 }
 
@@ -82,39 +78,4 @@ fn destination(f: &Function, inst: Inst, dominators: &Dominators, loops: &Loops)
     let is_near = dominators.parent(to) == Some(block) && f.incoming_count(to) == 1;
     let leaves_loop = loops.loop_of(to) != loops.loop_of(block);
     (to != block && (operands <= 1 || is_near || leaves_loop || f.is_cold(to))).then_some(to)
-}
-
-/// In `next = i + 1`, the two share a register only if nothing reads `i` afterwards.
-fn delay_updates(f: &mut Function, block: Block) {
-    let branch = f.terminator(block);
-    let passed: Values = f.edges(branch).take(2).flat_map(|edge| f.edge_args(edge)).copied().take(32).collect();
-    for value in passed {
-        let Some((old, step)) = with_constant(f, value, Opcode::Iadd).filter(|_| f.value_block(value) == block) else {
-            continue;
-        };
-        let Some(update) = f.def(value).filter(|_| f.use_count(old) > 1 && f.use_count(value) <= MOST_USES) else {
-            continue;
-        };
-        test_the_new_value(f, branch, old, value, step);
-        let users = f.users(value).filter(|&user| f.block_of(user) == block);
-        let first =
-            users.fold(branch, |first, user| if user != first && f.precedes(user, first) { user } else { first });
-        if f.next_inst(update) != Some(first) {
-            f.move_inst(update, Place::before(first));
-        }
-    }
-}
-
-/// Turns the test of `while (n--)` into one of the new value.
-fn test_the_new_value(f: &mut Function, branch: Inst, old: Value, new: Value, step: i64) {
-    let tested =
-        f.args(branch).first().copied().filter(|&tested| f.opcode(branch) == Opcode::Brif && is_word(f.ty(tested)));
-    if let Some(Condition { code: code @ (IntCC::Eq | IntCC::Ne), left, right: Operand::Constant(bound) }) =
-        tested.map(|tested| Condition::of(f, tested))
-        && left == old
-    {
-        let test = f.before(branch).icmp_imm(code, new, bound.wrapping_add(step));
-        f.set_arg(branch, 0, test);
-        remove_unused(f, tested.into_iter().collect());
-    }
 }

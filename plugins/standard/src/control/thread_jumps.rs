@@ -5,7 +5,6 @@ use crate::support::branches::{edge_args, edge_taken, incoming, redirect};
 use crate::support::condition::{Condition, Conditions, Operand, leading_to};
 use crate::support::copies::{Copies, can_copy};
 use crate::support::range::Range;
-use crate::support::ssa::Ssa;
 use crate::support::values::*;
 use gantry_plugin::*;
 
@@ -26,7 +25,7 @@ fn run(f: &mut Function, limit: usize) {
     // A way past a loop's header would be a second entry to the loop.
     let is_header = |block: Block| f.predecessors(block).any(|from| dominators.rank(from) >= dominators.rank(block));
     let candidates: Vec<Block> = dominators.order().iter().copied().filter(|&block| !is_header(block)).collect();
-    let (mut ssa, mut threaded, most) = (Ssa::default(), 0, f.size() + f.size() / 2 + 200);
+    let (mut threaded, most) = (0, f.size() + f.size() / 2 + 200);
     for block in candidates {
         let branch = f.terminator(block);
         let &[tested] = f.args(branch) else { continue };
@@ -59,7 +58,7 @@ fn run(f: &mut Function, limit: usize) {
         }
         f.remark(branch, format_args!("paths that skip this branch: {}", decided.len()));
         threaded += decided.len();
-        copies.mend(f, &mut ssa);
+        copies.mend(f);
     }
     if threaded > 0 {
         f.remove_unreachable_blocks();

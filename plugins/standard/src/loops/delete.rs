@@ -1,7 +1,7 @@
 //! Deletes a loop that has no effect and is sure to end, and computes the last values of its counters directly.
 
 use super::induction::{Counter, Test, counted};
-use super::shape::{Shape, for_each_loop};
+use super::simple_loop::{SimpleLoop, for_each_loop};
 use crate::support::branches::edge_args;
 use crate::support::copies::Copies;
 use gantry_plugin::*;
@@ -11,9 +11,9 @@ pub fn pass() -> Pass {
 }
 
 fn run(f: &mut Function, _: &Module) {
-    let deleted = for_each_loop(f, |f, shape| {
-        let test = counted(f, &shape).filter(|test| test.surely_fails(f, &shape))?;
-        delete(f, &shape, &test)
+    let deleted = for_each_loop(f, |f, this_loop| {
+        let test = counted(f, &this_loop).filter(|test| test.surely_fails(f, &this_loop))?;
+        delete(f, &this_loop, &test)
     });
     if deleted > 0 {
         f.remove_unreachable_blocks();
@@ -22,36 +22,36 @@ fn run(f: &mut Function, _: &Module) {
 }
 
 /// The loop must be known to end. Its block is left for the caller to remove.
-pub fn delete(f: &mut Function, shape: &Shape, test: &Test) -> Option<()> {
+pub fn delete(f: &mut Function, this_loop: &SimpleLoop, test: &Test) -> Option<()> {
     let is_idle = |inst: Inst| f.opcode(inst).is_branch() || f.effects(inst).is_removable();
     // With one block, no cycle can hide within it.
-    if shape.blocks().len() > 1 || !shape.insts(f).all(is_idle) {
+    if this_loop.blocks().len() > 1 || !this_loop.insts(f).all(is_idle) {
         return None;
     }
-    let (_, exit) = shape.latch(f)?;
+    let (_, exit) = this_loop.latch(f)?;
     let mut used: Vec<Value> =
-        Copies::of(f, shape.blocks()).escaping().chain(f.edge_args(exit).iter().copied()).collect();
+        Copies::of(f, this_loop.blocks()).escaping().chain(f.edge_args(exit).iter().copied()).collect();
     used.sort_unstable();
     used.dedup();
-    if !used.iter().all(|&value| shape.is_invariant(f, value) || Counter::behind(f, shape, value).is_some()) {
+    if !used.iter().all(|&value| this_loop.is_invariant(f, value) || Counter::behind(f, this_loop, value).is_some()) {
         return None;
     }
-    f.remark(shape.place(f), "deleted a loop that has no effect");
-    let (at, repeats) = (shape.before(f), test.build_repeats(f, shape));
+    f.remark(this_loop.place(f), "deleted a loop that has no effect");
+    let (at, repeats) = (this_loop.before(f), test.build_repeats(f, this_loop));
     let last_values: Vec<_> = (used.iter())
-        .map(|&value| match Counter::behind(f, shape, value) {
+        .map(|&value| match Counter::behind(f, this_loop, value) {
             Some((counter, distance)) => {
-                let last = counter.after(f, at, counter.start(f, shape), repeats);
+                let last = counter.after(f, at, counter.start(f, this_loop), repeats);
                 f.before(at).binary_imm(Opcode::Iadd, last, distance)
             }
-            None => shape.outside(f, value),
+            None => this_loop.outside(f, value),
         })
         .collect();
     for (value, last) in used.into_iter().zip(last_values) {
-        if shape.contains(f.value_block(value)) {
+        if this_loop.contains(f.value_block(value)) {
             f.replace_uses(value, last);
         }
     }
-    f.set_edge(shape.entry, f.edge_to(exit), &edge_args(f, exit));
+    f.set_edge(this_loop.entry, f.edge_to(exit), &edge_args(f, exit));
     Some(())
 }

@@ -2,7 +2,7 @@
 
 use super::delete::delete;
 use super::induction::{counted, first_address, stride};
-use super::shape::{Shape, for_each_loop};
+use super::simple_loop::{SimpleLoop, for_each_loop};
 use crate::support::fold;
 use crate::support::memory::*;
 use crate::support::values::*;
@@ -19,7 +19,7 @@ fn run(f: &mut Function, module: &Module) {
         module.module_flags().contains(ModuleFlags::NO_BUILTIN) || f.flags().contains(FunctionFlags::NO_LOOP_CALLS);
     if !is_forbidden && !may_call_itself() {
         let mut memory = None;
-        let replaced = for_each_loop(f, |f, shape| replace_loop(f, &shape, &mut memory));
+        let replaced = for_each_loop(f, |f, this_loop| replace_loop(f, &this_loop, &mut memory));
         if replaced > 0 {
             f.remove_unreachable_blocks();
         }
@@ -27,36 +27,37 @@ fn run(f: &mut Function, module: &Module) {
     }
 }
 
-fn replace_loop(f: &mut Function, shape: &Shape, memory: &mut Option<Memory>) -> Option<()> {
-    let test = counted(f, shape).filter(|_| shape.blocks().len() == 1)?;
+fn replace_loop(f: &mut Function, this_loop: &SimpleLoop, memory: &mut Option<Memory>) -> Option<()> {
+    let test = counted(f, this_loop).filter(|_| this_loop.blocks().len() == 1)?;
     let memory = memory.get_or_insert_with(|| Memory::new(f));
-    let events = memory.events(f, shape.header);
+    memory.enter_loop(f, this_loop.blocks());
+    let events = memory.events(f, this_loop.header);
     let store = events.last().filter(|last| {
         f.opcode(last.inst) == Opcode::Store && events.iter().all(|event| is_plain_access(f, event.inst))
     })?;
     let (value, to) = (f.args(store.inst)[0], store.writes.region()?);
-    let (size, at) = (i64::from(to.size?), shape.before(f));
-    let step = stride(f, shape, &memory.address(&to)).filter(|step| step.unsigned_abs() == size as u64)?;
+    let (size, at) = (i64::from(to.size?), this_loop.before(f));
+    let step = stride(f, this_loop, &memory.address(&to)).filter(|step| step.unsigned_abs() == size as u64)?;
     let (intrinsic, source) = match events[..] {
-        [_] => (Intrinsic::Memset, filler(f, shape, value)?),
+        [_] => (Intrinsic::Memset, filler(f, this_loop, value)?),
         [Event { inst, reads: Touch::Region(from), .. }, _]
             if f.result(inst) == value
                 && f.use_count(value) == 1
-                && stride(f, shape, &memory.address(&from)) == Some(step) =>
+                && stride(f, this_loop, &memory.address(&from)) == Some(step) =>
         {
             let (from_address, to_address) = (memory.address(&from), memory.address(&to));
-            let intrinsic = match () {
-                () if !memory.may_ever_overlap(&from.untyped(), &to) => Intrinsic::Memcpy,
-                () if from.base == to.base && from_address.offset.cmp(&to_address.offset) == step.cmp(&0) => {
-                    Intrinsic::Memmove
-                }
-                () => return None,
-            };
-            (intrinsic, first_address(f, shape, at, &from_address))
+            let may_overlap = memory.may_ever_overlap(&from.untyped(), &to);
+            let reads_ahead = from.base == to.base && from_address.offset.cmp(&to_address.offset) == step.cmp(&0);
+            if may_overlap && !reads_ahead {
+                return None;
+            }
+            let intrinsic = if may_overlap { Intrinsic::Memmove } else { Intrinsic::Memcpy };
+            (intrinsic, first_address(f, this_loop, at, &from_address))
         }
         _ => return None,
     };
-    let (destination, repeats) = (first_address(f, shape, at, &memory.address(&to)), test.build_repeats(f, shape));
+    let (destination, repeats) =
+        (first_address(f, this_loop, at, &memory.address(&to)), test.build_repeats(f, this_loop));
     let iterations = f.before(at).binary_imm(Opcode::Iadd, repeats, 1);
     let length = f.before(at).binary_imm(Opcode::Imul, iterations, size);
     let mut args = [destination, source, length];
@@ -69,16 +70,16 @@ fn replace_loop(f: &mut Function, shape: &Shape, memory: &mut Option<Memory>) ->
     f.remark(store.inst, if intrinsic == Intrinsic::Memset { "a loop became memset" } else { "a loop became memcpy" });
     erase(f, store.inst);
     // Only the store showed that the loop ends.
-    delete(f, shape, &test);
+    delete(f, this_loop, &test);
     Some(())
 }
 
 /// Builds, ahead of the loop, the byte that a stored value consists of.
-fn filler(f: &mut Function, shape: &Shape, value: Value) -> Option<Value> {
-    let (ty, at) = (f.ty(value), shape.before(f));
+fn filler(f: &mut Function, this_loop: &SimpleLoop, value: Value) -> Option<Value> {
+    let (ty, at) = (f.ty(value), this_loop.before(f));
     if let Some(constant) = fold::constant(f, value) {
         let is_uniform = repeated_byte(ty, constant) == ty.zero_extend(constant).into();
         return is_uniform.then(|| f.before(at).iconst(Type::I32, constant & 0xff));
     }
-    (ty == Type::I8 && shape.is_invariant(f, value)).then(|| f.before(at).uextend(Type::I32, value))
+    (ty == Type::I8 && this_loop.is_invariant(f, value)).then(|| f.before(at).uextend(Type::I32, value))
 }

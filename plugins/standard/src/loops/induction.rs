@@ -1,6 +1,6 @@
 //! Values that change by a fixed step in each iteration, and how many iterations a loop runs.
 
-use super::shape::Shape;
+use super::simple_loop::SimpleLoop;
 use crate::support::address::{Address, Root};
 use crate::support::bits::possible_bits;
 use crate::support::condition::{Condition, Operand};
@@ -18,23 +18,23 @@ pub struct Counter {
 }
 
 impl Counter {
-    pub fn of(f: &Function, shape: &Shape, param: Value) -> Option<Counter> {
-        let (_, index) = f.param_of(param).filter(|&(block, _)| block == shape.header && is_word(f.ty(param)))?;
+    pub fn of(f: &Function, this_loop: &SimpleLoop, param: Value) -> Option<Counter> {
+        let (_, index) = f.param_of(param).filter(|&(block, _)| block == this_loop.header && is_word(f.ty(param)))?;
         let mut passed =
-            f.incoming(shape.header).filter(|&edge| edge != shape.entry).map(|edge| f.edge_args(edge)[index]);
+            f.incoming(this_loop.header).filter(|&edge| edge != this_loop.entry).map(|edge| f.edge_args(edge)[index]);
         let next = passed.next().filter(|&next| passed.all(|other| other == next))?;
         let (_, step) = with_constant(f, next, Opcode::Iadd).filter(|&(from, step)| from == param && step != 0)?;
         Some(Counter { param, next, step })
     }
 
     /// The counter that a value is a constant distance from, and that distance.
-    pub fn behind(f: &Function, shape: &Shape, value: Value) -> Option<(Counter, i64)> {
+    pub fn behind(f: &Function, this_loop: &SimpleLoop, value: Value) -> Option<(Counter, i64)> {
         let (param, distance) = with_constant(f, value, Opcode::Iadd).unwrap_or((value, 0));
-        Some((Counter::of(f, shape, param)?, distance))
+        Some((Counter::of(f, this_loop, param)?, distance))
     }
 
-    pub fn start(&self, f: &Function, shape: &Shape) -> Value {
-        f.edge_args(shape.entry)[f.value_index(self.param)]
+    pub fn start(&self, f: &Function, this_loop: &SimpleLoop) -> Value {
+        f.edge_args(this_loop.entry)[f.value_index(self.param)]
     }
 
     /// Builds, before `at`, the parameter's value after a 64-bit number of iterations.
@@ -54,21 +54,21 @@ pub struct Test {
 }
 
 impl Test {
-    pub fn of(f: &Function, shape: &Shape) -> Option<Test> {
-        let (back, _) = shape.latch(f)?;
+    pub fn of(f: &Function, this_loop: &SimpleLoop) -> Option<Test> {
+        let (back, _) = this_loop.latch(f)?;
         let tested = Some(f.args(f.edge_branch(back))[0]).filter(|&tested| is_word(f.ty(tested)))?;
         let goes_on =
             if f.edge_index(back) == 0 { Condition::of(f, tested) } else { Condition::of(f, tested).inverse() };
         [Some(goes_on), goes_on.swapped()].into_iter().flatten().find_map(|Condition { code, left, right }| {
-            let (counter, distance) = Counter::behind(f, shape, left)?;
-            let is_fixed = !matches!(right, Operand::Value(bound) if !shape.is_invariant(f, bound));
+            let (counter, distance) = Counter::behind(f, this_loop, left)?;
+            let is_fixed = !matches!(right, Operand::Value(bound) if !this_loop.is_invariant(f, bound));
             is_fixed.then_some(Test { counter, distance, code, bound: right })
         })
     }
 
     /// How many iterations there are, if that is a constant no greater than `most`.
-    pub fn constant_count(&self, f: &Function, shape: &Shape, most: usize) -> Option<usize> {
-        let (ty, start) = (f.ty(self.counter.param), self.counter.start(f, shape));
+    pub fn constant_count(&self, f: &Function, this_loop: &SimpleLoop, most: usize) -> Option<usize> {
+        let (ty, start) = (f.ty(self.counter.param), self.counter.start(f, this_loop));
         let (start, bound) = match self.bound {
             Operand::Constant(bound) => (f.int_constant(start)?, bound),
             Operand::Value(bound) if ty == Type::I64 => {
@@ -85,7 +85,7 @@ impl Test {
     }
 
     /// Whether the test fails in the end. Like GCC, the passes do not take that for granted of any loop.
-    pub fn surely_fails(&self, f: &Function, shape: &Shape) -> bool {
+    pub fn surely_fails(&self, f: &Function, this_loop: &SimpleLoop) -> bool {
         let Counter { param, next, step } = self.counter;
         if value_flags(f, next).intersects(InstFlags::NO_SIGNED_WRAP | InstFlags::NO_UNSIGNED_WRAP) {
             return true;
@@ -101,7 +101,7 @@ impl Test {
         let room = match self.code {
             IntCC::Eq => return true,
             IntCC::Ne => {
-                let bits = possible_bits(f, self.counter.start(f, shape)) | bound_bits | self.distance as u64;
+                let bits = possible_bits(f, self.counter.start(f, this_loop)) | bound_bits | self.distance as u64;
                 return bits & (period - 1) == 0;
             }
             IntCC::Slt | IntCC::Ult => most - high + 1,
@@ -129,10 +129,10 @@ impl Test {
     }
 
     /// Builds, ahead of the loop, how often its back edge is taken, as 64 bits.
-    pub fn build_repeats(&self, f: &mut Function, shape: &Shape) -> Value {
-        let (at, ty, start) = (shape.before(f), f.ty(self.counter.param), self.counter.start(f, shape));
+    pub fn build_repeats(&self, f: &mut Function, this_loop: &SimpleLoop) -> Value {
+        let (at, ty, start) = (this_loop.before(f), f.ty(self.counter.param), self.counter.start(f, this_loop));
         let bound = match self.bound {
-            Operand::Value(bound) => shape.outside(f, bound),
+            Operand::Value(bound) => this_loop.outside(f, bound),
             Operand::Constant(bound) => f.before(at).iconst(ty, bound),
         };
         let (mut build, stride) = (f.before(at), self.counter.step.abs());
@@ -153,9 +153,10 @@ impl Test {
 
 /// The test of a loop that can only be left there, after a number of iterations that is known when it starts, if it is
 /// left at all. It is if an access in each iteration has a nonzero [`stride`], since no object is endless.
-pub fn counted(f: &Function, shape: &Shape) -> Option<Test> {
-    Test::of(f, shape)
-        .filter(|test| test.is_countable(f) && shape.is_innermost() && shape.loops.exits(f, shape.id).len() == 1)
+pub fn counted(f: &Function, this_loop: &SimpleLoop) -> Option<Test> {
+    Test::of(f, this_loop).filter(|test| {
+        test.is_countable(f) && this_loop.is_innermost() && this_loop.loops.exits(f, this_loop.id).len() == 1
+    })
 }
 
 /// The headers of the cycles among some blocks that may go round forever.
@@ -166,9 +167,9 @@ pub fn endless_cycles(
     dominators: &Dominators,
 ) -> impl Iterator<Item = Block> {
     let ends = |back: Edge| {
-        let shape = Shape::of(f, loops, loops.loop_of(f.edge_to(back))?)?;
-        let (latch, _) = shape.latch(f)?;
-        Some(latch == back && Test::of(f, &shape)?.surely_fails(f, &shape))
+        let this_loop = SimpleLoop::of(f, loops, loops.loop_of(f.edge_to(back))?)?;
+        let (latch, _) = this_loop.latch(f)?;
+        Some(latch == back && Test::of(f, &this_loop)?.surely_fails(f, &this_loop))
     };
     let edges = blocks.iter().flat_map(|&block| f.outgoing(block));
     let retreating = edges.filter(|&edge| dominators.rank(f.edge_to(edge)) <= dominators.rank(f.edge_from(edge)));
@@ -176,10 +177,10 @@ pub fn endless_cycles(
 }
 
 /// How far an address moves in each iteration.
-pub fn stride(f: &Function, shape: &Shape, address: &Address) -> Option<i64> {
+pub fn stride(f: &Function, this_loop: &SimpleLoop, address: &Address) -> Option<i64> {
     address.roots().try_fold(0i64, |stride, (root, factor)| {
-        let Some(value) = root.value().filter(|&value| !shape.is_invariant(f, value)) else { return Some(stride) };
-        let counter = Counter::of(f, shape, value)?;
+        let Some(value) = root.value().filter(|&value| !this_loop.is_invariant(f, value)) else { return Some(stride) };
+        let counter = Counter::of(f, this_loop, value)?;
         let is_steady = match root {
             Root::Signed(_) => value_flags(f, counter.next).contains(InstFlags::NO_SIGNED_WRAP),
             Root::Unsigned(_) => value_flags(f, counter.next).contains(InstFlags::NO_UNSIGNED_WRAP) && counter.step > 0,
@@ -190,13 +191,14 @@ pub fn stride(f: &Function, shape: &Shape, address: &Address) -> Option<i64> {
 }
 
 /// Builds, before `at`, what an address that has a [`stride`] is in the first iteration.
-pub fn first_address(f: &mut Function, shape: &Shape, at: Inst, address: &Address) -> Value {
+pub fn first_address(f: &mut Function, this_loop: &SimpleLoop, at: Inst, address: &Address) -> Value {
     let mut sum = None;
     // The pointer goes first, as in the source's own arithmetic.
     let mut roots: Vec<_> = address.roots().collect();
     roots.sort_by_key(|&(root, factor)| factor != 1 || matches!(root, Root::Signed(_) | Root::Unsigned(_)));
     for (root, factor) in roots {
-        let first = |value: Value| Counter::of(f, shape, value).map_or(value, |counter| counter.start(f, shape));
+        let first =
+            |value: Value| Counter::of(f, this_loop, value).map_or(value, |counter| counter.start(f, this_loop));
         let term = match (root, root.value().map(first)) {
             (Root::Slot(slot), _) => f.before(at).stack_addr(slot, 0),
             (Root::Symbol(symbol), _) => f.before(at).symbol_addr(symbol, 0),

@@ -1,7 +1,7 @@
 //! Loop-invariant code motion: what every iteration computes or loads alike is done once, ahead of the loop.
 
-use super::shape::{Shape, for_each_loop};
-use crate::support::address::Address;
+use super::simple_loop::{SimpleLoop, for_each_loop};
+
 use crate::support::memory::*;
 use crate::support::values::*;
 use gantry_plugin::*;
@@ -17,16 +17,16 @@ pub fn pass() -> Pass {
 
 fn run(f: &mut Function, _: &Module) {
     let (mut analyses, mut hoisted) = (None, 0);
-    for_each_loop(f, |f, shape| {
+    for_each_loop(f, |f, this_loop| {
         let (dominators, memory) = analyses.get_or_insert_with(|| (f.dominators(), Memory::new(f)));
-        hoisted += Hoister::new(f, shape, dominators, memory).run(f);
+        hoisted += Hoister::new(f, this_loop, dominators, memory).run(f);
         None
     });
     count(c"hoisted", hoisted);
 }
 
 struct Hoister<'a> {
-    shape: Shape<'a>,
+    this_loop: SimpleLoop<'a>,
     dominators: &'a Dominators,
     memory: &'a mut Memory,
     writes: Vec<Touch>,
@@ -37,32 +37,41 @@ struct Hoister<'a> {
 }
 
 impl<'a> Hoister<'a> {
-    fn new(f: &Function, shape: Shape<'a>, dominators: &'a Dominators, memory: &'a mut Memory) -> Hoister<'a> {
+    fn new(f: &Function, this_loop: SimpleLoop<'a>, dominators: &'a Dominators, memory: &'a mut Memory) -> Hoister<'a> {
+        memory.enter_loop(f, this_loop.blocks());
         let (mut writes, mut may_stop, mut has_calls) = (Vec::new(), false, false);
-        for inst in shape.insts(f).filter(|&inst| !f.opcode(inst).is_load() || is_volatile(f, inst)) {
+        for inst in this_loop.insts(f).filter(|&inst| !f.opcode(inst).is_load() || is_volatile(f, inst)) {
             if let Some(event) = memory.event(f, inst) {
                 may_stop |= event.is_ordered;
                 has_calls |= is_real_call(f, inst);
                 writes.extend(Some(event.writes).filter(|touch| !matches!(touch, Touch::Nothing)));
             }
         }
-        Hoister { shape, dominators, memory, writes, may_stop, has_calls, is_small: shape.cost(f) <= SMALL_LOOP }
+        Hoister {
+            this_loop,
+            dominators,
+            memory,
+            writes,
+            may_stop,
+            has_calls,
+            is_small: this_loop.cost(f) <= SMALL_LOOP,
+        }
     }
 
     fn run(&mut self, f: &mut Function) -> usize {
-        let (shape, dominators) = (self.shape, self.dominators);
-        let last_certain = shape.last_certain_block(f, dominators);
-        let latches = shape.loops.back_edges(f, shape.id).into_iter().map(|edge| f.edge_from(edge));
-        let last_usual = latches.reduce(|a, b| dominators.common(a, b)).unwrap_or(shape.header);
-        let first_doubt = shape.first_endless_rank(f, dominators);
+        let (this_loop, dominators) = (self.this_loop, self.dominators);
+        let last_certain = this_loop.last_certain_block(f, dominators);
+        let latches = this_loop.loops.back_edges(f, this_loop.id).into_iter().map(|edge| f.edge_from(edge));
+        let last_usual = latches.reduce(|a, b| dominators.common(a, b)).unwrap_or(this_loop.header);
+        let first_doubt = this_loop.first_endless_rank(f, dominators);
         let mut hoisted = 0;
-        for &block in shape.blocks().iter().filter(|&&block| shape.loops.loop_of(block) == Some(shape.id)) {
+        for &block in this_loop.blocks().iter().filter(|&&block| this_loop.loops.loop_of(block) == Some(this_loop.id)) {
             let is_usual = dominators.dominates(block, last_usual);
             if f.is_cold(block) || !(is_usual || (self.is_small && !self.has_calls)) {
                 continue;
             }
             let is_reached = dominators.dominates(block, last_certain) && dominators.rank(block) < first_doubt;
-            let mut is_certain = block == shape.header || (!self.may_stop && is_reached);
+            let mut is_certain = block == this_loop.header || (!self.may_stop && is_reached);
             let mut cursor = f.first_inst(block);
             while let Some(mut inst) = cursor {
                 cursor = f.next_inst(inst);
@@ -74,7 +83,8 @@ impl<'a> Hoister<'a> {
                     continue;
                 }
                 inst = self.regroup(f, inst).unwrap_or(inst);
-                if f.args(inst).iter().all(|&arg| shape.is_invariant(f, arg)) && self.should_hoist(f, inst, is_certain)
+                if f.args(inst).iter().all(|&arg| this_loop.is_invariant(f, arg))
+                    && self.should_hoist(f, inst, is_certain)
                 {
                     self.hoist(f, inst, is_certain);
                     hoisted += 1;
@@ -92,9 +102,10 @@ impl<'a> Hoister<'a> {
         let (Opcode::Iadd, Type::I64, &[base, scaled]) = (f.opcode(inst), f.op(inst).ty, f.args(inst)) else {
             return None;
         };
-        let is_fixed = |value: Value| self.shape.is_invariant(f, value) && f.int_constant(value).is_none();
+        let is_fixed = |value: Value| self.this_loop.is_invariant(f, value) && f.int_constant(value).is_none();
         let (index, amount) = shifted(f, scaled, Opcode::Ishl).filter(|&(_, amount)| amount <= 3 && !self.has_calls)?;
-        let (x, y) = binary(f, index, Opcode::Iadd).filter(|_| is_fixed(base) && !self.shape.is_invariant(f, index))?;
+        let (x, y) =
+            binary(f, index, Opcode::Iadd).filter(|_| is_fixed(base) && !self.this_loop.is_invariant(f, index))?;
         let (varying, row) = [(x, y), (y, x)].into_iter().find(|&(_, row)| is_fixed(row))?;
         let flags = f.inst_flags(inst);
         let mut build = f.before(inst);
@@ -112,10 +123,10 @@ impl<'a> Hoister<'a> {
         let (Opcode::Iadd, Type::I64, &[left, right]) = (f.opcode(inst), f.op(inst).ty, f.args(inst)) else {
             return None;
         };
-        let is_fixed = |value: Value| self.shape.is_invariant(f, value) && f.int_constant(value).is_none();
+        let is_fixed = |value: Value| self.this_loop.is_invariant(f, value) && f.int_constant(value).is_none();
         let (sum, b) = [(left, right), (right, left)]
             .into_iter()
-            .find(|&(sum, b)| is_fixed(b) && !self.shape.is_invariant(f, sum))?;
+            .find(|&(sum, b)| is_fixed(b) && !self.this_loop.is_invariant(f, sum))?;
         let (x, y) = binary(f, sum, Opcode::Iadd).filter(|_| f.use_count(sum) == 1 && !self.has_calls)?;
         let (varying, a) = [(x, y), (y, x)].into_iter().find(|&(_, a)| is_fixed(a))?;
         // The inner sum is an index if the outer one adds it to an address, and otherwise may be the pointer.
@@ -131,7 +142,7 @@ impl<'a> Hoister<'a> {
 
     fn should_hoist(&mut self, f: &Function, inst: Inst, is_certain: bool) -> bool {
         if f.opcode(inst) == Opcode::Load {
-            return self.is_invariant_load(f, inst, is_certain).is_some();
+            return self.is_invariant_load(f, inst, is_certain);
         }
         // Across a call a register is dear, and adding a constant is as cheap as copying one.
         let is_trivial = self.has_calls && f.opcode(inst) == Opcode::Iadd && f.int_constant(f.args(inst)[1]).is_some();
@@ -143,32 +154,36 @@ impl<'a> Hoister<'a> {
         f.results(inst).len() > 0 && !is_trivial && (is_speculatable(f, inst) || (is_certain && is_pure()))
     }
 
-    fn is_invariant_load(&mut self, f: &Function, load: Inst, is_certain: bool) -> Option<()> {
-        let region = self.memory.event(f, load).filter(|event| !event.is_ordered)?.reads.region()?;
-        if !is_certain && !is_always_readable(f, &Address::accessed_by(f, load)?, region.size?) {
-            f.missed(load, "the load stays in the loop, which does not always run it");
-            return None;
-        }
-        let why = match () {
-            () if region.is_constant() => return Some(()),
-            () if self.writes.len() > MOST_WRITES => "whose writes exceed the budget",
-            () if self.writes.iter().any(|touch| self.memory.touches(touch, &region)) => "which may change the memory",
-            () => return Some(()),
+    fn is_invariant_load(&mut self, f: &Function, load: Inst, is_certain: bool) -> bool {
+        let Some(Event { reads: Touch::Region(region), is_ordered: false, .. }) = self.memory.event(f, load) else {
+            return false;
+        };
+        let is_readable = |size: u32| is_always_readable(f, &self.memory.address(&region), size);
+        let why = if !is_certain && !region.size.is_some_and(is_readable) {
+            "which does not always run it"
+        } else if region.is_constant() {
+            return true;
+        } else if self.writes.len() > MOST_WRITES {
+            "whose writes exceed the budget"
+        } else if self.writes.iter().any(|touch| self.memory.touches(touch, &region)) {
+            "which may change the memory"
+        } else {
+            return true;
         };
         f.missed(load, format_args!("the load stays in the loop, {why}"));
-        None
+        false
     }
 
     fn hoist(&self, f: &mut Function, inst: Inst, is_certain: bool) {
         for index in 0..f.args(inst).len() {
             let arg = f.args(inst)[index];
-            if self.shape.contains(f.value_block(arg)) {
-                let copy = self.shape.outside(f, arg);
+            if self.this_loop.contains(f.value_block(arg)) {
+                let copy = self.this_loop.outside(f, arg);
                 f.set_arg(inst, index, copy);
             }
         }
         f.remark(inst, "moved an invariant instruction out of a loop");
-        let at = self.shape.before(f);
+        let at = self.this_loop.before(f);
         if is_certain { f.move_inst(inst, Place::before(at)) } else { move_speculatively(f, inst, at) }
     }
 }

@@ -5,7 +5,7 @@ pub mod idioms;
 pub mod induction;
 pub mod licm;
 pub mod rotate;
-pub mod shape;
+pub mod simple_loop;
 pub mod sink_stores;
 pub mod strength;
 pub mod unroll;

@@ -1,10 +1,9 @@
 //! Loop rotation: `while (test) body` becomes `if (test) do body while (test)`, which takes one branch in each
 //! iteration and has a body that is sure to run.
 
-use super::shape::{Shape, prepare};
+use super::simple_loop::{SimpleLoop, prepare};
 use crate::support::branches::redirect;
 use crate::support::copies::{Copies, can_copy};
-use crate::support::ssa::Ssa;
 use crate::support::values::*;
 use gantry_plugin::*;
 
@@ -20,10 +19,11 @@ pub fn pass() -> Pass {
 fn run(f: &mut Function, limit: usize) {
     let loops = prepare(f);
     // Rotating one loop adds edges to its neighbours, so all are judged first.
-    let shapes = loops.all().filter_map(|id| Shape::of(f, &loops, id));
-    let chosen: Vec<_> =
-        shapes.filter_map(|shape| Some((shape.entry, shape.header, way_in(f, &shape, limit)?))).collect();
-    let mut ssa = Ssa::default();
+    let simple_loops = loops.all().filter_map(|id| SimpleLoop::of(f, &loops, id));
+    let chosen: Vec<_> = simple_loops
+        .filter_map(|this_loop| Some((this_loop.entry, this_loop.header, way_in(f, &this_loop, limit)?)))
+        .collect();
+
     for &(entry, header, onward) in &chosen {
         if f.incoming_count(f.edge_to(onward)) > 1 {
             f.split_edge(onward);
@@ -32,23 +32,23 @@ fn run(f: &mut Function, limit: usize) {
         let mut copies = Copies::of(f, &[header]);
         let guard = copies.add(f)[0];
         redirect(f, entry, guard);
-        copies.mend(f, &mut ssa);
+        copies.mend(f);
     }
     count(c"rotated", chosen.len());
 }
 
 /// The edge from the header to the rest of a loop that should be rotated.
-fn way_in(f: &Function, shape: &Shape, limit: usize) -> Option<Edge> {
-    let branch = Some(f.terminator(shape.header)).filter(|&branch| f.opcode(branch) == Opcode::Brif)?;
-    let can_leave = |block: Block| f.successors(block).any(|next| !shape.contains(next));
-    let latches = shape.loops.back_edges(f, shape.id).into_iter().map(|edge| f.edge_from(edge));
-    let is_tested_last = latches.clone().all(can_leave) || latches.clone().any(|latch| latch == shape.header);
-    if is_tested_last || !can_leave(shape.header) {
+fn way_in(f: &Function, this_loop: &SimpleLoop, limit: usize) -> Option<Edge> {
+    let branch = Some(f.terminator(this_loop.header)).filter(|&branch| f.opcode(branch) == Opcode::Brif)?;
+    let can_leave = |block: Block| f.successors(block).any(|next| !this_loop.contains(next));
+    let latches = this_loop.loops.back_edges(f, this_loop.id).into_iter().map(|edge| f.edge_from(edge));
+    let is_tested_last = latches.clone().all(can_leave) || latches.clone().any(|latch| latch == this_loop.header);
+    if is_tested_last || !can_leave(this_loop.header) {
         return None;
     }
-    if !costs_at_most(f, shape.header, limit) || !can_copy(f, shape.header) {
+    if !costs_at_most(f, this_loop.header, limit) || !can_copy(f, this_loop.header) {
         f.missed(branch, "the loop's test is too large to copy");
         return None;
     }
-    f.edges(branch).find(|&edge| shape.contains(f.edge_to(edge)))
+    f.edges(branch).find(|&edge| this_loop.contains(f.edge_to(edge)))
 }

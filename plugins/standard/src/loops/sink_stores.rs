@@ -1,8 +1,8 @@
 //! Keeps in a register the memory that a loop reads and writes at one address, and stores it once afterwards.
 
-use super::shape::{Shape, prepare};
+use super::simple_loop::{SimpleLoop, prepare};
 use crate::support::memory::*;
-use crate::support::ssa::Ssa;
+use crate::support::ssa;
 use crate::support::values::*;
 use gantry_plugin::*;
 
@@ -27,40 +27,43 @@ fn run(f: &mut Function, _: &Module) {
         return;
     }
     let loops = prepare(f);
-    let shapes: Vec<_> =
-        loops.all().filter(|&id| loops.is_innermost(id)).filter_map(|id| Shape::of(f, &loops, id)).collect();
-    if shapes.is_empty() {
+    let simple_loops: Vec<_> =
+        loops.all().filter(|&id| loops.is_innermost(id)).filter_map(|id| SimpleLoop::of(f, &loops, id)).collect();
+    if simple_loops.is_empty() {
         return;
     }
-    let (dominators, mut memory, mut ssa) = (f.dominators(), Memory::new(f), Ssa::default());
-    let plans: Vec<_> = shapes.iter().map(|shape| variables(f, shape, &dominators, &mut memory)).collect();
-    for (shape, variables) in shapes.iter().zip(plans) {
+    let (dominators, mut memory) = (f.dominators(), Memory::new(f));
+    let plans: Vec<_> =
+        simple_loops.iter().map(|this_loop| variables(f, this_loop, &dominators, &mut memory)).collect();
+    for (this_loop, variables) in simple_loops.iter().zip(plans) {
         let exits: Vec<Block> = if variables.iter().any(|variable| variable.delays) {
-            loops.exits(f, shape.id).into_iter().map(|exit| f.split_edge(exit)).collect()
+            loops.exits(f, this_loop.id).into_iter().map(|exit| f.split_edge(exit)).collect()
         } else {
             Vec::new()
         };
         count(c"promoted", variables.len());
-        variables.iter().for_each(|variable| promote(f, shape, variable, &exits, &mut ssa));
+        variables.iter().for_each(|variable| promote(f, this_loop, variable, &exits));
     }
 }
 
-fn variables(f: &Function, shape: &Shape, dominators: &Dominators, memory: &mut Memory) -> Vec<Variable> {
+fn variables(f: &Function, this_loop: &SimpleLoop, dominators: &Dominators, memory: &mut Memory) -> Vec<Variable> {
     let is_fixed_store = |inst: Inst| {
-        f.opcode(inst) == Opcode::Store && is_plain_access(f, inst) && shape.is_invariant(f, f.args(inst)[1])
+        f.opcode(inst) == Opcode::Store && is_plain_access(f, inst) && this_loop.is_invariant(f, f.args(inst)[1])
     };
-    if !shape.insts(f).any(is_fixed_store) {
+    if !this_loop.insts(f).any(is_fixed_store) {
         return Vec::new();
     }
-    let events: Vec<Event> = shape.blocks().iter().flat_map(|&block| memory.events(f, block)).collect();
+    memory.enter_loop(f, this_loop.blocks());
+    let events: Vec<Event> = this_loop.blocks().iter().flat_map(|&block| memory.events(f, block)).collect();
     if events.len() > MOST_EVENTS {
-        f.missed(shape.place(f), "the stores stay in the loop, whose accesses exceed the budget");
+        f.missed(this_loop.place(f), "the stores stay in the loop, whose accesses exceed the budget");
         return Vec::new();
     }
-    let last_certain = shape.last_certain_block(f, dominators);
-    let may_stop = events.iter().any(|event| event.is_ordered) || shape.first_endless_rank(f, dominators) != u32::MAX;
+    let last_certain = this_loop.last_certain_block(f, dominators);
+    let may_stop =
+        events.iter().any(|event| event.is_ordered) || this_loop.first_endless_rank(f, dominators) != u32::MAX;
     let is_certain = |&inst: &Inst| !may_stop && dominators.dominates(f.block_of(inst), last_certain);
-    let has_few_exits = (1..=MOST_EXITS).contains(&shape.loops.exits(f, shape.id).len());
+    let has_few_exits = (1..=MOST_EXITS).contains(&this_loop.loops.exits(f, this_loop.id).len());
     let mut found: Vec<Variable> = Vec::new();
     for store in events.iter().filter(|event| is_fixed_store(event.inst)) {
         let (Touch::Region(region), ty) = (store.writes, accessed_type(f, store.inst)) else { continue };
@@ -97,12 +100,12 @@ fn variables(f: &Function, shape: &Shape, dominators: &Dominators, memory: &mut 
     found
 }
 
-fn promote(f: &mut Function, shape: &Shape, variable: &Variable, exits: &[Block], ssa: &mut Ssa) {
-    let is_model = |&inst: &Inst| f.opcode(inst) == Opcode::Store && shape.is_invariant(f, f.args(inst)[1]);
+fn promote(f: &mut Function, this_loop: &SimpleLoop, variable: &Variable, exits: &[Block]) {
+    let is_model = |&inst: &Inst| f.opcode(inst) == Opcode::Store && this_loop.is_invariant(f, f.args(inst)[1]);
     let Some(model) = variable.accesses.iter().copied().find(is_model) else { return };
     f.remark(model, "kept memory in a register through a loop");
-    let (op, facts, ty, at) = (f.op(model), f.facts(model), accessed_type(f, model), shape.before(f));
-    let (address, load) = (shape.outside(f, f.args(model)[1]), Op { opcode: Opcode::Load, ty, ..op });
+    let (op, facts, ty, at) = (f.op(model), f.facts(model), accessed_type(f, model), this_loop.before(f));
+    let (address, load) = (this_loop.outside(f, f.args(model)[1]), Op { opcode: Opcode::Load, ty, ..op });
     let first = f.before(at).with_facts(facts).value(load, &[address]);
     let mut accesses = vec![f.before(at).inst(op, &[first, address])];
     for &inst in &variable.accesses {
@@ -118,5 +121,5 @@ fn promote(f: &mut Function, shape: &Shape, variable: &Variable, exits: &[Block]
         f.before(jump).with_facts(facts).inst(op, &[value, address]);
         accesses.push(last);
     }
-    ssa.promote(f, ty, &accesses);
+    ssa::promote(f, ty, &accesses);
 }

@@ -1,12 +1,11 @@
 //! Replaces a loop that runs a small, constant number of times with that many copies of its body.
 
 use super::induction::{Counter, Test};
-use super::shape::{Shape, for_each_loop};
+use super::simple_loop::{SimpleLoop, for_each_loop};
 use super::vectorize;
 use crate::support::branches::{keep_only, redirect};
 use crate::support::copies::{Copies, can_copy};
 use crate::support::memory::Memory;
-use crate::support::ssa::Ssa;
 use crate::support::values::*;
 use gantry_plugin::*;
 
@@ -18,31 +17,32 @@ pub fn pass() -> Pass {
     Pass::with_state("unroll", "Unrolls loops with a small, constant number of iterations", |options| {
         let limit = options.int_option("size").max(0) as usize;
         move |f: &mut Function, _: &Module| {
-            let (mut ssa, mut memory) = (Ssa::default(), None);
-            count(c"unrolled", for_each_loop(f, |f, shape| unroll(f, &shape, limit, &mut ssa, &mut memory)));
+            let mut memory = None;
+            count(c"unrolled", for_each_loop(f, |f, this_loop| unroll(f, &this_loop, limit, &mut memory)));
         }
     })
     .int_option("size", 48, "the most instructions that unrolling may add")
     .parallel()
 }
 
-fn unroll(f: &mut Function, shape: &Shape, limit: usize, ssa: &mut Ssa, memory: &mut Option<Memory>) -> Option<()> {
-    let (back, exit) = shape.latch(f).filter(|_| shape.is_innermost())?;
-    let iterations = Test::of(f, shape)?.constant_count(f, shape, MOST_ITERATIONS)?;
-    let growth = (iterations * remaining_cost(f, shape)).saturating_sub(shape.cost(f));
-    let has_calls = shape.insts(f).any(|inst| is_real_call(f, inst));
-    if growth > if has_calls { 0 } else { limit } || !shape.blocks().iter().all(|&block| can_copy(f, block)) {
-        f.missed(shape.place(f), format_args!("unrolling would add {growth} instructions"));
+fn unroll(f: &mut Function, this_loop: &SimpleLoop, limit: usize, memory: &mut Option<Memory>) -> Option<()> {
+    let (back, exit) = this_loop.latch(f).filter(|_| this_loop.is_innermost())?;
+    let iterations = Test::of(f, this_loop)?.constant_count(f, this_loop, MOST_ITERATIONS)?;
+    let growth = (iterations * remaining_cost(f, this_loop)).saturating_sub(this_loop.cost(f));
+    let has_calls = this_loop.insts(f).any(|inst| is_real_call(f, inst));
+    let limit = if has_calls { 0 } else { limit };
+    if growth > limit || !this_loop.blocks().iter().all(|&block| can_copy(f, block)) {
+        f.missed(this_loop.place(f), format_args!("unrolling would add {growth} instructions"));
         return None;
     }
-    if growth > SMALL_GROWTH && vectorize::is_candidate(f, shape, memory) {
-        f.missed(shape.place(f), "the loop is left to be vectorized");
+    if growth > SMALL_GROWTH && vectorize::is_candidate(f, this_loop, memory) {
+        f.missed(this_loop.place(f), "the loop is left to be vectorized");
         return None;
     }
-    f.remark(shape.place(f), format_args!("unrolled all {iterations} iterations of a loop"));
-    let latch = shape.blocks().iter().position(|&block| block == f.edge_from(back))?;
-    let mut copies = Copies::of(f, shape.blocks());
-    let (mut way_in, back_index) = (shape.entry, f.edge_index(back));
+    f.remark(this_loop.place(f), format_args!("unrolled all {iterations} iterations of a loop"));
+    let latch = this_loop.blocks().iter().position(|&block| block == f.edge_from(back))?;
+    let mut copies = Copies::of(f, this_loop.blocks());
+    let (mut way_in, back_index) = (this_loop.entry, f.edge_index(back));
     let mut onward = vec![exit];
     for _ in 1..iterations {
         let blocks = copies.add(f);
@@ -50,20 +50,20 @@ fn unroll(f: &mut Function, shape: &Shape, limit: usize, ssa: &mut Ssa, memory: 
         way_in = f.edge(f.terminator(blocks[latch]), back_index);
         onward.push(way_in);
     }
-    redirect(f, way_in, shape.header);
-    copies.mend(f, ssa);
+    redirect(f, way_in, this_loop.header);
+    copies.mend(f);
     onward.into_iter().for_each(|edge| keep_only(f, edge));
     Some(())
 }
 
 /// What an iteration costs once its counters are constants, and whatever follows from them has been folded.
-fn remaining_cost(f: &Function, shape: &Shape) -> usize {
+fn remaining_cost(f: &Function, this_loop: &SimpleLoop) -> usize {
     let counts_from_constant = |&param: &Value| {
-        Counter::of(f, shape, param).is_some_and(|counter| literal(f, counter.start(f, shape)).is_some())
+        Counter::of(f, this_loop, param).is_some_and(|counter| literal(f, counter.start(f, this_loop)).is_some())
     };
-    let mut folded: Vec<Value> = f.params(shape.header).iter().copied().filter(counts_from_constant).collect();
+    let mut folded: Vec<Value> = f.params(this_loop.header).iter().copied().filter(counts_from_constant).collect();
     let mut total = 0;
-    for inst in shape.insts(f).filter(|&inst| !is_literal(f.opcode(inst))) {
+    for inst in this_loop.insts(f).filter(|&inst| !is_literal(f.opcode(inst))) {
         let (opcode, args) = (f.opcode(inst), f.args(inst));
         let is_folded =
             |arg: &Value| literal(f, *arg).is_some() || folded.iter().rev().take(32).any(|known| known == arg);

@@ -2,7 +2,7 @@
 //! only if it cannot wrap, which C promises of a signed one.
 
 use super::induction::Counter;
-use super::shape::{Shape, for_each_loop};
+use super::simple_loop::{SimpleLoop, for_each_loop};
 use crate::support::branches::incoming;
 use crate::support::values::*;
 use gantry_plugin::*;
@@ -16,11 +16,13 @@ pub fn pass() -> Pass {
 
 fn run(f: &mut Function, _: &Module) {
     let mut widened = 0;
-    for_each_loop(f, |f, shape| {
-        for param in Values::from_slice(f.params(shape.header)) {
-            let Some(counter) = Counter::of(f, &shape, param).filter(|_| f.ty(param) == Type::I32) else { continue };
+    for_each_loop(f, |f, this_loop| {
+        for param in Values::from_slice(f.params(this_loop.header)) {
+            let Some(counter) = Counter::of(f, &this_loop, param).filter(|_| f.ty(param) == Type::I32) else {
+                continue;
+            };
             let kinds = [(Opcode::Sextend, InstFlags::NO_SIGNED_WRAP), (Opcode::Uextend, InstFlags::NO_UNSIGNED_WRAP)];
-            let mut ways = kinds.into_iter().map(|(extend, exact)| Widener { shape, extend, exact });
+            let mut ways = kinds.into_iter().map(|(extend, exact)| Widener { this_loop, extend, exact });
             if let Some(way) =
                 ways.find(|way| value_flags(f, counter.next).contains(way.exact) && way.is_extended(f, param, DEPTH))
             {
@@ -34,7 +36,7 @@ fn run(f: &mut Function, _: &Module) {
 }
 
 struct Widener<'l> {
-    shape: Shape<'l>,
+    this_loop: SimpleLoop<'l>,
     extend: Opcode,
     /// The flag of an operation that the extension distributes over.
     exact: InstFlags,
@@ -61,13 +63,13 @@ impl Widener<'_> {
         };
         // An invariant that is defined after the loop cannot be extended ahead of it.
         works
-            && self.shape.contains(f.block_of(inst))
-            && f.args(inst).iter().all(|&arg| arg == value || self.shape.is_invariant(f, arg))
+            && self.this_loop.contains(f.block_of(inst))
+            && f.args(inst).iter().all(|&arg| arg == value || self.this_loop.is_invariant(f, arg))
     }
 
     fn is_extended(&self, f: &Function, value: Value, depth: u32) -> bool {
         f.users(value).any(|user| {
-            (self.is_extension(f, user) && self.shape.contains(f.block_of(user)))
+            (self.is_extension(f, user) && self.this_loop.contains(f.block_of(user)))
                 || (depth > 0
                     && f.op(user).ty == Type::I32
                     && self.can_widen(f, user, value)
@@ -76,26 +78,26 @@ impl Widener<'_> {
     }
 
     fn extend_ahead(&self, f: &mut Function, value: Value) -> Value {
-        let value = self.shape.outside(f, value);
-        resize(f, self.shape.before(f), value, Type::I64, self.extend)
+        let value = self.this_loop.outside(f, value);
+        resize(f, self.this_loop.before(f), value, Type::I64, self.extend)
     }
 
     fn widen(&self, f: &mut Function, counter: Counter) {
-        let (shape, Some(update)) = (self.shape, f.def(counter.next)) else { return };
+        let (this_loop, Some(update)) = (self.this_loop, f.def(counter.next)) else { return };
         f.remark(update, "widened a counter to 64 bits");
-        let start = self.extend_ahead(f, counter.start(f, &shape));
-        let wide = f.add_param(shape.header, Type::I64);
+        let start = self.extend_ahead(f, counter.start(f, &this_loop));
+        let wide = f.add_param(this_loop.header, Type::I64);
         let step =
             if self.extend == Opcode::Sextend { counter.step } else { Type::I32.zero_extend(counter.step) as i64 };
         let facts = Facts { flags: self.exact | InstFlags::NO_SIGNED_WRAP, ..f.facts(update) };
         let next = f.before(update).with_facts(facts).binary_imm(Opcode::Iadd, wide, step);
-        for edge in incoming(f, shape.header) {
-            f.add_edge_arg(edge, if edge == shape.entry { start } else { next });
+        for edge in incoming(f, this_loop.header) {
+            f.add_edge_arg(edge, if edge == this_loop.entry { start } else { next });
         }
         f.rewrite(update).ireduce(Type::I32, next);
         self.widen_users(f, counter.next, next, DEPTH);
         self.widen_users(f, counter.param, wide, DEPTH);
-        let narrow = f.at_start(shape.header).ireduce(Type::I32, wide);
+        let narrow = f.at_start(this_loop.header).ireduce(Type::I32, wide);
         f.replace_uses(counter.param, narrow);
         f.remove_params(&[counter.param]);
         remove_unused(f, [narrow, counter.next].into_iter().collect());

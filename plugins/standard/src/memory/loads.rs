@@ -7,7 +7,6 @@
 use crate::support::address::{Address, Root};
 use crate::support::branches::{incoming, place_on_edge};
 use crate::support::memory::*;
-use crate::support::ssa::Ssa;
 use crate::support::values::*;
 use gantry_plugin::*;
 
@@ -15,6 +14,8 @@ use gantry_plugin::*;
 const BUDGET: usize = 400;
 const BLOCK_PRICE: usize = 6;
 const MOST_EDGES: usize = 16;
+/// Through how many blocks' parameters an address is followed on one path.
+const MOST_TRANSLATIONS: u32 = 3;
 
 pub fn pass() -> Pass {
     Pass::with_state("loads", "Removes loads of values that are already known", |options| {
@@ -57,7 +58,6 @@ struct Search<'d> {
     visited: Map<Block, (u32, Base, i64)>,
     searches: u32,
     budget: usize,
-    ssa: Ssa,
 }
 
 fn run(f: &mut Function, partial: bool, carried: bool) {
@@ -106,17 +106,7 @@ impl<'d> Search<'d> {
             }
         }
         let visited = Map::new(f.block_count(), (0, Base::new(0), 0));
-        Search {
-            dominators,
-            memory,
-            events,
-            popularity,
-            replaced: Map::default(),
-            visited,
-            searches: 0,
-            budget: 0,
-            ssa: Ssa::default(),
-        }
+        Search { dominators, memory, events, popularity, replaced: Map::default(), visited, searches: 0, budget: 0 }
     }
 
     /// The load's event stays, since the memory is still known to hold the value there.
@@ -130,10 +120,10 @@ impl<'d> Search<'d> {
     fn refreshed(&mut self, f: &Function, block: Block, index: usize) -> Event {
         let event = &mut self.events[block][index];
         let is_gone = |(root, _): (Root, i32)| root.value().is_some_and(|value| !f.has_value(value));
-        if let Touch::Region(region) =
-            if matches!(event.writes, Touch::Nothing) { &mut event.reads } else { &mut event.writes }
+        let inst = event.inst;
+        if let Touch::Region(region) = event.subject_mut()
             && self.memory.address(region).roots().any(is_gone)
-            && let Some(address) = Address::accessed_by(f, event.inst)
+            && let Some(address) = Address::accessed_by(f, inst)
         {
             *region = self.memory.moved(region, &address);
             self.popularity[region.base] += 1;
@@ -192,9 +182,9 @@ impl<'d> Search<'d> {
                 return Scan::Clobbered;
             }
             self.budget -= 1;
-            if let Touch::Region(other) =
-                if matches!(event.writes, Touch::Nothing) { &event.reads } else { &event.writes }
-                && let Some(offset) = other.position_of(region).filter(|_| !event.is_ordered)
+            if !event.is_ordered
+                && let Touch::Region(other) = event.subject()
+                && let Some(offset) = other.position_of(region)
                 && let Some(known) = self.known_from(f, event.inst, offset, load.ty)
             {
                 return Scan::Found(known);
@@ -237,18 +227,23 @@ impl<'d> Search<'d> {
     /// The blocks that provide the value to all paths that end with an edge.
     fn search_from(&mut self, f: &Function, load: &Load, edge: Edge) -> Option<Vec<(Block, Known)>> {
         self.searches += 1;
-        let (mut sources, mut pending) = (Vec::new(), vec![(edge, load.region)]);
-        while let Some((edge, mut region)) = pending.pop() {
+        let (mut sources, mut pending) = (Vec::new(), vec![(edge, load.region, 0)]);
+        while let Some((edge, mut region, mut translations)) = pending.pop() {
             let (address, block) = (self.memory.address(&region), f.edge_from(edge));
             if address.depends_on(f, f.edge_to(edge)) {
-                if self.dominators.is_some_and(|dominators| dominators.dominates(f.edge_to(edge), block)) {
+                translations += 1;
+                if translations > MOST_TRANSLATIONS
+                    || self.dominators.is_some_and(|dominators| closes_cycle(f, dominators, edge))
+                {
                     return None;
                 }
                 region = self.memory.moved(&region, &address.before_edge(f, edge)?);
             }
             let visit = (self.searches, region.base, region.offset);
             if self.visited[block].0 == self.searches {
-                (self.visited[block] == visit).then_some(())?;
+                if self.visited[block] != visit {
+                    return None;
+                }
                 continue;
             }
             self.visited[block] = visit;
@@ -256,7 +251,7 @@ impl<'d> Search<'d> {
             match self.scan(f, load, &region, block, self.events[block].len()) {
                 Scan::Found(known) => sources.push((block, known)),
                 Scan::Transparent if (1..=MOST_EDGES).contains(&f.incoming_count(block)) => {
-                    pending.extend(f.incoming(block).map(|edge| (edge, region)));
+                    pending.extend(f.incoming(block).map(|edge| (edge, region, translations)));
                 }
                 _ => return None,
             }
@@ -270,7 +265,7 @@ impl<'d> Search<'d> {
             sources.iter().map(|&(block, known)| (block, self.build(f, f.terminator(block), known, ty))).collect();
         match writes[..] {
             [(_, value)] => value,
-            _ => self.ssa.resolve(f, ty, &writes, &[f.edge_from(edge)])[0],
+            _ => f.resolve_variable(ty, &writes, &[f.edge_from(edge)])[0],
         }
     }
 
@@ -282,6 +277,11 @@ impl<'d> Search<'d> {
         self.events[f.block_of(at)].extend(self.memory.event(f, copy));
         (edge, f.result(copy))
     }
+}
+
+fn closes_cycle(f: &Function, dominators: &Dominators, edge: Edge) -> bool {
+    let from = f.edge_from(edge);
+    dominators.is_reachable(from) && dominators.rank(f.edge_to(edge)) <= dominators.rank(from)
 }
 
 /// Whether a value can be computed before the edges into a block.

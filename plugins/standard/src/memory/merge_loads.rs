@@ -59,8 +59,8 @@ fn trace(f: &Function, value: Value, depth: u32, budget: &mut u32) -> Bytes {
     let size = f.ty(value).bytes() as usize;
     let whole = || std::array::from_fn(|index| (index < size).then_some((value, index as u8)));
     *budget = budget.saturating_sub(1);
-    let mut bytes: Bytes =
-        if depth == 0 || *budget == 0 { None } else { look_through(f, value, depth - 1, budget) }.unwrap_or_else(whole);
+    let traced = if depth == 0 || *budget == 0 { None } else { look_through(f, value, depth - 1, budget) };
+    let mut bytes: Bytes = traced.unwrap_or_else(whole);
     bytes[size..].fill(None);
     bytes
 }

@@ -95,7 +95,9 @@ impl Packer<'_> {
     }
 
     fn pack(&mut self, f: &mut Function, stores: &[Inst]) -> Option<()> {
-        self.can_join(f, stores, &[]).then_some(())?;
+        if !self.can_join(f, stores, &[]) {
+            return None;
+        }
         let mut balance = Balance { packs: 0, added: 1, removed: stores.len() };
         let lanes = stores.iter().map(|&store| f.args(store)[0]).collect();
         let pack = self.plan(f, lanes, stores, true, DEPTH, &mut balance);

@@ -2,6 +2,7 @@
 
 pub mod builtins;
 pub mod dce;
+pub mod delay_updates;
 pub mod gvn;
 pub mod ranges;
 pub mod reassociate;

@@ -1,6 +1,5 @@
 //! Copying blocks, and mending the uses of their values afterwards.
 
-use super::ssa::Ssa;
 use super::values::literal;
 use gantry_plugin::*;
 
@@ -54,7 +53,7 @@ impl Copies {
     }
 
     /// Once the edges are final, makes each use outside the set use whichever copy reaches it.
-    pub fn mend(mut self, f: &mut Function, ssa: &mut Ssa) {
+    pub fn mend(mut self, f: &mut Function) {
         self.originals.sort_unstable();
         for (value, mut writes) in self.escaping {
             // A `Use` does not survive the arguments that new parameters add to its edge, but its index does.
@@ -65,7 +64,7 @@ impl Copies {
             } else {
                 writes.push((f.value_block(value), value));
                 let reads: Vec<_> = uses.iter().map(|&(user, ..)| f.block_of(user)).collect();
-                ssa.resolve(f, f.ty(value), &writes, &reads)
+                f.resolve_variable(f.ty(value), &writes, &reads)
             };
             for ((user, edge, index), replacement) in uses.into_iter().zip(replacements) {
                 match edge {

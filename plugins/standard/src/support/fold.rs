@@ -57,47 +57,13 @@ pub fn reads_rounding_mode(f: &Function, inst: Inst) -> bool {
 }
 
 fn integer(op: Op, ty: Type, a: i64, b: i64) -> Option<i64> {
-    let (ua, ub, bits) = (ty.zero_extend(a), ty.zero_extend(b), ty.bits());
-    let amount = b as u32 & (bits - 1);
-    let rotate_left = |by: u32| (ua << by | ua >> ((bits - by) % bits)) as i64;
+    let unsigned = ty.zero_extend(a);
     Some(match op.opcode {
-        Opcode::Iadd => a.wrapping_add(b),
-        Opcode::Isub => a.wrapping_sub(b),
-        Opcode::Imul => a.wrapping_mul(b),
-        Opcode::Ineg => a.wrapping_neg(),
-        Opcode::Iabs => a.wrapping_abs(),
-        Opcode::Umulhi => ((u128::from(ua) * u128::from(ub)) >> bits) as i64,
-        Opcode::Smulhi => ((i128::from(a) * i128::from(b)) >> bits) as i64,
-        Opcode::Udiv => ua.checked_div(ub)? as i64,
-        Opcode::Urem => ua.checked_rem(ub)? as i64,
-        Opcode::Sdiv => a.checked_div(b)?,
-        Opcode::Srem => a.checked_rem(b)?,
-        Opcode::Smin => a.min(b),
-        Opcode::Smax => a.max(b),
-        Opcode::Umin => ua.min(ub) as i64,
-        Opcode::Umax => ua.max(ub) as i64,
-        Opcode::Band => a & b,
-        Opcode::Bor => a | b,
-        Opcode::Bxor => a ^ b,
-        Opcode::Bnot => !a,
-        Opcode::Ishl => a << amount,
-        Opcode::Ushr => (ua >> amount) as i64,
-        Opcode::Sshr => a >> amount,
-        Opcode::Rotl => rotate_left(amount),
-        Opcode::Rotr => rotate_left((bits - amount) % bits),
-        Opcode::Clz => i64::from(ua.leading_zeros() - (64 - bits)),
-        Opcode::Ctz => i64::from(ua.trailing_zeros().min(bits)),
-        Opcode::Popcnt => i64::from(ua.count_ones()),
-        Opcode::Bswap => (ua.swap_bytes() >> (64 - bits)) as i64,
-        Opcode::Bmask => -i64::from(a != 0),
-        Opcode::Icmp => op.int_cc().holds(a, b).into(),
-        Opcode::Ireduce | Opcode::Sextend => a,
-        Opcode::Uextend => ua as i64,
         Opcode::FcvtFromSint if op.ty == Type::F32 => (a as f32).to_bits().into(),
-        Opcode::FcvtFromUint if op.ty == Type::F32 => (ua as f32).to_bits().into(),
+        Opcode::FcvtFromUint if op.ty == Type::F32 => (unsigned as f32).to_bits().into(),
         Opcode::FcvtFromSint => (a as f64).to_bits() as i64,
-        Opcode::FcvtFromUint => (ua as f64).to_bits() as i64,
-        _ => return None,
+        Opcode::FcvtFromUint => (unsigned as f64).to_bits() as i64,
+        _ => op.fold(ty, a.into(), b.into())? as i64,
     })
 }
 

@@ -95,15 +95,54 @@ pub struct Event {
     pub is_ordered: bool,
 }
 
+impl Event {
+    /// What it writes, or failing that what it reads.
+    pub fn subject(&self) -> &Touch {
+        if matches!(self.writes, Touch::Nothing) { &self.reads } else { &self.writes }
+    }
+
+    pub fn subject_mut(&mut self) -> &mut Touch {
+        if matches!(self.writes, Touch::Nothing) { &mut self.reads } else { &mut self.writes }
+    }
+}
+
 pub struct Memory {
     aliasing: Aliasing,
     bases: FxHashMap<Terms, Base>,
     terms: Vec<Terms>,
+    /// The `restrict` scopes that have a start; `None` until an access needs to know.
+    scopes: Option<Vec<u16>>,
+    /// Whether the accesses at hand all lie within one execution of each scope.
+    trusts_scopes: bool,
 }
 
 impl Memory {
     pub fn new(f: &Function) -> Memory {
-        Memory { aliasing: f.aliasing(), bases: FxHashMap::default(), terms: Vec::new() }
+        Memory {
+            aliasing: f.aliasing(),
+            bases: FxHashMap::default(),
+            terms: Vec::new(),
+            scopes: None,
+            trusts_scopes: false,
+        }
+    }
+
+    /// Says that the events from here on are those of one loop, and are compared only with each other.
+    pub fn enter_loop(&mut self, f: &Function, blocks: &[Block]) {
+        let insts = || blocks.iter().flat_map(|&block| f.insts(block));
+        let starts_scope = |&inst: &Inst| f.op(inst).intrinsic() == Some(Intrinsic::ScopeStart);
+        self.trusts_scopes =
+            insts().any(|inst| f.facts(inst).restricted.scope != 0) && !insts().any(|inst| starts_scope(&inst));
+        if self.trusts_scopes && self.scopes.is_none() {
+            let starts = f.blocks().flat_map(|block| f.insts(block)).filter(starts_scope);
+            let mut scopes: Vec<u16> = starts.map(|start| f.facts(start).restricted.scope).collect();
+            scopes.sort_unstable();
+            self.scopes = Some(scopes);
+        }
+    }
+
+    fn is_trusted(&self, restricted: RestrictScope) -> bool {
+        self.trusts_scopes && self.scopes.as_ref().is_some_and(|scopes| scopes.binary_search(&restricted.scope).is_ok())
     }
 
     pub fn address(&self, region: &Region) -> Address {
@@ -150,8 +189,16 @@ impl Memory {
         let mut event = Event { inst, reads: Touch::Nothing, writes: Touch::Nothing, is_ordered: is_volatile(f, inst) };
         if op.opcode.is_load() || op.opcode.is_store() {
             let (pointer, offset, size) = f.memory_operand(inst)?;
-            let touch = Touch::Region(self.region(f, pointer, offset, Some(size), f.facts(inst).access));
-            *(if op.opcode.is_load() { &mut event.reads } else { &mut event.writes }) = touch;
+            let facts = f.facts(inst);
+            let mut region = self.region(f, pointer, offset, Some(size), facts.access);
+            if self.is_trusted(facts.restricted) {
+                region.access.restricted = facts.restricted;
+            }
+            if op.opcode.is_load() {
+                event.reads = Touch::Region(region);
+            } else {
+                event.writes = Touch::Region(region);
+            }
             return Some(event);
         }
         let args = f.args(inst);
@@ -166,7 +213,7 @@ impl Memory {
             Some(Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd) => {
                 event.writes = bytes(args[0], f.definition(args[0]).0.slot().map(|slot| f.slot(slot).size));
             }
-            Some(Intrinsic::Prefetch) => return None,
+            Some(Intrinsic::Prefetch | Intrinsic::ScopeStart) => return None,
             _ => {
                 let effects = f.effects(inst);
                 if !effects.intersects(Effects::READS | Effects::WRITES | Effects::ORDERED) {

@@ -187,7 +187,14 @@ pub fn cost(f: &Function, inst: Inst) -> usize {
     match op.opcode {
         opcode if is_literal(opcode) => 0,
         Opcode::Jump | Opcode::Ireduce | Opcode::Uextend | Opcode::Nop => 0,
-        Opcode::Call if matches!(op.intrinsic(), Some(Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd)) => 0,
+        Opcode::Call
+            if matches!(
+                op.intrinsic(),
+                Some(Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd | Intrinsic::ScopeStart)
+            ) =>
+        {
+            0
+        }
         opcode if opcode.is_call() => 1 + f.args(inst).len(),
         opcode if opcode.is_division() => 3,
         Opcode::BrTable => 3 + f.edges(inst).len() / 2,

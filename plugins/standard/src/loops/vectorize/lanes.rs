@@ -6,7 +6,7 @@
 use super::Outcome;
 use super::plan::{Plan, Role, Stream, is_element};
 use crate::loops::induction::{Counter, first_address};
-use crate::loops::shape::Shape;
+use crate::loops::simple_loop::SimpleLoop;
 use crate::support::address::Address;
 use crate::support::fold;
 use crate::support::memory::accessed_type;
@@ -24,7 +24,7 @@ pub struct Sum {
 }
 
 pub struct Lanes<'a> {
-    shape: Shape<'a>,
+    this_loop: SimpleLoop<'a>,
     plan: &'a Plan,
     /// The ends of the block ahead of the vector loop, and of its body.
     setup: Inst,
@@ -39,8 +39,8 @@ fn vector_of(lane: Type) -> Type {
 }
 
 impl<'a> Lanes<'a> {
-    pub fn new(shape: Shape<'a>, plan: &'a Plan, setup: Inst, body: Inst, done: Value) -> Lanes<'a> {
-        Lanes { shape, plan, setup, body, done, built: FxHashMap::default() }
+    pub fn new(this_loop: SimpleLoop<'a>, plan: &'a Plan, setup: Inst, body: Inst, done: Value) -> Lanes<'a> {
+        Lanes { this_loop, plan, setup, body, done, built: FxHashMap::default() }
     }
 
     /// Builds the accesses, in order, and the reductions.
@@ -48,7 +48,7 @@ impl<'a> Lanes<'a> {
         let mut sums = Vec::new();
         for (index, role) in self.plan.roles.iter().enumerate() {
             if let Role::Reduction(opcode) = *role {
-                let (param, start) = (f.params(self.shape.header)[index], f.edge_args(self.shape.entry)[index]);
+                let (param, start) = (f.params(self.this_loop.header)[index], f.edge_args(self.this_loop.entry)[index]);
                 let ty = f.ty(param);
                 let is_repeatable = !matches!(opcode, Opcode::Iadd | Opcode::Bxor | Opcode::Fadd);
                 let neutral = if is_repeatable { start } else { f.before(self.setup).constant_bits(ty, 0) };
@@ -78,7 +78,7 @@ impl<'a> Lanes<'a> {
     }
 
     fn access(&mut self, f: &mut Function, stream: &Stream) -> Outcome<()> {
-        let first = first_address(f, &self.shape, self.setup, &Address { offset: 0, ..stream.address });
+        let first = first_address(f, &self.this_loop, self.setup, &Address { offset: 0, ..stream.address });
         let offset = i32::try_from(stream.address.offset)
             .ok()
             .filter(|offset| offset.unsigned_abs() < 1 << 30)
@@ -127,8 +127,8 @@ impl<'a> Lanes<'a> {
         }
         self.count(lane)?;
         let vectors = match f.def(value) {
-            _ if self.shape.is_invariant(f, value) => self.splat(f, self.setup, value, lane)?,
-            None => self.counter(f, Counter::of(f, &self.shape, value).ok_or(UNSUPPORTED)?, lane)?,
+            _ if self.this_loop.is_invariant(f, value) => self.splat(f, self.setup, value, lane)?,
+            None => self.counter(f, Counter::of(f, &self.this_loop, value).ok_or(UNSUPPORTED)?, lane)?,
             Some(def) if f.results(def).len() > 1 || !is_element(f.ty(value)) => return Err(UNSUPPORTED),
             Some(def) if lane.is_int() => self.integer(f, def, lane)?,
             Some(def) => self.float(f, def)?,
@@ -138,7 +138,7 @@ impl<'a> Lanes<'a> {
     }
 
     fn counter(&mut self, f: &mut Function, counter: Counter, lane: Type) -> Outcome<Values> {
-        let now = counter.after(f, self.body, counter.start(f, &self.shape), self.done);
+        let now = counter.after(f, self.body, counter.start(f, &self.this_loop), self.done);
         let (all, per_vector) = (self.splat(f, self.body, now, lane)?, i64::from(16 / lane.bytes()));
         let ahead = |(vector, index): (Value, i64)| {
             let steps = pack(lane, |within| counter.step.wrapping_mul(index * per_vector + within));
@@ -189,17 +189,12 @@ impl<'a> Lanes<'a> {
             Opcode::Ishl | Opcode::Ushr | Opcode::Sshr
                 if amount.is_err()
                     && op.ty == Type::I32
-                    && self.shape.is_invariant(f, args[1])
+                    && self.this_loop.is_invariant(f, args[1])
                     && is_word(f.ty(args[1])) =>
             {
                 let vectors = self.vectors(f, args[0], op.ty)?;
-                (
-                    vectors
-                        .into_iter()
-                        .map(|vector| f.before(self.body).value(op.opcode, &[vector, args[1]]))
-                        .collect(),
-                    op.ty,
-                )
+                let shift = |vector: Value| f.before(self.body).value(op.opcode, &[vector, args[1]]);
+                (vectors.into_iter().map(shift).collect(), op.ty)
             }
             Opcode::Ishl if amount? < lane.bits() => {
                 let vectors = self.vectors(f, args[0], lane)?;
@@ -216,15 +211,10 @@ impl<'a> Lanes<'a> {
             }
             Opcode::Smin | Opcode::Smax | Opcode::Umin | Opcode::Umax | Opcode::Iabs => {
                 let width = exact_width(f, &args, lane, !matches!(op.opcode, Opcode::Umin | Opcode::Umax));
-                (
-                    self.apply(
-                        f,
-                        op.opcode.into(),
-                        &args,
-                        Some(width).filter(|&width| width != Type::I64).ok_or(UNSUPPORTED)?,
-                    )?,
-                    width,
-                )
+                if width == Type::I64 {
+                    return Err(UNSUPPORTED);
+                }
+                (self.apply(f, op.opcode.into(), &args, width)?, width)
             }
             Opcode::Uextend if matches!(f.definition(args[0]).0.opcode, Opcode::Icmp | Opcode::Fcmp) => {
                 let mask = self.mask(f, args[0], lane)?;
@@ -259,7 +249,7 @@ impl<'a> Lanes<'a> {
         let (op, args) = (Op { ty: Type::Void, ..op }, Values::from_slice(args));
         let least = Type::int(16 / self.plan.factor).ok_or(UNSUPPORTED)?;
         let mask = match op.opcode {
-            _ if self.shape.is_invariant(f, tested) => return Err("it chooses by an invariant condition"),
+            _ if self.this_loop.is_invariant(f, tested) => return Err("it chooses by an invariant condition"),
             Opcode::Fcmp
                 if matches!(
                     op.float_cc(),

@@ -13,11 +13,10 @@ mod lanes;
 mod plan;
 
 use super::induction::first_address;
-use super::shape::{Shape, for_each_loop};
+use super::simple_loop::{SimpleLoop, for_each_loop};
 use crate::support::branches::edge_args;
 use crate::support::copies::Copies;
 use crate::support::memory::Memory;
-use crate::support::ssa::Ssa;
 use crate::support::values::*;
 use gantry_plugin::*;
 use lanes::Lanes;
@@ -34,10 +33,10 @@ pub fn pass() -> Pass {
 
 fn run(f: &mut Function, most_checks: usize) {
     let mut memory = None;
-    let vectorized = for_each_loop(f, |f, shape| {
-        let place = shape.is_innermost().then(|| shape.place(f))?;
-        let outcome = Plan::of(f, &shape, &mut memory, most_checks)
-            .and_then(|plan| vectorize(f, &shape, &plan).map(|()| plan.factor));
+    let vectorized = for_each_loop(f, |f, this_loop| {
+        let place = this_loop.is_innermost().then(|| this_loop.place(f))?;
+        let outcome = Plan::of(f, &this_loop, &mut memory, most_checks)
+            .and_then(|plan| vectorize(f, &this_loop, &plan).map(|()| plan.factor));
         match outcome {
             Ok(factor) => f.remark(place, format_args!("vectorized a loop, {factor} iterations at a time")),
             Err(why) => f.missed(place, format_args!("the loop is not vectorized: {why}")),
@@ -48,8 +47,8 @@ fn run(f: &mut Function, most_checks: usize) {
 }
 
 /// Whether a loop has a form that this pass takes, given any number of tests for overlap.
-pub fn is_candidate(f: &Function, shape: &Shape, memory: &mut Option<Memory>) -> bool {
-    Plan::of(f, shape, memory, usize::MAX).is_ok()
+pub fn is_candidate(f: &Function, this_loop: &SimpleLoop, memory: &mut Option<Memory>) -> bool {
+    Plan::of(f, this_loop, memory, usize::MAX).is_ok()
 }
 
 type Outcome<T> = Result<T, &'static str>;
@@ -64,29 +63,29 @@ fn open_block(f: &mut Function, after: Block, position: Position) -> Inst {
     f.at_end(block).with_facts(Facts { position, ..Facts::default() }).trap(Trap::Unreachable)
 }
 
-fn vectorize(f: &mut Function, shape: &Shape, plan: &Plan) -> Outcome<()> {
-    let position = f.facts(shape.place(f)).position;
-    let setup = open_block(f, f.edge_from(shape.entry), position);
+fn vectorize(f: &mut Function, this_loop: &SimpleLoop, plan: &Plan) -> Outcome<()> {
+    let position = f.facts(this_loop.place(f)).position;
+    let setup = open_block(f, f.edge_from(this_loop.entry), position);
     let body = open_block(f, f.block_of(setup), position);
     let done = f.add_param(f.block_of(body), Type::I64);
-    let mut lanes = Lanes::new(*shape, plan, setup, body, done);
+    let mut lanes = Lanes::new(*this_loop, plan, setup, body, done);
     let sums = lanes.iteration(f).and_then(|sums| {
         // The vector loop's own counting and its setup have to be paid for too.
-        let is_gain = 4 * (block_cost(f, f.block_of(body)) + 2) < 3 * shape.cost(f) * plan.factor as usize;
+        let is_gain = 4 * (block_cost(f, f.block_of(body)) + 2) < 3 * this_loop.cost(f) * plan.factor as usize;
         if is_gain { Ok(sums) } else { Err("it would be no faster") }
     });
     let sums = sums.inspect_err(|_| [body, setup].into_iter().for_each(|end| f.remove_block(f.block_of(end))))?;
 
     let exit = f.split_edge(plan.exit);
-    let mut copies = Copies::of(f, &[shape.header]);
+    let mut copies = Copies::of(f, &[this_loop.header]);
     let escaping: Vec<_> = copies.escaping().filter(|&value| literal(f, value).is_none()).collect();
     // Other values are known only if the loop itself runs the last iteration.
-    let leaves_one = !escaping.iter().all(|&value| plan.last_value(f, shape, value).is_some());
-    let (iterations, together, may_start) = entry_test(f, shape, plan, leaves_one);
+    let leaves_one = !escaping.iter().all(|&value| plan.last_value(f, this_loop, value).is_some());
+    let (iterations, together, may_start) = entry_test(f, this_loop, plan, leaves_one);
 
     let finish = open_block(f, f.block_of(body), position);
     let (starts, mut first, mut next) =
-        (edge_args(f, shape.entry), vec![f.before(setup).iconst(Type::I64, 0)], Vec::new());
+        (edge_args(f, this_loop.entry), vec![f.before(setup).iconst(Type::I64, 0)], Vec::new());
     next.push(f.before(body).binary_imm(Opcode::Iadd, done, plan.factor.into()));
     first.extend(sums.iter().flat_map(|sum| &sum.first));
     next.extend(sums.iter().flat_map(|sum| &sum.next));
@@ -104,11 +103,11 @@ fn vectorize(f: &mut Function, shape: &Shape, plan: &Plan) -> Outcome<()> {
     };
     let resumed: Values = plan.roles.iter().zip(&starts).map(&mut resume).collect();
     if leaves_one {
-        f.rewrite(finish).jump(shape.header, &resumed);
+        f.rewrite(finish).jump(this_loop.header, &resumed);
     } else {
         for (value, (index, distance)) in escaping
             .into_iter()
-            .filter_map(|value| Some((value, plan.last_value(f, shape, value)?)))
+            .filter_map(|value| Some((value, plan.last_value(f, this_loop, value)?)))
             .collect::<Vec<_>>()
         {
             let last = if distance == 0 {
@@ -119,23 +118,24 @@ fn vectorize(f: &mut Function, shape: &Shape, plan: &Plan) -> Outcome<()> {
             copies.provide(value, finish_block, last);
         }
         let has_more = f.before(finish).icmp(IntCC::Ne, together, iterations);
-        f.rewrite(finish).brif(has_more, (shape.header, &resumed), (exit, &[]));
+        f.rewrite(finish).brif(has_more, (this_loop.header, &resumed), (exit, &[]));
     }
     let setup_block = f.block_of(setup);
-    f.rewrite(shape.before(f)).brif(may_start, (setup_block, &[]), (shape.header, &starts));
-    copies.mend(f, &mut Ssa::default());
+    f.rewrite(this_loop.before(f)).brif(may_start, (setup_block, &[]), (this_loop.header, &starts));
+    copies.mend(f);
     Ok(())
 }
 
 /// Builds, ahead of the loop, the number of iterations, how many of them the vector loop does, and whether it may run.
-fn entry_test(f: &mut Function, shape: &Shape, plan: &Plan, leaves_one: bool) -> (Value, Value, Value) {
-    let (at, repeats) = (shape.before(f), plan.test.build_repeats(f, shape));
+fn entry_test(f: &mut Function, this_loop: &SimpleLoop, plan: &Plan, leaves_one: bool) -> (Value, Value, Value) {
+    let (at, repeats) = (this_loop.before(f), plan.test.build_repeats(f, this_loop));
     let iterations = f.before(at).binary_imm(Opcode::Iadd, repeats, 1);
     let together =
         f.before(at).binary_imm(Opcode::Band, if leaves_one { repeats } else { iterations }, -i64::from(plan.factor));
     let mut may_start = f.before(at).icmp_imm(IntCC::Ne, together, 0);
     for check in &plan.checks {
-        let [earlier, later] = [&check.earlier, &check.later].map(|span| first_address(f, shape, at, &span.address));
+        let [earlier, later] =
+            [&check.earlier, &check.later].map(|span| first_address(f, this_loop, at, &span.address));
         let is_apart = check.build(f, at, (earlier, later), plan.factor, together);
         may_start = f.before(at).band(may_start, is_apart);
     }

@@ -3,7 +3,7 @@
 use super::dependence::{self, Check};
 use super::{Outcome, lazily};
 use crate::loops::induction::{Counter, Test, counted, stride};
-use crate::loops::shape::Shape;
+use crate::loops::simple_loop::SimpleLoop;
 use crate::support::address::Address;
 use crate::support::memory::*;
 use crate::support::values::*;
@@ -39,34 +39,36 @@ pub struct Stream {
 }
 
 impl Plan {
-    pub fn of(f: &Function, shape: &Shape, memory: &mut Option<Memory>, most_checks: usize) -> Outcome<Plan> {
-        if shape.blocks().len() > 1 {
+    pub fn of(f: &Function, this_loop: &SimpleLoop, memory: &mut Option<Memory>, most_checks: usize) -> Outcome<Plan> {
+        if this_loop.blocks().len() > 1 {
             return Err("it has branches");
         }
         if !has_vectors(f) {
             return Err("the target has no vectors");
         }
-        if f.is_cold(shape.header) || !costs_at_most(f, shape.header, LARGEST_LOOP) {
+        if f.is_cold(this_loop.header) || !costs_at_most(f, this_loop.header, LARGEST_LOOP) {
             return Err("it is large or rarely runs");
         }
-        let (test, (back, exit)) = counted(f, shape).zip(shape.latch(f)).ok_or("its iterations cannot be counted")?;
+        let (test, (back, exit)) =
+            counted(f, this_loop).zip(this_loop.latch(f)).ok_or("its iterations cannot be counted")?;
         let role = |&param: &Value| {
-            Counter::of(f, shape, param).map(Role::Counter).or_else(|| reduction(f, shape, back, param))
+            Counter::of(f, this_loop, param).map(Role::Counter).or_else(|| reduction(f, this_loop, back, param))
         };
         let roles = f
-            .params(shape.header)
+            .params(this_loop.header)
             .iter()
             .map(role)
             .collect::<Option<_>>()
             .ok_or("each iteration needs a result of the last")?;
         let memory = lazily(memory, f);
-        let events = memory.events(f, shape.header);
+        memory.enter_loop(f, this_loop.blocks());
+        let events = memory.events(f, this_loop.header);
         let streams: Vec<Stream> =
-            events.iter().map(|event| stream(f, shape, memory, event)).collect::<Outcome<_>>()?;
+            events.iter().map(|event| stream(f, this_loop, memory, event)).collect::<Outcome<_>>()?;
         let smallest =
             streams.iter().map(|stream| stream.stride).filter(|&size| size > 0).min().ok_or("it walks no array")?;
         let factor = 16 / smallest as u32;
-        if test.constant_count(f, shape, factor as usize - 1).is_some() {
+        if test.constant_count(f, this_loop, factor as usize - 1).is_some() {
             return Err("it has too few iterations");
         }
         let checks = dependence::checks(f, memory, &streams, factor)?;
@@ -77,8 +79,8 @@ impl Plan {
     }
 
     /// For a value of the last iteration: the parameter that would give it in one more, and what to add to that.
-    pub fn last_value(&self, f: &Function, shape: &Shape, value: Value) -> Option<(usize, i64)> {
-        match Counter::behind(f, shape, value) {
+    pub fn last_value(&self, f: &Function, this_loop: &SimpleLoop, value: Value) -> Option<(usize, i64)> {
+        match Counter::behind(f, this_loop, value) {
             Some((counter, distance)) => Some((f.value_index(counter.param), distance.wrapping_sub(counter.step))),
             None => Some((f.edge_args(self.back).iter().position(|&next| next == value)?, 0)),
         }
@@ -89,7 +91,7 @@ pub fn is_element(ty: Type) -> bool {
     is_word(ty) || matches!(ty, Type::F32 | Type::F64)
 }
 
-fn stream(f: &Function, shape: &Shape, memory: &Memory, event: &Event) -> Outcome<Stream> {
+fn stream(f: &Function, this_loop: &SimpleLoop, memory: &Memory, event: &Event) -> Outcome<Stream> {
     let is_plain = is_plain_access(f, event.inst) && is_element(accessed_type(f, event.inst));
     let region = event
         .reads
@@ -99,11 +101,12 @@ fn stream(f: &Function, shape: &Shape, memory: &Memory, event: &Event) -> Outcom
         .ok_or("it has calls or special accesses")?;
     let (address, size) = (memory.address(&region), accessed_type(f, event.inst).bytes());
     let is_dense = |&stride: &i64| stride == size.into() || (stride == 0 && f.opcode(event.inst) == Opcode::Load);
-    let stride = stride(f, shape, &address).filter(is_dense).ok_or("an access does not step one element at a time")?;
+    let stride =
+        stride(f, this_loop, &address).filter(is_dense).ok_or("an access does not step one element at a time")?;
     Ok(Stream { inst: event.inst, region, address, stride })
 }
 
-fn reduction(f: &Function, shape: &Shape, back: Edge, param: Value) -> Option<Role> {
+fn reduction(f: &Function, this_loop: &SimpleLoop, back: Edge, param: Value) -> Option<Role> {
     let next = f.edge_args(back)[f.value_index(param)];
     let opcode = f.definition(next).0.opcode;
     let may_reorder = match opcode {
@@ -118,14 +121,17 @@ fn reduction(f: &Function, shape: &Shape, back: Edge, param: Value) -> Option<Ro
         Opcode::Fadd => f.flags().contains(FunctionFlags::FAST_MATH),
         _ => false,
     };
-    may_reorder.then_some(())?;
+    if !may_reorder {
+        return None;
+    }
     // The partial results must serve nothing but the next one.
     let mut link = param;
     for _ in 0..8 {
         let user = f.users(link).next().filter(|&user| f.use_count(link) == 1 && f.opcode(user) == opcode)?;
         link = f.result(user);
         if link == next {
-            let is_private = f.users(next).all(|user| f.block_of(user) != shape.header || user == f.edge_branch(back));
+            let is_private =
+                f.users(next).all(|user| f.block_of(user) != this_loop.header || user == f.edge_branch(back));
             let is_passed_once = f.edge_args(back).iter().filter(|&&arg| arg == next).count() == 1;
             return (is_private && is_passed_once && is_element(f.ty(param))).then_some(Role::Reduction(opcode));
         }

@@ -9,7 +9,7 @@ mod pieces;
 mod rewrite;
 
 use crate::support::memory::{accessed_type, is_plain_access};
-use crate::support::ssa::Ssa;
+use crate::support::ssa;
 use crate::support::values::*;
 use gantry_plugin::*;
 
@@ -130,10 +130,10 @@ fn promote(f: &mut Function, variables: &Variables) {
             accesses[variable as usize].push(inst);
         }
     }
-    let mut ssa = Ssa::default();
+
     for (&ty, accesses) in variables.types.iter().zip(&accesses) {
         let addresses = accesses.iter().filter_map(|&inst| Some(f.memory_operand(inst)?.0)).collect();
-        ssa.promote(f, ty, accesses);
+        ssa::promote(f, ty, accesses);
         remove_unused(f, addresses);
     }
 }

@@ -32,20 +32,21 @@ struct Interval {
 
 /// Cuts wherever an access starts or ends. Only bytes that are both written and read become pieces.
 pub fn cut(accesses: &[SlotAccess]) -> Result<Vec<Piece>, &'static str> {
-    let mut shapes: Vec<_> = accesses.iter().filter(|access| access.kind != Kind::Lifetime).collect();
-    shapes.sort_by_key(|access| (access.start, access.end));
-    shapes.dedup_by_key(|access| (access.start, access.end, access.kind));
-    let cuts = cuts(&shapes);
+    let mut distinct: Vec<_> = accesses.iter().filter(|access| access.kind != Kind::Lifetime).collect();
+    distinct.sort_by_key(|access| (access.start, access.end));
+    distinct.dedup_by_key(|access| (access.start, access.end, access.kind));
+    let cuts = cuts(&distinct);
     if cuts.len() > 4 * MOST_PIECES {
         return Err("it has too many members");
     }
     let mut intervals = vec![Interval::default(); cuts.len()];
-    for access in &shapes {
+    for access in &distinct {
         let (first, last) =
             (cuts.partition_point(|&cut| cut < access.start), cuts.partition_point(|&cut| cut < access.end));
         for interval in &mut intervals[first..last] {
             let reads = matches!(access.kind, Kind::Load(_) | Kind::CopyOut | Kind::Argument(_));
-            *(if reads { &mut interval.is_read } else { &mut interval.is_written }) = true;
+            interval.is_read |= reads;
+            interval.is_written |= !reads;
             interval.is_scalar |= access.ty().is_some();
             // An integer that meets another type usually only carries it through a call or a copy.
             if last - first == 1 && interval.ty.is_none_or(Type::is_int) {
@@ -68,20 +69,20 @@ pub fn cut(accesses: &[SlotAccess]) -> Result<Vec<Piece>, &'static str> {
             }
         }
     }
-    if !shapes.iter().all(|access| can_rewrite(access, &pieces)) {
+    if !distinct.iter().all(|access| can_rewrite(access, &pieces)) {
         return Err("it is accessed through types that do not convert");
     }
     Ok(pieces)
 }
 
-fn cuts(shapes: &[&SlotAccess]) -> Vec<u32> {
-    let mut cuts: Vec<u32> = shapes.iter().flat_map(|access| [access.start, access.end]).collect();
+fn cuts(distinct: &[&SlotAccess]) -> Vec<u32> {
+    let mut cuts: Vec<u32> = distinct.iter().flat_map(|access| [access.start, access.end]).collect();
     // A 16-byte value that has to be taken apart is taken as two halves, which may cut a neighbour in turn.
     loop {
         cuts.sort_unstable();
         cuts.dedup();
         let is_cut = |access: &SlotAccess| cuts[cuts.partition_point(|&cut| cut <= access.start)] < access.end;
-        let wide = shapes.iter().filter(|access| access.ty().is_some_and(|ty| ty.bytes() == 16) && is_cut(access));
+        let wide = distinct.iter().filter(|access| access.ty().is_some_and(|ty| ty.bytes() == 16) && is_cut(access));
         let middles: Vec<_> =
             wide.map(|access| access.start + 8).filter(|middle| cuts.binary_search(middle).is_err()).collect();
         if middles.is_empty() || cuts.len() > 4 * MOST_PIECES {

@@ -73,7 +73,10 @@ pub fn distance(f: &Function, a: Value, b: Value) -> Option<i64> {
 
 pub fn subtract(site: &mut Site, a: Value, b: Value) -> Option<Value> {
     let f = &*site.f;
-    if let Some(difference) = if a == b { Some(0) } else { distance(f, a, b) } {
+    if a == b {
+        return Some(site.constant(0));
+    }
+    if let Some(difference) = distance(f, a, b) {
         return Some(site.constant(difference));
     }
     if let Some(constant) = f.int_constant(b) {

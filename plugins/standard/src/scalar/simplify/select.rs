@@ -52,10 +52,12 @@ fn of_compared_values(site: &mut Site, condition: Value, a: Value, b: Value) -> 
             return Some(site.build().value(Opcode::Iabs, &[x]));
         }
     }
-    let code = match () {
-        () if same_value(f, a, x) && same_value(f, b, y) => code,
-        () if same_value(f, a, y) && same_value(f, b, x) => code.swapped(),
-        () => return None,
+    let code = if same_value(f, a, x) && same_value(f, b, y) {
+        code
+    } else if same_value(f, a, y) && same_value(f, b, x) {
+        code.swapped()
+    } else {
+        return None;
     };
     let opcode = match code {
         IntCC::Eq => return Some(b),
@@ -75,11 +77,15 @@ fn by_arithmetic(site: &mut Site, condition: Value, a: Value, b: Value) -> Optio
         (Some(next), Some(value)) => (next, value) == (1, 0),
         _ => with_constant(f, next, Opcode::Iadd) == Some((value, 1)) && f.use_count(next) == 1,
     };
-    let (code, lesser) = match () {
-        () if !is_word(f.ty(condition)) => return None,
-        () if is_next(a, b) => (IntCC::Ne, b),
-        () if is_next(b, a) => (IntCC::Eq, a),
-        () => return None,
+    if !is_word(f.ty(condition)) {
+        return None;
+    }
+    let (code, lesser) = if is_next(a, b) {
+        (IntCC::Ne, b)
+    } else if is_next(b, a) {
+        (IntCC::Eq, a)
+    } else {
+        return None;
     };
     let truth = site.build().icmp_imm(code, condition, 0);
     let step = site.resized(truth, Opcode::Uextend);

@@ -1,12 +1,11 @@
 //! The interface's numbers, and Cranelift's and the module's for the same things.
 
-use crate::Checked;
+use crate as ir;
 use cranelift_codegen::ir::condcodes as cc;
 use cranelift_codegen::ir::{
     self as clif, AbiParam, ArgumentExtension, ArgumentPurpose, AtomicRmwOp, Endianness, types,
 };
 use cranelift_codegen::isa;
-use gantry_ir as ir;
 use gantry_plugin_abi::*;
 use std::sync::LazyLock;
 
@@ -16,7 +15,7 @@ pub trait Code: Sized + Copy + std::fmt::Debug {
     fn try_inner(self) -> Option<Self::Inner>;
     fn from_inner(inner: Self::Inner) -> Option<Self>;
 
-    fn checked(self) -> Checked<Self::Inner> {
+    fn checked(self) -> Result<Self::Inner, String> {
         self.try_inner().ok_or_else(|| format!("{self:?} is not valid here"))
     }
 
@@ -208,6 +207,18 @@ impl Code for MemFlags {
         ];
         Some(flags.iter().filter(|(_, is_set)| *is_set).fold(MemFlags::EMPTY, |all, (flag, _)| all | *flag))
     }
+}
+
+/// [`Op::fold`] of an operation on two integers of one type, given and giving their bits.
+pub fn fold_binary(opcode: clif::Opcode, ty: clif::Type, a: u128, b: u128) -> Option<u128> {
+    let ty = Type::from_inner(ty)?;
+    Some(Op::typed(Opcode::from_inner(opcode)?, ty).fold(ty, a as i128, b as i128)? as u128)
+}
+
+/// The same for `icmp`.
+pub fn fold_comparison(condition: cc::IntCC, ty: clif::Type, a: u128, b: u128) -> Option<bool> {
+    let op = Op { code: IntCC::from_inner(condition)?.0, ..Op::typed(Opcode::Icmp, Type::I8) };
+    Some(op.fold(Type::from_inner(ty)?, a as i128, b as i128)? != 0)
 }
 
 pub fn position_in(position: ir::Position) -> Position {

@@ -10,7 +10,7 @@ const DEEPEST: u32 = 12;
 
 /// A loop that is entered by one edge.
 #[derive(Clone, Copy)]
-pub struct Shape<'l> {
+pub struct SimpleLoop<'l> {
     pub loops: &'l Loops,
     pub id: Loop,
     pub header: Block,
@@ -45,22 +45,22 @@ pub fn prepare(f: &mut Function) -> Loops {
 }
 
 /// Calls `visit` on each loop, inner ones first, and counts the loops for which it gives `Some`.
-pub fn for_each_loop(f: &mut Function, mut visit: impl FnMut(&mut Function, Shape) -> Option<()>) -> usize {
+pub fn for_each_loop(f: &mut Function, mut visit: impl FnMut(&mut Function, SimpleLoop) -> Option<()>) -> usize {
     if calls_setjmp(f) {
         return 0;
     }
     let loops = prepare(f);
-    loops.all().rev().filter_map(|id| visit(f, Shape::of(f, &loops, id)?)).count()
+    loops.all().rev().filter_map(|id| visit(f, SimpleLoop::of(f, &loops, id)?)).count()
 }
 
-impl<'l> Shape<'l> {
-    pub fn of(f: &Function, loops: &'l Loops, id: Loop) -> Option<Shape<'l>> {
+impl<'l> SimpleLoop<'l> {
+    pub fn of(f: &Function, loops: &'l Loops, id: Loop) -> Option<SimpleLoop<'l>> {
         let [entry] = loops.entries(f, id)[..] else { return None };
-        let shape = Shape { loops, id, header: loops.header(id), entry };
+        let this_loop = SimpleLoop { loops, id, header: loops.header(id), entry };
         if loops.depth(id) == DEEPEST + 1 {
-            f.missed(shape.place(f), format_args!("loops nested more than {DEEPEST} deep exceed the budget"));
+            f.missed(this_loop.place(f), format_args!("loops nested more than {DEEPEST} deep exceed the budget"));
         }
-        (loops.depth(id) <= DEEPEST).then_some(shape)
+        (loops.depth(id) <= DEEPEST).then_some(this_loop)
     }
 
     pub fn blocks(&self) -> &'l [Block] {

@@ -1,0 +1,47 @@
+//! Generated code costs memory and output in proportion to its size.
+
+use gantry_test_support::{Scratch, generated};
+use object::{Object, ObjectSection};
+use wait4::Wait4;
+
+struct Cost {
+    megabytes: u64,
+    code_bytes: u64,
+}
+
+fn cost(source: &str) -> Cost {
+    let scratch = Scratch::new();
+    scratch.write("generated.c", source);
+    let ended = scratch.gantry().args(["-O2", "-c", "generated.c"]).spawn().unwrap().wait4().unwrap();
+    assert!(ended.status.success());
+    let bytes = scratch.read("generated.o");
+    let code = object::File::parse(&*bytes).unwrap().section_by_name(".text").unwrap().size();
+    Cost { megabytes: ended.rusage.maxrss >> 20, code_bytes: code }
+}
+
+fn assert_within(cost: Cost, megabytes: u64, code_bytes: u64) {
+    assert!(cost.megabytes < megabytes, "{} MB of memory", cost.megabytes);
+    assert!(cost.code_bytes < code_bytes, "{} bytes of code", cost.code_bytes);
+}
+
+#[test]
+fn a_chain_of_functions_is_not_copied_at_each_level() {
+    assert_within(cost(&generated::chain_of_functions(2000)), 200, 2000 * 50);
+}
+
+#[test]
+fn variables_are_not_passed_along_each_edge_to_an_error_label() {
+    assert_within(cost(&generated::calls_with_one_error_label(4000)), 200, 4000 * 100);
+}
+
+#[test]
+fn nor_are_variables_that_passes_take_out_of_memory() {
+    let source =
+        generated::calls_with_one_error_label(4000).replace("if (t", "if (*same(&t").replace(") release", ")) release");
+    assert_within(cost(&format!("static void **same(void **p) {{ return p; }}\n{source}")), 300, 4000 * 100);
+}
+
+#[test]
+fn an_automaton_stays_small() {
+    assert_within(cost(&generated::automaton(3000)), 200, 3000 * 120);
+}
