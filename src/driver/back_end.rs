@@ -6,24 +6,52 @@ use super::session::{Session, remap_path};
 use crate::internal_error::PLEASE_REPORT;
 use crate::options::{AssemblerWarnings, Language, Stage};
 use anyhow::Result;
-use gantry_codegen::{Allocator, Generated, Goal, Location, Options};
+use gantry_codegen::{Allocator, Generated, Goal, Options, Printing, Watcher};
+use gantry_host::Pipeline;
 use gantry_ir::Module;
 use gantry_machine::Object;
 use gantry_report::Record;
-use gantry_targets::Backend;
-use regex_lite::Regex;
+use gantry_targets::{Architecture, Backend};
 
 /// The name by which `-Rpass-missed=` chooses the register allocator.
 const ALLOCATOR: &str = "register-allocator";
+
+/// Lets the pipeline's options reach the steps over machine code.
+struct MachineWatcher<'a> {
+    pipeline: &'a Pipeline,
+    log: Log<'a>,
+}
+
+impl Watcher for MachineWatcher<'_> {
+    fn begin(&self, step: &str, function: &str, is_optional: bool) -> Option<Printing> {
+        let run = self.pipeline.begin_machine_step(step, function, is_optional);
+        self.log(&run.announcement);
+        run.runs.then_some(Printing { before: run.prints_before, after: run.prints_after })
+    }
+
+    fn log(&self, text: &str) {
+        (self.log)(text);
+    }
+}
 
 /// The assembly or the object.
 pub fn generate(job: &Job, module: Module, record: &Record, log: Log) -> Result<Vec<u8>> {
     let options = &job.session.options;
     let symbolic = options.last_stage == Stage::Assembly || options.save_temps.is_some();
     let settings = Options { symbolic, ..settings(job.session)? };
+    let pipeline = job.session.load_pipeline()?;
+    if job.session.target.architecture != Architecture::X86_64 && pipeline.printed_machine_steps().next().is_some() {
+        log("gantry: warning: only x86-64 has steps over machine code, so none is printed\n");
+    }
+    let watcher = MachineWatcher { pipeline, log };
+    let watcher = pipeline.watches_machine_code().then_some(&watcher as &dyn Watcher);
     let Generated { object, over_budget } =
-        record.phase("generate code", || compile(job.session, module, &settings))?;
-    show_budget_remarks(job, over_budget, log)?;
+        record.phase("generate code", || compile(job.session, module, &settings, watcher))?;
+    for (name, location) in over_budget {
+        let place = location.map_or_else(|| job.source.name(), |at| at.to_string());
+        let message = format!("'{name}' is past the allocator's budget, so more of its values stay in memory");
+        pipeline.missed_remark(ALLOCATOR, &place, &message).inspect(|line| log(line));
+    }
     show_warnings(job, &object, log)?;
     if options.last_stage == Stage::Assembly {
         return Ok(gantry_machine::print(&object, options.syntax)?.into_bytes());
@@ -38,7 +66,7 @@ pub fn generate(job: &Job, module: Module, record: &Record, log: Log) -> Result<
 /// The assembly with its source lines, for a report. It is made apart, so that the output does not change.
 pub fn marked_assembly(session: &Session, module: &Module) -> Result<String> {
     let settings = Options { symbolic: true, line_marks: true, ..settings(session)? };
-    let object = compile(session, module.clone(), &settings)?.object;
+    let object = compile(session, module.clone(), &settings, None)?.object;
     Ok(gantry_machine::print(&object, session.options.syntax).unwrap_or_default())
 }
 
@@ -72,31 +100,22 @@ fn settings(session: &Session) -> Result<Options> {
     })
 }
 
-fn compile(session: &Session, mut module: Module, settings: &Options) -> Result<Generated, Reported> {
+fn compile(
+    session: &Session,
+    mut module: Module,
+    settings: &Options,
+    watcher: Option<&dyn Watcher>,
+) -> Result<Generated, Reported> {
     for path in module.files.values_mut().chain([&mut module.source_name]) {
         remap_path(path, &session.options.debug_prefix_maps);
     }
-    gantry_codegen::compile(module, &session.target, settings).map_err(|mut error| {
+    gantry_codegen::compile(module, &session.target, settings, watcher).map_err(|mut error| {
         let location = error.location.take().map(|at| at.to_string());
         match error.is_internal {
             true => Reported::at(location, format!("internal error {error}\n{PLEASE_REPORT}")),
             false => Reported::at(location, error),
         }
     })
-}
-
-fn show_budget_remarks(job: &Job, functions: Vec<(String, Option<Location>)>, log: Log) -> Result<()> {
-    let Some(pattern) = &job.session.options.passes.missed_remarks else { return Ok(()) };
-    if Regex::new(pattern)?.is_match(ALLOCATOR) {
-        for (name, location) in functions {
-            let place = location.map_or_else(|| job.source.name(), |at| at.to_string());
-            log(&format!(
-                "{place}: remark: '{name}' is past the allocator's budget, so more of its values stay in memory \
-                 [-Rpass-missed={ALLOCATOR}]\n"
-            ));
-        }
-    }
-    Ok(())
 }
 
 fn show_warnings(job: &Job, object: &Object, log: Log) -> Result<()> {

@@ -4,6 +4,7 @@ mod assembly;
 mod objects;
 mod ports;
 mod pressure;
+mod steps;
 mod unwinding;
 
 use gantry_test_support::repository;

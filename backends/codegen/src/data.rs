@@ -1,14 +1,23 @@
 //! Everything in the object but code: variables, aliases, the lists of constructors, and pointers to imports.
 
+use crate::labels;
 use crate::unit::{Placements, Reach, object_symbol, resolve_alias};
 use gantry_ir::{Chunk, Initializer, Module, SymbolId, SymbolKind};
-use gantry_machine::{Binding, Expr, Fragment, Item, Object, Role, Section, SectionId};
+use gantry_machine::{Binding, Expr, Fragment, Item, Object, Operator, Role, Section, SectionId};
 
 const POINTER_BYTES: u8 = 8;
 
-/// `pointers` are the symbols that code reaches through a [`Reach::Pointer`].
-pub(crate) fn define_all(module: &Module, object: &mut Object, placements: &Placements, mut pointers: Vec<SymbolId>) {
+/// `pointers` are the symbols that code reaches through a [`Reach::Pointer`], and `labels` are those that no
+/// function defines.
+pub(crate) fn define_all(
+    module: &Module,
+    object: &mut Object,
+    placements: &Placements,
+    mut pointers: Vec<SymbolId>,
+    labels: &[SymbolId],
+) {
     let mut writer = Writer { fragment: Fragment::new(placements.text), section: placements.text };
+    labels::anchor(&mut writer.fragment, labels.iter().copied(), 0);
     for (id, symbol) in module.symbols.iter() {
         let name = object_symbol(id);
         match (&symbol.kind, placements.symbols[id].section) {
@@ -63,12 +72,25 @@ impl Writer {
         if contents.is_zero() {
             return self.zeros(size);
         }
+        let mut fields: Vec<(u64, u8, Expr)> = Vec::with_capacity(contents.relocations.len());
+        for pointer in &contents.relocations {
+            fields.push((
+                pointer.offset,
+                POINTER_BYTES,
+                Expr::from(object_symbol(pointer.symbol)).plus(pointer.addend),
+            ));
+        }
+        for distance in &contents.distances {
+            let value =
+                self.fragment.term(Operator::Subtract, object_symbol(distance.to), object_symbol(distance.from));
+            fields.push((distance.offset, distance.size, value.plus(distance.addend)));
+        }
+        fields.sort_by_key(|&(start, ..)| start);
         let mut offset = 0;
-        for relocation in &contents.relocations {
-            self.bytes(&contents.chunks, offset, relocation.offset);
-            let address = Expr::from(object_symbol(relocation.symbol)).plus(relocation.addend);
-            self.fragment.push(Item::Value(POINTER_BYTES, address));
-            offset = relocation.offset + u64::from(POINTER_BYTES);
+        for (start, size, value) in fields {
+            self.bytes(&contents.chunks, offset, start);
+            self.fragment.push(Item::Value(size, value));
+            offset = start + u64::from(size);
         }
         self.bytes(&contents.chunks, offset, size);
     }

@@ -24,7 +24,7 @@ pub fn run_egraph(body: &mut Body, flags: FunctionFlags) -> Result<(), Error> {
     Ok(Fault::catch(|| simplify(body, flags))?)
 }
 
-pub(crate) fn simplify(body: &mut Body, flags: FunctionFlags) -> Result<(), Fault> {
+fn simplify(body: &mut Body, flags: FunctionFlags) -> Result<(), Fault> {
     // It would forward a store made before `setjmp` to a load after the second return.
     if flags.contains(FunctionFlags::CALLS_RETURNS_TWICE) {
         return Ok(());

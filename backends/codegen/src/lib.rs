@@ -2,9 +2,8 @@
 //!
 //! Each function goes its own way, on any thread:
 //!
-//! 1. `egraph`: Cranelift's optimizer, if the pipeline asks for it.
-//! 2. `legalize`: operations that no processor has become simpler ones, or calls to the runtime library.
-//! 3. The architecture's module shapes the CLIF for Cranelift, lifts what Cranelift emits into a symbolic form,
+//! 1. `legalize`: operations that no processor has become simpler ones, or calls to the runtime library.
+//! 2. The architecture's module disguises the CLIF for Cranelift, lifts what Cranelift emits into a symbolic form,
 //!    improves that, and gives it a frame.
 //!
 //! Nothing outside `x86_64` and `risc` knows a register or an instruction.
@@ -12,21 +11,25 @@
 mod data;
 mod egraph;
 mod error;
+mod labels;
 mod legalize;
 mod options;
 mod risc;
 mod unit;
+mod watch;
 mod x86_64;
 
 pub use egraph::run_egraph;
 pub use error::{Error, Location};
 pub use options::{Allocator, Goal, Options};
+pub use watch::{MACHINE_STEPS, Printing, Watcher};
 
 use error::Fault;
 use gantry_assembler::Assembler;
 use gantry_ir::{Body, Linkage, Module, Position, SymbolId};
 use gantry_machine::{Fragment, Object, Part, Role, Syntax};
 use gantry_targets::{Architecture, Target};
+use labels::Labels;
 use rayon::prelude::*;
 use std::cmp::Reverse;
 use unit::Unit;
@@ -66,11 +69,18 @@ pub fn prepare_on_idle_thread(target: &Target) {
     }
 }
 
-pub fn compile(mut module: Module, target: &Target, options: &Options) -> Result<Generated, Error> {
+pub fn compile(
+    mut module: Module,
+    target: &Target,
+    options: &Options,
+    watcher: Option<&dyn Watcher>,
+) -> Result<Generated, Error> {
+    let labels = Labels::plan(&mut module)?;
     legalize::declare_helpers(&mut module.symbols);
     let mut object = unit::declare_symbols(&module, target, options);
     let syntax = if options.intel_syntax { Syntax::Intel } else { Syntax::Att };
-    let assembler_options = gantry_assembler::Options { syntax, ..Default::default() };
+    let assembler_options =
+        gantry_assembler::Options { syntax, include_dirs: options.assembler_folders.clone(), ..Default::default() };
     let mut assembler = Assembler::new(&assembler_options);
     if !module.assembly.is_empty() {
         let text = object.standard_section(Role::Text);
@@ -83,7 +93,16 @@ pub fn compile(mut module: Module, target: &Target, options: &Options) -> Result
     let emitted = module.symbols.ids().filter(|&id| module.symbols[id].linkage != Linkage::InlineOnly);
     let jobs = emitted.filter_map(|id| Some((id, bodies.take(id)?))).collect();
     let features = unit::add_features(Default::default(), &module.features)?;
-    let unit = Unit { module: &module, target, options, features, object: &object, placements: &placements };
+    let unit = Unit {
+        module: &module,
+        target,
+        options,
+        features,
+        object: &object,
+        placements: &placements,
+        labels: &labels,
+        watcher,
+    };
     let (mut pointers, mut descriptions, mut over_budget) = (Vec::new(), Vec::new(), Vec::new());
     for (id, compiled) in compile_functions(&unit, jobs) {
         let name_fault = |fault: Fault| fault.within(&module, id);
@@ -99,7 +118,7 @@ pub fn compile(mut module: Module, target: &Target, options: &Options) -> Result
             over_budget.push((symbol.name().to_owned(), Location::of(&module, symbol.position)));
         }
     }
-    data::define_all(&module, &mut object, &placements, pointers);
+    data::define_all(&module, &mut object, &placements, pointers, &labels.homeless);
     gantry_dwarf::describe(&module, &mut object, &descriptions).map_err(|error| Fault::internal(error.to_string()))?;
     Ok(Generated { object, over_budget })
 }
@@ -107,7 +126,8 @@ pub fn compile(mut module: Module, target: &Target, options: &Options) -> Result
 /// The results are in the order of the symbols, whichever thread finishes first.
 fn compile_functions(unit: &Unit, mut jobs: Vec<(SymbolId, Box<Body>)>) -> Vec<(SymbolId, Result<Compiled, Fault>)> {
     let compile = |(id, body): (SymbolId, Box<Body>)| (id, Fault::catch(|| compile_function(unit, id, *body)));
-    if jobs.iter().map(|(_, body)| body.func.dfg.num_insts()).sum::<usize>() < PARALLEL_THRESHOLD {
+    let size: usize = jobs.iter().map(|(_, body)| body.func.dfg.num_insts()).sum();
+    if size < PARALLEL_THRESHOLD || unit.watcher.is_some() {
         return jobs.into_iter().map(compile).collect();
     }
     jobs.sort_by_key(|(_, body)| Reverse(body.func.dfg.num_insts()));
@@ -116,12 +136,9 @@ fn compile_functions(unit: &Unit, mut jobs: Vec<(SymbolId, Box<Body>)>) -> Vec<(
     results
 }
 
-fn compile_function(unit: &Unit, id: SymbolId, mut body: Body) -> Result<Compiled, Fault> {
+fn compile_function(unit: &Unit, id: SymbolId, body: Body) -> Result<Compiled, Fault> {
     let options = unit.options.of_function(unit.module.symbols[id].function_flags());
     let unit = &Unit { options: &options, ..*unit };
-    if unit.options.egraph {
-        egraph::simplify(&mut body, unit.module.symbols[id].function_flags())?;
-    }
     let mut compiled = match unit.target.architecture {
         Architecture::X86_64 => x86_64::compile(unit, id, body)?,
         Architecture::Aarch64 => risc::compile(unit, &risc::AARCH64, id, body)?,

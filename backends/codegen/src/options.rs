@@ -1,13 +1,13 @@
 //! What the pipeline and the command line choose.
 
 use gantry_ir::FunctionFlags;
+use std::borrow::Cow;
+use std::path::PathBuf;
 
 /// The default is what `-O0` wants.
 #[derive(Clone, Debug)]
 pub struct Options {
     pub allocator: Allocator,
-    /// Run Cranelift's e-graph first. Calling [`crate::run_egraph`] on each body beforehand gives the same code.
-    pub egraph: bool,
     /// Improve Cranelift's output, for size or for speed.
     pub machine_passes: Option<Goal>,
     /// Keep the code symbolic, so that it can be printed as assembly.
@@ -18,6 +18,8 @@ pub struct Options {
     pub directory: String,
     /// `-masm=intel`: the syntax of inline assembly.
     pub intel_syntax: bool,
+    /// Where `.include` and `.incbin` in inline assembly look.
+    pub assembler_folders: Vec<PathBuf>,
     /// `-fno-omit-frame-pointer`. Without machine passes every function has one anyway.
     pub frame_pointers: bool,
     /// Whether a System V leaf function may keep data below the stack pointer.
@@ -28,7 +30,7 @@ pub struct Options {
     pub no_plt: bool,
     pub function_sections: bool,
     pub data_sections: bool,
-    /// Check the legalized CLIF with Cranelift's verifier.
+    /// Check the legalized CLIF with Cranelift's verifier, and the machine code after each step.
     pub verify: bool,
 }
 
@@ -50,13 +52,16 @@ pub enum Goal {
 
 impl Options {
     /// With what the function's own flags ask for.
-    pub(crate) fn of_function(&self, flags: FunctionFlags) -> Options {
+    pub(crate) fn of_function(&self, flags: FunctionFlags) -> Cow<'_, Options> {
+        if !flags.intersects(FunctionFlags::FRAME_POINTER | FunctionFlags::UNOPTIMIZED) {
+            return Cow::Borrowed(self);
+        }
         let mut own = self.clone();
         own.frame_pointers |= flags.contains(FunctionFlags::FRAME_POINTER);
         if flags.contains(FunctionFlags::UNOPTIMIZED) {
             (own.allocator, own.machine_passes) = (Allocator::SinglePass, None);
         }
-        own
+        Cow::Owned(own)
     }
 }
 
@@ -64,12 +69,12 @@ impl Default for Options {
     fn default() -> Options {
         Options {
             allocator: Allocator::SinglePass,
-            egraph: false,
             machine_passes: None,
             symbolic: false,
             line_marks: false,
             directory: String::new(),
             intel_syntax: false,
+            assembler_folders: Vec::new(),
             frame_pointers: false,
             red_zone: true,
             freestanding: false,

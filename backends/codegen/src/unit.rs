@@ -1,8 +1,9 @@
 //! What is settled about a module's symbols before any function is compiled: their names in the object, their
 //! sections, and how code reaches them.
 
-use crate::Options;
 use crate::error::Fault;
+use crate::labels::Labels;
+use crate::{Options, Watcher};
 use cranelift_codegen::entity::SecondaryMap;
 use gantry_ir::{
     Data, DataFlags, Linkage, Module, ModuleFlags, Position, Symbol, SymbolFlags, SymbolId, SymbolKind, TlsModel,
@@ -21,13 +22,14 @@ pub(crate) struct Unit<'a> {
     pub features: CpuFeatures,
     pub object: &'a Object,
     pub placements: &'a Placements,
+    pub labels: &'a Labels,
+    pub watcher: Option<&'a dyn Watcher>,
 }
 
 pub(crate) struct Placements {
     pub symbols: SecondaryMap<SymbolId, Placement>,
     /// For the tables of the functions in `text`.
     pub read_only: SectionId,
-    pub relocated: SectionId,
     pub text: SectionId,
     /// For constants of 4, 8 and 16 bytes.
     pub constants: [SectionId; 3],
@@ -142,7 +144,6 @@ pub(crate) fn place_symbols(module: &Module, object: &mut Object, options: &Opti
         symbols: SecondaryMap::with_capacity(module.symbols.len()),
         text: object.standard_section(Role::Text),
         read_only: object.standard_section(Role::ReadOnly),
-        relocated: object.standard_section(Role::RelocatedReadOnly),
         constants: [4, 8, 16].map(|size| object.standard_section(Role::Constants(size))),
     };
     for id in module.symbols.ids() {

@@ -32,7 +32,7 @@ pub enum Anchor {
 }
 
 /// What the linker puts in place of a symbol's address.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Modifier {
     #[default]
     None,

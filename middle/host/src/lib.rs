@@ -5,6 +5,7 @@
 
 #[allow(unsafe_code, reason = "this module is the host's side of the C boundary")]
 mod boundary;
+mod machine;
 mod manager;
 mod options;
 mod pipeline;
@@ -13,6 +14,7 @@ mod scope;
 mod watcher;
 
 pub use boundary::before_fatal_exit;
+pub use machine::MachineRun;
 pub use manager::Services;
 pub use options::{Allocator, CodegenSettings, Goal, Options};
 pub use pipeline::Pipeline;

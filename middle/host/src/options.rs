@@ -14,6 +14,8 @@ pub struct Options {
     pub print_before: Vec<String>,
     /// `--print-after=`: names of passes, or `all`.
     pub print_after: Vec<String>,
+    /// The names of code generation's steps, which those two options may give too.
+    pub machine_steps: &'static [&'static str],
     /// `--print-changed`
     pub print_changed: bool,
     /// `--filter-functions=`: the only functions that are printed or reported. Empty means all.
@@ -31,6 +33,12 @@ pub struct Options {
     /// `--opt-bisect-print=`: prints the IR before and after the run with this number.
     pub bisect_print: Option<u64>,
     pub keeps: gantry_report::Keeps,
+}
+
+impl Options {
+    pub(crate) fn names_machine_step(&self, name: &str) -> bool {
+        name == crate::machine::MACHINE || self.machine_steps.contains(&name)
+    }
 }
 
 /// What a pipeline chooses for code generation.

@@ -1,7 +1,7 @@
 //! What is particular to AArch64.
 
 use super::words::{Aim, Step, WORD, Words};
-use super::{Processor, variadic};
+use super::{Processor, Routine, variadic};
 use crate::error::Fault;
 use cranelift_codegen::binemit::Reloc;
 use cranelift_codegen::ir::condcodes::FloatCC;
@@ -26,7 +26,10 @@ pub(crate) const AARCH64: Processor = Processor {
     local_exec: LOCAL_EXEC,
     call: &[Step::keep(BL, 0)],
     aim_call: |code, distance| code[0] |= distance / 4,
-    move_frame: MOVE_FRAME,
+    routine,
+    breakpoint: 0xd43e_0000,
+    no_operation: NOP,
+    jump_past_table,
 };
 
 fn relocation(kind: Reloc) -> Option<u32> {
@@ -115,6 +118,45 @@ const LOCAL_EXEC: &[Step] = &[
     Step::replace(BLR, RN, NOP),
     Step::keep(READ_THREAD_POINTER, RD),
     Step::keep(ADD, RM),
+];
+
+/// `csel entry, index, count, lo; adr base, table; ldrsw entry, [base, entry, uxtw #2]; add base, base, entry; br base`
+/// becomes `adr base, .; sub entry, index, base; add base, base, entry, sxtw; br base`.
+fn jump_past_table(code: &mut [u32], count: usize) -> Option<Vec<u32>> {
+    const LENGTH: usize = 5;
+    let (sequence, rest) = code.split_first_chunk_mut::<LENGTH>()?;
+    let (entry, index, base) = (sequence[0] & 0x1f, sequence[0] >> 5 & 0x1f, sequence[1] & 0x1f);
+    let jump = 0xd61f_0000 | base << 5;
+    let expected = [
+        0x9a80_3000 | entry << 16 | index << 5 | entry,
+        0x1000_0080 | base,
+        0xb8a0_5800 | entry << 16 | base << 5 | entry,
+        0x8b00_0000 | entry << 16 | base << 5 | base,
+        jump,
+    ];
+    let table = rest.get(..count).filter(|_| *sequence == expected && index != base)?;
+    sequence[..4].copy_from_slice(&[
+        0x1000_0000 | base,
+        0x4b00_0000 | base << 16 | index << 5 | entry,
+        0x8b20_c000 | entry << 16 | base << 5 | base,
+        jump,
+    ]);
+    Some(table.iter().map(|distance| distance.wrapping_add(LENGTH as u32 * WORD)).collect())
+}
+
+fn routine(routine: Routine) -> &'static [u32] {
+    match routine {
+        Routine::MoveFrame => MOVE_FRAME,
+        Routine::Nothing => &[0xd65f_03c0],
+        Routine::LongJump => LONG_JUMP,
+    }
+}
+
+const LONG_JUMP: &[u32] = &[
+    0xa940_041d, // ldp x29, x1, [x0]
+    0xf940_0802, // ldr x2, [x0, #16]
+    0x9100_005f, // mov sp, x2
+    0xd61f_0020, // br  x1
 ];
 
 const MOVE_FRAME: &[u32] = &[

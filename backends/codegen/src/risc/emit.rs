@@ -1,17 +1,18 @@
 //! Cranelift's bytes, relocations, unwind steps and source locations, as a fragment.
 
-use super::Processor;
-use super::frame::move_frame_name;
 use super::save_area::SaveArea;
 use super::words::{Aim, Step, WORD, Words};
+use super::{Processor, Routine};
 use crate::error::Fault;
+use crate::labels;
 use crate::unit::{Reach, Unit, object_symbol};
 use cranelift_codegen::binemit::Reloc;
 use cranelift_codegen::ir::ExternalName;
 use cranelift_codegen::isa::unwind::UnwindInst;
 use cranelift_codegen::{CompiledCode, FinalizedMachReloc, FinalizedRelocTarget, RegClass};
-use gantry_ir::{Callee, Linkage, Position, SymbolId, TlsModel, Visibility};
+use gantry_ir::{Callee, Linkage, Position, SymbolId, SymbolKind, TlsModel, Visibility};
 use gantry_machine::{Cfi, Expr, Fragment, Item, LineFlags, LineMark};
+use rustc_hash::FxHashMap;
 
 /// Cranelift's constants, which lie among the code, may need this much.
 const FUNCTION_ALIGNMENT: u32 = 16;
@@ -22,8 +23,8 @@ pub(super) struct Emitter<'a> {
     code: &'a CompiledCode,
     area: SaveArea,
     words: Words<'a>,
-    /// Where the processor's routine of that name is, once it has been added.
-    move_frame: Option<u32>,
+    /// Where each routine is, once it has been added.
+    routines: [Option<u32>; Routine::ALL.len()],
     /// Each goes before the word at its offset.
     items: Vec<(u32, Item)>,
     out: Fragment,
@@ -38,10 +39,11 @@ impl<'a> Emitter<'a> {
         area: SaveArea,
     ) -> Self {
         let out = Fragment::new(unit.placements.text);
-        Emitter { unit, processor, code, area, words, move_frame: None, items: Vec::new(), out }
+        Emitter { unit, processor, code, area, words, routines: Default::default(), items: Vec::new(), out }
     }
 
-    pub fn finish(mut self, id: SymbolId) -> Result<Fragment, Fault> {
+    /// `places` has the offsets of the labels that need no anchor.
+    pub fn finish(mut self, id: SymbolId, places: &FxHashMap<SymbolId, u32>) -> Result<Fragment, Fault> {
         let symbol = &self.unit.module.symbols[id];
         self.out.section = self.unit.placements.symbols[id].section.expect("a defined function has a section");
         let alignment = symbol.alignment.max(self.code.buffer.alignment).max(FUNCTION_ALIGNMENT);
@@ -57,6 +59,10 @@ impl<'a> Emitter<'a> {
         }
         self.describe_frame();
         self.relocate()?;
+        let own_labels = self.unit.labels.of(id).into_iter().flat_map(|own| &own.all).copied();
+        let defined =
+            own_labels.clone().filter_map(|label| Some((*places.get(&label)?, Item::Symbol(object_symbol(label)))));
+        self.items.extend(defined);
 
         self.items.sort_by_key(|(offset, item)| (*offset, matches!(item, Item::Relocation(..))));
         let (bytes, mut copied): (Vec<u8>, usize) =
@@ -67,6 +73,7 @@ impl<'a> Emitter<'a> {
             copied = offset as usize;
         }
         self.out.bytes(&bytes[copied..]);
+        labels::anchor(&mut self.out, own_labels.filter(|label| !places.contains_key(label)), 0);
         self.out.items.extend([Item::Cfi(Cfi::End), Item::End(object_symbol(id))]);
         Ok(self.out)
     }
@@ -120,8 +127,8 @@ impl<'a> Emitter<'a> {
             }
             let target = match &relocation.target {
                 FinalizedRelocTarget::Func(place) => self.label_at(*place),
-                FinalizedRelocTarget::ExternalName(name) if *name == move_frame_name() => {
-                    self.call_move_frame(offset)?;
+                FinalizedRelocTarget::ExternalName(name) if let Some(routine) = Routine::named(name) => {
+                    self.call_routine(offset, routine)?;
                     continue;
                 }
                 FinalizedRelocTarget::ExternalName(name) => {
@@ -147,14 +154,14 @@ impl<'a> Emitter<'a> {
         label.into()
     }
 
-    fn call_move_frame(&mut self, offset: u32) -> Result<(), Fault> {
-        let routine = *self.move_frame.get_or_insert_with(|| {
+    fn call_routine(&mut self, offset: u32, routine: Routine) -> Result<(), Fault> {
+        let start = *self.routines[routine as usize].get_or_insert_with(|| {
             let start = self.words.end();
-            self.words.all.extend(self.processor.move_frame);
+            self.words.all.extend((self.processor.routine)(routine));
             start
         });
         self.words.rewrite(offset, self.processor.call)?;
-        (self.processor.aim_call)(self.words.at(offset), routine - offset);
+        (self.processor.aim_call)(self.words.at(offset), start - offset);
         Ok(())
     }
 
@@ -202,6 +209,7 @@ impl<'a> Emitter<'a> {
     fn is_near(&self, id: SymbolId) -> bool {
         let (placement, symbol) = (self.unit.placements.symbols[id], &self.unit.module.symbols[id]);
         let is_here = placement.section.is_some()
+            || matches!(symbol.kind, SymbolKind::Label { .. })
             || (symbol.visibility != Visibility::Default && symbol.linkage != Linkage::Weak);
         placement.reach == Reach::Direct && is_here
     }

@@ -4,18 +4,16 @@
 //! therefore moves that part of its frame down, and moves it back before it returns. Its locals must stay put, so
 //! they go in the first room that is made, below the original frame, where unwinders still find the saved registers.
 
-use super::{Processor, first_inst};
-use crate::legalize::{Editor, STACK_ALIGNMENT, SlotLayout, UNALIGNED};
+use super::{Processor, Routine, first_inst};
+use crate::legalize::{Editor, STACK_ALIGNMENT, SlotLayout, UNALIGNED, check_canary};
 use crate::unit::{Unit, object_symbol};
 use cranelift_codegen::CompiledCode;
-use cranelift_codegen::cursor::{Cursor, FuncCursor};
-use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{
-    AbiParam, ExtFuncData, ExternalName, Inst, InstBuilder, InstructionData, Opcode, Signature, StackSlot,
-    StackSlotData, StackSlotKind, Value, types,
+    AbiParam, Inst, InstBuilder, InstructionData, Opcode, Signature, StackSlot, StackSlotData, StackSlotKind, Value,
+    types,
 };
 use cranelift_codegen::isa::CallConv;
-use gantry_ir::{Body, Callee, FunctionFlags, Intrinsic, SymbolId, TRAP_UNREACHABLE};
+use gantry_ir::{Body, Callee, FunctionFlags, Intrinsic, SymbolId};
 
 /// Cranelift refuses a frame much larger than this, so such locals are allocated as `alloca` would.
 const LARGEST_FIXED_LOCALS: u64 = 1 << 26;
@@ -141,7 +139,8 @@ impl Locals {
     fn leave(self, editor: &mut Editor, canary: Option<i64>) {
         if let Some(offset) = canary {
             let address = self.address(editor, offset);
-            check_canary(editor, address);
+            let (stored, guard) = (editor.ins().load(types::I64, UNALIGNED, address, 0), load_guard(editor));
+            check_canary(editor, stored, guard);
         }
         if let Locals::BelowFrame { original, frame_bytes, .. } = self {
             move_frame(editor, original, frame_bytes);
@@ -149,17 +148,9 @@ impl Locals {
     }
 }
 
-/// The name that `emit` knows the processor's routine by.
-pub(super) fn move_frame_name() -> ExternalName {
-    ExternalName::testcase("move_frame")
-}
-
 fn move_frame(editor: &mut Editor, to: Value, bytes: Value) {
-    let func = &mut editor.body.func;
     let signature = Signature { params: vec![AbiParam::new(types::I64); 2], ..Signature::new(CallConv::SystemV) };
-    let signature = func.import_signature(signature);
-    let callee =
-        func.import_function(ExtFuncData { name: move_frame_name(), signature, colocated: true, patchable: false });
+    let callee = Routine::MoveFrame.import(&mut editor.body.func, signature);
     editor.ins().call(callee, &[to, bytes]);
 }
 
@@ -167,23 +158,6 @@ fn load_guard(editor: &mut Editor) -> Value {
     let guard = editor.helper("__stack_chk_guard").import(&mut editor.body.func, false);
     let address = editor.ins().symbol_value(types::I64, guard);
     editor.ins().load(types::I64, UNALIGNED, address, 0)
-}
-
-fn check_canary(editor: &mut Editor, address: Value) {
-    let (stored, guard) = (editor.ins().load(types::I64, UNALIGNED, address, 0), load_guard(editor));
-    let is_intact = editor.ins().icmp(IntCC::Equal, stored, guard);
-    let fail = Callee::Symbol(editor.helper("__stack_chk_fail"));
-    let func = &mut editor.body.func;
-    let fail = fail.import(func, Signature::new(CallConv::SystemV));
-    let checking = func.layout.inst_block(editor.inst).expect("the return is in a block");
-    let [intact, smashed] = [(); 2].map(|()| func.dfg.make_block());
-    func.layout.split_block(intact, editor.inst);
-    func.layout.append_block(smashed);
-    func.layout.set_cold(smashed);
-    FuncCursor::new(func).at_bottom(checking).ins().brif(is_intact, intact, &[], smashed, &[]);
-    let mut cursor = FuncCursor::new(func).at_bottom(smashed);
-    cursor.ins().call(fail, &[]);
-    cursor.ins().trap(TRAP_UNREACHABLE);
 }
 
 impl Frame {

@@ -2,12 +2,13 @@
 //! patched in without moving an instruction.
 //!
 //! `operations` and `lanes` replace what Cranelift does not lower, `frame` places the locals, `variadic` and
-//! `save_area` save registers, and `emit` patches the `words` and makes a fragment of them. What differs is in a
-//! [`Processor`].
+//! `save_area` save registers, `jumps` lead to addresses, and `emit` patches the `words` and makes a fragment of them.
+//! What differs is in a [`Processor`].
 
 mod aarch64;
 mod emit;
 mod frame;
+mod jumps;
 mod lanes;
 mod operations;
 mod riscv64;
@@ -20,15 +21,15 @@ pub(crate) use aarch64::AARCH64;
 pub(crate) use riscv64::RISCV64;
 
 use crate::error::Fault;
-use crate::legalize::{Editor, SlotLayout};
+use crate::legalize::{Editor, NonlocalJump, SlotLayout, Walk};
 use crate::unit::Unit;
 use crate::{Allocator, Compiled};
 use cranelift_codegen::binemit::Reloc;
 use cranelift_codegen::control::ControlPlane;
-use cranelift_codegen::ir::{Inst, SourceLoc};
+use cranelift_codegen::ir::{ExtFuncData, ExternalName, FuncRef, Function, Inst, Signature, SourceLoc};
 use cranelift_codegen::settings::{self, Configurable, Flags};
 use cranelift_codegen::{CompiledCode, Context, isa};
-use gantry_ir::{Body, FunctionFlags, Position, SymbolId};
+use gantry_ir::{Body, Callee, FunctionFlags, Position, SymbolId};
 use gantry_machine::Part;
 use save_area::SaveArea;
 use words::{Step, Words};
@@ -59,9 +60,41 @@ pub(crate) struct Processor {
     /// A call whose distance is still zero, and how to point it at code this many bytes after it.
     call: &'static [Step],
     aim_call: fn(&mut [u32], u32),
+    routine: fn(Routine) -> &'static [u32],
+    breakpoint: u32,
+    no_operation: u32,
+    /// If a jump through a table of so many entries starts here, makes it go to the address whose low half is its
+    /// index. Gives the distance from here to where each entry leads.
+    jump_past_table: fn(&mut [u32], usize) -> Option<Vec<u32>>,
+}
+
+/// Code that follows a function which calls it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Routine {
     /// `(to, size)`: sets the stack pointer to `to`, touching each page on the way down, and copies the `size` bytes
     /// that were at the old one.
-    move_frame: &'static [u32],
+    MoveFrame,
+    Nothing,
+    /// `(buffer)`
+    LongJump,
+}
+
+impl Routine {
+    const ALL: [Routine; 3] = [Routine::MoveFrame, Routine::Nothing, Routine::LongJump];
+
+    fn name(self) -> ExternalName {
+        ExternalName::testcase(format!("{self:?}"))
+    }
+
+    fn named(name: &ExternalName) -> Option<Routine> {
+        let ExternalName::TestCase(_) = name else { return None };
+        Routine::ALL.into_iter().find(|routine| routine.name() == *name)
+    }
+
+    fn import(self, func: &mut Function, signature: Signature) -> FuncRef {
+        let signature = func.import_signature(signature);
+        func.import_function(ExtFuncData { name: self.name(), signature, colocated: true, patchable: false })
+    }
 }
 
 pub(crate) fn compile(unit: &Unit, processor: &Processor, id: SymbolId, mut body: Body) -> Result<Compiled, Fault> {
@@ -85,7 +118,21 @@ pub(crate) fn compile(unit: &Unit, processor: &Processor, id: SymbolId, mut body
     if processor.writes_unsaved_register.is_some() {
         area.has_fs1 |= save_area::skip_fs1_in_parameters(editor);
     }
-    rewrite_all(editor, |editor| operations::expand(editor, processor))?;
+    let own_labels = unit.labels.of(id);
+    let breakpoints = own_labels.map_or(Vec::new(), |own| jumps::prepare_labels(editor, own));
+    let mut walk = Walk::new(editor.body);
+    while let Some(inst) = walk.current(editor.body) {
+        editor.inst = inst;
+        if let Some(Callee::Symbol(callee)) = editor.body.callee(inst)
+            && let Some(jump) = NonlocalJump::made_by(editor, callee)
+        {
+            // The functions that a jump leaves may have changed any register.
+            area.has_fs1 |= jump == NonlocalJump::Set && processor.writes_unsaved_register.is_some();
+            jumps::jump_nonlocally(editor, jump);
+        } else if !operations::expand(editor, processor)? {
+            walk.pass(inst);
+        }
+    }
     if !processor.has_vectors {
         vectors_as_integers::convert(editor);
     }
@@ -95,9 +142,10 @@ pub(crate) fn compile(unit: &Unit, processor: &Processor, id: SymbolId, mut body
     let needs_frame_pointer = frame.is_inspected || unit.options.frame_pointers || !backtracks || area.bytes() > 0;
     let code = run_cranelift(&mut body, unit, processor, backtracks, needs_frame_pointer)?;
 
-    let words = Words::new(&body, &code);
+    let mut words = Words::new(&body, &code);
     area.has_fs1 |= processor.writes_unsaved_register.is_some_and(|writes| words.all.iter().copied().any(writes));
-    let fragment = emit::Emitter::new(unit, processor, words, &code, area).finish(id)?;
+    let places = own_labels.map(|own| jumps::place_labels(&mut words, processor, own, &breakpoints)).transpose()?;
+    let fragment = emit::Emitter::new(unit, processor, words, &code, area).finish(id, &places.unwrap_or_default())?;
     let description = unit.module.debug.as_ref().map(|_| frame.describe(unit, processor, id, &body, &code));
     Ok(Compiled {
         part: Part::Symbolic(fragment),
@@ -106,22 +154,6 @@ pub(crate) fn compile(unit: &Unit, processor: &Processor, id: SymbolId, mut body
         description,
         exceeds_budget: false,
     })
-}
-
-/// Calls `rewrite` on each instruction. If it says that it changed something, what it inserted is visited too.
-fn rewrite_all(editor: &mut Editor, mut rewrite: impl FnMut(&mut Editor) -> Result<bool, Fault>) -> Result<(), Fault> {
-    for block in editor.body.func.layout.blocks().collect::<Vec<_>>() {
-        let mut done = None;
-        loop {
-            let layout = &editor.body.func.layout;
-            let Some(inst) = done.map_or(layout.first_inst(block), |done| layout.next_inst(done)) else { break };
-            editor.inst = inst;
-            if !rewrite(editor)? {
-                done = Some(inst);
-            }
-        }
-    }
-    Ok(())
 }
 
 fn first_inst(body: &Body) -> Inst {

@@ -1,7 +1,7 @@
 //! What is particular to RISC-V. No instruction is compressed, so each is one word.
 
-use super::words::{Aim, Step, Words};
-use super::{Processor, variadic};
+use super::words::{Aim, Step, WORD, Words};
+use super::{Processor, Routine, variadic};
 use crate::error::Fault;
 use cranelift_codegen::binemit::Reloc;
 use cranelift_codegen::ir::Opcode;
@@ -25,7 +25,10 @@ pub(crate) const RISCV64: Processor = Processor {
     local_exec: LOCAL_EXEC,
     call: &[Step::keep(AUIPC_RA, 0), Step::keep(JALR_RA, 0)],
     aim_call,
-    move_frame: MOVE_FRAME,
+    routine,
+    breakpoint: 0x0010_0073,
+    no_operation: NOP,
+    jump_past_table,
 };
 
 pub(super) const RETURN: u32 = 0x0000_8067;
@@ -157,6 +160,55 @@ pub(super) fn save_argument(index: u32, offset: u32) -> u32 {
     const STORE_DOUBLEWORD: u32 = 0x3023;
     (offset >> 5) << 25 | (FIRST_ARGUMENT + index) << 20 | STACK_POINTER << 15 | (offset & 0x1f) << 7 | STORE_DOUBLEWORD
 }
+
+/// Cranelift extends the index into `t6`, checks its range, and jumps into a table whose entries are `auipc; jalr`.
+/// The start becomes `auipc t6, 0; subw spare, index, t6; add t6, t6, spare; jr t6`.
+fn jump_past_table(code: &mut [u32], count: usize) -> Option<Vec<u32>> {
+    const T6: u32 = 31;
+    const ADD: u32 = 0x33;
+    const JALR: u32 = 0x67;
+    let index = code.first()? >> 15 & 0x1f;
+    if !code.starts_with(&[0x0200_1f93 | index << 15, 0x020f_df93]) {
+        return None;
+    }
+    // The count takes one word or two to load.
+    let (table, spare) = [6, 7].into_iter().find_map(|start| {
+        let jump = code.get(start..start + 4)?;
+        let (base, spare) = (jump[0] >> 7 & 0x1f, jump[1] >> 7 & 0x1f);
+        let add = ADD | base << 7 | base << 15 | spare << 20;
+        let expected = [AUIPC | base << 7, 0x003f_9013 | spare << 7, add, JALR | base << 15 | 16 << 20];
+        (jump == expected).then_some((start + 4, spare))
+    })?;
+    let target = |entry: usize| {
+        let &[high, low] = code.get(entry..)?.first_chunk()?;
+        let distance = (high & !0xfff).wrapping_add_signed(low as i32 >> 20);
+        let is_jump = high & 0xfff == AUIPC | spare << 7 && low & 0xf_ffff == JALR | spare << 15;
+        is_jump.then_some(distance.wrapping_add(entry as u32 * WORD))
+    };
+    let targets = (table..).step_by(2).take(count).map(target).collect::<Option<_>>()?;
+    code[..4].copy_from_slice(&[
+        AUIPC | T6 << 7,
+        0x4000_003b | spare << 7 | index << 15 | T6 << 20,
+        ADD | T6 << 7 | T6 << 15 | spare << 20,
+        JALR | T6 << 15,
+    ]);
+    Some(targets)
+}
+
+fn routine(routine: Routine) -> &'static [u32] {
+    match routine {
+        Routine::MoveFrame => MOVE_FRAME,
+        Routine::Nothing => &[RETURN],
+        Routine::LongJump => LONG_JUMP,
+    }
+}
+
+const LONG_JUMP: &[u32] = &[
+    0x0005_3403, // ld s0, 0(a0)
+    0x0085_3583, // ld a1, 8(a0)
+    0x0105_3103, // ld sp, 16(a0)
+    0x0005_8067, // jr a1
+];
 
 const MOVE_FRAME: &[u32] = &[
     0x0001_0613, //        mv    a2, sp

@@ -3,7 +3,8 @@
 use super::inst::{Address, Alu, Form, Inst, Op, Operand, Place, Shift};
 use super::registers::Reg;
 use iced_x86::{
-    Code, ConditionCode, Encoder, Instruction, InstructionInfoFactory, Mnemonic, OpAccess, OpKind, Register,
+    Code, ConditionCode, Encoder, EncodingKind, Instruction, InstructionInfoFactory, Mnemonic, OpAccess, OpKind,
+    Register,
 };
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
@@ -166,9 +167,18 @@ fn learn(mut probe: Instruction) -> Form {
         reads_flags: probe.rflags_read() != 0,
         writes_flags: probe.rflags_modified() != 0,
         is_locked: false,
+        needs_alignment: needs_alignment(&probe),
         in_memory: memory_form(probe),
         immediate_kind,
     }
+}
+
+/// Of the instructions without a VEX prefix, only moves take any 16 bytes, and those are [`Op::Mov`]. The operand of
+/// `cmpxchg16b` is aligned by its type.
+fn needs_alignment(instruction: &Instruction) -> bool {
+    instruction.encoding() == EncodingKind::Legacy
+        && instruction.memory_size().size() == 16
+        && instruction.mnemonic() != Mnemonic::Cmpxchg16b
 }
 
 /// Asks the encoder, since iced's descriptions of its codes take milliseconds to load.

@@ -198,7 +198,7 @@ fn select(inst: &mut Inst, has_avx: bool) -> (Code, OpKind) {
         Op::Cmov(condition) => nth_code([INVALID, Cmovo_r16_rm16, Cmovo_r32_rm32, Cmovo_r64_rm64][size], condition, 3),
         Op::Special(super::inst::Special::Call, _) => Call_rm64,
         Op::Special(..) => Jmp_rm64,
-        Op::Deleted => INVALID,
+        Op::Deleted | Op::Bytes(_) => INVALID,
     };
     (code, full_kind)
 }

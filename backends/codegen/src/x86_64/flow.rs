@@ -122,7 +122,7 @@ impl Flow {
 
     /// Inner loops first. Any other way into a loop than its header is ignored.
     fn find_loops(&mut self) {
-        let mut pending = Vec::new();
+        let (mut pending, mut shortcuts) = (Vec::new(), SecondaryMap::new());
         for rank in (0..self.order.len()).rev() {
             let header = self.order[rank];
             let mut entries = self.follow_back(header, header, &mut pending);
@@ -134,11 +134,12 @@ impl Flow {
                 match self.nodes[block].header {
                     None => self.nodes[block].header = Some(header),
                     Some(inner) => {
-                        block = std::iter::successors(Some(inner), |&it| self.nodes[it].outer).last().unwrap_or(inner);
+                        block = outermost(inner, &mut shortcuts);
                         if block == header {
                             continue;
                         }
                         self.nodes[block].outer = Some(header);
+                        shortcuts[block] = Some(header);
                         // Another way into the inner loop may come from anywhere.
                         entries += usize::from(self.nodes[block].has_side_entry);
                     }
@@ -278,6 +279,16 @@ impl Flow {
         }
         again
     }
+}
+
+/// Each header's shortcut leads to some loop around its own. Following them halves the way for the next time.
+fn outermost(mut header: BlockId, shortcuts: &mut SecondaryMap<BlockId, Option<BlockId>>) -> BlockId {
+    while let Some(outer) = shortcuts[header] {
+        let further = shortcuts[outer].unwrap_or(outer);
+        shortcuts[header] = Some(further);
+        header = further;
+    }
+    header
 }
 
 pub fn returns(block: &Block) -> bool {

@@ -67,8 +67,10 @@ impl Frame {
         let size = if is_naked { 0 } else { contents + padding };
 
         let format = subject.unit.object.format;
-        let has_red_zone =
-            subject.unit.options.red_zone && format == Format::Elf && needs.convention == CallConv::SystemV;
+        let has_red_zone = match format {
+            Format::Elf => subject.unit.options.red_zone && needs.convention == CallConv::SystemV,
+            Format::Coff => false,
+        };
         let sunk = if has_red_zone && is_leaf && size <= RED_ZONE { size } else { 0 };
         let pointer = match format {
             Format::Elf => size + 8 * (pushed.len() as i32 - 1),
@@ -203,7 +205,11 @@ impl Frame {
 
     /// Undoes the prologue, and then lets `leave` return or jump.
     pub fn epilogue(&self, out: &mut Fragment, leave: impl FnOnce(&mut Fragment)) {
-        let has_marks = self.format == Format::Elf && self.depth() > 8;
+        let has_marks = match self.format {
+            Format::Elf => self.depth() > 8,
+            // The unwinder recognizes an epilogue by its instructions.
+            Format::Coff => false,
+        };
         let mark = |out: &mut Fragment, cfi| out.items.extend(has_marks.then_some(Item::Cfi(cfi)));
         mark(out, Cfi::RememberState);
         for (reg, offset) in self.vector_slots() {

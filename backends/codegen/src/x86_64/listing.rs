@@ -2,31 +2,48 @@
 
 use super::asm::Template;
 use super::inst::{Inst, Op};
-
 use cranelift_codegen::entity::{PrimaryMap, entity_impl};
 use cranelift_codegen::ir;
 use cranelift_codegen::isa::CallConv;
 use cranelift_codegen::packed_option::PackedOption;
+use gantry_ir::SymbolId;
 use iced_x86::ConditionCode;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct BlockId(u32);
 entity_impl!(BlockId, "block");
 
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct TableId(u32);
+entity_impl!(TableId, "table");
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct ConstantId(u32);
+entity_impl!(ConstantId, "constant");
+
 pub struct Listing {
     pub blocks: PrimaryMap<BlockId, Block>,
     /// The blocks to emit. Nothing jumps to the first.
     pub order: Vec<BlockId>,
-    pub tables: Vec<Table>,
+    pub tables: PrimaryMap<TableId, Table>,
     pub constants: Constants,
     pub statements: Vec<Template>,
     /// The code that no pass will look at and that needs no change.
     pub bytes: Vec<u8>,
     pub needs: FrameNeeds,
+    pub allocation: Allocation,
     /// Real and virtual.
     pub reg_count: usize,
     /// The register allocator gave up on some of its work, to keep its time in proportion.
     pub exceeds_budget: bool,
+}
+
+/// Who chose the registers.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Allocation {
+    Cranelift,
+    Virtual,
+    Gantry,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -38,6 +55,8 @@ pub struct Block {
     /// Known to run rarely.
     pub is_cold: bool,
     pub is_aligned: bool,
+    /// It leads to an early return, and should get no register that must be saved.
+    pub is_early: bool,
     /// It starts before the prologue has run.
     pub is_frameless: bool,
 }
@@ -55,21 +74,21 @@ pub enum Exit {
         chance: u8,
     },
     /// The last instruction jumps through this table.
-    Table(u32),
+    Table(TableId),
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct Table {
     pub entries: Vec<BlockId>,
-    /// It holds addresses, which the loader must adjust, and not distances from its start.
-    pub is_absolute: bool,
+    /// If there are any, each entry is where one of these is, and the table itself is not needed.
+    pub labels: Vec<SymbolId>,
 }
 
 /// The read-only data that instructions load.
 #[derive(Default)]
 pub struct Constants {
-    pub all: Vec<Box<[u8]>>,
-    numbers: rustc_hash::FxHashMap<Box<[u8]>, u32>,
+    pub all: PrimaryMap<ConstantId, Box<[u8]>>,
+    numbers: rustc_hash::FxHashMap<Box<[u8]>, ConstantId>,
 }
 
 /// What the frame must hold. The sizes are in bytes.
@@ -97,11 +116,8 @@ impl Block {
 }
 
 impl Constants {
-    pub fn intern(&mut self, bytes: &[u8]) -> u32 {
-        *self.numbers.entry(bytes.into()).or_insert_with(|| {
-            self.all.push(bytes.into());
-            self.all.len() as u32 - 1
-        })
+    pub fn intern(&mut self, bytes: &[u8]) -> ConstantId {
+        *self.numbers.entry(bytes.into()).or_insert_with(|| self.all.push(bytes.into()))
     }
 }
 
@@ -116,7 +132,7 @@ impl Listing {
             Exit::End => &[],
             Exit::Jump(target) => std::slice::from_ref(target),
             Exit::Branch { targets, .. } => targets,
-            Exit::Table(table) => &self.tables[*table as usize].entries,
+            Exit::Table(table) => &self.tables[*table].entries,
         }
     }
 
@@ -125,7 +141,7 @@ impl Listing {
             Exit::End => &mut [],
             Exit::Jump(target) => std::slice::from_mut(target),
             Exit::Branch { targets, .. } => targets,
-            Exit::Table(table) => &mut self.tables[*table as usize].entries,
+            Exit::Table(table) => &mut self.tables[*table].entries,
         }
     }
 

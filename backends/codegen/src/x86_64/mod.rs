@@ -1,12 +1,17 @@
 //! x86-64. Cranelift selects the instructions; the addresses, the frame and the order of the blocks are ours.
 //!
-//! `shape` rewrites the CLIF, and notes what stands for what. `lift` decodes Cranelift's bytes into a `listing`,
-//! following those notes. `improve` edits that, `frame` lays the stack out for it, and `emit` writes the fragment.
+//! `disguise` rewrites the CLIF, and notes what stands for what. `lift` decodes Cranelift's bytes into a `listing`,
+//! following those notes and checking the `assumptions`. `allocate` and `improve` edit that in `steps`, each of which
+//! can be printed and checked. `frame` lays the stack out for it, and `emit` writes the fragment.
 
 mod allocate;
 mod asm;
+mod assumptions;
+mod check;
 mod cranelift;
 mod decode;
+mod disguise;
+mod distant;
 mod emit;
 mod encode;
 mod flow;
@@ -16,21 +21,25 @@ mod inst;
 mod lift;
 mod listing;
 mod liveness;
+mod print;
 mod properties;
 mod registers;
-mod shape;
+mod steps;
+#[cfg(test)]
+mod tests;
 
 use crate::error::Fault;
 use crate::unit::{Unit, add_features, object_symbol};
 use crate::{Allocator, Compiled};
+use disguise::{Notes, Variable};
 use frame::Frame;
 use gantry_ir::facts::Facts;
 use gantry_ir::{Body, FunctionFlags, SymbolId};
-use gantry_machine::{Format, Part, dwarf_register};
+use gantry_machine::{Part, dwarf_register};
 use gantry_targets::CpuFeatures;
 use iced_x86::{Decoder, DecoderOptions, Encoder};
 use inst::Address;
-use shape::Variable;
+use listing::Listing;
 
 /// The function being compiled.
 #[derive(Clone, Copy)]
@@ -51,36 +60,40 @@ pub(crate) fn compile(unit: &Unit, id: SymbolId, mut body: Body) -> Result<Compi
     let features = add_features(unit.features, own_features)?;
     let subject = Subject { unit, id, flags, features, allocator };
 
-    let mut notes = shape::shape(subject, &mut body)?;
-    let backtracks = allocator == Allocator::Backtracking;
-    let settings = cranelift::Settings { features: subject.features, backtracks, verifies: unit.options.verify };
-    let code = cranelift::compile(&mut body.func, settings)?;
-    let (pointers, variables) = (std::mem::take(&mut notes.pointers), std::mem::take(&mut notes.variables));
-    let mut listing = lift::lift(subject, &body, notes, &code)?;
-    drop((code, body.func));
-
-    listing.skip_empty_blocks();
-    let goal = unit.options.machine_passes;
+    distant::pass_values_to_distant_blocks(&mut body);
+    let mut notes = disguise::disguise(subject, &mut body)?;
+    let mut listing = select_instructions(subject, &mut body, &mut notes)?;
+    drop(body.func);
     if allocator == Allocator::Greedy {
-        // Each instruction may bring a few registers, and their numbers are limited.
-        listing.exceeds_budget = listing.insts().count() >= registers::REG_LIMIT / 16;
-        if !listing.exceeds_budget {
-            allocate::reallocate(&mut listing, goal, unit.object.format == Format::Elf)?;
-        }
+        allocate::reallocate(subject, &mut listing)?;
     }
-    if let Some(goal) = goal {
-        improve::finish(&mut listing, goal);
+    if let Some(goal) = unit.options.machine_passes {
+        improve::finish(subject, &mut listing, goal)?;
     }
+    check::check_alignment(&listing).map_err(|flaw| Fault::internal(flaw.describe(&listing, unit.object)))?;
     let frame = Frame::new(subject, &listing)?;
     let (fragment, statements) = emit::emit(subject, &listing, &frame, &body.facts);
-    let description = unit.module.debug.as_ref().map(|_| describe(id, &body.facts, &variables, &frame));
+    let description = unit.module.debug.as_ref().map(|_| describe(id, &body.facts, &notes.variables, &frame));
     Ok(Compiled {
         part: Part::Symbolic(fragment),
         statements,
-        pointers,
+        pointers: notes.pointers,
         description,
         exceeds_budget: listing.exceeds_budget,
     })
+}
+
+fn select_instructions(subject: Subject, body: &mut Body, notes: &mut Notes) -> Result<Listing, Fault> {
+    let backtracks = subject.allocator == Allocator::Backtracking;
+    let settings =
+        cranelift::Settings { features: subject.features, backtracks, verifies: subject.unit.options.verify };
+    let code = cranelift::compile(&mut body.func, settings)?;
+    let step = subject.begin_required("machine-lift", None);
+    let mut listing = lift::lift(subject, body, notes, &code)?;
+    step.end(&mut listing)?;
+    lift::account(&body.func, notes, &listing)?;
+    listing.skip_empty_blocks();
+    Ok(listing)
 }
 
 /// iced builds them on first use.

@@ -1,7 +1,8 @@
 //! What may be done to an instruction: whether it can be removed, repeated, or given an operand in memory.
 
 use super::inst::{Alu, Area, Fixed, Inst, Op, Operand, Place, Special};
-use super::registers::Reg;
+use super::listing::Constants;
+use super::registers::{Reg, RegSet};
 use gantry_machine::Modifier;
 use iced_x86::{Code, Mnemonic};
 
@@ -42,7 +43,7 @@ impl Inst {
     /// Whether it does no more than set its operands and the flags.
     pub fn is_pure(&self) -> bool {
         match self.op {
-            Op::Special(..) => false,
+            Op::Special(..) | Op::Bytes(_) => false,
             Op::Lea => true,
             _ if self.memory_operand().is_some() => self.as_load().is_some() && !self.is_pinned,
             Op::Other(form) => {
@@ -57,7 +58,7 @@ impl Inst {
     /// Whether a load must not move past it.
     pub fn may_write_memory(&self) -> bool {
         match (self.op, self.memory_operand()) {
-            (Op::Special(..), _) => true,
+            (Op::Special(..) | Op::Bytes(_), _) => true,
             (_, Some(operand)) => self.access(operand).writes(),
             (Op::Other(form), None) => form.writes == 0 && form.fixed_writes == 0 && !form.writes_flags,
             _ => false,
@@ -108,8 +109,36 @@ impl Inst {
         is_possible.then(|| self.operand_size(operand))
     }
 
-    /// Whether its memory operand is known to be aligned to its size.
+    /// Whether 16 bytes at its address are known to be aligned.
     pub fn is_aligned(&self) -> bool {
-        matches!(self.address.place, Place::Constant(_) | Place::Frame(Area::Spills))
+        matches!(self.address.place, Place::Constant(_) | Place::Frame(Area::Spills)) && self.address.offset % 16 == 0
+    }
+
+    pub fn lacks_alignment(&self) -> bool {
+        matches!(self.op, Op::Other(form) if form.needs_alignment)
+            && self.memory_operand().is_some()
+            && !self.is_aligned()
+    }
+
+    /// The integer that it reads from among the constants.
+    pub fn pooled_number(&self, constants: &Constants) -> Option<i64> {
+        let Place::Constant(constant) = self.address.place else { return None };
+        let (bytes, mut word) = (&constants.all[constant], [0; 8]);
+        if bytes.len() > word.len() || matches!(self.op, Op::Other(_) | Op::Lea) {
+            return None;
+        }
+        word[..bytes.len()].copy_from_slice(bytes);
+        Some(i64::from_le_bytes(word))
+    }
+
+    /// Whether it can run only after the prologue, in a function that need not save the `volatile` registers.
+    pub fn needs_frame(&self, volatile: RegSet) -> bool {
+        use Special::*;
+        let (reads, changes) = self.real_registers();
+        match self.op {
+            _ if matches!(self.address.place, Place::Frame(_)) || !((reads | changes) - volatile).is_empty() => true,
+            Op::Special(special, _) => !matches!(special, Return | TailCall | Jump | Trap | Barrier | Label),
+            _ => false,
+        }
     }
 }

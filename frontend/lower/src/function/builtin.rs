@@ -10,9 +10,6 @@ use gantry_ir::{InstFlags, Intrinsic, TRAP_BUILTIN, TRAP_UNREACHABLE};
 use gantry_syntax::tree::{BinaryOp, Builtin, ExprId, ExprKind};
 use smallvec::SmallVec;
 
-/// No C library of a supported target has a larger `jmp_buf`.
-const JUMP_BUFFER_BYTES: u64 = 512;
-
 impl Lowering<'_> {
     pub(super) fn builtin(&mut self, expr: ExprId, builtin: Builtin, arguments: &[ExprId]) -> Rvalue {
         use Builtin::*;
@@ -58,8 +55,7 @@ impl Lowering<'_> {
             Builtin::Prefetch => drop(self.builder.intrinsic(Intrinsic::Prefetch, values, None)),
             Builtin::StackRestore => drop(self.builder.intrinsic(Intrinsic::StackRestore, values, None)),
             Builtin::Longjmp => {
-                let state = self.builder.load(POINTER, values[0].into(), Access::default());
-                self.call_runtime("longjmp", &[(state, Scalar::POINTER), (values[1], Scalar::INT)], Shape::Void);
+                self.call_runtime("__builtin_longjmp", &[(values[0], Scalar::POINTER)], Shape::Void);
                 self.builder.trap(TRAP_UNREACHABLE);
             }
             Builtin::CpuInit => drop(self.call_runtime("__cpu_indicator_init", &[], Shape::Void)),
@@ -198,12 +194,9 @@ impl Lowering<'_> {
         (0..level).fold(own, |frame, _| self.builder.load(POINTER, frame.into(), Access::default()))
     }
 
-    /// The program's five words are too few for the registers, so they point to a `jmp_buf` in this frame.
+    /// Code generation expands this call, and that of `__builtin_longjmp`.
     fn builtin_setjmp(&mut self, buffer: Value) -> Value {
-        let state = Address::of_slot(self.new_slot(JUMP_BUFFER_BYTES, 16));
-        let (state, no_frame) = (self.builder.pointer(state), self.builder.integer(POINTER, 0));
-        self.builder.store(state, buffer.into(), Access::default());
-        let arguments = [(state, Scalar::POINTER), (no_frame, Scalar::POINTER)];
-        self.call_runtime_flagged("_setjmp", &arguments, Shape::Scalar(Scalar::INT), InstFlags::RETURNS_TWICE).single()
+        let (arguments, result) = ([(buffer, Scalar::POINTER)], Shape::Scalar(Scalar::INT));
+        self.call_runtime_flagged("__builtin_setjmp", &arguments, result, InstFlags::RETURNS_TWICE).single()
     }
 }

@@ -1,7 +1,7 @@
 //! Expressions that give values.
 
+use super::Lowering;
 use super::place::{Location, Place};
-use super::{Lowering, label_value};
 use crate::builder::POINTER;
 use crate::shape::{Rvalue, Scalar, Shape};
 use cranelift_codegen::ir::types::I32;
@@ -48,7 +48,7 @@ impl Lowering<'_> {
                 let address = self.address_of(place);
                 self.builder.pointer(address)
             }
-            ExprKind::LabelAddress(label) => self.builder.integer(POINTER, label_value(self.tree, label).into()),
+            ExprKind::LabelAddress(label) => self.label_address(label),
             ExprKind::Convert(operand) => {
                 let value = self.value(operand);
                 if self.is_narrowed_arithmetic(operand, id) {

@@ -26,7 +26,6 @@ mod vector;
 mod warnings;
 
 pub(crate) use references::{Entity, Files, References};
-pub(crate) use statement::label_value;
 pub(crate) use warnings::UnwantedCall;
 
 use crate::Unit;
@@ -90,7 +89,9 @@ pub(crate) fn lower<'a>(unit: &'a Unit<'a>, function: &'a Global, source: &'a tr
     let address = matches!(plan.result, Passing::Indirect).then(|| builder.parameters()[0].into());
     let mut flags = unit.within(function).options.float_rules();
     flags.set(FunctionFlags::X87_RESULT, plan.has_x87_result);
-    flags.set(FunctionFlags::LABELS_ESCAPE, source.flags.contains(BodyFlags::LABELS_ESCAPE));
+    // A copy of the function needs labels of its own, which static data cannot follow.
+    let has_labels = !source.address_taken_labels.is_empty() && !function.flags.contains(DeclFlags::ALWAYS_INLINE);
+    flags.set(FunctionFlags::LABELS_ESCAPE, has_labels || source.flags.contains(BodyFlags::LABELS_ESCAPE));
     let mut lowering = Lowering {
         unit: unit.within(function),
         tree: unit.tree,

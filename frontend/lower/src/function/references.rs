@@ -10,7 +10,7 @@ use cranelift_codegen::ir::{
 };
 use gantry_ir::{Body, Callee, FileId, Position, SymbolId};
 use gantry_source::{Location, PathId, Sources};
-use gantry_syntax::tree::{DeclFlags, GlobalId, StringLiteral};
+use gantry_syntax::tree::{DeclFlags, GlobalId, LabelId, StringLiteral};
 use rustc_hash::FxHashMap;
 
 /// Differs from every namespace of the module's own.
@@ -26,6 +26,7 @@ pub(crate) enum Entity<'a> {
         bytes: &'a [u8],
         alignment: u8,
     },
+    Label(LabelId),
     RuntimeFunction(&'static str),
     RuntimeData(&'static str),
 }

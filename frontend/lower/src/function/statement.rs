@@ -1,23 +1,18 @@
 //! Statements.
 
-use super::Lowering;
-use crate::builder::{Case, Switch, Variable};
-use cranelift_codegen::ir::Block;
+use super::{Entity, Lowering};
+use crate::builder::{Case, POINTER, Switch, Variable};
 use cranelift_codegen::ir::types::I32;
-use gantry_ir::TRAP_BUILTIN;
-use gantry_syntax::tree::{ExprId, LabelId, Stmt, StmtId, StmtKind, SwitchId};
-use gantry_syntax::{EntityRef, TranslationUnit};
+use cranelift_codegen::ir::{Block, Value};
+use gantry_ir::{Intrinsic, TRAP_BUILTIN};
+use gantry_syntax::EntityRef;
+use gantry_syntax::tree::{BodyFlags, ExprId, LabelId, Stmt, StmtId, StmtKind, SwitchId};
 
 /// CLIF has no indirect branch, so every `goto *` of a function goes through one table.
 #[derive(Clone, Copy)]
 pub(super) struct ComputedGoto {
     dispatch: Block,
-    index: Variable,
-}
-
-/// What `&&label` gives: an index into that table, and never null.
-pub(crate) fn label_value(tree: &TranslationUnit, label: LabelId) -> i64 {
-    tree[label].address_index.map_or(0, i64::from) + 1
+    address: Variable,
 }
 
 impl Lowering<'_> {
@@ -156,6 +151,16 @@ impl Lowering<'_> {
         self.scopes.note_entrance(if self.tree[label].name.is_some() { 0 } else { self.scopes.switch_depth });
         let block = self.label_block(label);
         self.builder.enter(block);
+        // Otherwise the label is where the table leads.
+        if self.tree[label].address_index.is_some() && !self.source.flags.contains(BodyFlags::HAS_COMPUTED_GOTO) {
+            let address = self.label_address(label);
+            self.builder.intrinsic(Intrinsic::Label, &[address], None);
+        }
+    }
+
+    pub(super) fn label_address(&mut self, label: LabelId) -> Value {
+        let address = self.address_of_entity(Entity::Label(label));
+        self.builder.pointer(address)
     }
 
     /// A label's address can outlive the operand that held the label, if checking folded that operand away.
@@ -170,24 +175,22 @@ impl Lowering<'_> {
 
     fn computed_goto(&mut self, target: ExprId) {
         let pointer = self.single(target);
-        let ComputedGoto { dispatch, index } = *self.computed_goto.get_or_insert_with(|| ComputedGoto {
+        let ComputedGoto { dispatch, address } = *self.computed_goto.get_or_insert_with(|| ComputedGoto {
             dispatch: self.builder.new_block(),
-            index: self.builder.new_variable(I32),
+            address: self.builder.new_variable(POINTER),
         });
-        let value = self.builder.resize(I32, pointer, false);
-        self.builder.assign(index, value);
+        self.builder.assign(address, pointer);
         self.builder.jump(dispatch);
     }
 
     pub(super) fn dispatch_computed_gotos(&mut self) {
-        let Some(ComputedGoto { dispatch, index }) = self.computed_goto else { return };
+        let Some(ComputedGoto { dispatch, address }) = self.computed_goto else { return };
         self.builder.join(dispatch);
         let labels = &self.source.address_taken_labels;
-        let targets: Vec<Block> = labels.first().into_iter().chain(labels).map(|&to| self.label_block(to)).collect();
-        if targets.is_empty() {
-            return self.builder.trap(TRAP_BUILTIN);
-        }
-        let index = self.builder.read(index);
+        let Some(&first) = labels.first() else { return self.builder.trap(TRAP_BUILTIN) };
+        let targets: Vec<Block> = labels.iter().map(|&to| self.label_block(to)).collect();
+        let arguments = [self.builder.read(address), self.label_address(first)];
+        let index = self.builder.intrinsic_value(Intrinsic::LabelIndex, &arguments, I32);
         self.builder.branch_table(index, &targets, None);
     }
 }

@@ -1,10 +1,10 @@
 //! The contents of objects with static or thread storage.
 
 use super::Assembly;
-use crate::function::{Entity, label_value};
-use gantry_ir::{Chunk, DataRelocation, Initializer, SymbolId};
+use crate::function::Entity;
+use gantry_ir::{Chunk, DataRelocation, Initializer, LabelDistance, SymbolId};
 use gantry_syntax::TranslationUnit;
-use gantry_syntax::tree::{AddressBase, DeclFlags, Definition, Global, StaticData};
+use gantry_syntax::tree::{AddressBase, AddressConstant, DeclFlags, Definition, Global, StaticData};
 use gantry_syntax::types::{Type, Types};
 use gantry_targets::Backend;
 
@@ -14,16 +14,15 @@ pub(crate) fn object_alignment(types: &Types, ty: Type, declared: u32) -> u32 {
 }
 
 pub(super) fn references<'a>(tree: &'a TranslationUnit, data: &StaticData) -> impl Iterator<Item = Entity<'a>> {
-    data.addresses.iter().filter_map(|address| resolve(tree, address.base).ok())
+    data.addresses.iter().map(|address| resolve(tree, address.base))
 }
 
-/// The entity that an address is in, or else the number that stands for a label or for a difference of two.
-fn resolve(tree: &TranslationUnit, base: AddressBase) -> Result<Entity<'_>, i64> {
+/// The entity that an address is in, or from which a difference takes another.
+fn resolve(tree: &TranslationUnit, base: AddressBase) -> Entity<'_> {
     match base {
-        AddressBase::Global(id) => Ok(Entity::Global(id)),
-        AddressBase::String(id) => Ok(Entity::string(&tree[id])),
-        AddressBase::Label(label) => Err(label_value(tree, label)),
-        AddressBase::LabelDifference(first, second) => Err(label_value(tree, first) - label_value(tree, second)),
+        AddressBase::Global(id) => Entity::Global(id),
+        AddressBase::String(id) => Entity::string(&tree[id]),
+        AddressBase::Label(label) | AddressBase::LabelDifference(label, _) => Entity::Label(label),
     }
 }
 
@@ -54,33 +53,15 @@ impl Assembly<'_> {
         let chunks =
             data.chunks.iter().map(|(offset, bytes)| Chunk { offset: *offset, bytes: bytes.clone() }).collect();
         let mut initializer = Initializer { chunks, ..Initializer::default() };
-        for address in &data.addresses {
-            match resolve(self.unit.tree, address.base) {
-                Ok(entity) => {
-                    let symbol = self.symbol(entity);
-                    initializer.relocations.push(DataRelocation {
-                        offset: address.offset,
-                        symbol,
-                        addend: address.addend,
-                    });
-                }
-                Err(number) => {
-                    let bytes = i128::from(number.wrapping_add(address.addend)).to_le_bytes();
-                    for (offset, &byte) in (address.offset..).zip(&bytes[..address.size.into()]) {
-                        set_byte(&mut initializer.chunks, offset, byte);
-                    }
-                }
+        for &AddressConstant { offset, size, base, addend } in &data.addresses {
+            let symbol = self.symbol(resolve(self.unit.tree, base));
+            if let AddressBase::LabelDifference(_, from) = base {
+                let from = self.symbol(Entity::Label(from));
+                initializer.distances.push(LabelDistance { offset, size, to: symbol, from, addend });
+            } else {
+                initializer.relocations.push(DataRelocation { offset, symbol, addend });
             }
         }
         initializer
-    }
-}
-
-fn set_byte(chunks: &mut Vec<Chunk>, offset: u64, byte: u8) {
-    let following = chunks.partition_point(|chunk| chunk.offset <= offset);
-    match chunks[..following].last_mut() {
-        Some(chunk) if offset < chunk.end() => chunk.bytes[(offset - chunk.offset) as usize] = byte,
-        Some(chunk) if offset == chunk.end() => chunk.bytes.push(byte),
-        _ => chunks.insert(following, Chunk { offset, bytes: vec![byte] }),
     }
 }

@@ -7,7 +7,7 @@ use gantry_ir::{
     TlsModel, Visibility,
 };
 use gantry_source::Diagnostic;
-use gantry_syntax::tree::{self, DeclFlags, Global, GlobalId};
+use gantry_syntax::tree::{self, DeclFlags, Global, GlobalId, LabelId};
 use gantry_syntax::types::{Type, Types};
 use gantry_targets::Relocation;
 
@@ -45,6 +45,9 @@ impl<'a> Assembly<'a> {
     /// Definitions are added before anything else, so that declarations of the same name find them.
     pub(super) fn add_definition(&mut self, id: GlobalId) -> SymbolId {
         let global = &self.unit.tree[id];
+        if let Some(body) = global.body() {
+            self.add_labels(&body.address_taken_labels);
+        }
         if has_private_inline_body(global) {
             return self.symbol(Entity::InlineBody(id));
         }
@@ -59,6 +62,17 @@ impl<'a> Assembly<'a> {
             self.defined.insert(added);
         }
         added
+    }
+
+    /// Gives the symbol of the first.
+    fn add_labels(&mut self, labels: &[LabelId]) -> SymbolId {
+        let first = SymbolId::from_u32(self.module.symbols.len() as u32);
+        for (index, &label) in (0..).zip(labels) {
+            let name = format!("label.{}", self.symbols.len());
+            let symbol = Symbol::new(name, Linkage::Private, SymbolKind::Label { first, index });
+            self.symbols.insert(Entity::Label(label), self.module.symbols.add_unique(symbol));
+        }
+        first
     }
 
     /// Asm labels gave two definitions one name, which is fine if one of them is only for inlining.
@@ -116,6 +130,8 @@ impl<'a> Assembly<'a> {
                 symbol.alignment = alignment.into();
                 self.module.symbols.add_unique(symbol)
             }
+            // Its function is not emitted.
+            Entity::Label(label) => self.add_labels(&[label]),
             Entity::RuntimeFunction(name) => {
                 self.declare(external(name, SymbolKind::Function(FunctionInfo::default())), false)
             }

@@ -189,6 +189,7 @@ impl Parser<'_, '_> {
             error!(self, self.location_of(target), "a computed 'goto' needs a pointer, not {}", self.show(ty));
         }
         let pointer = self.unit.types.pointer_to(Type::VOID);
+        self.function.flags |= BodyFlags::HAS_COMPUTED_GOTO;
         StmtKind::ComputedGoto(self.convert(target, pointer))
     }
 

@@ -66,7 +66,7 @@ pub struct Body {
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub struct BodyFlags: u8 {
+    pub struct BodyFlags: u16 {
         const CALLS_RETURNS_TWICE = 1 << 0;
         const CALLS_ALLOCA = 1 << 1;
         const HAS_VARIABLE_ARRAY = 1 << 2;
@@ -79,6 +79,7 @@ bitflags::bitflags! {
         const FORWARDS_ARGUMENTS = 1 << 6;
         /// Some of it is under `#pragma STDC FENV_ACCESS ON`.
         const ACCESSES_FLOAT_ENVIRONMENT = 1 << 7;
+        const HAS_COMPUTED_GOTO = 1 << 8;
     }
 }
 
@@ -150,6 +151,10 @@ bitflags::bitflags! {
         const ROOT = 1 << 45;
         const NO_PLT = 1 << 46;
         const NO_REORDER = 1 << 47;
+        /// A local in a named register that has not been assigned yet, on a processor whose registers cannot be read.
+        const UNREADABLE = 1 << 48;
+        /// Exempt from `-ftrivial-auto-var-init`.
+        const UNINITIALIZED = 1 << 49;
     }
 }
 

@@ -41,6 +41,7 @@ pub struct Pipeline {
     pub(crate) step_count: usize,
     /// How many runs of passes bisection has numbered.
     pub(crate) runs: AtomicU64,
+    pub(crate) missed_remarks: Option<regex_lite::Regex>,
     steps: Vec<Step>,
 }
 

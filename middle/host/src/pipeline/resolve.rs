@@ -52,6 +52,7 @@ impl Pipeline {
                 || registry.passes.iter().any(|pass| pass.is_standard() && used.contains(&&*pass.name)),
             step_count: resolver.passes,
             runs: AtomicU64::new(0),
+            missed_remarks: resolver.remarks[usize::from(gantry_plugin_abi::RemarkKind::Missed.0)].clone(),
             steps,
         })
     }
@@ -283,9 +284,11 @@ fn idle_passes(registry: &Registry, used: &[&str]) -> Vec<String> {
 
 fn idle_printing(registry: &Registry, options: &Options, used: &[&str]) -> Checked<Vec<String>> {
     let mut warnings = Vec::new();
-    for name in options.print_before.iter().chain(&options.print_after) {
+    for name in options.print_before.iter().chain(&options.print_after).filter(|name| !options.names_machine_step(name))
+    {
         if !["all", EGRAPH].iter().chain(&REQUIRED_STEPS).chain(used).any(|known| known == name) {
-            let hint = suggestion(name, registry.passes.iter().map(|pass| &*pass.name));
+            let passes = registry.passes.iter().map(|pass| &*pass.name);
+            let hint = suggestion(name, passes.chain(options.machine_steps.iter().copied()));
             require!(registry.pass(name).is_some(), "there is no pass '{name}' to print the IR at{hint}");
             warnings.push(format!("the pass '{name}' is not in the pipeline, so no IR is printed at it"));
         }

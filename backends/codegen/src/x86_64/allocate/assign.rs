@@ -1,14 +1,16 @@
 //! Gives registers to pieces of values. Wherever no piece of a value has one, the value is in memory.
 
-use super::occupancy::{FIXED, Occupancy};
-use super::ranges::{Point, Points, Segment, Segments, Use, Value, covers};
+use super::occupancy::Occupancy;
+use super::ranges::{Point, Points, Segment, Segments, Use, Value, ValueId, Values, covers};
 use crate::Goal;
 use crate::error::Fault;
 use crate::x86_64::flow::{Flow, returns};
 use crate::x86_64::inst::{Inst, Op};
 use crate::x86_64::listing::Listing;
 use crate::x86_64::registers::{RBP, REAL_COUNT, Reg, RegSet};
+use cranelift_codegen::entity::{PrimaryMap, SecondaryMap, entity_impl};
 use smallvec::SmallVec;
+use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 /// Those that need no prefix come first, and those that a callee keeps last.
@@ -22,9 +24,14 @@ const MOST_EVICTIONS: u8 = 3;
 /// Of a push and a pop, in loads. They are short, and nothing waits for them.
 const SAVING_COST: f32 = 0.6;
 
-#[derive(Clone, Default)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct PieceId(u32);
+entity_impl!(PieceId, "piece");
+
+pub type Pieces = PrimaryMap<PieceId, Piece>;
+
 pub struct Piece {
-    pub value: u32,
+    pub value: ValueId,
     pub segments: Segments,
     pub uses: SmallVec<[Use; 3]>,
     /// How much it gains from a register for each point that it holds one.
@@ -36,9 +43,9 @@ pub struct Piece {
 }
 
 pub struct Assignment {
-    pub pieces: Vec<Piece>,
+    pub pieces: Pieces,
     /// For each value, its pieces.
-    pub by_value: Vec<SmallVec<[u32; 2]>>,
+    pub by_value: SecondaryMap<ValueId, SmallVec<[PieceId; 2]>>,
     pub exceeds_budget: bool,
 }
 
@@ -46,10 +53,11 @@ pub struct Assigner<'a> {
     pub listing: &'a Listing,
     pub flow: &'a Flow,
     pub points: &'a Points,
-    pub values: &'a [Value],
+    pub values: &'a Values,
     pub occupancy: Occupancy,
     pub result: Assignment,
-    queue: BinaryHeap<u64>,
+    /// By priority, and then the oldest first.
+    queue: BinaryHeap<(u32, Reverse<PieceId>)>,
     usable: RegSet,
     /// The registers that the function would have to start saving, and what that costs.
     pub unsaved: RegSet,
@@ -65,7 +73,7 @@ pub fn assign(
     listing: &Listing,
     flow: &Flow,
     points: &Points,
-    values: &mut [Value],
+    values: &Values,
     goal: Option<Goal>,
 ) -> Result<Assignment, Fault> {
     let mut assigner = Assigner {
@@ -74,10 +82,9 @@ pub fn assign(
         points,
         values,
         occupancy: Occupancy::new(listing, points),
-        // The first piece only takes up the number that stands for fixed uses.
         result: Assignment {
-            pieces: vec![Piece::default()],
-            by_value: vec![SmallVec::new(); values.len()],
+            pieces: Pieces::new(),
+            by_value: SecondaryMap::with_capacity(values.len()),
             exceeds_budget: false,
         },
         queue: BinaryHeap::new(),
@@ -92,22 +99,32 @@ pub fn assign(
         budget: 100_000 + 100 * points.end() as usize,
         scratch: Default::default(),
     };
-    for (index, value) in values.iter().enumerate().filter(|(_, value)| !value.uses.is_empty()) {
-        assigner.enqueue_value(index as u32, value);
+    for (id, value) in values.iter().filter(|(_, value)| !value.uses.is_empty()) {
+        assigner.enqueue_value(id, value);
     }
-    while let Some(key) = assigner.queue.pop() {
-        assigner.place(!(key as u32))?;
+    while let Some((_, Reverse(piece))) = assigner.queue.pop() {
+        assigner.place(piece)?;
     }
     Ok(Assignment { exceeds_budget: assigner.budget == 0, ..assigner.result })
 }
 
 fn prologue_frequency(listing: &Listing, flow: &Flow) -> f32 {
     let early =
-        listing.order.iter().filter(|&&block| listing.blocks[block].is_frameless && returns(&listing.blocks[block]));
+        listing.order.iter().filter(|&&block| listing.blocks[block].is_early && returns(&listing.blocks[block]));
     1.0 - early.map(|&block| flow.nodes[block].frequency).sum::<f32>().min(1.0)
 }
 
 impl Piece {
+    fn new(value: ValueId, segments: Segments, uses: SmallVec<[Use; 3]>) -> Piece {
+        Piece { value, segments, uses, weight: 0.0, reg: None, has_waited: false, evictions: 0 }
+    }
+
+    /// Leaves an empty piece, for others to take its place.
+    pub fn take(&mut self) -> Piece {
+        let empty = Piece::new(self.value, Segments::new(), SmallVec::new());
+        std::mem::replace(self, empty)
+    }
+
     pub fn hull(&self) -> Segment {
         Segment { start: self.segments[0].start, end: self.segments[self.segments.len() - 1].end }
     }
@@ -119,10 +136,10 @@ impl Piece {
 }
 
 impl Assignment {
-    pub fn location(&self, value: usize, point: Point) -> Option<Reg> {
+    pub fn location(&self, value: ValueId, point: Point) -> Option<Reg> {
         /// A hint is not worth a longer search.
         const MOST_PIECES: usize = 8;
-        let mut pieces = self.by_value[value].iter().rev().take(MOST_PIECES).map(|&piece| &self.pieces[piece as usize]);
+        let mut pieces = self.by_value[value].iter().rev().take(MOST_PIECES).map(|&piece| &self.pieces[piece]);
         pieces.find_map(|piece| piece.reg.filter(|_| covers(&piece.segments, point)))
     }
 }
@@ -133,7 +150,7 @@ pub fn in_order_of_preference(regs: RegSet) -> impl Iterator<Item = Reg> {
 
 impl Assigner<'_> {
     pub fn value(&self, piece: &Piece) -> &Value {
-        &self.values[piece.value as usize]
+        &self.values[piece.value]
     }
 
     pub fn candidates(&self, piece: &Piece) -> RegSet {
@@ -152,26 +169,25 @@ impl Assigner<'_> {
         piece.uses.iter().map(|used| cost(used) * self.points.frequency(used.at)).sum()
     }
 
-    pub fn add(&mut self, value: u32, segments: Segments, uses: SmallVec<[Use; 3]>) -> u32 {
-        let mut piece = Piece { value, segments, uses, ..Piece::default() };
+    pub fn add(&mut self, value: ValueId, segments: Segments, uses: SmallVec<[Use; 3]>) -> PieceId {
+        let mut piece = Piece::new(value, segments, uses);
         let length: u32 = piece.segments.iter().map(|segment| segment.len()).sum();
         piece.weight = match length {
             _ if piece.is_minimal() => f32::INFINITY,
             ..=SHORT => SHORT_WEIGHT,
             _ => self.memory_cost(&piece) / (length + LENGTH_BIAS) as f32,
         };
-        let id = self.result.pieces.len() as u32;
-        self.result.pieces.push(piece);
-        self.result.by_value[value as usize].push(id);
+        let id = self.result.pieces.push(piece);
+        self.result.by_value[value].push(id);
         id
     }
 
     /// One piece, or one on each side of the prologue.
-    fn enqueue_value(&mut self, index: u32, value: &Value) {
+    fn enqueue_value(&mut self, index: ValueId, value: &Value) {
         let boundary = self.points.frame_start;
         if value.is_untraced {
             let id = self.add(index, value.segments.clone(), value.uses.clone());
-            let piece = std::mem::take(&mut self.result.pieces[id as usize]);
+            let piece = self.result.pieces[id].take();
             return self.split_by_block(&piece, &piece.uses);
         }
         if value.segments[0].start >= boundary {
@@ -188,14 +204,14 @@ impl Assigner<'_> {
         }
     }
 
-    pub fn enqueue_new(&mut self, value: u32, segments: Segments, uses: SmallVec<[Use; 3]>) {
+    pub fn enqueue_new(&mut self, value: ValueId, segments: Segments, uses: SmallVec<[Use; 3]>) {
         let id = self.add(value, segments, uses);
         self.enqueue(id);
     }
 
     /// Pieces of several blocks go first, longest first; then the others in order; then those that wait, busiest first.
-    pub fn enqueue(&mut self, id: u32) {
-        let piece = &self.result.pieces[id as usize];
+    pub fn enqueue(&mut self, id: PieceId) {
+        let piece = &self.result.pieces[id];
         let hull = piece.hull();
         let priority = match piece.has_waited {
             true => piece.weight.to_bits() >> 1,
@@ -204,18 +220,18 @@ impl Assigner<'_> {
             }
             false => 2 << 30 | piece.segments.iter().map(|segment| segment.len()).sum::<u32>(),
         };
-        self.queue.push(u64::from(priority) << 32 | u64::from(!id));
+        self.queue.push((priority, Reverse(id)));
     }
 
-    pub fn give(&mut self, id: u32, reg: Reg) {
-        let piece = &mut self.result.pieces[id as usize];
+    pub fn give(&mut self, id: PieceId, reg: Reg) {
+        let piece = &mut self.result.pieces[id];
         piece.reg = Some(reg);
         self.occupancy.set(reg, &piece.segments, Some(id));
         self.unsaved = self.unsaved - reg;
     }
 
-    fn place(&mut self, id: u32) -> Result<(), Fault> {
-        let piece = &self.result.pieces[id as usize];
+    fn place(&mut self, id: PieceId) -> Result<(), Fault> {
+        let piece = &self.result.pieces[id];
         let free = self.occupancy.free(self.candidates(piece), &piece.segments);
         let cheap = free - self.unsaved;
         let choices = if !cheap.is_empty() || free.is_empty() || !self.is_worth_saving(piece) { cheap } else { free };
@@ -227,7 +243,7 @@ impl Assigner<'_> {
             self.give(id, reg);
         } else if piece.is_minimal() {
             return Err(Fault::internal("an instruction needs more registers than there are"));
-        } else if !std::mem::replace(&mut self.result.pieces[id as usize].has_waited, true) {
+        } else if !std::mem::replace(&mut self.result.pieces[id].has_waited, true) {
             self.enqueue(id);
         } else {
             self.split(id);
@@ -255,13 +271,13 @@ impl Assigner<'_> {
         for used in piece.uses.iter().take(MOST_USES) {
             let inst = self.points.inst(self.listing, used.at);
             let Some((to, from, strength)) = affinity(inst) else { continue };
-            let (other, point) = if to.index() == piece.value as usize { (from, used.at) } else { (to, used.at + 1) };
-            if let Some(reg) = if other.is_real() { Some(other) } else { self.result.location(other.index(), point) } {
+            let (other, point) = if ValueId::from(to) == piece.value { (from, used.at) } else { (to, used.at + 1) };
+            if let Some(reg) = if other.is_real() { Some(other) } else { self.result.location(other.into(), point) } {
                 hints[reg.index()] += strength * self.points.frequency(used.at);
             }
         }
-        for &sibling in self.result.by_value[piece.value as usize].iter().rev().take(4) {
-            if let Some(reg) = self.result.pieces[sibling as usize].reg {
+        for &sibling in self.result.by_value[piece.value].iter().rev().take(4) {
+            if let Some(reg) = self.result.pieces[sibling].reg {
                 hints[reg.index()] += f32::MIN_POSITIVE;
             }
         }
@@ -278,8 +294,8 @@ impl Assigner<'_> {
             let mut owners =
                 piece.segments.iter().flat_map(|&segment| self.occupancy.owners(reg, segment, &self.result.pieces));
             let busiest = owners.try_fold(0.0, |busiest: f32, owner| {
-                let weight = self.result.pieces[owner as usize].weight;
-                (owner != FIXED && weight < limit).then_some(busiest.max(weight))
+                let weight = self.result.pieces[owner?].weight;
+                (weight < limit).then_some(busiest.max(weight))
             });
             if let Some(busiest) = busiest {
                 (best, limit) = (Some(reg), busiest);
@@ -288,17 +304,18 @@ impl Assigner<'_> {
         best
     }
 
-    fn evict(&mut self, id: u32, reg: Reg) {
-        let piece = &mut self.result.pieces[id as usize];
+    fn evict(&mut self, id: PieceId, reg: Reg) {
+        let piece = &mut self.result.pieces[id];
         piece.evictions = piece.evictions.saturating_add(1);
-        let piece = &self.result.pieces[id as usize];
-        let victims: Vec<u32> = piece
+        let piece = &self.result.pieces[id];
+        let victims: Vec<PieceId> = piece
             .segments
             .iter()
             .flat_map(|&segment| self.occupancy.owners(reg, segment, &self.result.pieces))
+            .flatten()
             .collect();
         for victim in victims {
-            let piece = &mut self.result.pieces[victim as usize];
+            let piece = &mut self.result.pieces[victim];
             if piece.reg.take().is_some() {
                 piece.has_waited = false;
                 self.occupancy.set(reg, &piece.segments, None);

@@ -1,13 +1,16 @@
 //! Joins the two sides of a copy wherever they are never live together, the busiest copies first.
 
-use super::ranges::{Point, Points, Segment, Segments, Value, covers, extend, find_uses};
+use super::ranges::{Point, Points, Segment, Segments, ValueId, Values, covers, extend, find_uses};
 use crate::x86_64::inst::{Access, Address, Alu, Inst, Op, Operand, Place};
 use crate::x86_64::listing::{Listing, negate};
 use crate::x86_64::liveness::{Liveness, flags_before};
 use crate::x86_64::registers::{Class, Reg};
+use cranelift_codegen::entity::{EntityRef, PrimaryMap};
 
-pub fn coalesce(listing: &mut Listing, points: &Points, values: &mut [Value]) {
-    commute(listing, points, values);
+/// For each value, another that it has been joined to, or itself.
+type Leaders = PrimaryMap<ValueId, ValueId>;
+
+pub fn coalesce(listing: &mut Listing, points: &Points, values: &mut Values) {
     let mut copies: Vec<(Point, Reg, Reg)> = Vec::new();
     for &block in &listing.order {
         let pairs =
@@ -16,30 +19,30 @@ pub fn coalesce(listing: &mut Listing, points: &Points, values: &mut [Value]) {
     }
     copies.sort_by(|left, right| points.frequency(right.0).total_cmp(&points.frequency(left.0)));
 
-    let mut leaders: Vec<u32> = (0..values.len() as u32).collect();
+    let mut leaders: Leaders = values.keys().collect();
     for (_, to, from) in copies {
-        let [mut large, mut small] = [to, from].map(|reg| find(&mut leaders, reg.index()));
+        let [mut large, mut small] = [to, from].map(|reg| find(&mut leaders, reg.into()));
         if values[large].segments.len() < values[small].segments.len() {
             (large, small) = (small, large);
         }
         if large != small && !overlap(&values[large].segments, &values[small].segments) {
             let joined = std::mem::take(&mut values[small]);
             merge(&mut values[large].segments, &joined.segments);
-            leaders[small] = large as u32;
+            leaders[small] = large;
         }
     }
     apply(listing, &mut leaders);
-    values.iter_mut().for_each(|value| value.uses.clear());
+    values.values_mut().for_each(|value| value.uses.clear());
     find_uses(listing, points, values);
     describe(listing, points, values);
 }
 
-fn find(leaders: &mut [u32], mut index: usize) -> usize {
-    while leaders[index] as usize != index {
-        leaders[index] = leaders[leaders[index] as usize];
-        index = leaders[index] as usize;
+fn find(leaders: &mut Leaders, mut value: ValueId) -> ValueId {
+    while leaders[value] != value {
+        leaders[value] = leaders[leaders[value]];
+        value = leaders[value];
     }
-    index
+    value
 }
 
 fn overlap(large: &[Segment], small: &[Segment]) -> bool {
@@ -65,7 +68,7 @@ fn merge(large: &mut Segments, small: &[Segment]) {
 }
 
 /// Lets an operation overwrite whichever operand dies there; if both do, the one that is a loop's variable.
-fn commute(listing: &mut Listing, points: &Points, values: &mut [Value]) {
+pub fn commute(listing: &mut Listing, points: &Points, values: &mut Values) {
     for &block in &listing.order {
         let (start, insts) = (points.extents[block].start, &mut listing.blocks[block].insts);
         for index in 1..insts.len() {
@@ -82,15 +85,15 @@ fn commute(listing: &mut Listing, points: &Points, values: &mut [Value]) {
             {
                 continue;
             }
-            let dies = |reg: Reg| !covers(&values[reg.index()].segments, at + 1);
+            let dies = |reg: Reg| !covers(&values[reg.into()].segments, at + 1);
             let is_variable =
-                |reg: Reg| values[reg.index()].uses.iter().take(8).filter(|used| !used.access.reads()).count() > 1;
+                |reg: Reg| values[reg.into()].uses.iter().take(8).filter(|used| !used.access.reads()).count() > 1;
             if !dies(right) || (dies(left) && (is_variable(left) || !is_variable(right))) {
                 continue;
             }
             // One now dies at the copy, and the other lives until the operation.
             for (reg, old_end, new_end) in [(right, at + 1, at - 1), (left, at - 1, at + 1)] {
-                let segments = &mut values[reg.index()].segments;
+                let segments = &mut values[reg.into()].segments;
                 let position = segments.partition_point(|segment| segment.end < old_end);
                 segments
                     .get_mut(position)
@@ -106,13 +109,13 @@ fn commute(listing: &mut Listing, points: &Points, values: &mut [Value]) {
     }
 }
 
-fn apply(listing: &mut Listing, leaders: &mut [u32]) {
+fn apply(listing: &mut Listing, leaders: &mut Leaders) {
     let liveness = Liveness::of_flags(listing);
     for index in 0..listing.order.len() {
         let block = listing.order[index];
         let mut flags_are_live = liveness.at_exit(listing, block).flags;
         for inst in listing.blocks[block].insts.iter_mut().rev() {
-            inst.visit_mut(|reg, _| *reg = Reg::new(find(leaders, reg.index()), reg.class));
+            inst.visit_mut(|reg, _| *reg = Reg::new(find(leaders, (*reg).into()).index(), reg.class));
             if inst.as_copy().is_some_and(|(to, from)| to == from) {
                 *inst = Inst::deleted();
             } else if !flags_are_live && let Some(addition) = as_addition(inst) {
@@ -137,31 +140,31 @@ pub fn as_addition(inst: &Inst) -> Option<Inst> {
     Some(addition.like(inst))
 }
 
-fn describe(listing: &Listing, points: &Points, values: &mut [Value]) {
+fn describe(listing: &Listing, points: &Points, values: &mut Values) {
     let mut copies = Vec::new();
     for inst in listing.insts() {
-        let mut demand = |reg: Reg, size: u8| values[reg.index()].width = values[reg.index()].width.max(size);
+        let mut demand = |reg: Reg, size: u8| values[reg.into()].width = values[reg.into()].width.max(size);
         inst.address.regs().for_each(|reg| demand(reg, if inst.op == Op::Lea { inst.size } else { 8 }));
         match inst.as_copy() {
-            Some((to, from)) if !to.is_real() => copies.push((to, from)),
+            Some((to, from)) if !to.is_real() => copies.push((ValueId::from(to), ValueId::from(from))),
             _ => (0..inst.operands.len()).filter(|&operand| inst.access(operand).reads()).for_each(|operand| {
                 inst.operands[operand].reg().into_iter().for_each(|reg| demand(reg, inst.operand_size(operand)))
             }),
         }
     }
     // The source of a copy is as wide as its destination.
-    copies.sort_unstable_by_key(|(to, _)| to.index());
-    let mut wide: Vec<usize> = copies.iter().map(|(to, _)| to.index()).filter(|&to| values[to].width == 8).collect();
+    copies.sort_unstable_by_key(|&(to, _)| to);
+    let mut wide: Vec<ValueId> = copies.iter().map(|&(to, _)| to).filter(|&to| values[to].width == 8).collect();
     wide.dedup();
     while let Some(next) = wide.pop() {
-        let first = copies.partition_point(|(to, _)| to.index() < next);
-        for (_, from) in copies[first..].iter().take_while(|(to, _)| to.index() == next) {
-            if std::mem::replace(&mut values[from.index()].width, 8) != 8 {
-                wide.push(from.index());
+        let first = copies.partition_point(|&(to, _)| to < next);
+        for &(_, from) in copies[first..].iter().take_while(|&&(to, _)| to == next) {
+            if std::mem::replace(&mut values[from].width, 8) != 8 {
+                wide.push(from);
             }
         }
     }
-    for value in values {
+    for value in values.values_mut() {
         let Some(reg) = value.reg else { continue };
         value.width = if reg.class == Class::Vector { 16 } else { value.width.max(4) };
         let mut definitions = value.uses.iter().filter(|used| used.access.writes());

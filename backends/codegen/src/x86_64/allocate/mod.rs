@@ -18,32 +18,44 @@ mod split;
 pub use coalesce::as_addition;
 
 use super::flow::Flow;
-use super::improve;
-use super::listing::Listing;
+use super::listing::{Allocation, Listing};
+use super::registers::REG_LIMIT;
+use super::{Subject, improve};
 use crate::Goal;
 use crate::error::Fault;
 
-/// `may_wrap` says whether the object's unwind tables can describe a prologue that is not at the start.
-pub fn reallocate(listing: &mut Listing, goal: Option<Goal>, may_wrap: bool) -> Result<(), Fault> {
+pub fn reallocate(subject: Subject, listing: &mut Listing) -> Result<(), Fault> {
+    // Each instruction may bring a few registers, and their numbers are limited.
+    if listing.insts().count() >= REG_LIMIT / 16 {
+        listing.exceeds_budget = true;
+        return Ok(());
+    }
+    let Some(mut allocating) = subject.begin_optional("machine-allocate", listing) else { return Ok(()) };
+    let mut renaming = subject.begin_required("machine-rename", Some(&*listing));
+    renaming.moves_only_values(listing);
     rename::rename(listing);
+    listing.allocation = Allocation::Virtual;
+    renaming.end(listing)?;
+
+    let goal = subject.unit.options.machine_passes;
     let mut flow = Flow::new(listing);
     listing.order.clone_from(&flow.order);
     if let Some(goal) = goal {
-        improve::prepare(listing, &flow, goal);
-    }
-    if goal == Some(Goal::Speed) && may_wrap && improve::plan_shrink_wrapping(listing, &flow) {
-        flow = Flow::new(listing);
-        listing.order.sort_by_key(|&block| (!listing.blocks[block].is_frameless, flow.nodes[block].rank));
+        improve::prepare(subject, listing, &mut flow, goal)?;
     }
     if goal == Some(Goal::Size) {
         flow.flatten();
     }
     let points = ranges::Points::new(listing, &flow);
     let mut values = ranges::find(listing, &flow, &points);
+    coalesce::commute(listing, &points, &mut values);
+    allocating.moves_only_values(listing);
     coalesce::coalesce(listing, &points, &mut values);
-    let assignment = assign::assign(listing, &flow, &points, &mut values, goal)?;
-    listing.exceeds_budget = assignment.exceeds_budget || values.iter().any(|value| value.is_untraced);
+    let assignment = assign::assign(listing, &flow, &points, &values, goal)?;
+    listing.exceeds_budget = assignment.exceeds_budget || values.values().any(|value| value.is_untraced);
     rewrite::rewrite(listing, &flow, &points, &values, &assignment);
+    listing.allocation = Allocation::Gantry;
+    allocating.end(listing)?;
     listing.skip_empty_blocks();
     Ok(())
 }

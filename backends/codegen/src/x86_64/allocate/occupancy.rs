@@ -1,13 +1,11 @@
 //! What each real register holds at each point.
 
-use super::assign::Piece;
+use super::assign::{PieceId, Pieces};
 use super::ranges::{Point, Points, Segment};
 use crate::x86_64::inst::Special;
 use crate::x86_64::listing::Listing;
 use crate::x86_64::registers::{REAL_COUNT, Reg, RegSet};
-
-/// The owner of points that the code itself demands.
-pub const FIXED: u32 = 0;
+use cranelift_codegen::packed_option::PackedOption;
 
 pub struct Occupancy {
     /// For each 64 points, a word for each register, with a bit for each point at which it is taken.
@@ -15,7 +13,7 @@ pub struct Occupancy {
     /// The same by points, which is quicker to read for a few.
     by_point: Vec<RegSet>,
     /// For each register, once it has been assigned, who has it at each point.
-    owners: [Vec<u32>; REAL_COUNT],
+    owners: [Vec<PackedOption<PieceId>>; REAL_COUNT],
     end: Point,
     /// Where each call writes.
     pub calls: Vec<Point>,
@@ -104,12 +102,12 @@ impl Occupancy {
         !self.busy(Segment { start, end }).contains(reg)
     }
 
-    /// Who has the register within the segment, in order.
-    pub fn owners(&self, reg: Reg, mut rest: Segment, pieces: &[Piece]) -> impl Iterator<Item = u32> {
+    /// Who has the register within the segment, in order. `None` stands for a point that the code itself demands.
+    pub fn owners(&self, reg: Reg, mut rest: Segment, pieces: &Pieces) -> impl Iterator<Item = Option<PieceId>> {
         std::iter::from_fn(move || {
             let point = self.first_taken(reg, rest)?;
-            let owner = self.owners[reg.index()].get(point as usize).copied().unwrap_or(FIXED);
-            let held = &pieces[owner as usize].segments;
+            let owner = self.owners[reg.index()].get(point as usize).and_then(|owner| owner.expand());
+            let held = owner.map_or(&[][..], |owner| &pieces[owner].segments[..]);
             rest.start =
                 held.get(held.partition_point(|segment| segment.end <= point)).map_or(point + 1, |segment| segment.end);
             Some(owner)
@@ -117,13 +115,13 @@ impl Occupancy {
     }
 
     /// Takes the register for `owner`, or with `None` frees it.
-    pub fn set(&mut self, reg: Reg, segments: &[Segment], owner: Option<u32>) {
+    pub fn set(&mut self, reg: Reg, segments: &[Segment], owner: Option<PieceId>) {
         let owners = &mut self.owners[reg.index()];
         if owners.is_empty() {
-            *owners = vec![FIXED; self.end as usize];
+            *owners = vec![None.into(); self.end as usize];
         }
         for &segment in segments {
-            owners[segment.start as usize..segment.end as usize].fill(owner.unwrap_or(FIXED));
+            owners[segment.start as usize..segment.end as usize].fill(owner.into());
             for regs in &mut self.by_point[segment.start as usize..segment.end as usize] {
                 *regs = if owner.is_some() { *regs | reg } else { *regs - reg };
             }

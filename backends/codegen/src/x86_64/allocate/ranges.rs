@@ -4,7 +4,8 @@ use crate::x86_64::flow::Flow;
 use crate::x86_64::inst::{Access, Inst};
 use crate::x86_64::listing::{BlockId, Listing};
 use crate::x86_64::registers::Reg;
-use cranelift_codegen::entity::SecondaryMap;
+use cranelift_codegen::entity::{EntityRef, PrimaryMap, SecondaryMap, entity_impl};
+use cranelift_codegen::packed_option::PackedOption;
 use smallvec::{SmallVec, smallvec};
 
 /// Instruction `n` reads at point `2n` and writes at `2n + 1`. Each block's exit counts as an instruction.
@@ -35,6 +36,19 @@ pub struct Use {
     pub at: Point,
     pub access: Access,
 }
+
+/// A value has the number of its register.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct ValueId(u32);
+entity_impl!(ValueId, "v");
+
+impl From<Reg> for ValueId {
+    fn from(reg: Reg) -> ValueId {
+        ValueId::new(reg.index())
+    }
+}
+
+pub type Values = PrimaryMap<ValueId, Value>;
 
 #[derive(Clone, Default)]
 pub struct Value {
@@ -90,7 +104,7 @@ impl Points {
             points.blocks.resize(count, block);
             points.frequencies.resize(count, flow.nodes[block].frequency);
             points.extents[block] = Segment { start, end: points.end() };
-            if listing.blocks[block].is_frameless {
+            if listing.blocks[block].is_early {
                 points.frame_start = points.end();
             }
         }
@@ -139,9 +153,8 @@ impl Points {
     }
 }
 
-/// By the registers' numbers.
-pub fn find(listing: &Listing, flow: &Flow, points: &Points) -> Vec<Value> {
-    let mut values = vec![Value::default(); listing.reg_count];
+pub fn find(listing: &Listing, flow: &Flow, points: &Points) -> Values {
+    let mut values = Values::from(vec![Value::default(); listing.reg_count]);
     find_uses(listing, points, &mut values);
     let mut tracer = Tracer {
         flow,
@@ -152,22 +165,22 @@ pub fn find(listing: &Listing, flow: &Flow, points: &Points) -> Vec<Value> {
         found: Vec::new(),
     };
     tracer.marks.resize(listing.blocks.len());
-    for (index, value) in values.iter_mut().enumerate().filter(|(_, value)| value.reg.is_some()) {
-        let segments = tracer.trace(index as u32, &value.uses);
+    for (id, value) in values.iter_mut().filter(|(_, value)| value.reg.is_some()) {
+        let segments = tracer.trace(id, &value.uses);
         value.is_untraced = segments.is_none();
         value.segments = segments.unwrap_or_else(|| smallvec![Segment { start: 0, end: points.end() }]);
     }
     values
 }
 
-pub fn find_uses(listing: &Listing, points: &Points, values: &mut [Value]) {
+pub fn find_uses(listing: &Listing, points: &Points, values: &mut Values) {
     for &block in &listing.order {
         for (at, inst) in points.insts(listing, block) {
             inst.visit(|reg, access| {
                 if reg.is_real() {
                     return;
                 }
-                let value = &mut values[reg.index()];
+                let value = &mut values[reg.into()];
                 value.reg = Some(reg);
                 match value.uses.last_mut() {
                     Some(last) if last.at == at => {
@@ -180,13 +193,13 @@ pub fn find_uses(listing: &Listing, points: &Points, values: &mut [Value]) {
     }
 }
 
-/// What is known of a block for the value with this number. A mark from another value means nothing.
+/// What is known of a block for one value. A mark from another value means nothing.
 #[derive(Clone, Copy, Default)]
 struct Marks {
-    live_out: u32,
-    live_in: u32,
+    live_out: PackedOption<ValueId>,
+    live_in: PackedOption<ValueId>,
     /// With the block's last definition.
-    defined: (u32, Point),
+    defined: (PackedOption<ValueId>, Point),
 }
 
 struct Tracer<'a> {
@@ -201,9 +214,10 @@ struct Tracer<'a> {
 
 impl Tracer<'_> {
     /// Walks back from each read to the definitions that reach it.
-    fn trace(&mut self, value: u32, uses: &[Use]) -> Option<Segments> {
+    fn trace(&mut self, value: ValueId, uses: &[Use]) -> Option<Segments> {
         /// Once the budget is spent, a value may still be live in this many blocks.
         const FEW_BLOCKS: usize = 64;
+        let value = PackedOption::from(value);
         for &used in uses {
             let (block, mut extent) = (self.points.block(used.at), used.extent());
             let marks = &mut self.marks[block];

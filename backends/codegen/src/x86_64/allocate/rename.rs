@@ -203,14 +203,10 @@ impl Renamer<'_> {
     /// Cranelift reads an integer from memory where the instruction takes no immediate. A register is smaller, and
     /// shows the passes what the value is.
     fn unpool_constant(&mut self, inst: &mut Inst) {
-        let (Place::Constant(number), Some(operand)) = (inst.address.place, inst.memory_operand()) else { return };
-        let (bytes, mut word) = (&self.constants.all[number as usize], [0; 8]);
-        if bytes.len() <= 8 && !matches!(inst.op, Op::Other(_) | Op::Lea) {
-            word[..bytes.len()].copy_from_slice(bytes);
-            let reg = self.fresh(Class::General);
-            self.push(Inst::constant(reg, i64::from_le_bytes(word)).like(inst));
-            (inst.operands[operand], inst.address) = (reg.into(), Address::NONE);
-        }
+        let (Some(number), Some(operand)) = (inst.pooled_number(self.constants), inst.memory_operand()) else { return };
+        let reg = self.fresh(Class::General);
+        self.push(Inst::constant(reg, number).like(inst));
+        (inst.operands[operand], inst.address) = (reg.into(), Address::NONE);
     }
 
     fn translate_operands(&mut self, mut inst: Inst) {

@@ -3,12 +3,13 @@
 //! A value that is ever in memory is stored either after each definition, or wherever it gives up a register that may
 //! hold something newer than the slot: whichever runs less often.
 
-use super::assign::Assignment;
-use super::ranges::{Point, Points, Segment, Value, covers};
+use super::assign::{Assignment, PieceId};
+use super::ranges::{Point, Points, Segment, Value, ValueId, Values, covers};
 use crate::x86_64::flow::Flow;
 use crate::x86_64::inst::{Address, Area, Inst, Op, Operand};
 use crate::x86_64::listing::{BlockId, Exit, Listing};
 use crate::x86_64::registers::Reg;
+use cranelift_codegen::entity::PrimaryMap;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
@@ -24,7 +25,7 @@ enum Site {
 #[derive(Clone, Copy)]
 struct Transfer {
     site: Site,
-    value: u32,
+    value: ValueId,
     from: Option<Reg>,
     to: Option<Reg>,
 }
@@ -63,30 +64,29 @@ struct Split {
 struct Rewriter<'a> {
     flow: &'a Flow,
     points: &'a Points,
-    values: &'a [Value],
-    whereabouts: Vec<Whereabouts>,
+    values: &'a Values,
+    whereabouts: PrimaryMap<ValueId, Whereabouts>,
     transfers: Vec<Transfer>,
 }
 
-pub fn rewrite(listing: &mut Listing, flow: &Flow, points: &Points, values: &[Value], assignment: &Assignment) {
-    let mut rewriter = Rewriter { flow, points, values, whereabouts: Vec::new(), transfers: Vec::new() };
-    for (index, value) in values.iter().enumerate() {
-        let mut placed =
-            assignment.by_value[index].iter().filter_map(|&id| Some((id, assignment.pieces[id as usize].reg?)));
+pub fn rewrite(listing: &mut Listing, flow: &Flow, points: &Points, values: &Values, assignment: &Assignment) {
+    let mut rewriter =
+        Rewriter { flow, points, values, whereabouts: PrimaryMap::with_capacity(values.len()), transfers: Vec::new() };
+    for (index, value) in values.iter() {
+        let mut placed = assignment.by_value[index].iter().filter_map(|&id| Some((id, assignment.pieces[id].reg?)));
         let whereabouts = match assignment.by_value[index].len() {
             0 => Whereabouts::Nowhere,
             1 if let Some((_, reg)) = placed.next() => Whereabouts::Always(reg),
             _ => {
-                let stays_of = |(piece, reg): (u32, Reg)| {
-                    let parts =
-                        assignment.pieces[piece as usize].segments.iter().flat_map(|&segment| points.by_block(segment));
+                let stays_of = |(piece, reg): (PieceId, Reg)| {
+                    let parts = assignment.pieces[piece].segments.iter().flat_map(|&segment| points.by_block(segment));
                     parts.map(move |(_, extent)| Stay { extent, reg })
                 };
                 let mut stays: Vec<Stay> = placed.flat_map(stays_of).collect();
                 stays.sort_unstable_by_key(|stay| stay.extent.start);
                 let definition = value.uses.iter().find(|used| value.is_constant && used.access.writes());
                 let recipe = definition.map(|used| Inst { origin: None.into(), ..*points.inst(listing, used.at) });
-                rewriter.connect(index as u32, &stays);
+                rewriter.connect(index, &stays);
                 Whereabouts::Split(Box::new(Split { stays, slot: Address::NONE, recipe }))
             }
         };
@@ -136,8 +136,8 @@ impl Rewriter<'_> {
     }
 
     /// Finds the loads, stores and moves that the value needs.
-    fn connect(&mut self, index: u32, stays: &[Stay]) {
-        let (value, points) = (&self.values[index as usize], self.points);
+    fn connect(&mut self, index: ValueId, stays: &[Stay]) {
+        let (value, points) = (&self.values[index], self.points);
         let mut steps = self.steps(value, stays);
         let definitions = value.uses.iter().filter(|used| used.access.writes() && !value.is_constant);
         let stores = definitions.filter_map(|used| {
@@ -177,8 +177,8 @@ impl Rewriter<'_> {
 
     /// Values share a slot if one is wholly before the other. Returns the size of all the slots.
     fn choose_slots(&mut self) -> u32 {
-        let mut needy: Vec<(Point, Point, usize)> = Vec::new();
-        for (index, (whereabouts, value)) in self.whereabouts.iter().zip(self.values).enumerate() {
+        let mut needy: Vec<(Point, Point, ValueId)> = Vec::new();
+        for ((index, whereabouts), value) in self.whereabouts.iter().zip(self.values.values()) {
             if matches!(whereabouts, Whereabouts::Split(split) if split.recipe.is_none()) {
                 needy.push((value.segments[0].start, value.segments[value.segments.len() - 1].end, index));
             }
@@ -204,7 +204,7 @@ impl Rewriter<'_> {
         size
     }
 
-    fn split(&self, value: usize) -> &Split {
+    fn split(&self, value: ValueId) -> &Split {
         let Whereabouts::Split(split) = &self.whereabouts[value] else {
             unreachable!("only a split value leaves its register")
         };
@@ -229,7 +229,7 @@ impl Rewriter<'_> {
 
     fn rewrite_inst(&self, mut inst: Inst, at: Point) -> Option<Inst> {
         let (original, mut spilled) = (inst, None);
-        inst.visit_mut(|reg, access| match &self.whereabouts[reg.index()] {
+        inst.visit_mut(|reg, access| match &self.whereabouts[ValueId::from(*reg)] {
             Whereabouts::Nowhere => {}
             Whereabouts::Always(real) => *reg = *real,
             Whereabouts::Split(split) => match stay_at(&split.stays, at + u32::from(!access.reads())) {
@@ -241,10 +241,10 @@ impl Rewriter<'_> {
             return None;
         }
         if let Some((to, _)) = original.as_copy().filter(|(to, _)| !to.is_real()) {
-            inst.size = self.values[to.index()].width;
+            inst.size = self.values[to.into()].width;
         }
         let Some(reg) = spilled else { return Some(inst) };
-        let split = self.split(reg.index());
+        let split = self.split(reg.into());
         if inst.op == Op::Test && inst.operands[0] == inst.operands[1] {
             inst = Inst::with_immediate(Op::Cmp, inst.size, reg, 0).like(&inst);
         }
@@ -270,12 +270,12 @@ impl Rewriter<'_> {
 
     /// Orders transfers that happen at once: stores, then moves, then loads.
     fn sequence(&self, transfers: &[Transfer], out: &mut Vec<Inst>) {
-        let sized = |inst: Inst, value: u32| Inst { size: self.values[value as usize].width, ..inst };
-        let store = |value: u32, from: Reg| sized(Inst::store(self.split(value as usize).slot, from), value);
+        let sized = |inst: Inst, value: ValueId| Inst { size: self.values[value].width, ..inst };
+        let store = |value: ValueId, from: Reg| sized(Inst::store(self.split(value).slot, from), value);
         let (mut moves, mut loads) = (Vec::new(), Vec::new());
         for &Transfer { value, from, to, .. } in transfers {
             match (from, to) {
-                (Some(from), Some(to)) if !self.values[value as usize].is_constant => moves.push((value, from, to)),
+                (Some(from), Some(to)) if !self.values[value].is_constant => moves.push((value, from, to)),
                 (_, Some(to)) => loads.push((value, to)),
                 (Some(from), None) => out.push(store(value, from)),
                 (None, None) => {}
@@ -293,7 +293,7 @@ impl Rewriter<'_> {
             }
         }
         for (value, to) in loads {
-            let split = self.split(value as usize);
+            let split = self.split(value);
             let mut load = split.recipe.unwrap_or(sized(Inst::load(to, split.slot), value));
             load.operands[0] = to.into();
             out.push(load);

@@ -1,7 +1,7 @@
 //! Cuts up a piece for which no one register is free.
 
-use super::assign::{Assigner, Piece, best_hinted};
-use super::ranges::{Segment, Segments, Use, extend};
+use super::assign::{Assigner, Piece, PieceId, best_hinted};
+use super::ranges::{Segment, Segments, Use, ValueId, extend};
 use crate::x86_64::inst::{Inst, Op};
 use crate::x86_64::listing::BlockId;
 use crate::x86_64::registers::{Reg, RegSet};
@@ -11,8 +11,8 @@ use smallvec::{SmallVec, smallvec};
 const GOOD_ENOUGH: f32 = 0.8;
 
 impl Assigner<'_> {
-    pub fn split(&mut self, id: u32) {
-        let piece = std::mem::take(&mut self.result.pieces[id as usize]);
+    pub fn split(&mut self, id: PieceId) {
+        let piece = self.result.pieces[id].take();
         let hull = piece.hull();
         if self.points.block(hull.start) == self.points.block(hull.end - 1) {
             return self.split_within_block(&piece);
@@ -125,8 +125,8 @@ impl Assigner<'_> {
     }
 
     /// Leaves a use in memory if its instruction can work there, and otherwise gets it a register for that alone.
-    fn isolate(&mut self, value: u32, used: Use) {
-        let described = &self.values[value as usize];
+    fn isolate(&mut self, value: ValueId, used: Use) {
+        let described = &self.values[value];
         let inst = self.points.inst(self.listing, used.at);
         if described.is_constant && used.access.writes() {
             return;

@@ -10,34 +10,49 @@ mod tidy;
 mod usage;
 mod wrap;
 
-pub use wrap::plan as plan_shrink_wrapping;
-
+use super::Subject;
 use super::flow::Flow;
 use super::listing::Listing;
 use crate::Goal;
+use crate::error::Fault;
+use gantry_machine::Format;
 
-/// While the registers are virtual, as `rename` leaves them. No block or edge changes.
-pub fn prepare(listing: &mut Listing, flow: &Flow, goal: Goal) {
+/// While the registers are virtual, as `rename` leaves them. It keeps the flow up to date.
+pub fn prepare(subject: Subject, listing: &mut Listing, flow: &mut Flow, goal: Goal) -> Result<(), Fault> {
     let mut usage = usage::Usage::new(listing);
-    usage.remove_dead(listing);
-    extensions::remove_needless(listing);
-    combine::combine(listing, &mut usage);
-    branches::improve(listing, &mut usage);
-    usage.remove_dead(listing);
+    subject.pass("machine-dead-code", listing, |listing| usage.remove_dead(listing))?;
+    subject.pass("machine-extensions", listing, extensions::remove_needless)?;
+    subject.pass("machine-combine", listing, |listing| combine::combine(listing, &mut usage))?;
+    subject.pass("machine-branches", listing, |listing| branches::improve(listing, &mut usage))?;
+    subject.pass("machine-dead-code", listing, |listing| usage.remove_dead(listing))?;
     if goal == Goal::Speed {
-        constants::hoist(listing, flow, &usage);
+        subject.pass("machine-hoist-constants", listing, |listing| constants::hoist(listing, flow, &usage))?;
     }
     listing.blocks.values_mut().for_each(|block| block.sweep());
+    let may_delay_prologue = match subject.unit.object.format {
+        Format::Elf => goal == Goal::Speed,
+        // The unwind tables can describe a prologue only at the start.
+        Format::Coff => false,
+    };
+    if may_delay_prologue {
+        subject.pass("machine-early-returns", listing, |listing| wrap::plan(listing, flow))?;
+    }
+    Ok(())
 }
 
 /// Once the registers are real.
-pub fn finish(listing: &mut Listing, goal: Goal) {
-    wrap::place_prologue(listing);
-    tidy::tidy(listing);
-    tails::merge(listing, goal);
-    let flow = Flow::new(listing);
-    layout::lay_out(listing, &flow, goal);
-    if goal == Goal::Speed {
-        tails::duplicate(listing);
+pub fn finish(subject: Subject, listing: &mut Listing, goal: Goal) -> Result<(), Fault> {
+    if listing.blocks[listing.entry()].is_early {
+        subject.pass("machine-prologue", listing, wrap::place_prologue)?;
     }
+    subject.pass("machine-tidy", listing, tidy::tidy)?;
+    subject.pass("machine-merge-tails", listing, |listing| tails::merge(listing, goal))?;
+    subject.pass("machine-layout", listing, |listing| {
+        let flow = Flow::new(listing);
+        layout::lay_out(listing, &flow, goal);
+    })?;
+    if goal == Goal::Speed {
+        subject.pass("machine-duplicate-tails", listing, tails::duplicate)?;
+    }
+    Ok(())
 }

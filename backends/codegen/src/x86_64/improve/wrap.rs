@@ -4,7 +4,7 @@
 //! `place_prologue` then sees which really do.
 
 use crate::x86_64::flow::{Flow, returns};
-use crate::x86_64::inst::{Fixed, Inst, Op, Place, Special};
+use crate::x86_64::inst::{Fixed, Inst, Special};
 use crate::x86_64::listing::{Block, BlockId, Exit, Listing};
 use crate::x86_64::liveness::Liveness;
 use crate::x86_64::registers::RegSet;
@@ -20,21 +20,10 @@ const MOST_PROLOGUES: usize = 4;
 /// A larger frame is probed, which takes a register.
 const LARGEST_FRAME: u32 = 3000;
 
-fn needs_frame(inst: &Inst, volatile: RegSet) -> bool {
-    let (reads, changes) = inst.real_registers();
-    match inst.op {
-        _ if matches!(inst.address.place, Place::Frame(_)) || !((reads | changes) - volatile).is_empty() => true,
-        Op::Special(special, _) => {
-            !matches!(special, Special::Return | Special::TailCall | Special::Jump | Special::Trap | Special::Barrier)
-        }
-        _ => false,
-    }
-}
-
 /// The blocks that need the frame or come after one that does. `None` if that is all of them, or none.
 fn framed_blocks(listing: &Listing) -> Option<SecondaryMap<BlockId, bool>> {
     let volatile = RegSet::clobbered_by(listing.needs.convention);
-    let is_needy = |&block: &BlockId| listing.blocks[block].insts.iter().any(|inst| needs_frame(inst, volatile));
+    let is_needy = |&block: &BlockId| listing.blocks[block].insts.iter().any(|inst| inst.needs_frame(volatile));
     if listing.needs.frame_pointer || is_needy(&listing.entry()) {
         return None;
     }
@@ -51,14 +40,13 @@ fn framed_blocks(listing: &Listing) -> Option<SecondaryMap<BlockId, bool>> {
     is_framed.values().any(|&is_framed| is_framed).then_some(is_framed)
 }
 
-/// Marks the blocks that should be frameless, and says whether it found any. The flow is then out of date.
-pub fn plan(listing: &mut Listing, flow: &Flow) -> bool {
-    let Some(is_framed) = framed_blocks(listing) else { return false };
+/// Marks the early blocks, and puts them first.
+pub fn plan(listing: &mut Listing, flow: &mut Flow) {
+    let Some(is_framed) = framed_blocks(listing) else { return };
     let early: Vec<BlockId> = listing.order.iter().copied().filter(|&block| !is_framed[block]).collect();
     let volatile = RegSet::clobbered_by(listing.needs.convention);
-    let is_plain = |block: &Block| {
-        block.insts.len() <= SHORT_RETURN && !block.insts.iter().any(|inst| needs_frame(inst, volatile))
-    };
+    let is_plain =
+        |block: &Block| block.insts.len() <= SHORT_RETURN && !block.insts.iter().any(|inst| inst.needs_frame(volatile));
     let (mut share, mut shared_returns) = (0.0, Vec::new());
     for &block in &early {
         share += if returns(&listing.blocks[block]) { flow.nodes[block].frequency } else { 0.0 };
@@ -72,27 +60,27 @@ pub fn plan(listing: &mut Listing, flow: &Flow) -> bool {
     if share < LEAST_SHARE
         || early.iter().map(|&block| listing.blocks[block].insts.len()).sum::<usize>() > MOST_EARLY_INSTS
     {
-        return false;
+        return;
     }
-    early.into_iter().for_each(|block| listing.blocks[block].is_frameless = true);
+    early.into_iter().for_each(|block| listing.blocks[block].is_early = true);
     shared_returns.sort_unstable();
     for group in shared_returns.chunk_by(|left, right| left.0 == right.0) {
-        let copy = listing.blocks.push(Block { is_frameless: true, ..listing.blocks[group[0].0].clone() });
+        let copy = listing.blocks.push(Block { is_early: true, ..listing.blocks[group[0].0].clone() });
         listing.order.push(copy);
         group.iter().for_each(|&(shared, source)| listing.redirect(source, shared, copy));
     }
-    true
+    *flow = Flow::new(listing);
+    listing.order.sort_by_key(|&block| (!listing.blocks[block].is_early, flow.nodes[block].rank));
 }
 
 pub fn place_prologue(listing: &mut Listing) {
-    let was_planned = listing.blocks[listing.entry()].is_frameless;
-    listing.blocks.values_mut().for_each(|block| block.is_frameless = false);
+    listing.blocks.values_mut().for_each(|block| block.is_early = false);
     let needs = &listing.needs;
     let size = [needs.locals.0, needs.locals.1, needs.spills.0, needs.spills.1, needs.outgoing]
         .map(u64::from)
         .iter()
         .sum::<u64>();
-    if !was_planned || size > LARGEST_FRAME.into() {
+    if size > LARGEST_FRAME.into() {
         return;
     }
     let Some(is_framed) = framed_blocks(listing) else { return };

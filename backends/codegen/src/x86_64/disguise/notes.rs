@@ -1,0 +1,107 @@
+//! What lifting needs to know to see through the disguise.
+
+use crate::x86_64::Subject;
+use crate::x86_64::asm::Template;
+use crate::x86_64::inst::{Address, Inst};
+use crate::x86_64::listing::{Constants, FrameNeeds};
+use crate::x86_64::registers::RegSet;
+use cranelift_codegen::entity::{PrimaryMap, SecondaryMap, entity_impl};
+use cranelift_codegen::ir::{self, StackSlot};
+use cranelift_codegen::isa::CallConv;
+use cranelift_codegen::packed_option::PackedOption;
+use gantry_ir::SymbolId;
+use rustc_hash::FxHashMap;
+use std::ops::Range;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct OperationId(u32);
+entity_impl!(OperationId, "operation");
+
+pub struct Notes {
+    /// The stack slot that the numbered addresses seem to be in.
+    pub slot: StackSlot,
+    pub addresses: Vec<Address>,
+    pub insts: SecondaryMap<ir::Inst, Note>,
+    /// The instructions that must show in the machine code, though nothing may use their results.
+    pub effects: Vec<ir::Inst>,
+    operations: PrimaryMap<OperationId, Range<u32>>,
+    code: Vec<Inst>,
+    /// Whether some operation counts on finding no value in any register.
+    pub frees_all_registers: bool,
+    /// For a `br_table` that jumps to an address, the label that each of its entries defines.
+    pub labels: FxHashMap<ir::Inst, Vec<SymbolId>>,
+    /// Runs before Cranelift's first instruction.
+    pub entry: Vec<Inst>,
+    /// The registers that hold the function's results.
+    pub results: RegSet,
+    pub constants: Constants,
+    pub statements: Vec<Template>,
+    pub needs: FrameNeeds,
+    pub pointers: Vec<SymbolId>,
+    /// Where a debugger can find each slot that holds a variable.
+    pub variables: Vec<Variable>,
+}
+
+/// How to read the code that comes from one instruction.
+#[derive(Clone, Copy, Default)]
+pub struct Note {
+    /// Takes the place of the call, or of the jump through the table.
+    pub operation: PackedOption<OperationId>,
+    /// Lifting may drop or change some of the code, so all of it is decoded.
+    pub is_edited: bool,
+    /// A volatile or atomic access.
+    pub is_pinned: bool,
+    /// A `brif` whose targets have changed places, though its condition has not.
+    pub is_swapped: bool,
+    /// An inequality between reals that must not signal.
+    pub is_quiet: bool,
+}
+
+/// The slot is at `address`, rounded up to `alignment`.
+pub struct Variable {
+    pub slot: StackSlot,
+    pub address: Address,
+    pub alignment: u32,
+}
+
+impl Notes {
+    pub(super) fn new(slot: StackSlot, convention: CallConv, subject: Subject) -> Notes {
+        let options = subject.unit.options;
+        let frame_pointer = options.frame_pointers || options.machine_passes.is_none();
+        Notes {
+            slot,
+            addresses: Vec::new(),
+            insts: SecondaryMap::new(),
+            effects: Vec::new(),
+            operations: PrimaryMap::new(),
+            code: Vec::new(),
+            frees_all_registers: false,
+            labels: FxHashMap::default(),
+            entry: Vec::new(),
+            results: RegSet::EMPTY,
+            constants: Constants::default(),
+            statements: Vec::new(),
+            needs: FrameNeeds {
+                convention,
+                locals: (0, 0),
+                spills: (0, 0),
+                outgoing: 0,
+                frame_pointer,
+                is_dynamic: false,
+            },
+            pointers: Vec::new(),
+            variables: Vec::new(),
+        }
+    }
+
+    pub(super) fn add_operation(&mut self, code: &[Inst]) -> OperationId {
+        let start = self.code.len() as u32;
+        self.code.extend_from_slice(code);
+        self.operations.push(start..self.code.len() as u32)
+    }
+
+    pub fn code_of(&self, operation: OperationId) -> &[Inst] {
+        let Range { start, end } = self.operations[operation];
+        &self.code[start as usize..end as usize]
+    }
+}

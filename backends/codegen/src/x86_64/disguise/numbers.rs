@@ -1,0 +1,166 @@
+//! Arithmetic that Cranelift lowers badly or not at all on x86-64, given the function's CPU features.
+
+use super::Disguiser;
+use crate::legalize::{call_math_library, scalarize, shuffle_by_lanes, shuffle_lanes, swizzle_through_memory};
+use crate::x86_64::inst::{Address, Place};
+use cranelift_codegen::ir::condcodes::FloatCC;
+use cranelift_codegen::ir::{InstBuilder, InstructionData, Opcode, Value, types};
+
+impl Disguiser<'_> {
+    pub(super) fn rewrite_numbers(&mut self) -> bool {
+        use Opcode::*;
+        let has = |feature| self.subject.features.has(feature);
+        match self.editor.opcode() {
+            Ishl | Ushr | Sshr | Rotl | Rotr if !self.editor.result_type().is_vector() => self.negate_count(),
+            F32const | F64const => self.load_constant(),
+            FcvtToSint | FcvtToUint | FcvtToSintSat | FcvtToUintSat => self.convert_to_integer(),
+            Ceil | Floor | Trunc | Nearest if !has("sse4.1") => call_math_library(&mut self.editor),
+            Fma if !has("fma") => call_math_library(&mut self.editor),
+            Swizzle if !has("ssse3") => swizzle_through_memory(&mut self.editor),
+            Shuffle if !has("ssse3") => self.shuffle(),
+            Imul if self.editor.result_type() == types::I8X16 => self.multiply_bytes(),
+            ScalarToVector if self.editor.result_type() == types::I8X16 => self.byte_to_vector(),
+            Popcnt if self.editor.result_type() == types::I8X16 => false,
+            Fcmp if !matches!(
+                self.editor.data().fp_cond_code(),
+                Some(FloatCC::OrderedNotEqual | FloatCC::UnorderedOrEqual)
+            ) =>
+            {
+                false
+            }
+            Fcmp | Fcopysign | Rotl | Rotr | Popcnt | Clz | Ctz | Cls | Bitrev | Bswap | Umulhi | Smulhi
+                if self.editor.result_type().is_vector() =>
+            {
+                scalarize(&mut self.editor)
+            }
+            _ => false,
+        }
+    }
+
+    /// A shift takes its count modulo the width, so `width - n` is `-n`, which needs no constant.
+    fn negate_count(&mut self) -> bool {
+        let Some(InstructionData::Binary { opcode: Opcode::Isub, args: [width, amount] }) =
+            self.editor.definition(self.editor.argument(1))
+        else {
+            return false;
+        };
+        if self.editor.constant(width) == Some(self.editor.result_type().bits().into()) {
+            let count = self.editor.ins().ineg(amount);
+            self.editor.body.func.dfg.inst_args_mut(self.editor.inst)[1] = count;
+        }
+        false
+    }
+
+    /// Cranelift would build it in a general register and move it across.
+    fn load_constant(&mut self) -> bool {
+        let bits = match self.editor.data() {
+            InstructionData::UnaryIeee32 { imm, .. } => u64::from(imm.bits()),
+            InstructionData::UnaryIeee64 { imm, .. } => imm.bits(),
+            _ => 0,
+        };
+        if bits == 0 {
+            return false;
+        }
+        let ty = self.editor.result_type();
+        let constant = self.notes.constants.intern(&bits.to_le_bytes()[..ty.bytes() as usize]);
+        let value = self.load(ty, Address::at(Place::Constant(constant), 0));
+        self.editor.replace(&[value])
+    }
+
+    /// Lifting cuts a scalar `fcvt_to_sint` down to its first instruction, which gives the least integer on overflow.
+    fn convert_to_integer(&mut self) -> bool {
+        let (value, ty) = (self.editor.argument(0), self.editor.result_type());
+        let result = match (self.editor.opcode(), ty) {
+            (Opcode::FcvtToSint, types::I32X4) => self.editor.ins().x86_cvtt2dq(ty, value),
+            (Opcode::FcvtToUint, types::I32X4) => self.convert_to_unsigned_lanes(value),
+            (_, types::I64X2) => return scalarize(&mut self.editor),
+            (Opcode::FcvtToUint, types::I32) => {
+                let wide = self.editor.ins().fcvt_to_sint(types::I64, value);
+                self.editor.ins().ireduce(ty, wide)
+            }
+            (Opcode::FcvtToUint, _) => self.convert_to_unsigned_word(value),
+            _ => return false,
+        };
+        self.editor.replace(&[result])
+    }
+
+    /// A number from 2 to the 63rd up is lowered by that much first, which is exact, so that no step raises a flag
+    /// that the conversion should not.
+    fn convert_to_unsigned_word(&mut self, value: Value) -> Value {
+        const TOP: u64 = 1 << 63;
+        let editor = &mut self.editor;
+        let (top, zero) = match editor.type_of(value) {
+            types::F32 => (editor.ins().f32const(TOP as f32), editor.ins().f32const(0.0)),
+            _ => (editor.ins().f64const(TOP as f64), editor.ins().f64const(0.0)),
+        };
+        let is_huge = editor.ins().fcmp(FloatCC::GreaterThanOrEqual, value, top);
+        let excess = editor.ins().select(is_huge, top, zero);
+        let lowered = editor.ins().fsub(value, excess);
+        let low_bits = editor.ins().fcvt_to_sint(types::I64, lowered);
+        let is_huge = editor.ins().uextend(types::I64, is_huge);
+        let top_bit = editor.ins().ishl_imm_u(is_huge, 63);
+        editor.ins().bxor(low_bits, top_bit)
+    }
+
+    /// The same for four lanes of 32 bits.
+    fn convert_to_unsigned_lanes(&mut self, value: Value) -> Value {
+        const TOP: u32 = 1 << 31;
+        let editor = &mut self.editor;
+        let top = editor.body.func.dfg.constants.insert((TOP as f32).to_le_bytes().repeat(4).into());
+        let top = editor.ins().vconst(types::F32X4, top);
+        let is_huge = editor.ins().fcmp(FloatCC::GreaterThanOrEqual, value, top);
+        let mask = editor.cast(types::F32X4, is_huge);
+        let excess = editor.ins().band(mask, top);
+        let lowered = editor.ins().fsub(value, excess);
+        let low_bits = editor.ins().x86_cvtt2dq(types::I32X4, lowered);
+        let top_bits = editor.ins().ishl_imm_u(is_huge, 31);
+        editor.ins().bxor(low_bits, top_bits)
+    }
+
+    fn byte_to_vector(&mut self) -> bool {
+        let word = self.editor.resize(types::I32, self.editor.argument(0), false);
+        let words = self.editor.ins().scalar_to_vector(types::I32X4, word);
+        let bytes = self.editor.cast(types::I8X16, words);
+        self.editor.replace(&[bytes])
+    }
+
+    /// Multiplies the even and the odd bytes as words.
+    fn multiply_bytes(&mut self) -> bool {
+        let editor = &mut self.editor;
+        let [left, right] = [0, 1].map(|index| editor.cast(types::I16X8, editor.argument(index)));
+        let even = editor.ins().imul(left, right);
+        let even = editor.ins().ishl_imm_u(even, 8);
+        let even = editor.ins().ushr_imm_u(even, 8);
+        let [left, right] = [left, right].map(|words| editor.ins().ushr_imm_u(words, 8));
+        let odd = editor.ins().imul(left, right);
+        let odd = editor.ins().ishl_imm_u(odd, 8);
+        let product = editor.ins().bor(even, odd);
+        let product = editor.cast(types::I8X16, product);
+        editor.replace(&[product])
+    }
+
+    fn shuffle(&mut self) -> bool {
+        let InstructionData::Shuffle { imm, .. } = self.editor.data() else { return false };
+        let mask = self.editor.dfg().immediates[imm].clone().into_vec();
+        !is_one_instruction(&mask) && shuffle_by_lanes(&mut self.editor, &mask)
+    }
+}
+
+/// Whether Cranelift has a rule that does this shuffle with SSE2 alone.
+fn is_one_instruction(mask: &[u8]) -> bool {
+    let interleaves = |width: u8| {
+        let count = 16 / width;
+        let from = |start: u8| (0..count).map(move |lane| start + lane / 2 + lane % 2 * count);
+        shuffle_lanes(mask, width)
+            .is_some_and(|lanes| [0, count / 2].iter().any(|&start| from(start).eq(lanes.clone())))
+    };
+    let picks_pairs = |lanes: Vec<u8>| lanes[0] / 4 == lanes[1] / 4 && lanes[2] / 4 == lanes[3] / 4;
+    let permutes_half = |lanes: Vec<u8>| {
+        let source = lanes[0] / 8 * 8;
+        let stays = |half: u8| (0..4).all(|lane| lanes[usize::from(half + lane)] == source + half + lane);
+        (0..8).all(|lane| lanes[usize::from(lane)] / 4 == (source + lane) / 4) && (stays(0) || stays(4))
+    };
+    [1, 2, 4, 8].into_iter().any(interleaves)
+        || shuffle_lanes(mask, 4).is_some_and(picks_pairs)
+        || shuffle_lanes(mask, 2).is_some_and(permutes_half)
+}

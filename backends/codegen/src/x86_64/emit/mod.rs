@@ -1,0 +1,250 @@
+//! Writes a listing out as a fragment of the object.
+
+mod data;
+mod special;
+
+use super::Subject;
+use super::encode::encode;
+use super::frame::Frame;
+use super::inst::{Inst, Op, Place, Special};
+use super::listing::{BlockId, ConstantId, Exit, Listing, TableId, negate};
+use crate::unit::object_symbol;
+use crate::{Goal, Statement, labels};
+use cranelift_codegen::entity::{EntityRef, EntitySet, SecondaryMap};
+use cranelift_codegen::ir;
+use gantry_ir::facts::Facts;
+use gantry_ir::{FunctionFlags, Position, SymbolId};
+use gantry_machine::{Alignment, Cfi, Expr, Format, Fragment, Item, Label, LineFlags, LineMark, Modifier, Seh};
+use iced_x86::{Code, ConditionCode, Instruction, Register};
+use rustc_hash::FxHashSet;
+
+const FUNCTION_ALIGNMENT: u32 = 16;
+const INT3: u8 = 0xcc;
+const LOOP_ALIGNMENT: Alignment = Alignment { bytes: 16, limit: 10, fill: None };
+
+struct Emitter<'a> {
+    subject: Subject<'a>,
+    listing: &'a Listing,
+    frame: &'a Frame,
+    facts: &'a Facts,
+    has_avx: bool,
+    out: Fragment,
+    statements: Vec<Statement>,
+    /// The labels are those of the blocks, then those of the tables, then those of the constants.
+    used_tables: EntitySet<TableId>,
+    used_constants: EntitySet<ConstantId>,
+    /// The symbols of the source's labels that have their place.
+    placed: FxHashSet<gantry_machine::SymbolId>,
+    /// Whether the code that was emitted last has the frame.
+    is_framed: bool,
+    marked: Position,
+    next_mark_flags: LineFlags,
+}
+
+pub fn emit(subject: Subject, listing: &Listing, frame: &Frame, facts: &Facts) -> (Fragment, Vec<Statement>) {
+    let section = subject.unit.placements.symbols[subject.id].section.expect("a defined function has a section");
+    let mut out = Fragment::new(section);
+    out.labels = (listing.blocks.len() + listing.tables.len() + listing.constants.all.len()) as u32;
+    out.items.reserve(listing.order.iter().map(|&block| listing.blocks[block].insts.len() + 2).sum::<usize>() + 32);
+    let mut emitter = Emitter {
+        subject,
+        listing,
+        frame,
+        facts,
+        has_avx: subject.features.has("avx"),
+        out,
+        statements: Vec::new(),
+        used_tables: EntitySet::new(),
+        used_constants: EntitySet::new(),
+        placed: FxHashSet::default(),
+        is_framed: false,
+        marked: Position::default(),
+        next_mark_flags: LineFlags::empty(),
+    };
+    emitter.function();
+    emitter.read_only_data();
+    (emitter.out, emitter.statements)
+}
+
+fn block_label(block: BlockId) -> Label {
+    Label::new(block.index())
+}
+
+impl Emitter<'_> {
+    fn format(&self) -> Format {
+        self.subject.unit.object.format
+    }
+
+    fn function(&mut self) {
+        let (symbol, name) = (&self.subject.unit.module.symbols[self.subject.id], object_symbol(self.subject.id));
+        let is_hot = self.subject.unit.options.machine_passes == Some(Goal::Speed)
+            && !self.subject.flags.contains(FunctionFlags::COLD);
+        let alignment = symbol.alignment.max(if is_hot { FUNCTION_ALIGNMENT } else { 1 });
+        self.out.items.extend((alignment > 1).then(|| Item::align(alignment)));
+        self.out.push(Item::Symbol(name));
+        let (start, end) = match self.format() {
+            Format::Elf => (Item::Cfi(Cfi::Start), Item::Cfi(Cfi::End)),
+            Format::Coff => (Item::Seh(Seh::Start(name)), Item::Seh(Seh::End)),
+        };
+        self.out.push(start);
+        self.mark(symbol.position);
+        if !self.listing.blocks[self.listing.entry()].is_frameless {
+            self.prologue();
+        }
+        (self.marked, self.next_mark_flags) = (Position::default(), LineFlags::PROLOGUE_END);
+
+        self.blocks();
+        if self.out.items.last() == Some(&Item::Cfi(Cfi::RestoreState)) {
+            self.out.items.pop();
+        }
+        let own_labels = self.subject.unit.labels.of(self.subject.id).into_iter().flat_map(|own| &own.all).copied();
+        labels::anchor(&mut self.out, own_labels.filter(|&label| !self.placed.contains(&object_symbol(label))), INT3);
+        self.out.items.extend([end, Item::End(name)]);
+    }
+
+    fn blocks(&mut self) {
+        let listing = self.listing;
+        let mut is_target = vec![false; listing.blocks.len()];
+        let mut names: SecondaryMap<BlockId, Vec<SymbolId>> = SecondaryMap::new();
+        let mut seen_tables = EntitySet::new();
+        for (index, &block) in listing.order.iter().enumerate() {
+            let mut next = listing.order.get(index + 1);
+            if let Exit::Table(table) = listing.blocks[block].exit {
+                if !seen_tables.insert(table) {
+                    continue;
+                }
+                let table = &listing.tables[table];
+                table.entries.iter().zip(&table.labels).for_each(|(&entry, &label)| names[entry].push(label));
+                next = None;
+            }
+            let jumps = listing.successors(block).iter().filter(|&target| Some(target) != next);
+            jumps.for_each(|target| is_target[target.index()] = true);
+        }
+        for (index, &block) in listing.order.iter().enumerate() {
+            self.out.items.extend(listing.blocks[block].is_aligned.then_some(Item::Align(LOOP_ALIGNMENT)));
+            self.out.items.extend(is_target[block.index()].then_some(Item::Label(block_label(block))));
+            names[block].iter().for_each(|&label| self.place(object_symbol(label)));
+            self.block(block, listing.order.get(index + 1).copied());
+        }
+    }
+
+    /// Defines a label here, unless a copy of this code has done so.
+    fn place(&mut self, label: gantry_machine::SymbolId) {
+        self.out.items.extend(self.placed.insert(label).then_some(Item::Symbol(label)));
+    }
+
+    fn prologue(&mut self) {
+        self.frame.prologue(&mut self.out);
+        self.is_framed = true;
+    }
+
+    fn leave(&mut self, leave: impl FnOnce(&mut Fragment)) {
+        if self.is_framed { self.frame.epilogue(&mut self.out, leave) } else { leave(&mut self.out) }
+    }
+
+    fn block(&mut self, id: BlockId, next: Option<BlockId>) {
+        let block = &self.listing.blocks[id];
+        if self.is_framed == block.is_frameless {
+            self.is_framed = !block.is_frameless;
+            self.frame.restate(&mut self.out, self.is_framed);
+        }
+        for inst in &block.insts {
+            self.mark_origin(inst.origin.expand());
+            match inst.op {
+                Op::Special(special, _) => self.special(special, inst),
+                Op::Bytes(bytes) => {
+                    self.out.bytes(&self.listing.bytes[bytes.start as usize..][..bytes.length as usize])
+                }
+                _ => {
+                    let item = self.item(inst);
+                    self.out.push(item);
+                }
+            }
+        }
+        let jumps = match block.exit {
+            Exit::Jump(target) => [None, Some((ConditionCode::None, target))],
+            Exit::Branch { condition, targets: [taken, other], .. } if Some(taken) == next => {
+                [None, Some((negate(condition), other))]
+            }
+            Exit::Branch { condition, targets: [taken, other], .. } => {
+                [Some((condition, taken)), Some((ConditionCode::None, other))]
+            }
+            Exit::Table(_) => return,
+            Exit::End => return self.dead_end(block.insts.last(), next.is_none()),
+        };
+        for (condition, target) in jumps.into_iter().flatten().filter(|&(_, target)| Some(target) != next) {
+            self.mark_origin(block.origin.expand());
+            self.out.push(Item::Jump(condition, block_label(target).into()));
+        }
+    }
+
+    /// The address after a call that never returns must still be inside the function, and must not look like an
+    /// epilogue to Windows. An empty function must not share its address with the next.
+    fn dead_end(&mut self, last: Option<&Inst>, ends_function: bool) {
+        let leaves =
+            last.is_some_and(|inst| [Special::Return, Special::TailCall, Special::Trap].iter().any(|&it| inst.is(it)));
+        let needs_filler = match self.format() {
+            Format::Coff => true,
+            Format::Elf => ends_function && !last.is_some_and(|inst| inst.is(Special::Call)),
+        };
+        if !leaves && needs_filler {
+            self.out.push(Item::Instruction(Instruction::with(Code::Int3)));
+        }
+    }
+
+    fn mark_origin(&mut self, origin: Option<ir::Inst>) {
+        if let Some(origin) = origin.filter(|_| self.subject.unit.options.line_marks) {
+            self.mark(self.facts.insts[origin].position);
+        }
+    }
+
+    fn mark(&mut self, position: Position) {
+        if self.subject.unit.options.line_marks && position.is_known() && position != self.marked {
+            // The object's first file is the compilation itself.
+            let mut mark = LineMark::new(position.file.as_u32() + 1, position.line, position.column);
+            mark.site = position.inlined_at.expand().map_or(0, |site| site.as_u32() + 1);
+            mark.flags |= std::mem::take(&mut self.next_mark_flags);
+            self.out.push(Item::Line(mark));
+            self.marked = position;
+        }
+    }
+
+    fn table_label(&self, table: TableId) -> Label {
+        Label::new(self.listing.blocks.len() + table.index())
+    }
+
+    fn constant_label(&self, constant: ConstantId) -> Label {
+        Label::new(self.listing.blocks.len() + self.listing.tables.len() + constant.index())
+    }
+
+    fn item(&mut self, inst: &Inst) -> Item {
+        let address = self.frame.resolve(inst.address);
+        let mut instruction = encode(&inst.at(address), self.has_avx);
+        let (start, is_relative) = match address.place {
+            Place::Zero | Place::Frame(_) => return Item::Instruction(instruction),
+            Place::Fs | Place::Gs => {
+                instruction.set_segment_prefix(if address.place == Place::Fs { Register::FS } else { Register::GS });
+                return Item::Instruction(instruction);
+            }
+            Place::Symbol(symbol, modifier) => (Expr::from(symbol).with(modifier), true),
+            Place::Constant(constant) => {
+                self.used_constants.insert(constant);
+                (self.constant_label(constant).into(), true)
+            }
+            Place::Table(table) => {
+                self.used_tables.insert(table);
+                (self.table_label(table).into(), true)
+            }
+            Place::Offset(symbol, modifier) => (Expr::from(symbol).with(modifier), false),
+            Place::ThreadLocal(symbol) => {
+                instruction.set_segment_prefix(Register::FS);
+                (Expr::from(symbol).with(Modifier::TpOff), false)
+            }
+        };
+        if is_relative {
+            instruction.set_memory_base(Register::RIP);
+        }
+        instruction.set_memory_displ_size(8);
+        Item::with_displacement(instruction, start.plus(address.offset.into()))
+    }
+}

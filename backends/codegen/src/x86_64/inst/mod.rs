@@ -1,0 +1,350 @@
+//! An instruction, in the form that the steps after Cranelift edit. The common integer operations are spelled out;
+//! of any other, only its effect on registers is known.
+
+mod address;
+
+pub use address::{Address, Area, Place};
+
+use super::registers::{RCX, Reg, RegSet};
+use cranelift_codegen::ir;
+use cranelift_codegen::packed_option::PackedOption;
+use iced_x86::{Code, ConditionCode};
+use std::num::NonZeroU8;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Inst {
+    pub op: Op,
+    /// The operands' size in bytes. An operation on 4 bytes clears the upper half of its register; after one on fewer,
+    /// nothing may rely on the rest.
+    pub size: u8,
+    /// In Intel's order, with the destination first.
+    pub operands: [Operand; 4],
+    /// What [`Operand::Memory`] stands for, or a direct call's target.
+    pub address: Address,
+    /// What [`Operand::Immediate`] stands for, with its sign extended.
+    pub immediate: i64,
+    /// A volatile or atomic load, which keeps its place and its size.
+    pub is_pinned: bool,
+    /// Only for line marks, so that `-g` cannot change the code.
+    pub origin: PackedOption<ir::Inst>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Operand {
+    None,
+    Reg(Reg),
+    Memory,
+    Immediate,
+    X87(u8),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Op {
+    /// Holds the place of an instruction that a pass has removed, until that pass ends.
+    Deleted,
+    /// With size 16, for `xmm` registers.
+    Mov,
+    /// By `xor`, which in a general register changes the flags.
+    Zero,
+    /// Sets every bit of an `xmm` register.
+    Ones,
+    Lea,
+    /// From this many bytes, 1 or 2.
+    Movzx(u8),
+    Movsx(u8),
+    Alu(Alu),
+    Cmp,
+    Test,
+    /// By an immediate, or by `cl` if there is no second operand.
+    Shift(Shift),
+    Neg,
+    Not,
+    Imul,
+    ImulImmediate,
+    Set(ConditionCode),
+    Cmov(ConditionCode),
+    Other(Form),
+    /// Never moved or removed. It reads its operands, and changes the flags.
+    Special(Special, Fixed),
+    /// Cranelift's own code, undecoded. No pass runs on a listing that has some.
+    Bytes(Bytes),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Alu {
+    Add,
+    Sub,
+    And,
+    Or,
+    Xor,
+    Adc,
+    Sbb,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Shift {
+    Shl,
+    Shr,
+    Sar,
+    Rol,
+    Ror,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Special {
+    /// To its operand, or with none to its address.
+    Call,
+    /// The same after the epilogue. A register operand is always `r11`, and is left out.
+    TailCall,
+    Return,
+    /// Stands where the frame is set up, if that is not at the start.
+    Prologue,
+    /// To one of the entries of the block's table.
+    Jump,
+    Trap,
+    /// No code, but no access to memory moves past it.
+    Barrier,
+    /// ELF's general-dynamic sequence, for the symbol in the address.
+    ThreadLocalCall,
+    /// The immediate is the statement's number.
+    Assembly,
+    /// Lowers the stack pointer by `rax`, touching each page.
+    GrowStack,
+    /// Copies the stack pointer to `rax`.
+    SaveStack,
+    RestoreStack,
+    /// `rep movsb`
+    CopyBytes,
+    /// No code, but the symbol in the address is defined here.
+    Label,
+    /// `__builtin_setjmp`, with the buffer in `rcx` and the result in `rax`.
+    SetJump,
+    LongJump,
+}
+
+/// A stretch of the listing's bytes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Bytes {
+    pub start: u32,
+    pub length: u32,
+    /// Among them are all that it changes and that a function must save.
+    pub may_change: RegSet,
+    pub accesses_memory: bool,
+}
+
+/// The real registers that an instruction uses besides its operands.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Fixed {
+    pub reads: RegSet,
+    pub writes: RegSet,
+    /// Left with nothing of use.
+    pub clobbers: RegSet,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Form {
+    pub code: Code,
+    /// The size of each register operand.
+    pub sizes: [u8; 4],
+    /// A bit for each operand.
+    pub reads: u8,
+    pub writes: u8,
+    /// A bit for each of the first eight general registers, with `xmm0` in the stack pointer's place.
+    pub fixed_reads: u8,
+    pub fixed_writes: u8,
+    pub reads_flags: bool,
+    pub writes_flags: bool,
+    pub is_locked: bool,
+    /// It faults if its operand in memory is not aligned to 16 bytes.
+    pub needs_alignment: bool,
+    /// The register operand that could as well be in memory, and its size there.
+    pub in_memory: Option<(u8, NonZeroU8)>,
+    pub immediate_kind: iced_x86::OpKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    Read,
+    Write,
+    Modify,
+}
+
+impl Access {
+    pub fn reads(self) -> bool {
+        self != Access::Write
+    }
+
+    pub fn writes(self) -> bool {
+        self != Access::Read
+    }
+}
+
+impl From<Reg> for Operand {
+    fn from(reg: Reg) -> Operand {
+        Operand::Reg(reg)
+    }
+}
+
+impl Operand {
+    pub fn reg(self) -> Option<Reg> {
+        if let Operand::Reg(reg) = self { Some(reg) } else { None }
+    }
+}
+
+impl Inst {
+    pub fn new(op: Op, size: u8, first: impl Into<Operand>, second: impl Into<Operand>) -> Inst {
+        let operands = [first.into(), second.into(), Operand::None, Operand::None];
+        Inst { op, size, operands, address: Address::NONE, immediate: 0, is_pinned: false, origin: None.into() }
+    }
+
+    pub fn deleted() -> Inst {
+        Inst::new(Op::Deleted, 0, Operand::None, Operand::None)
+    }
+
+    pub fn special(special: Special, fixed: Fixed) -> Inst {
+        Inst::new(Op::Special(special, fixed), 8, Operand::None, Operand::None)
+    }
+
+    pub fn copy(to: Reg, from: Reg) -> Inst {
+        Inst::new(Op::Mov, to.width(), to, from)
+    }
+
+    pub fn constant(to: Reg, value: i64) -> Inst {
+        Inst { immediate: value, ..Inst::new(Op::Mov, 8, to, Operand::Immediate) }
+    }
+
+    pub fn load(to: Reg, address: Address) -> Inst {
+        Inst::new(Op::Mov, to.width(), to, Operand::Memory).at(address)
+    }
+
+    pub fn store(address: Address, from: Reg) -> Inst {
+        Inst::new(Op::Mov, from.width(), Operand::Memory, from).at(address)
+    }
+
+    pub fn lea(to: Reg, address: Address) -> Inst {
+        Inst::new(Op::Lea, 8, to, Operand::Memory).at(address)
+    }
+
+    pub fn with_immediate(op: Op, size: u8, first: impl Into<Operand>, immediate: i64) -> Inst {
+        Inst { immediate, ..Inst::new(op, size, first, Operand::Immediate) }
+    }
+
+    pub fn at(self, address: Address) -> Inst {
+        Inst { address, ..self }
+    }
+
+    pub fn like(self, model: &Inst) -> Inst {
+        Inst { origin: model.origin, ..self }
+    }
+
+    pub fn is(&self, wanted: Special) -> bool {
+        matches!(self.op, Op::Special(special, _) if special == wanted)
+    }
+
+    /// The destination and the source of a copy of a whole register.
+    pub fn as_copy(&self) -> Option<(Reg, Reg)> {
+        match (self.op, self.operands) {
+            (Op::Mov, [Operand::Reg(to), Operand::Reg(from), ..]) if self.size >= 8 => Some((to, from)),
+            _ => None,
+        }
+    }
+
+    pub fn memory_operand(&self) -> Option<usize> {
+        self.operands.iter().position(|&operand| operand == Operand::Memory)
+    }
+
+    pub fn access(&self, operand: usize) -> Access {
+        match self.op {
+            Op::Other(form) => match (form.reads >> operand & 1, form.writes >> operand & 1) {
+                (_, 0) => Access::Read,
+                (0, _) => Access::Write,
+                _ => Access::Modify,
+            },
+            _ if operand > 0 => Access::Read,
+            Op::Cmp | Op::Test | Op::Special(..) | Op::Bytes(_) | Op::Deleted => Access::Read,
+            Op::Alu(_) | Op::Shift(_) | Op::Neg | Op::Not | Op::Imul | Op::Cmov(_) => Access::Modify,
+            Op::Mov | Op::Zero | Op::Ones | Op::Lea | Op::Movzx(_) | Op::Movsx(_) | Op::ImulImmediate | Op::Set(_) => {
+                Access::Write
+            }
+        }
+    }
+
+    pub fn operand_size(&self, operand: usize) -> u8 {
+        match self.op {
+            Op::Other(form) => form.sizes[operand],
+            Op::Movzx(from) | Op::Movsx(from) if operand == 1 => from,
+            _ => self.size,
+        }
+    }
+
+    /// Visits the registers that the instruction names, those that it only writes last.
+    #[inline]
+    pub fn visit_mut(&mut self, mut visit: impl FnMut(&mut Reg, Access)) {
+        if let Some(base) = &mut self.address.base {
+            visit(base, Access::Read);
+        }
+        if let Some(index) = &mut self.address.index {
+            visit(index, Access::Read);
+        }
+        for operand in (0..self.operands.len()).rev() {
+            if let Operand::Reg(mut reg) = self.operands[operand] {
+                visit(&mut reg, self.access(operand));
+                self.operands[operand] = reg.into();
+            }
+        }
+    }
+
+    #[inline]
+    pub fn visit(&self, mut visit: impl FnMut(Reg, Access)) {
+        self.address.regs().for_each(|reg| visit(reg, Access::Read));
+        for operand in (0..self.operands.len()).rev() {
+            if let Operand::Reg(reg) = self.operands[operand] {
+                visit(reg, self.access(operand));
+            }
+        }
+    }
+
+    #[inline]
+    pub fn fixed(&self) -> Fixed {
+        let unpack = |bits: u8| RegSet(u32::from(bits & !0x10) | u32::from(bits & 0x10) << 12);
+        match self.op {
+            Op::Special(_, fixed) => fixed,
+            Op::Bytes(bytes) => Fixed { clobbers: bytes.may_change, ..Fixed::default() },
+            Op::Shift(_) if self.operands[1] == Operand::None => Fixed { reads: RCX.into(), ..Fixed::default() },
+            Op::Other(form) => {
+                Fixed { reads: unpack(form.fixed_reads), writes: unpack(form.fixed_writes), clobbers: RegSet::EMPTY }
+            }
+            _ => Fixed::default(),
+        }
+    }
+
+    /// The real registers that it reads, and those that it changes.
+    pub fn real_registers(&self) -> (RegSet, RegSet) {
+        let Fixed { mut reads, writes, clobbers } = self.fixed();
+        let mut changes = writes | clobbers;
+        self.visit(|reg, access| {
+            reads |= if access.reads() { reg.into() } else { RegSet::EMPTY };
+            changes |= if access.writes() { reg.into() } else { RegSet::EMPTY };
+        });
+        (reads, changes)
+    }
+
+    pub fn reads_flags(&self) -> bool {
+        match self.op {
+            Op::Set(_) | Op::Cmov(_) | Op::Alu(Alu::Adc | Alu::Sbb) => true,
+            Op::Other(form) => form.reads_flags,
+            _ => false,
+        }
+    }
+
+    /// Cranelift never relies on a flag that an instruction leaves alone while changing others.
+    pub fn writes_flags(&self) -> bool {
+        match self.op {
+            Op::Mov | Op::Ones | Op::Lea | Op::Movzx(_) | Op::Movsx(_) | Op::Not | Op::Set(_) | Op::Cmov(_) => false,
+            Op::Deleted => false,
+            Op::Zero => self.size < 16,
+            Op::Other(form) => form.writes_flags,
+            _ => true,
+        }
+    }
+}
