@@ -91,6 +91,12 @@ impl Setup {
         settings.extend(self.emulator().map(|wine| ("CROSSCOMPILING_EMULATOR", quote(&wine))));
         let mut lines: Vec<String> =
             settings.iter().map(|(name, value)| format!("set(CMAKE_{name} {value})\n")).collect();
+        // A project that names no language enables C++ too. If it has any C++, Gantry says that it cannot compile it.
+        let compiler = quote(&self.path(&self.prefix, "gcc"));
+        lines.push(format!(
+            "if(NOT CMAKE_CXX_COMPILER AND NOT DEFINED ENV{{CXX}})\n  set(CMAKE_CXX_COMPILER {compiler})\n  \
+             set(CMAKE_CXX_COMPILER_ID_RUN TRUE)\n  set(CMAKE_CXX_COMPILER_FORCED TRUE)\nendif()\n"
+        ));
         // Unless the C library is the host's own, the host's headers and libraries are of no use.
         if library.root != Path::new("/") {
             let root = if library.root.is_absolute() { &library.root } else { &self.folder };

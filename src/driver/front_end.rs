@@ -4,10 +4,13 @@ use super::job::{Job, Log, Reported};
 use super::{names, output, variants};
 use crate::commands::plugin;
 use crate::options::{HeaderListing, Language, Options, Stage};
-use anyhow::{Context as _, Result, anyhow};
+use anyhow::{Context as _, Result, anyhow, ensure};
 use gantry_ir::Module;
 use gantry_lower::{Lowered, UnwantedCalls};
-use gantry_preprocess::{self as preprocess, Dependency, Input, Preprocessor, PrintOptions, make_rule, quote_for_make};
+use gantry_preprocess::{
+    self as preprocess, Dependency, Folder, Input, PRECOMPILED_MARK, Preprocessor, PrintOptions, make_rule,
+    quote_for_make,
+};
 use gantry_report::Record;
 use gantry_source::Context;
 use gantry_toolchain::cache;
@@ -73,7 +76,7 @@ pub fn translate(job: &Job, record: &Record, log: Log) -> Result<Option<Translat
     let context = &mut front_end.context;
     let variants = variants::resolve(&unit, options, context)?;
     let mut lowered = None;
-    if options.last_stage > Stage::Check && !context.diagnostics.has_errors() {
+    if job.needs_pipeline() && !context.diagnostics.has_errors() {
         let lowering = gantry_lower::Options { source_name: job.source.name(), ..options.lowering.clone() };
         lowered = record.phase("lower", || gantry_lower::lower(&unit, context, target, lowering, variants));
     }
@@ -84,6 +87,14 @@ pub fn translate(job: &Job, record: &Record, log: Log) -> Result<Option<Translat
         let is_checked = !unwanted_calls.is_empty() && !may_go_later;
         Translated { module, unwanted_calls: is_checked.then_some((unwanted_calls, context)) }
     }))
+}
+
+/// Checks a header, and writes in the place of GCC's precompiled form a file that includes it.
+pub fn precompile(job: &Job, record: &Record, log: Log) -> Result<()> {
+    ensure!(!job.source.is_standard_input(), "a header from standard input cannot be precompiled; -x c takes it as C");
+    translate(job, record, log)?;
+    let header = std::path::absolute(&job.source.path)?;
+    job.write(&job.output, format!("{PRECOMPILED_MARK}#include \"{}\"\n", header.display()).as_bytes())
 }
 
 impl Translated {
@@ -119,9 +130,16 @@ impl<'a> FrontEnd<'a> {
             _ if options.preprocessed => preprocess::Language::Preprocessed,
             _ => preprocess::Language::C,
         };
+        let mut preprocess = preprocess::Options { language, ..options.preprocess.clone() };
+        // The cache's place must not reach an object, through `__FILE__` or debug information.
+        for folder in preprocess.system_folders.iter_mut().filter(|_| options.last_stage != Stage::Preprocess) {
+            if let Folder::Embedded { copy, .. } = folder {
+                *copy = None;
+            }
+        }
         Ok(FrontEnd {
             job,
-            options: preprocess::Options { language, ..options.preprocess.clone() },
+            options: preprocess,
             standard_input: job.source.is_standard_input().then(|| job.read_source()).transpose()?,
             context: Context::new(&options.diagnostics),
             dependencies: Vec::new(),

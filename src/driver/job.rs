@@ -80,6 +80,7 @@ impl<'a> Job<'a> {
         let translated = match self.source.language {
             Language::Assembly | Language::AssemblyWithMacros => return back_end::assemble(self, log),
             _ if stage == Stage::Preprocess => return front_end::preprocess_only(self, log),
+            Language::Header if stage > Stage::Check => return front_end::precompile(self, record, log),
             Language::Clif => Some(Translated { module: self.read_module()?, unwanted_calls: None }),
             _ => front_end::translate(self, record, log)?,
         };

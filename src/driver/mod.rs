@@ -1,6 +1,7 @@
 //! Takes each input through its stages, and links the results.
 
 mod back_end;
+mod builtin_headers;
 mod front_end;
 mod job;
 mod link;
@@ -14,7 +15,7 @@ mod variants;
 
 use crate::messages;
 use crate::options::{Language, Options, Stage};
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use gantry_toolchain::Temporary;
 use job::Job;
 use rayon::prelude::*;
@@ -38,6 +39,9 @@ pub fn run(arguments: &[OsString]) -> Result<ExitCode> {
             return Ok(ExitCode::SUCCESS);
         }
     }
+    if options.names_assembler {
+        messages::say(&(queries::assembler_version(&session)? + "\n"));
+    }
     check_inputs(&session)?;
     Ok(if build(&session)? { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
@@ -50,13 +54,8 @@ fn check_inputs(session: &Session) -> Result<()> {
     let options = &session.options;
     ensure!(!options.inputs.is_empty(), "no input files; 'gantry --help' lists the options and commands");
     for source in options.sources() {
-        match source.language {
-            Language::Foreign => bail!("'{}' is not C, the only language that Gantry compiles", source.name()),
-            Language::Header if options.last_stage > Stage::Check => {
-                bail!("'{}' is a header, and Gantry does not precompile headers; -x c takes it as C", source.name())
-            }
-            _ => {}
-        }
+        let name = source.name();
+        ensure!(source.language != Language::Foreign, "'{name}' is not C, the only language that Gantry compiles");
     }
     if options.last_stage == Stage::Link {
         return output::protect_inputs(&names::linked_output(session), session.input_files());

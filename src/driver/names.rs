@@ -1,7 +1,7 @@
 //! The names that GCC gives to outputs.
 
 use super::session::Session;
-use crate::options::{SaveTemps, Source, Stage};
+use crate::options::{Language, SaveTemps, Source, Stage};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
@@ -20,6 +20,7 @@ pub fn linked_output(session: &Session) -> PathBuf {
 pub fn stage_output(session: &Session, source: &Source) -> PathBuf {
     session.options.output.clone().unwrap_or_else(|| match session.options.last_stage {
         Stage::Preprocess | Stage::Check => "-".into(),
+        _ if source.language == Language::Header => source.path.with_added_extension("gch"),
         Stage::Clif | Stage::Assembly if source.is_standard_input() => "-".into(),
         Stage::Clif => in_working_folder(source, "clif"),
         Stage::Assembly => in_working_folder(source, "s"),

@@ -1,14 +1,15 @@
 //! Answers to `--help`, `--version` and the questions that build systems ask.
 
+use super::builtin_headers;
 use super::session::Session;
 use crate::commands;
-use crate::options::{Options, Query, options_help};
-use anyhow::Result;
-use gantry_toolchain::cache;
+use crate::options::{Options, Query, option_names, options_help};
+use anyhow::{Result, ensure};
 use std::env;
 use std::path::PathBuf;
 
 const CLAIMED_GCC: [u32; 3] = [12, 2, 0];
+const CLAIMED_BINUTILS: &str = "2.40";
 
 pub fn gcc_version(options: &Options) -> String {
     options.preprocess.predefined.gnuc_version.unwrap_or(CLAIMED_GCC).map(|number| number.to_string()).join(".")
@@ -18,6 +19,7 @@ pub fn gcc_version(options: &Options) -> String {
 pub fn answer_without_target(options: &Options) -> Option<String> {
     let gcc = gcc_version(options);
     Some(match options.query.as_ref()? {
+        Query::Help if options.verbose => format!("Gantry accepts these options:\n{}", option_names()),
         Query::Help => format!(
             "Gantry, a C cross compiler.\n\nUsage: gantry [OPTIONS] FILES...\n       gantry COMMAND [--help]\n\n{}{}",
             commands::help(),
@@ -40,10 +42,7 @@ pub fn answer(session: &Session, query: &Query) -> Result<String> {
     let answer = match query {
         Query::Machine => session.target.gnu_triple.clone(),
         Query::Sysroot => show(session.library.root.clone()),
-        Query::File(name) if name == "include" => {
-            let folders = gantry_builtin::compiler_headers(&session.target).iter();
-            show(cache::folder("headers", &folders.flat_map(|folder| folder.files).copied().collect::<Vec<_>>())?)
-        }
+        Query::File(name) if name == "include" => show(builtin_headers::compiler_folder(&session.target)?),
         Query::File(name) => session.library.find_file(name).map_or_else(|| name.clone(), show),
         Query::Program(name) => companion(session, name).map_or_else(|| name.clone(), show),
         Query::SearchFolders => {
@@ -53,11 +52,18 @@ pub fn answer(session: &Session, query: &Query) -> Result<String> {
         }
         Query::Pipeline => session.load_pipeline()?.to_string().trim_end().to_owned(),
         Query::PluginHeaderFolder => show(commands::plugin::include_dir()?),
+        Query::AssemblerVersion => assembler_version(session)?,
         Query::LibraryVariant => ".".to_owned(),
         Query::LibraryVariants => ".;".to_owned(),
         Query::Help | Query::Version | Query::GccMajor | Query::GccVersion => unreachable!("answered without a target"),
     };
     Ok(answer + "\n")
+}
+
+/// Generators of assembly read this to learn which instructions and directives they may use.
+pub fn assembler_version(session: &Session) -> Result<String> {
+    ensure!(session.target.processor.has_assembler, "Gantry has no assembler for {}", session.target.triple);
+    Ok(format!("GNU assembler version {CLAIMED_BINUTILS} compatible: gantry {}", env!("CARGO_PKG_VERSION")))
 }
 
 /// A link such as `x86_64-w64-mingw32-ld`, beside the name that Gantry was run by.

@@ -1,12 +1,13 @@
 //! What all the inputs of one command line share: the target, the C library, the pipeline, and each stage's options.
 
+use super::builtin_headers;
 use crate::messages;
 use crate::options::{Language, Level, Options, Stage};
 use anyhow::{Context, Result, bail};
 use gantry_host::Pipeline;
 use gantry_ir::FunctionFlags;
 use gantry_lower::StackProtector;
-use gantry_preprocess::{Folder, MacroOption};
+use gantry_preprocess::{Edition, Folder, MacroOption};
 use gantry_targets::{CpuFeatures, Target};
 use gantry_toolchain::CLibrary;
 use std::env;
@@ -33,6 +34,7 @@ impl Session {
         let library = CLibrary::find(&target, options.sysroot.as_deref())?;
         options.lowering.features = cpu_features(&options, &target)?;
         share_settings(&mut options)?;
+        add_errors_of_claimed_gcc(&mut options);
         predefine_macros(&mut options, &target, &library)?;
         set_search_folders(&mut options, &target, &library);
         let is_colorful = || std::io::stderr().is_terminal() && env::var_os("NO_COLOR").is_none();
@@ -94,6 +96,7 @@ pub fn share_settings(options: &mut Options) -> Result<()> {
     if options.passes.pipeline.is_empty() {
         options.level.pipeline().clone_into(&mut options.passes.pipeline);
     }
+    options.passes.machine_steps = &gantry_codegen::MACHINE_STEPS;
     options.passes.emits_ir = options.last_stage == Stage::Clif;
     options.language.optimize = options.level != Level::O0;
     options.codegen.intel_syntax = options.syntax == gantry_machine::Syntax::Intel;
@@ -117,6 +120,16 @@ pub fn share_settings(options: &mut Options) -> Result<()> {
     lowering.trapping_math = lowering.signaling_nans || options.trapping_math.unwrap_or(!lowering.fast_math);
     lowering.math_errno = options.math_errno.unwrap_or(!lowering.fast_math);
     Ok(())
+}
+
+/// GCC 14 made errors of some warnings.
+fn add_errors_of_claimed_gcc(options: &mut Options) {
+    const ERRORS: [&str; 4] =
+        ["implicit-function-declaration", "implicit-int", "int-conversion", "incompatible-pointer-types"];
+    let is_strict = options.preprocess.predefined.gnuc_version.is_some_and(|[major, ..]| major >= 14);
+    if is_strict && options.language.standard.edition >= Edition::C99 && !options.permissive {
+        options.diagnostics.warning_flags.splice(..0, ERRORS.map(|name| format!("error={name}")));
+    }
 }
 
 /// The macros by which a program learns of the other stages' options.
@@ -166,17 +179,22 @@ pub fn remap_path(path: &mut String, maps: &[(String, String)]) {
 }
 
 fn set_search_folders(options: &mut Options, target: &Target, library: &CLibrary) {
-    let embedded = |folder: &gantry_builtin::Folder| Folder::Embedded { name: folder.name, files: folder.files };
+    // Dependency scanners and build systems take the names in line markers, and in -v, for those of files.
+    let shows_markers = options.last_stage == Stage::Preprocess
+        && !options.print.no_line_markers
+        && !options.dependencies.replaces_output;
+    let with_copies = shows_markers || options.verbose || options.dry_run;
     let preprocess = &mut options.preprocess;
     options.assembler.include_dirs.extend(preprocess.include_folders.iter().cloned());
+    options.codegen.assembler_folders.clone_from(&options.assembler.include_dirs);
     preprocess.include_folders.extend(folders_in("CPATH"));
 
     let folders = &mut preprocess.system_folders;
     folders.extend(options.headers.first.iter().cloned().chain(folders_in("C_INCLUDE_PATH")).map(Folder::Disk));
     if !options.headers.no_standard {
-        folders.extend(gantry_builtin::compiler_headers(target).iter().map(embedded));
+        folders.extend(builtin_headers::of_compiler(target, with_copies));
         folders.extend(library.include_folders.iter().cloned().map(Folder::Disk));
-        folders.extend(library.is_builtin().then(|| embedded(&gantry_builtin::LIBC_HEADERS)));
+        folders.extend(library.is_builtin().then(|| builtin_headers::of_library(with_copies)));
         preprocess.missing_header_note = library.advice(target);
     }
     folders.extend(options.headers.last.iter().cloned().map(Folder::Disk));

@@ -21,10 +21,11 @@ pub fn describe_session(session: &Session) -> String {
         lines.extend(preprocess.quote_folders.iter().map(|folder| format!(" {}", folder.display())));
         lines.push("#include <...> search starts here:".to_owned());
         lines.extend(preprocess.include_folders.iter().map(|folder| format!(" {}", folder.display())));
-        lines.extend(preprocess.system_folders.iter().map(|folder| match folder {
-            Folder::Disk(path) => format!(" {}", path.display()),
-            Folder::Embedded { name, .. } => format!(" {name}"),
+        lines.extend(preprocess.system_folders.iter().filter_map(|folder| match folder {
+            Folder::Disk(path) => Some(format!(" {}", path.display())),
+            Folder::Embedded { copy, .. } => Some(format!(" {}", copy.as_ref()?.display())),
         }));
+        lines.dedup();
         lines.push("End of search list.".to_owned());
     }
     lines.join("\n") + "\n"

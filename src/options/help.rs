@@ -1,6 +1,6 @@
 //! The text of `--help`.
 
-use super::spec::{Effect, Spec};
+use super::spec::{Effect, NEGATION, Spec};
 use super::table::SECTIONS;
 
 const NAME_WIDTH: usize = 32;
@@ -13,6 +13,19 @@ pub fn options_help() -> String {
         help.extend(specs.iter().map(row));
     }
     help
+}
+
+/// For the scripts that look for an option's name: each one in full, and none that is refused.
+pub fn option_names() -> String {
+    let accepted = SECTIONS.iter().flat_map(|(_, specs)| *specs).filter(|spec| !matches!(spec.effect, Effect::Refused));
+    let mut names = String::new();
+    for pattern in accepted.flat_map(Spec::spellings) {
+        names += &format!("  {}\n", pattern.replace(NEGATION, ""));
+        if pattern.contains(NEGATION) {
+            names += &format!("  {}\n", pattern.replace(NEGATION, "no-"));
+        }
+    }
+    names
 }
 
 fn row(spec: &Spec) -> String {

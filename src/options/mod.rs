@@ -8,7 +8,7 @@ pub mod response_files;
 mod spec;
 mod table;
 
-pub use help::options_help;
+pub use help::{option_names, options_help};
 pub use input::{Input, Language, Source};
 
 use std::path::PathBuf;
@@ -28,6 +28,7 @@ pub struct Options {
     pub sysroot: Option<PathBuf>,
 
     pub diagnostics: gantry_source::DiagnosticOptions,
+    pub permissive: bool,
     pub preprocess: gantry_preprocess::Options,
     pub preprocessed: bool,
     pub headers: HeaderFolders,
@@ -56,6 +57,7 @@ pub struct Options {
     pub codegen: gantry_codegen::Options,
     pub syntax: gantry_machine::Syntax,
     pub assembler: gantry_assembler::Options,
+    pub names_assembler: bool,
     pub assembler_warnings: AssemblerWarnings,
     pub link: gantry_toolchain::LinkRequest,
 
@@ -110,6 +112,7 @@ pub enum Query {
     Version,
     GccMajor,
     GccVersion,
+    AssemblerVersion,
     Machine,
     SearchFolders,
     Sysroot,
@@ -160,6 +163,18 @@ impl Options {
     /// As in GCC, the earliest stage wins, in whatever order the options come.
     fn stop_at(&mut self, stage: Stage) {
         self.last_stage = self.last_stage.min(stage);
+    }
+
+    /// Headers alone are precompiled. Among the inputs of a link, as a makefile's `$^` puts them, they add nothing.
+    fn settle_headers(&mut self) {
+        let is_header = |input: &Input| matches!(input, Input::Source(Source { language: Language::Header, .. }));
+        let has_code =
+            self.sources().any(|source| source.language != Language::Header) || self.linker_files().next().is_some();
+        if !has_code && self.inputs.iter().any(is_header) {
+            self.stop_at(Stage::Object);
+        } else if self.last_stage == Stage::Link {
+            self.inputs.retain(|input| !is_header(input));
+        }
     }
 
     fn add_input(&mut self, path: PathBuf) {

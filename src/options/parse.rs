@@ -16,6 +16,7 @@ impl Options {
         options.add(&arguments)?;
         let words = std::mem::take(&mut options.preprocessor_words);
         options.add(&table::preprocessor_arguments(words.iter().map(String::as_str)))?;
+        options.settle_headers();
         Ok(options)
     }
 

@@ -63,7 +63,7 @@ pub enum Match<'a> {
     Separate,
 }
 
-const NEGATION: &str = "[no-]";
+pub const NEGATION: &str = "[no-]";
 
 /// The part of a pattern before its value.
 pub fn name_of(pattern: &str) -> &str {

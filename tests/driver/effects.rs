@@ -134,3 +134,24 @@ fn merged_modules_keep_only_the_promises_of_both() {
     scratch.gantry().args(["-O2", "--passes=none", "--emit=clif", "a.c", "b.c"]).succeeds();
     assert!(scratch.gantry().args(["opt", "-O2", "a.clif", "b.clif"]).succeeds().contains("77"));
 }
+
+#[test]
+fn a_fortified_call_keeps_only_a_check_that_can_fail() {
+    for level in ["-O1", "-O2", "-Os"] {
+        let code = |body: &str| {
+            let function = format!("void use(char *); void f(char *p, char *q, size_t n) {{ char b[16]; {body} }}");
+            assembly(
+                &format!("{level} -D_FORTIFY_SOURCE=2"),
+                &format!("#include <stdlib.h>\n#include <string.h>\n{function}"),
+            )
+        };
+        assert!(!code("memcpy(p, q, 8); memset(q, 0, 4);").contains("mem"));
+        assert!(
+            !code("memmove(p, q, n); strcat(p, q); memcpy(b, q, 16); strcpy(b, \"fits\"); use(b);").contains("_chk")
+        );
+        assert!(code("memcpy(b, q, n); use(b);").contains("__memcpy_chk"));
+        assert!(code("memset(b + 1, 0, 16); use(b);").contains("__memset_chk"));
+        assert!(code("strcpy(b, q); use(b);").contains("__strcpy_chk"));
+        assert!(code("p = malloc(8); strncpy(p, q, 9); use(p);").contains("__strncpy_chk"));
+    }
+}

@@ -5,6 +5,7 @@ mod faults;
 mod installing;
 mod options;
 mod outputs;
+mod probes;
 mod stages;
 mod threads;
 

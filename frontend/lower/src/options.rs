@@ -35,6 +35,8 @@ pub struct Options {
     pub smallest_guarded_buffer: u64,
     /// What options such as `-fno-inline` and `-fno-omit-frame-pointer` ask of every function.
     pub function_flags: FunctionFlags,
+    /// `-ftrivial-auto-var-init=`: the byte that an automatic variable without an initializer is filled with.
+    pub automatic_filler: Option<u8>,
     /// `-falign-functions=`
     pub function_alignment: u32,
     /// `-fzero-initialized-in-bss`
@@ -117,6 +119,7 @@ impl Default for Options {
             stack_protector: StackProtector::None,
             smallest_guarded_buffer: 8,
             function_flags: FunctionFlags::empty(),
+            automatic_filler: None,
             function_alignment: 1,
             zero_initialized_in_bss: true,
             jump_tables: true,

@@ -2,13 +2,15 @@
 
 use crate::lexer::{Lexer, prepare};
 use crate::search::{Found, Place};
-use crate::{Dependency, Preprocessor, Token, TokenKind, limits};
-use gantry_source::{Diagnostic, FileId, Location, Name, Text, read_source};
+use crate::{Dependency, Language, Preprocessor, Token, TokenKind, limits};
+use gantry_source::{Charset, Diagnostic, FileId, Location, Name, Text, read_source};
 use rustc_hash::FxHashMap;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
+
+const BYTE_ORDER_MARKS: [&[u8]; 3] = [b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff"];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Inclusion {
@@ -219,11 +221,10 @@ impl Preprocessor<'_> {
             return Some(index);
         }
         let (name, path, bytes) = match &place {
-            Place::Disk(path) => (
-                path.display().to_string(),
-                Some(path.clone()),
-                read_bounded(path, usize::MAX, |file, length| read_source(file, length)),
-            ),
+            Place::Disk(path) => {
+                let read = |file: &mut dyn Read, length| self.read_text(file, length, is_system);
+                (path.display().to_string(), Some(path.clone()), read_bounded(path, usize::MAX, read))
+            }
             &Place::Embedded(folder, file) => {
                 let (name, bytes) = self.search.embedded(folder, file);
                 (name, None, Ok(bytes.to_vec()))
@@ -236,6 +237,25 @@ impl Preprocessor<'_> {
         let index = self.files.add(name, path, prepare(bytes, self.has_trigraphs()));
         self.files.by_place.insert(place, index);
         Some(index)
+    }
+
+    /// Gives UTF-8. A byte order mark overrides `-finput-charset`, and the output of `-E` has been converted already.
+    pub(crate) fn read_text(&self, mut file: impl Read, length: usize, is_system: bool) -> io::Result<Vec<u8>> {
+        let charset = self.options.input_charset;
+        if charset == Charset::Utf8 || self.options.language == Language::Preprocessed {
+            return read_source(file, length);
+        }
+        let mut bytes = Vec::with_capacity(length);
+        file.read_to_end(&mut bytes)?;
+        if BYTE_ORDER_MARKS.iter().any(|mark| bytes.starts_with(mark)) {
+            return read_source(&*bytes, length);
+        }
+        match charset.decode(&bytes) {
+            Some(text) => Ok(text),
+            // The system's headers have the odd name in UTF-8 in their comments.
+            None if is_system => Ok(bytes),
+            None => Err(io::Error::other(format!("it is not text in {}", charset.name()))),
+        }
     }
 
     pub(crate) fn enter_file(

@@ -33,6 +33,7 @@ mod warnings;
 
 pub use dependencies::{Dependency, RuleOptions, make_rule, quote_for_make};
 pub use options::{Folder, Language, MacroOption, Options, Predefined, PrintMacros, PrintOptions, Query, QueryHook};
+pub use search::PRECOMPILED_MARK;
 pub use standard::{Edition, Standard};
 pub use token::{Token, TokenKind};
 

@@ -1,5 +1,7 @@
 //! The values of integer constants, character constants and string literals, for `#if` and the parser alike.
 
+use gantry_source::Charset;
+
 /// Whether a preprocessing number is a floating constant rather than an integer one.
 pub fn is_floating(spelling: &[u8]) -> bool {
     match spelling {
@@ -105,9 +107,14 @@ pub struct Problem {
 /// Appends the text of a character constant or string literal to `units`, without a terminator, as little-endian
 /// code units of `unit_bytes` each: UTF-8, UTF-16 or UTF-32. Returns what is wrong with it, if anything.
 pub fn decode(spelling: &[u8], unit_bytes: usize, units: &mut Vec<u8>) -> Option<Problem> {
+    decode_in(Charset::Utf8, spelling, unit_bytes, units)
+}
+
+/// The same, with `charset` in the place of UTF-8.
+pub fn decode_in(charset: Charset, spelling: &[u8], unit_bytes: usize, units: &mut Vec<u8>) -> Option<Problem> {
     let quote = spelling.iter().position(|byte| matches!(byte, b'"' | b'\''))?;
     let mut rest = &spelling[quote + 1..spelling.len() - 1];
-    let mut decoder = Decoder { unit_bytes, units, problem: None };
+    let mut decoder = Decoder { charset, unit_bytes, units, problem: None };
     if spelling[..quote].ends_with(b"R") {
         let delimiter = memchr::memchr(b'(', rest)? + 1;
         decoder.source_text(&rest[delimiter..rest.len() - delimiter]);
@@ -122,6 +129,7 @@ pub fn decode(spelling: &[u8], unit_bytes: usize, units: &mut Vec<u8>) -> Option
 }
 
 struct Decoder<'a> {
+    charset: Charset,
     unit_bytes: usize,
     units: &'a mut Vec<u8>,
     problem: Option<Problem>,
@@ -129,12 +137,13 @@ struct Decoder<'a> {
 
 impl Decoder<'_> {
     fn source_text(&mut self, text: &[u8]) {
-        if self.unit_bytes == 1 {
+        if self.unit_bytes == 1 && self.charset == Charset::Utf8 {
             return self.units.extend(text);
         }
         match std::str::from_utf8(text) {
             Ok(text) => text.chars().for_each(|character| self.character(character)),
-            Err(_) => self.complain(true, "a wide literal holds bytes that are not UTF-8; save the file as UTF-8"),
+            Err(_) => self
+                .complain(true, "the literal holds bytes that are not UTF-8; name the encoding with -finput-charset="),
         }
     }
 
@@ -194,6 +203,12 @@ impl Decoder<'_> {
     }
 
     fn character(&mut self, character: char) {
+        if self.unit_bytes == 1 && self.charset != Charset::Utf8 {
+            return match self.charset.encode(character.encode_utf8(&mut [0; 4])) {
+                Some(bytes) => self.units.extend(bytes),
+                None => self.complain(true, format!("{} has no character '{character}'", self.charset.name())),
+            };
+        }
         match self.unit_bytes {
             1 => self.units.extend(character.encode_utf8(&mut [0; 4]).bytes()),
             2 => character.encode_utf16(&mut [0; 2]).iter().for_each(|&unit| self.unit(unit.into())),

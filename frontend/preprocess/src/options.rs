@@ -1,6 +1,7 @@
 //! What the command line tells the preprocessor.
 
 use crate::Standard;
+use gantry_source::Charset;
 use gantry_targets::{CpuFeatures, Relocation, Target};
 use std::path::PathBuf;
 
@@ -10,6 +11,8 @@ pub struct Options {
     pub language: Language,
     /// `-trigraphs`; the strict standards before C23 have them anyway.
     pub trigraphs: bool,
+    /// `-finput-charset=`
+    pub input_charset: Charset,
     /// `-D` and `-U`, in order.
     pub macros: Vec<MacroOption>,
     /// `-imacros`
@@ -56,6 +59,8 @@ pub enum Folder {
     /// Headers that the compiler carries, as (relative path, text). They are never dependencies.
     Embedded {
         name: &'static str,
+        /// A folder on disk with the same files, for line markers to name.
+        copy: Option<PathBuf>,
         files: &'static [(&'static str, &'static [u8])],
     },
 }
@@ -91,6 +96,8 @@ pub struct Predefined {
     pub pthread: bool,
     /// `-fsigned-char` or `-funsigned-char`; the default is the target's.
     pub char_is_signed: Option<bool>,
+    /// `-fexec-charset=`
+    pub execution_charset: Charset,
     /// `-fshort-wchar`
     pub short_wchar: bool,
     /// The default is the target's.

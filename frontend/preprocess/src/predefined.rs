@@ -16,7 +16,7 @@ __FLT_RADIX__=2 __FLT_EVAL_METHOD__=0 __FLT_EVAL_METHOD_TS_18661_3__=0 \
 __SIZEOF_FLOAT__=4 __SIZEOF_DOUBLE__=8 __SIZEOF_INT128__=16 __BITINT_MAXWIDTH__=128 \
 __GCC_ATOMIC_TEST_AND_SET_TRUEVAL __GCC_HAVE_SYNC_COMPARE_AND_SWAP_1 __GCC_HAVE_SYNC_COMPARE_AND_SWAP_2 \
 __GCC_HAVE_SYNC_COMPARE_AND_SWAP_4 __GCC_HAVE_SYNC_COMPARE_AND_SWAP_8 __GCC_CONSTRUCTIVE_SIZE=64 \
-__GCC_DESTRUCTIVE_SIZE=64 __GXX_ABI_VERSION=1017 __GNUC_EXECUTION_CHARSET_NAME=\"UTF-8\" \
+__GCC_DESTRUCTIVE_SIZE=64 __GXX_ABI_VERSION=1017 \
 __REGISTER_PREFIX__= __USER_LABEL_PREFIX__= __PRAGMA_REDEFINE_EXTNAME __gantry__";
 
 const FAST_MATH: &str = "__FAST_MATH__ __ASSOCIATIVE_MATH__ __RECIPROCAL_MATH__ __NO_SIGNED_ZEROS__";
@@ -89,6 +89,8 @@ impl Definitions {
     }
 
     fn dialect(&mut self, target: &Target, options: &Options) {
+        let narrow = options.predefined.execution_charset.name();
+        self.set(&["__GNUC_EXECUTION_CHARSET_NAME"], format_args!("\"{narrow}\""));
         let [major, minor, patch] = options.predefined.gnuc_version.unwrap_or(GCC_VERSION);
         if [major, minor, patch] != [0; 3] {
             self.set(&["__GNUC__"], major);

@@ -4,7 +4,11 @@ use crate::{Folder, Options};
 use rustc_hash::FxHashMap;
 use std::ffi::{OsStr, OsString};
 use std::fs;
+use std::io::Read;
 use std::path::{Component, Path, PathBuf};
+
+/// How Gantry's precompiled headers start. The rest of one is C that includes the header itself.
+pub const PRECOMPILED_MARK: &str = "/* Gantry reads the header itself. */\n";
 
 /// A file that exists.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -51,11 +55,20 @@ impl Search {
     /// Looks in the folder `beside`, if given, and then along the chain from `first`.
     pub fn find(&mut self, name: &str, beside: Option<&Path>, first: usize) -> Option<Found> {
         // An exact match anywhere wins, so that a project's "String.h" does not hide <string.h>.
-        let exact = self.find_exact(name, beside, first);
+        let exact = self.find_exact(name, beside, first).or_else(|| self.find_precompiled(name, beside, first));
         if exact.is_some() || !self.ignores_case {
             return exact;
         }
         self.find_matching(&name.replace('\\', "/"), beside, first, true)
+    }
+
+    /// A build may leave the header's own folder out of the search, since its precompiled form is found.
+    fn find_precompiled(&mut self, name: &str, beside: Option<&Path>, first: usize) -> Option<Found> {
+        let found = self.find_exact(&format!("{name}.gch"), beside, first)?;
+        let Place::Disk(path) = &found.place else { return None };
+        let mut start = [0; PRECOMPILED_MARK.len()];
+        fs::File::open(path).and_then(|mut file| file.read_exact(&mut start)).ok()?;
+        (start == PRECOMPILED_MARK.as_bytes()).then_some(found)
     }
 
     pub fn find_exact(&mut self, name: &str, beside: Option<&Path>, first: usize) -> Option<Found> {
@@ -108,12 +121,14 @@ impl Search {
         Some(path)
     }
 
-    /// The name and bytes of an embedded file. The angle brackets tell tools such as ccache that it is not on disk.
+    /// The name and bytes of an embedded file. Angle brackets tell tools that a file is not on disk.
     pub fn embedded(&self, folder: usize, file: usize) -> (String, &'static [u8]) {
-        let Folder::Embedded { name, files } = self.chain[folder] else {
+        let Folder::Embedded { name, copy, files } = &self.chain[folder] else {
             unreachable!("the place came from the chain")
         };
-        (format!("<{name}/{}>", files[file].0), files[file].1)
+        let (relative, bytes) = files[file];
+        let on_disk = copy.as_ref().map(|copy| join(copy, relative.as_ref()).display().to_string());
+        (on_disk.unwrap_or_else(|| format!("<{name}/{relative}>")), bytes)
     }
 }
 

@@ -3,7 +3,7 @@
 use crate::lexer::prepare;
 use crate::search::{Found, Place};
 use crate::{Input, Language, MacroOption, Preprocessor, TokenKind, predefined};
-use gantry_source::{Location, read_source};
+use gantry_source::Location;
 use std::path::Path;
 
 pub enum Step<'a> {
@@ -31,7 +31,8 @@ impl Preprocessor<'_> {
             }
             Input::Memory { name, bytes } => {
                 self.main_name = name.to_owned();
-                let bytes = read_source(bytes, bytes.len()).expect("reading from memory cannot fail");
+                let text = self.read_text(bytes, bytes.len(), false);
+                let bytes = text.map_err(|error| self.stop(Location::NONE, format!("{name}: {error}"))).ok()?;
                 self.files.add(name.to_owned(), None, prepare(bytes, self.has_trigraphs()))
             }
         };

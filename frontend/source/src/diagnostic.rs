@@ -59,15 +59,13 @@ pub struct DiagnosticOptions {
     pub warning_flags: Vec<String>,
     /// `-w`
     pub suppress_warnings: bool,
-    /// `-fpermissive`
-    pub permissive: bool,
     /// `-fmax-errors=`; zero is no limit.
     pub error_limit: usize,
 }
 
 impl Default for DiagnosticOptions {
     fn default() -> DiagnosticOptions {
-        DiagnosticOptions { warning_flags: Vec::new(), suppress_warnings: false, permissive: false, error_limit: 200 }
+        DiagnosticOptions { warning_flags: Vec::new(), suppress_warnings: false, error_limit: 200 }
     }
 }
 
@@ -93,7 +91,6 @@ impl Default for Diagnostics {
 impl Diagnostics {
     pub fn new(options: &DiagnosticOptions) -> Diagnostics {
         let mut settings = Settings::default();
-        settings.permissive = options.permissive;
         options.warning_flags.iter().for_each(|flag| settings.apply(flag));
         let fatal_errors = options.warning_flags.iter().any(|flag| flag == "fatal-errors");
         Diagnostics {
@@ -145,19 +142,14 @@ impl Diagnostics {
 
     /// How the warning would be reported at this place, if at all.
     pub fn severity_of(&self, sources: &Sources, warning: &Warning, location: Location) -> Option<Severity> {
-        if (self.suppress_warnings && warning.default != Level::Error)
-            || (warning.default == Level::Off && !self.has_optional_warnings())
-        {
+        if self.suppress_warnings || (warning.default == Level::Off && !self.has_optional_warnings()) {
             return None;
         }
         let settings = self.settings.at(sources, location);
         let severity = settings.severity(warning)?;
-        if warning.default == Level::Error && severity == Severity::Error {
-            return Some(severity);
-        }
         let in_system_header =
             [location, sources.call_site(location)].iter().any(|&at| sources.is_in_system_header(at));
-        let quiet = self.suppress_warnings || (in_system_header && !settings.in_system_headers && !warning.is_loud);
+        let quiet = in_system_header && !settings.in_system_headers && !warning.is_loud;
         (!quiet).then_some(severity)
     }
 

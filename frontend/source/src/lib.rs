@@ -1,11 +1,13 @@
 //! What every stage of the front end shares: source files and locations, interned names, and diagnostics.
 
+mod charset;
 mod diagnostic;
 mod names;
 mod render;
 mod sources;
 mod warning;
 
+pub use charset::Charset;
 pub use diagnostic::{Diagnostic, DiagnosticOptions, Diagnostics, Note, Severity};
 pub use names::{Name, Names};
 pub use sources::{FileId, Location, MacroId, PathId, Position, Sources, Text, read_source};

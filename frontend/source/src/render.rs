@@ -1,6 +1,6 @@
 //! Diagnostics as text: GCC's `file:line:column:` headings, which editors parse, above annotated source lines.
 
-use crate::{Diagnostic, Level, Location, Names, Severity, Sources};
+use crate::{Diagnostic, Location, Names, Severity, Sources};
 use annotate_snippets::renderer::{AnsiColor, Style};
 use annotate_snippets::{AnnotationKind, Group, Renderer, Snippet};
 
@@ -26,7 +26,7 @@ impl Diagnostic {
 
     fn option_hint(&self) -> String {
         match self.warning.filter(|warning| !warning.name.is_empty()) {
-            Some(warning) if self.severity == Severity::Error && warning.default != Level::Error => {
+            Some(warning) if self.severity == Severity::Error => {
                 format!(" [-Werror={}]", warning.name)
             }
             Some(warning) => format!(" [-W{}]", warning.name),

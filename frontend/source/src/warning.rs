@@ -21,8 +21,6 @@ pub struct Warning {
 pub enum Level {
     Off,
     On,
-    /// An error, which `-fpermissive` or `-Wno-error=NAME` makes a warning.
-    Error,
 }
 
 impl Warning {
@@ -39,10 +37,6 @@ impl Warning {
 
     pub const fn off(name: &'static str, groups: &'static [&'static str]) -> Warning {
         Warning { name, groups, default: Level::Off, is_loud: false }
-    }
-
-    pub const fn error(name: &'static str, groups: &'static [&'static str]) -> Warning {
-        Warning { name, groups, default: Level::Error, is_loud: false }
     }
 }
 
@@ -68,7 +62,6 @@ struct Setting {
 pub(crate) struct Settings {
     by_name: FxHashMap<String, Setting>,
     all_as_errors: bool,
-    pub(crate) permissive: bool,
     pub(crate) in_system_headers: bool,
 }
 
@@ -120,8 +113,7 @@ impl Settings {
         if !own.enabled.or_else(enabled_by_group).unwrap_or(warning.default != Level::Off) {
             return None;
         }
-        let by_default = self.all_as_errors || (warning.default == Level::Error && !self.permissive);
-        let as_error = own.as_error.or_else(|| groups().find_map(|group| group.as_error)).unwrap_or(by_default);
+        let as_error = own.as_error.or_else(|| groups().find_map(|group| group.as_error)).unwrap_or(self.all_as_errors);
         Some(if as_error { Severity::Error } else { Severity::Warning })
     }
 }

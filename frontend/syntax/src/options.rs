@@ -1,6 +1,7 @@
 //! What the command line tells the parser.
 
 use gantry_preprocess::Standard;
+use gantry_source::Charset;
 
 /// Where a field is an `Option`, `None` leaves the choice to the target or the standard.
 #[derive(Clone, Debug, Default)]
@@ -9,6 +10,8 @@ pub struct LanguageOptions {
     pub standard: Standard,
     /// `-fsigned-char`, `-funsigned-char`
     pub char_is_signed: Option<bool>,
+    /// `-fexec-charset=`
+    pub execution_charset: Charset,
     /// `-fshort-wchar`
     pub short_wchar: bool,
     /// `-fshort-enums`

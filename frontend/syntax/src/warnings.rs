@@ -6,8 +6,7 @@ pub const PLAIN: Warning = Warning::PLAIN;
 pub const REQUIRED: Warning = Warning::REQUIRED;
 pub const PEDANTIC: Warning = Warning::PEDANTIC;
 
-pub const IMPLICIT_FUNCTION: Warning = Warning::error("implicit-function-declaration", &["implicit"]);
-pub const IMPLICIT_LIBRARY_FUNCTION: Warning = Warning::on("implicit-function-declaration", &["implicit", "pedantic"]);
+pub const IMPLICIT_FUNCTION: Warning = Warning::on("implicit-function-declaration", &["implicit", "pedantic"]);
 pub const IMPLICIT_FUNCTION_C89: Warning = Warning::off("implicit-function-declaration", &["implicit", "all"]);
 pub const IMPLICIT_INT: Warning = Warning::on("implicit-int", &["implicit", "pedantic"]);
 pub const IMPLICIT_INT_C89: Warning = Warning::off("implicit-int", &["implicit", "all"]);

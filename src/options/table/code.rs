@@ -1,5 +1,5 @@
 use crate::options::spec::{Spec, checked, flag, harmless, refused, switch, text};
-use crate::options::{AssemblerWarnings, Options};
+use crate::options::{AssemblerWarnings, Options, Query};
 use anyhow::{Result, bail, ensure};
 use gantry_machine::Syntax;
 use gantry_syntax::tree::{TlsModel, Visibility};
@@ -47,7 +47,7 @@ pub const SPECS: &[Spec] = &[
          -m[no-]omit-leaf-frame-pointer, -mieee-fp, -mhard-float, -m80387, -m128bit-long-double, -malign-double, \
          -m[no-]inline-all-stringops, -mpreferred-stack-boundary=4, -mstack-protector-guard=tls, -mindirect-branch=keep, \
          -mfunction-return=keep, -mwin32, -fno-keep-inline-dllexport, -freg-struct-return, -fno-split-stack, \
-         -fno-non-call-exceptions, -ftrivial-auto-var-init=uninitialized, -fzero-call-used-regs=skip, -fstack-check=no, \
+         -fno-non-call-exceptions, -fzero-call-used-regs=skip, -fstack-check=no, \
          -mcmodel=medany, -mcmodel=medlow",
         "The default, or tuning",
     ),
@@ -74,7 +74,7 @@ pub const SPECS: &[Spec] = &[
     refused("-fsanitize<what>", "Gantry has no sanitizers"),
     refused(
         "-fcf-protection<kind>, -mindirect-branch<kind>, -mfunction-return=<kind>, -mretpoline, -fzero-call-used-regs=<which>, \
-         -ftrivial-auto-var-init=<value>, -fhardened, -fstack-check<kind>",
+         -fhardened, -fstack-check<kind>",
         "Gantry does not provide this protection; it has -fstack-protector and _FORTIFY_SOURCE",
     ),
     refused("-gcodeview, -gstabs<kind>, -gsplit-dwarf", "Gantry writes DWARF into the object: use -g"),
@@ -135,6 +135,8 @@ fn pass_to_assembler(options: &mut Options, list: &str) -> Result<()> {
         match word.strip_prefix("-I") {
             Some("") => options.assembler.include_dirs.extend(words.next().map(Into::into)),
             Some(folder) => options.assembler.include_dirs.push(folder.into()),
+            None if word == "-v" => options.names_assembler = true,
+            None if word == "--version" => options.query = Some(Query::AssemblerVersion),
             None if word == "--fatal-warnings" => options.assembler_warnings = AssemblerWarnings::Fatal,
             None if word == "-W" || word == "--no-warn" => options.assembler_warnings = AssemblerWarnings::Hidden,
             None if HARMLESS.split_whitespace().any(|known| word.starts_with(known)) => {}

@@ -18,12 +18,15 @@ pub const SPECS: &[Spec] = &[
     flag("-pedantic-errors, --pedantic-errors", "Make those warnings errors", |o| {
         o.diagnostics.warning_flags.push("error=pedantic".into());
     }),
-    switch("-f[no-]permissive", "Make the errors that old compilers allowed warnings", |o, on| {
-        o.diagnostics.permissive = on
+    switch("-f[no-]permissive", "Under -fgnuc-version=14, keep as warnings what that GCC made errors", |o, on| {
+        o.permissive = on
     }),
     checked("-fmax-errors=<count>, -ferror-limit=<count>", "Stop after this many errors; 0 is no limit", |o, count| {
         o.diagnostics.error_limit = count.parse()?;
         Ok(())
+    }),
+    flag("-Werror-implicit-function-declaration", "An old spelling of -Werror=implicit-function-declaration", |o| {
+        o.diagnostics.warning_flags.push("error=implicit-function-declaration".into());
     }),
     flag("-Wfatal-errors", "Stop at the first error", |o| o.diagnostics.error_limit = 1),
     switch("-f[no-]diagnostics-color, -f[no-]color-diagnostics", "Colour diagnostics", |o, on| o.color = Some(on)),

@@ -34,6 +34,11 @@ pub const SPECS: &[Spec] = &[
         "Of these, only ssp-buffer-size has an effect",
         set_parameter,
     ),
+    checked(
+        "-ftrivial-auto-var-init=<uninitialized|zero|pattern>",
+        "Fill variables that have no initializer",
+        set_filler,
+    ),
     switch("-f[no-]omit-frame-pointer", "Leave out frame pointers", |o, on| {
         o.lowering.function_flags.set(FunctionFlags::FRAME_POINTER, !on);
     }),
@@ -84,6 +89,16 @@ fn set_level(options: &mut Options, level: &str) -> Result<()> {
 fn set_wrapping(options: &mut Options, on: bool) {
     options.lowering.wrapv = on;
     options.lowering.trapv &= !on;
+}
+
+fn set_filler(options: &mut Options, name: &str) -> Result<()> {
+    options.lowering.automatic_filler = match name {
+        "uninitialized" => None,
+        "zero" => Some(0),
+        "pattern" => Some(0xfe),
+        _ => bail!("expected uninitialized, zero or pattern"),
+    };
+    Ok(())
 }
 
 fn set_parameter(options: &mut Options, setting: &str) -> Result<()> {

@@ -1,7 +1,8 @@
 use crate::options::spec::{Spec, checked, flag, harmless, path, refused, switch, text};
 use crate::options::{HeaderListing, Options, Stage};
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use gantry_preprocess::{MacroOption, PrintMacros, quote_for_make};
+use gantry_source::Charset;
 
 pub const SPECS: &[Spec] = &[
     text("-D <name[=text]>", "Define a macro", |o, text| o.preprocess.macros.push(MacroOption::Define(text))),
@@ -54,8 +55,12 @@ pub const SPECS: &[Spec] = &[
     checked("-fgnuc-version=<version>", "Claim this version of GCC; 0 claims none", |o, version| {
         gnuc_version(version).map(|version| o.preprocess.predefined.gnuc_version = Some(version))
     }),
-    checked("-finput-charset=<UTF-8>, -fexec-charset=<UTF-8>", "Only UTF-8 is accepted", |_, name| {
-        ensure!(["utf-8", "utf8"].contains(&name.to_lowercase().as_str()), "Gantry reads and writes UTF-8 only");
+    checked("-finput-charset=<name>", "The encoding of the sources, such as cp1252 or shift_jis", |o, name| {
+        charset(name).map(|charset| o.preprocess.input_charset = charset)
+    }),
+    checked("-fexec-charset=<name>", "The encoding of narrow strings and characters", |o, name| {
+        o.language.execution_charset = charset(name)?;
+        o.preprocess.predefined.execution_charset = o.language.execution_charset;
         Ok(())
     }),
     switch("-f[no-]short-wchar", "Make wchar_t unsigned short", |o, on| {
@@ -66,7 +71,7 @@ pub const SPECS: &[Spec] = &[
          -nostdinc++",
         "The default",
     ),
-    harmless("-fpch-preprocess, -fpch-deps, -Winvalid-pch", "Gantry reads headers themselves, never precompiled ones"),
+    harmless("-fpch-preprocess, -fpch-deps, -Winvalid-pch", "A precompiled header only says which header to read"),
     refused("-traditional, -traditional-cpp", "Gantry has only the ISO C preprocessor"),
     refused("-isysroot <folder>, -iprefix <prefix>, -iwithprefix<folder>", "use --sysroot or -isystem"),
     refused("-I-", "use -iquote"),
@@ -86,6 +91,10 @@ pub fn preprocessor_arguments<'a>(words: impl Iterator<Item = &'a str>) -> Vec<&
         _ => vec![word],
     });
     arguments.collect()
+}
+
+fn charset(name: &str) -> Result<Charset> {
+    Charset::named(name).context("expected UTF-8, an ISO 8859 or Windows code page, or a common East Asian encoding")
 }
 
 fn prefix_map(map: &str) -> Result<(String, String)> {

@@ -5,6 +5,9 @@
 
 #include <xmmintrin.h>
 
+#pragma GCC push_options
+#pragma GCC target("sse3")
+
 #define _MM_DENORMALS_ZERO_OFF 0x0000
 #define _MM_DENORMALS_ZERO_ON 0x0040
 #define _MM_DENORMALS_ZERO_MASK 0x0040
@@ -31,5 +34,7 @@ __INTRINSIC __m128 _mm_moveldup_ps(__m128 __a) { return _mm_shuffle_ps(__a, __a,
 __INTRINSIC __m128d _mm_movedup_pd(__m128d __a) { return _mm_unpacklo_pd(__a, __a); }
 __INTRINSIC __m128d _mm_loaddup_pd(const double *__p) { return _mm_load1_pd(__p); }
 __INTRINSIC __m128i _mm_lddqu_si128(const __m128i *__p) { return _mm_loadu_si128(__p); }
+
+#pragma GCC pop_options
 
 #endif

@@ -6,7 +6,8 @@
 #include <tmmintrin.h>
 #include <x86gprintrin.h>
 
-#define __SSE41 __INTRINSIC_FOR("sse4.1")
+#pragma GCC push_options
+#pragma GCC target("sse4.1")
 
 __EXTREMES(epi8, __v16qs, "s")
 __EXTREMES(epu16, __v8hu, "u")
@@ -15,8 +16,8 @@ __EXTREMES(epu32, __v4su, "u")
 __INTRINSIC __BINARY(_mm_cmpeq_epi64, __v2di, __x == __y)
 __INTRINSIC __BINARY(_mm_cmpgt_epi64, __v2di, __x > __y)
 __INTRINSIC __BINARY(_mm_mullo_epi32, __v4su, __x * __y)
-__SSE41 __BINARY(_mm_mul_epi32, __v4si, __EVEN_PRODUCTS("s"))
-__SSE41 __BINARY(_mm_packus_epi32, __v4si, __SIMD(__v8hu, "unarrow", __x, __y))
+__INTRINSIC __BINARY(_mm_mul_epi32, __v4si, __EVEN_PRODUCTS("s"))
+__INTRINSIC __BINARY(_mm_packus_epi32, __v4si, __SIMD(__v8hu, "unarrow", __x, __y))
 __INTRINSIC __UNARY_ASM(_mm_minpos_epu16, __m128i, __m128i, "phminposuw")
 __INTRINSIC __m128i _mm_stream_load_si128(const __m128i *__p) { return *__p; }
 #define _mm_mpsadbw_epu8(a, b, n) __IMMEDIATE_ASM(__m128i, "mpsadbw", a, b, n)
@@ -59,7 +60,7 @@ __INTRINSIC __m128i __lanes64(unsigned __k) { return (__m128i)((__extension__(__
 #define __BLEND(name, T, bits) \
     __INTRINSIC T _mm_blend_##name(T __a, T __b, int __k) { return __SELECT(T, __lanes##bits(__k), __b, __a); }
 #define __BLEND_BY_SIGN(name, T, V) \
-    __SSE41 T _mm_blendv_##name(T __a, T __b, T __k) { return (T)__SIMD(V, "blendv", (V)__k, (V)__b, (V)__a); }
+    __INTRINSIC T _mm_blendv_##name(T __a, T __b, T __k) { return (T)__SIMD(V, "blendv", (V)__k, (V)__b, (V)__a); }
 
 __BLEND(epi16, __m128i, 16)
 __BLEND(ps, __m128, 32)
@@ -99,9 +100,9 @@ __INTRINSIC __m128 _mm_insert_ps(__m128 __a, __m128 __b, int __n) {
 #define _MM_FROUND_NEARBYINT (_MM_FROUND_CUR_DIRECTION | _MM_FROUND_NO_EXC)
 
 #define __ROUNDING(T, P, S) \
-    __SSE41 T _mm_floor_##P(T __a) { return __SIMD(T, "floor", __a); } \
-    __SSE41 T _mm_ceil_##P(T __a) { return __SIMD(T, "ceil", __a); } \
-    __SSE41 T _mm_round_##P(T __a, int __how) { \
+    __INTRINSIC T _mm_floor_##P(T __a) { return __SIMD(T, "floor", __a); } \
+    __INTRINSIC T _mm_ceil_##P(T __a) { return __SIMD(T, "ceil", __a); } \
+    __INTRINSIC T _mm_round_##P(T __a, int __how) { \
         switch (__how & _MM_FROUND_CUR_DIRECTION ? _MM_GET_ROUNDING_MODE() >> 13 : __how & 3) { \
         case _MM_FROUND_TO_NEG_INF: return _mm_floor_##P(__a); \
         case _MM_FROUND_TO_POS_INF: return _mm_ceil_##P(__a); \
@@ -109,9 +110,9 @@ __INTRINSIC __m128 _mm_insert_ps(__m128 __a, __m128 __b, int __n) {
         default: return __SIMD(T, "nearest", __a); \
         } \
     } \
-    __SSE41 T _mm_floor_##S(T __a, T __b) { return _mm_move_##S(__a, _mm_floor_##P(__b)); } \
-    __SSE41 T _mm_ceil_##S(T __a, T __b) { return _mm_move_##S(__a, _mm_ceil_##P(__b)); } \
-    __SSE41 T _mm_round_##S(T __a, T __b, int __how) { return _mm_move_##S(__a, _mm_round_##P(__b, __how)); }
+    __INTRINSIC T _mm_floor_##S(T __a, T __b) { return _mm_move_##S(__a, _mm_floor_##P(__b)); } \
+    __INTRINSIC T _mm_ceil_##S(T __a, T __b) { return _mm_move_##S(__a, _mm_ceil_##P(__b)); } \
+    __INTRINSIC T _mm_round_##S(T __a, T __b, int __how) { return _mm_move_##S(__a, _mm_round_##P(__b, __how)); }
 
 __ROUNDING(__m128, ps, ss)
 __ROUNDING(__m128d, pd, sd)
@@ -163,5 +164,7 @@ __ROUNDING(__m128d, pd, sd)
 #define _mm_cmpestro(...) __STRING_FLAG("e", "o", __VA_ARGS__)
 #define _mm_cmpestrs(...) __STRING_FLAG("e", "s", __VA_ARGS__)
 #define _mm_cmpestrz(...) __STRING_FLAG("e", "z", __VA_ARGS__)
+
+#pragma GCC pop_options
 
 #endif

@@ -5,15 +5,16 @@
 
 #include <pmmintrin.h>
 
-#define __SSSE3 __INTRINSIC_FOR("ssse3")
+#pragma GCC push_options
+#pragma GCC target("ssse3")
 
-__SSSE3 __BINARY_SIMD(_mm_shuffle_epi8, __v16qi, "x86_pshufb")
-__SSSE3 __BINARY_SIMD(_mm_mulhrs_epi16, __v8hi, "x86_pmulhrsw")
+__INTRINSIC __BINARY_SIMD(_mm_shuffle_epi8, __v16qi, "x86_pshufb")
+__INTRINSIC __BINARY_SIMD(_mm_mulhrs_epi16, __v8hi, "x86_pmulhrsw")
 /* The instruction takes its signed operand first. */
-__SSSE3 __BINARY(_mm_maddubs_epi16, __v16qi, __SIMD(__v8hi, "x86_pmaddubsw", __y, __x))
-__SSSE3 __MMX_AS(mulhrs_pi16, mulhrs_epi16)
-__SSSE3 __MMX_AS(maddubs_pi16, maddubs_epi16)
-__SSSE3 __m64 _mm_shuffle_pi8(__m64 __a, __m64 __b) {
+__INTRINSIC __BINARY(_mm_maddubs_epi16, __v16qi, __SIMD(__v8hi, "x86_pmaddubsw", __y, __x))
+__INTRINSIC __MMX_AS(mulhrs_pi16, mulhrs_epi16)
+__INTRINSIC __MMX_AS(maddubs_pi16, maddubs_epi16)
+__INTRINSIC __m64 _mm_shuffle_pi8(__m64 __a, __m64 __b) {
     return __NARROW64(_mm_shuffle_epi8(_mm_set1_epi64(__a), __WIDE64(__b)));
 }
 
@@ -30,11 +31,11 @@ __SIGNS(32, __v4si, __v4su)
 #define __EVERY_OTHER16(n) n, n + 2, n + 4, n + 6, n + 8, n + 10, n + 12, n + 14
 #define __EVERY_OTHER32(n) n, n + 2, n + 4, n + 6
 #define __PAIRWISE(name, bits, V) \
-    __SSSE3 __m128i _mm_h##name##_epi##bits(__m128i __a, __m128i __b) { \
+    __INTRINSIC __m128i _mm_h##name##_epi##bits(__m128i __a, __m128i __b) { \
         return _mm_##name##_epi##bits(__SHUFFLE2(__m128i, V, __a, __b, __EVERY_OTHER##bits(0)), \
                                       __SHUFFLE2(__m128i, V, __a, __b, __EVERY_OTHER##bits(1))); \
     } \
-    __SSSE3 __MMX_JOINED(h##name##_pi##bits, h##name##_epi##bits)
+    __INTRINSIC __MMX_JOINED(h##name##_pi##bits, h##name##_epi##bits)
 
 __PAIRWISE(add, 16, __v8hi)
 __PAIRWISE(add, 32, __v4si)
@@ -54,5 +55,7 @@ __PAIRWISE(subs, 16, __v8hi)
 __INTRINSIC __m64 _mm_alignr_pi8(__m64 __high, __m64 __low, int __bytes) {
     return __NARROW64(_mm_bsrli_si128(_mm_set_epi64(__high, __low), __bytes));
 }
+
+#pragma GCC pop_options
 
 #endif

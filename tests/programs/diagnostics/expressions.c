@@ -11,7 +11,7 @@ struct opaque make(void);
 void names(struct point p, struct point *q) {
     countr = 1; // error: 'countr' undeclared; did you mean 'counter'?
     countr++;
-    nothnig(); // error: implicit declaration of function 'nothnig'; did you mean 'nothing'?
+    nothnig(); // warning: implicit declaration of function 'nothnig'; did you mean 'nothing'?
     q = NULL; // error: 'NULL' undeclared; it is declared in <stddef.h>
     p.flags = 1; // error: 'struct point' has no member named 'flags'; did you mean 'flag'?
     q.x = 1; // error: did you mean '->'?

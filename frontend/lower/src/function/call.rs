@@ -54,7 +54,10 @@ impl<'a> Lowering<'a> {
 
         let outer = (self.location, self.builder.position);
         self.locate(self.tree[expr].location);
-        flags |= function.map_or(InstFlags::empty(), |id| self.note_unwanted_call(id));
+        if let Some(id) = function {
+            flags |= self.note_unwanted_call(id);
+            self.check_features_for(&self.tree[id]);
+        }
         let named = if signature.is_variadic { signature.parameters.len() } else { values.len() };
         let target = function.map(|id| Target::Direct(self.callee_entity(id, &values[named.min(values.len())..])));
         let target = target.or(pointer.map(Target::Pointer)).expect("a call is direct or through a pointer");

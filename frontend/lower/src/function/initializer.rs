@@ -4,8 +4,9 @@ use super::place::{Location, Place};
 use super::{Entity, Lowering};
 use crate::builder::{Access, Address, POINTER};
 use crate::shape::{Rvalue, Shape, Vector, integer_holding};
+use cranelift_codegen::ir::types::I32;
 use gantry_ir::Intrinsic;
-use gantry_syntax::tree::{Initializer, Local, LocalId, Part};
+use gantry_syntax::tree::{DeclFlags, Initializer, Local, LocalId, Part};
 
 /// Longer runs of constant bytes are copied from read-only data.
 const MOST_IMMEDIATE_BYTES: usize = 32;
@@ -18,8 +19,9 @@ impl<'a> Lowering<'a> {
         match (local.initializer.map(|initializer| &self.tree[initializer]), location) {
             (Some(&Initializer::Value(value)), _) => self.evaluate_into(value, place),
             (Some(Initializer::Parts { zero_first, parts }), Location::Memory(address)) => {
-                if *zero_first {
-                    self.clear_local(local, address);
+                // Padding is cleared too, whatever the filler.
+                if *zero_first || self.filler_of(local).is_some() {
+                    self.fill_memory(local, address, 0);
                 }
                 parts.iter().for_each(|part| self.initialize_part(address, part, place.access));
             }
@@ -27,7 +29,10 @@ impl<'a> Lowering<'a> {
                 let value = self.value_of_parts(place.shape, parts);
                 self.write(place, value);
             }
-            (None, _) if local.register.is_some() => self.read_named_register(local, place),
+            (None, _) if local.register.is_some() && self.unit.target.processor.has_assembler => {
+                self.read_named_register(local, place);
+            }
+            (None, _) if let Some(byte) = self.filler_of(local) => self.fill_local(local, place, byte),
             // Any value will do, and this one keeps the last from staying alive around a loop.
             (None, Location::Variable(variable)) if let Some(ty) = place.shape.single_type() => {
                 let zero = self.builder.constant(ty, 0);
@@ -37,11 +42,29 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    fn clear_local(&mut self, local: &Local, address: Address) {
-        let Some(size) = local.variable_size else { return self.builder.clear(address, self.types.size(local.ty)) };
-        let size = self.single(size);
-        let arguments =
-            [self.builder.pointer(address), self.builder.integer(cranelift_codegen::ir::types::I32, 0), size];
+    /// The byte that `-ftrivial-auto-var-init` fills a local with.
+    fn filler_of(&self, local: &Local) -> Option<u8> {
+        let byte = self.unit.options.automatic_filler.filter(|_| !local.flags.contains(DeclFlags::UNINITIALIZED))?;
+        Some(if self.types.is_bool(local.ty) { 0 } else { byte })
+    }
+
+    fn fill_local(&mut self, local: &Local, place: Place, byte: u8) {
+        if let Location::Memory(address) = place.location {
+            return self.fill_memory(local, address, byte);
+        }
+        let address = self.temporary(place.shape);
+        self.fill_memory(local, address, byte);
+        let value = self.load(address, place.shape, Access::default());
+        self.write(place, value);
+    }
+
+    fn fill_memory(&mut self, local: &Local, address: Address, byte: u8) {
+        let size = match local.variable_size {
+            Some(size) => self.single(size),
+            None if byte == 0 => return self.builder.clear(address, self.types.size(local.ty)),
+            None => self.builder.integer(POINTER, self.types.size(local.ty).into()),
+        };
+        let arguments = [self.builder.pointer(address), self.builder.integer(I32, byte.into()), size];
         self.builder.intrinsic(Intrinsic::Memset, &arguments, None);
     }
 

@@ -6,6 +6,7 @@ use crate::shape::Shape;
 use gantry_ir::{InstFlags, Position};
 use gantry_source::{Diagnostic, Warning};
 use gantry_syntax::tree::{DeclFlags, Global, GlobalId, Linkage};
+use gantry_targets::CPU_FEATURES;
 
 const ATTRIBUTE_WARNING: Warning = Warning::on("attribute-warning", &[]);
 const PSABI: Warning = Warning::on("psabi", &[]);
@@ -39,6 +40,27 @@ impl Lowering<'_> {
             diagnostic,
         });
         InstFlags::UNWANTED
+    }
+
+    /// A function that is always inlined runs with its caller's CPU features, so those must include what it asks for.
+    pub(super) fn check_features_for(&mut self, callee: &Global) {
+        let Some(attributes) = callee.attributes.as_deref().filter(|_| callee.flags.contains(DeclFlags::ALWAYS_INLINE))
+        else {
+            return;
+        };
+        // The intrinsics are made of one another, and each says what its users need.
+        let is_intrinsic = self.function.flags.contains(DeclFlags::ALWAYS_INLINE)
+            && self.unit.context.sources.is_in_system_header(self.function.location);
+        if attributes.target.is_empty() || is_intrinsic {
+            return;
+        }
+        let Ok(available) = self.unit.features_of(self.function) else { return };
+        let is_missing =
+            |feature: &&String| CPU_FEATURES.iter().any(|known| known.name == *feature) && !available.has(feature);
+        if let Some(feature) = attributes.target.iter().find(is_missing) {
+            let name = self.unit.symbol_name(callee).unwrap_or_default();
+            self.error(format!("'{name}' needs '-m{feature}', or the attribute 'target(\"{feature}\")' on its caller"));
+        }
     }
 
     /// With AVX on, other compilers pass a wide vector in one register, and CLIF has no such register.

@@ -281,7 +281,10 @@ impl Parser<'_, '_> {
 
     /// Ends an automatic object's declaration, after its initializer.
     pub(crate) fn finish_local(&mut self, id: LocalId, declarator: &Declarator) {
-        let Local { ty, location, .. } = self.unit[id];
+        let Local { ty, location, register, initializer, .. } = self.unit[id];
+        if register.is_some() && initializer.is_none() && !self.target.processor.has_assembler {
+            self.unit[id].flags |= DeclFlags::UNREADABLE;
+        }
         if self.types().has_variable_size(ty) {
             self.unit[id].variable_size = Some(self.size_of(ty, location));
             self.function.flags |= BodyFlags::HAS_VARIABLE_ARRAY;

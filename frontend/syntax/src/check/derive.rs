@@ -79,7 +79,9 @@ impl Parser<'_, '_> {
     /// A faulty length is taken as 1.
     pub(crate) fn array_length(&mut self, length: ExprId, name: Option<Name>) -> ArrayLength {
         let (ty, location) = (self.type_of(length), self.location_of(length));
-        let problem = match (self.types().integer(ty), Evaluator::new(&self.unit, false).bits(length)) {
+        // A member cannot have a variable length, but its length may read `const` variables.
+        let is_member = self.tags.innermost_open().is_some() && self.function.id.is_some();
+        let problem = match (self.types().integer(ty), Evaluator::new(&self.unit, is_member).bits(length)) {
             _ if self.is_invalid(length) => return ArrayLength::Fixed(1),
             (None, _) => "is not an integer",
             (Some(integer), Some(count)) if integer.is_negative(count) => "is negative",

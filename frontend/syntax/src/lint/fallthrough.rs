@@ -72,7 +72,9 @@ impl Linter<'_> {
             let letters = String::from_utf8_lossy(&letters.collect::<Vec<_>>()).into_owned();
             letters.contains("fallthr") || letters.contains("fallsthr")
         };
-        level != Some(5)
-            && sources.text_between(sources.call_site(statement), sources.call_site(label)).is_none_or(says_so)
+        // A macro's body keeps no comments, so there may have been one.
+        let has_comment =
+            label.is_in_macro() || sources.text_between(sources.call_site(statement), label).is_none_or(says_so);
+        level != Some(5) && has_comment
     }
 }

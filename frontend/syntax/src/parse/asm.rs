@@ -88,6 +88,7 @@ impl Parser<'_, '_> {
         let is_lvalue = self.unit.is_lvalue(expr);
         if is_output && !(is_lvalue && self.types().is_array(self.type_of(expr))) {
             self.require_modifiable(expr, "an 'asm' output", at);
+            self.note_assigned(expr);
         }
         if is_memory && is_lvalue {
             if self.unit.bit_field_of_place(expr).is_some() {

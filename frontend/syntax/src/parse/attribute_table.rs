@@ -34,7 +34,7 @@ pub(super) enum Meaning {
 }
 
 /// Promises and hints, which a compiler is free to make no use of.
-const PROMISES: [&str; 14] = [
+const PROMISES: [&str; 13] = [
     "access",
     "alloc_align",
     "artificial",
@@ -47,7 +47,6 @@ const PROMISES: [&str; 14] = [
     "returns_nonnull",
     "simd",
     "target_clones",
-    "uninitialized",
     "unsequenced",
 ];
 
@@ -122,6 +121,7 @@ fn gnu_meaning(target: &Target, name: &str) -> Option<Meaning> {
         "returns_twice" => Flag(DeclFlags::RETURNS_TWICE),
         "selectany" if has_dlls => Flag(DeclFlags::SELECT_ANY),
         "stack_protect" => Flag(DeclFlags::STACK_PROTECT),
+        "uninitialized" => Flag(DeclFlags::UNINITIALIZED),
         "unused" | "maybe_unused" => Flag(DeclFlags::MAYBE_UNUSED),
         "used" => Flag(DeclFlags::USED),
         "warn_unused_result" => Flag(DeclFlags::WARN_UNUSED_RESULT),

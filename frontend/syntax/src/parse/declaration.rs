@@ -58,6 +58,7 @@ impl Parser<'_, '_> {
     /// A declaration or a function definition.
     pub(super) fn declaration(&mut self) -> Parse<()> {
         if self.keyword() == Keyword::StaticAssert {
+            self.function.leading_attributes = None;
             return self.static_assertion();
         }
         let (start, sizes) = (self.mark(), self.sizes.mark());

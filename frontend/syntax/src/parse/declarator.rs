@@ -5,11 +5,11 @@
 
 use super::attribute::{AttributeSet, TypeFlags};
 use super::keyword::Keyword;
+use super::parameters::Parameters;
 use super::placement::Subject;
 use super::specifiers::{Specifiers, Storage, TypeSource};
 use crate::parser::{Parse, Parser};
-use crate::scope::{Binding, Entity};
-use crate::tree::{DeclFlags, ExprId, LocalId};
+use crate::tree::DeclFlags;
 use crate::types::{ArrayLength, Qualifiers, Signature, Type, TypeKind};
 use gantry_preprocess::{Edition, TokenKind};
 use gantry_source::{Location, Name};
@@ -40,6 +40,10 @@ impl Declarators {
         self.derivations.len()
     }
 
+    pub(super) fn swap_unspecified_length(&mut self, has_one: bool) -> bool {
+        std::mem::replace(&mut self.has_unspecified_length, has_one)
+    }
+
     pub(super) fn abandon_since(&mut self, mark: usize) {
         self.derivations.truncate(mark);
     }
@@ -61,21 +65,6 @@ enum Derivation {
         alignment: u32,
         may_alias: bool,
     },
-}
-
-/// What a function declarator's parentheses declared, kept in case a body follows.
-#[derive(Default)]
-pub(crate) struct Parameters {
-    pub(super) locals: Vec<LocalId>,
-    pub(super) is_variadic: bool,
-    pub(super) has_prototype: bool,
-    pub(super) has_unspecified_length: bool,
-    /// The names of an old-style list.
-    pub(super) identifiers: Vec<(Name, Location)>,
-    /// The tags and enumerators.
-    pub(super) other_bindings: Vec<Binding>,
-    pub(super) sizes: Vec<ExprId>,
-    pub(super) temporaries: Vec<LocalId>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -228,7 +217,7 @@ impl Parser<'_, '_> {
         let mut follows_name = declarator.name.is_some();
         loop {
             let derivation = if self.eat(TokenKind::LeftParen) {
-                self.nested(|parser| parser.parameter_list(declarator.name.is_some()))?
+                Derivation::Function(self.nested(|parser| parser.parameter_list(declarator.name.is_some()))?)
             } else if self.at_standard_attribute() {
                 let read = if follows_name { Self::attribute_specifier } else { Self::attributes_of_type };
                 read(self, &mut declarator.attributes)?;
@@ -248,7 +237,7 @@ impl Parser<'_, '_> {
         let attributes = if self.at_attribute() { self.inner_attributes(declarator)? } else { None };
         let is_list = self.at_type_name() || self.at(TokenKind::RightParen) || self.at(TokenKind::Ellipsis);
         if naming != Naming::Required && is_list {
-            let function = self.parameter_list(false)?;
+            let function = Derivation::Function(self.parameter_list(false)?);
             self.declarators.derivations.push(function);
             return Ok(());
         }
@@ -300,71 +289,6 @@ impl Parser<'_, '_> {
         };
         self.expect(TokenKind::RightBracket)?;
         Ok(Derivation::Array { length, qualifiers, is_static, location })
-    }
-
-    /// Reads from after the `(`.
-    fn parameter_list(&mut self, allows_identifiers: bool) -> Parse<Derivation> {
-        let mut parameters = Box::<Parameters>::default();
-        if self.at(TokenKind::RightParen) {
-            parameters.has_prototype = self.edition() >= Edition::C23;
-        } else if allows_identifiers && self.at_identifier_list() {
-            parameters.identifiers.push(self.identifier()?);
-            while self.eat(TokenKind::Comma) {
-                parameters.identifiers.push(self.identifier()?);
-            }
-        } else {
-            let (sizes, block) = (self.sizes.mark(), self.blocks.mark());
-            self.scopes.enter();
-            let outer = std::mem::take(&mut self.declarators.has_unspecified_length);
-            let inside = self.surroundings.prototype();
-            let result = self.within(inside, |parser| parser.parameter_type_list(&mut parameters));
-            parameters.has_unspecified_length = std::mem::replace(&mut self.declarators.has_unspecified_length, outer);
-            result?;
-            let others = self.scopes.innermost().iter().filter(|binding| !matches!(binding.entity, Entity::Local(_)));
-            parameters.other_bindings.extend(others);
-            self.scopes.leave();
-            parameters.sizes = self.sizes.take_since(sizes);
-            parameters.temporaries = self.blocks.take_locals(block);
-        }
-        self.expect(TokenKind::RightParen)?;
-        Ok(Derivation::Function(parameters))
-    }
-
-    fn at_identifier_list(&mut self) -> bool {
-        self.at_identifier().is_some()
-            && !self.at_type_name()
-            && matches!(self.peek().kind, TokenKind::Comma | TokenKind::RightParen)
-    }
-
-    fn parameter_type_list(&mut self, parameters: &mut Parameters) -> Parse<()> {
-        parameters.has_prototype = true;
-        loop {
-            if self.at(TokenKind::Ellipsis) {
-                let location = self.advance();
-                if parameters.locals.is_empty() && self.edition() < Edition::C23 {
-                    error!(self, location, "ISO C requires a named parameter before '...' until C23");
-                }
-                parameters.is_variadic = true;
-                return Ok(());
-            }
-            let specifiers = self.required_specifiers("a parameter")?;
-            let declarator = self.declarator(&specifiers, Naming::Optional)?;
-            self.check_implicit_int(&specifiers, declarator.name, declarator.location);
-            if self.types().is_void(declarator.ty) {
-                let is_alone = parameters.locals.is_empty() && self.at(TokenKind::RightParen);
-                let is_plain = declarator.ty.qualifiers().is_empty() && specifiers.storage == Storage::None;
-                if declarator.name.is_some() {
-                    error!(self, declarator.location, "parameter {} has type 'void'", self.quote(declarator.name));
-                } else if !is_alone || !is_plain {
-                    error!(self, specifiers.location, "'void' must be the only parameter, and unqualified");
-                }
-            } else {
-                parameters.locals.push(self.declare_parameter(specifiers.storage, &declarator));
-            }
-            if !self.eat(TokenKind::Comma) {
-                return Ok(());
-            }
-        }
     }
 
     /// Applies the derivations from `first` on to the specifiers' type.
@@ -437,6 +361,13 @@ impl Parser<'_, '_> {
         }
     }
 
+    fn defines_prototyped_function(&self, list: &Parameters, name: Option<Name>) -> bool {
+        let is_definition = self.at(TokenKind::LeftBrace) || !list.identifiers.is_empty();
+        let earlier = name.and_then(|name| self.scopes.linked(name));
+        let signature = earlier.and_then(|id| self.types().signature(self.unit[id].ty));
+        is_definition && signature.is_some_and(|signature| signature.has_prototype)
+    }
+
     fn function_type(&mut self, result: Type, list: &Parameters, abi: Abi, name: Option<Name>, at: Location) -> Type {
         let is_array = self.types().is_array(result);
         if is_array || self.types().is_function(result) {
@@ -444,7 +375,7 @@ impl Parser<'_, '_> {
             error!(self, at, "{} is declared as a function returning {what}", self.quote(name));
             return Type::INVALID;
         }
-        if !list.has_prototype {
+        if !list.has_prototype && !self.defines_prototyped_function(list, name) {
             warning!(self, STRICT_PROTOTYPES, at, "the function declaration is not a prototype");
         }
         if result.is_const() || result.is_volatile() {

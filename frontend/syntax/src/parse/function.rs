@@ -1,6 +1,7 @@
 //! Function definitions.
 
-use super::declarator::{Declarator, Naming, Parameters};
+use super::declarator::{Declarator, Naming};
+use super::parameters::Parameters;
 use super::specifiers::Storage;
 use crate::check::FunctionState;
 use crate::parser::{Mark, Parse, Parser};

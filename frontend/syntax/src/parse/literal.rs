@@ -6,7 +6,7 @@ use crate::tree::{ExprId, ExprKind, StringLiteral};
 use crate::types::{ArrayLength, FloatKind, Integer, Type, TypeKind, Types};
 use gantry_preprocess::literal::{self, Prefix};
 use gantry_preprocess::{Edition, Token, TokenKind};
-use gantry_source::Location;
+use gantry_source::{Charset, Location};
 use smallvec::SmallVec;
 
 impl Parser<'_, '_> {
@@ -143,11 +143,11 @@ impl Parser<'_, '_> {
         }
     }
 
-    fn decode(&mut self, token: Token, unit_size: usize, bytes: &mut Vec<u8>) {
+    fn decode(&mut self, token: Token, charset: Charset, unit_size: usize, bytes: &mut Vec<u8>) {
         if self.has_optional_warnings() && names_basic_character(self.pp.spelling(token)) {
             self.since(Edition::C23, token.location, "a universal character name below U+00A0");
         }
-        match literal::decode(self.pp.spelling(token), unit_size, bytes) {
+        match literal::decode_in(charset, self.pp.spelling(token), unit_size, bytes) {
             Some(problem) if problem.is_error => self.report_error(token.location, problem.message),
             Some(problem) => warning!(self, REQUIRED, token.location, "{}", problem.message),
             None => {}
@@ -161,7 +161,7 @@ impl Parser<'_, '_> {
         let unit = if prefix == Prefix::Utf8 { Type::UNSIGNED_CHAR } else { self.unit_type(prefix) };
         let size = self.types().size(unit) as usize;
         let mut bytes = Vec::new();
-        self.decode(token, size, &mut bytes);
+        self.decode(token, charset_of(prefix, self.options.execution_charset), size, &mut bytes);
         let big_endian = |value: u128, &byte: &u8| value << 8 | u128::from(byte);
         match (prefix, bytes.len() / size) {
             (_, 0) => return invalid!(self, location, "empty character constant"),
@@ -183,7 +183,7 @@ impl Parser<'_, '_> {
     }
 
     /// Joins adjacent literals, and gives their bytes without a terminator, and the type of an element.
-    fn string_bytes(&mut self) -> (Vec<u8>, Type) {
+    fn string_bytes(&mut self, narrow: Charset) -> (Vec<u8>, Type) {
         let mut tokens = SmallVec::<[Token; 4]>::new();
         let (mut prefix, mut length) = (Prefix::None, 0);
         while self.at(TokenKind::String) {
@@ -200,14 +200,14 @@ impl Parser<'_, '_> {
         let element = self.unit_type(prefix);
         let mut bytes = Vec::with_capacity(length.saturating_sub(1));
         for token in tokens {
-            self.decode(token, self.types().size(element) as usize, &mut bytes);
+            self.decode(token, charset_of(prefix, narrow), self.types().size(element) as usize, &mut bytes);
         }
         (bytes, element)
     }
 
     pub(super) fn string_literal(&mut self) -> ExprId {
         let location = self.token().location;
-        let (bytes, element) = self.string_bytes();
+        let (bytes, element) = self.string_bytes(self.options.execution_charset);
         self.string(bytes, element, location)
     }
 
@@ -226,7 +226,7 @@ impl Parser<'_, '_> {
             return Err(self.expected("a string"));
         }
         let location = self.token().location;
-        let (bytes, element) = self.string_bytes();
+        let (bytes, element) = self.string_bytes(Charset::Utf8);
         if self.types().size(element) != 1 {
             error!(self, location, "a wide string is not allowed here");
         }
@@ -239,6 +239,11 @@ impl Parser<'_, '_> {
         self.skip_embedded(1);
         self.constant(byte.into(), Type::INT, location)
     }
+}
+
+/// Only a literal without a prefix is in the execution character set.
+fn charset_of(prefix: Prefix, narrow: Charset) -> Charset {
+    if prefix == Prefix::None { narrow } else { Charset::Utf8 }
 }
 
 /// Whether a literal has a universal character name that C17 6.4.3p2 forbids.

@@ -14,6 +14,7 @@ mod keyword;
 mod literal;
 mod microsoft_pragma;
 mod optimize;
+mod parameters;
 mod placement;
 mod pragma;
 mod primary;

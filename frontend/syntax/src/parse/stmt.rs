@@ -66,11 +66,20 @@ impl Parser<'_, '_> {
             Keyword::Extension if self.is_extension_of_declaration() => {
                 return self.as_extension(|parser| parser.block_item(has_value, follows_statement));
             }
+            Keyword::Attribute if self.function.leading_attributes.is_none() => {
+                let attributes = self.attributes()?;
+                if self.at(TokenKind::Semicolon) {
+                    self.null_statement_attributes(attributes.restricted, location);
+                    self.advance();
+                    return Ok(None);
+                }
+                self.function.leading_attributes = Some(attributes);
+            }
             _ => {}
         }
-        if is_labeled && self.at(TokenKind::RightBrace) {
+        if is_labeled && self.at(TokenKind::RightBrace) && self.function.leading_attributes.is_none() {
             self.since(Edition::C23, location, "a label at the end of a block");
-        } else if self.at_declaration() {
+        } else if self.function.leading_attributes.is_some() || self.at_declaration() {
             if is_labeled {
                 self.since(Edition::C23, location, "a label before a declaration");
             }
@@ -90,7 +99,7 @@ impl Parser<'_, '_> {
 
     fn is_extension_of_declaration(&mut self) -> bool {
         let next = self.peek();
-        Keyword::of(next) == Keyword::Extension || self.starts_specifiers(next)
+        matches!(Keyword::of(next), Keyword::Extension | Keyword::StaticAssert) || self.starts_specifiers(next)
     }
 
     /// Reads any labels, with the attributes among them, and says whether there was one.

@@ -37,6 +37,9 @@ fn run(f: &mut Function, module: &Module) {
 fn simplify(f: &mut Function, call: Inst, name: &str) -> Option<Value> {
     const I32: Type = Type::I32;
     const I64: Type = Type::I64;
+    if let Some(plain) = name.strip_prefix("__").and_then(|name| name.strip_suffix("_chk")) {
+        return super::fortified::simplify(f, call, plain);
+    }
     let (args, ty) = (Values::from_slice(f.args(call)), f.op(call).ty);
     let types: Vec<Type> = args.iter().map(|&arg| f.ty(arg)).collect();
     match (name, &types[..], ty) {
@@ -69,7 +72,7 @@ fn bytes(f: &Function, pointer: Value) -> Option<Vec<u8>> {
     constant_bytes(f, symbol, offset, f.symbols().info(symbol).size.checked_sub(offset)?.min(LONGEST))
 }
 
-fn string(f: &Function, pointer: Value) -> Option<Vec<u8>> {
+pub(super) fn string(f: &Function, pointer: Value) -> Option<Vec<u8>> {
     let mut bytes = bytes(f, pointer)?;
     bytes.truncate(bytes.iter().position(|&byte| byte == 0)?);
     Some(bytes)

@@ -4,6 +4,7 @@ pub mod arguments;
 pub mod attributes;
 pub mod constant_globals;
 pub mod dead_symbols;
+mod fortified;
 pub mod inline;
 pub mod inline_recursion;
 pub mod library;

@@ -32,18 +32,20 @@ fn run(f: &mut Function, _: &Module) {
 /// Kinds 0 and 1 ask for an upper bound, and 2 and 3 for a lower one. The odd kinds are about the enclosing member,
 /// which only the whole object is known to bound.
 fn object_size(f: &Function, pointer: Value, kind: i64) -> i64 {
+    let unknown = if kind < 2 { -1 } else { 0 };
+    known_object_size(f, pointer).filter(|_| kind != 3).unwrap_or(unknown)
+}
+
+/// How many bytes lie between a pointer and the end of its object.
+pub fn known_object_size(f: &Function, pointer: Value) -> Option<i64> {
     let address = Address::of(f, pointer, 0);
-    let size = match address.fixed_root() {
-        Some(Root::Slot(slot)) => Some(f.slot(slot).size.into()),
-        Some(Root::Symbol(symbol)) => Some(f.symbols().info(symbol))
-            .filter(|info| info.kind == SymbolKind::Data && info.is_final())
-            .map(|info| info.size as i64),
-        _ => None,
+    let size: i64 = match address.fixed_root()? {
+        Root::Slot(slot) => f.slot(slot).size.into(),
+        Root::Symbol(symbol) => {
+            let info = Some(f.symbols().info(symbol));
+            info.filter(|info| info.kind == SymbolKind::Data && info.is_final())?.size as i64
+        }
+        _ => return None,
     };
-    match size.filter(|_| kind != 3) {
-        Some(size) if (0..=size).contains(&address.offset) => size - address.offset,
-        Some(_) => 0,
-        None if kind < 2 => -1,
-        None => 0,
-    }
+    Some(if (0..=size).contains(&address.offset) { size - address.offset } else { 0 })
 }

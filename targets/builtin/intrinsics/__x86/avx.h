@@ -5,6 +5,9 @@
 
 #include <__x86/wide.h>
 
+#pragma GCC push_options
+#pragma GCC target("avx")
+
 #define _CMP_EQ_OQ 0
 #define _CMP_LT_OS 1
 #define _CMP_LE_OS 2
@@ -222,5 +225,7 @@ __WIDEN_AS(256, d, cvtepi32_pd, cvtepi32_pd, (__m128i __a), (__a), (_mm_unpackhi
 __FROM_DOUBLES(, cvtpd_ps)
 __FROM_DOUBLES(i, cvtpd_epi32)
 __FROM_DOUBLES(i, cvttpd_epi32)
+
+#pragma GCC pop_options
 
 #endif

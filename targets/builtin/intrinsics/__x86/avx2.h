@@ -5,6 +5,9 @@
 
 #include <__x86/avx.h>
 
+#pragma GCC push_options
+#pragma GCC target("avx2")
+
 #define __SHIFTS_BY_LANE(bits, Signed, Unsigned) \
     __INTRINSIC __BINARY(_mm_sllv_epi##bits, Unsigned, __x << (__y & (bits - 1)) & (Unsigned)(__y < bits)) \
     __INTRINSIC __BINARY(_mm_srlv_epi##bits, Unsigned, __x >> (__y & (bits - 1)) & (Unsigned)(__y < bits)) \
@@ -137,5 +140,7 @@ __GATHERS32(i, epi32, int, si)
 __GATHERS32(, ps, float, sf)
 __GATHERS64(i, epi64, long long, di)
 __GATHERS64(d, pd, double, df)
+
+#pragma GCC pop_options
 
 #endif

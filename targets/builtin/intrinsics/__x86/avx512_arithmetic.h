@@ -6,6 +6,9 @@
 #include <__x86/avx512_masks.h>
 #include <__x86/fma.h>
 
+#pragma GCC push_options
+#pragma GCC target("avx2")
+
 #define __UNARY512(B, name) __WIDEN1(512, i, name) __EVERY_WIDTH(__MASKED1, B, name)
 #define __BINARY512(B, name) __WIDEN2(512, i, name) __EVERY_WIDTH(__MASKED2, B, name)
 #define __SHIFT512(B, name) \
@@ -206,5 +209,7 @@ __INTEGER_REDUCTIONS(32, int)
 __INTEGER_REDUCTIONS(64, long long)
 __FLOAT_REDUCTIONS(, 32, ps, float)
 __FLOAT_REDUCTIONS(d, 64, pd, double)
+
+#pragma GCC pop_options
 
 #endif

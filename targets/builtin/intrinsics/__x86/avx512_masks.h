@@ -7,6 +7,9 @@
 
 #include <__x86/avx2.h>
 
+#pragma GCC push_options
+#pragma GCC target("avx512f")
+
 typedef unsigned char __mmask8;
 typedef unsigned short __mmask16;
 typedef unsigned __mmask32;
@@ -186,5 +189,7 @@ __EVERY_SHAPE(__COMPARISONS)
 
 __FLOAT_COMPARISONS(, 32, ps)
 __FLOAT_COMPARISONS(d, 64, pd)
+
+#pragma GCC pop_options
 
 #endif

@@ -5,6 +5,9 @@
 
 #include <__x86/avx512_arithmetic.h>
 
+#pragma GCC push_options
+#pragma GCC target("avx512f")
+
 __LOAD_AND_STORE(_mm512_, ps, __m512, void, void)
 __LOAD_AND_STORE(_mm512_, pd, __m512d, void, void)
 __LOAD_AND_STORE(_mm512_, si512, __m512i, void, void)
@@ -312,5 +315,7 @@ __HALVING(64, 32)
 __EVERY_WIDTH(__NARROWINGS, 32, 8, 128)
 __EVERY_WIDTH(__NARROWINGS, 64, 8, 128)
 __EVERY_WIDTH(__NARROWINGS, 64, 16, 128)
+
+#pragma GCC pop_options
 
 #endif

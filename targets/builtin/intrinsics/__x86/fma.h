@@ -5,6 +5,9 @@
 
 #include <__x86/avx.h>
 
+#pragma GCC push_options
+#pragma GCC target("avx")
+
 /* Without the fma feature Cranelift calls the C library, so these serve AVX-512's functions too. */
 #define __FUSED(K, P, S, name, product_sign, addend_sign) \
     __INTRINSIC __m128##K _mm_##name##_##P(__m128##K __a, __m128##K __b, __m128##K __c) { \
@@ -40,5 +43,7 @@ __INTRINSIC float _cvtsh_ss(unsigned short __a) { return _mm_cvtph_ps(_mm_cvtsi3
         __m256 __a256 = (a); \
         _mm_unpacklo_epi64(_mm_cvtps_ph(__low256(__a256), n), _mm_cvtps_ph(__high256(__a256), n)); \
     })
+
+#pragma GCC pop_options
 
 #endif

@@ -19,7 +19,7 @@ __LANE_TYPES(64, 32, 16, 8)
 #define __HALF_OF512(name) _mm256_##name
 
 /* SSE4.1 serves for nearly all, and AVX implies it. */
-#define __WIDE __SSE41
+#define __WIDE __INTRINSIC_FOR("sse4.1")
 
 #define __HALVES(W, H, K) \
     typedef union { \

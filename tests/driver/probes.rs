@@ -1,0 +1,100 @@
+//! What build scripts ask of GCC, and what they do with the answers.
+
+use gantry_test_support::{Run, Scratch, gantry};
+use std::path::Path;
+use std::process::Command;
+
+#[test]
+fn the_verbose_help_names_the_accepted_options_in_full() {
+    let help = gantry().args(["-v", "--help"]).succeeds();
+    assert!(help.contains(" -fwrapv\n") && help.contains(" -fno-strict-aliasing\n"));
+    assert!(!help.contains("--coverage"));
+}
+
+#[test]
+fn the_assembler_says_whose_it_stands_in_for() {
+    let scratch = Scratch::new();
+    let verbose = scratch.gantry().args(["-Wa,-v", "-c", "-x", "assembler", "-", "-o", "a.o"]).finish();
+    assert!(verbose.stderr.starts_with("GNU assembler version 2.") && scratch.path("a.o").is_file());
+    assert_eq!(gantry().arg("-Wa,--version").succeeds(), verbose.stderr);
+}
+
+#[test]
+fn every_path_that_is_shown_is_on_disk() {
+    let scratch = Scratch::new();
+    scratch.write("a.c", "#include <emmintrin.h>\n#include <stdio.h>\n");
+    let shown = scratch.gantry().args(["--sysroot=builtin", "-v", "-E", "a.c"]).finish();
+    let markers = shown.stdout.lines().filter(|line| line.starts_with("# ")).filter_map(|line| line.split('"').nth(1));
+    let files: Vec<&str> = markers.filter(|name| !["<built-in>", "<command-line>"].contains(name)).collect();
+    assert!(files.iter().any(|file| file.ends_with("/stdio.h")));
+    files.iter().for_each(|file| assert!(scratch.path(file).is_file(), "{file}"));
+    let folders: Vec<&str> = shown.stderr.lines().filter_map(|line| line.strip_prefix(' ')).collect();
+    assert!(folders.len() == 2 && folders.iter().all(|folder| Path::new(folder).is_dir()), "{folders:?}");
+
+    let object = |options: &[&str]| {
+        scratch.gantry().args(["--sysroot=builtin", "-g", "-c", "a.c"]).args(options).succeeds();
+        scratch.read("a.o")
+    };
+    assert!(object(&["-v"]) == object(&[]));
+}
+
+#[test]
+fn a_precompiled_header_stands_for_its_header() {
+    let scratch = Scratch::new();
+    scratch.write("source/all.h", "#define STATUS 0\n");
+    scratch.write("built/.keep", "");
+    scratch.write("a.c", "int main(void) { return STATUS; }");
+    scratch.gantry().args(["-MD", "-c", "source/all.h", "-o", "built/all.h.gch"]).succeeds();
+    assert!(scratch.read_text("built/all.h.d").starts_with("built/all.h.gch: source/all.h"));
+    scratch.gantry().args(["-Ibuilt", "-include", "all.h", "a.c", "source/all.h", "-o", "a"]).succeeds();
+    Command::new(scratch.path("a")).succeeds();
+
+    scratch.gantry().arg("source/all.h").succeeds();
+    assert!(scratch.path("source/all.h.gch").is_file());
+    scratch.write("faulty.h", "int x = ;");
+    assert!(scratch.gantry().arg("faulty.h").fails().contains("faulty.h:1"));
+    scratch.write("built/other.h.gch", "gpch");
+    assert!(scratch.gantry().args(["-Ibuilt", "-include", "other.h", "a.c"]).fails().contains("No such file"));
+}
+
+#[test]
+fn inline_assembly_finds_files_where_headers_are() {
+    let scratch = Scratch::new();
+    scratch.write("assets/bytes", "needle");
+    scratch.write("a.c", r#"__asm__(".incbin \"bytes\"");"#);
+    for option in ["-Iassets", "-Wa,-Iassets"] {
+        scratch.gantry().args([option, "-c", "a.c"]).succeeds();
+        assert!(scratch.read("a.o").windows(6).any(|bytes| bytes == b"needle"));
+    }
+}
+
+#[test]
+fn sources_and_strings_take_the_encodings_asked_for() {
+    let scratch = Scratch::new();
+    let run = |options: &str, literals: &[u8]| {
+        let start = b"#include <stdio.h>\nint main(void) { const unsigned char s[] = ";
+        let end = br#"; for (int i = 0; s[i]; i++) printf("%02x", s[i]); }"#;
+        scratch.write("a.c", [start, literals, end].concat());
+        scratch.gantry().args(options.split(' ')).args(["a.c", "-o", "a"]).succeeds();
+        Command::new(scratch.path("a")).succeeds()
+    };
+    // The second byte of this character is that of a backslash.
+    assert_eq!(run("-finput-charset=CP932", b"\"\x95\x5c\""), "e8a1a8");
+    assert_eq!(run("-finput-charset=latin1", b"\"\xe9\x80\""), "c3a9c280");
+    assert_eq!(run("-finput-charset=cp1252", b"\"\x80\""), "e282ac");
+    assert_eq!(run("-fexec-charset=cp1252", r#""€\u00e9\xff""#.as_bytes()), "80e9ff");
+    assert_eq!(run("-fexec-charset=cp1252", r#"u8"é""#.as_bytes()), "c3a9");
+
+    scratch.write("a.c", "char s[] = \"表\";");
+    assert!(scratch.gantry().args(["-fexec-charset=latin1", "-c", "a.c"]).fails().contains("no character"));
+    scratch.write("a.c", b"char s[] = \"\x95\";");
+    assert!(scratch.gantry().args(["-finput-charset=cp932", "-c", "a.c"]).fails().contains("not text in Shift_JIS"));
+    assert!(gantry().arg("-fexec-charset=UTF-16").fails().contains("expected UTF-8"));
+}
+
+#[test]
+fn a_register_that_cannot_be_read_is_refused_at_the_read() {
+    let source = b"long f(void) {\n register long sp __asm__(\"sp\");\n return sp;\n}";
+    let said = gantry().args(["--target=aarch64-linux-gnu", "-fsyntax-only", "-"]).finish_with_input(source).stderr;
+    assert!(said.starts_with("<stdin>:3:") && said.contains("before it is assigned"), "{said}");
+}
