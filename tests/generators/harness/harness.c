@@ -5,6 +5,7 @@
 #define _GNU_SOURCE
 #define __USE_MINGW_ANSI_STDIO 0
 #include "harness.h"
+#include <fenv.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <stdio.h>
@@ -24,7 +25,7 @@ _Alignas(64) u64 array64[LENGTH];
 _Alignas(64) float floats[LENGTH];
 _Alignas(64) double doubles[LENGTH];
 
-static u64 hash, random_state;
+static u64 hash, raised, random_state;
 static int round_number, lost_a_register;
 static jmp_buf end_of_run;
 
@@ -167,8 +168,17 @@ APART static void run_once(const struct test *test) {
     for (int i = 0; i < INPUTS; i++) in[i] = i && random_word() % 8 == 0 ? in[i - 1] : edge_value(test);
     if (test->uses_arrays) fill_arrays(test);
     stack_top = (char *)in;
+    feclearexcept(FE_ALL_EXCEPT);
     if (!setjmp(end_of_run)) run_with_registers_held(test, in);
+    if (round_number < 64 && fetestexcept(FE_INVALID | FE_DIVBYZERO)) raised |= 1ull << round_number;
     if (test->uses_arrays) observe_arrays();
+}
+
+static const char *verdict(const struct test *test) {
+    if (lost_a_register) return "changed a saved register";
+    if (hash != test->expected) return "wrong result";
+    if (raised & ~test->may_raise) return "raised a floating-point exception";
+    return "ok";
 }
 
 int main(int count, char **words) {
@@ -177,12 +187,11 @@ int main(int count, char **words) {
         /* The name comes first, so that a crash has one. */
         printf("%s ", test->name);
         fflush(stdout);
-        hash = random_state = lost_a_register = 0;
+        hash = raised = random_state = lost_a_register = 0;
         int rounds = test->uses_arrays ? ROUNDS_WITH_ARRAYS : ROUNDS;
         for (round_number = 0; round_number < rounds; round_number++) run_once(test);
-        const char *verdict = lost_a_register ? "changed a saved register" : hash == test->expected ? "ok" : "wrong result";
-        printf("%08x%08x %s\n", (u32)(hash >> 32), (u32)hash, verdict);
-        failed |= strcmp(verdict, "ok") != 0;
+        printf("%llx %llx %s\n", hash, raised, verdict(test));
+        failed |= strcmp(verdict(test), "ok") != 0;
     }
     return failed;
 }

@@ -17,6 +17,14 @@ typedef __float128 f128;
 typedef long double f128;
 #endif
 
+#if defined _WIN32
+#define OTHER_CONVENTION __attribute__((sysv_abi))
+#elif defined __x86_64__
+#define OTHER_CONVENTION __attribute__((ms_abi))
+#else
+#define OTHER_CONVENTION
+#endif
+
 #define VECTOR(lane, count) typedef lane lane##x##count __attribute__((vector_size(sizeof(lane) * count)));
 #define VECTORS(lane) VECTOR(lane, 2) VECTOR(lane, 4) VECTOR(lane, 8) VECTOR(lane, 16) VECTOR(lane, 32) VECTOR(lane, 64)
 VECTORS(i8) VECTORS(u8) VECTORS(i16) VECTORS(u16) VECTORS(i32) VECTORS(u32) VECTORS(i64) VECTORS(u64)
@@ -32,8 +40,16 @@ struct test {
     int constant_count;
     int uses_arrays;
     u64 expected;
+    /* A bit for each of the first rounds, set if the source itself raises FE_INVALID or FE_DIVBYZERO in it. */
+    u64 may_raise;
 };
 extern const struct test tests[];
+
+#ifdef __NO_TRAPPING_MATH__
+#define MAY_ALWAYS_RAISE -1ull
+#else
+#define MAY_ALWAYS_RAISE 0
+#endif
 
 /* Filled before each run of a test that uses them, and part of its result. */
 extern u8 array8[LENGTH];

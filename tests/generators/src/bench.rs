@@ -1,6 +1,6 @@
 //! Builds a program beside the harness, runs it, and reads what the harness says of each test.
 
-use crate::program::{self, Test};
+use crate::program::{self, Digest, Test};
 use gantry_test_support::{Finished, Platform, Run, Scratch, tool};
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -17,7 +17,7 @@ const PROGRAM_CPU_SECONDS: u32 = 10;
 pub struct Outcome {
     pub test: String,
     /// Nothing if the test did not finish.
-    pub hash: Option<u64>,
+    pub digest: Option<Digest>,
     /// `ok`, or what went wrong.
     pub verdict: String,
 }
@@ -72,10 +72,11 @@ impl Bench {
 
 impl Outcome {
     fn read(line: &str, ending: &str) -> Outcome {
-        let mut words = line.splitn(3, ' ');
+        let mut words = line.splitn(4, ' ');
         let test = words.next().unwrap_or_default().to_owned();
-        let hash = words.next().and_then(|word| u64::from_str_radix(word, 16).ok());
-        Outcome { test, hash, verdict: words.next().unwrap_or(ending).to_owned() }
+        let mut number = || u64::from_str_radix(words.next()?, 16).ok();
+        let digest = number().zip(number()).map(|(hash, raised)| Digest { hash, raised });
+        Outcome { test, digest, verdict: words.next().unwrap_or(ending).to_owned() }
     }
 }
 

@@ -2,9 +2,9 @@
 
 use crate::Family;
 use fastrand::Rng;
-use gantry_test_support::{LEVELS, Platform, repository};
+use gantry_test_support::{LEVELS, Platform, Run, gantry};
+use std::fmt;
 use std::sync::LazyLock;
-use std::{fmt, fs};
 
 /// Without it a compiler may fuse a product and a sum, and round once less.
 pub const EXACT_ARITHMETIC: &str = "-ffp-contract=off";
@@ -23,12 +23,13 @@ const HARMLESS_OPTIONS: [&str; 10] = [
     "-fstack-protector-all",
 ];
 
-/// Each pass has a test that is named after it.
+/// Those of the compiler under test.
 static PASSES: LazyLock<Vec<String>> = LazyLock::new(|| {
-    let files = fs::read_dir(repository().join("tests/optimizer/passes")).expect("the passes have tests");
-    let names = files.map(|file| file.unwrap().file_name().display().to_string());
-    let mut passes: Vec<String> = names.filter_map(|name| name.strip_suffix(".clif").map(String::from)).collect();
-    passes.sort();
+    let listing = gantry().args(["plugin", "list"]).succeeds();
+    let passes =
+        listing.lines().filter_map(|line| line.trim_start().trim_start_matches("module ").strip_prefix("pass "));
+    let passes: Vec<String> = passes.filter_map(|line| line.split(' ').next()).map(String::from).collect();
+    assert!(!passes.is_empty(), "`gantry plugin list` names no pass:\n{listing}");
     passes
 });
 

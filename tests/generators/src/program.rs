@@ -11,8 +11,16 @@ pub struct Test {
     pub constants: Vec<u64>,
     pub uses_arrays: bool,
     pub required_macros: Vec<&'static str>,
-    /// The hash of its results, once a reference compiler has given it.
-    pub expected: Option<u64>,
+    /// Nothing until a reference compiler has given it.
+    pub expected: Option<Digest>,
+}
+
+/// What the harness makes of all the runs of a test.
+#[derive(Clone, Copy, Default)]
+pub struct Digest {
+    pub hash: u64,
+    /// The runs that raised a floating-point exception, as bits.
+    pub raised: u64,
 }
 
 pub fn generate(family: Family, seed: u64) -> Vec<Test> {
@@ -38,11 +46,10 @@ impl Test {
     }
 
     fn row(&self) -> String {
-        let (name, count, expected) = (&self.name, self.constants.len(), self.expected.unwrap_or(0));
-        format!(
-            "    {{ {name:?}, {name}, {name}_constants, {count}, {}, {expected:#x} }},\n",
-            u8::from(self.uses_arrays)
-        )
+        let (name, count, uses_arrays) = (&self.name, self.constants.len(), u8::from(self.uses_arrays));
+        let Digest { hash, raised } = self.expected.unwrap_or_default();
+        let expected = format!("{hash:#x}, {raised:#x} | MAY_ALWAYS_RAISE");
+        format!("    {{ {name:?}, {name}, {name}_constants, {count}, {uses_arrays}, {expected} }},\n")
     }
 
     fn where_possible(&self, text: &str) -> String {

@@ -10,28 +10,25 @@ use std::process::Command;
 /// Builds the program once without optimization, and writes each test's result into it.
 pub fn record(bench: &Bench, family: Family, tests: &mut Vec<Test>) -> Result<(), String> {
     // Clang folds less than GCC before it optimizes, and has `_BitInt`. GCC defines the extensions for control flow.
-    let compiler = Reference(if family == Family::Control { "gcc -O0" } else { "clang-19 -O0" }).command();
+    let compiler =
+        Reference(if family == Family::Control { "gcc -O0" } else { "clang-19 -O0 -ftrapping-math" }).command();
     for outcome in bench.run(tests, Platform::Linux, compiler)? {
         let test = tests.iter_mut().find(|test| test.name == outcome.test);
-        let Some((test, hash)) = test.zip(outcome.hash) else {
+        let Some((test, digest)) = test.zip(outcome.digest) else {
             return Err(format!("{}: {}", outcome.test, outcome.verdict));
         };
-        test.expected = Some(hash);
+        test.expected = Some(digest);
     }
     // The rest need instructions that this processor lacks.
     tests.retain(|test| test.expected.is_some());
     Ok(())
 }
 
-/// Builds that stop at undefined behaviour, or that would give other results if the tests relied on any.
+/// Builds that stop at undefined behaviour. They also show whether the two compilers agree.
 pub fn auditors(family: Family) -> Vec<Reference> {
-    let sanitized = Reference("gcc -O0 -fsanitize=undefined,address,float-cast-overflow -fno-sanitize-recover=all");
-    if family == Family::Control {
-        // GCC cannot subtract two labels once it has put them in different sections.
-        return vec![sanitized, Reference("gcc -O2 -fno-reorder-blocks-and-partition")];
-    }
-    // GCC 12's optimizer does not follow an address that was made with integers to another object.
-    vec![sanitized, Reference("clang-19 -O0 -fsanitize=undefined -fsanitize-trap=all"), Reference("clang-19 -O2")]
+    let gcc = "gcc -O0 -fno-trapping-math -fsanitize=undefined,address,float-cast-overflow -fno-sanitize-recover=all";
+    let clang = "clang-19 -O0 -D__NO_TRAPPING_MATH__ -fsanitize=undefined -fsanitize-trap=all";
+    if family == Family::Control { vec![Reference(gcc)] } else { vec![Reference(gcc), Reference(clang)] }
 }
 
 /// A compiler and its options.

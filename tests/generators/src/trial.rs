@@ -76,21 +76,32 @@ fn gantry(configuration: &Configuration) -> Command {
 
 impl Trial<'_> {
     fn check(&mut self, build: &str, platform: Platform, compiler: impl Fn() -> Command) {
-        let bench = &self.trials.bench;
-        self.report.builds += 1;
-        match bench.run(&self.tests, platform, compiler()) {
-            Ok(outcomes) if outcomes.is_empty() => self.fail(build, None, "no test ran"),
-            Ok(outcomes) => {
-                self.report.tests_run += outcomes.len();
-                for outcome in outcomes.iter().filter(|outcome| outcome.verdict != "ok") {
-                    self.fail(build, Some(&outcome.test), &outcome.verdict);
+        let run = |tests: &[Test]| self.trials.bench.run(tests, platform, compiler());
+        let mut result = run(&self.tests);
+        let mut failures = Vec::new();
+        // A test that cannot be built must not hide the others.
+        if result.is_err() && run(&[]).is_ok() {
+            let mut rest = Vec::new();
+            for test in &self.tests {
+                match run(slice::from_ref(test)) {
+                    Ok(_) => rest.push(test.clone()),
+                    Err(cause) => failures.push((Some(test.name.clone()), cause)),
                 }
             }
-            Err(cause) => {
-                let fails_alone = |test: &&Test| bench.run(slice::from_ref(test), platform, compiler()).is_err();
-                let guilty = self.tests.iter().find(fails_alone).map(|test| test.name.clone());
-                self.fail(build, guilty.as_deref(), &cause);
+            result = run(&rest);
+        }
+        match result {
+            Ok(outcomes) if outcomes.is_empty() => failures.push((None, "no test ran".to_owned())),
+            Ok(outcomes) => {
+                self.report.tests_run += outcomes.len();
+                let wrong = outcomes.into_iter().filter(|outcome| outcome.verdict != "ok");
+                failures.extend(wrong.map(|outcome| (Some(outcome.test), outcome.verdict)));
             }
+            Err(cause) => failures.push((None, cause)),
+        }
+        self.report.builds += 1;
+        for (test, cause) in failures {
+            self.fail(build, test.as_deref(), &cause);
         }
     }
 

@@ -29,7 +29,7 @@ const RELATIONS: [[&str; 3]; 6] =
 impl Writer {
     pub fn condition(&mut self, depth: u32) -> Condition {
         match self.random.u32(..20) {
-            0..4 if depth > 0 => self.junction(depth - 1),
+            0..4 if depth > 0 && !self.is_plain => self.junction(depth - 1),
             4 if depth > 0 => self.condition(depth - 1).negated(),
             5 if !self.is_plain => {
                 let condition = self.condition(depth);

@@ -111,7 +111,7 @@ impl Writer {
 
     pub fn right_operand(&mut self, operator: Operator, left: &Value, depth: u32) -> Value {
         let ty = left.ty.promoted();
-        if operator.is_shift() && self.chance(70) {
+        if operator.is_shift() && self.chance(if self.is_plain { 90 } else { 70 }) {
             let bits = self.pick(&[ty.bits, left.ty.bits]);
             let any = self.random.u32(..bits);
             return Value::constant(self.pick(&[any, any, any, bits - 1, bits / 2, any / 8 * 8]).into(), I32);
@@ -203,6 +203,7 @@ impl Writer {
 
     fn selection(&mut self, depth: u32) -> Value {
         let condition = self.condition(depth.min(1));
+        let depth = if self.is_plain { depth / 2 } else { depth };
         let [chosen, other] = [&condition.if_true, &condition.if_false].map(|facts| {
             self.scoped(|writer| {
                 writer.assume(facts);

@@ -75,11 +75,21 @@ impl Writer {
         }
     }
 
+    /// What goes before a helper's result type.
     pub fn linkage(&mut self) -> &'static str {
-        self.pick(&["static", "static inline", "static inline __attribute__((always_inline))", NOINLINE, NOINLINE, ""])
+        let common =
+            ["static", "static inline", "static inline __attribute__((always_inline))", NOINLINE, NOINLINE, ""];
+        let rare = [
+            "static OTHER_CONVENTION",
+            "static OTHER_CONVENTION __attribute__((noinline))",
+            "static __attribute__((cold))",
+            "static __attribute__((optimize(\"O0\")))",
+            "static __attribute__((flatten))",
+        ];
+        if self.chance(85) { self.pick(&common) } else { self.pick(&rare) }
     }
 
-    pub(super) fn call(&mut self) {
+    pub fn call(&mut self) {
         if self.helpers.is_empty() || self.chance(40) {
             if self.scope.nesting > 2 {
                 return self.assignment();
@@ -93,6 +103,7 @@ impl Writer {
             if writer.chance(25) { writer.constant(ty).text } else { writer.expression(1).text }
         });
         let (result, ty) = (self.local_name("r"), self.any_type());
+        let name = if self.chance(15) { format!("((__typeof__(&{name}))opaque_pointer({name}))") } else { name };
         match self.random.u32(..10) {
             0 => self.line(format!("{name}({arguments});")),
             1 => {

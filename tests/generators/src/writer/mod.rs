@@ -6,6 +6,7 @@
 
 mod conditions;
 mod counted;
+mod effects;
 mod expressions;
 mod functions;
 pub mod integer;

@@ -37,7 +37,7 @@ impl Writer {
         {
             return special(self, depth);
         }
-        let simple: [Statement; 8] = [
+        let simple: [Statement; 9] = [
             |writer, _| writer.assignment(),
             |writer, _| writer.assignment(),
             |writer, _| writer.increment(),
@@ -45,6 +45,7 @@ impl Writer {
             |writer, _| writer.observation(),
             |writer, _| writer.checked_arithmetic(),
             |writer, _| writer.call(),
+            |writer, _| if writer.chance(75) { writer.sequenced_effect() } else { writer.atomic_operations() },
             |writer, _| writer.conditional_exit(),
         ];
         let compound: [Statement; 5] = [Self::branch, Self::branch, Self::switch, Self::counted_loop, Self::branch];
@@ -126,7 +127,7 @@ impl Writer {
         self.line(format!("{guard}{change};"));
     }
 
-    fn observation(&mut self) {
+    pub fn observation(&mut self) {
         let value = self.any_expression();
         self.line(format!("observe({});", folded(&value)));
     }
@@ -181,7 +182,7 @@ impl Writer {
         }
     }
 
-    fn switch(&mut self, depth: u32) {
+    pub fn switch(&mut self, depth: u32) {
         let subject = if self.chance(50) { self.index(15) } else { self.expression(1) };
         let ty = if subject.ty.bits > 64 || subject.ty.is_bit_precise { I64 } else { subject.ty.promoted() };
         let subject = subject.cast(ty);

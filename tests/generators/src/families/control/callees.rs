@@ -89,7 +89,8 @@ impl Callee {
             Pure => return writer.line(format!("return x ^ {state};")),
             Observes => writer.line(format!("observe({state} += x + 1);")),
             Leaves => {
-                let end = writer.pick(&["__builtin_unreachable();", "for (;;) {}", "__builtin_trap();"]);
+                // Wine's unwinder never ends if a call returns to an empty loop.
+                let end = writer.pick(&["__builtin_unreachable();", "for (;;) observe(0);", "__builtin_trap();"]);
                 return writer.line(format!("leave_if(x | 1); {end}"));
             }
             ObservesIfOdd => writer.line(format!("if (x & 1) observe({state} += x);")),

@@ -5,6 +5,7 @@ mod callees;
 mod endless;
 mod frames;
 mod graph;
+mod interpreter;
 mod jumps;
 
 use crate::writer::Writer;
@@ -22,10 +23,10 @@ pub fn write(writer: &mut Writer) {
         writer.variables(most);
         writer.scope.special = Some(Rc::new(move |writer, depth| statement(writer, &callees, depth)));
         writer.statements(3, 1);
-        if writer.chance(60) {
-            graph::write(writer, name);
-        } else {
-            writer.statements(4, 2);
+        match writer.random.u32(..10) {
+            0..5 => graph::write(writer, name),
+            5 => interpreter::write(writer),
+            _ => writer.statements(4, 2),
         }
         if writer.chance(6) {
             jumps::continuation(writer);

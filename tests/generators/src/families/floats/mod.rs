@@ -16,7 +16,7 @@ pub fn write(writer: &mut Writer) {
         writer.types.extend([I128, U128]);
     }
     if has_wide_integers && writer.chance(60) {
-        return arithmetic::mixed_statements(writer);
+        return writer.pick(&[arithmetic::mixed_statements, arithmetic::expressions])(writer);
     }
     let formats = [Real::F32, Real::F32, Real::F64, Real::F64, Real::X87, Real::X87, Real::F128, Real::F16];
     let mut reals = Reals::new((0..writer.random.u32(1..=2)).map(|_| writer.pick(&formats)).collect());

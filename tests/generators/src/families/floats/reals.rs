@@ -173,7 +173,7 @@ impl Reals {
 }
 
 fn library_call(writer: &mut Writer, suffix: &str, left: &str, right: &str) -> String {
-    match writer.pick(&["fabs", "fabs", "sqrt", "floor", "ceil", "trunc", "rint", "round", "copysign"]) {
+    match writer.pick(&["fabs", "fabs", "sqrt", "floor", "ceil", "trunc", "rint", "copysign"]) {
         "copysign" => format!("{right} == {right} ? __builtin_copysign{suffix}({left}, {right}) : {left}"),
         name => format!("__builtin_{name}{suffix}({left})"),
     }

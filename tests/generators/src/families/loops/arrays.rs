@@ -3,6 +3,7 @@
 use crate::families::floats::Real;
 use crate::writer::integer::{Integer, UP_TO_64_BITS};
 use crate::writer::{Parameter, Writer};
+use std::fmt;
 
 /// `LENGTH` in `harness.h`.
 const LENGTH: u32 = 384;
@@ -20,6 +21,15 @@ impl Element {
         match self {
             Element::Integer(_) => None,
             Element::Real(ty) => Some(ty),
+        }
+    }
+}
+
+impl fmt::Display for Element {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Element::Integer(ty) => ty.fmt(out),
+            Element::Real(ty) => ty.fmt(out),
         }
     }
 }
@@ -65,11 +75,14 @@ pub fn parameters(writer: &mut Writer) -> (Vec<Array>, Vec<Parameter>) {
 
 fn array(writer: &mut Writer, element: Element) -> Array {
     let spread = writer.pick(&[3, 6, 20, LENGTH - REACH]);
-    let offset = format!("{} % {spread}", writer.input());
-    let (mut storage, mut type_name) = match element {
-        Element::Integer(ty) => (format!("array{}", ty.bits), ty.to_string()),
-        Element::Real(Real::F32) => ("floats".to_owned(), "f32".to_owned()),
-        Element::Real(_) => ("doubles".to_owned(), "f64".to_owned()),
+    // Once the function is inlined, a constant offset tells the compiler how the arrays overlap.
+    let choice = if writer.chance(25) { writer.random.u32(..1000).to_string() } else { writer.input() };
+    let offset = format!("{choice} % {spread}");
+    let mut type_name = element.to_string();
+    let mut storage = match element {
+        Element::Integer(ty) => format!("array{}", ty.bits),
+        Element::Real(Real::F32) => "floats".to_owned(),
+        Element::Real(_) => "doubles".to_owned(),
     };
     let mut start = format!("({type_name} *){storage} + {offset}");
     if element.real().is_none() && writer.chance(12) {

@@ -1,14 +1,18 @@
 //! Counted loops and pointers, over overlapping and unaligned arrays.
 
 mod arrays;
+mod bodies;
 mod bytes;
+mod heap;
 mod pointers;
+mod strings;
 
-use super::floats::{self, Real, Reals};
+use super::floats::{self, Reals};
 use crate::writer::integer::{I16, I32, I64, Integer, U8, U32, U64};
 use crate::writer::value::Value;
-use crate::writer::{Parameter, Place, Writer};
-use arrays::{Array, Element};
+use crate::writer::{Parameter, Writer};
+use arrays::Array;
+use bodies::Style;
 
 /// The most times that a loop runs. With the strides and offsets below, it stays within [`arrays::REACH`].
 const MOST_ITERATIONS: i128 = 70;
@@ -17,15 +21,19 @@ struct Loops {
     arrays: Vec<Array>,
     reals: Reals,
     count: Value,
+    style: Style,
 }
 
 pub fn write(writer: &mut Writer) {
     match writer.random.u32(..20) {
         0..3 => return pointers::write(writer),
         3..5 => return bytes::write(writer),
+        5 => return strings::write(writer),
+        6 => return heap::write(writer),
         _ => {}
     }
-    writer.is_plain = writer.chance(75);
+    let style = writer.pick(&[Style::Dense, Style::Dense, Style::Dense, Style::Idiom, Style::Mixed, Style::Mixed]);
+    writer.is_plain = style != Style::Mixed || writer.chance(30);
     let (arrays, mut parameters) = arrays::parameters(writer);
     let mut reals = Reals::new(arrays.iter().filter_map(|array| array.element.real()).collect());
     parameters.extend(writer.integer_parameters(2));
@@ -38,7 +46,7 @@ pub fn write(writer: &mut Writer) {
         if !reals.types.is_empty() {
             reals.add_variable(writer);
         }
-        let loops = Loops { arrays, reals, count };
+        let loops = Loops { arrays, reals, count, style };
         for _ in 0..writer.pick(&[1, 1, 1, 2]) {
             loops.write_one(writer);
         }
@@ -71,7 +79,7 @@ impl Loops {
     }
 
     fn indexed(&self, writer: &mut Writer, ty: Integer) {
-        let (n, first, step) = (&self.count, writer.pick(&[0, 0, 0, 1, 3]), writer.pick(&[1, 1, 1, 1, 1, 2, 4]));
+        let (n, first, step) = (&self.count, writer.pick(&[0, 0, 0, 1, 3]), self.step(writer));
         let head = match writer.random.u32(..12) {
             0 => format!("for (i = {first}; i <= {n}; i += {step})"),
             1 => format!("for (i = 0; i != {n}; i++)"),
@@ -89,6 +97,7 @@ impl Loops {
                 writer.scope.exits = vec!["break;".to_owned(), "continue;".to_owned()];
                 let backwards = format!("{MOST_ITERATIONS} - i");
                 let rare = writer.pick(&["i * 2", "i * 2 + 1", "i * 3", "i / 2", "i & 3", &backwards, "0"]).to_owned();
+                let rare = if self.style == Style::Mixed { rare } else { "i + 2".to_owned() };
                 self.body(writer, |writer, array| {
                     let index = writer.favour(&["i", "i", "i", "i", "i", "i", "i + 1", "i + 4", &rare]);
                     format!("{}[{index}]", array.name)
@@ -98,6 +107,10 @@ impl Loops {
                 writer.line("observe(i);");
             }
         });
+    }
+
+    fn step(&self, writer: &mut Writer) -> u32 {
+        if self.style == Style::Mixed { writer.pick(&[1, 1, 2, 3, 4]) } else { 1 }
     }
 
     fn walking(&self, writer: &mut Writer) {
@@ -170,77 +183,5 @@ impl Loops {
                 });
             }
         });
-    }
-
-    fn body(&self, writer: &mut Writer, element_of: impl Fn(&mut Writer, &Array) -> String) {
-        let mut reals = self.reals.clone();
-        for array in self.arrays.iter().cycle().take(2 * self.arrays.len()) {
-            let text = element_of(writer, array);
-            match array.element {
-                Element::Integer(ty) => writer.scope.values.push(Value::varying(text, ty)),
-                Element::Real(ty) => reals.readable.push((text, ty)),
-            }
-        }
-        for _ in 0..writer.pick(&[1, 1, 1, 2, 3]) {
-            let array = writer.pick(&self.arrays);
-            let target = element_of(writer, &array);
-            match writer.random.u32(..20) {
-                0..3 => reduce(writer, &reals),
-                3 if !writer.is_plain => writer.statement(1),
-                4 if !writer.is_plain => writer.conditional_exit(),
-                5 | 6 => {
-                    let test =
-                        if reals.types.is_empty() { writer.condition(1).text } else { reals.test(writer, 0).text };
-                    writer.block(format!("if {test}"), |writer| store(writer, &reals, &target, array.element));
-                    if writer.chance(60) {
-                        writer.block("else", |writer| store(writer, &reals, &target, array.element));
-                    }
-                }
-                7 => {
-                    let source = writer.pick(&self.arrays);
-                    let can_copy = source.element.real().is_none() || array.element.real().is_some();
-                    let value =
-                        if can_copy { element_of(writer, &source) } else { writer.pick(&["0", "-1"]).to_owned() };
-                    writer.line(format!("{target} = {value};"));
-                }
-                _ => store(writer, &reals, &target, array.element),
-            }
-        }
-    }
-}
-
-fn store(writer: &mut Writer, reals: &Reals, target: &str, element: Element) {
-    match element {
-        Element::Integer(_) if !reals.types.is_empty() && writer.chance(60) => {
-            let value = reals.integer(writer);
-            writer.line(format!("{target} = {value};"));
-        }
-        Element::Integer(ty) => writer.assign(&Place::new(target, ty)),
-        Element::Real(ty) => store_real(writer, reals, target, ty),
-    }
-}
-
-fn store_real(writer: &mut Writer, reals: &Reals, target: &str, ty: Real) {
-    let (operator, depth) = (writer.pick(&["", "", "+", "*"]), writer.random.u32(1..=2));
-    let value = reals.expression(writer, ty, depth);
-    writer.line(format!("{target} {operator}= {value};"));
-}
-
-fn reduce(writer: &mut Writer, reals: &Reals) {
-    if !reals.variables.is_empty() && writer.chance(50) {
-        let (name, ty) = writer.pick(&reals.variables);
-        return store_real(writer, reals, &name, ty);
-    }
-    let Place { text: total, value, .. } = writer.place();
-    let term = writer.scoped(|writer| {
-        writer.scope.places.clear();
-        writer.any_expression()
-    });
-    match writer.pick(&["+", "+", "-", "*", "^", "|", "&", "<", ">"]) {
-        relation @ ("<" | ">") => {
-            let term = term.cast(value.ty);
-            writer.line(format!("if ({term} {relation} {total}) {total} = {term};"));
-        }
-        operator => writer.line(format!("{total} {operator}= {};", term.cast(value.ty.promoted().unsigned()))),
     }
 }

@@ -29,7 +29,7 @@ pub fn write(writer: &mut Writer) {
             objects.pointers.push(name);
         }
         objects.add_places(writer);
-        writer.scope.special = Some(Rc::new(move |writer, _| objects.statement(writer)));
+        writer.scope.special = Some(Rc::new(move |writer, depth| objects.statement(writer, depth)));
         writer.statements(8, 2);
         writer.return_everything();
     });
@@ -76,7 +76,7 @@ impl Objects {
         }
     }
 
-    fn statement(&self, writer: &mut Writer) {
+    fn statement(&self, writer: &mut Writer, depth: u32) {
         let (ty, pointer, array) = (self.ty, writer.pick(&self.pointers), writer.pick(&self.arrays));
         match writer.random.u32(..10) {
             0 | 1 => {
@@ -103,7 +103,51 @@ impl Objects {
                 writer.line(format!("{one} = {first}; {other} = {second} ^ 1; const {ty} {result} = {one};"));
                 writer.line(format!("observe({result});"));
             }
+            8 if depth > 0 => self.inner_object(writer, &pointer, depth - 1),
+            9 => self.restricted_calls(writer, &array),
             _ => writer.assignment(),
         }
+    }
+
+    /// Objects with short lives may share their bytes with each other.
+    fn inner_object(&self, writer: &mut Writer, pointer: &str, depth: u32) {
+        writer.block("", |writer| {
+            let (ty, name, condition) = (self.ty, writer.local_name("inner"), writer.condition(0).text);
+            let elements = writer.list(2, |writer| writer.leaf().text);
+            if writer.chance(50) {
+                writer.line(format!("{ty} {name}[{LENGTH}] = {{ {elements} }};"));
+            } else {
+                writer.line(format!("{ty} *const {name} = ({ty}[{LENGTH}]){{ {elements} }};"));
+            }
+            let address =
+                writer.pick(&[format!("opaque_pointer({name})"), format!("{condition} ? {name} : {pointer}")]);
+            writer.line(format!("{ty} *const {name}_alias = {address};"));
+            let elements = [format!("{name}[0]"), format!("{name}_alias[0]"), format!("{name}_alias[1]")];
+            writer.scope.places.extend(elements.map(|element| Place::new(element, ty)));
+            writer.statements(3, depth);
+            writer.line(format!("observe({name}[0]), observe({name}[1]), observe({name}[3]);"));
+        });
+    }
+
+    /// `restrict` holds within one call, and says nothing of the next, which swaps the arguments.
+    fn restricted_calls(&self, writer: &mut Writer, array: &str) {
+        let (ty, name) = (self.ty, writer.global_name("apart"));
+        writer.function(format!("static inline u64 {name}({ty} *restrict one, {ty} *restrict other)"), |writer| {
+            writer.scope.places = ["one[0]", "one[1]", "other[0]"].map(|text| Place::new(text, ty)).to_vec();
+            if writer.chance(50) {
+                writer.counted_loop(0);
+            }
+            writer.assignment();
+            writer.return_everything();
+        });
+        let (head, turn) = writer.pick(&[("for (int turn = opaque(3); turn--;)", "turn % 2"), ("", "0")]);
+        writer.block(head, |writer| {
+            writer.line(format!("{ty} *low = {array} + 2 * ({turn}), *high = {array} + 2 - 2 * ({turn});"));
+            writer.line(format!("u64 sum = {name}(low, high);"));
+            if writer.chance(60) {
+                writer.line(format!("sum += {name}(high, low);"));
+            }
+            writer.line("observe(sum);");
+        });
     }
 }

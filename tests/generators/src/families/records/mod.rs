@@ -21,7 +21,7 @@ pub fn write(writer: &mut Writer) {
             writer.types.extend([ty, ty]);
         }
         if writer.chance(60) {
-            return arithmetic::mixed_statements(writer);
+            return writer.pick(&[arithmetic::mixed_statements, arithmetic::expressions])(writer);
         }
     }
     let record = Record::random(writer, 1);
@@ -126,6 +126,13 @@ fn statement(writer: &mut Writer, record: &Record, objects: &[String], parts: &P
             writer.line(format!("{member} = (i16){value};"));
         }
         9..12 => writer.increment(),
+        13 => {
+            let (table, qualifier) = (writer.global_name("table"), writer.pick(&["const ", ""]));
+            let rows = writer.list(2, |writer| record.initializer(writer, true));
+            writer.declare(format!("static {qualifier}{ty} {table}[3] = {{ {rows} }};"));
+            let index = if writer.chance(60) { writer.random.u32(..3).to_string() } else { writer.index(2).text };
+            writer.line(format!("{one} = {table}[{index}];"));
+        }
         // The value of an assignment is what the member holds afterwards.
         12 => {
             let (place, value) = (writer.place(), writer.expression(1));

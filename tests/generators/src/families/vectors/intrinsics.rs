@@ -61,7 +61,7 @@ const ONLY_128_BITS: &[(usize, &str, &str)] = &[
     (0, "ni", "cvtsi128_si32 cvtsi128_si64"),
     (0, "in", "cvtsi32_si128 cvtsi64_si128"),
     (0, "ii", "move_epi64"),
-    (0, "fff", "add_ss mul_ss min_ss move_ss movehl_ps movelh_ps"),
+    (0, "fff", "add_ss mul_ss min_ss max_ss move_ss movehl_ps movelh_ps"),
     (0, "ddd", "sub_sd div_sd max_sd move_sd sqrt_sd"),
     (0, "df", "cvtps_pd"),
     (0, "fd", "cvtpd_ps"),
