@@ -113,7 +113,7 @@ fn describe(id: SymbolId, facts: &Facts, variables: &[Variable], frame: &Frame) 
     };
     gantry_dwarf::Compiled {
         symbol: object_symbol(id),
-        inline_sites: facts.inline_sites.values().copied().collect(),
+        inline_sites: facts.inline_sites.clone(),
         slots: variables.iter().filter_map(locate).collect(),
     }
 }

@@ -50,7 +50,14 @@ fn overlap(large: &[Segment], small: &[Segment]) -> bool {
     small.iter().any(|segment| next(segment.start).is_some_and(|other| other.start < segment.end))
 }
 
+/// A few segments that are scattered among many go in one by one, so that those between them are only moved.
 fn merge(large: &mut Segments, small: &[Segment]) {
+    const SPARSE: usize = 64;
+    let at_once = if small.len() * SPARSE < large.len() { 1 } else { small.len().max(1) };
+    small.chunks(at_once).for_each(|stretch| merge_stretch(large, stretch));
+}
+
+fn merge_stretch(large: &mut Segments, small: &[Segment]) {
     let (Some(first), Some(last)) = (small.first(), small.last()) else { return };
     // Only the stretch among which the small list falls is rebuilt.
     let from = large.partition_point(|segment| segment.end < first.start);
@@ -63,8 +70,10 @@ fn merge(large: &mut Segments, small: &[Segment]) {
         extend(&mut merged, segment);
     }
     rest.for_each(|segment| extend(&mut merged, segment));
-    large.drain(from..to);
-    large.insert_from_slice(from, &merged);
+    let kept = merged.len().min(to - from);
+    large[from..from + kept].copy_from_slice(&merged[..kept]);
+    large.drain(from + kept..to);
+    large.insert_from_slice(from + kept, &merged[kept..]);
 }
 
 /// Lets an operation overwrite whichever operand dies there; if both do, the one that is a loop's variable.

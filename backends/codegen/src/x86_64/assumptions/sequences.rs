@@ -102,14 +102,15 @@ pub struct TableJump {
 impl TableJump {
     /// The decoder moves on to the entries.
     pub fn read(lea: &Instruction, decoder: &mut Decoder) -> Option<TableJump> {
-        let table = decode(lea).operands[0];
         let [load, add, jump] = [(); 3].map(|()| decoder.decode());
-        let (load, add) = (decode(&load), decode(&add));
-        let fits = (load.op, load.size, load.operands[1]) == (Op::Movsx(4), 8, Operand::Memory)
+        if (load.code(), add.mnemonic(), jump.code()) != (Code::Movsxd_r64_rm32, Mnemonic::Add, Code::Jmp_rm64) {
+            return None;
+        }
+        let (table, load, add) = (decode(lea).operands[0], decode(&load), decode(&add));
+        let fits = load.operands[1] == Operand::Memory
             && matches!(load.address, Address { offset: 0, index: Some(_), scale: 4, .. })
             && load.address.base == table.reg()
             && (add.op, add.size, add.operands[0], add.operands[1]) == (Op::Alu(Alu::Add), 8, table, load.operands[0])
-            && jump.code() == Code::Jmp_rm64
             && decode(&jump).operands[0] == table
             && jump.next_ip() == lea.memory_displacement64();
         fits.then_some(TableJump { load, add })

@@ -8,6 +8,7 @@
 use super::Flaw;
 use super::cells::{Cell, live_at_entries};
 use super::meaning::{Computation, Source, Transfer};
+use super::state::{EntryState, Held, Side, State, Value, WHOLE, meet, write};
 use crate::x86_64::inst::{Inst, Op};
 use crate::x86_64::listing::{Block, BlockId, Exit, Listing};
 use crate::x86_64::registers::RegSet;
@@ -29,35 +30,6 @@ struct Original {
     origin: PackedOption<ir::Inst>,
     is_computation: bool,
 }
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Side {
-    Before,
-    After,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Value {
-    /// Numbered afresh at the start of each block.
-    AtEntry(u32),
-    Computed(u32),
-    Number(i64),
-    /// By its index among the checker's.
-    Constant(u32),
-}
-
-/// A value, of which only so many low bytes are there.
-#[derive(Clone, Copy, PartialEq)]
-struct Held {
-    value: Value,
-    bytes: u8,
-}
-
-/// A cell that is missing holds nothing known.
-type State = FxHashMap<(Side, Cell), Held>;
-type EntryState = Vec<((Side, Cell), Held)>;
-
-const WHOLE: u8 = 16;
 
 struct Checker<'a> {
     witness: &'a Witness,
@@ -283,35 +255,4 @@ impl Checker<'_> {
 /// Whether it makes a constant, other than by extending one.
 fn is_remade(inst: &Inst) -> bool {
     inst.is_constant() && !matches!(inst.op, Op::Movzx(_) | Op::Movsx(_))
-}
-
-fn write(state: &mut State, side: Side, cell: Cell, held: Option<Held>) {
-    if let Cell::Slot(offset) = cell {
-        let (below, above) = ((side, Cell::Slot(offset - 8)), (side, Cell::Slot(offset + 8)));
-        if state.get(&below).is_some_and(|other| other.bytes > 8) {
-            state.remove(&below);
-        }
-        if held.is_some_and(|held| held.bytes > 8) {
-            state.remove(&above);
-        }
-    }
-    match held {
-        Some(held) => state.insert((side, cell), held),
-        None => state.remove(&(side, cell)),
-    };
-}
-
-/// What holds in both states. Values are numbered in the order of their first cells, so equal knowledge looks equal.
-fn meet(known: impl Iterator<Item = ((Side, Cell), Held)>, state: &State) -> EntryState {
-    let mut numbers: FxHashMap<(Value, Value), u32> = FxHashMap::default();
-    let combine = |(key, old): ((Side, Cell), Held)| {
-        let new = state.get(&key)?;
-        let next = numbers.len() as u32;
-        let value = match old.value {
-            Value::Number(_) | Value::Constant(_) if old.value == new.value => old.value,
-            _ => Value::AtEntry(*numbers.entry((old.value, new.value)).or_insert(next)),
-        };
-        Some((key, Held { value, bytes: old.bytes.min(new.bytes) }))
-    };
-    known.filter_map(combine).collect()
 }

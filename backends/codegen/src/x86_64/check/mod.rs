@@ -4,6 +4,7 @@
 mod allocation;
 mod cells;
 mod meaning;
+mod state;
 mod verify;
 
 pub use allocation::Witness;

@@ -201,8 +201,8 @@ impl Emitter<'_> {
     fn mark(&mut self, position: Position) {
         if self.subject.unit.options.line_marks && position.is_known() && position != self.marked {
             // The object's first file is the compilation itself.
-            let mut mark = LineMark::new(position.file.as_u32() + 1, position.line, position.column);
-            mark.site = position.inlined_at.expand().map_or(0, |site| site.as_u32() + 1);
+            let mut mark = LineMark::new(position.file.0 + 1, position.line, position.column);
+            mark.site = position.inlined_at.some().map_or(0, |site| site.0 + 1);
             mark.flags |= std::mem::take(&mut self.next_mark_flags);
             self.out.push(Item::Line(mark));
             self.marked = position;

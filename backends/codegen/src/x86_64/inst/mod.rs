@@ -2,10 +2,12 @@
 //! of any other, only its effect on registers is known.
 
 mod address;
+mod effects;
 
 pub use address::{Address, Area, Place};
+pub use effects::Access;
 
-use super::registers::{RCX, Reg, RegSet};
+use super::registers::{Reg, RegSet};
 use cranelift_codegen::ir;
 use cranelift_codegen::packed_option::PackedOption;
 use iced_x86::{Code, ConditionCode};
@@ -162,23 +164,6 @@ pub struct Form {
     pub immediate_kind: iced_x86::OpKind,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Access {
-    Read,
-    Write,
-    Modify,
-}
-
-impl Access {
-    pub fn reads(self) -> bool {
-        self != Access::Write
-    }
-
-    pub fn writes(self) -> bool {
-        self != Access::Read
-    }
-}
-
 impl From<Reg> for Operand {
     fn from(reg: Reg) -> Operand {
         Operand::Reg(reg)
@@ -251,100 +236,5 @@ impl Inst {
 
     pub fn memory_operand(&self) -> Option<usize> {
         self.operands.iter().position(|&operand| operand == Operand::Memory)
-    }
-
-    pub fn access(&self, operand: usize) -> Access {
-        match self.op {
-            Op::Other(form) => match (form.reads >> operand & 1, form.writes >> operand & 1) {
-                (_, 0) => Access::Read,
-                (0, _) => Access::Write,
-                _ => Access::Modify,
-            },
-            _ if operand > 0 => Access::Read,
-            Op::Cmp | Op::Test | Op::Special(..) | Op::Bytes(_) | Op::Deleted => Access::Read,
-            Op::Alu(_) | Op::Shift(_) | Op::Neg | Op::Not | Op::Imul | Op::Cmov(_) => Access::Modify,
-            Op::Mov | Op::Zero | Op::Ones | Op::Lea | Op::Movzx(_) | Op::Movsx(_) | Op::ImulImmediate | Op::Set(_) => {
-                Access::Write
-            }
-        }
-    }
-
-    pub fn operand_size(&self, operand: usize) -> u8 {
-        match self.op {
-            Op::Other(form) => form.sizes[operand],
-            Op::Movzx(from) | Op::Movsx(from) if operand == 1 => from,
-            _ => self.size,
-        }
-    }
-
-    /// Visits the registers that the instruction names, those that it only writes last.
-    #[inline]
-    pub fn visit_mut(&mut self, mut visit: impl FnMut(&mut Reg, Access)) {
-        if let Some(base) = &mut self.address.base {
-            visit(base, Access::Read);
-        }
-        if let Some(index) = &mut self.address.index {
-            visit(index, Access::Read);
-        }
-        for operand in (0..self.operands.len()).rev() {
-            if let Operand::Reg(mut reg) = self.operands[operand] {
-                visit(&mut reg, self.access(operand));
-                self.operands[operand] = reg.into();
-            }
-        }
-    }
-
-    #[inline]
-    pub fn visit(&self, mut visit: impl FnMut(Reg, Access)) {
-        self.address.regs().for_each(|reg| visit(reg, Access::Read));
-        for operand in (0..self.operands.len()).rev() {
-            if let Operand::Reg(reg) = self.operands[operand] {
-                visit(reg, self.access(operand));
-            }
-        }
-    }
-
-    #[inline]
-    pub fn fixed(&self) -> Fixed {
-        let unpack = |bits: u8| RegSet(u32::from(bits & !0x10) | u32::from(bits & 0x10) << 12);
-        match self.op {
-            Op::Special(_, fixed) => fixed,
-            Op::Bytes(bytes) => Fixed { clobbers: bytes.may_change, ..Fixed::default() },
-            Op::Shift(_) if self.operands[1] == Operand::None => Fixed { reads: RCX.into(), ..Fixed::default() },
-            Op::Other(form) => {
-                Fixed { reads: unpack(form.fixed_reads), writes: unpack(form.fixed_writes), clobbers: RegSet::EMPTY }
-            }
-            _ => Fixed::default(),
-        }
-    }
-
-    /// The real registers that it reads, and those that it changes.
-    pub fn real_registers(&self) -> (RegSet, RegSet) {
-        let Fixed { mut reads, writes, clobbers } = self.fixed();
-        let mut changes = writes | clobbers;
-        self.visit(|reg, access| {
-            reads |= if access.reads() { reg.into() } else { RegSet::EMPTY };
-            changes |= if access.writes() { reg.into() } else { RegSet::EMPTY };
-        });
-        (reads, changes)
-    }
-
-    pub fn reads_flags(&self) -> bool {
-        match self.op {
-            Op::Set(_) | Op::Cmov(_) | Op::Alu(Alu::Adc | Alu::Sbb) => true,
-            Op::Other(form) => form.reads_flags,
-            _ => false,
-        }
-    }
-
-    /// Cranelift never relies on a flag that an instruction leaves alone while changing others.
-    pub fn writes_flags(&self) -> bool {
-        match self.op {
-            Op::Mov | Op::Ones | Op::Lea | Op::Movzx(_) | Op::Movsx(_) | Op::Not | Op::Set(_) | Op::Cmov(_) => false,
-            Op::Deleted => false,
-            Op::Zero => self.size < 16,
-            Op::Other(form) => form.writes_flags,
-            _ => true,
-        }
     }
 }
