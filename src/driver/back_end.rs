@@ -106,7 +106,7 @@ fn compile(
     settings: &Options,
     watcher: Option<&dyn Watcher>,
 ) -> Result<Generated, Reported> {
-    for path in module.files.values_mut().chain([&mut module.source_name]) {
+    for path in module.files.iter_mut().chain([&mut module.source_name]) {
         remap_path(path, &session.options.debug_prefix_maps);
     }
     gantry_codegen::compile(module, &session.target, settings, watcher).map_err(|mut error| {

@@ -13,8 +13,6 @@ pub struct Labels {
     offset: i64,
     spots: FxHashMap<Anchor, (u32, i64)>,
     numbered: BTreeMap<Vec<u8>, Numbered>,
-    /// The labels of an `asm goto`.
-    outer: Vec<(String, Label)>,
     referenced: FxHashSet<SymbolId>,
     /// The variables set here, in order, with the values that their symbols get.
     assigned: Vec<(SymbolId, Option<Expr>, Origin)>,
@@ -63,10 +61,6 @@ impl Labels {
 }
 
 impl Parser<'_> {
-    pub fn declare_outer_labels(&mut self, names: &[&str]) {
-        self.labels.outer = names.iter().map(|&name| (name.to_owned(), self.fragment.new_label())).collect();
-    }
-
     pub fn symbol(&mut self, name: &str) -> SymbolId {
         let known = self.object.symbols.len();
         let symbol = self.object.symbol_named(name);
@@ -92,9 +86,6 @@ impl Parser<'_> {
     }
 
     pub fn reference(&mut self, name: &str) -> Expr {
-        if let Some(&(_, label)) = self.labels.outer.iter().find(|(outer, _)| outer == name) {
-            return label.into();
-        }
         let symbol = self.symbol(name);
         match self.state.variables.get(&symbol) {
             Some(variable) if variable.is_substituted => variable.value,

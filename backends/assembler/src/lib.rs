@@ -55,17 +55,9 @@ impl Assembler {
         Assembler(State::new(options))
     }
 
-    /// Assembles text that starts and ends in `section`. The fragment's first labels are `outer_labels`.
-    pub fn fragment(
-        &mut self,
-        object: &mut Object,
-        section: SectionId,
-        text: &str,
-        outer_labels: &[&str],
-    ) -> Result<Fragment, Errors> {
-        let mut parser = Parser::new(&mut self.0, object, section, Mode::Inline);
-        parser.declare_outer_labels(outer_labels);
-        parser.run("<inline assembly>", text.as_bytes().into())
+    /// Assembles text that starts and ends in `section`.
+    pub fn fragment(&mut self, object: &mut Object, section: SectionId, text: &str) -> Result<Fragment, Errors> {
+        Parser::new(&mut self.0, object, section, Mode::Inline).run("<inline assembly>", text.as_bytes().into())
     }
 }
 

@@ -65,7 +65,7 @@ fn run(text: &str, target: &Target) -> bool {
     };
     let mut object = Object::for_target(target, "inline.c");
     let section = object.standard_section(Role::Text);
-    if let Ok(fragment) = Assembler::new(&Options::default()).fragment(&mut object, section, text, &[]) {
+    if let Ok(fragment) = Assembler::new(&Options::default()).fragment(&mut object, section, text) {
         object.push(fragment);
         let _ = (print(&object, Syntax::Att), print(&object, Syntax::Intel), write(object));
     }

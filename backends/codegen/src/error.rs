@@ -23,8 +23,8 @@ pub struct Location {
 
 impl Location {
     pub(crate) fn of(module: &Module, position: Position) -> Option<Location> {
-        let file = module.files.get(position.file).filter(|_| position.is_known())?;
-        Some(Location { file: file.clone(), line: position.line, column: position.column })
+        let file = module.path_of(position)?.to_owned();
+        Some(Location { file, line: position.line, column: position.column })
     }
 }
 

@@ -84,7 +84,7 @@ pub fn compile(
     let mut assembler = Assembler::new(&assembler_options);
     if !module.assembly.is_empty() {
         let text = object.standard_section(Role::Text);
-        let fragment = assembler.fragment(&mut object, text, &module.assembly.join("\n"), &[]);
+        let fragment = assembler.fragment(&mut object, text, &module.assembly.join("\n"));
         object.push(fragment.map_err(|errors| assembly_fault(Position::default(), &errors))?);
     }
 
@@ -163,7 +163,7 @@ fn splice_statements(
     for Statement { offset, text, position } in statements {
         fragment.items.extend(items.by_ref().take(offset - copied));
         copied = offset;
-        let assembled = assembler.fragment(object, fragment.section, &text, &[]);
+        let assembled = assembler.fragment(object, fragment.section, &text);
         fragment.splice(&assembled.map_err(|errors| assembly_fault(position, &errors))?, &[]);
     }
     fragment.items.extend(items);

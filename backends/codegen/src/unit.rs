@@ -85,7 +85,7 @@ pub(crate) fn declare_symbols(module: &Module, target: &Target, options: &Option
     }
     if options.line_marks {
         object.files.push(SourceFile { directory: options.directory.clone(), name: module.source_name.clone() });
-        let files = module.files.values().map(|name| SourceFile { directory: String::new(), name: name.clone() });
+        let files = module.files.iter().map(|name| SourceFile { directory: String::new(), name: name.clone() });
         object.files.extend(files);
     }
     object

@@ -3,6 +3,7 @@
 use crate::scopes::{Scope, Tree, point_of, site_of};
 use crate::{Compiled, Emitter, Location, address};
 use gantry_ir::debug::{Function, Point, Storage, Variable};
+use gantry_ir::numbers::symbol_id;
 use gantry_machine::{Architecture, Format, Fragment, Item, LineFlags, SymbolId, SymbolKind};
 use gimli::write::{AttributeValue, Expression, UnitEntryId};
 use rustc_hash::FxHashMap;
@@ -60,7 +61,7 @@ impl Emitter<'_> {
             let symbol = self.object.symbols[compiled.symbol].name.clone();
             return self.add_subprogram(&symbol, source);
         };
-        let callee = self.module.symbols[site.callee].name();
+        let callee = self.module.symbols[symbol_id(site.callee)].name();
         let origin = self.origins.get(callee).copied().unwrap_or_else(|| {
             let origin = self.add_subprogram(callee, source);
             self.set(origin, gimli::DW_AT_inline, AttributeValue::Inline(gimli::DW_INL_inlined));

@@ -10,7 +10,7 @@ mod types;
 
 use gantry_ir::Module;
 use gantry_ir::debug::{DebugInfo, Function, Point, TypeRef};
-use gantry_ir::facts::{InlineSite, SlotFacts};
+use gantry_ir::facts::{InlineSiteData, SlotFacts};
 use gantry_machine::dwarf::{Sections, start_program};
 use gantry_machine::{Error, Item, Object, Part, SymbolId};
 use gimli::write::{Address, AttributeValue, DwarfUnit, Expression, FileId, Range, RangeList, UnitEntryId};
@@ -22,7 +22,7 @@ pub struct Compiled {
     /// A symbolic part holds the function, from this symbol's definition to its [`Item::End`].
     pub symbol: SymbolId,
     /// The `site` of a line mark is 1 plus an index into this.
-    pub inline_sites: Vec<InlineSite>,
+    pub inline_sites: Vec<InlineSiteData>,
     /// Each stack slot that has a variable's name.
     pub slots: Vec<(SlotFacts, Location)>,
 }

@@ -3,6 +3,7 @@
 use crate::{Compiled, Emitter};
 use gantry_ir::Position;
 use gantry_ir::debug::{Function, Point};
+use gantry_ir::numbers::symbol_id;
 use gantry_machine::{Binding, Fragment, Item, LineMark, Object, Symbol, SymbolId, SymbolKind};
 use rustc_hash::FxHashMap;
 
@@ -38,7 +39,7 @@ pub fn point_of(mark: &LineMark) -> Point {
 }
 
 pub fn site_of(position: Position) -> u32 {
-    position.inlined_at.expand().map_or(0, |site| site.as_u32() + 1)
+    position.inlined_at.some().map_or(0, |site| site.0 + 1)
 }
 
 impl<'a> Emitter<'a> {
@@ -54,7 +55,7 @@ impl<'a> Emitter<'a> {
     where
         'a: 't,
     {
-        let callees = compiled.inline_sites.iter().map(|site| self.module.symbols[site.callee].name());
+        let callees = compiled.inline_sites.iter().map(|site| self.module.symbols[symbol_id(site.callee)].name());
         let symbols = [&*self.object.symbols[compiled.symbol].name].into_iter().chain(callees);
         let sources: Vec<_> = symbols.map(|symbol| self.source(symbol)).collect();
         let mut outer_blocks = FxHashMap::default();

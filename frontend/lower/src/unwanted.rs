@@ -34,10 +34,10 @@ impl UnwantedCalls {
 }
 
 fn with_inlining(mut diagnostic: Diagnostic, mut position: Position, body: &Body, module: &Module) -> Diagnostic {
-    while let Some(site) = position.inlined_at.expand() {
-        position = body.facts.inline_sites[site].call;
-        if position.is_known() {
-            let note = format!("inlined at {}:{}:{}", module.files[position.file], position.line, position.column);
+    while let Some(site) = position.inlined_at.some() {
+        position = body.facts.inline_sites[site.index()].call;
+        if let Some(path) = module.path_of(position) {
+            let note = format!("inlined at {path}:{}:{}", position.line, position.column);
             diagnostic = diagnostic.with_note(Location::NONE, note);
         }
     }

@@ -4,7 +4,7 @@ use crate::function::{Func, Table};
 use crate::{Checked, Error};
 use gantry_ir::numbers::symbol_id;
 use gantry_ir::{self as ir, Linkage, Module};
-use gantry_plugin_abi::{File, Position, Symbol};
+use gantry_plugin_abi::{File, Handle, Position, Symbol};
 
 /// Resolves names as a linker would. Local symbols whose names clash are renamed.
 pub fn merge(modules: Vec<Module>) -> Result<Module, Error> {
@@ -41,12 +41,7 @@ fn strength(module: &Module, id: ir::SymbolId) -> Strength {
 
 fn add(merged: &mut Module, mut module: Module) -> Checked {
     merge_settings(merged, &module)?;
-    let files: Vec<ir::FileId> = (module.files.values())
-        .map(|path| {
-            let known = merged.files.iter().find(|(_, known)| *known == path).map(|(file, _)| file);
-            known.unwrap_or_else(|| merged.files.push(path.clone()))
-        })
-        .collect();
+    let files: Vec<File> = module.files.iter().map(|path| add_file(merged, path)).collect();
     let (mut places, mut prevailing) = (Table::<Symbol, ir::SymbolId>::default(), Vec::new());
     for id in module.symbols.ids() {
         let (place, prevails) = place_symbol(merged, &module, id)?;
@@ -65,7 +60,7 @@ fn add(merged: &mut Module, mut module: Module) -> Checked {
         (to.linkage, to.section, to.position) = (from.linkage, from.section.take(), from.position);
         to.flags =
             from.flags | to.flags & (ir::SymbolFlags::USED | ir::SymbolFlags::RETAIN | ir::SymbolFlags::DLL_EXPORT);
-        to.position.file = files.get(to.position.file.as_u32() as usize).copied().unwrap_or_default();
+        to.position.file = files.get(to.position.file.index()).copied().unwrap_or_default();
         match &mut to.kind {
             ir::SymbolKind::Alias(target) | ir::SymbolKind::IndirectFunction(target) => *target = place(*target),
             ir::SymbolKind::Data(data) => {
@@ -129,11 +124,19 @@ fn place_symbol(merged: &mut Module, module: &Module, id: ir::SymbolId) -> Check
     Ok((existing, new > old || new == Strength::Common && old == new && size(symbol) > size(other)))
 }
 
-fn rename_files(func: &mut Func, files: &[ir::FileId]) {
+fn add_file(merged: &mut Module, path: &str) -> File {
+    if let Some(known) = merged.files.iter().position(|known| known == path) {
+        return File::new(known);
+    }
+    merged.files.push(path.to_owned());
+    File::new(merged.files.len() - 1)
+}
+
+fn rename_files(func: &mut Func, files: &[File]) {
     let insts = func.facts.0.iter_mut().map(|facts| &mut facts.position);
     let slots = func.slots.0.iter_mut().map(|slot| &mut slot.position);
     let sites = func.inline_sites.0.iter_mut().map(|site| &mut site.call);
     for Position { file, .. } in insts.chain(slots).chain(sites) {
-        *file = files.get(file.index()).map_or(File::NONE, |new| File(new.as_u32()));
+        *file = files.get(file.index()).copied().unwrap_or(File::NONE);
     }
 }

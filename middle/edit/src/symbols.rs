@@ -2,7 +2,7 @@
 
 use crate::Checked;
 use gantry_ir as ir;
-use gantry_ir::numbers::{Code, position_in, position_out, symbol_id};
+use gantry_ir::numbers::{Code, symbol_id};
 use gantry_plugin_abi::*;
 use std::borrow::Cow;
 
@@ -62,7 +62,7 @@ pub fn describe(symbol: &ir::Symbol, defined: bool) -> SymbolInfo {
         has_section: symbol.section.is_some(),
         flags: symbol.flags,
         alignment: symbol.alignment,
-        position: position_in(symbol.position),
+        position: symbol.position,
         ..SymbolInfo::default()
     };
     let priority = |priority: Option<u16>| priority.map_or(0, |priority| u32::from(priority) + 1);
@@ -93,7 +93,7 @@ pub fn update(symbol: &mut ir::Symbol, info: &SymbolInfo) -> Checked {
     symbol.visibility = info.visibility.checked()?;
     symbol.flags = info.flags;
     symbol.alignment = info.alignment;
-    symbol.position = position_out(Position { inlined_at: InlineSite::NONE, ..info.position });
+    symbol.position = Position { inlined_at: InlineSite::NONE, ..info.position };
     let priority = |stored: u32| {
         stored
             .checked_sub(1)

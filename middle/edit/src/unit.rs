@@ -155,8 +155,7 @@ impl<'m> Unit<'m> {
 
     /// `file:line:column`
     pub fn location(&self, position: Position) -> Option<String> {
-        let file =
-            self.module.files.get(ir::FileId::from_u32(position.file.some()?.0)).filter(|_| position.line != 0)?;
+        let file = self.module.path_of(position)?;
         Some(format!("{file}:{}:{}", position.line, position.column))
     }
 }

@@ -158,7 +158,7 @@ impl<'a> Watcher<'a> {
             ));
         }
         if self.follows_changes() {
-            self.record.set_sources(unit.module.source_name.clone(), unit.module.files.values().cloned().collect());
+            self.record.set_sources(unit.module.source_name.clone(), unit.module.files.clone());
             let mut output = self.output();
             self.note_changes("input", unit, &mut output);
             self.record.add(output);
@@ -250,7 +250,7 @@ impl<'a> Watcher<'a> {
                 let (old, new) = (format!("{name} before {pass}"), format!("{name} after {pass}"));
                 output.log += &diff.unified_diff().header(&old, &new).to_string();
             }
-            let declared = symbol.position.is_known().then(|| (symbol.position.file.as_u32(), symbol.position.line));
+            let declared = symbol.position.is_known().then(|| (symbol.position.file.0, symbol.position.line));
             let snapshot = Snapshot { function, name, declared, pass: pass.to_owned(), text };
             output.snapshots.extend(output.keeps.history.then_some(snapshot));
         }

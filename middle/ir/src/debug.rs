@@ -26,7 +26,8 @@ pub struct Point(pub u32, pub u32, pub u32);
 
 impl From<Position> for Point {
     fn from(position: Position) -> Point {
-        Point(position.file.as_u32(), position.line, position.column)
+        let file = if position.is_known() { position.file.0 } else { 0 };
+        Point(file, position.line, position.column)
     }
 }
 

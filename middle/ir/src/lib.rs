@@ -19,7 +19,7 @@ pub mod text;
 pub use asm::{AsmId, AsmOperand, AsmRole, InlineAsm};
 pub use body::{Body, Callee, TRAP_BUILTIN, TRAP_UNREACHABLE};
 pub use data::{Chunk, Data, DataRelocation, Initializer, LabelDistance};
-pub use facts::{FileId, InstFacts, InstFlags, Position};
+pub use facts::{File, InstFacts, InstFlags, Position};
 pub use gantry_plugin_abi::{DataFlags, FunctionFlags, ModuleFlags, SymbolFlags};
 pub use intrinsic::{Effects, Intrinsic};
 pub use module::{Bodies, Module, allowed_by_both};

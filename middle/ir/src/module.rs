@@ -1,8 +1,8 @@
 //! One translation unit.
 
 use crate::debug::DebugInfo;
-use crate::{Body, FileId, ModuleFlags, SymbolId, SymbolKind, SymbolTable};
-use cranelift_codegen::entity::{EntityRef, PrimaryMap};
+use crate::{Body, ModuleFlags, Position, SymbolId, SymbolKind, SymbolTable};
+use cranelift_codegen::entity::EntityRef;
 
 #[derive(Clone, Debug, Default)]
 pub struct Module {
@@ -14,7 +14,7 @@ pub struct Module {
     /// The CPU features that every function may use, in GCC's spelling.
     pub features: Vec<String>,
     /// The files that positions refer to.
-    pub files: PrimaryMap<FileId, String>,
+    pub files: Vec<String>,
     pub symbols: SymbolTable,
     /// Kept apart from the symbols, so that threads can edit bodies while they share the table.
     pub bodies: Bodies,
@@ -34,6 +34,11 @@ pub fn allowed_by_both(a: ModuleFlags, b: ModuleFlags) -> ModuleFlags {
 }
 
 impl Module {
+    /// The path of a position's file, if it is known.
+    pub fn path_of(&self, position: Position) -> Option<&str> {
+        self.files.get(position.file.index()).filter(|_| position.is_known()).map(String::as_str)
+    }
+
     pub fn is_defined(&self, id: SymbolId) -> bool {
         match &self.symbols[id].kind {
             SymbolKind::Function(_) => self.bodies.get(id).is_some(),

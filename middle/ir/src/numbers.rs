@@ -221,44 +221,6 @@ pub fn fold_comparison(condition: cc::IntCC, ty: clif::Type, a: u128, b: u128) -
     Some(op.fold(Type::from_inner(ty)?, a as i128, b as i128)? != 0)
 }
 
-pub fn position_in(position: ir::Position) -> Position {
-    Position {
-        file: if position.is_known() { File(position.file.as_u32()) } else { File::NONE },
-        line: position.line,
-        column: position.column,
-        inlined_at: position.inlined_at.expand().map_or(InlineSite::NONE, |site| InlineSite(site.as_u32())),
-    }
-}
-
-pub fn position_out(position: Position) -> ir::Position {
-    ir::Position {
-        file: if position.line == 0 { ir::FileId::default() } else { ir::FileId::from_u32(position.file.0) },
-        line: position.line,
-        column: position.column,
-        inlined_at: position.inlined_at.some().map(|site| ir::facts::InlineSiteId::from_u32(site.0)).into(),
-    }
-}
-
-pub fn facts_in(facts: &ir::InstFacts) -> Facts {
-    Facts {
-        position: position_in(facts.position),
-        flags: facts.flags,
-        probability: facts.probability,
-        access: facts.access,
-        restricted: facts.restrict,
-    }
-}
-
-pub fn facts_out(facts: &Facts) -> ir::InstFacts {
-    ir::InstFacts {
-        position: position_out(facts.position),
-        flags: facts.flags,
-        probability: facts.probability,
-        access: facts.access,
-        restrict: facts.restricted,
-    }
-}
-
 pub fn symbol_id(symbol: Symbol) -> ir::SymbolId {
     ir::SymbolId::from_u32(symbol.0)
 }

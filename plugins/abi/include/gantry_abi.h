@@ -377,7 +377,7 @@ typedef struct GantryPosition {
 typedef struct GantryInlineSiteData {
     /* The function whose body was copied. */
     GantrySymbol callee;
-    /* Where it was called; its `inlined_at` continues the chain. */
+    /* Where it was called; its `inlined_at` continues the chain, always to an earlier site. */
     GantryPosition call;
 } GantryInlineSiteData;
 

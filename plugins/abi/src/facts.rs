@@ -51,7 +51,7 @@ records! {
     InlineSiteData: PartialEq, Eq {
         /// The function whose body was copied.
         callee: Symbol,
-        /// Where it was called; its `inlined_at` continues the chain.
+        /// Where it was called; its `inlined_at` continues the chain, always to an earlier site.
         call: Position,
     }
 
@@ -85,6 +85,14 @@ records! {
         access: AccessType,
         /// For a memory access, its `restrict` pointer.
         restricted: RestrictScope,
+    }
+}
+
+impl Position {
+    /// Whether it names a place.
+    #[inline]
+    pub fn is_known(self) -> bool {
+        self.line != 0
     }
 }
 

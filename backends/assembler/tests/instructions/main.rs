@@ -116,7 +116,7 @@ fn assemble(line: &str, syntax: Syntax) -> Result<Vec<u8>, String> {
     let mut object = Object::new(Format::Elf, "");
     let text = object.standard_section(Role::Text);
     let mut assembler = gantry_assembler::Assembler::new(&gantry_assembler::Options { syntax, ..Default::default() });
-    let fragment = assembler.fragment(&mut object, text, line, &[]).map_err(|errors| errors.to_string())?;
+    let fragment = assembler.fragment(&mut object, text, line).map_err(|errors| errors.to_string())?;
     object.push(fragment);
     Ok(Image::new(object).map_err(|error| error.to_string())?.contents[text].take().unwrap().bytes)
 }

@@ -221,8 +221,6 @@ fn unexpected(relocation: &FinalizedMachReloc) -> Fault {
 
 /// The object's first file is the compilation itself.
 fn line_mark(position: Position) -> Option<LineMark> {
-    let site = position.inlined_at.expand().map_or(0, |site| site.as_u32() + 1);
-    position
-        .is_known()
-        .then(|| LineMark { site, ..LineMark::new(position.file.as_u32() + 1, position.line, position.column) })
+    let site = position.inlined_at.some().map_or(0, |site| site.0 + 1);
+    position.is_known().then(|| LineMark { site, ..LineMark::new(position.file.0 + 1, position.line, position.column) })
 }

@@ -182,7 +182,7 @@ impl Frame {
         };
         gantry_dwarf::Compiled {
             symbol: object_symbol(id),
-            inline_sites: body.facts.inline_sites.values().copied().collect(),
+            inline_sites: body.facts.inline_sites.clone(),
             slots: self.offsets.iter().filter_map(locate).collect(),
         }
     }

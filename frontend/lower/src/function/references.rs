@@ -3,12 +3,11 @@
 
 use super::Lowering;
 use crate::builder::{Address, POINTER, placed_instructions};
-use cranelift_codegen::entity::EntityRef;
 use cranelift_codegen::ir::{
     ExtFuncData, ExternalName, FuncRef, GlobalValue, GlobalValueData, InstBuilder, InstructionData, Signature,
     UserExternalName, UserExternalNameRef,
 };
-use gantry_ir::{Body, Callee, FileId, Position, SymbolId};
+use gantry_ir::{Body, Callee, File, Position, SymbolId};
 use gantry_source::{Location, PathId, Sources};
 use gantry_syntax::tree::{DeclFlags, GlobalId, LabelId, StringLiteral};
 use rustc_hash::FxHashMap;
@@ -59,11 +58,12 @@ pub(crate) struct Files {
 }
 
 impl Files {
-    pub fn id(&mut self, path: PathId) -> FileId {
-        FileId::new(self.paths.iter().rposition(|&known| known == path).unwrap_or_else(|| {
+    pub fn id(&mut self, path: PathId) -> File {
+        let index = self.paths.iter().rposition(|&known| known == path).unwrap_or_else(|| {
             self.paths.push(path);
             self.paths.len() - 1
-        }))
+        });
+        File(index as u32)
     }
 
     pub fn position(&mut self, sources: &Sources, location: Location) -> Position {
@@ -116,7 +116,7 @@ impl<'a> References<'a> {
     }
 
     pub fn renumber_files(&self, body: &mut Body, module_files: &mut Files) {
-        let ids: Vec<FileId> = self.files.paths.iter().map(|&path| module_files.id(path)).collect();
+        let ids: Vec<File> = self.files.paths.iter().map(|&path| module_files.id(path)).collect();
         if ids.iter().enumerate().all(|(index, id)| id.index() == index) {
             return;
         }

@@ -6,7 +6,7 @@ use cranelift_codegen::ir::immediates::{Ieee16, Ieee32, Ieee64};
 use cranelift_codegen::ir::instructions::InstructionFormat as Format;
 use cranelift_codegen::ir::{self as clif, InstructionData as Data};
 use gantry_ir as ir;
-use gantry_ir::numbers::{Code, facts_out, position_out, symbol_id};
+use gantry_ir::numbers::{Code, symbol_id};
 use gantry_plugin_abi::{
     self as abi, Asm, AtomicOp, Block, Callee, Edge, Inst, Op, Opcode, Signature, Slot, Symbol, Value,
 };
@@ -107,12 +107,7 @@ impl<'a> Exporter<'a> {
             func.block_insts(block).for_each(|inst| self.inst(inst, new));
         }
         self.body.facts.restrict_parameters = func.view.restrict_parameters;
-        for site in &func.inline_sites.0 {
-            self.body
-                .facts
-                .inline_sites
-                .push(ir::facts::InlineSite { callee: symbol_id(site.callee), call: position_out(site.call) });
-        }
+        self.body.facts.inline_sites.clone_from(&func.inline_sites.0);
         self.body
     }
 
@@ -137,7 +132,7 @@ impl<'a> Exporter<'a> {
             self.body.func.dfg.make_inst_results_for_parser(new, controlling.inner(), &self.results);
         }
         self.body.func.layout.append_inst(new, block);
-        self.body.facts.insts[new] = facts_out(&func.facts[inst]);
+        self.body.facts.insts[new] = func.facts[inst];
     }
 
     fn data(&mut self, inst: Inst, op: Op, opcode: clif::Opcode) -> Data {
@@ -216,7 +211,7 @@ impl<'a> Exporter<'a> {
             let data = clif::StackSlotData::new(clif::StackSlotKind::ExplicitSlot, size, alignment.ilog2() as u8);
             let new = self.body.func.create_sized_stack_slot(data);
             let variable = self.func.slot_variables[slot].clone();
-            self.body.facts.slots[new] = ir::facts::SlotFacts { variable, position: position_out(position) };
+            self.body.facts.slots[new] = ir::facts::SlotFacts { variable, position };
             new
         })
     }

@@ -5,7 +5,7 @@ use crate::Checked;
 use cranelift_codegen::entity::SecondaryMap;
 use cranelift_codegen::ir::{self as clif, InstructionData as Data};
 use gantry_ir as ir;
-use gantry_ir::numbers::{Code, facts_in, position_in};
+use gantry_ir::numbers::Code;
 use gantry_plugin_abi::*;
 use smallvec::SmallVec;
 
@@ -48,14 +48,10 @@ impl Importer<'_> {
         self.func.view.signature = self.add_signature(&func.signature)?;
         self.func.view.restrict_parameters = facts.restrict_parameters;
         self.func.asms.0.extend(asms.values().cloned());
-        for site in facts.inline_sites.values() {
-            self.func
-                .inline_sites
-                .push(InlineSiteData { callee: Symbol(site.callee.as_u32()), call: position_in(site.call) });
-        }
+        self.func.inline_sites.0.clone_from(&facts.inline_sites);
         for (slot, data) in &func.sized_stack_slots {
             let (known, alignment) = (&facts.slots[slot], 1 << data.align_shift.min(31));
-            let data = SlotData { size: data.size, alignment, position: position_in(known.position) };
+            let data = SlotData { size: data.size, alignment, position: known.position };
             self.func.add_slot(data, known.variable.clone());
         }
         Ok(())
@@ -77,7 +73,7 @@ impl Importer<'_> {
                     .map(|&result| code(dfg.value_type(result)))
                     .collect::<Checked<super::typing::Types>>()?;
                 let op = self.op(old, types.first().copied().unwrap_or_default())?;
-                let inst = self.func.create(Place::end(block), op, types, facts_in(&self.body.facts.insts[old]));
+                let inst = self.func.create(Place::end(block), op, types, self.body.facts.insts[old]);
                 results.iter().zip(self.func.results(inst)).for_each(|(&old, new)| self.values[old] = new);
             }
         }

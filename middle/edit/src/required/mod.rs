@@ -57,7 +57,7 @@ pub fn answer_queries(unit: &mut Unit) -> Result<(), Error> {
             let message = format!(
                 "'{name}' uses '__builtin_va_arg_pack' or its length, so every use of it must be a call that is always inlined"
             );
-            return Err(Error { message, location: unit.location(gantry_ir::numbers::position_in(declared.position)) });
+            return Err(Error { message, location: unit.location(declared.position) });
         }
     }
     Ok(())

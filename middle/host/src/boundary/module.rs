@@ -31,7 +31,7 @@ pub extern "C" fn has_feature(function: Symbol, feature: *const c_char) -> bool 
 pub extern "C" fn file_name(file: File) -> *const c_char {
     serve("file_name", |scope| {
         let Some(file) = file.some() else { return Ok(c"".as_ptr()) };
-        let name = scope.unit().module.files.get(ir::FileId::from_u32(file.0));
+        let name = scope.unit().module.files.get(file.index());
         Ok(intern(name.ok_or_else(|| format!("the handle {file} is not one of this module's"))?).as_ptr())
     })
 }

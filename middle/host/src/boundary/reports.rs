@@ -4,7 +4,7 @@ use super::{c_string, intern, read, serve, stop, text};
 use crate::pipeline::OptionValue;
 use crate::scope::Scope;
 use gantry_edit::{Checked, require};
-use gantry_ir::numbers::{Code, position_in};
+use gantry_ir::numbers::Code;
 use gantry_plugin_abi::*;
 use std::cell::RefCell;
 use std::ffi::{CString, c_char};
@@ -37,7 +37,7 @@ pub extern "C" fn remark(kind: RemarkKind, position: Position, message: *const c
         }
         let unit = scope.unit();
         let function = scope.own_function();
-        let declared = function.map(|function| position_in(unit.symbol(function).position));
+        let declared = function.map(|function| unit.symbol(function).position);
         let place = unit.location(position).or_else(|| unit.location(declared?));
         let place =
             place.unwrap_or_else(|| function.map_or("gantry", |function| unit.symbol(function).name()).to_owned());

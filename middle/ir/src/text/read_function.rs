@@ -4,7 +4,7 @@ use super::numbering::largest_number;
 use super::read_module::{Line, expect_index, find_symbol};
 use super::words::{Name, RESERVED_PREFIX, Words, set_flag};
 use super::{FACTS, ReadError};
-use crate::facts::{AccessType, Facts, InlineSite, RestrictScope, SlotFacts};
+use crate::facts::{AccessType, Facts, InlineSiteData, RestrictScope, SlotFacts};
 use crate::{
     AsmId, AsmOperand, Body, Callee, Data, FunctionInfo, InlineAsm, InstFacts, Linkage, Module, Symbol, SymbolId,
     SymbolKind,
@@ -103,8 +103,8 @@ impl<'text> FunctionReader<'_, 'text> {
             "site" => {
                 let sites = &mut self.facts.inline_sites;
                 expect_index(words, "site", sites.len())?;
-                let callee = find_symbol(&self.module.symbols, words)?;
-                sites.push(InlineSite { callee, call: words.position(self.module.files.len(), sites.len())? });
+                let callee = gantry_plugin_abi::Symbol(find_symbol(&self.module.symbols, words)?.as_u32());
+                sites.push(InlineSiteData { callee, call: words.position(self.module.files.len(), sites.len())? });
             }
             "asm" => {
                 expect_index(words, "asm", self.asms.len())?;
@@ -218,7 +218,7 @@ fn read_inst_facts(words: &mut Words, files: usize, sites: usize) -> Result<Inst
             }
             ("access", true) => facts.access = words.pair().map(|(scalar, member)| AccessType { scalar, member })?,
             ("restrict", true) => {
-                facts.restrict = words.pair().map(|(scope, pointer)| RestrictScope { scope, pointer })?
+                facts.restricted = words.pair().map(|(scope, pointer)| RestrictScope { scope, pointer })?
             }
             (word, false) if set_flag(&mut facts.flags, word) => {}
             (word, _) => return Err(format!("unknown fact '{word}'")),

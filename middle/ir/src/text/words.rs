@@ -1,7 +1,8 @@
 //! The words that declarations and facts are made of, each with its writer beside its reader.
 
-use crate::facts::InlineSiteId;
-use crate::{FileId, Position};
+use crate::debug::Point;
+use crate::facts::InlineSite;
+use crate::{File, Position};
 use gantry_plugin_abi::describe::Flags;
 use std::fmt::{self, Display, Formatter, Write};
 use std::str::FromStr;
@@ -43,9 +44,9 @@ pub(super) struct PositionWord(pub Position);
 
 impl Display for PositionWord {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
-        let Position { file, line, column, inlined_at } = self.0;
-        write!(out, "{}:{line}:{column}", file.as_u32())?;
-        inlined_at.expand().map_or(Ok(()), |site| write!(out, ":{}", site.as_u32()))
+        let Point(file, line, column) = self.0.into();
+        write!(out, "{file}:{line}:{column}")?;
+        self.0.inlined_at.some().map_or(Ok(()), |site| write!(out, ":{}", site.0))
     }
 }
 
@@ -176,6 +177,7 @@ impl<'a> Words<'a> {
         if let Some(site) = site.filter(|&site| site as usize >= sites) {
             return Err(format!("site {site} is not declared"));
         }
-        Ok(Position { file: FileId::from_u32(file), line, column, inlined_at: site.map(InlineSiteId::from_u32).into() })
+        let file = if line == 0 { File::NONE } else { File(file) };
+        Ok(Position { file, line, column, inlined_at: site.map_or(InlineSite::NONE, InlineSite) })
     }
 }

@@ -4,6 +4,7 @@ use super::FACTS;
 use super::numbering::DenseNumbers;
 use super::words::{FlagWords, PositionWord, RESERVED_PREFIX, SymbolName, quoted};
 use crate::facts::SlotFacts;
+use crate::numbers::symbol_id;
 use crate::{AsmId, Body, Callee, InlineAsm, InstFacts, Position, SymbolId, SymbolTable};
 use cranelift_codegen::entity::SecondaryMap;
 use cranelift_codegen::ir::{ExternalName, Function, GlobalValueData, Inst, InstructionData};
@@ -96,9 +97,9 @@ impl<'a> FunctionWriter<'a> {
         for parameter in (0..u64::BITS).filter(|bit| facts.restrict_parameters >> bit & 1 != 0) {
             self.line(&format!("    {FACTS} restrict_parameter {parameter}"));
         }
-        for (id, site) in &facts.inline_sites {
-            let callee = SymbolName(self.symbols[site.callee].name());
-            self.line(&format!("    {FACTS} site {} {callee} {}", id.as_u32(), PositionWord(site.call)));
+        for (number, site) in facts.inline_sites.iter().enumerate() {
+            let callee = SymbolName(self.symbols[symbol_id(site.callee)].name());
+            self.line(&format!("    {FACTS} site {number} {callee} {}", PositionWord(site.call)));
         }
         for (id, asm) in &self.body.asms {
             self.line(&format!("    {FACTS} {}", asm_words(id, asm)));
@@ -185,8 +186,8 @@ fn inst_words(facts: &InstFacts) -> String {
     if facts.access != Default::default() {
         words += &format!(" access={}:{}", facts.access.scalar, facts.access.member);
     }
-    if facts.restrict != Default::default() {
-        words += &format!(" restrict={}:{}", facts.restrict.scope, facts.restrict.pointer);
+    if facts.restricted != Default::default() {
+        words += &format!(" restrict={}:{}", facts.restricted.scope, facts.restricted.pointer);
     }
     words + &position_words(facts.position)
 }

@@ -28,8 +28,8 @@ fn write_declarations(out: &mut String, module: &Module) -> fmt::Result {
     if !module.features.is_empty() {
         writeln!(out, "features {}", module.features.join(" "))?;
     }
-    for (file, path) in &module.files {
-        writeln!(out, "file {} {}", file.as_u32(), quoted(path))?;
+    for (number, path) in module.files.iter().enumerate() {
+        writeln!(out, "file {number} {}", quoted(path))?;
     }
     for library in &module.libraries {
         writeln!(out, "library {}", quoted(library))?;

@@ -1,4 +1,4 @@
-//! Where a `br_table`'s index is loaded from a constant table, as in `goto *handlers[opcode]`, branches on the index
+//! Where a `br_table`'s index is loaded from a constant table, as in `switch (classes[c])`, branches on the index
 //! into that table instead.
 
 use crate::support::address::{Address, Root};
@@ -10,25 +10,28 @@ use gantry_plugin::*;
 const MOST_ENTRIES: u64 = 1024;
 
 pub fn pass() -> Pass {
-    Pass::function("compose-tables", "Joins a table of labels with the branch that uses it", run).parallel()
+    Pass::function("compose-tables", "Joins a constant table with the branch that uses it", run).parallel()
 }
 
 fn run(f: &mut Function, _: &Module) {
     let branches: Vec<_> =
         f.blocks().map(|block| f.terminator(block)).filter(|&last| f.opcode(last) == Opcode::BrTable).collect();
-    count(c"composed", branches.into_iter().filter_map(|branch| compose(f, branch)).count());
+    let mut aliasing = None;
+    count(c"composed", branches.into_iter().filter_map(|branch| compose(f, branch, &mut aliasing)).count());
 }
 
-fn compose(f: &mut Function, branch: Inst) -> Option<()> {
+fn compose(f: &mut Function, branch: Inst, aliasing: &mut Option<Aliasing>) -> Option<()> {
     let lookups: Vec<_> =
         loads_behind(f, f.args(branch)[0])?.into_iter().map(|load| Lookup::of(f, load)).collect::<Option<_>>()?;
     let (table, ty) = lookups.first().map(|first| (first.table, first.ty))?;
     let size = f.symbols().info(table).size;
-    if lookups.iter().any(|lookup| (lookup.table, lookup.ty) != (table, ty)) {
+    let aliasing = aliasing.get_or_insert_with(|| f.aliasing());
+    let stays_in_table = |lookup: &Lookup| aliasing.pointer(f.args(lookup.load)[0]).kind == ObjectKind::Symbol;
+    if !lookups.iter().all(|lookup| (lookup.table, lookup.ty) == (table, ty) && stays_in_table(lookup)) {
         return None;
     }
     if size > MOST_ENTRIES * u64::from(ty.bytes()) {
-        f.missed(branch, "the table of labels exceeds the budget");
+        f.missed(branch, "the table exceeds the budget");
         return None;
     }
     let edge_for = |entry: &[u8]| {
