@@ -25,10 +25,8 @@
 __HORIZONTAL(hadd, +)
 __HORIZONTAL(hsub, -)
 
-__INTRINSIC __m128 _mm_addsub_ps(__m128 __a, __m128 __b) {
-    return __SELECT(__m128, _mm_set1_epi64x(~0u), __a - __b, __a + __b);
-}
-__INTRINSIC __m128d _mm_addsub_pd(__m128d __a, __m128d __b) { return _mm_move_sd(__a + __b, __a - __b); }
+__INTRINSIC __BINARY_ASM(_mm_addsub_ps, __m128, "addsubps")
+__INTRINSIC __BINARY_ASM(_mm_addsub_pd, __m128d, "addsubpd")
 __INTRINSIC __m128 _mm_movehdup_ps(__m128 __a) { return _mm_shuffle_ps(__a, __a, 0xf5); }
 __INTRINSIC __m128 _mm_moveldup_ps(__m128 __a) { return _mm_shuffle_ps(__a, __a, 0xa0); }
 __INTRINSIC __m128d _mm_movedup_pd(__m128d __a) { return _mm_unpacklo_pd(__a, __a); }

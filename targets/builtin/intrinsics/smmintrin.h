@@ -110,9 +110,11 @@ __INTRINSIC __m128 _mm_insert_ps(__m128 __a, __m128 __b, int __n) {
         default: return __SIMD(T, "nearest", __a); \
         } \
     } \
-    __INTRINSIC T _mm_floor_##S(T __a, T __b) { return _mm_move_##S(__a, _mm_floor_##P(__b)); } \
-    __INTRINSIC T _mm_ceil_##S(T __a, T __b) { return _mm_move_##S(__a, _mm_ceil_##P(__b)); } \
-    __INTRINSIC T _mm_round_##S(T __a, T __b, int __how) { return _mm_move_##S(__a, _mm_round_##P(__b, __how)); }
+    __INTRINSIC T _mm_floor_##S(T __a, T __b) { return _mm_move_##S(__a, _mm_floor_##P(__LOWEST(S, __b))); } \
+    __INTRINSIC T _mm_ceil_##S(T __a, T __b) { return _mm_move_##S(__a, _mm_ceil_##P(__LOWEST(S, __b))); } \
+    __INTRINSIC T _mm_round_##S(T __a, T __b, int __how) { \
+        return _mm_move_##S(__a, _mm_round_##P(__LOWEST(S, __b), __how)); \
+    }
 
 __ROUNDING(__m128, ps, ss)
 __ROUNDING(__m128d, pd, sd)

@@ -148,23 +148,28 @@ __SIGN_MASKED_ACCESS(256, d, pd, double, __v4df, __v4di)
         return !__AT##W(testz_##P)(__a, __b) & !__AT##W(testc_##P)(__a, __b); \
     }
 
+/* For the predicates that no operator of C matches in both its result and its exceptions. */
+#define __PREDICATE(P, number) \
+    case number: __asm__(__ATT "vcmp" #P " $" #number ", %2, %1, %0" : "=x"(__r) : "x"(__a), "x"(__b)); break;
+
 /* `lanes` is their number in 128 bits. Of the predicates, those that differ only in bit 2 are opposites. */
 #define __AVX_FLOAT(K, P, S, lanes) \
     __INTRINSIC __m128##K _mm_cmp_##P(__m128##K __a, __m128##K __b, int __predicate) { \
         __m128i __r = _mm_setzero_si128(); \
-        switch (__predicate & 11) { \
+        switch (__predicate & 27) { \
         case _CMP_EQ_OQ: __r = (__m128i)(__a == __b); break; \
         case _CMP_LT_OS: __r = (__m128i)(__a < __b); break; \
         case _CMP_LE_OS: __r = (__m128i)(__a <= __b); break; \
         case _CMP_UNORD_Q: __r = (__m128i)_mm_cmpunord_##P(__a, __b); break; \
-        case _CMP_EQ_UQ: __r = (__m128i)~((__a < __b) | (__a > __b)); break; \
         case _CMP_NGE_US: __r = (__m128i)~(__a >= __b); break; \
         case _CMP_NGT_US: __r = (__m128i)~(__a > __b); break; \
+        __PREDICATE(P, 8) __PREDICATE(P, 16) __PREDICATE(P, 17) __PREDICATE(P, 18) __PREDICATE(P, 19) \
+        __PREDICATE(P, 24) __PREDICATE(P, 25) __PREDICATE(P, 26) __PREDICATE(P, 27) \
         } \
         return (__m128##K)(__predicate & 4 ? ~__r : __r); \
     } \
     __INTRINSIC __m128##K _mm_cmp_##S(__m128##K __a, __m128##K __b, int __n) { \
-        return _mm_move_##S(__a, _mm_cmp_##P(__a, __b, __n)); \
+        return _mm_move_##S(__a, _mm_cmp_##P(__LOWEST(S, __a), __LOWEST(S, __b), __n)); \
     } \
     __INTRINSIC int _mm256_movemask_##P(__m256##K __a) { \
         return _mm_movemask_##P(__low256##K(__a)) | _mm_movemask_##P(__high256##K(__a)) << lanes; \

@@ -14,7 +14,7 @@
         return __SIMD(__m128##K, "fma", product_sign __a, __b, addend_sign __c); \
     } \
     __INTRINSIC __m128##K _mm_##name##_##S(__m128##K __a, __m128##K __b, __m128##K __c) { \
-        return _mm_move_##S(__a, _mm_##name##_##P(__a, __b, __c)); \
+        return _mm_move_##S(__a, _mm_##name##_##P(__LOWEST(S, __a), __LOWEST(S, __b), __LOWEST(S, __c))); \
     } \
     __WIDEN3(256, K, name##_##P)
 

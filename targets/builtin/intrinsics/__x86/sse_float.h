@@ -14,23 +14,39 @@ __SETTERS(_mm_set_ps, _mm_setr_ps, __m128, __v4sf, float, 4)
 __SETTERS(_mm_set_pd, _mm_setr_pd, __m128d, __v2df, double, 2)
 __CASTS(_mm_, 128)
 
+/* The lowest lane, with zeros above it. A scalar form computes on these, so that the upper lanes raise no exceptions. */
+#define __LOWEST(S, a) _mm_set_##S((a)[0])
+
 /* An operation on all lanes, and its form that changes only the lowest. */
 #define __PACKED_AND_SCALAR(T, P, S, name, value) \
     __INTRINSIC T _mm_##name##_##P(T __a, T __b) { return (T)(value); } \
-    __INTRINSIC T _mm_##name##_##S(T __a, T __b) { return _mm_move_##S(__a, _mm_##name##_##P(__a, __b)); }
+    __INTRINSIC T _mm_##name##_##S(T __a, T __b) { \
+        return _mm_move_##S(__a, _mm_##name##_##P(__LOWEST(S, __a), __LOWEST(S, __b))); \
+    }
 
-/* The upper lanes take no part, so that they raise no exceptions. */
 #define __ARITHMETIC(T, P, S, name, operator) \
     __INTRINSIC T _mm_##name##_##P(T __a, T __b) { return __a operator __b; } \
     __INTRINSIC T _mm_##name##_##S(T __a, T __b) { __a[0] = __a[0] operator __b[0]; return __a; }
 
+#define __EXTREME(T, P, S, name, operator) \
+    __INTRINSIC T _mm_##name##_##P(T __a, T __b) { return __SELECT(T, __a operator __b, __a, __b); } \
+    __INTRINSIC T _mm_##name##_##S(T __a, T __b) { \
+        __typeof__(__a[0]) __x = __a[0], __y = __b[0]; \
+        __a[0] = __x operator __y ? __x : __y; \
+        return __a; \
+    }
+
 #define __RELATION(T, P, S, name, operator) \
     __PACKED_AND_SCALAR(T, P, S, cmp##name, __a operator __b) \
-    __INTRINSIC int _mm_comi##name##_##S(T __a, T __b) { return __a[0] operator __b[0]; } \
+    __INTRINSIC int _mm_comi##name##_##S(T __a, T __b) { return __a[0] operator __b[0]; }
+
+#define __EQUALITY(T, P, S, name, operator) \
+    __RELATION(T, P, S, name, operator) \
     __INTRINSIC int _mm_ucomi##name##_##S(T __a, T __b) { return __a[0] operator __b[0]; }
 
-#define __ORDERING(T, P, S, name, operator) \
+#define __ORDERING(T, P, S, name, operator, quietly) \
     __RELATION(T, P, S, name, operator) \
+    __INTRINSIC int _mm_ucomi##name##_##S(T __a, T __b) { return __builtin_##quietly(__a[0], __b[0]); } \
     __PACKED_AND_SCALAR(T, P, S, cmpn##name, ~(__a operator __b))
 
 #define __FLOAT_OPERATIONS(T, P, S, Lane, Bits) \
@@ -61,16 +77,16 @@ __CASTS(_mm_, 128)
     __ARITHMETIC(T, P, S, sub, -) \
     __ARITHMETIC(T, P, S, mul, *) \
     __ARITHMETIC(T, P, S, div, /) \
-    __RELATION(T, P, S, eq, ==) \
-    __RELATION(T, P, S, neq, !=) \
-    __ORDERING(T, P, S, lt, <) \
-    __ORDERING(T, P, S, le, <=) \
-    __ORDERING(T, P, S, gt, >) \
-    __ORDERING(T, P, S, ge, >=) \
+    __EQUALITY(T, P, S, eq, ==) \
+    __EQUALITY(T, P, S, neq, !=) \
+    __ORDERING(T, P, S, lt, <, isless) \
+    __ORDERING(T, P, S, le, <=, islessequal) \
+    __ORDERING(T, P, S, gt, >, isgreater) \
+    __ORDERING(T, P, S, ge, >=, isgreaterequal) \
     __PACKED_AND_SCALAR(T, P, S, cmpord, (__a == __a) & (__b == __b)) \
     __PACKED_AND_SCALAR(T, P, S, cmpunord, (__a != __a) | (__b != __b)) \
-    __PACKED_AND_SCALAR(T, P, S, min, __SELECT(T, __a < __b, __a, __b)) \
-    __PACKED_AND_SCALAR(T, P, S, max, __SELECT(T, __a > __b, __a, __b))
+    __EXTREME(T, P, S, min, <) \
+    __EXTREME(T, P, S, max, >)
 
 __FLOAT_OPERATIONS(__m128, ps, ss, float, __v4si)
 __FLOAT_OPERATIONS(__m128d, pd, sd, double, __v2di)
