@@ -4,9 +4,11 @@ use crate::driver::output;
 use crate::options::response_files;
 use anyhow::Result;
 use clap_lex::OsStrExt;
-use gantry_targets::Target;
+use gantry_targets::{Backend, Target};
 use std::ffi::{OsStr, OsString};
-use std::path::PathBuf;
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 /// Link with GNU ld's options, adding no start-up code or library
@@ -39,7 +41,8 @@ fn output_name(line: &[OsString]) -> Option<&OsStr> {
     })
 }
 
-/// The target of a leading `--target=`, else the one with the emulation that `-m` names, else the host.
+/// The target of a leading `--target=`, else the one with the emulation that `-m` names, else that of the first
+/// ELF file, else the host.
 fn take_target(line: &mut Vec<OsString>) -> Result<Target> {
     if let Some(triple) = line.first().and_then(|first| first.to_str()?.strip_prefix("--target=")) {
         let target = Target::find(triple)?;
@@ -49,5 +52,19 @@ fn take_target(line: &mut Vec<OsString>) -> Result<Target> {
     let values = line.windows(2).filter(|pair| pair[0] == "-m").map(|pair| pair[1].as_os_str());
     let emulations: Vec<_> = values.chain(line.iter().filter_map(|argument| argument.strip_prefix("-m"))).collect();
     let is_named = |target: &Target| emulations.iter().any(|emulation| *emulation == &*target.linking.emulation);
-    Ok(Target::all().find(is_named).map_or_else(Target::host, Ok)?)
+    if let Some(named) = Target::all().find(is_named) {
+        return Ok(named);
+    }
+    let output = output_name(line);
+    let inputs = line.iter().filter(|argument| Some(argument.as_os_str()) != output);
+    let machine = inputs.filter_map(|argument| elf_machine(argument.as_ref())).next();
+    let is_its = |target: &Target| target.backend == Backend::Elf && Some(target.architecture.elf_machine()) == machine;
+    Ok(Target::all().find(is_its).map_or_else(Target::host, Ok)?)
+}
+
+fn elf_machine(path: &Path) -> Option<u16> {
+    let mut start = [0; 20];
+    // Reading a pipe would use it up.
+    File::open(Some(path).filter(|path| path.is_file())?).ok()?.read_exact(&mut start).ok()?;
+    start.starts_with(b"\x7fELF").then(|| u16::from_le_bytes([start[18], start[19]]))
 }

@@ -7,6 +7,7 @@ mod dlls;
 mod dump;
 mod elf;
 mod errors;
+mod gnu_ld;
 mod pe;
 mod ports;
 mod programs;

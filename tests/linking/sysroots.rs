@@ -98,7 +98,25 @@ fn pinned_packages_come_through_the_users_client_once() {
     assert_has(&calls, &["--override-channels --channel conda-forge", "sysroot_linux-64=2.17"]);
     assert_eq!(flavour(&project, &format!("--target={old}")), "packaged");
     assert_has(&isolated(&project, project.gantry("flavour.c")).fails(), &["FLAVOUR"]);
-    assert_has(&sysroot(&project, &format!("add {LINUX}.2.5")).fails(), &["2.17", "2.28"]);
+}
+
+#[test]
+fn any_version_takes_the_newest_packages_that_are_no_newer() {
+    let project = Project::new(Platform::Linux);
+    make_client(&project, "micromamba", "");
+    let compile = |triple: &str| isolated(&project, project.gantry(&format!("--target={triple} flavour.c"))).fails();
+    assert_has(&compile("x86_64-linux-gnu.2.31"), &[&format!("`gantry sysroot add {LINUX}.2.28`")]);
+    assert_has(&compile("aarch64-linux-gnu.2.27"), &["`gantry sysroot add aarch64-unknown-linux-gnu.2.17`"]);
+    assert_has(&compile("x86_64-linux-gnu.2.5"), &["older than 2.12", "--from PATH"]);
+    assert_has(&sysroot(&project, &format!("add {LINUX}.2.5")).fails(), &["older than 2.12"]);
+
+    assert_has(&sysroot(&project, &format!("add {LINUX}.2.31")).succeeds(), &[&format!("{LINUX}.2.28")]);
+    sysroot(&project, &format!("add {LINUX}.2.33")).succeeds();
+    assert_eq!(project.folder.read_text("calls").matches("sysroot_linux-64=2.28").count(), 1);
+    make_sysroot(&project, "own", "own");
+    sysroot(&project, &format!("add {LINUX}.2.31 --from own")).succeeds();
+    assert_eq!(flavour(&project, &format!("--target={LINUX}.2.31")), "own");
+    assert_eq!(flavour(&project, &format!("--target={LINUX}.2.30")), "packaged");
 }
 
 #[test]

@@ -8,7 +8,11 @@ use std::process::Command;
 /// Each Debian package, and a program or file that shows that it is installed.
 const PACKAGES: &[(&str, &str)] = &[
     ("gcc", "gcc"),
+    ("g++", "g++"),
+    ("elfutils", "eu-elflint"),
+    ("dwz", "dwz"),
     ("libc6-dev", "/usr/include/stdio.h"),
+    ("systemtap-sdt-dev", "/usr/include/x86_64-linux-gnu/sys/sdt.h"),
     ("make", "make"),
     ("gcc-mingw-w64-x86-64", "x86_64-w64-mingw32-gcc"),
     ("wine", "wine"),

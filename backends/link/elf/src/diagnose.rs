@@ -107,9 +107,8 @@ impl Link<'_> {
             }
             Problem::TextRelocation => {
                 let section = text(self.sections[*section].name);
-                format!(
-                    "{reference} makes the loader write to the read-only section {section} (DT_TEXTREL); recompile with {option}"
-                )
+                let effect = format!("makes the loader write to the read-only section {section} (DT_TEXTREL)");
+                format!("{reference} {effect}; recompile with {option}")
             }
             Problem::OutOfRange => format!("{reference} is out of range{}", self.advice_for_range(*section)),
             Problem::Misaligned => format!("{reference} needs a better aligned address than the symbol has"),

@@ -7,6 +7,7 @@
 
 mod bytes;
 mod compression;
+mod copies;
 mod diagnose;
 mod dynamic;
 mod exports;
@@ -31,7 +32,7 @@ mod write;
 
 pub use stub::{StubSymbol, write_stub};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use gantry_link_core::Linked;
 use gantry_link_core::store::Store;
 use gantry_targets::Architecture;
@@ -43,6 +44,10 @@ use std::path::Path;
 /// Links as GNU ld would with these arguments. `output` is the name that the result will have.
 pub fn link(architecture: Architecture, arguments: &[OsString], output: &Path) -> Result<Linked> {
     let options = Options::parse(architecture, arguments, output)?;
+    if options.inputs.list.is_empty() {
+        ensure!(options.reports.default_script, "no input files");
+        return Ok(Linked { printed: layout::default_script(&options), ..Linked::default() });
+    }
     let store = Store::default();
     let (mut link, script) = resolve::resolve(&options, &store)?;
     let is_final = !options.is_partial();
@@ -64,6 +69,8 @@ pub fn link(architecture: Architecture, arguments: &[OsString], output: &Path) -
     if is_final {
         link.scan_relocations()?;
         link.size_tables()?;
+    } else {
+        link.check_kept_references()?;
     }
 
     plan.place_orphans(&mut link)?;

@@ -1,4 +1,4 @@
-//! Sections of strings and constants that may be shared: each distinct one is kept once, in the first section of its kind.
+//! Strings and constants that may be shared. Each distinct one is kept once, in the first section of its kind.
 
 use crate::layout::Plan;
 use crate::model::{Link, Section, SectionId, State, WRITABLE};

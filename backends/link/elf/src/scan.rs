@@ -56,6 +56,19 @@ impl Link<'_> {
         self.report_faults(faults)
     }
 
+    /// `-r` leaves its references to the final link, which could not tell that a target has been discarded.
+    pub fn check_kept_references(&mut self) -> Result<()> {
+        let mut faults = Vec::new();
+        for (id, section) in self.sections.iter().filter(|(_, section)| section.is_live() && section.has(ALLOCATED)) {
+            let lost = section
+                .relocations
+                .iter()
+                .filter(|relocation| self.check_target(id, relocation) == Err(Problem::Discarded));
+            faults.extend(lost.map(|&relocation| Fault { section: id, relocation, problem: Problem::Discarded }));
+        }
+        self.report_faults(faults)
+    }
+
     pub fn thread_access(&self, symbol: SymbolId) -> ThreadAccess {
         match (self.options.is_program(), self.symbols[symbol].is_preemptible) {
             (true, false) => ThreadAccess::Constant,

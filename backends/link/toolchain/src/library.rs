@@ -82,14 +82,10 @@ impl CLibrary {
     }
 
     fn find_default(target: &Target) -> Result<CLibrary> {
-        let added = sysroots::folder_of(target).and_then(|folder| CLibrary::inside(target, &folder, &Origin::Added));
-        if let Some(added) = added {
+        if let Some((_, added)) = sysroots::find(target) {
             return Ok(added);
         }
-        if target.libc_version.is_some() {
-            let name = sysroots::name_of(target);
-            bail!("there is no sysroot for {name}; `gantry sysroot add {name}` installs one");
-        }
+        ensure!(target.libc_version.is_none(), sysroots::advice(target));
         let system = target.sysroot.system.iter().find_map(|place| CLibrary::of_system(target, place));
         let fallback = if target.sysroot.builtin.is_some() { Origin::Builtin } else { Origin::Missing };
         Ok(system.unwrap_or_else(|| CLibrary::without_files(fallback)))

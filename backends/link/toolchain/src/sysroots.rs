@@ -21,8 +21,43 @@ pub fn name_of(target: &Target) -> String {
     target.libc_version.as_ref().map_or_else(|| target.triple.clone(), |version| format!("{}.{version}", target.triple))
 }
 
-pub(crate) fn folder_of(target: &Target) -> Option<PathBuf> {
+fn folder_of(target: &Target) -> Option<PathBuf> {
     Some(store()?.join(name_of(target)))
+}
+
+/// The sysroot with the target's own name, or else the one that its packages make.
+pub(crate) fn find(target: &Target) -> Option<(PathBuf, CLibrary)> {
+    [Some(target.clone()), packaged(target)].iter().flatten().find_map(|named| {
+        let folder = folder_of(named)?;
+        CLibrary::inside(target, &folder, &Origin::Added).map(|library| (folder, library))
+    })
+}
+
+/// The target as its packages' sysroot is named. A program built for an older C library runs on a newer one, so any
+/// version takes the newest packages that are no newer.
+fn packaged(target: &Target) -> Option<Target> {
+    let Some(wanted) = target.libc_version.as_deref().map(numbers) else { return Some(target.clone()) };
+    let versions = target.sysroot.packages.iter().filter_map(|set| set.libc_version.clone());
+    let newest = versions.filter(|version| numbers(version) <= wanted).max_by_key(|version| numbers(version))?;
+    Some(Target { libc_version: Some(newest), ..target.clone() })
+}
+
+fn numbers(version: &str) -> Vec<u32> {
+    version.split('.').filter_map(|part| part.parse().ok()).collect()
+}
+
+/// What to tell someone whose version of the C library has no sysroot.
+pub(crate) fn advice(target: &Target) -> String {
+    let name = name_of(target);
+    if let Some(packaged) = packaged(target) {
+        return format!("there is no sysroot for {name}; `gantry sysroot add {}` installs one", name_of(&packaged));
+    }
+    let versions = target.sysroot.packages.iter().filter_map(|set| set.libc_version.as_deref());
+    let oldest = versions.min_by_key(|version| numbers(version)).map(|version| format!(" older than {version}"));
+    let oldest = oldest.unwrap_or_else(|| " with a version".to_owned());
+    format!(
+        "there is no sysroot for {name}, and no package{oldest}; `gantry sysroot add {name} --from PATH` copies one"
+    )
 }
 
 fn store() -> Option<PathBuf> {
@@ -46,6 +81,13 @@ pub fn add(target: &Target, from: Option<&Path>, progress: Progress) -> Result<P
         bail!("{} uses only the built-in C library{}", target.triple, advice.collect::<String>());
     }
     let store = Store::lock(progress)?;
+    if let Some((folder, _)) = find(target).filter(|_| from.is_none()) {
+        return Ok(folder);
+    }
+    let target = &match from {
+        Some(_) => target.clone(),
+        None => packaged(target).with_context(|| advice(target))?,
+    };
     let folder = store.folder.join(name_of(target));
     let unpacked = store.work.path().join("unpacked");
     let source = match from {
@@ -55,7 +97,6 @@ pub fn add(target: &Target, from: Option<&Path>, progress: Progress) -> Result<P
             unpack(archive, &unpacked).with_context(|| format!("cannot unpack '{}'", archive.display()))?;
             &unpacked
         }
-        None if CLibrary::inside(target, &folder, &Origin::Added).is_some() => return Ok(folder),
         None => install_packages(target, &unpacked, progress).map(|()| &unpacked)?,
     };
     let library = find_library(target, source).with_context(|| {
@@ -118,18 +159,9 @@ impl Store {
 }
 
 fn install_packages(target: &Target, prefix: &Path, progress: Progress) -> Result<()> {
-    let sets = &target.sysroot.packages;
-    ensure!(
-        !sets.is_empty(),
-        "conda-forge has no C library for {}; give a folder or archive with --from",
-        target.triple
-    );
-    let Some(set) = sets.iter().find(|set| target.libc_version.is_none() || set.libc_version == target.libc_version)
-    else {
-        let versions =
-            sets.iter().map(|set| name_of(&Target { libc_version: set.libc_version.clone(), ..target.clone() }));
-        let versions = versions.collect::<Vec<_>>().join(" and ");
-        bail!("there are packages only for {versions}; --from takes any other sysroot");
+    let mut sets = target.sysroot.packages.iter();
+    let Some(set) = sets.find(|set| target.libc_version.is_none() || set.libc_version == target.libc_version) else {
+        bail!("conda-forge has no C library for {}; give a folder or archive with --from", target.triple);
     };
     let client = CLIENTS.iter().find_map(|name| which::which(name).ok()).context(
         "this needs micromamba, mamba or conda in PATH to fetch the packages; install one of them (micromamba is a single \

@@ -17,7 +17,7 @@ const ARRAYS: [(&[u8], i64, i64); 3] = [
 impl Link<'_> {
     pub(super) fn name_entries(&mut self, strings: &mut StringTable) {
         let loader = &self.options.loader;
-        let needed = || self.libraries.values().filter(|library| library.is_needed());
+        let needed = || self.needed.iter().map(|id| &self.libraries[*id]);
         let mut named: Vec<(i64, Vec<u8>)> = needed().map(|library| (elf::DT_NEEDED, library.name.to_vec())).collect();
         named.extend(loader.soname.iter().map(|name| (elf::DT_SONAME, name.as_encoded_bytes().to_vec())));
 
@@ -41,8 +41,8 @@ impl Link<'_> {
     }
 
     pub(super) fn needed_name_offset(&self, library: LibraryId) -> u32 {
-        let earlier = self.libraries.iter().filter(|(id, other)| *id < library && other.is_needed());
-        self.dynamic.named_entries[earlier.count()].1 as u32
+        let place = self.needed.iter().take_while(|other| **other != library).count();
+        self.dynamic.named_entries[place].1 as u32
     }
 
     /// Which entries there are does not depend on any address.
@@ -135,6 +135,7 @@ impl Link<'_> {
             (elf::DF_STATIC_TLS, needs_static_block),
         ];
         let flags: u32 = flags.into_iter().filter(|(_, is_set)| *is_set).map(|(flag, _)| flag).sum();
+        let flags = if options.loader.uses_old_tags && !needs_static_block { 0 } else { flags };
         let only_for_libraries = elf::DF_1_INITFIRST | elf::DF_1_NODELETE | elf::DF_1_NOOPEN;
         let more_flags = match options.kind {
             Kind::Pie => options.loader.flags & !only_for_libraries | elf::DF_1_PIE,

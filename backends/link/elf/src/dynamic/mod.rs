@@ -13,6 +13,7 @@ use crate::model::{Link, SectionId, SymbolId};
 use anyhow::Result;
 use cranelift_entity::SecondaryMap;
 use gantry_link_core::script::SymbolPattern;
+use rustc_hash::FxHashMap;
 
 #[derive(Default)]
 pub(crate) struct Dynamic<'a> {
@@ -30,6 +31,8 @@ pub(crate) struct Dynamic<'a> {
     /// With the offsets of their names.
     symbols: Vec<(SymbolId, u32)>,
     indices: SecondaryMap<SymbolId, u32>,
+    /// Tools know a version's own symbol by its having the very same string.
+    version_names: FxHashMap<&'a [u8], u32>,
     /// The entries whose value is the offset of a string.
     named_entries: Vec<(i64, u64)>,
 }
@@ -48,6 +51,8 @@ impl Link<'_> {
         }
         let mut strings = StringTable::default();
         self.name_entries(&mut strings);
+        let versions = self.dynamic.versions.iter();
+        self.dynamic.version_names = versions.map(|version| (version.name, strings.add(&[version.name]))).collect();
         self.choose_dynamic_symbols(&mut strings);
         self.make_version_tables(&mut strings)?;
         self.made_mut(Made::Strings).set_data(strings.bytes);
@@ -59,5 +64,11 @@ impl Link<'_> {
         self.fill(Made::Symbols, self.dynamic_symbol_table());
         self.fill(Made::Dynamic, self.dynamic_section());
         self.fill_loader_relocations();
+    }
+}
+
+impl Dynamic<'_> {
+    fn add_name(&self, name: &[u8], strings: &mut StringTable) -> u32 {
+        self.version_names.get(name).copied().unwrap_or_else(|| strings.add(&[name]))
     }
 }

@@ -26,7 +26,7 @@ impl Link<'_> {
 
         for (&id, index) in ordered.iter().zip(1..) {
             self.dynamic.indices[id] = index;
-            self.dynamic.symbols.push((id, strings.add(&[self.symbols[id].name])));
+            self.dynamic.symbols.push((id, self.dynamic.add_name(self.symbols[id].name, strings)));
         }
         self.made_mut(Made::Symbols).size = SymbolEntry::SIZE * (1 + ordered.len() as u64);
         if !self.options.loader.omits_gnu_hash {

@@ -83,7 +83,7 @@ impl Link<'_> {
                 .for_each(|field| bytes.add_u16(field));
             [elf::hash(version.name), DEFINITION_SIZE, next].into_iter().for_each(|field| bytes.add_u32(field));
             for (place, name) in std::iter::once(&version.name).chain(&version.parents).enumerate() {
-                bytes.add_u32(strings.add(&[name]));
+                bytes.add_u32(self.dynamic.add_name(name, strings));
                 bytes.add_u32(if place + 1 == name_count { 0 } else { DEFINITION_NAME_SIZE });
             }
         }

@@ -5,7 +5,7 @@ use super::evaluate::{Base, Value};
 use super::{Output, Part, Patch, Plan, Recipe, Region, Step};
 use crate::bytes::align_up;
 use crate::model::{ALLOCATED, Definition, Link, OutputId, SectionId, SymbolId, THREAD_LOCAL};
-use anyhow::{Context, Result};
+use anyhow::Result;
 use gantry_link_core::messages::text;
 use gantry_link_core::script::{Action, Expression, Fill, Item, Location, Target};
 use rustc_hash::FxHashSet;
@@ -24,13 +24,14 @@ pub(super) struct Outcome<'a> {
     pub errors: Vec<String>,
     pub regions: Vec<Region<'a>>,
     pub relro: Option<Range<u64>>,
-    pub leaves_room_for_headers: bool,
+    /// What `SIZEOF_HEADERS` gave, if the script asked.
+    pub room_for_headers: Option<u64>,
     /// The `AT` and the `FLAGS` of each entry of `PHDRS`.
     pub header_values: Vec<(Option<u64>, Option<u64>)>,
 }
 
 pub(super) struct Pass<'p, 's, 'a> {
-    plan: &'p Plan<'s, 'a>,
+    pub plan: &'p Plan<'s, 'a>,
     pub link: &'p mut Link<'a>,
     pub carried: &'p mut Carried,
     pub outcome: Outcome<'a>,
@@ -40,7 +41,7 @@ pub(super) struct Pass<'p, 's, 'a> {
     pub assigned: FxHashSet<SymbolId>,
     fill: Option<Vec<u8>>,
     /// Outside any region, how far the last section is loaded from where it runs.
-    load_distance: u64,
+    pub load_distance: u64,
     /// Where the data segment starts, and the largest alignment in it so far.
     data_segment: Option<(u64, u64)>,
     /// The end of the thread-local sections so far, which the location counter does not always follow.
@@ -94,23 +95,13 @@ impl<'p, 's, 'a> Pass<'p, 's, 'a> {
         pass.outcome
     }
 
-    fn note<T>(&mut self, result: Result<T>, location: Location) -> Option<T> {
+    pub fn note<T>(&mut self, result: Result<T>, location: Location) -> Option<T> {
         result.map_err(|error| self.outcome.errors.push(format!("{location}: {error}"))).ok()
     }
 
-    fn number_at(&mut self, expression: &Expression, location: Location) -> u64 {
+    pub fn number_at(&mut self, expression: &Expression, location: Location) -> u64 {
         let value = self.evaluate(expression);
         self.note(value, location).map_or(0, |value| self.address(value))
-    }
-
-    pub fn region(&self, name: &str) -> Result<usize> {
-        let alias = self.plan.script.region_aliases.iter().find(|(alias, _)| *alias == name);
-        let name = alias.map_or(name, |(_, region)| region);
-        self.outcome
-            .regions
-            .iter()
-            .position(|region| region.name == name)
-            .with_context(|| format!("there is no memory region {name}"))
     }
 
     fn act(&mut self, action: &Action) {
@@ -213,7 +204,7 @@ impl<'p, 's, 'a> Pass<'p, 's, 'a> {
             // No shift can move a section that has its own address.
             *largest = if given.is_some() { u64::MAX } else { alignment.max(*largest) };
         }
-        self.place_in_regions(id, recipe, region, given.is_some());
+        self.place_in_regions(id, recipe, region, given.is_some(), stated_alignment);
     }
 
     /// The first thread-local section starts a block that must suit them all.
@@ -229,58 +220,6 @@ impl<'p, 's, 'a> Pass<'p, 's, 'a> {
             false => of(&link.outputs[id]),
         };
         largest.unwrap_or(1).max(1)
-    }
-
-    fn region_of(&mut self, id: OutputId, recipe: &Recipe, has_address: bool) -> Option<usize> {
-        let description = recipe.description.or(recipe.neighbour);
-        if let Some((name, location)) =
-            description.and_then(|description| Some((description.region?, description.location)))
-        {
-            return self.note(self.region(name), location);
-        }
-        let output = &self.link.outputs[id];
-        if has_address || self.outcome.regions.is_empty() {
-            return None;
-        }
-        let region = self.outcome.regions.iter().position(|region| region.invites(output));
-        if region.is_none() && output.members.iter().any(|member| self.link.sections[*member].size > 0) {
-            self.outcome.errors.push(format!("the script gives the section {} no memory region", text(output.name)));
-        }
-        region
-    }
-
-    /// Without `AT`, a section is loaded as the one before it in its region is.
-    fn place_in_regions(&mut self, id: OutputId, recipe: &Recipe, region: Option<usize>, has_address: bool) {
-        let (stated, named) = match recipe.description {
-            Some(description) => (
-                description.load_address.as_ref().map(|address| self.number_at(address, description.location)),
-                description.load_region.and_then(|name| self.note(self.region(name), description.location)),
-            ),
-            None => (None, None),
-        };
-        let (output, regions) = (&mut self.link.outputs[id], &mut self.outcome.regions);
-        let inherits = stated.is_none() && !has_address;
-        let load_region = named.or(region.and_then(|region| regions[region].load_region).filter(|_| inherits));
-        let distance = region.map_or(self.load_distance, |region| regions[region].load_distance);
-        let apart = load_region.filter(|_| load_region != region);
-        output.load_address = match (stated, apart) {
-            (Some(address), _) => address,
-            (None, Some(apart)) => align_up(regions[apart].next, output.alignment),
-            (None, None) if inherits && load_region.is_none() => output.address.wrapping_add(distance),
-            (None, None) => output.address,
-        };
-        let (name, distance) = (text(output.name), output.load_address.wrapping_sub(output.address));
-        match region.map(|region| &mut regions[region]) {
-            Some(region) if output.takes_room() => {
-                (region.load_distance, region.load_region) = (distance, load_region);
-                self.outcome.errors.extend(region.take(&name, output.address, output.size));
-            }
-            Some(_) => {}
-            None => self.load_distance = distance,
-        }
-        if let Some(apart) = apart.filter(|_| output.has_contents()) {
-            self.outcome.errors.extend(regions[apart].take(&name, output.load_address, output.size));
-        }
     }
 
     fn place_parts(&mut self, id: OutputId, recipe: &Recipe, input_alignment: Option<u64>, location: Location) {

@@ -16,6 +16,12 @@ const TABLES: &str = "
     .gnu.version_r : { *(.gnu.version_r) }
     .rela.dyn : { *(.rela.dyn) }";
 
+/// A static PIE must not have these symbols, or its start-up code would apply the relocations twice.
+const STATIC_CALL_RELOCATIONS: &str = "
+    .rela.plt : {
+        *(.rela.plt) PROVIDE_HIDDEN(__rela_iplt_start = .); *(.rela.iplt) PROVIDE_HIDDEN(__rela_iplt_end = .);
+    }";
+
 const CODE: &str = "
     .init : { KEEP(*(SORT_NONE(.init))) }
     .plt : { *(.plt) }
@@ -101,13 +107,7 @@ pub(crate) fn default_script(options: &Options) -> String {
     let mut script =
         format!("SECTIONS {{\n    PROVIDE_HIDDEN(__executable_start = {start});\n    . = {start} + SIZEOF_HEADERS;");
     script += TABLES;
-    // A static PIE's start-up code would apply these a second time.
-    script += match is_fixed {
-        true => {
-            "\n    .rela.plt : { *(.rela.plt) PROVIDE_HIDDEN(__rela_iplt_start = .); *(.rela.iplt) PROVIDE_HIDDEN(__rela_iplt_end = .); }"
-        }
-        false => "\n    .rela.plt : { *(.rela.plt) }",
-    };
+    script += if is_fixed { STATIC_CALL_RELOCATIONS } else { "\n    .rela.plt : { *(.rela.plt) }" };
     script.extend(["\n    .relr.dyn : { *(.relr.dyn) }", next_page, CODE, next_page]);
     script.extend(["\n    . = SEGMENT_START(\"rodata-segment\", .);", CONSTANTS, RELOCATED_ONCE]);
     script.extend(if options.binds_now() { [GOT_PLT, RELRO_END] } else { [RELRO_END, GOT_PLT] });

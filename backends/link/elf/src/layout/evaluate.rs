@@ -54,7 +54,7 @@ impl Pass<'_, '_, '_> {
             Expression::Dot => self.relative(self.dot, self.current),
             Expression::Symbol(name) => self.symbol(name)?,
             Expression::SizeOfHeaders => {
-                self.outcome.leaves_room_for_headers = true;
+                self.outcome.room_for_headers = Some(self.carried.headers_size);
                 self.number(self.carried.headers_size)
             }
             Expression::MaximumPageSize => self.number(options.maximum_page_size()),

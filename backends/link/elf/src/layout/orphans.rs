@@ -130,7 +130,10 @@ impl<'a> Plan<'_, 'a> {
     pub(super) fn place_after(&self, link: &Link, step: usize) -> usize {
         let later = &self.steps[step + 1..];
         let actions = later.iter().take_while(|step| matches!(step, Step::Action(_))).count();
-        let is_next_in_memory = matches!(later.get(actions), Some(Step::Output(id)) if link.outputs[*id].members.is_empty() || link.outputs[*id].has(ALLOCATED));
+        let is_next_in_memory = match later.get(actions) {
+            Some(Step::Output(id)) => link.outputs[*id].has(ALLOCATED),
+            _ => false,
+        };
         let moves_dot = |step: &Step| matches!(step, Step::Action(action) if action.target == Target::Dot);
         step + 1 + later[..actions].iter().position(moves_dot).filter(|_| is_next_in_memory).unwrap_or(actions)
     }

@@ -173,7 +173,7 @@ fn derived_segments(link: &Link, outcome: &Outcome, in_memory: &[OutputId]) -> V
     if let Some(first) = loads.first_mut().filter(|_| !link.options.layout.is_unpaged) {
         let (size, lowest) = (headers_size(count), first.address.min(first.load_address));
         // If the room that the script leaves is too little, the next pass leaves more.
-        let has_room = outcome.leaves_room_for_headers && lowest >= FILE_HEADER_SIZE;
+        let has_room = outcome.room_for_headers.is_some_and(|room| lowest >= room);
         if has_room || lowest % link.options.maximum_page_size() >= size || interpreter.is_some() && lowest >= size {
             first.add_headers(link, count);
         }

@@ -134,7 +134,8 @@ macro_rules! howtos {
             use crate::machine::{Base, Howto, Target::*};
             match kind {
                 $(object::elf::$name => {
-                    Some(&const { Howto { name: stringify!($name), target: $target, base: Base::$base, field: $field } })
+                    const NAME: &str = stringify!($name);
+                    Some(&const { Howto { name: NAME, target: $target, base: Base::$base, field: $field } })
                 })*
                 _ => None,
             }

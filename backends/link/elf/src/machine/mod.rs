@@ -1,19 +1,21 @@
 //! What differs between processors.
 
 mod aarch64;
+mod code;
 mod howto;
 mod riscv64;
 mod x86_64;
 
+pub(crate) use code::Code;
 pub(crate) use howto::{Base, Encoding, Howto, Misfit, Slot, Target};
 
-use crate::model::{Link, Relocation, Section, SymbolId};
+use crate::bytes::align_up;
+use crate::model::{Link, Relocation, SymbolId};
 use crate::tables::ThreadBlock;
 use anyhow::{Result, bail, ensure};
 use gantry_link_core::messages::Damage;
 use gantry_targets::Architecture::{self, Aarch64, Riscv64, X86_64};
 use object::elf;
-use std::borrow::Cow;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Machine(pub Architecture);
@@ -39,46 +41,12 @@ pub(crate) enum LoaderTask {
     Indirect,
 }
 
-/// A section's contents, while they are rewritten or made.
-#[derive(Default)]
-pub(crate) struct Code<'a> {
-    pub data: Cow<'a, [u8]>,
-    pub relocations: Vec<Relocation>,
-}
-
 /// The entries of a PLT, and the symbols at the start of the sections that they refer to.
 pub(crate) struct PltRequest {
     pub count: usize,
     pub has_landing_pads: bool,
     pub plt: SymbolId,
     pub got_plt: SymbolId,
-}
-
-impl Code<'_> {
-    fn add(&mut self, bytes: &[u8]) {
-        self.data.to_mut().extend_from_slice(bytes);
-    }
-
-    fn add_words(&mut self, words: &[u32]) {
-        words.iter().for_each(|word| self.add(&word.to_le_bytes()));
-    }
-
-    /// Adds a word, with a relocation that completes it.
-    fn add_relocated(&mut self, word: u32, kind: u32, symbol: SymbolId, addend: i64) {
-        self.relocations.push(Relocation { offset: self.data.len() as u64, addend, symbol, kind });
-        self.add_words(&[word]);
-    }
-
-    pub fn take_from<'a>(section: &mut Section<'a>) -> Code<'a> {
-        Code { data: std::mem::take(&mut section.data), relocations: std::mem::take(&mut section.relocations) }
-    }
-}
-
-impl<'a> Code<'a> {
-    pub fn put_in(self, section: &mut Section<'a>) {
-        section.set_data(self.data);
-        section.relocations = self.relocations;
-    }
 }
 
 impl Machine {
@@ -219,7 +187,7 @@ impl Machine {
     /// The address that a thread's pointer corresponds to in the image of its variables.
     pub fn thread_pointer(self, block: ThreadBlock) -> u64 {
         match self.0 {
-            X86_64 => block.start.wrapping_add(block.size.next_multiple_of(block.alignment)),
+            X86_64 => align_up(block.start.wrapping_add(block.size), block.alignment),
             Aarch64 => block.start.wrapping_sub(block.alignment.max(16)),
             Riscv64 => block.start,
         }

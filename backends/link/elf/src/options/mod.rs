@@ -54,8 +54,8 @@ pub(crate) struct SymbolOptions {
     pub undefined: Vec<String>,
     pub required: Vec<String>,
     pub wrapped: Vec<String>,
-    /// `--defsym`.
-    pub assignments: Vec<String>,
+    /// `--defsym`, each with how many inputs come before it.
+    pub assignments: Vec<(usize, String)>,
     pub allows_duplicates: bool,
     /// Whether objects, and shared libraries, may leave symbols undefined. By default it depends on the output.
     pub objects_may_lack: Option<bool>,
@@ -186,6 +186,8 @@ pub(crate) struct ReportOptions {
     pub dependency_file: Option<PathBuf>,
     pub cross_references: bool,
     pub files: bool,
+    /// `--verbose` without any input.
+    pub default_script: bool,
     pub traced_symbols: Vec<String>,
     pub collected_sections: bool,
     pub memory_usage: bool,
@@ -199,7 +201,6 @@ impl Options {
     pub fn parse(architecture: Architecture, arguments: &[OsString], output: &Path) -> Result<Options> {
         let mut options = Options { machine: Machine(architecture), output: output.to_owned(), ..Options::default() };
         command_line::parse(&mut options, arguments)?;
-        ensure!(!options.inputs.list.is_empty(), "no input files");
         let has_filter =
             options.loader.named_entries.iter().any(|(tag, _)| matches!(*tag, table::FILTER | table::AUXILIARY));
         ensure!(!has_filter || options.kind == Kind::Shared, "-F and -f need -shared");

@@ -13,11 +13,10 @@ pub(super) const FILTER: i64 = elf::DT_FILTER;
 pub(super) const AUXILIARY: i64 = elf::DT_AUXILIARY;
 
 /// Options that ask for what this linker always does, or that change only GNU ld's own speed, memory or advice.
-const WITHOUT_EFFECT: &str = "EL g Qy nostdlib no-keep-memory reduce-memory-overheads no-warn-mismatch stats verbose \
-    no-warn-search-mismatch warn-rwx-segments no-warn-rwx-segments warn-alternate-em warn-section-align \
-    traditional-format no-print-map-discarded print-map-discarded \
-    no-apply-dynamic-relocs no-relax-gp relax-gp no-strip-discarded strip-discarded \
-    color-diagnostics no-color-diagnostics threads no-threads";
+const WITHOUT_EFFECT: &str = "EL g Qy nostdlib no-keep-memory reduce-memory-overheads no-warn-mismatch stats \
+    no-warn-search-mismatch warn-rwx-segments no-warn-rwx-segments warn-alternate-em warn-section-align pic-veneer \
+    warn-multiple-gp traditional-format no-print-map-discarded print-map-discarded no-apply-dynamic-relocs relax-gp \
+    no-relax-gp strip-discarded color-diagnostics no-color-diagnostics threads no-threads";
 const WITHOUT_EFFECT_WITH_VALUE: &str =
     "O G plugin plugin-opt hash-size max-cache-size spare-dynamic-tags thread-count";
 
@@ -88,6 +87,7 @@ impl Grammar for Options {
             ("M" | "print-map", true) => reports.map = Some("-".into()),
             ("cref", true) => reports.cross_references = true,
             ("t" | "trace", true) => reports.files = true,
+            ("verbose", true) => (reports.files, reports.default_script) = (true, true),
             ("print-gc-sections", _) => reports.collected_sections = on,
             ("print-memory-usage", true) => reports.memory_usage = true,
             ("warn-common", _) => reports.commons = on,
@@ -146,7 +146,7 @@ impl Options {
             "u" | "undefined" => symbols.undefined.push(value()?),
             "require-defined" => symbols.required.push(value()?),
             "wrap" => symbols.wrapped.push(value()?),
-            "defsym" => symbols.assignments.push(value()?),
+            "defsym" => symbols.assignments.push((self.inputs.list.len(), value()?)),
             "ignore-unresolved-symbol" => symbols.ignored_undefined.push(value()?),
             "unresolved-symbols" => {
                 let (objects, libraries) = choose(&value()?, UNRESOLVED)?;

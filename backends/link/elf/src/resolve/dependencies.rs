@@ -1,7 +1,6 @@
 //! The libraries that other libraries need. The loader will bring them in, so they decide what a program must export
 //! and what its libraries may leave undefined.
 
-use super::suppliers::Supplier;
 use super::{Library, Resolver, Role};
 use crate::model::{LibraryId, Link};
 use anyhow::Result;
@@ -45,12 +44,19 @@ impl<'a> Resolver<'a> {
         Ok(())
     }
 
-    /// `--copy-dt-needed-entries`.
-    pub(super) fn offer_dependencies(&mut self, id: LibraryId) -> Result<()> {
-        for dependency in self.find_dependencies(id)? {
-            self.link.libraries[dependency].copies_needed = true;
-            self.suppliers.push(Supplier::Library(dependency));
-            self.offer_library(dependency)?;
+    /// `--copy-dt-needed-entries`: what such a library needs may serve the objects too, after all that the line names.
+    pub(super) fn offer_dependencies(&mut self) -> Result<()> {
+        let mut users = self.link.needed.clone();
+        users.retain(|id| self.link.libraries[*id].copies_needed);
+        let mut next = 0;
+        while let Some(&user) = users.get(next) {
+            next += 1;
+            for dependency in self.find_dependencies(user)? {
+                self.offer_library(dependency);
+                if !std::mem::replace(&mut self.link.libraries[dependency].copies_needed, true) {
+                    users.push(dependency);
+                }
+            }
         }
         Ok(())
     }

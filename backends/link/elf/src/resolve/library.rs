@@ -3,7 +3,7 @@
 
 use crate::bytes::{take_string, u32_at};
 use crate::machine::Machine;
-use crate::model::{Definition, Symbol};
+use crate::model::{Definition, EXECUTABLE, Symbol, WRITABLE};
 use anyhow::{Context, Result, ensure};
 use gantry_link_core::messages::{Damage, Origin};
 use gantry_link_core::store::Parts;
@@ -240,13 +240,21 @@ impl<'a> Library<'a> {
         self.sections.get(usize::from(self.symbol(index).st_shndx.get(LE)))
     }
 
+    /// Assembly code often gives its functions no type.
+    pub fn kind_of(&self, index: u32) -> u8 {
+        let is_code = self.section_of(index).is_some_and(|section| section.sh_flags(LE) & EXECUTABLE != 0);
+        match self.symbol(index).st_type() {
+            elf::STT_NOTYPE if is_code => elf::STT_FUNC,
+            kind => kind,
+        }
+    }
+
     pub fn is_zeroed(&self, index: u32) -> bool {
         self.section_of(index).is_some_and(|section| section.sh_type(LE) == elf::SHT_NOBITS)
     }
 
     pub fn is_read_only(&self, index: u32) -> bool {
-        let is_constant =
-            self.section_of(index).is_some_and(|section| section.sh_flags(LE) & u64::from(elf::SHF_WRITE) == 0);
+        let is_constant = self.section_of(index).is_some_and(|section| section.sh_flags(LE) & WRITABLE == 0);
         is_constant || self.relro.contains(&self.symbol(index).st_value.get(LE))
     }
 

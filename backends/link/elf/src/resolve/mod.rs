@@ -14,7 +14,7 @@ mod symbols;
 
 pub(crate) use library::{Library, Role};
 
-use crate::model::{GroupId, LibraryId, Link, SymbolId};
+use crate::model::{GroupId, Link, SymbolId};
 use crate::options::Options;
 use anyhow::Result;
 use cranelift_entity::PrimaryMap;
@@ -40,8 +40,6 @@ struct Resolver<'a> {
     suppliers: Vec<Supplier>,
     /// Where in `suppliers` each open group starts.
     open_groups: Vec<usize>,
-    /// The needed libraries, in the order in which they are searched.
-    needed: Vec<LibraryId>,
     /// Symbols that a strong reference has asked for, in that order.
     wanted: Vec<SymbolId>,
     /// Symbols that a later library may define. Some may have a definition by now.
@@ -68,7 +66,6 @@ pub(crate) fn resolve<'a>(options: &'a Options, store: &'a Store) -> Result<(Lin
         archives: PrimaryMap::new(),
         suppliers: Vec::new(),
         open_groups: Vec::new(),
-        needed: Vec::new(),
         wanted: Vec::new(),
         unbound: Vec::new(),
         signatures: FxHashMap::default(),
@@ -76,14 +73,17 @@ pub(crate) fn resolve<'a>(options: &'a Options, store: &'a Store) -> Result<(Lin
         warnings: Vec::new(),
         errors: Vec::new(),
     };
-    resolver.read_command_line_symbols()?;
-    for input in &options.inputs.list {
+    resolver.read_command_line_symbols();
+    resolver.read_assignments(0)?;
+    for (input, position) in options.inputs.list.iter().zip(1..) {
         resolver.load_input(input, None)?;
+        resolver.read_assignments(position)?;
     }
     while !resolver.open_groups.is_empty() {
         resolver.close_group()?;
     }
     resolver.finish_scripts()?;
+    resolver.offer_dependencies()?;
     resolver.load_dependencies()?;
     resolver.ask_suppliers_again()?;
     resolver.load_dependencies()?;

@@ -11,18 +11,23 @@ use std::path::{Path, PathBuf};
 const DEEPEST_SCRIPT: usize = 32;
 
 impl<'a> Resolver<'a> {
-    pub(super) fn read_command_line_symbols(&mut self) -> Result<()> {
+    pub(super) fn read_command_line_symbols(&mut self) {
         let symbols = &self.options.symbols;
         let mut script = Script::default();
-        for text in &symbols.assignments {
-            script.statements.push(Statement::Action(script::parse_assignment(text)?));
-        }
         script.wanted.extend(symbols.undefined.iter().chain(&symbols.required).map(String::as_str));
         self.add_script(script);
         let has_script = self.options.inputs.list.iter().any(|input| input.modifiers.format == InputFormat::MainScript);
         let usual = (self.options.is_program() && !has_script).then_some("_start");
         if let Some(entry) = symbols.entry.as_deref().or(usual) {
             self.want_entry(entry);
+        }
+    }
+
+    /// Takes the `--defsym` options that come after so many inputs.
+    pub(super) fn read_assignments(&mut self, position: usize) -> Result<()> {
+        for (_, text) in self.options.symbols.assignments.iter().filter(|(own, _)| *own == position) {
+            let statements = vec![Statement::Action(script::parse_assignment(text)?)];
+            self.add_script(Script { statements, ..Script::default() });
         }
         Ok(())
     }
@@ -47,6 +52,7 @@ impl<'a> Resolver<'a> {
         ensure!(self.script_depth < DEEPEST_SCRIPT, "scripts name one another without end");
         let mut script = self.parse_script(source(self.store, path, data))?;
         self.folders.extend(script.search_folders.iter().map(|folder| self.options.expand_sysroot(folder.as_ref())));
+        script.output_format = script.output_format.filter(|_| modifiers.format == InputFormat::MainScript);
         let files = std::mem::take(&mut script.files);
         self.add_script(script);
         self.script_depth += 1;
@@ -123,7 +129,7 @@ impl<'a> Resolver<'a> {
     pub(super) fn finish_scripts(&mut self) -> Result<()> {
         let options = self.options;
         if let Some(path) = options.layout.default_script.as_ref().filter(|_| !self.has_main_script) {
-            self.load_main_script(path, Modifiers::default())?;
+            self.load_main_script(path, Modifiers { format: InputFormat::MainScript, ..Modifiers::default() })?;
         }
         if !self.has_main_script {
             let text = self.store.keep_text(&default_script(options));

@@ -54,9 +54,9 @@ impl<'a> Resolver<'a> {
         self.link.libraries[id].copies_needed |= modifiers.copies_needed;
         if modifiers.as_needed {
             self.suppliers.push(Supplier::Library(id));
-            self.offer_library(id)?;
+            self.offer_library(id);
         } else {
-            self.need_library(id)?;
+            self.need_library(id);
         }
         Ok(())
     }
@@ -71,30 +71,30 @@ impl<'a> Resolver<'a> {
     }
 
     /// Takes the library if it serves an object, or a library that does not name it. Returns whether it did.
-    pub(super) fn offer_library(&mut self, id: LibraryId) -> Result<bool> {
+    pub(super) fn offer_library(&mut self, id: LibraryId) -> bool {
         let link = &self.link;
         let library = &link.libraries[id];
         if library.is_needed() {
-            return Ok(false);
+            return false;
         }
-        let is_named = self.needed.iter().any(|other| link.libraries[*other].dependencies.contains(&library.name));
+        let is_named = self.link.needed.iter().any(|other| link.libraries[*other].dependencies.contains(&library.name));
         let serves = self.unbound.iter().any(|&id| {
             let symbol = &link.symbols[id];
             let is_wanted = !symbol.is_weak() || symbol.is_needed_by_library && !is_named;
             is_wanted && self.need(id) != Need::Nothing && library.definition_for(symbol).is_some()
         });
         if serves {
-            self.need_library(id)?;
+            self.need_library(id);
         }
-        Ok(serves)
+        serves
     }
 
-    fn need_library(&mut self, id: LibraryId) -> Result<()> {
+    fn need_library(&mut self, id: LibraryId) {
         if self.link.libraries[id].is_needed() {
-            return Ok(());
+            return;
         }
         self.link.libraries[id].role = Role::Needed;
-        self.needed.push(id);
+        self.link.needed.push(id);
         let mut unbound = std::mem::take(&mut self.unbound);
         unbound.retain(|&symbol| {
             self.bind(symbol, id);
@@ -110,10 +110,6 @@ impl<'a> Resolver<'a> {
             self.link.symbols[symbol].is_needed_by_library = true;
             self.want(symbol);
         }
-        if self.link.libraries[id].copies_needed {
-            self.offer_dependencies(id)?;
-        }
-        Ok(())
     }
 
     pub(super) fn close_group(&mut self) -> Result<()> {
@@ -135,7 +131,7 @@ impl<'a> Resolver<'a> {
                         self.late_position = self.late_position.and(Some(position));
                         search_archive(self, archive)?
                     }
-                    Supplier::Library(library) => self.offer_library(library)?,
+                    Supplier::Library(library) => self.offer_library(library),
                 };
             }
         }

@@ -64,8 +64,8 @@ impl<'a> Resolver<'a> {
     }
 
     fn look_in_libraries(&mut self, id: SymbolId) {
-        for index in 0..self.needed.len() {
-            self.bind(id, self.needed[index]);
+        for index in 0..self.link.needed.len() {
+            self.bind(id, self.link.needed[index]);
         }
         self.unbound.push(id);
     }
@@ -85,7 +85,7 @@ impl<'a> Resolver<'a> {
             return;
         }
         (symbol.definition, symbol.import) = (Definition::Imported, Some(Import { library: library_id, index }));
-        (symbol.kind, symbol.size, symbol.value) = (found.st_type(), size, 0);
+        (symbol.kind, symbol.size, symbol.value) = (library.kind_of(index), size, 0);
         symbol.other |= found.st_other & !3;
     }
 
