@@ -12,6 +12,7 @@ impl Disguiser<'_> {
         let has = |feature| self.subject.features.has(feature);
         match self.editor.opcode() {
             Ishl | Ushr | Sshr | Rotl | Rotr if !self.editor.result_type().is_vector() => self.negate_count(),
+            Ushr if self.editor.result_type() == types::I8X16 => self.shift_bytes_right(),
             F32const | F64const => self.load_constant(),
             FcvtToSint | FcvtToUint | FcvtToSintSat | FcvtToUintSat => self.convert_to_integer(),
             Ceil | Floor | Trunc | Nearest if !has("sse4.1") => call_math_library(&mut self.editor),
@@ -122,6 +123,24 @@ impl Disguiser<'_> {
         let words = self.editor.ins().scalar_to_vector(types::I32X4, word);
         let bytes = self.editor.cast(types::I8X16, words);
         self.editor.replace(&[bytes])
+    }
+
+    /// For a count that varies, Cranelift reads a mask through a pointer that nothing shows to be aligned.
+    fn shift_bytes_right(&mut self) -> bool {
+        let editor = &mut self.editor;
+        if let Some(InstructionData::UnaryImm { .. }) = editor.definition(editor.argument(1)) {
+            return false;
+        }
+        let count = editor.resize(types::I32, editor.argument(1), false);
+        let count = editor.ins().band_imm_u(count, 7);
+        let words = editor.cast(types::I16X8, editor.argument(0));
+        let shifted = editor.ins().ushr(words, count);
+        let shifted = editor.cast(types::I8X16, shifted);
+        let all_bits = editor.ins().iconst(types::I8, 0xff);
+        let kept_bits = editor.ins().ushr(all_bits, count);
+        let mask = editor.ins().splat(types::I8X16, kept_bits);
+        let result = editor.ins().band(shifted, mask);
+        editor.replace(&[result])
     }
 
     /// Multiplies the even and the odd bytes as words.
