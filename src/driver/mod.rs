@@ -7,6 +7,7 @@ mod job;
 mod link;
 mod names;
 pub mod output;
+mod prefixes;
 mod queries;
 mod reports;
 mod session;

@@ -1,6 +1,6 @@
 //! What all the inputs of one command line share: the target, the C library, the pipeline, and each stage's options.
 
-use super::builtin_headers;
+use super::{builtin_headers, prefixes};
 use crate::messages;
 use crate::options::{Language, Level, Options, Stage};
 use anyhow::{Context, Result, bail};
@@ -31,7 +31,8 @@ impl Session {
                 Target::host().context("this machine is not one of Gantry's targets, so choose one with --target")?
             }
         };
-        let library = CLibrary::find(&target, options.sysroot.as_deref())?;
+        let mut library = CLibrary::find(&target, options.sysroot.as_deref())?;
+        prefixes::apply(&mut options, &mut library);
         options.lowering.features = cpu_features(&options, &target)?;
         share_settings(&mut options)?;
         add_errors_of_claimed_gcc(&mut options);
@@ -62,6 +63,7 @@ impl Session {
         sources
             .chain(options.linker_files())
             .chain(&options.response_files)
+            .chain(&options.spec_files)
             .chain(&options.plugins)
             .map(PathBuf::as_path)
     }

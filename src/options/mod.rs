@@ -1,6 +1,7 @@
 //! What a GCC-style command line asks for.
 
 mod function;
+mod gcc_specs;
 mod help;
 mod input;
 mod parse;
@@ -17,6 +18,7 @@ use std::path::PathBuf;
 pub struct Options {
     pub inputs: Vec<Input>,
     pub response_files: Vec<PathBuf>,
+    pub spec_files: Vec<PathBuf>,
     pub output: Option<PathBuf>,
     pub last_stage: Stage,
     pub save_temps: Option<SaveTemps>,
@@ -26,6 +28,8 @@ pub struct Options {
     pub color: Option<bool>,
     pub target: Option<String>,
     pub sysroot: Option<PathBuf>,
+    /// `-B`.
+    pub prefixes: Vec<PathBuf>,
 
     pub diagnostics: gantry_source::DiagnosticOptions,
     pub permissive: bool,

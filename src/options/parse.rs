@@ -14,6 +14,7 @@ impl Options {
         let mut options = Options::default();
         let arguments = response_files::expand(arguments, &mut options.response_files)?;
         options.add(&arguments)?;
+        options.apply_spec_files(&arguments)?;
         let words = std::mem::take(&mut options.preprocessor_words);
         options.add(&table::preprocessor_arguments(words.iter().map(String::as_str)))?;
         options.settle_headers();

@@ -24,7 +24,7 @@ fn check(path: &Path, platform: Platform) {
 
 #[test]
 fn instructions_expressions_and_macros() {
-    for name in ["att.s", "intel.s", "expressions.s", "macros.s"] {
+    for name in ["att.s", "intel.s", "expressions.s", "macros.s", "alternate_macros.s"] {
         Platform::ALL.into_iter().for_each(|platform| check(&source(name), platform));
     }
 }

@@ -130,3 +130,20 @@ fn included_files_come_from_the_include_folders() {
     scratch.gantry().args(["-Isome folder", "a.s", "-o", "a"]).succeeds();
     assert_eq!(Platform::Linux.program(scratch.path("a")).succeeds(), "yes\n");
 }
+
+#[test]
+fn static_probes_describe_their_arguments() {
+    assert!(std::path::Path::new("/usr/include/x86_64-linux-gnu/sys/sdt.h").exists(), "install systemtap-sdt-dev");
+    let scratch = Scratch::new();
+    let program = scratch.path("probes");
+    for level in ["-O0", "-O2"] {
+        Platform::Linux.gantry().arg(level).arg(source("probes.c")).arg("-o").arg(&program).succeeds();
+        Platform::Linux.program(&program).succeeds();
+        let notes = Platform::Linux.binutil("readelf").arg("-n").arg(&program).succeeds();
+        let arguments = notes.lines().filter_map(|line| line.trim().strip_prefix("Arguments:"));
+        let sizes = arguments.flat_map(str::split_whitespace).filter_map(|argument| argument.split('@').next());
+        let mut sizes: Vec<&str> = sizes.collect();
+        sizes.sort_unstable();
+        assert_eq!(sizes, ["-4", "-8", "1", "8"], "{notes}");
+    }
+}

@@ -6,6 +6,7 @@ mod installing;
 mod options;
 mod outputs;
 mod probes;
+mod spec_files;
 mod stages;
 mod threads;
 

@@ -98,3 +98,26 @@ fn a_register_that_cannot_be_read_is_refused_at_the_read() {
     let said = gantry().args(["--target=aarch64-linux-gnu", "-fsyntax-only", "-"]).finish_with_input(source).stderr;
     assert!(said.starts_with("<stdin>:3:") && said.contains("before it is assigned"), "{said}");
 }
+
+#[cfg(unix)]
+#[test]
+fn a_prefix_supplies_headers_libraries_and_a_linker() {
+    use std::os::unix::fs::PermissionsExt;
+    let scratch = Scratch::new();
+    scratch.write("kit/include/kit.h", "int part(void);");
+    scratch.write("part.c", "int part(void) { return 0; }");
+    scratch.write("a.c", "#include <kit.h>\nint main(void) { return part(); }");
+    scratch.gantry().args(["-c", "part.c"]).succeeds();
+    scratch.gantry().args(["ar", "rc", "kit/libpart.a", "part.o"]).succeeds();
+    let link = |options: &[&str]| scratch.gantry().args(["-Bkit", "a.c", "-lpart"]).args(options).finish().stderr;
+    assert_eq!(link(&["-Babsent"]), "");
+    Command::new(scratch.path("a.out")).succeeds();
+
+    for program in ["kit/ld.mine", "other-ld", "other-as"] {
+        scratch.write(program, format!("#!/bin/sh\necho ran {program} >&2; exit 1"));
+        std::fs::set_permissions(scratch.path(program), std::fs::Permissions::from_mode(0o755)).unwrap();
+    }
+    assert!(link(&["-fuse-ld=mine"]).contains("ran kit/ld.mine"));
+    let said = link(&["-Bother-"]);
+    assert!(said.contains("ran other-ld") && said.contains("does not run './other-as'"), "{said}");
+}

@@ -2,6 +2,7 @@
 //! effect is a crash or is seen from another module.
 
 mod facts;
+mod folded_math;
 mod machine_options;
 mod protection;
 mod symbol_versions;

@@ -81,6 +81,7 @@ impl Parser<'_> {
 
     fn defines(&self, symbol: SymbolId) -> bool {
         self.labels.spots.contains_key(&Anchor::Symbol(symbol))
+            || self.state.earlier_labels.contains(&symbol)
             || self.state.variables.contains_key(&symbol)
             || self.object.symbols[symbol].common.is_some()
     }
@@ -208,6 +209,10 @@ impl Parser<'_> {
             if is_only_weak && self.object.symbols[target].binding == Binding::Local && self.mode == Mode::File {
                 self.object.symbols[target].binding = Binding::Weak;
             }
+        }
+        if self.mode == Mode::Inline {
+            let symbol_of = |anchor: &Anchor| if let Anchor::Symbol(symbol) = *anchor { Some(symbol) } else { None };
+            self.state.earlier_labels.extend(self.labels.spots.keys().filter_map(symbol_of));
         }
         // Labels and terms mean nothing in the next fragment.
         for variable in self.state.variables.values_mut() {

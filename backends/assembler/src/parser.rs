@@ -8,7 +8,7 @@ use crate::labels::{Labels, Variable};
 use crate::macros::Macro;
 use crate::{Error, Errors, Options, Syntax};
 use gantry_machine::{Encoder, Fragment, Item, Object, Origin, SectionId, SymbolId};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::Arc;
 
 const MAX_ERRORS: usize = 50;
@@ -19,7 +19,11 @@ pub struct State {
     pub macros: FxHashMap<Vec<u8>, Arc<Macro>>,
     /// The number of macros expanded so far, which `\@` gives.
     pub expansions: u32,
+    /// `.altmacro` is in force.
+    pub has_alternate_macros: bool,
     pub variables: FxHashMap<SymbolId, Variable>,
+    /// Those that earlier statements defined.
+    pub earlier_labels: FxHashSet<SymbolId>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -51,7 +55,14 @@ pub struct Parser<'a> {
 
 impl State {
     pub fn new(options: &Options) -> State {
-        State { options: options.clone(), macros: FxHashMap::default(), expansions: 0, variables: FxHashMap::default() }
+        State {
+            options: options.clone(),
+            macros: FxHashMap::default(),
+            expansions: 0,
+            has_alternate_macros: false,
+            variables: FxHashMap::default(),
+            earlier_labels: FxHashSet::default(),
+        }
     }
 }
 

@@ -68,7 +68,7 @@ impl<'a> Unit<'a> {
     fn features_of(&self, function: &Global) -> Result<CpuFeatures, UnknownCpu> {
         let switches = function.attributes.iter().flat_map(|attributes| &attributes.target);
         // A processor replaces the module's features, and the other items change that wherever they stand.
-        let processor = switches.clone().filter_map(|switch| switch.strip_prefix("arch=")).last();
+        let processor = switches.clone().filter_map(|switch| switch.strip_prefix("arch=")).next_back();
         let mut features = processor.map_or(Ok(self.options.features), CpuFeatures::of_processor)?;
         let mut switches = switches.filter(|switch| !switch.starts_with("arch="));
         switches.try_for_each(|switch| features.apply(switch))?;

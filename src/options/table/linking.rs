@@ -1,4 +1,4 @@
-use crate::options::spec::{Spec, flag, harmless, path, refused, text};
+use crate::options::spec::{Spec, flag, harmless, path, text};
 use crate::options::{Input, Options};
 use gantry_toolchain::{self as toolchain, Linker, OutputKind};
 use std::ffi::OsString;
@@ -31,8 +31,12 @@ pub const SPECS: &[Spec] = &[
     text("-z <keyword>", "Pass -z to the linker", |o, keyword| pass(o, ["-z", &keyword])),
     path("-T <script>", "Use this linker script", |o, script| pass(o, ["-T".into(), script])),
     harmless("-static-libgcc, -shared-libgcc, -static-libstdc++", "Gantry's runtime helpers are always linked in"),
-    refused("-B <prefix>", "Gantry runs no other tool; use -fuse-ld=, -L or --sysroot"),
-    refused("-Ttext=<address>, -Tdata=<address>, -Tbss=<address>", "pass it to the linker with -Wl,"),
+    path("-B <prefix>", "Look here first for a linker, start files, libraries and include/", |o, prefix| {
+        o.prefixes.push(prefix)
+    }),
+    text("-Ttext=<address>", "Put .text at this address", |o, start| pass(o, ["-Ttext", &start])),
+    text("-Tdata=<address>", "Put .data there", |o, start| pass(o, ["-Tdata", &start])),
+    text("-Tbss=<address>", "Put .bss there", |o, start| pass(o, ["-Tbss", &start])),
 ];
 
 fn pass(options: &mut Options, arguments: impl IntoIterator<Item = impl Into<OsString>>) {

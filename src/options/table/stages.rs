@@ -26,6 +26,9 @@ pub const SPECS: &[Spec] = &[
     path("--sysroot=<folder|builtin>, --sysroot {folder}", "Use the C library in this folder", |o, folder| {
         o.sysroot = Some(folder);
     }),
+    path("-specs=<file>, --specs=<file>, -specs {file}", "Add the options that this GCC spec file adds", |o, file| {
+        o.spec_files.push(file)
+    }),
     flag("-v, --verbose", "Show the target, the C library, the search paths and each step", |o| o.verbose = true),
     flag("-###", "Show the steps without taking them", |o| o.dry_run = true),
     harmless("-pipe, --pipe, -no-canonical-prefixes, -Qunused-arguments, -pass-exit-codes", "Gantry is one process"),

@@ -84,6 +84,7 @@ impl Parser<'_> {
     fn control_directive(&mut self, name: &[u8], cursor: &mut Cursor) -> Result {
         match name {
             b"macro" => self.define_macro(cursor)?,
+            b"altmacro" | b"noaltmacro" => self.state.has_alternate_macros = name == b"altmacro",
             b"exitm" => self.exit_macro()?,
             b"purgem" => drop(self.state.macros.remove(&lowercase(cursor.word())[..])),
             b"rept" | b"rep" => self.repeat(cursor)?,
@@ -103,8 +104,8 @@ impl Parser<'_> {
             }
             b"code16" | b"code16gcc" | b"code32" => return Err("Gantry assembles only 64-bit code".to_owned()),
             // These change nothing in the object.
-            b"code64" | b"extern" | b"arch" | b"addrsig" | b"addrsig_sym" | b"noaltmacro" | b"list" | b"nolist"
-            | b"title" | b"sbttl" | b"psize" | b"eject" | b"func" | b"endfunc" | b"loc_mark_labels" => {
+            b"code64" | b"extern" | b"arch" | b"addrsig" | b"addrsig_sym" | b"list" | b"nolist" | b"title"
+            | b"sbttl" | b"psize" | b"eject" | b"func" | b"endfunc" | b"loc_mark_labels" => {
                 cursor.take_rest();
             }
             _ => return Err(format!("unknown directive '.{}'", text(name))),

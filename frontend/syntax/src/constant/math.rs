@@ -1,9 +1,10 @@
-//! The mathematical functions whose results IEEE 754 fixes, so that they fold alike on every host.
+//! The mathematical functions, correctly rounded, so that they fold alike on every host.
 
 use super::float::{self, in_format};
+use super::transcendental;
 use crate::types::FloatFormat;
 use rustc_apfloat::ieee::{Double, Half, Quad, Single, X87DoubleExtended};
-use rustc_apfloat::{Float, Round, Status, StatusAnd};
+use rustc_apfloat::{Float, Round};
 
 /// `name` is that of the `double` function, and all the arguments have the result's format. `None` if the function
 /// is not one of those, or if a value is not finite, since the call may then have to set `errno`.
@@ -31,50 +32,15 @@ fn apply<F: Float>(name: &str, arguments: &[F]) -> Option<F> {
         ("fmax", &[x, y]) => x.maximum(y),
         ("fmod", &[x, y]) => (x % y).value,
         ("fma", &[x, y, z]) => x.mul_add(y, z).value,
-        ("sqrt", &[x]) => square_root(x)?,
-        ("pow", &[x, y]) => exact_power(x, y)?,
-        ("exp2", &[y]) => exact_power(F::from_u128(2).value, y)?,
-        _ => return None,
+        ("pow", &[x, y]) if x.is_zero() => power_of_zero(x, y)?,
+        _ => transcendental::evaluate(name, arguments)?,
     })
 }
 
-fn exact<T>(result: StatusAnd<T>) -> Option<T> {
-    (result.status == Status::OK).then_some(result.value)
-}
-
-/// Only for a whole exponent, and where no product rounds.
-fn exact_power<F: Float>(mut base: F, exponent: F) -> Option<F> {
-    let exponent = exact(exponent.to_i128(32))?;
-    let one = F::from_u128(1).value;
-    let (mut power, mut rest) = (one, exponent.unsigned_abs());
-    while rest > 0 {
-        if rest & 1 == 1 {
-            power = exact(power * base)?;
-        }
-        rest >>= 1;
-        if rest > 0 {
-            base = exact(base * base)?;
-        }
+fn power_of_zero<F: Float>(zero: F, exponent: F) -> Option<F> {
+    if exponent.is_zero() {
+        return Some(F::from_u128(1).value);
     }
-    Some(if exponent < 0 { (one / power).value } else { power })
-}
-
-/// Finds the root digit by digit, to two bits more than the format has and one that says whether any more follow.
-fn square_root<F: Float>(x: F) -> Option<F> {
-    if x.is_zero() || x.is_negative() {
-        return x.is_zero().then_some(x);
-    }
-    // `x` is `radicand` times 4 to the power of `exponent`.
-    let exponent = (x.ilogb() - F::PRECISION as i32 + 1).div_euclid(2);
-    let radicand = exact(x.scalbn(-2 * exponent).to_u128(128))?;
-    let (pairs, digits) = ((128 - radicand.leading_zeros()).div_ceil(2), F::PRECISION as u32 + 2);
-    let (mut root, mut rest) = (0u128, 0u128);
-    for index in 1..=digits {
-        rest = rest << 2 | pairs.checked_sub(index).map_or(0, |pair| radicand >> (2 * pair) & 3);
-        let trial = root << 2 | 1;
-        root = root << 1 | u128::from(rest >= trial);
-        rest = rest.checked_sub(trial).unwrap_or(rest);
-    }
-    let rounded = F::from_u128(root << 1 | u128::from(rest != 0)).value;
-    Some(rounded.scalbn(exponent + pairs as i32 - digits as i32 - 1))
+    let result = if transcendental::is_odd(exponent) { zero } else { F::ZERO };
+    (!exponent.is_negative()).then_some(result)
 }

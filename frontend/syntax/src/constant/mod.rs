@@ -8,6 +8,7 @@ pub mod float;
 mod image;
 pub mod math;
 mod scalar;
+mod transcendental;
 
 pub use evaluate::{Evaluator, Value};
 pub use image::Image;

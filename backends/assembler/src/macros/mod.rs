@@ -1,9 +1,12 @@
 //! `.macro`, `.rept`, `.irp` and `.irpc`, which all substitute text and read the result.
 
+mod alternate;
+
 use crate::cursor::{Cursor, Result, lowercase, text};
 use crate::input::{FrameKind, literal_length};
 use crate::parser::Parser;
 use gantry_machine::{Origin, is_name_byte};
+use std::borrow::Cow;
 use std::sync::Arc;
 
 pub struct Macro {
@@ -18,13 +21,16 @@ struct Parameter {
     takes_the_rest: bool,
 }
 
+/// A name in a body, and the text that takes its place.
+type Binding<'t> = (&'t [u8], Cow<'t, [u8]>);
+
 /// More lines than this between two statements of a body can only come from a line marker.
 const MAX_BLANK_LINES: u32 = 200;
 
 impl Parser<'_> {
     pub fn define_macro(&mut self, cursor: &mut Cursor) -> Result {
         let name = lowercase(cursor.word()).to_vec();
-        let parameters = parameters(cursor);
+        let parameters = self.parameters(cursor);
         let (body, _) = self.body(&[b".macro"], ".endm")?;
         if name.is_empty() {
             return Err("the macro has no name".to_owned());
@@ -37,7 +43,7 @@ impl Parser<'_> {
     }
 
     pub fn expand_macro(&mut self, definition: &Macro, cursor: &mut Cursor) -> Result {
-        let mut bindings: Vec<(&[u8], &[u8])> = definition.parameters.iter().map(|p| (&p.name[..], &[][..])).collect();
+        let mut bindings: Vec<Binding> = definition.parameters.iter().map(|p| (&p.name[..], Cow::default())).collect();
         let mut next = 0;
         while !cursor.is_at_end() {
             let named = cursor.attempt(|cursor| {
@@ -46,7 +52,8 @@ impl Parser<'_> {
             });
             let index = named.unwrap_or(next);
             let parameter = definition.parameters.get(index).ok_or("the macro has fewer parameters than this")?;
-            bindings[index].1 = if parameter.takes_the_rest { cursor.take_rest() } else { argument(cursor) };
+            bindings[index].1 =
+                if parameter.takes_the_rest { cursor.take_rest().into() } else { self.argument(cursor)? };
             next = index + 1;
             cursor.eat(b',');
         }
@@ -54,11 +61,12 @@ impl Parser<'_> {
             if value.is_empty() && parameter.is_required {
                 return Err(format!("the macro needs a value for '{}'", text(&parameter.name)));
             } else if value.is_empty() {
-                *value = &parameter.default;
+                *value = Cow::from(&parameter.default);
             }
         }
         let mut expansion = Vec::new();
-        self.substitute(&definition.body, &bindings, &mut expansion)?;
+        let body = self.bind_locals(&definition.body, &mut bindings);
+        self.substitute(&body, &bindings, &mut expansion)?;
         self.state.expansions += 1;
         self.input.push(expansion.into(), self.origin, FrameKind::Macro { conditions: self.conditions.len() })
     }
@@ -81,12 +89,16 @@ impl Parser<'_> {
         cursor.eat(b',');
         let mut values = Vec::new();
         while !cursor.is_at_end() {
-            let value = argument(cursor);
-            values.extend(value.chunks(1).filter(|_| by_character).chain((!by_character).then_some(value)));
+            let value = self.argument(cursor)?;
+            if by_character {
+                values.extend(value.iter().map(|&character| Cow::from(vec![character])));
+            } else {
+                values.push(value);
+            }
             cursor.eat(b',');
         }
         if values.is_empty() {
-            values.push(b"");
+            values.push(Cow::default());
         }
         let (body, _) = self.repeated_body()?;
         // All on one line, as errors in a macro are.
@@ -126,52 +138,69 @@ impl Parser<'_> {
         Err(format!("this has no '{closer}'"))
     }
 
-    fn substitute(&mut self, mut body: &[u8], bindings: &[(&[u8], &[u8])], out: &mut Vec<u8>) -> Result {
-        while let Some(at) = body.iter().position(|&byte| byte == b'\\') {
+    fn substitute(&mut self, mut body: &[u8], bindings: &[Binding], out: &mut Vec<u8>) -> Result {
+        let is_alternate = self.state.has_alternate_macros;
+        let may_refer = |&byte: &u8| byte == b'\\' || (is_alternate && alternate::may_refer(byte));
+        while let Some(at) = body.iter().position(may_refer) {
             out.extend_from_slice(&body[..at]);
-            let rest = &body[at + 1..];
-            let word = &rest[..rest.iter().take_while(|&&byte| is_name_byte(byte)).count()];
-            let (length, value) = match (rest, bindings.iter().find(|(name, _)| *name == word)) {
-                (_, Some((_, value))) => (word.len(), value.to_vec()),
-                ([b'(', b')', ..], _) => (2, Vec::new()),
-                ([b'@', ..], _) => (1, self.state.expansions.to_string().into_bytes()),
-                _ => (0, vec![b'\\']),
+            let (length, value) = match &body[at..] {
+                [b'\\', b'(', b')', ..] => (3, Cow::default()),
+                [b'\\', b'@', ..] => (2, self.state.expansions.to_string().into_bytes().into()),
+                rest => reference(rest, bindings, is_alternate),
             };
             self.input.check_room(out.len() + value.len())?;
-            out.extend(value);
-            body = &rest[length..];
+            out.extend_from_slice(&value);
+            body = &body[at + length..];
         }
         out.extend_from_slice(body);
         self.input.check_room(out.len())
     }
+
+    fn argument<'t>(&mut self, cursor: &mut Cursor<'t>) -> Result<Cow<'t, [u8]>> {
+        if self.state.has_alternate_macros && matches!(cursor.peek(), Some(b'%' | b'<' | b'"')) {
+            return self.alternate_argument(cursor).map(Cow::from);
+        }
+        Ok(plain_argument(cursor).into())
+    }
+
+    fn parameters(&mut self, cursor: &mut Cursor) -> Result<Vec<Parameter>> {
+        let mut parameters = Vec::new();
+        cursor.eat(b',');
+        while !cursor.is_at_end() {
+            let name = cursor.word().to_vec();
+            if name.is_empty() {
+                return Err(cursor.expected("the name of a parameter"));
+            }
+            let qualifier = if cursor.eat(b':') { cursor.word() } else { b"" };
+            if !matches!(qualifier, b"" | b"req" | b"vararg") {
+                return Err(format!("'{}' is neither 'req' nor 'vararg'", text(qualifier)));
+            }
+            let default = if cursor.eat(b'=') { self.argument(cursor)?.into_owned() } else { Vec::new() };
+            parameters.push(Parameter {
+                name,
+                default,
+                is_required: qualifier == b"req",
+                takes_the_rest: qualifier == b"vararg",
+            });
+            cursor.eat(b',');
+        }
+        Ok(parameters)
+    }
 }
 
-fn parameters(cursor: &mut Cursor) -> Result<Vec<Parameter>> {
-    let mut parameters = Vec::new();
-    cursor.eat(b',');
-    while !cursor.is_at_end() {
-        let name = cursor.word().to_vec();
-        if name.is_empty() {
-            return Err(cursor.expected("the name of a parameter"));
-        }
-        let qualifier = if cursor.eat(b':') { cursor.word() } else { b"" };
-        if !matches!(qualifier, b"" | b"req" | b"vararg") {
-            return Err(format!("'{}' is neither 'req' nor 'vararg'", text(qualifier)));
-        }
-        let default = if cursor.eat(b'=') { argument(cursor).to_vec() } else { Vec::new() };
-        parameters.push(Parameter {
-            name,
-            default,
-            is_required: qualifier == b"req",
-            takes_the_rest: qualifier == b"vararg",
-        });
-        cursor.eat(b',');
-    }
-    Ok(parameters)
+/// Reads a name, after a `\` or `&` if there is one. Gives the length read, and the text for its place.
+fn reference<'t>(text: &'t [u8], bindings: &'t [Binding], is_alternate: bool) -> (usize, Cow<'t, [u8]>) {
+    let start = usize::from(matches!(text[0], b'\\' | b'&'));
+    let end = start + text[start..].iter().take_while(|&&byte| is_name_byte(byte)).count();
+    let Some((_, value)) = bindings.iter().find(|(name, _)| *name == &text[start..end]) else {
+        return (end, text[..end].into());
+    };
+    let is_joined = is_alternate && text.get(end) == Some(&b'&');
+    (end + usize::from(is_joined), Cow::Borrowed(value))
 }
 
 /// An argument ends at a comma, or at a space that is not beside an operator. Quotes around it are dropped.
-fn argument<'t>(cursor: &mut Cursor<'t>) -> &'t [u8] {
+fn plain_argument<'t>(cursor: &mut Cursor<'t>) -> &'t [u8] {
     let rest = cursor.rest();
     if rest.first() == Some(&b'"') {
         let quoted = &cursor.take(literal_length(rest))[1..];
