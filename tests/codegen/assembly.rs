@@ -36,6 +36,16 @@ fn small_functions_have_nothing_to_spare() {
 }
 
 #[test]
+fn each_handler_jumps_straight_through_its_table_of_labels() {
+    let source = "long f(const unsigned char *p, long x) { static void *const t[] = {&&a, &&b, &&c, &&d, &&e};
+        goto *t[*p++]; a: x += 3; goto *t[*p++]; b: x *= 7; goto *t[*p++]; c: x ^= 9; goto *t[*p++];
+        d: x >>= 1; goto *t[*p++]; e: return x; }";
+    let code = instructions(&["-O2"], source);
+    let jumps: Vec<&String> = code.iter().filter(|line| line.starts_with('j')).collect();
+    assert!(jumps.len() == 5 && jumps[1..].iter().all(|jump| jump.ends_with(",8)")), "{code:#?}");
+}
+
+#[test]
 fn an_early_return_comes_before_the_prologue() {
     let code = mnemonics("int g(int); int f(int x, int y) { if (x < y) return 0; return g(x) + g(y) + x; }");
     assert!(code.find('j').unwrap() < code.find("push").unwrap(), "{code}");

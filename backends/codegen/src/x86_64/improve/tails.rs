@@ -2,8 +2,10 @@
 
 use crate::Goal;
 use crate::x86_64::flow::returns;
-use crate::x86_64::inst::{Inst, Special};
+use crate::x86_64::inst::{Inst, Operand, Special};
 use crate::x86_64::listing::{Block, BlockId, Exit, Listing};
+use crate::x86_64::liveness::Liveness;
+use crate::x86_64::registers::RegSet;
 use cranelift_codegen::entity::{EntityRef, SecondaryMap};
 
 /// Each block's end is compared with this many others that go to the same place.
@@ -119,4 +121,32 @@ pub fn duplicate(listing: &mut Listing) {
         }
     }
     listing.skip_empty_blocks();
+    if listing.tables.values().any(|table| !table.labels.is_empty()) {
+        let liveness = Liveness::new(listing);
+        for &block in &listing.order {
+            let live = liveness.at_exit(listing, block).regs;
+            fold_target(&mut listing.blocks[block].insts, live);
+        }
+    }
+}
+
+/// A computed `goto` that is now in the block which loads its target can read that from memory itself.
+fn fold_target(insts: &mut Vec<Inst>, live_after: RegSet) {
+    let Some((jump, before)) = insts.split_last_mut().filter(|(last, _)| last.is(Special::Jump)) else { return };
+    let Some(target) = jump.operands[0].reg().filter(|&target| !live_after.contains(target)) else { return };
+    let mut changed = RegSet::EMPTY;
+    for (index, inst) in before.iter().enumerate().rev() {
+        if inst.as_load() == Some((target, 8)) && !inst.is_pinned {
+            if inst.address.regs().all(|reg| !changed.contains(reg)) {
+                (jump.operands[0], jump.address) = (Operand::Memory, inst.address);
+                insts.remove(index);
+            }
+            return;
+        }
+        let (reads, changes) = inst.real_registers();
+        if (reads | changes).contains(target) || inst.may_write_memory() {
+            return;
+        }
+        changed |= changes;
+    }
 }
