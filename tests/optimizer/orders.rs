@@ -56,6 +56,12 @@ fn test_programs_pass_after_any_order_of_passes() {
 }
 
 #[test]
+fn the_egraph_raises_no_exception_either() {
+    let programs = repository().join("tests/programs");
+    assert_eq!(output(&programs.join("optimizer/guarded_floats.c"), &programs, "--passes=O2,egraph"), "");
+}
+
+#[test]
 fn csmith_programs_agree_with_gcc_at_each_level_and_after_any_order_of_passes() {
     let include = Path::new("/usr/include/csmith");
     assert!(include.exists(), "this test needs Csmith's headers: install them with `apt-get install libcsmith-dev`");

@@ -95,13 +95,13 @@ fn each_read_gets_the_last_assignment_and_no_parameter_is_needless() {
 
         let at_end = |block: usize| if assigning.contains(&block) { Value::AssignedIn(block) } else { at_start[block] };
         assert_eq!(at_start[0], Value::Zero);
-        for block in 1..count {
+        for (block, &found) in at_start.iter().enumerate().skip(1) {
             let arriving: Vec<Value> = graph.predecessors(block).map(at_end).collect();
             let Some(arguments) = &graph.arguments[block] else {
-                assert!(arriving.iter().all(|&value| value == at_start[block]), "seed {seed}, block {block}");
+                assert!(arriving.iter().all(|&value| value == found), "seed {seed}, block {block}");
                 continue;
             };
-            assert_eq!((at_start[block], arguments), (Value::ParameterOf(block), &arriving), "seed {seed}");
+            assert_eq!((found, arguments), (Value::ParameterOf(block), &arriving), "seed {seed}");
             // By Menger's theorem, two ways that share no block lead here unless one block lies on them all.
             let is_cut_off = |cut: usize| graph.origins(block, &assigning, Some(cut)).is_empty();
             assert!(!(0..count).filter(|&cut| cut != block).any(is_cut_off), "seed {seed}, block {block}");

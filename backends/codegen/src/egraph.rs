@@ -29,6 +29,9 @@ fn simplify(body: &mut Body, flags: FunctionFlags) -> Result<(), Fault> {
     if flags.contains(FunctionFlags::CALLS_RETURNS_TWICE) {
         return Ok(());
     }
+    if heeds_float_environment(flags) && computes_with_floats(body) {
+        return Ok(());
+    }
     fence_accesses(body);
     let mut context = Context::for_function(std::mem::replace(&mut body.func, cranelift_codegen::ir::Function::new()));
     context.flowgraph();
@@ -40,6 +43,22 @@ fn simplify(body: &mut Body, flags: FunctionFlags) -> Result<(), Fault> {
     body.func = context.func;
     clean_up(body);
     outcome.map_err(|error| Fault::internal(error.to_string()))
+}
+
+/// To the e-graph floating point is pure. It folds an overflow, moves an operation out of its loop whatever guards it,
+/// and merges two across a change of the rounding mode.
+fn heeds_float_environment(flags: FunctionFlags) -> bool {
+    !flags.contains(FunctionFlags::NO_TRAPPING_MATH) || flags.contains(FunctionFlags::ROUNDING_MATH)
+}
+
+fn computes_with_floats(body: &Body) -> bool {
+    let dfg = &body.func.dfg;
+    body.insts().any(|inst| {
+        let opcode = dfg.insts[inst].opcode();
+        let only_moves = opcode.can_load() || opcode.can_store() || opcode.is_call() || opcode.is_terminator();
+        let mut values = dfg.inst_args(inst).iter().chain(dfg.inst_results(inst));
+        !only_moves && values.any(|&value| dfg.value_type(value).lane_type().is_float())
+    })
 }
 
 /// The e-graph knows nothing of volatile, and merges even atomic stores. It moves no access past a sequence point.
@@ -66,8 +85,10 @@ fn clean_up(body: &mut Body) {
                 }
                 // An instruction now stands for all that computed the same, whatever they promised.
                 _ => {
-                    body.facts.insts[inst].flags -=
-                        InstFlags::NO_SIGNED_WRAP | InstFlags::NO_UNSIGNED_WRAP | InstFlags::EXACT
+                    body.facts.insts[inst].flags -= InstFlags::NO_SIGNED_WRAP
+                        | InstFlags::NO_UNSIGNED_WRAP
+                        | InstFlags::EXACT
+                        | InstFlags::IN_OBJECT
                 }
             }
         }

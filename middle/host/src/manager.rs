@@ -145,7 +145,8 @@ impl Manager<'_> {
         }
         // Code generation defines the labels.
         let is_label = |symbol: Symbol| matches!(unit.symbol(symbol).kind, gantry_ir::SymbolKind::Label { .. });
-        let removed = |symbol: Symbol| unit.symbol(symbol).linkage.is_local() && !unit.is_defined(symbol) && !is_label(symbol);
+        let removed =
+            |symbol: Symbol| unit.symbol(symbol).linkage.is_local() && !unit.is_defined(symbol) && !is_label(symbol);
         let mut dangling = None;
         for user in unit.all_symbols() {
             unit.for_each_reference(user, |to, _| dangling = dangling.or(removed(to).then_some([user, to])));

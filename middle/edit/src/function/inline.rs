@@ -291,7 +291,7 @@ impl Inliner<'_> {
     fn facts(&mut self, inst: Inst) -> Facts {
         let mut facts = self.callee.facts[inst];
         facts.position = self.position(facts.position);
-        facts.flags = facts.flags - InstFlags::SIBLING_CALL;
+        facts.flags -= InstFlags::SIBLING_CALL;
         self.caller.renumber_scope(&mut facts.restricted, &mut self.scopes);
         if facts.restricted.scope == 0
             && let (Some(pointers), Some(address)) = (self.pointers, self.callee.op(inst).opcode.address_index())

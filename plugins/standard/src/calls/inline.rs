@@ -161,7 +161,8 @@ impl Inliner {
         {
             return Some("it would make the caller's stack frame much larger");
         }
-        if summary.copies > MOST_COPIES * body.size() + COPY_ALLOWANCE {
+        let is_flattened = f.flags().contains(FunctionFlags::FLATTEN);
+        if summary.copies > MOST_COPIES * body.size() + COPY_ALLOWANCE && !is_flattened {
             return Some("the depth of its own inlining exceeds the budget");
         }
         if growth == 0 {
@@ -170,7 +171,7 @@ impl Inliner {
         if f.size() + body.size() > LARGE_CALLER {
             return Some("the caller is too large");
         }
-        if f.flags().contains(FunctionFlags::FLATTEN) {
+        if is_flattened {
             return None;
         }
         let is_rare = site.is_cold || flags.intersects(FunctionFlags::COLD | FunctionFlags::NO_RETURN);

@@ -17,12 +17,25 @@ pub fn pass() -> Pass {
     Pass::with_state("unroll", "Unrolls loops with a small, constant number of iterations", |options| {
         let limit = options.int_option("size").max(0) as usize;
         move |f: &mut Function, _: &Module| {
+            // Preparing the loops is a change, after which a level simplifies the whole function again.
+            if !has_short_loop(f) {
+                return;
+            }
             let mut memory = None;
             count(c"unrolled", for_each_loop(f, |f, this_loop| unroll(f, &this_loop, limit, &mut memory)));
         }
     })
     .int_option("size", 48, "the most instructions that unrolling may add")
     .parallel()
+}
+
+fn has_short_loop(f: &Function) -> bool {
+    let loops = f.loops();
+    let iterations = |id: Loop| {
+        let this_loop = SimpleLoop::of(f, &loops, id)?;
+        Test::of(f, &this_loop)?.constant_count(f, &this_loop, MOST_ITERATIONS)
+    };
+    loops.all().any(|id| loops.is_innermost(id) && iterations(id).is_some())
 }
 
 fn unroll(f: &mut Function, this_loop: &SimpleLoop, limit: usize, memory: &mut Option<Memory>) -> Option<()> {

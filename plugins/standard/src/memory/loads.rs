@@ -13,6 +13,9 @@ use gantry_plugin::*;
 /// What a load may spend: one for each event that it passes, and more for each block.
 const BUDGET: usize = 400;
 const BLOCK_PRICE: usize = 6;
+/// What the searches of a whole function may spend beyond their own blocks. Each that succeeds earns ten more searches.
+const FUNCTION_BUDGET: usize = 500 * BUDGET;
+const REWARD: usize = 10 * BUDGET;
 const MOST_EDGES: usize = 16;
 /// Through how many blocks' parameters an address is followed on one path.
 const MOST_TRANSLATIONS: u32 = 3;
@@ -58,6 +61,7 @@ struct Search<'d> {
     visited: Map<Block, (u32, Base, i64)>,
     searches: u32,
     budget: usize,
+    function_budget: usize,
 }
 
 fn run(f: &mut Function, partial: bool, carried: bool) {
@@ -77,6 +81,7 @@ fn run(f: &mut Function, partial: bool, carried: bool) {
             if let Some(value) = search.value_of(f, &load, index, may_move) {
                 f.remark(load.inst, "removed a redundant load");
                 search.replace(f, load.inst, value);
+                search.function_budget += REWARD;
                 removed += 1;
             } else if search.budget < BLOCK_PRICE {
                 f.missed(load.inst, "the search for the load's value ran out of budget");
@@ -106,7 +111,17 @@ impl<'d> Search<'d> {
             }
         }
         let visited = Map::new(f.block_count(), (0, Base::new(0), 0));
-        Search { dominators, memory, events, popularity, replaced: Map::default(), visited, searches: 0, budget: 0 }
+        Search {
+            dominators,
+            memory,
+            events,
+            popularity,
+            replaced: Map::default(),
+            visited,
+            searches: 0,
+            budget: 0,
+            function_budget: FUNCTION_BUDGET,
+        }
     }
 
     /// The load's event stays, since the memory is still known to hold the value there.
@@ -152,9 +167,13 @@ impl<'d> Search<'d> {
         if (self.popularity[load.region.base] < 2 && !has_parameter) || f.incoming_count(load.block) > MOST_EDGES {
             return None;
         }
+        self.budget = self.budget.min(self.function_budget);
         let (edges, mut found, mut missing) = (incoming(f, load.block), Vec::new(), None);
         for &edge in &edges {
-            match self.search_from(f, load, edge) {
+            let before = self.budget;
+            let sources = self.search_from(f, load, edge);
+            self.function_budget -= before - self.budget;
+            match sources {
                 Some(sources) => found.push((edge, sources)),
                 None if missing.is_none() && edges.len() > 1 && may_move(f, edge) => missing = Some(edge),
                 None => return None,
