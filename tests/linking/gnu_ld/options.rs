@@ -38,6 +38,16 @@ fn raw_files_and_symbols_come_from_the_command_line() {
 }
 
 #[test]
+fn sections_start_where_options_say() {
+    let project = Project::new(Platform::Linux);
+    project
+        .objects("", &[("a.s", ".globl _start, value, room\n_start: ret\n.data\nvalue: .byte 1\n.bss\nroom: .zero 1")]);
+    let addresses =
+        project.agreed("-nostdlib -static a.o -Ttext=0x7c00 -Tdata=0x9000 -Wl,-Tbss,a000", Project::addresses);
+    assert_eq!([addresses["_start"], addresses["value"], addresses["room"]], [0x7c00, 0x9000, 0xa000]);
+}
+
+#[test]
 fn the_symbol_table_and_the_notes_are_as_asked() {
     let project = Project::new(Platform::Linux);
     project.objects("-g", &[("a.c", "static int inner(void) { return 0; } int main(void) { return inner(); }")]);

@@ -79,6 +79,11 @@ fn a_common_symbol_merges_or_takes_a_real_variable() {
     project.binutil("ar", "rc function.a function.o").succeeds();
     project.library("level", "int level = 4;", "");
     project.gantry("-r main.o other.o -o both.o").succeeds();
+    project.objects("", &[("narrow.c", "int wide[1] = {1};")]);
+    assert_has(
+        &project.gantry("both.o narrow.o").finish().stderr,
+        &["'wide' has 36 bytes in both.o, but only 4 in narrow.o"],
+    );
     for (inputs, expected) in [("function.a", "0 0"), ("real.a", "3 0"), ("-llevel", "4 0")] {
         assert_eq!(project.agreed(&format!("main.o other.o {HERE} {inputs}"), Project::printed), expected);
         assert_eq!(project.agreed(&format!("both.o {HERE} {inputs}"), Project::printed), expected);

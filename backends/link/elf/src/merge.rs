@@ -39,7 +39,7 @@ impl Link<'_> {
                 // Code may count on whatever alignment the entry had.
                 let alignment = 1 << (section.alignment | from).trailing_zeros();
                 let to = offsets.entry(entry).or_insert(u64::MAX);
-                if *to == u64::MAX || *to % alignment != 0 {
+                if *to == u64::MAX || !to.is_multiple_of(alignment) {
                     *to = (merged.len() as u64).next_multiple_of(alignment);
                     merged.resize(*to as usize, 0);
                     merged.extend_from_slice(entry);

@@ -14,6 +14,8 @@ pub(crate) const LARGE: u64 = 0x1000_0000;
 pub(crate) struct Provided {
     /// The symbols that scripts assign, each with any definition that it had from an object.
     pub assigned: FxHashMap<SymbolId, Option<(Definition, u64)>>,
+    /// Whether something cannot do without `__ehdr_start`.
+    pub needs_file_header: bool,
     marks: Vec<(SymbolId, Mark)>,
 }
 
@@ -66,6 +68,8 @@ impl<'a> Link<'a> {
         if self.options.contents.has_frame_index {
             self.provide("__GNU_EH_FRAME_HDR", Definition::In(Made::FrameIndex.id()), elf::STT_NOTYPE);
         }
+        let header = self.find("__ehdr_start").map(|id| &self.symbols[id]);
+        self.provided.needs_file_header = header.is_some_and(|symbol| !symbol.is_defined() && !symbol.is_weak());
         let address = Definition::Computed { is_address: true, output: None };
         for (name, kind, mark) in [
             ("__ehdr_start", elf::STT_NOTYPE, Mark::FileHeader),

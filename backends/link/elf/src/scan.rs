@@ -131,11 +131,14 @@ impl Link<'_> {
             self.tables.used_imports.insert(id);
         }
         self.tables.uses_base |= howto.target == Target::Table || matches!(howto.base, Base::Table | Base::TablePage);
+        match howto.target {
+            Target::Callee if goes_through_plt => self.tables.add_call(id),
+            Target::Got(slot) => self.tables.add_slot(self.slot_key(slot, relocation)),
+            _ => {}
+        }
         let planned = match howto.target {
             Target::Address => self.scan_address(section, relocation, howto),
-            Target::Callee if goes_through_plt => Ok(self.tables.add_call(id)),
-            Target::Callee => self.check_distance(id, howto),
-            Target::Got(slot) => Ok(self.tables.add_slot(self.slot_key(slot, relocation))),
+            Target::Callee if !goes_through_plt => self.check_distance(id, howto),
             Target::ThreadOffset if !self.options.is_program() => Err(Problem::NotPositionIndependent),
             Target::ThreadOffset | Target::ModuleOffset | Target::Term if is_elsewhere => Err(Problem::InAnotherFile),
             _ => Ok(()),

@@ -85,8 +85,7 @@ impl<'a> Parser<'_, 'a> {
     }
 
     pub fn refuse_unsupported(&self) -> Result<()> {
-        let word = self.scanner.peek(Word::Symbol);
-        if UNSUPPORTED.contains(&word) {
+        if let Some(word) = UNSUPPORTED.iter().find(|word| self.scanner.is_at_keyword(word)) {
             return Err(self.scanner.error(format!("the built-in linker has no {word}; -fuse-ld=bfd has")));
         }
         Ok(())
@@ -225,7 +224,7 @@ impl<'a> Scanner<'a> {
     /// An assignment or an assertion, if one comes next.
     pub fn action(&mut self) -> Result<Option<Action<'a>>> {
         let location = self.location();
-        if self.peek(Word::Symbol) == "ASSERT" {
+        if self.is_at_keyword("ASSERT") {
             return Ok(Some(Action { target: Target::Nothing, value: self.expression()?, location }));
         }
         for (keyword, is_provided, is_hidden) in

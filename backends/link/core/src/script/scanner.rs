@@ -101,8 +101,12 @@ impl<'a> Scanner<'a> {
         &self.rest[..self.rest.find(|letter| !kind.has(letter)).unwrap_or(self.rest.len())]
     }
 
+    pub fn is_at_keyword(&self, keyword: &str) -> bool {
+        self.is_at(keyword) && self.peek(Word::Symbol) == keyword
+    }
+
     pub fn eat_keyword(&mut self, keyword: &str) -> bool {
-        self.peek(Word::Symbol) == keyword && self.eat(keyword)
+        self.is_at_keyword(keyword) && self.eat(keyword)
     }
 
     /// Takes `keyword(`.

@@ -26,7 +26,7 @@ impl Link<'_> {
         let mut all = std::mem::take(&mut self.dynamic.relocations);
         all.sort_by_key(|relocation| relocation.task);
         for relocation in all {
-            let is_aligned = self.sections[relocation.section].alignment >= 8 && relocation.offset % 8 == 0;
+            let is_aligned = self.sections[relocation.section].alignment >= 8 && relocation.offset.is_multiple_of(8);
             match relocation.task {
                 LoaderTask::Relative if self.options.loader.packs_relocations && is_aligned => {
                     self.dynamic.packed_relocations.push((relocation.section, relocation.offset))

@@ -2,7 +2,7 @@
 
 use super::Output;
 use super::segments::headers_size;
-use crate::model::{LINKER, Link, THREAD_LOCAL};
+use crate::model::{Link, THREAD_LOCAL};
 use anyhow::{Result, bail, ensure};
 use gantry_link_core::messages::text;
 use object::elf;
@@ -18,11 +18,8 @@ pub(super) fn check(link: &Link) -> Result<()> {
     let has_headers = link.segments.iter().any(|segment| segment.has_file_header);
     let has_table = link.segments.iter().any(|segment| segment.kind == elf::PT_PHDR);
     ensure!(has_headers || !has_table, "the script has a PT_PHDR segment, but loads no program headers");
-    let needs_header = link
-        .find("__ehdr_start")
-        .is_some_and(|id| link.symbols[id].object == LINKER && !link.provided.assigned.contains_key(&id));
     ensure!(
-        has_headers || !needs_header,
+        has_headers || !link.provided.needs_file_header,
         "__ehdr_start is used, but the script does not load the file's header; start at SIZEOF_HEADERS"
     );
 

@@ -115,7 +115,7 @@ impl<'a> Library<'a> {
     fn read_dynamic_entries(&mut self, entries: &[elf::Dyn64<LE>]) -> Result<()> {
         for entry in entries.iter().take_while(|entry| entry.tag(LE) != elf::DT_NULL) {
             let value = entry.d_val(LE);
-            let string = self.string(value).context(Damage("a name is outside its table"));
+            let string = self.string(value).ok_or(Damage("a name is outside its table"));
             match entry.tag(LE) {
                 elf::DT_SONAME => self.name = Some(string?).filter(|name| !name.is_empty()).unwrap_or(self.name),
                 elf::DT_NEEDED => self.dependencies.push(string?),

@@ -140,6 +140,15 @@ impl<'a> Resolver<'a> {
             self.errors.push(duplicate(&name(), first, second));
         } else if (old.kind == elf::STT_TLS) != (new.kind == elf::STT_TLS) {
             self.errors.push(format!("'{}' is thread-local in only one of {first} and {second}", name()));
+        } else if let Some((common, real)) = outgrown(old, new).or(outgrown(new, old)) {
+            let (wanted, found) = (common.size, real.size);
+            let origin = |symbol: &Symbol| self.link.objects[symbol.object].origin;
+            self.link.warn(format!(
+                "'{}' has {wanted} bytes in {}, but only {found} in {}",
+                name(),
+                origin(common),
+                origin(real)
+            ));
         } else if self.options.reports.commons && (is_common(old) || is_common(new)) {
             self.link
                 .warn(format!("multiple common or tentative definitions of '{}', in {first} and in {second}", name()));
@@ -153,6 +162,12 @@ impl<'a> Resolver<'a> {
             self.link.journal.printed += &format!("{origin}: {what} {}\n", text(stated.name));
         }
     }
+}
+
+/// The two symbols, if the first is common and the second is a smaller variable that takes its place.
+fn outgrown<'s, 'a>(common: &'s Symbol<'a>, real: &'s Symbol<'a>) -> Option<(&'s Symbol<'a>, &'s Symbol<'a>)> {
+    let gives_way = strength(common) == Strength::Common && strength(real) == Strength::Strong;
+    (gives_way && (1..common.size).contains(&real.size)).then_some((common, real))
 }
 
 fn strength(symbol: &Symbol) -> Strength {
