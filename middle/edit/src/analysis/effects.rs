@@ -58,6 +58,7 @@ pub enum FloatOperation {
 
 impl FloatOperation {
     /// `None` for an operation that only moves bits, such as `fneg`, or has nothing to do with floating point.
+    #[inline]
     pub fn of(op: Op) -> Option<FloatOperation> {
         use {FloatCC as C, FloatOperation::*, Intrinsic as I, Opcode as O};
         Some(match op.opcode {

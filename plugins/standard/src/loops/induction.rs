@@ -167,6 +167,10 @@ pub fn endless_cycles(
     dominators: &Dominators,
 ) -> impl Iterator<Item = Block> {
     let ends = |back: Edge| {
+        // This spares a header with thousands of back edges a search for each.
+        if f.incoming_count(f.edge_to(back)) != 2 {
+            return None;
+        }
         let this_loop = SimpleLoop::of(f, loops, loops.loop_of(f.edge_to(back))?)?;
         let (latch, _) = this_loop.latch(f)?;
         Some(latch == back && Test::of(f, &this_loop)?.surely_fails(f, &this_loop))
