@@ -93,7 +93,7 @@ fn distcc_compiles_on_a_server() {
     // Started by root, the server becomes another user, who must be able to run Gantry and keep its cache.
     let shared = Scratch::new();
     Command::new("cp").arg(gantry_path()).arg(shared.path("gantry")).succeeds();
-    Command::new("chmod").arg("a+rwx").arg(shared.root()).succeeds();
+    Command::new("chmod").arg("a+rwxt").arg(shared.root()).succeeds();
     let allowed = shared.write("allowed", format!("{}\n", shared.path("gantry").display()));
     let (_server, port) = Server::start(|port| {
         let mut server = tool("distccd", "distcc");
