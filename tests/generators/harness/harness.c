@@ -61,9 +61,9 @@ int is_near(const void *one, const void *other) { return llabs((i64)one - (i64)o
 
 double real_input(u64 input) {
     static const double edges[] = {
-        0, 0.5, 1, 1.5, 2.5, 0.1, 1e10, 255, 65504, 0x1p24, 0x1p31, 0x1p31 - 0.5, 0x1p32, 0x1p53, 0x1p63, 0x1p64, 0x1p127,
-        0x1p-24, 0x1p-126, 0x1p-149, 0x1p-1022, 0x1p-1074, 0x1.fffffep127, 0x1.fffffffffffffp1023, 0x1.fffffffffffffp-2,
-        0x1.000001p0, 0x1.fffffffffffffp62, __builtin_inf(), __builtin_nan(""),
+        0, 0.5, 1, 1.5, 2.5, 0.1, 1e10, 255, 65504, 0x1p24, 0x1p31, 0x1p31 - 0.5, 0x1p32, 0x1p53, 0x1p63, 0x1p64,
+        0x1p127, 0x1p-24, 0x1p-126, 0x1p-149, 0x1p-1022, 0x1p-1074, 0x1.fffffep127, 0x1.fffffffffffffp1023,
+        0x1.fffffffffffffp-2, 0x1.000001p0, 0x1.fffffffffffffp62, __builtin_inf(), __builtin_nan(""),
     };
     u64 mixed = input * 0x9e3779b97f4a7c15 >> 32;
     if (mixed % 4 == 1) return (i64)input;

@@ -10,7 +10,7 @@ use std::sync::LazyLock;
 pub const EXACT_ARITHMETIC: &str = "-ffp-contract=off";
 
 /// None of these may change what a program computes.
-const HARMLESS_OPTIONS: [&str; 10] = [
+const HARMLESS_OPTIONS: [&str; 16] = [
     "-g",
     "-fPIC",
     "-fwrapv",
@@ -21,6 +21,12 @@ const HARMLESS_OPTIONS: [&str; 10] = [
     "-fno-builtin",
     "-fstack-clash-protection",
     "-fstack-protector-all",
+    "-fno-inline",
+    "-fno-plt",
+    "-frounding-math",
+    "-fsignaling-nans",
+    "-ffunction-sections",
+    "-funsigned-char",
 ];
 
 /// Those of the compiler under test.
@@ -56,7 +62,7 @@ impl Configuration {
         if shuffles_passes {
             options = vec!["-O2".to_owned(), random_pipeline(random)];
         }
-        options.extend(HARMLESS_OPTIONS.into_iter().filter(|_| random.u32(..8) == 0).map(String::from));
+        options.extend(HARMLESS_OPTIONS.into_iter().filter(|_| random.u32(..10) == 0).map(String::from));
         let extension = ["", "-msse4.2", "-mavx", "-mavx2", "-march=x86-64-v3"][random.usize(..5)];
         if platform.triple().starts_with("x86_64") && !extension.is_empty() && host_has_x86_64_v3() {
             options.push(extension.to_owned());
@@ -80,7 +86,9 @@ fn random_pipeline(random: &mut Rng) -> String {
     let start = starts[random.usize(..starts.len())];
     let mut passes: Vec<&str> = PASSES.iter().flat_map(|pass| vec![pass.as_str(); random.usize(..=2)]).collect();
     random.shuffle(&mut passes);
-    format!("--passes={start}{}", passes.join(","))
+    let ends =
+        ["", "", "", ",egraph", ",regalloc(kind=backtracking)", ",regalloc(kind=single-pass)", ",machine(goal=size)"];
+    format!("--passes={start}{}{}", passes.join(","), ends[random.usize(..ends.len())])
 }
 
 pub fn host_has_x86_64_v3() -> bool {

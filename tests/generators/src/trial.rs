@@ -1,6 +1,6 @@
 //! Tries one program in each of its configurations, and keeps what fails.
 
-use crate::bench::{Bench, HARNESS};
+use crate::bench::{Bench, HARNESS, Outcome};
 use crate::configuration::{Configuration, EXACT_ARITHMETIC};
 use crate::program::{self, Test};
 use crate::{Family, reference};
@@ -47,7 +47,7 @@ impl Trials {
     pub fn run(&self, family: Family, seed: u64) -> Report {
         let tests = program::generate(family, seed);
         let mut trial = Trial { trials: self, family, seed, tests, report: Report::default() };
-        if let Err(cause) = reference::record(&self.bench, family, &mut trial.tests) {
+        if let Err(cause) = reference::record(&self.bench, &mut trial.tests) {
             trial.fail("the reference compiler", None, &cause);
             return trial.report;
         }
@@ -59,7 +59,7 @@ impl Trials {
                 }
             }
             Subject::Generators => {
-                for auditor in reference::auditors(family) {
+                for auditor in reference::AUDITORS {
                     trial.check(auditor.0, Platform::Linux, || auditor.command());
                 }
             }
@@ -94,7 +94,7 @@ impl Trial<'_> {
             Ok(outcomes) if outcomes.is_empty() => failures.push((None, "no test ran".to_owned())),
             Ok(outcomes) => {
                 self.report.tests_run += outcomes.len();
-                let wrong = outcomes.into_iter().filter(|outcome| outcome.verdict != "ok");
+                let wrong = outcomes.into_iter().filter(|outcome| !self.is_right(outcome));
                 failures.extend(wrong.map(|outcome| (Some(outcome.test), outcome.verdict)));
             }
             Err(cause) => failures.push((None, cause)),
@@ -103,6 +103,16 @@ impl Trial<'_> {
         for (test, cause) in failures {
             self.fail(build, test.as_deref(), &cause);
         }
+    }
+
+    fn is_right(&self, outcome: &Outcome) -> bool {
+        let test = self.tests.iter().find(|test| test.name == outcome.test);
+        let is_open_to_doubt = ["wrong result", "raised a floating-point exception"].contains(&&*outcome.verdict);
+        let (Some(test), Some(found), true) = (test, outcome.digest, is_open_to_doubt) else {
+            return outcome.verdict == "ok";
+        };
+        let second = reference::second_opinion(&self.trials.bench, test);
+        second.is_some_and(|second| found.hash == second.hash && found.raised & !second.raised == 0)
     }
 
     /// Keeps the program, and the test that failed as a program of its own.

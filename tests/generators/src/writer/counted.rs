@@ -1,7 +1,7 @@
 //! Short loops whose counters start anywhere in their type, the ends included.
 
 use super::Writer;
-use super::integer::{I32, Integer, UP_TO_64_BITS};
+use super::integer::{I32, Integer, U8, U32, U64, UP_TO_64_BITS};
 use super::value::Operator::{Add, Multiply, Subtract};
 use super::value::Value;
 
@@ -18,6 +18,36 @@ impl Writer {
         });
         if self.chance(40) {
             self.scope.values.push(Value::stable(counter.text, ty));
+        }
+    }
+
+    /// A loop whose end depends on its data, or that is entered in the middle.
+    pub(super) fn irregular_loop(&mut self, depth: u32) {
+        let (left, ty) = (self.local_name("left"), self.pick(&[U8, U32, U64]));
+        let (start, turns) = (self.expression(1), self.index(7));
+        let body = |writer: &mut Writer| {
+            writer.scope.values.push(Value::stable(&left, ty));
+            writer.scope.exits.push("break;".to_owned());
+            writer.statements(2, depth.saturating_sub(1));
+        };
+        match self.random.u32(..4) {
+            0 => {
+                let step = self.pick(&[">>= 7", "/= 100", "<<= 8"]);
+                self.block(format!("for ({ty} {left} = {start}; {left}; {left} {step})"), body);
+            }
+            1 => self.block(format!("for ({ty} {left} = {start} & 0x8183; {left}; {left} &= {left} - 1)"), body),
+            2 => {
+                let condition = self.condition(1).text;
+                self.block(format!("for ({ty} {left} = {turns}; {condition} && {left}--;)"), body);
+            }
+            _ => {
+                self.line(format!("{ty} {left} = {turns};"));
+                self.block(format!("switch ({left} % 2) do"), |writer| {
+                    writer.block("case 0:", body);
+                    writer.block("default:", body);
+                });
+                self.line(format!("while ({left}--);"));
+            }
         }
     }
 

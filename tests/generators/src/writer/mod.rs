@@ -11,6 +11,7 @@ mod expressions;
 mod functions;
 pub mod integer;
 mod statements;
+mod switches;
 pub mod value;
 
 pub use functions::Parameter;
@@ -97,6 +98,10 @@ impl Writer {
     /// Leaves the test out wherever this macro is not defined.
     pub fn require(&mut self, predefined_macro: &'static str) {
         self.requirements.insert(predefined_macro);
+    }
+
+    pub fn has_written(&self, text: &str) -> bool {
+        self.file_scope.contains(text)
     }
 
     pub fn chance(&mut self, percent: u32) -> bool {

@@ -3,7 +3,6 @@
 use super::Writer;
 use super::integer::{I32, I64, Integer, U32, U64, UP_TO_64_BITS};
 use super::value::{Operator, Value};
-use std::collections::BTreeSet;
 
 /// Something that can be assigned.
 #[derive(Clone)]
@@ -48,7 +47,8 @@ impl Writer {
             |writer, _| if writer.chance(75) { writer.sequenced_effect() } else { writer.atomic_operations() },
             |writer, _| writer.conditional_exit(),
         ];
-        let compound: [Statement; 5] = [Self::branch, Self::branch, Self::switch, Self::counted_loop, Self::branch];
+        let compound: [Statement; 6] =
+            [Self::branch, Self::branch, Self::switch, Self::counted_loop, Self::branch, Self::irregular_loop];
         if depth > 0 && self.chance(45) {
             return self.favour(&compound)(self, depth - 1);
         }
@@ -180,42 +180,6 @@ impl Writer {
                 common_place.iter().for_each(|place| writer.assign(place));
             });
         }
-    }
-
-    pub fn switch(&mut self, depth: u32) {
-        let subject = if self.chance(50) { self.index(15) } else { self.expression(1) };
-        let ty = if subject.ty.bits > 64 || subject.ty.is_bit_precise { I64 } else { subject.ty.promoted() };
-        let subject = subject.cast(ty);
-        let mut next = if self.chance(50) { 0 } else { self.threshold(&subject).bounds.low - 2 };
-        let table_result = self.chance(50).then(|| self.place());
-        let gaps = self.pick(&[&[1][..], &[1, 1, 1, 2, 3], &[1, 8, 100, 1 << 20]]);
-        let mut numbers = BTreeSet::new();
-        for _ in 0..self.random.u32(2..if table_result.is_some() { 14 } else { 6 }) {
-            numbers.insert(ty.wrap(next));
-            next += self.pick(gaps);
-        }
-        let mut labels: Vec<String> = numbers.into_iter().map(|at| format!("case {}:", self.notable(at, ty))).collect();
-        labels.extend(self.chance(70).then(|| "default:".to_owned()));
-        if self.chance(30) {
-            self.random.shuffle(&mut labels);
-        }
-        self.block(format!("switch ({subject})"), |writer| {
-            for label in labels {
-                match &table_result {
-                    _ if writer.chance(15) => writer.line(format!("{label};")),
-                    Some(place) => {
-                        let value = writer.constant(place.value.ty);
-                        writer.line(format!("{label} {} = {value}; break;", place.text));
-                    }
-                    None => writer.block(label, |writer| {
-                        writer.statements(2, depth.saturating_sub(1));
-                        if writer.chance(75) {
-                            writer.line("break;");
-                        }
-                    }),
-                }
-            }
-        });
     }
 
     /// Returns something that depends on every place in scope.

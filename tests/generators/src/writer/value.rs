@@ -120,8 +120,9 @@ impl fmt::Display for Value {
 
 fn operands_are_allowed(operator: Operator, ty: Integer, left: Bounds, right: Bounds) -> bool {
     let is_shift_count = right.low >= 0 && right.high < ty.bits.into();
+    let quotient_overflows = right.contains(-1) && left.contains(ty.bounds().low);
     match operator {
-        Divide | Remainder => !right.contains(0) && !(right.contains(-1) && left.contains(ty.bounds().low)),
+        Divide | Remainder => !right.contains(0) && !quotient_overflows,
         ShiftLeft => is_shift_count && left.low >= 0,
         ShiftRight => is_shift_count,
         _ => true,

@@ -6,7 +6,7 @@ use crate::writer::Writer;
 const FUEL: u32 = 12;
 
 pub fn write(writer: &mut Writer, function: &str) {
-    let count = writer.random.usize(2..=7);
+    let count = if writer.chance(4) { 40 } else { writer.random.usize(2..=7) };
     let is_loop_head: Vec<bool> = (0..count).map(|_| writer.chance(40)).collect();
     writer.line(format!("int fuel = {FUEL};"));
     for at in 0..count {

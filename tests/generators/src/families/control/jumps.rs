@@ -14,8 +14,6 @@ pub fn region(writer: &mut Writer, depth: u32) {
         "setjmp"
     } else {
         declare_builtin_jump(writer, &buffer, &back);
-        // GCC 12 jumps to the wrong place if a label whose address is taken comes right before.
-        writer.line("observe(0);");
         "__builtin_setjmp"
     };
     writer.global_variable(U32);

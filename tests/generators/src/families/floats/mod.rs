@@ -1,5 +1,6 @@
 //! Floating point of every format, and `__int128`.
 
+mod complex;
 mod reals;
 
 pub use reals::{Real, Reals};
@@ -36,6 +37,9 @@ pub fn write(writer: &mut Writer) {
         writer.scope.special = Some(Rc::new(move |writer, depth| shared.statement(writer, depth)));
         reals.statement(writer, 1);
         writer.statements(5, 2);
+        if writer.chance(20) {
+            complex::statement(writer, reals.types[0]);
+        }
         reals.observe_variables(writer);
         writer.return_everything();
     });

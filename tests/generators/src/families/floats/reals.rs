@@ -84,6 +84,12 @@ impl Reals {
                     writer.block("else", |writer| writer.statements(2, depth - 1));
                 }
             }
+            5 if writer.chance(40) => {
+                let subject = writer.index(7);
+                let cases: Vec<String> =
+                    (0..6).map(|at| format!("case {at}: {name} = {}; break;", ty.constant(writer))).collect();
+                writer.line(format!("switch ((int){subject}) {{ {} }}", cases.join(" ")));
+            }
             4 => {
                 let call = self.call(writer, ty);
                 writer.line(format!("{name} = {call};"));

@@ -3,6 +3,7 @@
 mod arrays;
 mod bodies;
 mod bytes;
+mod grids;
 mod heap;
 mod pointers;
 mod strings;
@@ -25,11 +26,12 @@ struct Loops {
 }
 
 pub fn write(writer: &mut Writer) {
-    match writer.random.u32(..20) {
+    match writer.random.u32(..22) {
         0..3 => return pointers::write(writer),
         3..5 => return bytes::write(writer),
         5 => return strings::write(writer),
         6 => return heap::write(writer),
+        7 | 8 => return grids::write(writer),
         _ => {}
     }
     let style = writer.pick(&[Style::Dense, Style::Dense, Style::Dense, Style::Idiom, Style::Mixed, Style::Mixed]);

@@ -92,6 +92,11 @@ impl Objects {
                     writer.statements(3, 1);
                     writer.return_everything();
                 });
+                // A call that can see this frame must not become a jump.
+                if writer.chance(30) {
+                    let condition = writer.condition(0).text;
+                    writer.line(format!("if {condition} return {name}({pointer}, {array});"));
+                }
                 writer.line(format!("observe({name}({pointer}, {array}));"));
             }
             // The order of two stores and a load is what an analysis of aliases gets wrong.

@@ -7,8 +7,8 @@ const LEVELS: [&str; 3] = ["__SSE2__", "__SSE4_2__", "__AVX2__"];
 
 /// The level that has them, their signature, and their names. `si` at the end of a name is followed by the width.
 ///
-/// A signature is the result and then the operands: `i`, `f` and `d` are vectors of integers, floats and doubles, `n` is
-/// an integer, and a digit is a constant of so many bits. No intrinsic here turns the bits of a NaN into an integer.
+/// A signature is the result and then the operands: `i`, `f` and `d` are vectors of integers, floats and doubles,
+/// `n` is an integer, and a digit is a constant of so many bits. None here turns the bits of a NaN into an integer.
 const ANY_WIDTH: &[(usize, &str, &str)] = &[
     (0, "iii", "add_epi8 add_epi16 add_epi32 add_epi64 sub_epi8 sub_epi16 sub_epi32 sub_epi64"),
     (
