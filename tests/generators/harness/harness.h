@@ -30,9 +30,14 @@ typedef long double f128;
 VECTORS(i8) VECTORS(u8) VECTORS(i16) VECTORS(u16) VECTORS(i32) VECTORS(u32) VECTORS(i64) VECTORS(u64)
 VECTORS(f32) VECTORS(f64)
 
-/* GCC 12 loses the target of a __builtin_longjmp in a function that has a computed goto. */
-#if defined __clang__ || defined __gantry__
-#define MIXES_COMPUTED_GOTO_AND_SETJMP
+/* GCC 12 loses the target of __builtin_longjmp in a function with a computed goto, so the references use the library. */
+#ifdef __gantry__
+typedef void *builtin_jmp_buf[5];
+#else
+#include <setjmp.h>
+typedef jmp_buf builtin_jmp_buf;
+#define __builtin_setjmp setjmp
+#define __builtin_longjmp longjmp
 #endif
 
 enum { INPUTS = 16, LENGTH = 384 };

@@ -47,7 +47,7 @@ impl Trials {
     pub fn run(&self, family: Family, seed: u64) -> Report {
         let tests = program::generate(family, seed);
         let mut trial = Trial { trials: self, family, seed, tests, report: Report::default() };
-        if let Err(cause) = reference::record(&self.bench, &mut trial.tests) {
+        if let Err(cause) = reference::record(&self.bench, family, &mut trial.tests) {
             trial.fail("the reference compiler", None, &cause);
             return trial.report;
         }
@@ -59,7 +59,7 @@ impl Trials {
                 }
             }
             Subject::Generators => {
-                for auditor in reference::AUDITORS {
+                for auditor in reference::auditors(family) {
                     trial.check(auditor.0, Platform::Linux, || auditor.command());
                 }
             }
@@ -111,7 +111,7 @@ impl Trial<'_> {
         let (Some(test), Some(found), true) = (test, outcome.digest, is_open_to_doubt) else {
             return outcome.verdict == "ok";
         };
-        let second = reference::second_opinion(&self.trials.bench, test);
+        let second = reference::second_opinion(&self.trials.bench, self.family, test);
         second.is_some_and(|second| found.hash == second.hash && found.raised & !second.raised == 0)
     }
 

@@ -100,10 +100,6 @@ impl Writer {
         self.requirements.insert(predefined_macro);
     }
 
-    pub fn has_written(&self, text: &str) -> bool {
-        self.file_scope.contains(text)
-    }
-
     pub fn chance(&mut self, percent: u32) -> bool {
         self.random.u32(..100) < percent
     }

@@ -31,12 +31,12 @@ pub fn region(writer: &mut Writer, depth: u32) {
 }
 
 fn declare_builtin_jump(writer: &mut Writer, buffer: &str, back: &str) {
-    writer.declare(format!("static void *{buffer}[5];"));
+    writer.declare(format!("static builtin_jmp_buf {buffer};"));
     writer.function(format!("static __attribute__((noipa)) void {back}(void)"), |writer| {
         if writer.chance(60) {
             return writer.line(format!("__builtin_longjmp({buffer}, 1);"));
         }
-        writer.line("static void *copy[5];");
+        writer.line("static builtin_jmp_buf copy;");
         writer.line(format!("__builtin_memcpy(copy, {buffer}, sizeof copy);"));
         writer.line(format!("__builtin_memset({buffer}, 0, sizeof copy);"));
         writer.line("__builtin_longjmp(copy, 1);");

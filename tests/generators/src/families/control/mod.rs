@@ -33,9 +33,6 @@ pub fn write(writer: &mut Writer) {
         }
         writer.return_everything();
     });
-    if writer.has_written("goto *") && writer.has_written("__builtin_setjmp") {
-        writer.require("MIXES_COMPUTED_GOTO_AND_SETJMP");
-    }
 }
 
 fn statement(writer: &mut Writer, callees: &[Callee], depth: u32) {
