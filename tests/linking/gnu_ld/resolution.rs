@@ -91,6 +91,14 @@ fn a_common_symbol_merges_or_takes_a_real_variable() {
 }
 
 #[test]
+fn a_programs_variable_does_not_replace_a_librarys_function() {
+    let project = Project::new(Platform::Linux);
+    project.library("clash", "int clash(void) { return 5; } int value(void) { return clash(); }", "");
+    project.objects("", &[("main.c", SHOW), ("variable.c", "int clash = 1;")]);
+    assert_eq!(project.agreed(&format!("main.o variable.o {HERE} -lclash"), Project::printed), "5");
+}
+
+#[test]
 fn libraries_are_needed_in_the_order_in_which_they_serve() {
     let project = Project::new(Platform::Linux);
     project.library("one", "int value(void) { return 1; } int only(void) { return 0; }", "");

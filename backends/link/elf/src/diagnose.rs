@@ -1,6 +1,6 @@
 //! Saying what is wrong with a reference: the symbol, the function and object that make it, and the cure.
 
-use crate::model::{ALLOCATED, Definition, EXECUTABLE, LINKER, Link, Relocation, SectionId, Symbol};
+use crate::model::{ALLOCATED, EXECUTABLE, Link, Relocation, SectionId, Symbol};
 use crate::options::{Kind, Reaction};
 use crate::resolve::Role;
 use anyhow::Result;
@@ -150,60 +150,16 @@ impl Link<'_> {
     }
 
     pub fn name_of(&self, symbol: &Symbol) -> String {
-        let name = symbol
-            .section()
-            .filter(|_| symbol.name.is_empty())
-            .map_or(symbol.name, |section| self.sections[section].name);
-        let demangled = demangle(name).filter(|_| !self.options.reports.keeps_mangled_names);
-        let name = demangled.unwrap_or_else(|| text(name).into_owned());
-        symbol.version.map_or(name.clone(), |version| format!("{name}@{}", text(version)))
+        let mut name = match symbol.section() {
+            Some(section) if symbol.name.is_empty() => self.readable(self.sections[section].name),
+            _ => self.readable(symbol.name),
+        };
+        name.extend(symbol.version.map(|version| format!("@{}", text(version))));
+        name
     }
 
-    /// Checks the symbols that options require, and those that the shared libraries will look for when they are loaded.
-    pub fn check_requirements(&mut self) -> Result<()> {
-        let required = self.options.symbols.required.iter();
-        let is_missing = |name: &&String| {
-            self.find(name).is_none_or(|id| !self.symbols[id].is_defined() && self.symbols[id].import.is_none())
-        };
-        fail_on(
-            &required.filter(is_missing).map(|name| messages::undefined(name, "--require-defined")).collect::<Vec<_>>(),
-        )?;
-        if self.options.libraries_may_lack_symbols() {
-            return Ok(());
-        }
-        let mut missing = Vec::new();
-        for user in self.loaded_libraries() {
-            for reference in user.references().filter(|reference| !reference.is_weak) {
-                let is_in_library = self.loaded_libraries().any(|library| {
-                    let mut versions = library.definitions(reference.name).map(|index| library.version_of(index));
-                    versions
-                        .any(|version| version.is_none() || reference.version.is_none() || version == reference.version)
-                });
-                let versioned =
-                    reference.version.and_then(|version| self.find_defined([reference.name, b"@", version].concat()));
-                let own = versioned.or(self.find_defined(reference.name)).map(|id| &self.symbols[id]);
-                let is_ignored =
-                    self.options.symbols.ignored_undefined.iter().any(|name| name.as_bytes() == reference.name);
-                if !is_in_library && !is_ignored && !own.is_some_and(|symbol| symbol.is_exported) {
-                    let wanted = Symbol {
-                        version: reference.version,
-                        ..Symbol::local(reference.name, Definition::Undefined, 0, LINKER)
-                    };
-                    let advice = own
-                        .map(|symbol| format!("; the definition in {} is hidden", self.objects[symbol.object].origin));
-                    missing.push(
-                        messages::undefined(&self.name_of(&wanted), user.origin.file) + &advice.unwrap_or_default(),
-                    );
-                }
-            }
-        }
-        let mut lines = first_few(&missing, "undefined references", String::clone);
-        if self.options.symbols.undefined_only_warns {
-            self.journal.warnings.extend(lines);
-            return Ok(());
-        }
-        let causes = self.loaded_libraries().filter_map(|library| library.missing_dependency.as_ref());
-        lines.extend(causes.filter(|_| !missing.is_empty()).map(|cause| format!("note: {cause}")));
-        fail_on(&lines)
+    pub fn readable(&self, name: &[u8]) -> String {
+        let demangled = demangle(name).filter(|_| !self.options.reports.keeps_mangled_names);
+        demangled.unwrap_or_else(|| text(name).into_owned())
     }
 }

@@ -95,11 +95,7 @@ impl<'a> Link<'a> {
             let is_localized = meaning == Some(None) || self.is_from_excluded_library(symbol);
             let is_listed =
                 listed.find(symbol.name).is_some() || options.exports.lists_data && symbol.kind == elf::STT_OBJECT;
-            let concerns_library = || {
-                let is_defined_there =
-                    self.loaded_libraries().any(|library| library.definitions(symbol.name).next().is_some());
-                is_defined_there || library_references.contains(symbol.name)
-            };
+            let concerns_library = || library_references.contains(symbol.name) || self.replaces_import(symbol);
             let is_visible = is_dynamic && !is_localized && !symbol.is_hidden();
             let is_exported =
                 is_visible && (options.kind == Kind::Shared || options.exports.all || is_listed || concerns_library());
@@ -113,6 +109,16 @@ impl<'a> Link<'a> {
         }
         self.define_version_symbols();
         self.check_scripted_names(nodes)
+    }
+
+    /// Whether a library has its own definition, which is to give way. A variable cannot stand in for a function.
+    fn replaces_import(&self, symbol: &Symbol) -> bool {
+        let is_alike = |kind| {
+            let is_function = matches!(kind, elf::STT_FUNC | elf::STT_GNU_IFUNC);
+            kind == symbol.kind || is_function && symbol.is_function() || [kind, symbol.kind].contains(&elf::STT_NOTYPE)
+        };
+        let mut libraries = self.loaded_libraries();
+        libraries.any(|library| library.definitions(symbol.name).any(|index| is_alike(library.symbol(index).st_type())))
     }
 
     fn is_from_excluded_library(&self, symbol: &Symbol) -> bool {

@@ -24,6 +24,7 @@ mod options;
 mod provided;
 mod relocate;
 mod reports;
+mod requirements;
 mod resolve;
 mod scan;
 mod stub;

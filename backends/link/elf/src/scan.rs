@@ -92,7 +92,7 @@ impl Link<'_> {
 
     /// Whether the output may lack a definition for a strong reference.
     pub fn may_stay_undefined(&self, symbol: &Symbol) -> bool {
-        let is_ignored = self.options.symbols.ignored_undefined.iter().any(|name| name.as_bytes() == symbol.name);
+        let is_ignored = self.options.ignores_undefined(symbol.name);
         let can_be_bound_later = symbol.visibility() == elf::STV_DEFAULT && symbol.version.is_none();
         self.options.is_partial() || can_be_bound_later && (is_ignored || self.options.objects_may_lack_symbols())
     }
@@ -152,22 +152,15 @@ impl Link<'_> {
         let is_writable = self.sections[section].output.is_some_and(|output| self.outputs[output].has(WRITABLE));
         let is_movable = options.is_position_independent();
         let varies = symbol.is_preemptible || is_movable && moves_with_file(symbol.definition);
-        if howto.is_word()
-            && varies
-            && (is_writable || is_movable || options.loader.refuses_copies && !symbol.is_function())
-        {
-            // The loader cannot add anything to what a resolver returns.
-            if symbol.is_own_indirect_function() && relocation.addend != 0 {
-                self.make_canonical(id);
-            }
-            self.tables.words.push(Word { section, relocation: *relocation });
-            self.dynamic.has_text_relocations |= !is_writable;
-            let is_quiet = is_writable || options.loader.text_relocations == Some(Reaction::Ignore);
-            return if is_quiet { Ok(()) } else { Err(Problem::TextRelocation) };
+        let cannot_be_copied = options.loader.refuses_copies && !symbol.is_function();
+        if howto.is_word() && varies && (is_writable || is_movable || cannot_be_copied) {
+            return self.leave_to_loader(section, relocation, is_writable);
         }
-        if is_movable && varies && howto.base == Base::Zero
-            || options.kind == Kind::Shared && symbol.is_preemptible && howto.base != Base::InPage
-        {
+        let is_absolute_in_movable_file = is_movable && varies && howto.base == Base::Zero;
+        // A program can make a library's symbol its own. Nothing else can fix the distance to one that is chosen later.
+        let is_chosen_later =
+            symbol.is_preemptible && (options.kind == Kind::Shared || is_movable && symbol.import.is_none());
+        if is_absolute_in_movable_file || is_chosen_later && howto.base != Base::InPage {
             return Err(Problem::NotPositionIndependent);
         }
         if symbol.is_own_indirect_function() {
@@ -181,14 +174,24 @@ impl Link<'_> {
                 false if options.loader.refuses_copies => return Err(Problem::NotPositionIndependent),
                 false => _ = self.tables.copies.insert(id),
             }
-        } else if is_movable
-            && symbol.definition == Definition::Undefined
-            && symbol.is_preemptible
-            && howto.base != Base::InPage
-        {
-            return Err(Problem::NotPositionIndependent);
         }
         self.check_distance(id, howto)
+    }
+
+    fn leave_to_loader(
+        &mut self,
+        section: SectionId,
+        relocation: &Relocation,
+        is_writable: bool,
+    ) -> Result<(), Problem> {
+        // The loader cannot add anything to what a resolver returns.
+        if self.symbols[relocation.symbol].is_own_indirect_function() && relocation.addend != 0 {
+            self.make_canonical(relocation.symbol);
+        }
+        self.tables.words.push(Word { section, relocation: *relocation });
+        self.dynamic.has_text_relocations |= !is_writable;
+        let is_quiet = is_writable || self.options.loader.text_relocations == Some(Reaction::Ignore);
+        if is_quiet { Ok(()) } else { Err(Problem::TextRelocation) }
     }
 
     /// The distance to a fixed address is not known until the file is loaded.

@@ -30,6 +30,11 @@ impl<'a> Pattern<'a> {
         self.text == "*" && !self.is_literal()
     }
 
+    /// Whether some name that begins with these bytes might match.
+    pub fn allows_start(&self, start: &[u8]) -> bool {
+        self.text.as_bytes()[..self.plain_length].iter().zip(start).all(|(own, other)| own == other)
+    }
+
     pub fn matches(&self, name: &[u8]) -> bool {
         let (plain, wild) = self.text.as_bytes().split_at(self.plain_length);
         name.strip_prefix(plain).is_some_and(|rest| wild == b"*" || matches(wild, rest))

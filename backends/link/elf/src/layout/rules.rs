@@ -7,21 +7,25 @@ use gantry_link_core::script::{FilePattern, InputRule, Item, OutputSection, Patt
 use rustc_hash::FxHashMap;
 use std::cmp::Ordering;
 
+/// Enough for `.text.` and one more letter.
+const TELLING_BYTES: usize = 7;
+
 impl<'a> Plan<'_, 'a> {
     /// The first rule that takes a section has it.
     pub(super) fn match_sections(&mut self, link: &mut Link<'a>) {
-        // Most sections share a few names, so the patterns that take each name are found once.
-        let mut by_name: FxHashMap<&[u8], Vec<Match>> = FxHashMap::default();
+        // Names start in few ways, and each start leaves only a few of the patterns to try.
+        let mut by_start: FxHashMap<&[u8], Vec<Match>> = FxHashMap::default();
         let is_partial = link.options.is_partial();
         for (id, section) in link.sections.iter_mut().filter(|(_, section)| section.is_live()) {
             let origin = link.objects[section.object].origin;
-            let mut candidates =
-                by_name.entry(section.name).or_insert_with(|| self.patterns_for(section.name)).iter().copied();
+            let start = &section.name[..section.name.len().min(TELLING_BYTES)];
+            let mut candidates = by_start.entry(start).or_insert_with(|| self.patterns_for(start)).iter().copied();
             let found = candidates.find(|found| {
                 let rule = &self.rules[found.rule as usize];
+                let pattern = &rule.rule.sections[found.pattern as usize];
                 // A group's member stays apart until the final link chooses among the copies.
                 let is_free = rule.destination.is_none() || !is_partial || section.group.is_none();
-                is_free && takes(rule.rule, &rule.rule.sections[found.pattern as usize], section, origin)
+                pattern.name.matches(section.name) && is_free && takes(rule.rule, pattern, section, origin)
             });
             self.matches[id] = found;
             let is_discarded = match found {
@@ -35,10 +39,10 @@ impl<'a> Plan<'_, 'a> {
         discard_descriptions(link);
     }
 
-    fn patterns_for(&self, name: &[u8]) -> Vec<Match> {
+    fn patterns_for(&self, start: &[u8]) -> Vec<Match> {
         let mut found = Vec::new();
         for (rule, index) in self.rules.iter().zip(0..) {
-            let patterns = rule.rule.sections.iter().zip(0..).filter(|(pattern, _)| pattern.name.matches(name));
+            let patterns = rule.rule.sections.iter().zip(0..).filter(|(pattern, _)| pattern.name.allows_start(start));
             found.extend(patterns.map(|(_, pattern)| Match { rule: index, pattern }));
         }
         found

@@ -237,6 +237,11 @@ impl Options {
         self.symbols.libraries_may_lack.unwrap_or(!self.is_program())
     }
 
+    /// `--ignore-unresolved-symbol`.
+    pub fn ignores_undefined(&self, name: &[u8]) -> bool {
+        self.symbols.ignored_undefined.iter().any(|ignored| ignored.as_bytes() == name)
+    }
+
     pub fn separates_code(&self) -> bool {
         !self.layout.is_unpaged && self.layout.separates_code.unwrap_or(self.machine.separates_code())
     }

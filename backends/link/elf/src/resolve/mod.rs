@@ -12,7 +12,7 @@ mod settle;
 mod suppliers;
 mod symbols;
 
-pub(crate) use library::{Library, Role};
+pub(crate) use library::{Library, Reference, Role};
 
 use crate::model::{GroupId, Link, SymbolId};
 use crate::options::Options;

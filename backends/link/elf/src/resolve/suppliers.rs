@@ -81,7 +81,11 @@ impl<'a> Resolver<'a> {
         let serves = self.unbound.iter().any(|&id| {
             let symbol = &link.symbols[id];
             let is_wanted = !symbol.is_weak() || symbol.is_needed_by_library && !is_named;
-            is_wanted && self.need(id) != Need::Nothing && library.definition_for(symbol).is_some()
+            match self.need(id) {
+                Need::Definition => is_wanted && library.definition_for(symbol).is_some(),
+                Need::Value => library.definition_for(symbol).is_some_and(|index| !library.is_zeroed(index)),
+                Need::Nothing => false,
+            }
         });
         if serves {
             self.need_library(id);
@@ -96,10 +100,7 @@ impl<'a> Resolver<'a> {
         self.link.libraries[id].role = Role::Needed;
         self.link.needed.push(id);
         let mut unbound = std::mem::take(&mut self.unbound);
-        unbound.retain(|&symbol| {
-            self.bind(symbol, id);
-            matches!(self.link.symbols[symbol].definition, Definition::Undefined | Definition::Common { .. })
-        });
+        unbound.retain(|&symbol| !self.bind(symbol, id));
         self.unbound = unbound;
         // A reference with a version can be served only by the library that had the version.
         let references = self.link.libraries[id].references();

@@ -64,29 +64,30 @@ impl<'a> Resolver<'a> {
     }
 
     fn look_in_libraries(&mut self, id: SymbolId) {
-        for index in 0..self.link.needed.len() {
-            self.bind(id, self.link.needed[index]);
+        if !(0..self.link.needed.len()).any(|index| self.bind(id, self.link.needed[index])) {
+            self.unbound.push(id);
         }
-        self.unbound.push(id);
     }
 
-    /// Gives the symbol the library's definition, if it has none or is only common.
-    pub(super) fn bind(&mut self, id: SymbolId, library_id: LibraryId) {
+    /// Gives the symbol the library's definition, if it has none or is only common. Returns whether the symbol has
+    /// nothing more to ask of other libraries.
+    pub(super) fn bind(&mut self, id: SymbolId, library_id: LibraryId) -> bool {
         let (symbol, library) = (&mut self.link.symbols[id], &self.link.libraries[library_id]);
         let is_common = matches!(symbol.definition, Definition::Common { .. });
         if symbol.definition != Definition::Undefined && !is_common {
-            return;
+            return true;
         }
-        let Some(index) = library.definition_for(symbol) else { return };
+        let Some(index) = library.definition_for(symbol) else { return false };
         let found = library.symbol(index);
         let size = found.st_size.get(object::LittleEndian);
         if is_common && library.is_zeroed(index) {
             symbol.size = symbol.size.max(size);
-            return;
+            return true;
         }
         (symbol.definition, symbol.import) = (Definition::Imported, Some(Import { library: library_id, index }));
         (symbol.kind, symbol.size, symbol.value) = (library.kind_of(index), size, 0);
         symbol.other |= found.st_other & !3;
+        true
     }
 
     pub(super) fn define(&mut self, mut stated: Symbol<'a>) -> SymbolId {
