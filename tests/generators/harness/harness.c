@@ -57,6 +57,17 @@ void leave_if(u64 code) {
     if (code) longjmp(end_of_run, 1);
 }
 
+/* Tests declare these two themselves, under names of their own. */
+u64 leave_if_odd(u64 value) {
+    leave_if(value & 1);
+    return 3 * value;
+}
+
+u64 observe_if_odd(u64 value) {
+    if (value & 1) observe(value);
+    return 3 * value;
+}
+
 int is_near(const void *one, const void *other) { return llabs((i64)one - (i64)other) < 1 << 21; }
 
 double real_input(u64 input) {

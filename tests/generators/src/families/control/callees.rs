@@ -34,6 +34,15 @@ impl Behaviour {
             Observes | ObservesIfOdd | LeavesIfOdd => None,
         }
     }
+
+    /// Without a definition in sight, a compiler has only the declarations to go by.
+    fn symbol_in_the_harness(self) -> Option<&'static str> {
+        match self {
+            ObservesIfOdd => Some("observe_if_odd"),
+            LeavesIfOdd => Some("leave_if_odd"),
+            Const | Pure | Observes | Leaves => None,
+        }
+    }
 }
 
 impl Callee {
@@ -42,7 +51,8 @@ impl Callee {
         let (name, state) = (writer.global_name("callee"), writer.global_name("state"));
         let has_label = matches!(behaviour, ObservesIfOdd | LeavesIfOdd) || writer.chance(20);
         let class = if has_label { "" } else { writer.pick(&["", "static ", "static ", "static inline "]) };
-        let symbol = if has_label { format!("{name}_symbol") } else { name.clone() };
+        let in_the_harness = behaviour.symbol_in_the_harness().filter(|_| writer.chance(50));
+        let symbol = in_the_harness.map_or(format!("{name}_symbol"), String::from);
         writer.declare(format!("static u64 {state};"));
         let mut attributes = hints(writer, class);
         attributes.extend(behaviour.attribute().filter(|_| writer.chance(75)));
@@ -58,7 +68,9 @@ impl Callee {
             callee.add_name(writer, &symbol);
         }
         let some = some_of(writer, &attributes);
-        writer.function(format!("{class}{some} u64 {name}(u64 x)"), |writer| callee.body(writer, behaviour));
+        if in_the_harness.is_none() {
+            writer.function(format!("{class}{some} u64 {name}(u64 x)"), |writer| callee.body(writer, behaviour));
+        }
         if has_label && !other_comes_first {
             callee.add_name(writer, &symbol);
         }
