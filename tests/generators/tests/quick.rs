@@ -5,7 +5,7 @@ use gantry_test_support::Platform;
 use std::ops::RangeInclusive;
 use std::path::Path;
 
-const SEEDS: RangeInclusive<u64> = 1..=2;
+const SEEDS: RangeInclusive<u64> = 1..=3;
 
 fn check(family: Family) {
     let platforms = [&Platform::ALL[..], &Platform::PORTS].concat();
