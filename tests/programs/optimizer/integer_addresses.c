@@ -38,6 +38,22 @@ APART int then_indexed(int d, int count) {
     return sum;
 }
 
+APART int by_steps_up(const int *goal) {
+    uintptr_t address = (uintptr_t)from;
+    while (address != (uintptr_t)goal) address += sizeof(int);
+    to[0] = 1;
+    *(int *)address = 2;
+    return to[0];
+}
+
+APART int by_steps_down(int count) {
+    uintptr_t address = (uintptr_t)from;
+    to[0] = 1;
+    for (int i = 0; i < count; i++) address -= sizeof(int);
+    *(int *)address = 2;
+    return to[0];
+}
+
 APART int by_union(int d) {
     union {
         int *pointer;
@@ -77,6 +93,7 @@ int main(void) {
     CHECK(by_sum(distance) == 2);
     CHECK(by_signed_difference(-distance) == 2);
     CHECK(by_scaled_sum(distance / 4) == 2);
+    CHECK((distance > 0 ? by_steps_up(to) : by_steps_down(-distance / 4)) == 2);
     CHECK(by_union(distance) == 2);
     to[0] = 50;
     CHECK(then_indexed(distance, 3) == 3);

@@ -128,7 +128,10 @@ fn may_leave_object(func: &Func, value: Value, origins: &Table<Value, Origin>) -
         Opcode::Iadd | Opcode::Isub => {
             let is_pointer_arithmetic = func.facts[func.values[value].inst].flags.contains(InstFlags::IN_OBJECT);
             let is_index = |arg: Value| is_pointer_arithmetic && origins[arg] == Origin::Number;
-            !args.iter().any(|&arg| is_index(arg) || number(func, arg).is_some())
+            // A constant is a member's offset, unless a loop may add it to an integer any number of times.
+            let is_carried = || func.derived_values(value).any(|derived| func.values[derived].inst.some().is_none());
+            let is_offset = |arg: Value| number(func, arg).is_some() && !is_carried();
+            !args.iter().any(|&arg| is_index(arg) || is_offset(arg))
         }
         Opcode::Band => true,
         _ => false,
