@@ -15,6 +15,8 @@ impl Disguiser<'_> {
             Ushr if self.editor.result_type() == types::I8X16 => self.shift_bytes_right(),
             F32const | F64const => self.load_constant(),
             FcvtToSint | FcvtToUint | FcvtToSintSat | FcvtToUintSat => self.convert_to_integer(),
+            // Cranelift subtracts a bias, which leaves -0 for zero when rounding downward.
+            FcvtFromUint if self.editor.result_type() == types::F64X2 => scalarize(&mut self.editor),
             Ceil | Floor | Trunc | Nearest if !has("sse4.1") => call_math_library(&mut self.editor),
             Fma if !has("fma") => call_math_library(&mut self.editor),
             Swizzle if !has("ssse3") => swizzle_through_memory(&mut self.editor),
