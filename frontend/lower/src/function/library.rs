@@ -67,7 +67,7 @@ impl<'a> Lowering<'a> {
     fn square_root(&mut self, scalar: Scalar, value: Value, call: Call<'a, '_>) -> Value {
         let zero = self.builder.constant(scalar.ir(), 0);
         let is_known_positive = self.builder.known_pattern(value).is_some_and(|bits| bits >> (scalar.bits() - 1) == 0);
-        if self.unit.options.math_errno && !self.unit.options.fast_math && !is_known_positive {
+        if self.unit.options.math_errno && !is_known_positive {
             let is_negative = self.compare_quietly(CompareOp::Less, scalar, value, zero);
             let (fails, done) = (self.builder.new_block(), self.builder.new_block());
             self.builder.branch_with_odds(is_negative, fails, done, 1);

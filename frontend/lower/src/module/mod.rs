@@ -143,7 +143,7 @@ fn module_flags(unit: &Unit, options: &Options) -> ModuleFlags {
     flags.set(ModuleFlags::NO_BUILTIN, options.no_builtin);
     flags.set(ModuleFlags::FAST_MATH, options.fast_math);
     flags.set(ModuleFlags::ROUNDING_MATH, options.rounding_math);
-    flags.set(ModuleFlags::NO_MATH_ERRNO, options.fast_math || !options.math_errno);
+    flags.set(ModuleFlags::NO_MATH_ERRNO, !options.math_errno);
     flags.set(ModuleFlags::NULL_IS_VALID, !options.delete_null_pointer_checks);
     flags
 }
