@@ -99,7 +99,8 @@ impl Variables {
         let (target, value) = match writer.random.u32(..12) {
             0 => (format!("{name}[{lane}]"), ty.scalar(writer)),
             1 if !ty.is_real => (writer.place().text, format!("{name}[{lane}]")),
-            2 => (ty.in_memory(writer), self.expression(writer, ty, 1)),
+            // Through a copy, since the two sides of an assignment must not overlap in part (C11 6.5.16.1p3).
+            2 => (ty.in_memory(writer), format!("({{ {ty} copy = {}; copy; }})", self.expression(writer, ty, 1))),
             3 => (name, self.call(writer, ty)),
             _ => (name, self.expression(writer, ty, 2)),
         };
