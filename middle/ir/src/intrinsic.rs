@@ -1,22 +1,6 @@
 //! Operations that CLIF lacks. Each is a call to a reserved `gantry.*` name, expanded after the plugins.
 
-use strum::{EnumString, FromRepr, IntoStaticStr};
-
-macro_rules! enumerate {
-    ($(#[doc = $doc:literal])* $name:ident: $integer:ident, $prefix:literal {
-        $($(#[doc = $value_doc:literal])* $value:ident = $number:literal,)*
-    }) => {
-        $(#[doc = $doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumString, FromRepr, IntoStaticStr)]
-        #[strum(serialize_all = "snake_case")]
-        #[repr(u32)]
-        pub enum $name {
-            $($(#[doc = $value_doc])* $value = $number,)*
-        }
-    };
-}
-
-gantry_plugin_abi::with_intrinsics!(enumerate);
+use crate::Intrinsic;
 
 /// What a call may do besides computing its results.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

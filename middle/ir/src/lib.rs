@@ -6,6 +6,7 @@
 
 mod asm;
 mod body;
+mod closed;
 mod data;
 pub mod debug;
 pub mod facts;
@@ -18,9 +19,10 @@ pub mod text;
 
 pub use asm::{AsmId, AsmOperand, AsmRole, InlineAsm};
 pub use body::{Body, Callee, TRAP_BUILTIN, TRAP_UNREACHABLE};
+pub use closed::{Intrinsic, Linkage, TlsModel, Visibility};
 pub use data::{Chunk, Data, DataRelocation, Initializer, LabelDistance};
 pub use facts::{File, InstFacts, InstFlags, Position};
 pub use gantry_plugin_abi::{DataFlags, FunctionFlags, ModuleFlags, SymbolFlags};
-pub use intrinsic::{Effects, Intrinsic};
+pub use intrinsic::Effects;
 pub use module::{Bodies, Module, allowed_by_both};
-pub use symbol::{FunctionInfo, Linkage, Symbol, SymbolId, SymbolKind, SymbolTable, TlsModel, Visibility};
+pub use symbol::{FunctionInfo, Symbol, SymbolId, SymbolKind, SymbolTable};

@@ -1,4 +1,4 @@
-//! The interface's numbers, and Cranelift's and the module's for the same things.
+//! The interface's numbers, and Cranelift's for the same things.
 
 use crate as ir;
 use cranelift_codegen::ir::condcodes as cc;
@@ -82,31 +82,6 @@ correspond! {
     Extension = ArgumentExtension {
         None ArgumentExtension::None, Zero ArgumentExtension::Uext, Sign ArgumentExtension::Sext
     }
-    Linkage = ir::Linkage {
-        Private ir::Linkage::Private, Internal ir::Linkage::Internal, External ir::Linkage::External,
-        Weak ir::Linkage::Weak, Common ir::Linkage::Common, OneOf ir::Linkage::OneOf, InlineOnly ir::Linkage::InlineOnly
-    }
-    Visibility = ir::Visibility {
-        Default ir::Visibility::Default, Protected ir::Visibility::Protected, Hidden ir::Visibility::Hidden,
-        Internal ir::Visibility::Internal
-    }
-    TlsModel = ir::TlsModel {
-        GlobalDynamic ir::TlsModel::GlobalDynamic, LocalDynamic ir::TlsModel::LocalDynamic,
-        InitialExec ir::TlsModel::InitialExec, LocalExec ir::TlsModel::LocalExec
-    }
-}
-
-/// Both are made from one list.
-impl Code for Intrinsic {
-    type Inner = ir::Intrinsic;
-
-    fn try_inner(self) -> Option<ir::Intrinsic> {
-        ir::Intrinsic::from_repr(self.0)
-    }
-
-    fn from_inner(inner: ir::Intrinsic) -> Option<Intrinsic> {
-        Some(Intrinsic(inner as u32))
-    }
 }
 
 /// Indexed by the interface's opcode. The two are matched by name.
@@ -139,7 +114,9 @@ impl Code for Opcode {
 fn snake_case(name: &str) -> String {
     let mut text = String::with_capacity(name.len() + 4);
     for letter in name.chars() {
-        text.extend((letter.is_ascii_uppercase() && !text.is_empty()).then_some('_'));
+        if letter.is_ascii_uppercase() && !text.is_empty() {
+            text.push('_');
+        }
         text.push(letter.to_ascii_lowercase());
     }
     text

@@ -1,10 +1,9 @@
 //! The names that a module defines or uses.
 
-use crate::{Data, FunctionFlags, Position, SymbolFlags};
+use crate::{Data, FunctionFlags, Linkage, Position, SymbolFlags, Visibility};
 use cranelift_codegen::entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 use std::ops::{Index, IndexMut};
-use strum::{EnumString, IntoStaticStr};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct SymbolId(u32);
@@ -39,49 +38,6 @@ pub enum SymbolKind {
         first: SymbolId,
         index: u32,
     },
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, IntoStaticStr)]
-#[strum(serialize_all = "snake_case")]
-pub enum Linkage {
-    /// Made by the compiler, as a string literal is, and left out of the object's symbol table.
-    Private,
-    /// C's `static`.
-    Internal,
-    External,
-    /// A definition that another may replace, or a declaration whose address may be null.
-    Weak,
-    /// A tentative definition under `-fcommon`.
-    Common,
-    /// One of several equal definitions, of which the linker keeps one: `__declspec(selectany)`.
-    OneOf,
-    /// An inline definition: the body may be inlined but is never emitted, and other uses go to the external one.
-    InlineOnly,
-}
-
-impl Linkage {
-    pub fn is_local(self) -> bool {
-        matches!(self, Linkage::Private | Linkage::Internal)
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, IntoStaticStr)]
-#[strum(serialize_all = "snake_case")]
-pub enum Visibility {
-    Default,
-    Protected,
-    Hidden,
-    Internal,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, IntoStaticStr)]
-#[strum(serialize_all = "snake_case")]
-pub enum TlsModel {
-    /// The most general; the back end picks a cheaper one where the symbol and the module allow it.
-    GlobalDynamic,
-    LocalDynamic,
-    InitialExec,
-    LocalExec,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

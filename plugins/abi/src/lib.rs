@@ -16,6 +16,7 @@ mod fold;
 mod function;
 mod handles;
 mod host;
+mod linking;
 mod op;
 mod opcodes;
 mod pass;
@@ -27,6 +28,7 @@ pub use facts::*;
 pub use function::*;
 pub use handles::*;
 pub use host::*;
+pub use linking::*;
 pub use op::*;
 pub use opcodes::*;
 pub use pass::*;
@@ -48,7 +50,7 @@ pub const SECTIONS: &[(&str, &[&[describe::Item]])] = &[
     ("Types and operations", &[codes::CODES, op::CODES, codes::FLAGS, opcodes::CODES, op::RECORDS]),
     ("Facts", &[facts::FLAGS, facts::RECORDS]),
     ("Functions", &[function::CODES, function::RECORDS]),
-    ("Symbols and the target", &[symbol::CODES, symbol::FLAGS, symbol::RECORDS]),
+    ("Symbols and the target", &[symbol::CODES, linking::CODES, symbol::FLAGS, symbol::RECORDS]),
     ("Analyses", &[analysis::CODES, analysis::RECORDS]),
     ("Passes", &[pass::CODES, pass::FLAGS, pass::RECORDS]),
 ];

@@ -1,6 +1,6 @@
 //! The module's symbols, and the target.
 
-use crate::{CallConv, Position, Symbol, Type};
+use crate::{CallConv, Linkage, Position, Symbol, TlsModel, Type, Visibility};
 use std::ffi::c_char;
 
 codes! {
@@ -11,35 +11,6 @@ codes! {
         Alias = 2,
         /// A GNU `ifunc`, whose resolver is `target`.
         IndirectFunction = 3,
-    }
-
-    /// How the linker treats a symbol.
-    Linkage: u8, "LINKAGE_" {
-        /// Made by the compiler, and left out of the object's symbol table.
-        Private = 0,
-        /// C's `static`.
-        Internal = 1,
-        External = 2,
-        /// A definition that another may replace, or a declaration whose address may be null.
-        Weak = 3,
-        /// A tentative definition under `-fcommon`.
-        Common = 4,
-        /// One of several equal definitions, of which the linker keeps one.
-        OneOf = 5,
-        /// An inline definition: the body may be inlined but is never emitted.
-        InlineOnly = 6,
-    }
-
-    /// ELF's visibility.
-    Visibility: u8, "VISIBILITY_" {
-        Default = 0, Protected = 1, Hidden = 2, Internal = 3,
-    }
-
-    /// How a thread-local object is found.
-    TlsModel: u8, "TLS_" {
-        /// The object is not thread-local.
-        None = 0,
-        GlobalDynamic = 1, LocalDynamic = 2, InitialExec = 3, LocalExec = 4,
     }
 }
 
@@ -209,14 +180,6 @@ records! {
         convention: CallConv,
         /// Options that change what the code means.
         flags: ModuleFlags,
-    }
-}
-
-impl Linkage {
-    /// Whether no other module can name the symbol.
-    #[inline]
-    pub fn is_local(self) -> bool {
-        matches!(self, Linkage::Private | Linkage::Internal)
     }
 }
 
