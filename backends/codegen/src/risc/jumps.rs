@@ -38,6 +38,7 @@ pub(super) fn place_labels(
     for (range, inst) in words.origins() {
         offsets.entry(inst).or_default().extend(range.step_by(WORD as usize));
     }
+    // What has no code is unreachable.
     let mut places = FxHashMap::default();
     for (breakpoint, label) in breakpoints {
         let Some(offsets) = offsets.get(breakpoint) else { continue };

@@ -3,9 +3,10 @@
 //!
 //! `operations` and `lanes` replace what Cranelift does not lower, `frame` places the locals, `variadic` and
 //! `save_area` save registers, `jumps` lead to addresses, and `emit` patches the `words` and makes a fragment of them.
-//! What differs is in a [`Processor`].
+//! What differs is in a [`Processor`], and what the patches rely on is in `assumptions`.
 
 mod aarch64;
+mod assumptions;
 mod emit;
 mod frame;
 mod jumps;
@@ -143,6 +144,9 @@ pub(crate) fn compile(unit: &Unit, processor: &Processor, id: SymbolId, mut body
     let code = run_cranelift(&mut body, unit, processor, backtracks, needs_frame_pointer)?;
 
     let mut words = Words::new(&body, &code);
+    #[cfg(test)]
+    assumptions::tests::sabotage(&mut words);
+    assumptions::account(&words)?;
     area.has_fs1 |= processor.writes_unsaved_register.is_some_and(|writes| words.all.iter().copied().any(writes));
     let places = own_labels.map(|own| jumps::place_labels(&mut words, processor, own, &breakpoints)).transpose()?;
     let fragment = emit::Emitter::new(unit, processor, words, &code, area).finish(id, &places.unwrap_or_default())?;

@@ -1,8 +1,8 @@
 //! Cranelift's code as words to patch. Each patch first checks that it has the words that it was written for.
 
 use crate::error::Fault;
-use cranelift_codegen::CompiledCode;
 use cranelift_codegen::ir::{Inst, Opcode};
+use cranelift_codegen::{CompiledCode, Final, MachSrcLoc};
 use gantry_ir::Body;
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -49,7 +49,7 @@ impl Step {
 
 pub(super) struct Words<'a> {
     pub body: &'a Body,
-    code: &'a CompiledCode,
+    pub locations: &'a [MachSrcLoc<Final>],
     pub all: Vec<u32>,
 }
 
@@ -58,7 +58,7 @@ impl<'a> Words<'a> {
         let mut bytes = code.buffer.data().to_vec();
         bytes.resize(bytes.len().next_multiple_of(WORD as usize), 0);
         let all = bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();
-        Words { body, code, all }
+        Words { body, locations: code.buffer.get_srclocs_sorted(), all }
     }
 
     pub fn end(&self) -> u32 {
@@ -79,7 +79,7 @@ impl<'a> Words<'a> {
 
     /// Each range of code, and the instruction that it was lowered from.
     pub fn origins(&self) -> impl Iterator<Item = (Range<u32>, Inst)> + use<'a> {
-        let ranges = self.code.buffer.get_srclocs_sorted().iter().filter(|range| !range.loc.is_default());
+        let ranges = self.locations.iter().filter(|range| !range.loc.is_default());
         ranges.map(|range| (range.start..range.end, Inst::from_u32(range.loc.bits())))
     }
 
