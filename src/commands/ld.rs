@@ -58,7 +58,10 @@ fn take_target(line: &mut Vec<OsString>) -> Result<Target> {
     let output = output_name(line);
     let inputs = line.iter().filter(|argument| Some(argument.as_os_str()) != output);
     let machine = inputs.filter_map(|argument| elf_machine(argument.as_ref())).next();
-    let is_its = |target: &Target| target.backend == Backend::Elf && Some(target.architecture.elf_machine()) == machine;
+    let is_its = |target: &Target| match target.backend {
+        Backend::Elf => Some(target.architecture.elf_machine()) == machine,
+        Backend::Coff => false,
+    };
     Ok(Target::all().find(is_its).map_or_else(Target::host, Ok)?)
 }
 

@@ -33,7 +33,7 @@ fn is_routine(workload: &str, platform: Platform, level: &str) -> bool {
 fn trial(workload: &'static Workload, platform: Platform, level: &'static str) -> Trial {
     Trial::test(format!("{} {} {level}", workload.name, platform.name()), move || {
         assert_eq!(
-            workload.build_and_run(platform, platform.gantry().arg(level)),
+            workload.build_and_run(platform, platform.gantry().args([level, "--verify-each"])),
             workload.expected_output(Platform::Linux)
         );
         Ok(())

@@ -46,7 +46,9 @@ fn add(merged: &mut Module, mut module: Module) -> Checked {
     for id in module.symbols.ids() {
         let (place, prevails) = place_symbol(merged, &module, id)?;
         places.push(place);
-        prevailing.extend(prevails.then_some((id, place)));
+        if prevails {
+            prevailing.push((id, place));
+        }
     }
     let place = |id: ir::SymbolId| places[Symbol(id.as_u32())];
     for (id, new) in prevailing {

@@ -252,7 +252,9 @@ impl<'a> Watcher<'a> {
             }
             let declared = symbol.position.is_known().then(|| (symbol.position.file.0, symbol.position.line));
             let snapshot = Snapshot { function, name, declared, pass: pass.to_owned(), text };
-            output.snapshots.extend(output.keeps.history.then_some(snapshot));
+            if output.keeps.history {
+                output.snapshots.push(snapshot);
+            }
         }
     }
 }

@@ -182,7 +182,9 @@ impl Record {
             totals.changes += u64::from(run.changed);
             totals.time += run.length;
             totals.sizes = [0, 1].map(|side| totals.sizes[side] + run.sizes[side]);
-            kept.trace.extend(self.keeps.trace.then_some(run));
+            if self.keeps.trace {
+                kept.trace.push(run);
+            }
         }
         for (pass, counter, amount) in output.counters {
             let total = kept.totals(&pass).counters.entry(counter).or_default();

@@ -138,7 +138,11 @@ impl Frame {
                 out.push(Item::Cfi(Cfi::DefCfaRegister(dwarf(RBP))));
             }
         }
-        let mark = |out: &mut Fragment, cfi| out.items.extend((!self.has_pointer).then_some(Item::Cfi(cfi)));
+        let mark = |out: &mut Fragment, cfi| {
+            if !self.has_pointer {
+                out.items.push(Item::Cfi(cfi));
+            }
+        };
         let probed = self.size / PAGE * PAGE;
         if probed > 0 {
             put(out, Inst::lea(R11, Address::based(RSP, -probed)));
@@ -210,7 +214,11 @@ impl Frame {
             // The unwinder recognizes an epilogue by its instructions.
             Format::Coff => false,
         };
-        let mark = |out: &mut Fragment, cfi| out.items.extend(has_marks.then_some(Item::Cfi(cfi)));
+        let mark = |out: &mut Fragment, cfi| {
+            if has_marks {
+                out.items.push(Item::Cfi(cfi));
+            }
+        };
         mark(out, Cfi::RememberState);
         for (reg, offset) in self.vector_slots() {
             put(out, Inst::load(reg, self.fixed_address(offset)));

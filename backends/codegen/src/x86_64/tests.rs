@@ -114,6 +114,7 @@ fn fold_unaligned_load(listing: &mut Listing) {
 fn a_dropped_block_is_noticed() {
     assert_says(refusal("machine-lift", false, drop_calling_block), "an edge to block");
     assert_says(refusal("machine-lift", false, |listing| _ = listing.order.remove(0)), "an edge to block0");
+    assert_says(refusal("machine-lift", false, |listing| _ = listing.order.remove(1)), "is not listed");
     assert_says(refusal("machine-allocate", true, drop_calling_block), "the edge to block");
 }
 

@@ -121,14 +121,22 @@ fn drop_unused_helpers(unit: &mut Unit) {
     is_needed.0.extend(unit.all_symbols().map(|symbol| !is_helper(unit.symbol(symbol))));
     let roots: Vec<Symbol> = unit.all_symbols().filter(|&symbol| is_needed[symbol]).collect();
     let add_helpers = |mut found: Vec<Symbol>, &root: &Symbol| {
-        unit.for_each_reference(root, |to, _| found.extend((!is_needed[to]).then_some(to)));
+        unit.for_each_reference(root, |to, _| {
+            if !is_needed[to] {
+                found.push(to);
+            }
+        });
         found
     };
     let mut waiting: Vec<Symbol> =
         roots.par_iter().with_min_len(64).fold(Vec::new, add_helpers).flatten_iter().collect();
     while let Some(symbol) = waiting.pop() {
         if !std::mem::replace(&mut is_needed[symbol], true) {
-            unit.for_each_reference(symbol, |to, _| waiting.extend((!is_needed[to]).then_some(to)));
+            unit.for_each_reference(symbol, |to, _| {
+                if !is_needed[to] {
+                    waiting.push(to);
+                }
+            });
         }
     }
     unit.all_symbols().filter(|&symbol| !is_needed[symbol]).for_each(|symbol| unit.undefine(symbol));

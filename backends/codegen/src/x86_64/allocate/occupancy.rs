@@ -47,7 +47,9 @@ impl Occupancy {
                 occupancy.reserve(live | changes, at + 1);
                 live = (live - changes) | reads;
                 occupancy.reserve(live, at);
-                occupancy.calls.extend(inst.is(Special::Call).then_some(at + 1));
+                if inst.is(Special::Call) {
+                    occupancy.calls.push(at + 1);
+                }
             }
         }
         occupancy.calls.reverse();

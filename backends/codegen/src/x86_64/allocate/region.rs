@@ -170,7 +170,9 @@ impl Scratch {
             (span.enters_in_register, span.loads, span.wanted) = (!span.busy_in_head.contains(reg), 0.0, (0.0, 0));
             span.can_leave_in_register =
                 !span.busy_in_tail.contains(reg) || (span.fills_block && !span.busy.contains(reg));
-            pending.extend(span.enters_in_register.then_some(index));
+            if span.enters_in_register {
+                pending.push(index);
+            }
         }
         while let Some(index) = pending.pop() {
             for edge in &flow.nodes[self.spans[index].0].predecessors {

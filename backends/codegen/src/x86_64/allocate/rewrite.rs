@@ -171,7 +171,9 @@ impl Rewriter<'_> {
         }
         for Step { site, from, to, .. } in steps {
             let [from, to] = [from, to].map(|stay| stay.map(|stay| stays[stay].reg));
-            self.transfers.extend((from != to).then_some(Transfer { site, value: index, from, to }));
+            if from != to {
+                self.transfers.push(Transfer { site, value: index, from, to });
+            }
         }
     }
 

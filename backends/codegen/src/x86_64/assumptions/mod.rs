@@ -1,4 +1,4 @@
-//! All that the back end assumes of Cranelift beyond the meaning of its IR. Each assumption is checked in every
+//! All that this back end assumes of Cranelift beyond the meaning of its IR. Each assumption is checked in every
 //! compilation, where a mismatch is an internal error, and has a test in `tests`.
 //!
 //! | assumption | checked by |

@@ -104,12 +104,14 @@ impl Checker<'_> {
         let mut old_insts = witness.blocks[id].insts.iter();
         for (index, new) in listing.blocks[id].insts.iter().enumerate() {
             // What is put in beside a computation may have its origin.
-            let outcome = match witness.comes_from_computation(new) && new.as_copy().is_none() && !is_remade(new) {
-                true => match self.next_computation(&mut state, &mut old_insts) {
+            let is_computation = witness.comes_from_computation(new) && new.as_copy().is_none() && !is_remade(new);
+            let outcome = if is_computation {
+                match self.next_computation(&mut state, &mut old_insts) {
                     Some(old) if old.origin == new.origin => self.compute(&mut state, old, new),
                     _ => Err("an instruction is lost, repeated or out of order".to_owned()),
-                },
-                false => self.transfer(&mut state, Side::After, new),
+                }
+            } else {
+                self.transfer(&mut state, Side::After, new)
             };
             outcome.map_err(|message| Flaw::new(id, index, message))?;
         }
@@ -169,17 +171,19 @@ impl Checker<'_> {
         }
         self.compare_inputs(state, &old, &new)?;
         for reg in old_inst.fixed().clobbers.iter() {
-            [Side::Before, Side::After].into_iter().for_each(|side| write(state, side, reg.into(), None));
+            write(state, Side::Before, reg.into(), None);
+            write(state, Side::After, reg.into(), None);
         }
         // If `mulx` names one register for both its results, the first stays.
         for (&before, &after) in old.outputs.iter().zip(&new.outputs).rev() {
-            self.define(state, before, after, if let Cell::Slot(_) = after { new_inst.size } else { WHOLE });
+            let bytes = if let Cell::Slot(_) = after { new_inst.size } else { WHOLE };
+            self.define(state, before, after, bytes);
         }
         let flags = self.new_value();
-        for (side, _) in
-            [(Side::Before, old_inst), (Side::After, new_inst)].iter().filter(|(_, inst)| inst.writes_flags())
-        {
-            write(state, *side, Cell::Flags, Some(flags));
+        for (side, inst) in [(Side::Before, old_inst), (Side::After, new_inst)] {
+            if inst.writes_flags() {
+                write(state, side, Cell::Flags, Some(flags));
+            }
         }
         Ok(())
     }

@@ -84,7 +84,9 @@ pub fn live_at_entries(listing: &Listing) -> SecondaryMap<BlockId, Vec<Cell>> {
         }
         let mut note = |cell: Cell, access: Access| {
             let is_news = if access.writes() { written.insert(cell) } else { !written.contains(&cell) };
-            events.extend(is_news.then_some((cell, access.writes(), block)));
+            if is_news {
+                events.push((cell, access.writes(), block));
+            }
         };
         listing.blocks[block].insts.iter().for_each(|inst| visit(inst, &mut note));
         if let Exit::Branch { .. } = listing.blocks[block].exit {

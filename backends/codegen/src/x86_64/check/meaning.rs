@@ -82,13 +82,17 @@ impl Computation {
             if std::mem::replace(&mut operation.others[operand], Operand::None) == Operand::Memory {
                 operation.address = Address::NONE;
             }
-            inputs.extend(inst.access(operand).reads().then_some((source, inst.operand_size(operand))));
+            if inst.access(operand).reads() {
+                inputs.push((source, inst.operand_size(operand)));
+            }
             outputs.extend(Cell::of_operand(inst, operand).filter(|_| inst.access(operand).writes()));
         }
         let address_size = if inst.op == Op::Lea { inst.size } else { 8 };
         inputs.extend(inst.address.regs().map(|reg| (Source::Cell(reg.into()), address_size)));
         inputs.extend(inst.fixed().reads.iter().map(|reg| (Source::Cell(reg.into()), reg.width())));
-        inputs.extend(inst.reads_flags().then_some((Source::Cell(Cell::Flags), 0)));
+        if inst.reads_flags() {
+            inputs.push((Source::Cell(Cell::Flags), 0));
+        }
         outputs.extend(inst.fixed().writes.iter().map(Cell::from));
         if is_sum(inst, constants) {
             let addend = if inst.op == Op::Lea { inst.address.offset.into() } else { inst.immediate };

@@ -14,6 +14,9 @@ pub fn verify(listing: &Listing) -> Checked {
     check_graph(listing)?;
     check_alignment(listing)?;
     check_definitions(listing)?;
+    if listing.allocation != Allocation::Virtual {
+        check_registers_are_real(listing)?;
+    }
     check_survival(listing)?;
     listing.order.iter().try_for_each(|&block| check_stack(listing, block))
 }
@@ -63,11 +66,19 @@ fn check_definitions(listing: &Listing) -> Checked {
     if let Some(cell) = live[listing.entry()].iter().find(|cell| !cell.is_real_register()) {
         return Err(Flaw::at_exit(listing.entry(), format!("{cell} may be read before it is written")));
     }
+    Ok(())
+}
+
+fn check_registers_are_real(listing: &Listing) -> Checked {
     for &block in &listing.order {
         for (index, inst) in listing.blocks[block].insts.iter().enumerate() {
             let mut stray = None;
-            inst.visit(|reg, _| stray = stray.or((!reg.is_real()).then_some(Cell::from(reg))));
-            if let Some(cell) = stray.filter(|_| listing.allocation != Allocation::Virtual) {
+            inst.visit(|reg, _| {
+                if !reg.is_real() {
+                    stray = Some(Cell::from(reg));
+                }
+            });
+            if let Some(cell) = stray {
                 return Err(Flaw::new(block, index, format!("{cell} has no real register")));
             }
         }

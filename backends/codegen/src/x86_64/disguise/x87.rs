@@ -84,7 +84,9 @@ impl Disguiser<'_> {
         };
         self.perform_alone(&[other(code, &[Operand::Memory]).at(address)]);
         let value = self.load(ty, address);
-        self.x87_results.extend(is_kept.then_some((value, address)));
+        if is_kept {
+            self.x87_results.insert(value, address);
+        }
         value
     }
 

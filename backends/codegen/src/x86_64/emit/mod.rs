@@ -121,8 +121,12 @@ impl Emitter<'_> {
             jumps.for_each(|target| is_target[target.index()] = true);
         }
         for (index, &block) in listing.order.iter().enumerate() {
-            self.out.items.extend(listing.blocks[block].is_aligned.then_some(Item::Align(LOOP_ALIGNMENT)));
-            self.out.items.extend(is_target[block.index()].then_some(Item::Label(block_label(block))));
+            if listing.blocks[block].is_aligned {
+                self.out.items.push(Item::Align(LOOP_ALIGNMENT));
+            }
+            if is_target[block.index()] {
+                self.out.items.push(Item::Label(block_label(block)));
+            }
             names[block].iter().for_each(|&label| self.place(object_symbol(label)));
             self.block(block, listing.order.get(index + 1).copied());
         }
@@ -130,7 +134,9 @@ impl Emitter<'_> {
 
     /// Defines a label here, unless a copy of this code has done so.
     fn place(&mut self, label: gantry_machine::SymbolId) {
-        self.out.items.extend(self.placed.insert(label).then_some(Item::Symbol(label)));
+        if self.placed.insert(label) {
+            self.out.items.push(Item::Symbol(label));
+        }
     }
 
     fn prologue(&mut self) {

@@ -62,12 +62,24 @@ impl Accountant<'_> {
         if let Some((block, _)) = self.progress.iter().find(|&(_, &progress)| progress == Progress::Entered) {
             return Err(format!("{block} has no end"));
         }
+        self.check_listed()?;
         for &effect in self.notes.effects.iter().filter(|&&effect| self.is_owed[effect]) {
             if self.func.layout.inst_block(effect).is_some_and(|block| self.progress[block] != Progress::Unreached) {
                 return Err(format!("'{}' is missing", self.func.dfg.display_inst(effect)));
             }
         }
         Ok(())
+    }
+
+    /// Only the blocks in the listing's order are emitted. This uses the owners up.
+    fn check_listed(&mut self) -> Checked {
+        for &block in &self.listing.order {
+            self.owners[block] = None.into();
+        }
+        match self.owners.values().find_map(|owner| owner.expand()) {
+            Some(owner) => Err(format!("a part of {owner} is not listed")),
+            None => Ok(()),
+        }
     }
 
     fn claim(&mut self, block: BlockId, owner: ir::Block) -> Checked {
@@ -126,16 +138,18 @@ impl Accountant<'_> {
             (Opcode::Return | Opcode::Trap, Exit::End) | (Opcode::Jump | Opcode::BrTable, Exit::Jump(_)) => {}
             (Opcode::Brif, Exit::Branch { condition, .. }) => {
                 let test = float_test(&func.dfg, terminator).map(|(_, test)| test);
-                if self.notes.insts[terminator].is_swapped != (test == Some(FloatCC::Equal)) {
+                let jumps_if_unequal = test == Some(FloatCC::Equal);
+                if self.notes.insts[terminator].is_swapped != jumps_if_unequal {
                     expected.reverse();
                 }
-                if test.is_some_and(takes_two_jumps) && condition == ConditionCode::p {
+                let is_first_of_two = test.is_some_and(takes_two_jumps) && condition == ConditionCode::p;
+                if is_first_of_two {
                     expected[1] = owner;
                 }
             }
             // The default comes first.
             (Opcode::BrTable, Exit::Branch { .. }) => expected = [expected[0], owner].into(),
-            (Opcode::BrTable, Exit::Table(_)) => drop(expected.remove(0)),
+            (Opcode::BrTable, Exit::Table(_)) => _ = expected.remove(0),
             _ => return Err(format!("{owner} ends in the wrong way")),
         }
         if expected.len() != listing.successors(id).len() {
