@@ -54,6 +54,18 @@ APART int by_steps_down(int count) {
     return to[0];
 }
 
+/* At most one of the two arrays can follow the other. */
+int earlier[64] = {1}, later[64] = {1};
+#define BY_LITERAL(first, second)                                                                                      \
+    APART int from_##first##_by_literal(void) {                                                                        \
+        if ((uintptr_t)first + sizeof first != (uintptr_t)second) return 2;                                            \
+        second[0] = 1;                                                                                                 \
+        *(int *)((uintptr_t)first + sizeof first) = 2;                                                                 \
+        return second[0];                                                                                              \
+    }
+BY_LITERAL(earlier, later)
+BY_LITERAL(later, earlier)
+
 APART int by_union(int d) {
     union {
         int *pointer;
@@ -94,6 +106,7 @@ int main(void) {
     CHECK(by_signed_difference(-distance) == 2);
     CHECK(by_scaled_sum(distance / 4) == 2);
     CHECK((distance > 0 ? by_steps_up(to) : by_steps_down(-distance / 4)) == 2);
+    CHECK(from_earlier_by_literal() == 2 && from_later_by_literal() == 2);
     CHECK(by_union(distance) == 2);
     to[0] = 50;
     CHECK(then_indexed(distance, 3) == 3);

@@ -85,6 +85,11 @@ impl Pointers {
             if let Some((base, offset)) = constant_offset(func, inst, &table) {
                 table[result] = Pointer { base, offset, ..table[result] };
             }
+            let op = func.op(inst);
+            let Some(address) = op.opcode.address_index().map(|index| func.args(inst)[index]) else { continue };
+            if is_outside_its_symbol(table[address], op.imm, symbols) {
+                table[address] = Pointer { kind: ObjectKind::Escaped, ..Pointer::unknown(address) };
+            }
         }
         let restrict_escapes =
             reenters || escaped.iter().any(|origin| matches!(origin, Origin::Object(ObjectKind::RestrictParameter, _)));
@@ -136,6 +141,15 @@ fn may_leave_object(func: &Func, value: Value, origins: &Table<Value, Origin>) -
         Opcode::Band => true,
         _ => false,
     }
+}
+
+/// A constant that leads out of a variable is no member's offset, but the distance to a neighbour.
+fn is_outside_its_symbol(pointer: Pointer, offset: i64, symbols: &Symbols) -> bool {
+    if pointer.kind != ObjectKind::Symbol || pointer.base != Value::NONE {
+        return false;
+    }
+    let size = symbols.get(Symbol(pointer.object)).data().map_or(0, |data| data.size);
+    size > 0 && pointer.offset.wrapping_add(offset) as u64 >= size
 }
 
 fn constant_offset(func: &Func, inst: Inst, table: &Table<Value, Pointer>) -> Option<(Value, i64)> {
