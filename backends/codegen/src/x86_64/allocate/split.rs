@@ -59,16 +59,21 @@ impl Assigner<'_> {
             return false;
         }
         // The last is for what is in none of those loops.
-        let mut groups = vec![Segments::new(); headers.len() + 1];
+        let mut groups = vec![(Segments::new(), SmallVec::new()); headers.len() + 1];
+        let group_of = |block| {
+            let of_loop = outermost(block).and_then(|header| headers.binary_search(&header).ok());
+            of_loop.unwrap_or(headers.len())
+        };
         for (block, part) in parts() {
-            let group = outermost(block).and_then(|header| headers.binary_search(&header).ok());
-            extend(&mut groups[group.unwrap_or(headers.len())], part);
+            extend(&mut groups[group_of(block)].0, part);
         }
-        if groups.iter().filter(|group| !group.is_empty()).count() < 2 {
+        if groups.iter().filter(|(segments, _)| !segments.is_empty()).count() < 2 {
             return false;
         }
-        for segments in groups {
-            let (uses, _) = partition(&piece.uses, &segments);
+        for &used in &piece.uses {
+            groups[group_of(self.points.block(used.extent().start))].1.push(used);
+        }
+        for (segments, uses) in groups {
             if !uses.is_empty() {
                 self.enqueue_new(piece.value, segments, uses);
             }
