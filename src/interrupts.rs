@@ -4,12 +4,12 @@ pub use system::Interrupts;
 
 #[cfg(target_os = "linux")]
 mod system {
-    use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXCPU, SIGXFSZ};
+    use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXCPU, SIGXFSZ};
     use signal_hook::iterator::Signals;
     use signal_hook::low_level::emulate_default_handler;
     use std::io::Read;
 
-    const WATCHED: [i32; 5] = [SIGHUP, SIGINT, SIGTERM, SIGXCPU, SIGXFSZ];
+    const WATCHED: [i32; 6] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXCPU, SIGXFSZ];
 
     /// `None` where the process cannot watch, so that signals keep their usual effect.
     pub struct Interrupts(Option<Signals>);

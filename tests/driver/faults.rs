@@ -110,7 +110,7 @@ fn a_cache_that_runs_no_code_is_no_obstacle() {
 
 #[test]
 fn an_interrupt_leaves_no_temporary_file() {
-    for signal in [Signal::SIGINT, Signal::SIGTERM, Signal::SIGHUP] {
+    for signal in [Signal::SIGINT, Signal::SIGTERM, Signal::SIGHUP, Signal::SIGQUIT] {
         let machine = Machine::new();
         machine.shell("mkfifo never.c").succeeds();
         // The first source's object is written, and the second source never comes.
