@@ -3,7 +3,7 @@
 use crate::driver::output;
 use anyhow::{Context, Result, bail, ensure};
 use gantry_resources::{Resource, ScriptOptions};
-use gantry_targets::{Backend, Target};
+use gantry_targets::Target;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Stdio};
 
@@ -91,7 +91,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
 
 fn compile(arguments: &Arguments, script: &Path) -> Result<Vec<Resource>> {
     let triple = if arguments.target == "pe-x86-64" { DEFAULT_TARGET } else { &arguments.target };
-    ensure!(Target::find(triple)?.backend == Backend::Coff, "only Windows programs have resources");
+    ensure!(Target::find(triple)?.backend.traits().has_resources, "only Windows programs have resources");
     let mut command = Command::new(std::env::current_exe()?);
     command.args(["-E", "-w", "-xc", "-DRC_INVOKED", &format!("--target={triple}")]).args(&arguments.preprocessor_arg);
     command.args(arguments.include_folders.iter().flat_map(|folder| [Path::new("-I"), folder]));
