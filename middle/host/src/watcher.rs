@@ -250,7 +250,7 @@ impl<'a> Watcher<'a> {
                 let (old, new) = (format!("{name} before {pass}"), format!("{name} after {pass}"));
                 output.log += &diff.unified_diff().header(&old, &new).to_string();
             }
-            let declared = symbol.position.is_known().then(|| (symbol.position.file.0, symbol.position.line));
+            let declared = symbol.position.is_known().then_some((symbol.position.file.0, symbol.position.line));
             let snapshot = Snapshot { function, name, declared, pass: pass.to_owned(), text };
             if output.keeps.history {
                 output.snapshots.push(snapshot);
