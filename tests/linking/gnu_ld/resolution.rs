@@ -150,6 +150,7 @@ fn what_cannot_work_is_refused_with_its_cure() {
         ("extern int plain __attribute__((visibility(\"hidden\"))); int *p = &plain;", "", "-shared -ldata", "hidden"),
         ("int g(void); int f(void) { return g(); }", "-fPIC", "-shared -Wl,-z,defs", "undefined reference to 'g'"),
         ("asm(\".text; .quad main\");", "", "-Wl,-z,text", "DT_TEXTREL"),
+        ("asm(\".weak w; .hidden w; lea w(%rip), %rax\");", "", "", "cannot give a null address in a PIE"),
         ("asm(\".symver f, f@V9\"); void f(void) {}", "-fPIC", "-shared", "version V9"),
     ];
     for (source, compile, link, expected) in cases {
@@ -173,4 +174,22 @@ fn a_symbols_warning_is_shown_where_it_is_used() {
     assert_has(&said, &["function 'main' of main.o: old is unsafe", "main.o: the `gets' function is dangerous"]);
     assert_eq!(project.gantry("-shared old.o").finish().stderr, "");
     project.refused("main.o old.o -Wl,--fatal-warnings", &["old is unsafe"]);
+}
+
+#[test]
+fn the_size_of_a_missing_symbol_is_not_taken_for_zero() {
+    let project = Project::new(Platform::Linux);
+    project.objects("", &[("a.s", ".data\n.quad elsewhere@SIZE\n")]);
+    assert_has(&project.gantry("-shared a.o").fails(), &["'elsewhere'", "needs its size"]);
+}
+
+#[test]
+fn a_stripped_partial_link_keeps_its_global_symbols() {
+    let project = Project::new(Platform::Linux);
+    let strong = "static int inner = 2; int value(void) { return inner; }";
+    let weak = "__attribute__((weak)) int value(void) { return 1; }";
+    project.objects("", &[("main.c", SHOW), ("strong.c", strong), ("weak.c", weak)]);
+    project.gantry("-r -Wl,-s strong.o -o part.o").succeeds();
+    assert_lacks(&project.binutil("nm", "part.o").succeeds(), &["inner"]);
+    assert_eq!(project.output_of("main.o weak.o part.o"), "2");
 }

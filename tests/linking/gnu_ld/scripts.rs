@@ -166,3 +166,27 @@ fn a_scripts_fault_is_reported_with_its_line() {
     project.write("a.ld", "\u{feff}SECTIONS {\r\n OVERLAY : { } }");
     assert_has(&project.gantry(&format!("{BARE} a.o -T a.ld")).fails(), &["a.ld:2", "OVERLAY"]);
 }
+
+#[test]
+fn an_empty_section_keeps_its_addresses() {
+    let project = Project::new(Platform::Linux);
+    project.write("a.s", ".globl _start, room\n_start: ret\n.bss\nroom: .zero 1\n");
+    project.gcc("-c a.s -o with.o").succeeds();
+    project.binutil("objcopy", "-R .data with.o without.o").succeeds();
+    let rest = ". = ALIGN(16); .bss : { *(.bss) } stored = LOADADDR(.data);";
+    let plain =
+        format!("SECTIONS {{ .text 0x1000 : {{ *(.text) }} .data 0x20000 : AT(0x1100) {{ *(.data) }} {rest} }}");
+    let regions = "MEMORY { ROM : ORIGIN = 0x1000, LENGTH = 4K\n RAM : ORIGIN = 0x20000, LENGTH = 4K }\n\
+        SECTIONS { .text : { *(.text) } > ROM .data : { *(.data) } > RAM AT > ROM\n\
+        .bss : { *(.bss) } > RAM stored = LOADADDR(.data); }";
+    project.write("plain.ld", plain).write("regions.ld", regions);
+    for object in ["with.o", "without.o"] {
+        let address = |options: &str, name: &str| {
+            project.agreed(&format!("{BARE} {object} {options}"), |project| project.addresses()[name])
+        };
+        assert_eq!(address("-T plain.ld", "room"), 0x20000);
+        assert_eq!(address("-T plain.ld", "stored"), 0x1100);
+        assert_eq!(address("-T regions.ld", "stored"), 0x1001);
+        assert_eq!(address("-Tdata=0x20000000", "room"), 0x2000_0000);
+    }
+}

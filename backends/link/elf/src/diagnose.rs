@@ -27,6 +27,9 @@ pub(crate) enum Problem {
     InAnotherFile,
     Protected,
     Absolute,
+    /// The distance to a weak symbol that is missing.
+    MissingWeak,
+    UnknownSize,
     TextRelocation,
     OutOfRange,
     Misaligned,
@@ -105,6 +108,10 @@ impl Link<'_> {
             Problem::Absolute => {
                 format!("{reference} cannot reach an absolute address from {output}; link with -no-pie")
             }
+            Problem::MissingWeak => {
+                format!("{reference} cannot give a null address in {output}; define it, or load it from the GOT")
+            }
+            Problem::UnknownSize => format!("{reference} needs its size; link with the file that defines it"),
             Problem::TextRelocation => {
                 let section = text(self.sections[*section].name);
                 let effect = format!("makes the loader write to the read-only section {section} (DT_TEXTREL)");

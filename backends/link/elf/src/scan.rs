@@ -11,6 +11,7 @@ use crate::options::{Kind, Reaction};
 use crate::provided::{LARGE, moves_with_file};
 use crate::tables::Word;
 use anyhow::Result;
+use gantry_targets::Architecture;
 use object::elf;
 
 /// The best way for code to find a thread-local variable.
@@ -127,6 +128,7 @@ impl Link<'_> {
             symbol.definition == Definition::Undefined && !symbol.is_weak() && !self.may_stay_undefined(symbol);
         let goes_through_plt = symbol.is_preemptible || symbol.is_own_indirect_function();
         let is_elsewhere = symbol.definition == Definition::Imported;
+        let is_left_to_loader = symbol.definition == Definition::Undefined && symbol.is_preemptible;
         if !symbol.is_defined() {
             self.tables.used_imports.insert(id);
         }
@@ -141,6 +143,7 @@ impl Link<'_> {
             Target::Callee if !goes_through_plt => self.check_distance(id, howto),
             Target::ThreadOffset if !self.options.is_program() => Err(Problem::NotPositionIndependent),
             Target::ThreadOffset | Target::ModuleOffset | Target::Term if is_elsewhere => Err(Problem::InAnotherFile),
+            Target::Size if is_left_to_loader && !self.options.is_program() => Err(Problem::UnknownSize),
             _ => Ok(()),
         };
         if is_missing { Err(Problem::Undefined) } else { planned }
@@ -162,6 +165,12 @@ impl Link<'_> {
             symbol.is_preemptible && (options.kind == Kind::Shared || is_movable && symbol.import.is_none());
         if is_absolute_in_movable_file || is_chosen_later && howto.base != Base::InPage {
             return Err(Problem::NotPositionIndependent);
+        }
+        // It would give the file's own address for null. On the other processors GNU ld lets that pass.
+        let is_missing_weak = symbol.definition == Definition::Undefined && symbol.is_weak();
+        let is_x86_64_code = options.machine.0 == Architecture::X86_64 && self.sections[section].has(EXECUTABLE);
+        if is_missing_weak && is_movable && is_x86_64_code && howto.base == Base::Place {
+            return Err(Problem::MissingWeak);
         }
         if symbol.is_own_indirect_function() {
             self.make_canonical(id);

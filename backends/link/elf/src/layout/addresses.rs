@@ -7,7 +7,7 @@ use crate::bytes::align_up;
 use crate::model::{ALLOCATED, Definition, Link, OutputId, SectionId, SymbolId, THREAD_LOCAL};
 use anyhow::Result;
 use gantry_link_core::messages::text;
-use gantry_link_core::script::{Action, Expression, Fill, Item, Location, Target};
+use gantry_link_core::script::{Action, Expression, Fill, Item, Location, Query, Target};
 use rustc_hash::FxHashSet;
 use std::ops::Range;
 
@@ -46,6 +46,8 @@ pub(super) struct Pass<'p, 's, 'a> {
     data_segment: Option<(u64, u64)>,
     /// The end of the thread-local sections so far, which the location counter does not always follow.
     thread_end: Option<u64>,
+    /// An empty section that has a fixed address. As in GNU ld, the layout goes on from there if an assignment follows.
+    skipped: Option<OutputId>,
 }
 
 impl<'p, 's, 'a> Pass<'p, 's, 'a> {
@@ -64,6 +66,7 @@ impl<'p, 's, 'a> Pass<'p, 's, 'a> {
             load_distance: 0,
             data_segment,
             thread_end,
+            skipped: None,
         };
         for region in &plan.script.regions {
             let (origin, length) =
@@ -81,7 +84,10 @@ impl<'p, 's, 'a> Pass<'p, 's, 'a> {
         }
         for step in &plan.steps {
             match step {
-                Step::Action(action) => pass.act(action),
+                Step::Action(action) => {
+                    pass.resume_at_skipped();
+                    pass.act(action);
+                }
                 Step::Output(id) => pass.place_output(*id, &plan.recipes[*id]),
             }
         }
@@ -102,6 +108,12 @@ impl<'p, 's, 'a> Pass<'p, 's, 'a> {
     pub fn number_at(&mut self, expression: &Expression, location: Location) -> u64 {
         let value = self.evaluate(expression);
         self.note(value, location).map_or(0, |value| self.address(value))
+    }
+
+    fn resume_at_skipped(&mut self) {
+        if let Some(output) = self.skipped.take().map(|id| &self.link.outputs[id]) {
+            (self.dot, self.load_distance) = (output.address, output.load_address.wrapping_sub(output.address));
+        }
     }
 
     fn act(&mut self, action: &Action) {
@@ -193,10 +205,20 @@ impl<'p, 's, 'a> Pass<'p, 's, 'a> {
         let (end, is_kept, is_thread_local) = (self.dot, output.is_kept, output.has(THREAD_LOCAL));
         let counts = is_in_memory && (is_kept || recipe.parts.iter().any(|part| matches!(part, Part::Item(_))));
         self.dot = if counts && takes_room { end } else { outer_dot };
-        if !counts {
+        if !is_in_memory {
             self.link.outputs[id].load_address = address;
             return;
         }
+        let load_region = self.choose_load_address(id, recipe, region, given.is_some(), stated_alignment);
+        if !counts {
+            let stated = description.and_then(|description| description.address.as_ref());
+            // Scripts give sections of debug information the address zero.
+            if address != 0 && (by_option.is_some() || stated.is_some_and(is_fixed_address)) {
+                self.skipped = Some(id);
+            }
+            return;
+        }
+        self.skipped = None;
         if is_thread_local && is_kept {
             self.thread_end = Some(end);
         }
@@ -204,7 +226,7 @@ impl<'p, 's, 'a> Pass<'p, 's, 'a> {
             // No shift can move a section that has its own address.
             *largest = if given.is_some() { u64::MAX } else { alignment.max(*largest) };
         }
-        self.place_in_regions(id, recipe, region, given.is_some(), stated_alignment);
+        self.place_in_regions(id, region, load_region);
     }
 
     /// The first thread-local section starts a block that must suit them all.
@@ -275,5 +297,14 @@ impl<'p, 's, 'a> Pass<'p, 's, 'a> {
                 self.outcome.errors.push(format!("the section {} runs past the highest address", text(output.name)))
             }
         }
+    }
+}
+
+/// Whether it names a place, rather than one that follows from the sections before.
+fn is_fixed_address(expression: &Expression) -> bool {
+    match expression {
+        Expression::Number(_) | Expression::Symbol(_) | Expression::Query(Query::Origin | Query::Length, _) => true,
+        Expression::Binary(_, operands) => operands.iter().all(is_fixed_address),
+        _ => false,
     }
 }

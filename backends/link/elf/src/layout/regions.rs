@@ -75,15 +75,15 @@ impl Pass<'_, '_, '_> {
         region
     }
 
-    /// Without `AT`, a section is loaded as the one before it in its region is.
-    pub fn place_in_regions(
+    /// Without `AT`, a section is loaded as the one before it in its region is. Returns the region that it is loaded in.
+    pub fn choose_load_address(
         &mut self,
         id: OutputId,
         recipe: &Recipe,
         region: Option<usize>,
         has_address: bool,
         stated_alignment: Option<u64>,
-    ) {
+    ) -> Option<usize> {
         let (stated, named) = match recipe.description {
             Some(description) => (
                 description.load_address.as_ref().map(|address| self.number_at(address, description.location)),
@@ -91,7 +91,7 @@ impl Pass<'_, '_, '_> {
             ),
             None => (None, None),
         };
-        let (output, regions) = (&mut self.link.outputs[id], &mut self.outcome.regions);
+        let (output, regions) = (&mut self.link.outputs[id], &self.outcome.regions);
         let inherits = stated.is_none() && !has_address;
         let load_region = named.or(region.and_then(|region| regions[region].load_region).filter(|_| inherits));
         let distance = region.map_or(self.load_distance, |region| regions[region].load_distance);
@@ -102,6 +102,12 @@ impl Pass<'_, '_, '_> {
             (None, None) if inherits && load_region.is_none() => output.address.wrapping_add(distance),
             (None, None) => output.address,
         };
+        load_region
+    }
+
+    pub fn place_in_regions(&mut self, id: OutputId, region: Option<usize>, load_region: Option<usize>) {
+        let (output, regions) = (&self.link.outputs[id], &mut self.outcome.regions);
+        let apart = load_region.filter(|_| load_region != region);
         let (name, distance) = (text(output.name), output.load_address.wrapping_sub(output.address));
         match region.map(|region| &mut regions[region]) {
             Some(region) if output.takes_room() => {

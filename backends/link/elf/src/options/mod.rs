@@ -204,6 +204,10 @@ impl Options {
         let has_filter =
             options.loader.named_entries.iter().any(|(tag, _)| matches!(*tag, table::FILTER | table::AUXILIARY));
         ensure!(!has_filter || options.kind == Kind::Shared, "-F and -f need -shared");
+        // The final link needs an object's global symbols, so `-r -s` means `-r -S -x`.
+        if options.is_partial() && std::mem::take(&mut options.contents.strips_symbols) {
+            options.contents.kept_locals = KeptLocals::None;
+        }
         let folders = std::mem::take(&mut options.inputs.folders);
         options.inputs.folders = folders.iter().map(|folder| options.expand_sysroot(folder)).collect();
         Ok(options)
