@@ -190,3 +190,16 @@ fn an_empty_section_keeps_its_addresses() {
         assert_eq!(address("-Tdata=0x20000000", "room"), 0x2000_0000);
     }
 }
+
+#[test]
+fn only_the_next_section_inherits_a_load_region() {
+    let project = Project::new(Platform::Linux);
+    let sections = ["a", "b", "c", "d"].map(|name| format!(".section .{name},\"aw\"\n.zero 16\n")).concat();
+    project.objects("", &[("a.s", &format!(".globl _start\n_start: ret\n{sections}"))]);
+    let script = "MEMORY { ROM : ORIGIN = 0x1000, LENGTH = 4K\n RAM : ORIGIN = 0x20000, LENGTH = 4K }\n\
+        SECTIONS { .text : { *(.text) } > ROM .a : { *(.a) } > RAM AT > ROM .b : { *(.b) } > RAM\n\
+        .c : { *(.c) } > ROM .d : { *(.d) } > RAM next = LOADADDR(.b); later = LOADADDR(.d); }";
+    project.write("a.ld", script);
+    let address = |name: &str| project.agreed(&format!("{BARE} a.o -T a.ld"), |project| project.addresses()[name]);
+    assert_eq!((address("next"), address("later")), (0x1011, 0x20020));
+}

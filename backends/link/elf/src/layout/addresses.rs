@@ -42,6 +42,8 @@ pub(super) struct Pass<'p, 's, 'a> {
     fill: Option<Vec<u8>>,
     /// Outside any region, how far the last section is loaded from where it runs.
     pub load_distance: u64,
+    /// The regions in which the last section runs and is loaded.
+    pub previous_regions: (Option<usize>, Option<usize>),
     /// Where the data segment starts, and the largest alignment in it so far.
     data_segment: Option<(u64, u64)>,
     /// The end of the thread-local sections so far, which the location counter does not always follow.
@@ -64,6 +66,7 @@ impl<'p, 's, 'a> Pass<'p, 's, 'a> {
             assigned,
             fill,
             load_distance: 0,
+            previous_regions: (None, None),
             data_segment,
             thread_end,
             skipped: None,
@@ -72,15 +75,7 @@ impl<'p, 's, 'a> Pass<'p, 's, 'a> {
             let (origin, length) =
                 (pass.number_at(&region.origin, region.location), pass.number_at(&region.length, region.location));
             let (name, attributes) = (region.name, region.attributes);
-            pass.outcome.regions.push(Region {
-                name,
-                attributes,
-                origin,
-                length,
-                next: origin,
-                load_distance: 0,
-                load_region: None,
-            });
+            pass.outcome.regions.push(Region { name, attributes, origin, length, next: origin, load_distance: 0 });
         }
         for step in &plan.steps {
             match step {

@@ -14,9 +14,8 @@ pub(crate) struct Region<'a> {
     pub length: u64,
     /// The first address that is free.
     pub next: u64,
-    /// How far the last section in it is loaded from where it runs, and the region that it is loaded in.
+    /// How far the last section in it that has no load region is loaded from where it runs.
     pub(super) load_distance: u64,
-    pub(super) load_region: Option<usize>,
 }
 
 impl Region<'_> {
@@ -75,7 +74,8 @@ impl Pass<'_, '_, '_> {
         region
     }
 
-    /// Without `AT`, a section is loaded as the one before it in its region is. Returns the region that it is loaded in.
+    /// Without `AT`, a section shares the load region of the one just before it, if both run in one region. Failing
+    /// that, it keeps its region's distance. Returns the region that it is loaded in.
     pub fn choose_load_address(
         &mut self,
         id: OutputId,
@@ -93,7 +93,9 @@ impl Pass<'_, '_, '_> {
         };
         let (output, regions) = (&mut self.link.outputs[id], &self.outcome.regions);
         let inherits = stated.is_none() && !has_address;
-        let load_region = named.or(region.and_then(|region| regions[region].load_region).filter(|_| inherits));
+        let (previous_region, previous_load_region) = self.previous_regions;
+        let load_region = named.or(previous_load_region.filter(|_| inherits && previous_region == region));
+        self.previous_regions = (region, load_region);
         let distance = region.map_or(self.load_distance, |region| regions[region].load_distance);
         let apart = load_region.filter(|_| load_region != region);
         output.load_address = match (stated, apart) {
@@ -111,7 +113,9 @@ impl Pass<'_, '_, '_> {
         let (name, distance) = (text(output.name), output.load_address.wrapping_sub(output.address));
         match region.map(|region| &mut regions[region]) {
             Some(region) if output.takes_room() => {
-                (region.load_distance, region.load_region) = (distance, load_region);
+                if load_region.is_none() {
+                    region.load_distance = distance;
+                }
                 self.outcome.errors.extend(region.take(&name, output.address, output.size));
             }
             Some(_) => {}
