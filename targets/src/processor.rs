@@ -22,6 +22,8 @@ pub struct Processor {
     pub identifies_itself: bool,
     /// Whether Gantry reads its assembly text.
     pub has_assembler: bool,
+    /// With no assembler, the only registers that a register variable can read.
+    pub readable_registers: Vec<String>,
     /// The one of `instructions` that no later one runs ahead of, even speculatively.
     pub speculation_barrier: Option<String>,
     /// In bytes. Up to any limit, a `_BitInt` or a vector is aligned to its size.

@@ -279,10 +279,15 @@ impl Parser<'_, '_> {
         id
     }
 
+    fn can_read_register(&self, register: Name) -> bool {
+        let processor = &self.target.processor;
+        processor.has_assembler || processor.readable_registers.iter().any(|name| name == self.text(register))
+    }
+
     /// Ends an automatic object's declaration, after its initializer.
     pub(crate) fn finish_local(&mut self, id: LocalId, declarator: &Declarator) {
         let Local { ty, location, register, initializer, .. } = self.unit[id];
-        if register.is_some() && initializer.is_none() && !self.target.processor.has_assembler {
+        if initializer.is_none() && register.is_some_and(|register| !self.can_read_register(register)) {
             self.unit[id].flags |= DeclFlags::UNREADABLE;
         }
         if self.types().has_variable_size(ty) {
