@@ -23,7 +23,7 @@ pub struct Processor {
     /// Whether Gantry reads its assembly text.
     pub has_assembler: bool,
     /// With no assembler, the only registers that a register variable can read.
-    pub readable_registers: Vec<String>,
+    readable_registers: Vec<String>,
     /// The one of `instructions` that no later one runs ahead of, even speculatively.
     pub speculation_barrier: Option<String>,
     /// In bytes. Up to any limit, a `_BitInt` or a vector is aligned to its size.
@@ -101,6 +101,11 @@ impl Processor {
             Some(start) => option.strip_prefix(start).is_some_and(|rest| !rest.contains("+no")),
             None => pattern == option,
         })
+    }
+
+    /// Whether a register variable that was never assigned can give what this register holds.
+    pub fn can_read_register(&self, name: &str) -> bool {
+        self.has_assembler || self.readable_registers.iter().any(|readable| readable == name)
     }
 
     pub fn convention_named(&self, name: &str) -> Option<Abi> {

@@ -71,7 +71,12 @@ impl Lowering<'_> {
     /// A register variable with no initializer starts as whatever its register holds, such as the stack pointer.
     pub(super) fn read_named_register(&mut self, local: &Local, place: Place) {
         let (Some(register), Some(ty)) = (local.register, place.shape.single_type()) else { return };
-        let constraint = register_constraint(self.unit.context.names.text(register));
+        let name = self.unit.context.names.text(register);
+        // The parser has refused any read that would need it.
+        if !self.unit.target.processor.can_read_register(name) {
+            return;
+        }
+        let constraint = register_constraint(name);
         let output = gantry_ir::AsmOperand { role: AsmRole::Output, constraint, name: String::new(), size: ty.bytes() };
         let call = self.call_asm(InlineAsm { operands: vec![output], ..InlineAsm::default() }, &[], &[ty]);
         let value = self.assemble(&[self.builder.results(call)[0]], place.shape, &[Piece::whole(ty)], None);

@@ -29,7 +29,7 @@ impl<'a> Lowering<'a> {
                 let value = self.value_of_parts(place.shape, parts);
                 self.write(place, value);
             }
-            (None, _) if local.register.is_some() && self.unit.target.processor.has_assembler => {
+            (None, _) if local.register.is_some() => {
                 self.read_named_register(local, place);
             }
             (None, _) if let Some(byte) = self.filler_of(local) => self.fill_local(local, place, byte),

@@ -279,15 +279,11 @@ impl Parser<'_, '_> {
         id
     }
 
-    fn can_read_register(&self, register: Name) -> bool {
-        let processor = &self.target.processor;
-        processor.has_assembler || processor.readable_registers.iter().any(|name| name == self.text(register))
-    }
-
     /// Ends an automatic object's declaration, after its initializer.
     pub(crate) fn finish_local(&mut self, id: LocalId, declarator: &Declarator) {
         let Local { ty, location, register, initializer, .. } = self.unit[id];
-        if initializer.is_none() && register.is_some_and(|register| !self.can_read_register(register)) {
+        let is_unreadable = register.is_some_and(|name| !self.target.processor.can_read_register(self.text(name)));
+        if is_unreadable && initializer.is_none() {
             self.unit[id].flags |= DeclFlags::UNREADABLE;
         }
         if self.types().has_variable_size(ty) {
