@@ -24,7 +24,7 @@ typedef void (*GantryRunOnFunction)(struct GantryFunction *function, void *state
 typedef void (*GantryRunOnModule)(void *state);
 
 #define GANTRY_MAJOR_VERSION 1
-#define GANTRY_MINOR_VERSION 1
+#define GANTRY_MINOR_VERSION 2
 
 /* == Handles == */
 
@@ -69,7 +69,8 @@ typedef uint32_t GantryFile;
 
 /* == Types and operations == */
 
-/* The type of a value. A pointer is an integer. An x87 `long double` is an `F128` whose low 80 bits hold it. */
+/* The type of a value. A pointer is an integer. An x87 `long double` is an `F128` whose low 80 bits hold it. The
+   vectors of 256 and 512 bits came with 1.2. Any function may use them, whatever its processor. */
 typedef uint8_t GantryType;
 enum {
     /* No value; when building, "work it out from the arguments". */
@@ -77,7 +78,9 @@ enum {
     GANTRY_I8 = 1, GANTRY_I16 = 2, GANTRY_I32 = 3, GANTRY_I64 = 4, GANTRY_I128 = 5, GANTRY_F16 = 6, GANTRY_F32 = 7,
     GANTRY_F64 = 8, GANTRY_F128 = 9, GANTRY_I8X16 = 10, GANTRY_I16X8 = 11, GANTRY_I32X4 = 12, GANTRY_I64X2 = 13,
     GANTRY_F32X4 = 14, GANTRY_F64X2 = 15, GANTRY_F16X8 = 16, GANTRY_I8X8 = 17, GANTRY_I16X4 = 18, GANTRY_I32X2 = 19,
-    GANTRY_F32X2 = 20,
+    GANTRY_F32X2 = 20, GANTRY_I8X32 = 21, GANTRY_I16X16 = 22, GANTRY_I32X8 = 23, GANTRY_I64X4 = 24, GANTRY_F32X8 = 25,
+    GANTRY_F64X4 = 26, GANTRY_I8X64 = 27, GANTRY_I16X32 = 28, GANTRY_I32X16 = 29, GANTRY_I64X8 = 30, GANTRY_F32X16 = 31,
+    GANTRY_F64X8 = 32,
 };
 
 /* The condition of `icmp`. */
@@ -170,6 +173,44 @@ enum {
     GANTRY_INTRINSIC_LABEL_INDEX = 32,
     /* `()`: an execution of the `restrict` scope among its facts starts here. It does nothing. */
     GANTRY_INTRINSIC_SCOPE_START = 33,
+    /* `(a, b, picks)`: lane `n` is lane `picks[n]`, modulo their number, of those in `a` and then `b`. `picks` has
+       integers in the same shape, and is best a constant. The operations from here to `gather` came with 1.2, and work
+       on vectors of 128, 256 and 512 bits on every target. */
+    GANTRY_INTRINSIC_PERMUTE = 34,
+    /* `(vector)`: its first lanes, as a vector of half the size. */
+    GANTRY_INTRINSIC_LOW_HALF = 35,
+    /* `(vector)`: its last lanes. */
+    GANTRY_INTRINSIC_HIGH_HALF = 36,
+    /* `(low, high)`: a vector of twice the size. */
+    GANTRY_INTRINSIC_CONCAT = 37,
+    /* `(vector)`: converts as C does, to any vector type, the first lanes that both types have. Any further lanes are
+       zero. A real that does not fit its integer gives some number. */
+    GANTRY_INTRINSIC_CONVERT_SIGNED = 38,
+    /* The same for unsigned integers. */
+    GANTRY_INTRINSIC_CONVERT_UNSIGNED = 39,
+    /* `(a, b)`: the low half of each lane of `a` and then `b`. */
+    GANTRY_INTRINSIC_NARROW_WRAPPING = 40,
+    /* `(a, b)`: the same, but each signed lane becomes the nearest signed number that fits. */
+    GANTRY_INTRINSIC_NARROW_SIGNED = 41,
+    /* `(a, b)`: each signed lane becomes the nearest unsigned number that fits. */
+    GANTRY_INTRINSIC_NARROW_UNSIGNED = 42,
+    /* `(a, counts)`: shifts each lane by its own unsigned count, which may shift every bit out. */
+    GANTRY_INTRINSIC_SHIFT_LANES_LEFT = 43,
+    GANTRY_INTRINSIC_SHIFT_LANES_RIGHT = 44, GANTRY_INTRINSIC_SHIFT_LANES_RIGHT_SIGNED = 45,
+    /* `(a, b)`: for each `i64` lane, the product of the low 32 bits. */
+    GANTRY_INTRINSIC_MULTIPLY_HALVES_SIGNED = 46,
+    GANTRY_INTRINSIC_MULTIPLY_HALVES_UNSIGNED = 47,
+    /* `(a, b)`: multiplies signed `i16` lanes, and adds each two neighbours into an `i32` lane. */
+    GANTRY_INTRINSIC_DOT_PRODUCT = 48,
+    /* `(a, b)`: adds the absolute differences of each eight unsigned `i8` lanes into an `i64` lane. */
+    GANTRY_INTRINSIC_SUM_DIFFERENCES = 49,
+    /* `(address, mask)`: reads only the lanes whose integer in the mask is negative. The others are zero. */
+    GANTRY_INTRINSIC_MASKED_LOAD = 50,
+    /* `(address, vector, mask)`: writes only those lanes. */
+    GANTRY_INTRINSIC_MASKED_STORE = 51,
+    /* `(base, indices, scale: i32)`: lane `n` is read at `base + indices[n] * scale`. The indices are signed, and have
+       32 or 64 bits. */
+    GANTRY_INTRINSIC_GATHER = 52,
 };
 
 /* CLIF's flags on a memory access or a `bitcast`. */
@@ -258,7 +299,7 @@ enum {
     GANTRY_OP_F64CONST = 40,
     /* `entity` is the constant. */
     GANTRY_OP_F128CONST = 41,
-    /* `entity` is the constant. */
+    /* `entity` is the constant. A wide vector's further parts are the constants that follow it. */
     GANTRY_OP_VCONST = 42,
     /* `entity` is the slot and `imm` the offset. */
     GANTRY_OP_STACK_ADDR = 43,
@@ -357,6 +398,10 @@ enum {
     /* `iadd` or `isub` that moves a pointer within its object. Without this, a sum may lead to any object whose address
        is known as a number, unless it adds a constant. It holds wherever the instruction is moved. */
     GANTRY_INST_IN_OBJECT = 1024,
+    /* A call through a pointer whose target need not be marked for `-fcf-protection`: `nocf_check`. */
+    GANTRY_INST_UNTRACKED = 8192,
+    /* A call whose arguments on the stack start at a multiple of 64 bytes, since one of them needs more than 16. */
+    GANTRY_INST_ALIGNED_ARGUMENTS = 16384,
     /* A call through a declaration with the `error` or `warning` attribute, which is reported if it stays. */
     GANTRY_INST_UNWANTED = 32768,
 };
@@ -806,6 +851,10 @@ enum {
     GANTRY_MODULE_NULL_IS_VALID = 32,
     /* Every function has the flag of this name. */
     GANTRY_MODULE_ROUNDING_MATH = 64,
+    /* Passes make no vectors of more than 128 bits: `-mprefer-vector-width=128`. */
+    GANTRY_MODULE_PREFERS_128_BITS = 128,
+    /* Passes make vectors of 512 bits where the processor has them: `-mprefer-vector-width=512`. */
+    GANTRY_MODULE_PREFERS_512_BITS = 256,
 };
 
 /* What is known about a symbol. */
@@ -989,6 +1038,172 @@ typedef struct GantryUsage {
     bool recursive;
 } GantryUsage;
 
+/* == Loop nests == */
+
+/* What a factor of a term stands for, as 64 bits. */
+typedef uint8_t GantryFactorKind;
+enum {
+    /* The number 1. */
+    GANTRY_FACTOR_ONE = 0,
+    /* A value of 64 bits. */
+    GANTRY_FACTOR_VALUE = 1,
+    /* A narrower value, extended with its sign. */
+    GANTRY_FACTOR_SIGNED = 2,
+    /* A narrower value, extended with zeros. */
+    GANTRY_FACTOR_UNSIGNED = 3,
+    /* The address of a stack slot. */
+    GANTRY_FACTOR_SLOT = 4,
+    /* The address of a symbol. */
+    GANTRY_FACTOR_SYMBOL = 5,
+};
+
+/* Why two accesses may depend on each other. */
+typedef uint8_t GantryCause;
+enum {
+    /* Their subscripts can meet. */
+    GANTRY_CAUSE_SAME_ARRAY = 0,
+    /* They may lie in one object, and their addresses cannot be compared. */
+    GANTRY_CAUSE_OTHER_POINTER = 1,
+    /* They meet only if the inner subscripts range further than the distance between two rows. */
+    GANTRY_CAUSE_LONG_ROW = 2,
+};
+
+/* A parameter of a loop's header to which each iteration adds a constant. */
+typedef struct GantryCounter {
+    /* The parameter; none if there is no counter. */
+    GantryValue param;
+    /* Its value in the first iteration. */
+    GantryValue start;
+    /* `param + step`, which the back edges pass. */
+    GantryValue next;
+    /* Never 0. */
+    int64_t step;
+} GantryCounter;
+
+/* The test at the end of a loop, which goes on while `counter + distance` stands to `bound` as `code` says. */
+typedef struct GantryTripCount {
+    /* Its parameter is none if the loop has no such test. */
+    GantryCounter counter;
+    /* What is added to the counter's parameter before it is compared. */
+    int64_t distance;
+    /* The condition. */
+    GantryIntCC code;
+    /* A constant, an address or a value from before the loop; none stands for 0. */
+    GantryValue bound;
+    /* The loop's only back edge. */
+    GantryEdge back;
+    /* The edge by which the same branch leaves. */
+    GantryEdge exit;
+    /* Whether the loop has no other exit. If it has, the count is only a limit. */
+    bool is_only_exit;
+    /* Whether `build_repeats` is right, provided that the loop ends at all. */
+    bool is_countable;
+    /* The number of iterations if that is a constant, and otherwise 0. */
+    uint64_t constant;
+} GantryTripCount;
+
+/* Something that does not change while a loop runs. */
+typedef struct GantryFactor {
+    /* What it is. */
+    GantryFactorKind kind;
+    /* The value, slot or symbol. */
+    uint32_t handle;
+} GantryFactor;
+
+/* A product. A list of terms is their sum modulo 2^64. */
+typedef struct GantryTerm {
+    /* The loop whose iteration number, from 0, is among the factors; or none. */
+    GantryLoop iteration;
+    /* The greatest factor. */
+    GantryFactor first;
+    /* The next. */
+    GantryFactor second;
+    /* The least. */
+    GantryFactor third;
+    /* The constant factor. */
+    int64_t times;
+} GantryTerm;
+
+typedef struct { const GantryTerm *data; size_t count; } GantryTermList;
+
+/* A value as an affine function of iteration numbers. */
+typedef struct GantryEvolution {
+    /* Whether it is one. */
+    bool is_affine;
+    /* Their sum is the value, modulo the size of its type. */
+    GantryTermList terms;
+} GantryEvolution;
+
+/* A load or a store within a loop. */
+typedef struct GantryAccessData {
+    /* The instruction. */
+    GantryInst inst;
+    /* How many bytes it touches. */
+    uint32_t size;
+    /* Whether it is a store. */
+    bool writes;
+    /* Whether `address` is known. */
+    bool is_affine;
+    /* The address of its first byte, in `terms`. */
+    GantrySpan address;
+} GantryAccessData;
+
+/* How many iterations of one loop a sink comes after its source. The limits of the type mean no limit. */
+typedef struct GantryDistance {
+    /* At least this. */
+    int64_t least;
+    /* At most this. */
+    int64_t most;
+} GantryDistance;
+
+/* A test to make before a loop. It holds if either sum, as a signed number, is not negative. */
+typedef struct GantryCheckData {
+    /* In `terms`. */
+    GantrySpan first;
+    /* In `terms`. */
+    GantrySpan second;
+} GantryCheckData;
+
+/* Two accesses, one of them a store, that may touch the same byte. */
+typedef struct GantryDependenceData {
+    /* The one that runs first, in `accesses`. */
+    uint32_t source;
+    /* The one that runs later, which may be the same instruction. */
+    uint32_t sink;
+    /* Why. */
+    GantryCause cause;
+    /* In `distances`: one for each loop around both, starting with the loop that was asked about. */
+    GantrySpan distances;
+    /* In `checks`. If there are some and all hold, there is no such dependence. */
+    GantrySpan checks;
+} GantryDependenceData;
+
+typedef struct { const GantryAccessData *data; size_t count; } GantryAccessDataList;
+
+typedef struct { const GantryDependenceData *data; size_t count; } GantryDependenceDataList;
+
+typedef struct { const GantryDistance *data; size_t count; } GantryDistanceList;
+
+typedef struct { const GantryCheckData *data; size_t count; } GantryCheckDataList;
+
+/* The dependences through memory within one execution of a loop. Accesses that none joins are independent. */
+typedef struct GantryDependenceGraph {
+    /* None, or an instruction that keeps the loop from being analysed; the lists are then empty. */
+    GantryInst obstacle;
+    /* What the obstacle is, as a clause for a remark. */
+    const char *reason;
+    /* Every load and store, in the order in which they run. */
+    GantryAccessDataList accesses;
+    /* A pair of accesses has one for each combination of directions. */
+    GantryDependenceDataList dependences;
+    /* The dependences' distances. */
+    GantryDistanceList distances;
+    /* The dependences' checks. */
+    GantryCheckDataList checks;
+    /* The terms of addresses and checks. */
+    GantryTermList terms;
+} GantryDependenceGraph;
+
 /* == Passes == */
 
 /* The type of an option. */
@@ -1160,6 +1375,17 @@ typedef struct GantryHost {
     void (*remove_definition)(GantrySymbol symbol);
     GantryValueList (*resolve_variable)(GantryFunction *function, GantryType ty, const GantryBlock *writes,
         const GantryValue *written, size_t write_count, const GantryBlock *reads, size_t read_count);
+    GantryConstant (*add_constants)(GantryFunction *function, const GantryConstantData *parts, size_t count);
+    uint32_t (*vector_width)(GantrySymbol function, GantryType lane);
+    uint32_t (*vector_cost)(GantrySymbol function, const GantryOp *op, GantryType operand);
+    GantryCounter (*counter)(const GantryFunction *function, GantryEdge entry, GantryValue param);
+    GantryTripCount (*trip_count)(const GantryFunction *function, const GantryLoopForest *forest, GantryLoop id);
+    GantryValue (*build_repeats)(GantryFunction *function, GantryInst before, const GantryTripCount *trips);
+    GantryEvolution (*evolution)(const GantryFunction *function, const GantryLoopForest *forest, GantryLoop id,
+        GantryValue value);
+    GantryValue (*build_sum)(GantryFunction *function, GantryInst before, const GantryTerm *terms, size_t count);
+    GantryDependenceGraph (*dependences)(const GantryFunction *function, const GantryLoopForest *forest, GantryLoop id,
+        const GantryPointer *pointers, size_t pointer_count);
 } GantryHost;
 
 /* GANTRY_PLUGIN defines it. */
@@ -1564,6 +1790,65 @@ static inline GantryValueList gantry_resolve_variable(GantryFunction *function, 
         const GantryBlock *writes, const GantryValue *written, size_t write_count, const GantryBlock *reads,
         size_t read_count) {
     return gantry_host->resolve_variable(function, ty, writes, written, write_count, reads, read_count);
+}
+
+/* == Vectors == */
+
+/* Since 1.2. Finds or adds the 1, 2 or 4 consecutive constants of a vector, and gives the first. */
+static inline GantryConstant gantry_add_constants(GantryFunction *function, const GantryConstantData *parts,
+        size_t count) {
+    return gantry_host->add_constants(function, parts, count);
+}
+
+/* Since 1.2. The size in bytes of the vectors of this lane type that are best in a function; 0 if it has none. */
+static inline uint32_t gantry_vector_width(GantrySymbol function, GantryType lane) {
+    return gantry_host->vector_width(function, lane);
+}
+
+/* Since 1.2. About how many instructions an operation takes in a function, given the type of its first vector argument.
+   The greatest `u32` if it is done one lane at a time. */
+static inline uint32_t gantry_vector_cost(GantrySymbol function, const GantryOp *op, GantryType operand) {
+    return gantry_host->vector_cost(function, op, operand);
+}
+
+/* == Loop nests == */
+
+/* Since 1.2. A parameter of a loop's header as a counter, given the only edge that enters the loop. */
+static inline GantryCounter gantry_counter(const GantryFunction *function, GantryEdge entry, GantryValue param) {
+    return gantry_host->counter(function, entry, param);
+}
+
+/* Since 1.2. The test of a loop that has one way in and one back edge. Here and below, the forest may be a copy from
+   before edits that left this loop alone. */
+static inline GantryTripCount gantry_trip_count(const GantryFunction *function, const GantryLoopForest *forest,
+        GantryLoop id) {
+    return gantry_host->trip_count(function, forest, id);
+}
+
+/* Since 1.2. Builds how often a countable loop's back edge is taken, as 64 bits. */
+static inline GantryValue gantry_build_repeats(GantryFunction *function, GantryInst before,
+        const GantryTripCount *trips) {
+    return gantry_host->build_repeats(function, before, trips);
+}
+
+/* Since 1.2. An integer as a function of the iteration numbers of a loop and of the loops within it. Its factors are
+   all defined before the loop. The list is valid until the next call. */
+static inline GantryEvolution gantry_evolution(const GantryFunction *function, const GantryLoopForest *forest,
+        GantryLoop id, GantryValue value) {
+    return gantry_host->evolution(function, forest, id, value);
+}
+
+/* Since 1.2. Builds the sum of terms that have no iteration numbers, as 64 bits. */
+static inline GantryValue gantry_build_sum(GantryFunction *function, GantryInst before, const GantryTerm *terms,
+        size_t count) {
+    return gantry_host->build_sum(function, before, terms, count);
+}
+
+/* Since 1.2. The dependences of a loop, given what `pointers` gives or gave. The lists are valid until the next
+   call. */
+static inline GantryDependenceGraph gantry_dependences(const GantryFunction *function, const GantryLoopForest *forest,
+        GantryLoop id, const GantryPointer *pointers, size_t pointer_count) {
+    return gantry_host->dependences(function, forest, id, pointers, pointer_count);
 }
 
 #ifdef __cplusplus

@@ -187,4 +187,31 @@ host_functions! {
         /// valid until the next call.
         fn resolve_variable(function: *mut Function, ty: Type, writes: *const Block, written: *const Value, write_count: usize, reads: *const Block, read_count: usize) -> List<Value>;
     }
+
+    "Vectors" {
+        /// Since 1.2. Finds or adds the 1, 2 or 4 consecutive constants of a vector, and gives the first.
+        fn add_constants(function: *mut Function, parts: *const ConstantData, count: usize) -> Constant;
+        /// Since 1.2. The size in bytes of the vectors of this lane type that are best in a function; 0 if it has none.
+        fn vector_width(function: Symbol, lane: Type) -> u32;
+        /// Since 1.2. About how many instructions an operation takes in a function, given the type of its first vector
+        /// argument. The greatest `u32` if it is done one lane at a time.
+        fn vector_cost(function: Symbol, op: *const Op, operand: Type) -> u32;
+    }
+
+    "Loop nests" {
+        /// Since 1.2. A parameter of a loop's header as a counter, given the only edge that enters the loop.
+        fn counter(function: *const Function, entry: Edge, param: Value) -> Counter;
+        /// Since 1.2. The test of a loop that has one way in and one back edge. Here and below, the forest may be a copy
+        /// from before edits that left this loop alone.
+        fn trip_count(function: *const Function, forest: *const LoopForest, id: Loop) -> TripCount;
+        /// Since 1.2. Builds how often a countable loop's back edge is taken, as 64 bits.
+        fn build_repeats(function: *mut Function, before: Inst, trips: *const TripCount) -> Value;
+        /// Since 1.2. An integer as a function of the iteration numbers of a loop and of the loops within it. Its factors
+        /// are all defined before the loop. The list is valid until the next call.
+        fn evolution(function: *const Function, forest: *const LoopForest, id: Loop, value: Value) -> Evolution;
+        /// Since 1.2. Builds the sum of terms that have no iteration numbers, as 64 bits.
+        fn build_sum(function: *mut Function, before: Inst, terms: *const Term, count: usize) -> Value;
+        /// Since 1.2. The dependences of a loop, given what `pointers` gives or gave. The lists are valid until the next call.
+        fn dependences(function: *const Function, forest: *const LoopForest, id: Loop, pointers: *const Pointer, pointer_count: usize) -> DependenceGraph;
+    }
 }

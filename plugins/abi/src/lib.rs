@@ -17,9 +17,11 @@ mod function;
 mod handles;
 mod host;
 mod linking;
+mod nests;
 mod op;
 mod opcodes;
 mod pass;
+mod sum;
 mod symbol;
 
 pub use analysis::*;
@@ -29,15 +31,17 @@ pub use function::*;
 pub use handles::*;
 pub use host::*;
 pub use linking::*;
+pub use nests::*;
 pub use op::*;
 pub use opcodes::*;
 pub use pass::*;
+pub use sum::*;
 pub use symbol::*;
 
 /// Changes when plugins must be rebuilt.
 pub const MAJOR_VERSION: u16 = 1;
 /// Changes when the interface grows.
-pub const MINOR_VERSION: u16 = 1;
+pub const MINOR_VERSION: u16 = 2;
 
 /// The name of the one function that a plugin exports, of type [`Entry`].
 pub const ENTRY_NAME: &str = "gantry_plugin_entry";
@@ -52,5 +56,6 @@ pub const SECTIONS: &[(&str, &[&[describe::Item]])] = &[
     ("Functions", &[function::CODES, function::RECORDS]),
     ("Symbols and the target", &[symbol::CODES, linking::CODES, symbol::FLAGS, symbol::RECORDS]),
     ("Analyses", &[analysis::CODES, analysis::RECORDS]),
+    ("Loop nests", &[nests::CODES, nests::RECORDS]),
     ("Passes", &[pass::CODES, pass::FLAGS, pass::RECORDS]),
 ];

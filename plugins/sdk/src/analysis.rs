@@ -2,7 +2,7 @@
 
 use crate::boundary::items;
 use crate::*;
-use gantry_plugin_abi::{DominatorNode, LoopData, Span};
+use gantry_plugin_abi::{DominatorNode, LoopData, LoopForest, Span};
 use std::iter::successors;
 
 /// Analyses.
@@ -110,6 +110,14 @@ pub struct Loops {
 }
 
 impl Loops {
+    pub(crate) fn view(&self) -> LoopForest {
+        LoopForest {
+            loops: self.loops[..].into(),
+            innermost: self.innermost[..].into(),
+            blocks: self.blocks[..].into(),
+        }
+    }
+
     /// Every loop, each before those within it. Reversed, inner loops come first.
     pub fn all(&self) -> Handles<Loop> {
         Span { start: 0, count: self.loops.len() as u32 }.handles()
@@ -177,7 +185,7 @@ impl Loops {
 /// Where each value points. Of a value that was added since, nothing is known.
 #[derive(Clone, Debug)]
 pub struct Aliasing {
-    pointers: Vec<Pointer>,
+    pub(crate) pointers: Vec<Pointer>,
 }
 
 impl Aliasing {

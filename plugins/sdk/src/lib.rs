@@ -37,8 +37,10 @@ mod edit;
 mod function;
 mod map;
 mod module;
+mod nests;
 mod registry;
 mod report;
+mod vectors;
 
 pub use analysis::{Aliasing, Dominators, Loops};
 pub use builder::Builder;
@@ -50,10 +52,13 @@ pub use gantry_plugin_abi::{
     Purpose, Relocation, RemarkKind, RestrictScope, Signature, Slot, SlotData, Symbol, SymbolFlags, SymbolInfo,
     SymbolKind, TlsModel, Trap, Type, Usage, Use, Value, Visibility,
 };
+pub use gantry_plugin_abi::{Cause, Counter, Distance, Factor, FactorKind, Sum, Term, TripCount};
 pub use map::Map;
 pub use module::{Module, Symbols};
+pub use nests::{Check, Dependence, Dependences, MemoryAccess, Obstacle};
 pub use registry::{FunctionPass, Pass, Registry};
 pub use report::{count, fail, remark, wants_remark};
+pub use vectors::VectorBytes;
 
 #[doc(hidden)]
 pub mod internal {

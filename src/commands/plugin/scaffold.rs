@@ -51,8 +51,8 @@ const RUST: Files = with_sources! {
     ("gantry/abi/Cargo.toml", include_str!("templates/rust/abi.toml")),
     ("gantry/sdk/Cargo.toml", include_str!("templates/rust/sdk.toml")),
     ;
-    "abi": "analysis" "codes" "describe" "facts" "fold" "function" "handles" "host" "lib" "linking" "op" "opcodes" "pass" "symbol";
-    "sdk": "analysis" "blocks" "boundary" "builder" "edit" "function" "lib" "map" "module" "registry" "report";
+    "abi": "analysis" "codes" "describe" "facts" "fold" "function" "handles" "host" "lib" "linking" "nests" "op" "opcodes" "pass" "sum" "symbol";
+    "sdk": "analysis" "blocks" "boundary" "builder" "edit" "function" "lib" "map" "module" "nests" "registry" "report" "vectors";
 };
 
 pub fn run(Arguments { lang, name: folder }: Arguments) -> Result<()> {

@@ -4,11 +4,14 @@ mod call_graph;
 mod dominators;
 mod effects;
 mod loops;
+pub mod nests;
 mod pointers;
+mod vector_costs;
 
 pub use call_graph::CallGraph;
 pub use effects::{FloatOperation, effects};
 pub use pointers::{Pointers, overlap};
+pub use vector_costs::VectorUnit;
 
 use crate::function::{Func, Summary};
 use crate::symbols::Symbols;

@@ -10,6 +10,7 @@ mod crash;
 mod editing;
 mod loading;
 mod module;
+mod nests;
 mod reports;
 mod table;
 

@@ -4,6 +4,7 @@ use super::analyses::*;
 use super::editing::*;
 use super::loading::{add_pass, add_pipeline, join};
 use super::module::*;
+use super::nests::*;
 use super::reports::*;
 use gantry_plugin_abi::{Host, MAJOR_VERSION, MINOR_VERSION};
 
@@ -82,4 +83,13 @@ pub static HOST: Host = Host {
     clone_function,
     remove_definition,
     resolve_variable,
+    add_constants,
+    vector_width,
+    vector_cost,
+    counter,
+    trip_count,
+    build_repeats,
+    evolution,
+    build_sum,
+    dependences,
 };

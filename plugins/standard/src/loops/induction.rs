@@ -3,7 +3,6 @@
 use super::simple_loop::SimpleLoop;
 use crate::support::address::{Address, Root};
 use crate::support::bits::possible_bits;
-use crate::support::condition::{Condition, Operand};
 use crate::support::range::Range;
 use crate::support::values::*;
 use gantry_plugin::*;
@@ -19,12 +18,8 @@ pub struct Counter {
 
 impl Counter {
     pub fn of(f: &Function, this_loop: &SimpleLoop, param: Value) -> Option<Counter> {
-        let (_, index) = f.param_of(param).filter(|&(block, _)| block == this_loop.header && is_word(f.ty(param)))?;
-        let mut passed =
-            f.incoming(this_loop.header).filter(|&edge| edge != this_loop.entry).map(|edge| f.edge_args(edge)[index]);
-        let next = passed.next().filter(|&next| passed.all(|other| other == next))?;
-        let (_, step) = with_constant(f, next, Opcode::Iadd).filter(|&(from, step)| from == param && step != 0)?;
-        Some(Counter { param, next, step })
+        f.param_of(param).filter(|&(block, _)| block == this_loop.header)?;
+        f.counter(this_loop.entry, param).map(|found| Counter { param, next: found.next, step: found.step })
     }
 
     /// The counter that a value is a constant distance from, and that distance.
@@ -45,63 +40,43 @@ impl Counter {
     }
 }
 
-/// The test at the end of a loop, which goes on while `counter + distance` stands to `bound` as `code` says.
-pub struct Test {
-    counter: Counter,
-    distance: i64,
-    code: IntCC,
-    bound: Operand,
-}
+/// The test at the end of a loop.
+pub struct Test(pub TripCount);
 
 impl Test {
     pub fn of(f: &Function, this_loop: &SimpleLoop) -> Option<Test> {
-        let (back, _) = this_loop.latch(f)?;
-        let tested = Some(f.args(f.edge_branch(back))[0]).filter(|&tested| is_word(f.ty(tested)))?;
-        let goes_on =
-            if f.edge_index(back) == 0 { Condition::of(f, tested) } else { Condition::of(f, tested).inverse() };
-        [Some(goes_on), goes_on.swapped()].into_iter().flatten().find_map(|Condition { code, left, right }| {
-            let (counter, distance) = Counter::behind(f, this_loop, left)?;
-            let is_fixed = !matches!(right, Operand::Value(bound) if !this_loop.is_invariant(f, bound));
-            is_fixed.then_some(Test { counter, distance, code, bound: right })
-        })
+        f.trip_count(this_loop.loops, this_loop.id).map(Test)
     }
 
     /// How many iterations there are, if that is a constant no greater than `most`.
-    pub fn constant_count(&self, f: &Function, this_loop: &SimpleLoop, most: usize) -> Option<usize> {
-        let (ty, start) = (f.ty(self.counter.param), self.counter.start(f, this_loop));
-        let (start, bound) = match self.bound {
-            Operand::Constant(bound) => (f.int_constant(start)?, bound),
-            Operand::Value(bound) if ty == Type::I64 => {
-                // Only addresses within one object are sure not to wrap between the two.
-                let (start, bound) = (Address::of(f, start, 1 << 32), Address::of(f, bound, 1 << 32));
-                let is_safe = self.code == IntCC::Ne || start.fixed_root().is_some();
-                (is_safe && start.terms == bound.terms).then_some((start.offset, bound.offset))?
-            }
-            Operand::Value(_) => return None,
-        };
-        let tested =
-            |done: usize| start.wrapping_add(self.distance).wrapping_add(self.counter.step.wrapping_mul(done as i64));
-        (0..most).find(|&done| !self.code.holds(ty.sign_extend(tested(done)), bound)).map(|done| done + 1)
+    pub fn constant_count(&self, _: &Function, _: &SimpleLoop, most: usize) -> Option<usize> {
+        usize::try_from(self.0.constant).ok().filter(|count| (1..=most).contains(count))
+    }
+
+    /// Builds, ahead of the loop, how often its back edge is taken, as 64 bits.
+    pub fn build_repeats(&self, f: &mut Function, this_loop: &SimpleLoop) -> Value {
+        f.build_repeats(this_loop.before(f), &self.0)
     }
 
     /// Whether the test fails in the end. Like GCC, the passes do not take that for granted of any loop.
-    pub fn surely_fails(&self, f: &Function, this_loop: &SimpleLoop) -> bool {
-        let Counter { param, next, step } = self.counter;
-        if value_flags(f, next).intersects(InstFlags::NO_SIGNED_WRAP | InstFlags::NO_UNSIGNED_WRAP) {
+    pub fn surely_fails(&self, f: &Function) -> bool {
+        let TripCount { counter, distance, code, bound, constant, .. } = self.0;
+        let gantry_plugin::Counter { param, start, next, step } = counter;
+        if constant > 0 || value_flags(f, next).intersects(InstFlags::NO_SIGNED_WRAP | InstFlags::NO_UNSIGNED_WRAP) {
             return true;
         }
         let ty = f.ty(param);
-        let (bound, bound_bits) = match self.bound {
-            Operand::Constant(bound) => (Range::constant(ty, bound), bound as u64),
-            Operand::Value(bound) => (Range::of_value(f, bound, 3), possible_bits(f, bound)),
+        let (bound, bound_bits) = match bound.some() {
+            None => (Range::constant(ty, 0), 0),
+            Some(bound) => (Range::of_value(f, bound, 3), possible_bits(f, bound)),
         };
         // In time the counter takes every value that is a multiple of this away from its start.
         let period = 1u64 << step.trailing_zeros();
-        let ((least, most), (low, high)) = (Range::full(ty).bounds(self.code), bound.bounds(self.code));
-        let room = match self.code {
+        let ((least, most), (low, high)) = (Range::full(ty).bounds(code), bound.bounds(code));
+        let room = match code {
             IntCC::Eq => return true,
             IntCC::Ne => {
-                let bits = possible_bits(f, self.counter.start(f, this_loop)) | bound_bits | self.distance as u64;
+                let bits = possible_bits(f, start) | bound_bits | distance as u64;
                 return bits & (period - 1) == 0;
             }
             IntCC::Slt | IntCC::Ult => most - high + 1,
@@ -111,52 +86,13 @@ impl Test {
         };
         room >= period.into()
     }
-
-    /// Whether [`Self::build_repeats`] is right if the loop ends at all. A counter whose step is a power of two and
-    /// that once steps over its bound does so each time round.
-    pub fn is_countable(&self, f: &Function) -> bool {
-        let (step, flags) = (self.counter.step, value_flags(f, self.counter.next));
-        let approaches = match self.code {
-            IntCC::Eq => false,
-            IntCC::Ne => true,
-            IntCC::Slt | IntCC::Sle | IntCC::Ult | IntCC::Ule => step > 0,
-            _ => step < 0,
-        };
-        let never_wraps = self.code.is_signed() && flags.contains(InstFlags::NO_SIGNED_WRAP) && self.distance == step;
-        approaches
-            && step.unsigned_abs() < 1 << (f.ty(self.counter.param).bits() - 2)
-            && (step.unsigned_abs().is_power_of_two() || never_wraps)
-    }
-
-    /// Builds, ahead of the loop, how often its back edge is taken, as 64 bits.
-    pub fn build_repeats(&self, f: &mut Function, this_loop: &SimpleLoop) -> Value {
-        let (at, ty, start) = (this_loop.before(f), f.ty(self.counter.param), self.counter.start(f, this_loop));
-        let bound = match self.bound {
-            Operand::Value(bound) => this_loop.outside(f, bound),
-            Operand::Constant(bound) => f.before(at).iconst(ty, bound),
-        };
-        let (mut build, stride) = (f.before(at), self.counter.step.abs());
-        let first = build.binary_imm(Opcode::Iadd, start, self.distance);
-        let gap = if self.counter.step > 0 { build.isub(bound, first) } else { build.isub(first, bound) };
-        let repeats = if self.code == IntCC::Ne {
-            build.binary_imm(Opcode::Udiv, gap, stride)
-        } else {
-            let gap = build.binary_imm(Opcode::Iadd, gap, if self.code.holds(0, 0) { 0 } else { -1 });
-            let further = build.binary_imm(Opcode::Udiv, gap, stride);
-            let (some, none) = (build.binary_imm(Opcode::Iadd, further, 1), build.iconst(ty, 0));
-            let goes_on = build.icmp(self.code, first, bound);
-            build.select(goes_on, some, none)
-        };
-        resize(f, at, repeats, Type::I64, Opcode::Uextend)
-    }
 }
 
 /// The test of a loop that can only be left there, after a number of iterations that is known when it starts, if it is
 /// left at all. It is if an access in each iteration has a nonzero [`stride`], since no object is endless.
 pub fn counted(f: &Function, this_loop: &SimpleLoop) -> Option<Test> {
-    Test::of(f, this_loop).filter(|test| {
-        test.is_countable(f) && this_loop.is_innermost() && this_loop.loops.exits(f, this_loop.id).len() == 1
-    })
+    let test = this_loop.is_innermost().then(|| Test::of(f, this_loop))?;
+    test.filter(|test| test.0.is_countable && test.0.is_only_exit)
 }
 
 /// The headers of the cycles among some blocks that may go round forever.
@@ -172,8 +108,7 @@ pub fn endless_cycles(
             return None;
         }
         let this_loop = SimpleLoop::of(f, loops, loops.loop_of(f.edge_to(back))?)?;
-        let (latch, _) = this_loop.latch(f)?;
-        Some(latch == back && Test::of(f, &this_loop)?.surely_fails(f, &this_loop))
+        Test::of(f, &this_loop).map(|test| test.0.back == back && test.surely_fails(f))
     };
     let edges = blocks.iter().flat_map(|&block| f.outgoing(block));
     let retreating = edges.filter(|&edge| dominators.rank(f.edge_to(edge)) <= dominators.rank(f.edge_from(edge)));
