@@ -315,6 +315,18 @@ impl Image {
             },
         }
     }
+
+    /// Each section's relocations in the order of their offsets, since linkers know a TLS sequence by its relocations
+    /// being neighbours.
+    pub fn take_relocations(&mut self) -> impl Iterator<Item = (SectionId, Relocation)> + use<> {
+        let mut lists = Vec::new();
+        for (section, contents) in self.contents.iter_mut() {
+            let Some(contents) = contents else { continue };
+            contents.relocations.sort_by_key(|relocation| relocation.offset);
+            lists.push((section, std::mem::take(&mut contents.relocations)));
+        }
+        lists.into_iter().flat_map(|(section, list)| list.into_iter().map(move |relocation| (section, relocation)))
+    }
 }
 
 impl Definition {

@@ -6,15 +6,10 @@ use object::{RelocationFlags, elf, write};
 
 impl Writer {
     pub(crate) fn add_relocations(&mut self) -> Result<(), Error> {
-        for section in self.image.object.sections.keys() {
-            let Some(contents) = &mut self.image.contents[section] else { continue };
-            let mut relocations = std::mem::take(&mut contents.relocations);
-            // Linkers recognize a TLS sequence by its relocations being neighbours.
-            relocations.sort_by_key(|relocation| relocation.offset);
-            for relocation in relocations {
-                let converted = self.convert(&relocation)?;
-                self.file.add_relocation(self.section(section), converted).map_err(Error::new)?;
-            }
+        for (section, relocation) in self.image.take_relocations() {
+            let converted = self.convert(&relocation)?;
+            let added = self.file.add_relocation(self.section(section), converted);
+            added.map_err(|error| self.image.object.error(relocation.origin, error))?;
         }
         Ok(())
     }
