@@ -30,7 +30,7 @@ fn main() -> ExitCode {
     let arguments = command_line();
     let result = threads::run(|| internal_error::catch(|| run(&arguments))).flatten();
     result.unwrap_or_else(|error| {
-        messages::say(&format!("gantry: error: {error:#}\n"));
+        messages::error(&error);
         ExitCode::FAILURE
     })
 }

@@ -7,6 +7,10 @@ pub fn say(text: &str) {
     let _ = std::io::stderr().write_all(text.as_bytes());
 }
 
+pub fn error(error: &anyhow::Error) {
+    say(&format!("gantry: error: {error:#}\n"));
+}
+
 pub fn warn(warning: impl Display) {
     say(&format!("gantry: warning: {warning}\n"));
 }

@@ -1,18 +1,22 @@
 //! `gantry windres`.
 
 use crate::driver::output;
+use crate::messages;
 use anyhow::{Context, Result, bail, ensure};
+use gantry_link_core::command_line::number;
 use gantry_resources::{Resource, ScriptOptions};
 use gantry_targets::Target;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Stdio};
 
 const DEFAULT_TARGET: &str = "x86_64-pc-windows-gnu";
+const GNU_FORMATS: [&str; 3] = ["pe-x86-64", "pei-x86-64", "pe-bigobj-x86-64"];
 
 /// Compile a Windows resource script (.rc) to an object or a .res file
 #[derive(clap::Args)]
 // Build systems choose GNU's options over Microsoft's by these words.
 #[command(version = concat!(env!("CARGO_PKG_VERSION"), ", compatible with GNU windres"), args_override_self = true)]
+#[command(infer_long_args = true)]
 pub struct Arguments {
     /// The script, or a .res file
     #[arg(short, long)]
@@ -32,20 +36,26 @@ pub struct Arguments {
     define: Vec<String>,
     #[arg(short = 'U', long, value_name = "NAME")]
     undefine: Vec<String>,
+    /// Run this in the place of Gantry's preprocessor. It needs -E, -xc and -DRC_INVOKED from --preprocessor-arg
+    #[arg(long, value_name = "PROGRAM")]
+    preprocessor: Option<String>,
     /// Pass this to the preprocessor
     #[arg(long, allow_hyphen_values = true, value_name = "ARGUMENT")]
     preprocessor_arg: Vec<String>,
     /// The language of resources that name none, in hexadecimal
-    #[arg(short, long, value_parser = |text: &str| u16::from_str_radix(text.trim_start_matches("0x"), 16))]
+    #[arg(short, long, value_parser = |text: &str| u16::from_str_radix(text.to_lowercase().trim_start_matches("0x"), 16))]
     language: Option<u16>,
     /// The code page of text that is not UTF-8
-    #[arg(short, long)]
+    #[arg(short, long, value_parser = |text: &str| anyhow::Ok(u32::try_from(number(text)?)?))]
     codepage: Option<u32>,
     /// A Windows triple, or pe-x86-64
     #[arg(short = 'F', long, default_value = DEFAULT_TARGET)]
     target: String,
-    #[arg(long = "use-temp-file", alias = "no-use-temp-file", hide = true)]
-    _temporary_file: bool,
+    /// Show the preprocessor's command
+    #[arg(short, long)]
+    verbose: bool,
+    #[arg(short = 'r', long = "use-temp-file", alias = "no-use-temp-file", hide = true)]
+    _without_effect: bool,
     /// The input and the output, if no option names them
     #[arg(num_args = 0..=2)]
     files: Vec<PathBuf>,
@@ -90,17 +100,45 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
 }
 
 fn compile(arguments: &Arguments, script: &Path) -> Result<Vec<Resource>> {
-    let triple = if arguments.target == "pe-x86-64" { DEFAULT_TARGET } else { &arguments.target };
+    let triple = if GNU_FORMATS.contains(&&*arguments.target) { DEFAULT_TARGET } else { &arguments.target };
     ensure!(Target::find(triple)?.backend.traits().has_resources, "only Windows programs have resources");
-    let mut command = Command::new(std::env::current_exe()?);
-    command.args(["-E", "-w", "-xc", "-DRC_INVOKED", &format!("--target={triple}")]).args(&arguments.preprocessor_arg);
+    let mut command = preprocessor(arguments.preprocessor.as_deref(), triple)?;
+    for argument in &arguments.preprocessor_arg {
+        command.arg(unquote(argument)?);
+    }
     command.args(arguments.include_folders.iter().flat_map(|folder| [Path::new("-I"), folder]));
-    // GNU windres hands these to a shell, so build files escape their quotes for one.
-    command.args(arguments.define.iter().map(|definition| format!("-D{}", definition.replace("\\\"", "\""))));
-    command.args(arguments.undefine.iter().map(|name| format!("-U{name}")));
-    let ended = command.arg(script).stdin(Stdio::inherit()).stderr(Stdio::inherit()).output()?;
+    for definition in &arguments.define {
+        command.arg(format!("-D{}", unquote(definition)?));
+    }
+    command.args(arguments.undefine.iter().map(|name| format!("-U{name}"))).arg(script);
+    if arguments.verbose {
+        messages::say(&format!("{command:?}\n"));
+    }
+    let ended = command.stdin(Stdio::inherit()).stderr(Stdio::inherit()).output();
+    let ended = ended.with_context(|| format!("cannot run '{}'", command.get_program().display()))?;
     ensure!(ended.status.success(), "cannot preprocess '{}'", script.display());
     let include_folders = arguments.include_folders.clone();
     let options = ScriptOptions { include_folders, language: arguments.language, code_page: arguments.codepage };
     gantry_resources::compile_script(&ended.stdout, &options)
+}
+
+fn preprocessor(named: Option<&str>, triple: &str) -> Result<Command> {
+    let Some(named) = named else {
+        let mut command = Command::new(std::env::current_exe()?);
+        command.args(["-E", "-w", "-xc", "-DRC_INVOKED", &format!("--target={triple}")]);
+        return Ok(command);
+    };
+    // Some build files give a whole command here.
+    let words =
+        if Path::new(named).is_file() { vec![named.to_owned()] } else { shlex::split(named).unwrap_or_default() };
+    let (program, options) = words.split_first().with_context(|| format!("'{named}' is not a command"))?;
+    let mut command = Command::new(program);
+    command.args(options);
+    Ok(command)
+}
+
+/// GNU windres hands each of these to a shell as one word, so build files quote them once more for it.
+fn unquote(word: &str) -> Result<String> {
+    let parts = shlex::split(&word.replace(' ', "\0")).with_context(|| format!("a quote is not closed in {word}"))?;
+    Ok(parts.join(" ").replace('\0', " "))
 }

@@ -48,7 +48,7 @@ fn cannot_write(path: &Path) -> String {
 }
 
 /// False for a device or a pipe, and for a name such as `/dev/stdout` that leads to a file that is already open.
-fn is_replaceable(path: &Path) -> bool {
+pub fn is_replaceable(path: &Path) -> bool {
     let names_open_file = ["/dev", "/proc"].iter().any(|folder| path.starts_with(folder)) && path.is_symlink();
     path != Path::new("-") && !names_open_file && fs::metadata(path).ok().is_none_or(|found| found.is_file())
 }

@@ -22,6 +22,14 @@ pub(crate) fn expand<'a>(section: &mut Section<'a>, store: &'a Store) -> Result<
     } else {
         return Ok(());
     };
+    let data = decompress(format, size, packed)?;
+    section.flags &= !u64::from(elf::SHF_COMPRESSED);
+    section.set_data(data);
+    Ok(())
+}
+
+/// `packed` is what follows the header.
+pub fn decompress(format: u32, size: u64, packed: &[u8]) -> Result<Vec<u8>> {
     let decoder: Box<dyn Read> = match format {
         elf::ELFCOMPRESS_ZLIB => Box::new(flate2::bufread::ZlibDecoder::new(packed)),
         elf::ELFCOMPRESS_ZSTD => Box::new(ruzstd::decoding::StreamingDecoder::new(packed).ok().context(DAMAGE)?),
@@ -30,13 +38,11 @@ pub(crate) fn expand<'a>(section: &mut Section<'a>, store: &'a Store) -> Result<
     let mut data = Vec::new();
     let length = decoder.take(size.saturating_add(1)).read_to_end(&mut data);
     ensure!(length.is_ok_and(|length| length as u64 == size), DAMAGE);
-    section.flags &= !u64::from(elf::SHF_COMPRESSED);
-    section.set_data(data);
-    Ok(())
+    Ok(data)
 }
 
 /// The contents with their header.
-pub(crate) fn compress(format: u32, data: &[u8], alignment: u64) -> Result<Vec<u8>> {
+pub fn compress(format: u32, data: &[u8], alignment: u64) -> Result<Vec<u8>> {
     let mut packed = Vec::new();
     [format.into(), data.len() as u64, alignment].into_iter().for_each(|field| packed.add_u64(field));
     if format == elf::ELFCOMPRESS_ZSTD {

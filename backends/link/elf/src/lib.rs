@@ -31,6 +31,7 @@ mod stub;
 mod tables;
 mod write;
 
+pub use compression::{compress, decompress};
 pub use stub::{StubSymbol, write_stub};
 
 use anyhow::{Result, ensure};

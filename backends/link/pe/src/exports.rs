@@ -3,48 +3,13 @@
 use crate::model::{Chunk, ChunkId, LINKER, Linker, READ_ONLY, Relocation, Retention, Symbol, text};
 use crate::resolve::IMPORT_PREFIX;
 use anyhow::{Context, Result, ensure};
-use gantry_archive::Import;
+pub(crate) use gantry_archive::Export;
 use object::pe;
 use rustc_hash::FxHashSet;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-#[derive(Clone, Default)]
-pub(crate) struct Export {
-    pub name: String,
-    /// The definition, or `dll.name` to forward to another DLL.
-    pub symbol: String,
-    /// The name in the export table, where that is not `name`.
-    pub exported_as: Option<String>,
-    pub ordinal: Option<u16>,
-    pub by_ordinal_only: bool,
-    pub is_data: bool,
-    /// Left out of the import library.
-    pub is_private: bool,
-}
-
 const NEVER_EXPORTED: &[&str] = &["DllMain", "DllMainCRTStartup", "DllEntryPoint", "impure_ptr", "_fmode", "environ"];
-
-impl Export {
-    pub fn new(name: &str) -> Export {
-        Export { name: name.to_owned(), symbol: name.to_owned(), ..Export::default() }
-    }
-
-    /// What follows `-export:` in an object: `name[=symbol][,@ordinal][,NONAME][,DATA][,PRIVATE]`.
-    pub fn from_directive(directive: &str) -> Result<Export> {
-        let spaced = directive.replace('=', ",=,");
-        let words: Vec<&str> = spaced.split(',').collect();
-        crate::definition_file::export(words[0], &words[1..])
-    }
-
-    fn is_forwarded(&self) -> bool {
-        self.symbol != self.name && self.symbol.contains('.')
-    }
-
-    fn table_name(&self) -> &str {
-        self.exported_as.as_ref().unwrap_or(&self.name)
-    }
-}
 
 impl Linker<'_> {
     pub fn add_export(&mut self, export: Export) {
@@ -164,16 +129,8 @@ impl Linker<'_> {
         if let Some(path) =
             self.options.import_library.as_deref().filter(|_| self.options.is_dll || !self.exports.is_empty())
         {
-            let imports = self.exports.iter().filter(|export| !export.is_private).map(|export| Import {
-                name: export.name.clone(),
-                exported_as: export.exported_as.clone(),
-                ordinal: export.ordinal.filter(|_| export.by_ordinal_only),
-                is_data: export.is_data,
-            });
-            files.push((
-                path,
-                gantry_archive::write_import_library(&self.options.module_name, &imports.collect::<Vec<_>>())?,
-            ));
+            let imports: Vec<_> = self.exports.iter().filter_map(Export::import).collect();
+            files.push((path, gantry_archive::write_import_library(&self.options.module_name, &imports)?));
         }
         if let Some(path) = &self.options.definition_file {
             let lines = self.exports.iter().map(|export| {

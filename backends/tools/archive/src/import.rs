@@ -1,7 +1,10 @@
 //! Import libraries, in the short form that every Windows linker reads.
 
+use crate::Archive;
 use anyhow::Result;
 use ar_archive_writer::{COFFShortExport, MachineTypes};
+use object::coff::{CoffFile, ImportFile};
+use object::{Object, ObjectSection};
 use std::io::Cursor;
 
 #[derive(Clone, Debug, Default)]
@@ -41,4 +44,26 @@ pub fn write_import_library(dll: &str, imports: &[Import]) -> Result<Vec<u8>> {
         }
     }
     Ok(bytes)
+}
+
+/// The DLLs that an import library of the short or the long form stands for.
+pub fn imported_dlls(library: &Archive) -> Vec<String> {
+    let mut dlls = Vec::new();
+    for name in library.members.iter().filter_map(|member| named_dll(&member.data)) {
+        let name = String::from_utf8_lossy(name).into_owned();
+        if !name.is_empty() && !dlls.contains(&name) {
+            dlls.push(name);
+        }
+    }
+    dlls
+}
+
+fn named_dll(member: &[u8]) -> Option<&[u8]> {
+    if let Ok(import) = ImportFile::parse(member) {
+        return Some(import.dll());
+    }
+    let object: CoffFile = CoffFile::parse(member).ok()?;
+    // In every other member, this section is a reference to the library's head.
+    let section = object.section_by_name(".idata$7").filter(|section| section.relocations().next().is_none())?;
+    section.data().ok()?.split(|byte| *byte == 0).next()
 }

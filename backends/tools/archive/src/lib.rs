@@ -1,8 +1,12 @@
 //! Static archives and import libraries, in GNU's format. What is written holds no times or owners.
 
+mod definitions;
+mod delay;
 mod import;
 
-pub use import::{Import, write_import_library};
+pub use definitions::{Export, Statement, read_definitions};
+pub use delay::{write_delay_library, write_delay_object};
+pub use import::{Import, imported_dlls, write_import_library};
 
 use anyhow::{Context, Result, anyhow};
 use ar_archive_writer::{ArchiveKind, DEFAULT_OBJECT_READER, NewArchiveMember, ObjectReader};

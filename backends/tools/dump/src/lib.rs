@@ -1,13 +1,19 @@
-//! Listings of ELF, COFF and PE files, and of archives of them, laid out much as `objdump` and `nm` lay them out.
+//! Listings of ELF, COFF and PE files, and of archives of them, laid out much as GNU's tools lay them out.
 
 mod disassembly;
 mod interface;
 mod names;
+mod sizes;
+mod symbols;
 mod tables;
+mod usage;
+
+pub use sizes::{SizeFormat, SizeTable};
+pub use symbols::{SymbolFormat, SymbolListing, SymbolOptions, SymbolOrder, list_symbols};
 
 use anyhow::{Context, Result, ensure};
 use gantry_archive::Archive;
-use object::coff::{ImportFile, ImportType};
+use object::coff::ImportFile;
 use object::{File, FileKind, Object, ObjectKind, ObjectSection};
 use std::fmt::Write;
 use std::path::Path;
@@ -23,12 +29,21 @@ pub struct Options {
     pub intel_syntax: bool,
 }
 
-/// One line of `nm`.
-pub struct Name {
-    pub name: String,
-    pub address: u64,
-    /// Upper case for a global symbol, and `U` or `w` for an undefined one.
-    pub letter: char,
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Radix {
+    Octal,
+    Decimal,
+    Hexadecimal,
+}
+
+impl Radix {
+    fn digits(self, value: u128) -> String {
+        match self {
+            Radix::Octal => format!("{value:o}"),
+            Radix::Decimal => value.to_string(),
+            Radix::Hexadecimal => format!("{value:x}"),
+        }
+    }
 }
 
 pub fn dump(path: &Path, data: &[u8], options: Options) -> Result<String> {
@@ -44,26 +59,6 @@ pub fn dump(path: &Path, data: &[u8], options: Options) -> Result<String> {
         dump_file(&mut out, &file, options)
     })?;
     Ok(out)
-}
-
-/// The symbols of a file, or those of each member of an archive with the member's name.
-pub fn names(path: &Path, data: &[u8], dynamic: bool) -> Result<Vec<(Option<String>, Vec<Name>)>> {
-    let mut lists = Vec::new();
-    for_each_file(path, data, |member, data| {
-        let mut names = match ImportFile::parse(data) {
-            Ok(import) => {
-                let name =
-                    |prefix, letter| Name { name: format!("{prefix}{}", text(import.symbol())), address: 0, letter };
-                let thunk = (import.import_type() == ImportType::Code).then(|| name("", 'T'));
-                [name("__imp_", 'I')].into_iter().chain(thunk).collect()
-            }
-            Err(_) => tables::lettered_symbols(&parse(data)?, dynamic),
-        };
-        names.sort_by(|a, b| a.name.cmp(&b.name));
-        lists.push((member.map(str::to_owned), names));
-        Ok(())
-    })?;
-    Ok(lists)
 }
 
 fn for_each_file(path: &Path, data: &[u8], mut visit: impl FnMut(Option<&str>, &[u8]) -> Result<()>) -> Result<()> {

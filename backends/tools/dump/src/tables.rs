@@ -1,6 +1,6 @@
 //! Sections, symbols and relocations.
 
-use crate::{Name, text};
+use crate::text;
 use anyhow::Result;
 use object::{
     File, Object, ObjectSection, ObjectSymbol, ObjectSymbolTable, Relocation, RelocationFlags, RelocationTarget,
@@ -82,41 +82,6 @@ pub(crate) fn write_symbols(out: &mut String, file: &File) -> Result<()> {
 pub(crate) fn symbol_name(file: &File, symbol: &Symbol) -> String {
     let section = || file.section_by_index(symbol.section_index()?).ok()?.name_bytes().ok();
     text(symbol.name_bytes().ok().filter(|name| !name.is_empty()).or_else(section).unwrap_or_default()).into_owned()
-}
-
-pub(crate) fn lettered_symbols(file: &File, dynamic: bool) -> Vec<Name> {
-    let symbols = if dynamic { file.dynamic_symbols() } else { file.symbols() };
-    let named = symbols.filter(|symbol| !matches!(symbol.kind(), SymbolKind::File | SymbolKind::Section));
-    named
-        .map(|symbol| Name {
-            name: symbol_name(file, &symbol),
-            address: symbol.address(),
-            letter: letter(file, &symbol),
-        })
-        .collect()
-}
-
-fn letter(file: &File, symbol: &Symbol) -> char {
-    let section = symbol.section_index().and_then(|index| file.section_by_index(index).ok());
-    let letter = match (symbol.section(), section) {
-        (SymbolSection::Undefined, _) => return if symbol.is_weak() { 'w' } else { 'U' },
-        _ if symbol.is_weak() => return if symbol.kind() == SymbolKind::Data { 'V' } else { 'W' },
-        (SymbolSection::Common, _) => 'C',
-        (_, None) => 'A',
-        (_, Some(section)) if section.name().is_ok_and(|name| name.starts_with(".idata")) => 'I',
-        (_, Some(section))
-            if matches!(section.kind(), SectionKind::UninitializedData | SectionKind::UninitializedTls) =>
-        {
-            'B'
-        }
-        (_, Some(section)) => match permissions(&section).as_bytes() {
-            [_, _, b'x'] => 'T',
-            [_, b'w', _] => 'D',
-            [b'r', ..] => 'R',
-            _ => 'N',
-        },
-    };
-    if symbol.is_local() { letter.to_ascii_lowercase() } else { letter }
 }
 
 pub(crate) fn write_relocations(out: &mut String, file: &File, with_code: bool) -> Result<()> {

@@ -127,14 +127,39 @@ impl Cursor {
         Ok(units)
     }
 
+    /// A path. The strings of one line are joined, since a string on the next may be the name of a resource.
+    pub fn path(&mut self) -> Result<String> {
+        let line = self.tokens[self.next].line;
+        let mut path = String::new();
+        if let Kind::Word(word) = self.peek() {
+            path = word.replace("\\\\", "/");
+            self.advance();
+        } else {
+            ensure!(self.at_text(), self.expected("a file name"));
+            while self.at_text() && self.tokens[self.next].line == line {
+                path += &self.single_text()?.as_path;
+            }
+        }
+        Ok(path.replace('\\', "/"))
+    }
+
+    /// A string that another may follow as the next argument. Several are joined only if a comma comes after them.
+    pub fn key(&mut self) -> Result<Vec<u16>> {
+        let after = self.tokens[self.next..].iter().find(|token| !matches!(token.kind, Kind::Text(_)));
+        let is_joined = after.is_some_and(|token| token.kind == Kind::Punctuation(b','));
+        if is_joined { self.text() } else { Ok(self.single_text()?.units) }
+    }
+
     /// A number, or a name, which Windows looks up in upper case.
     pub fn id(&mut self) -> Result<Id> {
-        let name = match self.peek() {
-            Kind::Word(word) => word.clone(),
-            Kind::Text(text) => String::from_utf16_lossy(&text.units),
+        let name = match self.peek().clone() {
+            Kind::Word(word) => {
+                self.advance();
+                word
+            }
+            Kind::Text(_) => String::from_utf16_lossy(&self.key()?),
             _ => return Ok(Id::Number(self.number()? as u16)),
         };
-        self.advance();
         Ok(Id::Name(name.to_ascii_uppercase().encode_utf16().collect()))
     }
 

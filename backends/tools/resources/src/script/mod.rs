@@ -136,13 +136,8 @@ impl Script<'_> {
     }
 
     fn file(&mut self) -> Result<Vec<u8>> {
-        let name = match self.cursor.peek() {
-            Kind::Text(text) => text.as_path.replace('\\', "/"),
-            Kind::Word(word) => word.replace("\\\\", "/").replace('\\', "/"),
-            _ => return Err(self.cursor.expected("a file name")),
-        };
         let beside_script = Path::new(self.cursor.place(false).0).with_file_name("");
-        self.cursor.advance();
+        let name = self.cursor.path()?;
         let folders = [Path::new(""), &beside_script]
             .into_iter()
             .chain(self.options.include_folders.iter().map(PathBuf::as_path));

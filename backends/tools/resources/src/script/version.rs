@@ -34,7 +34,7 @@ pub(super) fn version(cursor: &mut Cursor) -> Result<Vec<u8>> {
 fn child(cursor: &mut Cursor) -> Result<Vec<u8>> {
     let is_block =
         cursor.one_of(&[("BLOCK", true), ("VALUE", false)]).ok_or_else(|| cursor.expected("BLOCK, VALUE or END"))?;
-    let key = cursor.single_text()?.units;
+    let key = if is_block { cursor.text()? } else { cursor.key()? };
     if is_block {
         return node(&key, &[], true, &cursor.block(child)?);
     }
