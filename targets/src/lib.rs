@@ -39,6 +39,9 @@ pub struct Target {
     pub case_insensitive_names: bool,
     /// Whether `__declspec`, the calling convention keywords and unnamed tagged members are on by default.
     pub microsoft_extensions: bool,
+    /// Whether the loader and the C library's start-up code resolve an `ifunc`.
+    #[serde(default)]
+    pub indirect_functions: bool,
     pub executable_suffix: String,
     pub default_output: String,
     /// Predefined macros, as `-D` spells them. The preprocessor adds the processor's and the data model's.

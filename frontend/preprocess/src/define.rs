@@ -77,7 +77,7 @@ impl Preprocessor<'_> {
     }
 
     /// Reads what follows the macro's name, and returns its index among the definitions.
-    fn read_definition(&mut self, name: Name) -> Option<u32> {
+    pub(crate) fn read_definition(&mut self, name: Name) -> Option<u32> {
         match self.parse_definition(name) {
             Ok(definition) => {
                 self.macros.definitions.push(definition);

@@ -28,6 +28,7 @@ mod standard;
 mod startup;
 mod stream;
 mod substitute;
+mod target_pragma;
 mod token;
 mod warnings;
 
@@ -67,6 +68,7 @@ pub struct Preprocessor<'a> {
 
     spellings: spellings::Spellings,
     pragmas: Vec<Vec<Token>>,
+    target_state: target_pragma::TargetState,
     embeds: Vec<Arc<Vec<u8>>>,
 
     main_name: String,
@@ -138,6 +140,7 @@ impl<'a> Preprocessor<'a> {
             batch: stream::Batch::default(),
             spellings: spellings::Spellings::default(),
             pragmas: Vec::new(),
+            target_state: target_pragma::TargetState::new(options.predefined.cpu_features),
             embeds: Vec::new(),
             main_name: String::new(),
             agenda: VecDeque::new(),

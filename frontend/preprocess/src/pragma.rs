@@ -63,6 +63,9 @@ impl Preprocessor<'_> {
 
     /// Obeys a pragma that `-E` does not pass on, and returns whether it was one.
     fn own_pragma(&mut self, first: &str, second: &str, tokens: &[Token], location: Location) -> bool {
+        if first == "GCC" {
+            self.follow_target_pragma(second, tokens, location);
+        }
         match (first, second) {
             ("once", _) => self.include_no_more(),
             ("push_macro" | "pop_macro", _) => match self.first_string(tokens) {

@@ -19,6 +19,11 @@ const MODELS: [&str; 3] = [
      cooperlake sapphirerapids alderlake znver3 rocketlake",
 ];
 
+/// The array of words that holds a feature's bit, and the index of its word.
+pub(crate) fn feature_word(bit: u8) -> (&'static str, usize) {
+    if bit < 32 { ("__cpu_model", 3) } else { ("__cpu_features2", usize::from(bit) / 32 - 1) }
+}
+
 impl Lowering<'_> {
     pub(super) fn cpu_query(&mut self, builtin: Builtin, argument: ExprId) -> Value {
         let name = self.string_argument(argument);
@@ -52,9 +57,9 @@ impl Lowering<'_> {
             _ => vec![CpuFeature::find(name)?.runtime_bit?],
         };
         let mut has_all = self.builder.integer(I8, 1);
-        for bit in bits.into_iter().map(usize::from) {
-            let word =
-                if bit < 32 { self.cpu_word("__cpu_model", 3) } else { self.cpu_word("__cpu_features2", bit / 32 - 1) };
+        for bit in bits {
+            let (symbol, index) = feature_word(bit);
+            let word = self.cpu_word(symbol, index);
             let masked = self.builder.binary_with(Opcode::Band, word, 1 << (bit % 32));
             let has_this = self.builder.truth(masked, true);
             has_all = self.builder.binary(Opcode::Band, has_all, has_this);
