@@ -23,6 +23,8 @@ const PACKAGES: &[(&str, &str)] = &[
     ("gcc-riscv64-linux-gnu", "riscv64-linux-gnu-gcc"),
     ("libc6-dev-riscv64-cross", "/usr/riscv64-linux-gnu/include/stdio.h"),
     ("qemu-user", "qemu-riscv64"),
+    ("bochs", "bochs"),
+    ("bochs-term", "/usr/lib/x86_64-linux-gnu/bochs/plugins/libbx_term_gui.so"),
     ("clang-19", "clang-19"),
     ("lld-19", "ld.lld-19"),
     ("llvm-19", "llvm-dwarfdump-19"),

@@ -2,11 +2,13 @@
 
 mod command;
 pub mod corpus;
+mod emulator;
 pub mod generated;
 mod platform;
 mod scratch;
 
 pub use command::{Finished, Run};
+pub use emulator::run_with_avx512;
 pub use platform::Platform;
 pub use scratch::Scratch;
 
