@@ -5,7 +5,9 @@ use crate::lint::LintNotes;
 use crate::parse::{Cursor, Declarators, Pragmas, register_keywords};
 use crate::report::Reports;
 use crate::scope::Scopes;
-use crate::state::{OpenBlocks, Operands, PendingSizes, ReferenceMark, References, Surroundings, Tags};
+use crate::state::{
+    OpenBlocks, Operands, PendingSizes, ReferenceMark, References, Surroundings, Tags, WrittenAttributes,
+};
 use crate::tree::*;
 use crate::types::{Type, Types};
 use crate::{EntityRef, LanguageOptions};
@@ -36,6 +38,7 @@ pub(crate) struct Parser<'p, 'a> {
     pub tags: Tags,
     pub references: References,
     pub nested_functions: NestedFunctions,
+    pub written_attributes: WrittenAttributes,
 
     // What is not finished.
     pub blocks: OpenBlocks,
@@ -77,6 +80,7 @@ impl<'p, 'a> Parser<'p, 'a> {
             tags: Tags::default(),
             references: References::default(),
             nested_functions: NestedFunctions::default(),
+            written_attributes: WrittenAttributes::default(),
             blocks: OpenBlocks::default(),
             declarators: Declarators::default(),
             sizes: PendingSizes::default(),
@@ -150,6 +154,7 @@ impl Parser<'_, '_> {
             initializer: None,
             variable_size: None,
             cleanup: None,
+            handler: None,
             outer_guard: None,
             register: None,
             reads: 0,

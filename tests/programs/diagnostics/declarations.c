@@ -107,7 +107,7 @@ void block(int n) {
     extern int (*linked)[variable]; // error: cannot be variably modified
     int filled[variable] = { 1 }; // error: can be initialized only by '{}'
     static int hidden(void); // error: invalid storage class
-    struct { int a[variable]; } s; // error: has a variably modified type
+    static struct { int a[variable]; } s; // error: must have a constant size
     struct { int a, b[]; } f = { 1, { 2 } }; // error: only a static object's flexible array member
     __auto_type deduced; // error: needs a plain name and an initializer
     int nested(void) { return n; } // error: a pointer to the nested function 'nested' is not supported

@@ -184,7 +184,12 @@ impl Builder {
         if size == 0 || (to == from && !is_volatile) {
             return;
         }
-        let arguments = [self.pointer(to), self.pointer(from), self.integer(POINTER, size.into())];
+        let size = self.integer(POINTER, size.into());
+        self.copy_bytes(to, from, size, is_volatile);
+    }
+
+    pub fn copy_bytes(&mut self, to: Address, from: Address, size: Value, is_volatile: bool) {
+        let arguments = [self.pointer(to), self.pointer(from), size];
         let call = self.intrinsic(Intrinsic::Memcpy, &arguments, None);
         self.facts(call).flags.set(InstFlags::VOLATILE, is_volatile);
     }

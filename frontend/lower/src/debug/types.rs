@@ -117,7 +117,8 @@ impl Describer<'_> {
         let record = &tree.types.records[id];
         let fields =
             record.field_ids().map(|id| &tree[id]).filter(|field| field.name.is_some() || field.bit_field.is_none());
-        let members = fields.map(|field| Member {
+        // A debugger would show a member whose place is only known at run time wrongly.
+        let members = fields.filter(|field| field.base.is_none()).map(|field| Member {
             name: self.name(field.name),
             ty: self.type_ref(field.ty),
             offset: field.offset,

@@ -4,7 +4,7 @@ use super::frame::LARGEST_OBJECT;
 use super::passing::Values;
 use super::{Entity, Lowering};
 use crate::abi::{self, Argument, Passing, Plan, STACK_ALIGNMENT};
-use crate::builder::{Access, Address, POINTER};
+use crate::builder::{Access, Address};
 use crate::shape::{Rvalue, Scalar, Shape};
 use cranelift_codegen::ir::{self, InstBuilder, Value};
 use gantry_ir::{FunctionFlags, InstFlags, TRAP_UNREACHABLE};
@@ -43,6 +43,7 @@ impl<'a> Lowering<'a> {
         let is_defined_here = function.is_some_and(|id| self.tree[id].body().is_some());
         flags.set(InstFlags::VARIADIC_CALL, signature.is_variadic || !(signature.has_prototype || is_defined_here));
         flags.set(InstFlags::RETURNS_TWICE, declared.contains(DeclFlags::RETURNS_TWICE));
+        flags.set(InstFlags::UNTRACKED, signature.is_untracked);
         let mut arguments = &self.tree[arguments];
         if let [others @ .., last] = arguments
             && self.is_builtin(*last, Builtin::VaArgPack)
@@ -50,10 +51,15 @@ impl<'a> Lowering<'a> {
             arguments = others;
             flags |= InstFlags::FORWARDS_ARGUMENTS;
         }
-        let values = self.evaluate_arguments(arguments, signature.abi, flags);
+        let values = self.evaluate_arguments(arguments, signature.abi);
 
         let outer = (self.location, self.builder.position);
         self.locate(self.tree[expr].location);
+        if let Some(intrinsic) = function.filter(|_| !is_defined_here).and_then(|id| self.tree.intrinsics.get(&id)) {
+            let result = self.intrinsic_call(intrinsic, &values, self.shape_of(expr));
+            (self.location, self.builder.position) = outer;
+            return result;
+        }
         if let Some(id) = function {
             flags |= self.note_unwanted_call(id);
             self.check_features_for(&self.tree[id]);
@@ -98,26 +104,13 @@ impl<'a> Lowering<'a> {
         matches!(self.tree[expr].kind, ExprKind::Builtin { builtin, .. } if builtin == wanted)
     }
 
-    fn evaluate_arguments(
-        &mut self,
-        arguments: &[ExprId],
-        abi: Abi,
-        flags: InstFlags,
-    ) -> SmallVec<[(Rvalue, Shape); 6]> {
+    fn evaluate_arguments(&mut self, arguments: &[ExprId], abi: Abi) -> SmallVec<[(Rvalue, Shape); 6]> {
         let mut values = SmallVec::from_elem((Rvalue::Void, Shape::Void), arguments.len());
         let is_backward = abi::convention(abi).evaluates_last_argument_first();
         for step in 0..arguments.len() {
             let index = if is_backward { arguments.len() - 1 - step } else { step };
             let argument = arguments[index];
-            // MinGW gives `_setjmp` a frame address for `longjmp` to unwind to. A null one makes it only restore
-            // the registers, which is all that C needs and is much faster.
-            let value = if flags.contains(InstFlags::RETURNS_TWICE) && self.is_builtin(argument, Builtin::FrameAddress)
-            {
-                Rvalue::Single(self.builder.integer(POINTER, 0))
-            } else {
-                self.value(argument)
-            };
-            values[index] = (value, self.shape_of(argument));
+            values[index] = (self.value(argument), self.shape_of(argument));
         }
         values
     }
@@ -154,6 +147,8 @@ impl<'a> Lowering<'a> {
     pub(super) fn emit_call(&mut self, call: Call<'a, '_>) -> Rvalue {
         let plan =
             Plan::new(self.types, call.abi, call.result, call.arguments.iter().map(|argument| argument.1), call.named);
+        call.arguments.iter().for_each(|&(_, shape)| self.check_fixed_size(shape));
+        self.check_fixed_size(call.result);
         let mut values = Values::new();
         let home = match plan.result {
             Passing::Indirect => {

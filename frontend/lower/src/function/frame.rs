@@ -67,6 +67,7 @@ impl Lowering<'_> {
         if local.variable_size.is_some() {
             return Storage::Allocated(self.builder.new_variable(POINTER));
         }
+        self.check_fixed_size(self.shape(local.ty));
         if let Some(ty) = self.shape(local.ty).single_type().filter(|_| !self.needs_memory(local)) {
             return Storage::Variable(self.builder.new_variable(ty));
         }
@@ -103,8 +104,8 @@ impl Lowering<'_> {
 
     fn needs_memory(&self, local: &Local) -> bool {
         // Programs that were only ever built without optimization expect `longjmp` to keep their assignments.
-        let is_watched =
-            self.unit.options.variables_in_memory || self.source.flags.contains(BodyFlags::CALLS_RETURNS_TWICE);
+        let is_watched = self.unit.options.variables_in_memory
+            || self.source.flags.intersects(BodyFlags::CALLS_RETURNS_TWICE | BodyFlags::HAS_TRY);
         local.flags.contains(DeclFlags::ADDRESS_TAKEN)
             || local.ty.is_volatile()
             || local.ty.is_atomic()
@@ -120,7 +121,17 @@ impl Lowering<'_> {
 
     /// Memory for a value until the end of the statement.
     pub(super) fn temporary(&mut self, shape: Shape) -> Address {
+        self.check_fixed_size(shape);
         self.temporary_bytes(shape.size(self.types), shape.alignment(self.types))
+    }
+
+    /// Only a declaration makes room for a record of variable size.
+    pub(super) fn check_fixed_size(&mut self, shape: Shape) {
+        if matches!(shape, Shape::Aggregate(ty) if self.types.has_variable_size(ty)) {
+            self.error(
+                "a struct or union of variable size can be assigned, but not passed, returned or used as a value",
+            );
+        }
     }
 
     pub(super) fn temporary_bytes(&mut self, size: u64, alignment: u64) -> Address {

@@ -98,6 +98,7 @@ impl Lowering<'_> {
 
     fn receive_parameter(&mut self, id: LocalId, passed: Shape, passing: &Passing, values: &[Value]) {
         let local = &self.tree[id];
+        self.check_fixed_size(passed);
         let value = if let Passing::Pieces(pieces) = passing {
             let home = if let (Shape::Aggregate(_), Storage::Memory(home)) = (passed, self.storage(id)) {
                 Some(home)

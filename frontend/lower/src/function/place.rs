@@ -57,7 +57,7 @@ impl Lowering<'_> {
     }
 
     pub(super) fn typed_place(&self, location: Location, ty: Type) -> Place {
-        let access = Access { is_volatile: ty.is_volatile(), ..Access::default() };
+        let access = Access { is_volatile: ty.is_volatile() || self.is_within_try(), ..Access::default() };
         Place { location, shape: self.shape(ty), access, is_atomic: ty.is_atomic() }
     }
 
@@ -230,7 +230,16 @@ impl Lowering<'_> {
                 self.builder.store(real, address, access);
                 self.builder.store(imaginary, address.plus(shape.size(self.types) / 2), access);
             }
-            Rvalue::Memory(source) => self.builder.copy(address, source, shape.size(self.types), access.is_volatile),
+            Rvalue::Memory(source) => match self.variable_size_of(shape) {
+                Some(size) => self.builder.copy_bytes(address, source, size, access.is_volatile),
+                None => self.builder.copy(address, source, shape.size(self.types), access.is_volatile),
+            },
         }
+    }
+
+    fn variable_size_of(&mut self, shape: Shape) -> Option<Value> {
+        let Shape::Aggregate(ty) = shape else { return None };
+        let location = self.local_location(self.types.record(ty)?.variable_size?);
+        Some(self.read(Place::at(location, Shape::POINTER)).single())
     }
 }

@@ -19,6 +19,7 @@ impl Parser<'_, '_> {
             Form::Choose => self.choose_expression(location),
             Form::ConstantP => self.constant_p(location),
             Form::ClassifyType => self.classify_type(location),
+            Form::HasAttribute => self.has_attribute(location),
             Form::ConvertVector => self.convert_vector(location),
             Form::Simd => self.simd_instruction(location),
         }?;
@@ -32,7 +33,7 @@ impl Parser<'_, '_> {
         let sizes = self.sizes.mark();
         let ty = self.type_name()?.unqualified();
         let Some((list, _)) = self.va_list_address(list) else { return Ok(self.invalid(location)) };
-        if !self.types().is_complete(ty) || self.types().is_array(ty) {
+        if !self.types().is_complete(ty) || self.types().is_array(ty) || self.types().has_variable_size(ty) {
             return Ok(invalid!(self, location, "'va_arg' cannot read the type {}", self.show(ty)));
         }
         let passed = self.types().promoted_argument(ty);
@@ -47,7 +48,8 @@ impl Parser<'_, '_> {
 
     /// Builds `&((T *)0)->designator`, which is constant unless a subscript is not.
     fn offset_of(&mut self, location: Location) -> Parse<ExprId> {
-        let ty = self.unevaluated_type_name()?;
+        let sizes = self.sizes.mark();
+        let ty = self.type_name()?;
         self.expect(TokenKind::Comma)?;
         let pointer = self.pointer_type(ty);
         let null = self.constant(0, pointer, location);
@@ -69,7 +71,8 @@ impl Parser<'_, '_> {
         }
         let address = self.address_operator(place, location);
         let offset = self.convert(address, self.types().size_type);
-        Ok(self.folded(offset, false).unwrap_or(offset))
+        let offset = self.folded(offset, false).unwrap_or(offset);
+        Ok(self.after_sizes(sizes, offset))
     }
 
     fn types_compatible(&mut self, location: Location) -> Parse<ExprId> {

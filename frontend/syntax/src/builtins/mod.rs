@@ -3,7 +3,9 @@
 mod atomic;
 mod forms;
 mod generic;
+mod has_attribute;
 mod instruction;
+mod intrinsic;
 mod library;
 mod numeric;
 mod padding;
@@ -37,7 +39,7 @@ impl Parser<'_, '_> {
     /// Reads a use of the undeclared `name`, from after it, if that is a builtin.
     pub(crate) fn builtin_expression(&mut self, name: Name, location: Location) -> Parse<Option<ExprId>> {
         let Some(kind) = table::find(self.target, self.text(name)) else {
-            let id = self.library_builtin(name, location);
+            let id = self.declare_intrinsic(name, location).or_else(|| self.library_builtin(name, location));
             return Ok(id.map(|id| {
                 self.scopes.bind(name, Entity::Global(id), location);
                 self.global_reference(id, location)
@@ -130,7 +132,7 @@ impl Parser<'_, '_> {
         Some((value, self.constant(value, ty, call.location)))
     }
 
-    fn builtin(&mut self, builtin: Builtin, arguments: &[ExprId], ty: Type, location: Location) -> ExprId {
+    pub(crate) fn builtin(&mut self, builtin: Builtin, arguments: &[ExprId], ty: Type, location: Location) -> ExprId {
         match builtin {
             Builtin::Alloca => self.function.flags |= BodyFlags::CALLS_ALLOCA,
             Builtin::VaArgPack | Builtin::VaArgPackLen => self.function.flags |= BodyFlags::FORWARDS_ARGUMENTS,

@@ -28,6 +28,7 @@ pub enum Form {
     ConstantP,
     ClassifyType,
     ConvertVector,
+    HasAttribute,
     Simd,
 }
 
@@ -142,6 +143,7 @@ fn general(name: &str) -> Option<Kind<'static>> {
         "choose_expr" => Kind::Form(Form::Choose),
         "constant_p" => Kind::Form(Form::ConstantP),
         "classify_type" => Kind::Form(Form::ClassifyType),
+        "has_attribute" => Kind::Form(Form::HasAttribute),
         "convertvector" => Kind::Form(Form::ConvertVector),
         "gantry_simd" => Kind::Form(Form::Simd),
         _ => Kind::Special(match name {
@@ -174,8 +176,8 @@ fn bits(name: &str) -> Option<Kind<'static>> {
         "bswap128" => return swap("OO"),
         _ => {}
     }
-    let stem = name.trim_end_matches('l');
-    let (unsigned, signed) = (["iu", "iL", "iQ"], ["ii", "il", "iq"]);
+    let stem = name.strip_suffix("imax").unwrap_or(name.trim_end_matches('l'));
+    let (unsigned, signed) = (["iu", "iL", "iQ", "iJ"], ["ii", "il", "iq", "ij"]);
     let (builtin, signatures) = match stem {
         "clz" => (Builtin::CountLeadingZeros, unsigned),
         "ctz" => (Builtin::CountTrailingZeros, unsigned),
@@ -185,7 +187,8 @@ fn bits(name: &str) -> Option<Kind<'static>> {
         "clrsb" => (Builtin::CountRedundantSignBits, signed),
         _ => return None,
     };
-    Some(Kind::Typed(builtin, signatures.get(name.len() - stem.len())?))
+    let width = ["", "l", "ll", "imax"].iter().position(|&suffix| suffix == &name[stem.len()..])?;
+    Some(Kind::Typed(builtin, signatures[width]))
 }
 
 /// `add_overflow`, `add_overflow_p`, and the typed ones such as `uaddll_overflow`.

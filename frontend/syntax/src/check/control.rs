@@ -1,6 +1,7 @@
 //! Labels, jumps, `switch` and `return`.
 
 use super::Purpose;
+use super::outer_labels::Landings;
 use crate::EntityRef;
 use crate::parse::AttributeSet;
 use crate::parser::Parser;
@@ -22,13 +23,17 @@ pub(crate) struct FunctionState {
     pub leading_attributes: Option<AttributeSet>,
     pub loops: u32,
     pub jump: Jump,
+    pub guarded: crate::parse::Guarded,
     pub local_labels: Vec<(Name, LabelId)>,
     pub address_taken_labels: Vec<LabelId>,
+    pub landings: Landings,
+    /// How many scopes are open in its outermost block.
+    pub depth: usize,
     labels_by_name: FxHashMap<Name, LabelId>,
     labels: Vec<LabelState>,
     /// Each barrier, with the next one out.
     barriers: Vec<(Barrier, Option<usize>)>,
-    gotos: Vec<(LabelId, Option<usize>, Location)>,
+    gotos: Vec<(LabelId, Jump, Location)>,
     switches: Vec<SwitchState>,
 }
 
@@ -44,6 +49,7 @@ pub(crate) struct Jump {
 pub(crate) enum Barrier {
     VariablyModified,
     StatementExpression,
+    Try,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -74,8 +80,11 @@ impl FunctionState {
             leading_attributes: None,
             loops: 0,
             jump: Jump::default(),
+            guarded: Default::default(),
             local_labels: Vec::new(),
             address_taken_labels: Vec::new(),
+            landings: Landings::default(),
+            depth: 0,
             labels_by_name: FxHashMap::default(),
             labels: Vec::new(),
             barriers: Vec::new(),
@@ -115,16 +124,18 @@ impl Parser<'_, '_> {
             match barriers[to].0 {
                 Barrier::VariablyModified => error!(self, location, "jump into the scope of a variably modified type"),
                 Barrier::StatementExpression => error!(self, location, "jump into a statement expression"),
+                Barrier::Try => error!(self, location, "jump into a '__try' statement"),
             }
         }
     }
 
-    fn new_label(&mut self, name: Option<Name>, location: Location) -> LabelId {
+    pub(crate) fn new_label(&mut self, name: Option<Name>, location: Location) -> LabelId {
         self.function.labels.push(LabelState::default());
-        self.unit.labels.push(Label { name, location, guard: None, address_index: None })
+        let kind = if name.is_some() { LabelKind::Named } else { LabelKind::Case };
+        self.unit.labels.push(Label { kind, name, location, guard: None, is_side_entrance: false, address_index: None })
     }
 
-    fn place_label(&mut self, id: LabelId, location: Location) {
+    pub(crate) fn place_label(&mut self, id: LabelId, location: Location) {
         let jump = self.function.jump;
         (self.unit[id].location, self.unit[id].guard) = (location, jump.guard);
         let state = self.function.label(id);
@@ -144,6 +155,9 @@ impl Parser<'_, '_> {
     pub(crate) fn declare_local_label(&mut self, name: Name, location: Location) {
         let id = self.new_label(Some(name), location);
         self.function.local_labels.push((name, id));
+        if self.scopes.depth() == self.function.depth {
+            self.reserve_landing(name, location);
+        }
     }
 
     pub(crate) fn define_label(&mut self, name: Name, location: Location, is_maybe_unused: bool) {
@@ -163,8 +177,23 @@ impl Parser<'_, '_> {
     pub(crate) fn jump_to(&mut self, name: Name, location: Location) -> LabelId {
         let id = self.label_named(name, location);
         self.function.label(id).is_used = true;
-        self.function.gotos.push((id, self.function.jump.barrier, location));
+        self.function.gotos.push((id, self.function.jump, location));
         id
+    }
+
+    pub(crate) fn goto(&mut self, name: Name, location: Location) -> StmtKind {
+        let function = &self.function;
+        let is_own = function.labels_by_name.contains_key(&name) || function.local_labels.iter().any(|it| it.0 == name);
+        let outward = if is_own { None } else { self.jump_out(name, location) };
+        outward.unwrap_or_else(|| StmtKind::Goto(self.jump_to(name, location)))
+    }
+
+    /// A jump from outside every barrier.
+    pub(super) fn jump_from_start_to(&mut self, name: Name, location: Location) -> LabelId {
+        let barrier = self.function.jump.barrier.take();
+        let label = self.jump_to(name, location);
+        self.function.jump.barrier = barrier;
+        label
     }
 
     pub(crate) fn label_address(&mut self, name: Name, location: Location) -> ExprId {
@@ -205,7 +234,9 @@ impl Parser<'_, '_> {
                 let defined = self.unit.labels.values().skip(self.function.first_label).zip(&self.function.labels);
                 let names = defined.filter(|(_, state)| state.is_defined).filter_map(|(label, _)| label.name);
                 let advice = match self.function.id.is_some_and(|id| self.unit[id].flags.contains(DeclFlags::NESTED)) {
-                    true => "; the labels of an outer function are not supported in a nested one".to_owned(),
+                    true => {
+                        "; a 'goto' can leave a nested function only for a '__label__' of an outermost block".to_owned()
+                    }
                     false => self.suggestion(name, names.map(|name| self.text(name))),
                 };
                 error!(self, location, "label {} is used but not defined{advice}", self.quote(name));
@@ -215,11 +246,19 @@ impl Parser<'_, '_> {
         }
         for (label, from, location) in std::mem::take(&mut self.function.gotos) {
             let to = self.function.label(label).barrier;
-            self.check_jump(from, to, location);
+            self.check_jump(from.barrier, to, location);
+            let mut guards = std::iter::successors(from.guard, |&local| self.unit[local].outer_guard);
+            let enters_scope = self.unit[label].guard.is_some_and(|own| !guards.any(|guard| guard == own));
+            self.unit[label].is_side_entrance |= enters_scope;
         }
     }
 
     pub(crate) fn loop_exit(&mut self, is_break: bool, location: Location) -> StmtKind {
+        let leaves_function = self.function.loops == 0 && (!is_break || self.function.switches.is_empty());
+        if leaves_function && self.function.guarded.is_outlined() {
+            error!(self, location, "a jump out of a '__finally' block or a filter is not supported");
+            return StmtKind::Empty;
+        }
         if self.function.loops == 0 && !is_break {
             error!(self, location, "'continue' is not within a loop");
         } else if self.function.loops == 0 && self.function.switches.is_empty() {
@@ -325,6 +364,10 @@ impl Parser<'_, '_> {
     }
 
     pub(crate) fn return_statement(&mut self, value: Option<ExprId>, location: Location) -> StmtKind {
+        if self.function.guarded.is_outlined() {
+            error!(self, location, "'return' within a '__finally' block or a filter is not supported");
+            return StmtKind::Empty;
+        }
         let result = self.function.result;
         let returns_nothing = self.types().is_void(result);
         let Some(value) = value.map(|value| self.value(value)) else {

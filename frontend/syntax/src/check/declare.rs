@@ -4,6 +4,7 @@ use super::Barrier;
 use crate::parse::{Declarator, Storage, Subject, TypeFlags};
 use crate::parser::Parser;
 use crate::scope::Entity;
+use crate::state::Holder;
 use crate::tree::*;
 use crate::types::{Qualifiers, Type, TypeKind, Typedef};
 use crate::warnings::SHADOW;
@@ -157,10 +158,13 @@ impl Parser<'_, '_> {
         }
         let ty = self.attributed_type(ty, attributes.alignment, attributes.type_flags.contains(TypeFlags::MAY_ALIAS));
         let named = self.unit.types.named(Typedef { name, location, ty });
+        self.written_attributes.give(Holder::Declared(Some(name), location), attributes.names);
         if attributes.flags.intersects(DeclFlags::DEPRECATED | DeclFlags::UNAVAILABLE) {
             self.reports.discourage(named, attributes);
         }
-        if self.function.id.is_some() && self.has_optional_warnings() && !attributes.is_maybe_unused() {
+        if attributes.is_maybe_unused() {
+            self.reports.excused_types.insert(named);
+        } else if self.function.id.is_some() && self.has_optional_warnings() {
             self.lint_notes.note_typedef(named);
         }
         self.bar_jumps_past(ty);
@@ -178,7 +182,7 @@ impl Parser<'_, '_> {
         self.scopes.bind(name, Entity::Typedef(named), location);
     }
 
-    fn bar_jumps_past(&mut self, ty: Type) {
+    pub(super) fn bar_jumps_past(&mut self, ty: Type) {
         if self.types().is_variably_modified(ty) && self.function.id.is_some() {
             self.raise_barrier(Barrier::VariablyModified);
         }
@@ -193,6 +197,7 @@ impl Parser<'_, '_> {
             error!(self, location, "the only storage class that a parameter may have is 'register'");
         }
         let id = self.new_local(name, ty, location);
+        self.written_attributes.give(Holder::Declared(name, location), attributes.names);
         let flags = &mut self.unit[id].flags;
         *flags = attributes.flags | DeclFlags::PARAMETER;
         flags.set(DeclFlags::REGISTER, storage == Storage::Register);
@@ -263,6 +268,7 @@ impl Parser<'_, '_> {
         let Declarator { location, ref attributes, .. } = *declarator;
         let ty = self.defined_type(Some(name), declarator.ty, has_initializer, location);
         let id = self.temporary(ty, location);
+        self.written_attributes.give(Holder::Declared(Some(name), location), attributes.names);
         let local = &mut self.unit[id];
         (local.name, local.flags, local.alignment) =
             (Some(name), attributes.flags, local.alignment.max(attributes.alignment));
@@ -294,7 +300,8 @@ impl Parser<'_, '_> {
             let (callee, place) =
                 (self.global_reference(function, location), self.node(ExprKind::Local(id), ty, location));
             if self.options.exceptions {
-                error!(self, location, "a cleanup does not run when the stack is unwound, as '-fexceptions' requires");
+                self.unit[id].handler = Some(Handler::Cleanup);
+                self.function.flags |= BodyFlags::HAS_HANDLERS;
             }
             let address = self.address_operator(place, location);
             self.unit[id].cleanup = Some(self.call(callee, &mut [address]));

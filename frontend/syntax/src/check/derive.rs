@@ -4,7 +4,7 @@ use crate::MAX_NESTING;
 use crate::constant::Evaluator;
 use crate::parse::{AttributeSet, without_underscores};
 use crate::parser::Parser;
-use crate::tree::{ExprId, ExprKind};
+use crate::tree::ExprId;
 use crate::types::*;
 use gantry_preprocess::Edition;
 use gantry_source::{Location, Name};
@@ -32,7 +32,9 @@ impl Parser<'_, '_> {
         let may_be_restrict = types.pointee(innermost).is_some_and(|to| !types.is_function(to)) || types.is_invalid(ty);
         if qualifiers.contains(Qualifiers::RESTRICT) && !may_be_restrict {
             error!(self, location, "'restrict' needs a pointer to an object, not {}", self.show(ty));
-        } else if qualifiers.contains(Qualifiers::ATOMIC) && (types.is_array(ty) || types.is_function(ty)) {
+        } else if qualifiers.contains(Qualifiers::ATOMIC)
+            && (types.is_array(ty) || types.is_function(ty) || types.has_variable_size(ty))
+        {
             error!(self, location, "'_Atomic' cannot be applied to {}", self.show(ty));
         } else if qualifiers.contains(Qualifiers::ATOMIC) {
             self.since(Edition::C11, location, "'_Atomic'");
@@ -79,7 +81,7 @@ impl Parser<'_, '_> {
     /// A faulty length is taken as 1.
     pub(crate) fn array_length(&mut self, length: ExprId, name: Option<Name>) -> ArrayLength {
         let (ty, location) = (self.type_of(length), self.location_of(length));
-        // A member cannot have a variable length, but its length may read `const` variables.
+        // A member whose length reads only `const` variables keeps a fixed size, and so can be initialized and passed.
         let is_member = self.tags.innermost_open().is_some() && self.function.id.is_some();
         let problem = match (self.types().integer(ty), Evaluator::new(&self.unit, is_member).bits(length)) {
             _ if self.is_invalid(length) => return ArrayLength::Fixed(1),
@@ -109,10 +111,7 @@ impl Parser<'_, '_> {
             warning!(self, VLA_C89, location, "ISO C does not allow variable-length arrays before C99");
         }
         let value = self.convert(length, self.types().size_type);
-        let (assignment, place) = self.store_in_temporary(value);
-        self.sizes.add(assignment);
-        let ExprKind::Local(local) = self.unit[place].kind else { unreachable!("a temporary is a local") };
-        ArrayLength::Variable(local)
+        ArrayLength::Variable(self.keep_size(value))
     }
 
     pub(crate) fn vector_type(&mut self, element: Type, size: u64, location: Location) -> Type {
@@ -134,13 +133,15 @@ impl Parser<'_, '_> {
 
     /// A function, or a pointer to one or an array of those, with another calling convention.
     pub(crate) fn with_abi(&mut self, ty: Type, abi: Abi) -> Option<Type> {
+        self.with_signature(ty, &|signature| Signature { abi, ..signature })
+    }
+
+    fn with_signature(&mut self, ty: Type, change: &dyn Fn(Signature) -> Signature) -> Option<Type> {
         let changed = match self.types().kind(ty) {
-            TypeKind::Function(id) => {
-                self.unit.types.function(Signature { abi, ..self.unit.types.signatures[id].clone() })
-            }
-            TypeKind::Pointer(to) => self.with_abi(to, abi).map(|to| self.unit.types.pointer_to(to))?,
+            TypeKind::Function(id) => self.unit.types.function(change(self.unit.types.signatures[id].clone())),
+            TypeKind::Pointer(to) => self.with_signature(to, change).map(|to| self.unit.types.pointer_to(to))?,
             TypeKind::Array { element, length } => {
-                self.with_abi(element, abi).map(|it| self.unit.types.array_of(it, length))?
+                self.with_signature(element, change).map(|it| self.unit.types.array_of(it, length))?
             }
             _ => return None,
         };
@@ -160,6 +161,9 @@ impl Parser<'_, '_> {
     pub(crate) fn apply_type_attributes(&mut self, mut ty: Type, attributes: &AttributeSet, at: Location) -> Type {
         if let Some(mode) = attributes.rare.as_ref().and_then(|rare| rare.mode) {
             ty = self.type_in_mode(ty, mode, at).with(ty.qualifiers());
+        }
+        if attributes.type_flags.contains(crate::parse::TypeFlags::UNTRACKED) && self.options.tracks_branches {
+            ty = self.with_signature(ty, &|signature| Signature { is_untracked: true, ..signature }).unwrap_or(ty);
         }
         attributes.abi.and_then(|abi| self.with_abi(ty, abi)).unwrap_or(ty)
     }

@@ -4,6 +4,7 @@ use crate::parse::{AttributeSet, Declarator, Restricted, Storage, Subject};
 use crate::parser::Parser;
 use crate::scope::Entity;
 use crate::state::Alias;
+use crate::state::Holder;
 use crate::tree::*;
 use crate::types::Type;
 use gantry_preprocess::Edition;
@@ -302,6 +303,7 @@ impl Parser<'_, '_> {
     }
 
     pub(super) fn merge_attributes(&mut self, id: GlobalId, set: &AttributeSet, location: Location) {
+        self.written_attributes.give(Holder::Global(id), set.names);
         let read_only = self.read_only_flag(self.unit[id].ty);
         let global = &mut self.unit.globals[id];
         // As in GCC, a later declaration without `dllimport` withdraws it.
@@ -355,11 +357,15 @@ impl Attributes {
             call_error,
             call_warning,
             deprecation,
+            zeroed_registers,
             format
         );
         self.versions.extend(later.versions.iter().cloned());
         if !later.target.is_empty() {
             self.target.clone_from(&later.target);
+        }
+        if !later.clones.is_empty() {
+            self.clones.clone_from(&later.clones);
         }
         if !later.optimize.is_empty() {
             self.optimize.clone_from(&later.optimize);

@@ -16,9 +16,11 @@ mod discard;
 mod initialize;
 mod linkage;
 mod nested;
+mod outer_labels;
 mod record;
 mod unary;
 mod unit;
+mod variable_record;
 
 pub(crate) use assign::Purpose;
 pub(crate) use binary::Operator;

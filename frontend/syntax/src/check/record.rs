@@ -3,6 +3,7 @@
 use super::derive::MAX_OBJECT_SIZE;
 use crate::parse::{Declarator, Subject, TypeFlags};
 use crate::parser::Parser;
+use crate::state::Holder;
 use crate::tree::RecordId;
 use crate::types::{ArrayLength, LayoutRules, Member, Type, TypeKind};
 use gantry_preprocess::Edition;
@@ -14,8 +15,8 @@ impl Parser<'_, '_> {
         let types = self.types();
         let problem = match types.kind(ty) {
             TypeKind::Function(_) => Some("is declared as a function".to_owned()),
-            _ if types.is_variably_modified(ty) => {
-                Some("has a variably modified type, which is not supported".to_owned())
+            _ if types.is_variably_modified(ty) && (self.function.id.is_none() || self.surroundings.is_prototype()) => {
+                Some("has a variably modified type, outside a function's body".to_owned())
             }
             TypeKind::Array { .. } => None,
             _ => (!types.is_complete(ty)).then(|| format!("has the incomplete type {}", self.show(ty))),
@@ -28,6 +29,7 @@ impl Parser<'_, '_> {
             self.check_not_flexible(ty, location);
         }
         self.check_placement(attributes.restricted, Subject::Name, location);
+        self.written_attributes.give(Holder::Declared(name, location), attributes.names);
         self.check_alignas(declarator, width.is_some().then_some("a bit-field"));
         let width =
             width.filter(|_| !self.types().is_invalid(ty)).and_then(|width| self.bit_field_width(declarator, width));
@@ -88,6 +90,17 @@ impl Parser<'_, '_> {
         {
             self.can_derive_from(deepest);
             self.unit.types.set_depth_above(ty, deepest);
+        }
+        if members.iter().any(|member| self.types().is_variably_modified(member.ty)) {
+            self.extension(location, "a member of variably modified type");
+            let variable_size = self.lay_out_at_run_time(id, members, (rules, alignment), location);
+            self.unit.types.set_variably_modified(ty, id, variable_size);
+            if variable_size.is_some() {
+                size = 0;
+            }
+            if self.types().records[id].tag.is_some() {
+                self.bar_jumps_past(ty);
+            }
         }
         self.unit.types.set_layout(ty, size as u64, alignment);
         let record = &mut self.unit.types.records[id];

@@ -198,6 +198,9 @@ impl Parser<'_, '_> {
             let Some(field) = self.find_member(record, name, location) else { return self.invalid(location) };
             let ty =
                 self.unit.types.qualified(self.unit.types.fields[field].ty, record.qualifiers() - Qualifiers::ATOMIC);
+            if let Some(distance) = self.unit[field].base {
+                base = self.moved_record(base, distance, location);
+            }
             base = self.node(ExprKind::Member { base, field }, ty, location);
             if self.unit[field].name.is_some() {
                 return base;
@@ -241,7 +244,9 @@ impl Parser<'_, '_> {
     fn check_measurable(&mut self, operator: &str, ty: Type, location: Location) -> bool {
         let types = self.types();
         if types.is_void(ty) || types.is_function(ty) {
-            warning!(self, POINTER_ARITHMETIC, location, "'{operator}' applied to {}", self.show(ty));
+            if !self.surroundings.is_extension() {
+                warning!(self, POINTER_ARITHMETIC, location, "'{operator}' applied to {}", self.show(ty));
+            }
         } else if !types.is_complete(ty) {
             error!(self, location, "'{operator}' applied to the incomplete type {}", self.show(ty));
             return false;
@@ -276,14 +281,14 @@ impl Parser<'_, '_> {
     /// A `size_t` without side effects.
     pub(crate) fn size_of(&mut self, ty: Type, location: Location) -> ExprId {
         let size_type = self.types().size_type;
+        if let Some(size) = self.types().record(ty).and_then(|record| record.variable_size) {
+            return self.read_size(size, location);
+        }
         let TypeKind::Array { element, length } = self.types().kind(ty) else {
             return self.constant(self.types().size(ty).into(), size_type, location);
         };
         let count = match length {
-            ArrayLength::Variable(local) => {
-                let place = self.node(ExprKind::Local(local), size_type, location);
-                self.value(place)
-            }
+            ArrayLength::Variable(local) => self.read_size(local, location),
             ArrayLength::Fixed(count) => self.constant(count.into(), size_type, location),
             ArrayLength::Unknown | ArrayLength::Unspecified => self.constant(0, size_type, location),
         };

@@ -5,6 +5,7 @@ use super::keyword::Keyword;
 use super::optimize::add_options;
 use super::placement::Restricted;
 use crate::parser::{Parse, Parser};
+use crate::state::AttributeNames;
 use crate::tree::{Attributes, DeclFlags, Format, GlobalId, TlsModel, Visibility};
 use gantry_preprocess::{Edition, TokenKind};
 use gantry_source::{Location, Name};
@@ -19,6 +20,7 @@ pub(crate) struct AttributeSet {
     pub type_flags: TypeFlags,
     pub restricted: Restricted,
     pub abi: Option<Abi>,
+    pub names: AttributeNames,
     /// 0 if none is asked for.
     pub alignment: u32,
     pub rare: Option<Box<RareAttributes>>,
@@ -34,6 +36,7 @@ bitflags::bitflags! {
         const GCC_STRUCT = 1 << 4;
         /// The alignment, or some of it, is from `_Alignas`.
         const ALIGNAS = 1 << 5;
+        const UNTRACKED = 1 << 6;
     }
 }
 
@@ -139,6 +142,7 @@ impl Parser<'_, '_> {
             set.restricted |= Restricted::of_standard_attribute(self.word(name));
             self.check_standard_arguments(name, location);
         }
+        self.written_attributes.add(&mut set.names, name);
         let has_arguments = self.at(TokenKind::LeftParen);
         let of_declspec = is_declspec.then(|| microsoft_meaning(self.word(name))).flatten();
         match of_declspec.or_else(|| meaning(self.target, self.word(name))).filter(|_| is_ours) {
@@ -186,7 +190,7 @@ impl Parser<'_, '_> {
     }
 
     /// An identifier, which may be a keyword.
-    fn attribute_word(&mut self) -> Parse<Name> {
+    pub(crate) fn attribute_word(&mut self) -> Parse<Name> {
         let token = self.token();
         if self.eat(TokenKind::Identifier) { Ok(token.name()) } else { Err(self.expected("an identifier")) }
     }
@@ -242,12 +246,13 @@ impl Parser<'_, '_> {
                 Some(Ok(priority)) => self.set_priority(set, name, priority),
                 _ => error!(self, at, "the priority must be from 0 to 65535"),
             },
-            Meaning::Target => loop {
-                let list = self.string_text()?;
-                set.rare_mut().kept.target.extend(list.split(',').map(|item| item.trim().to_owned()));
-                if !self.eat(TokenKind::Comma) {
-                    break;
+            Meaning::Target => set.rare_mut().kept.target.extend(self.target_switches()?),
+            Meaning::TargetClones => match self.target_switches()? {
+                list if list.len() == 1 => warning!(self, ATTRIBUTES, at, "ignoring 'target_clones' with one version"),
+                list if list.iter().filter(|&switch| switch == "default").count() != 1 => {
+                    error!(self, at, "'target_clones' needs a 'default' version, and only one")
                 }
+                list => set.rare_mut().kept.clones = list,
             },
             Meaning::VectorSize => set.rare_mut().vector_size = self.attribute_number()?.map(|size| size as u64),
             _ => {
@@ -256,6 +261,16 @@ impl Parser<'_, '_> {
             }
         }
         Ok(())
+    }
+
+    fn target_switches(&mut self) -> Parse<Vec<String>> {
+        let mut switches = Vec::new();
+        loop {
+            switches.extend(self.string_text()?.split(',').map(|item| item.trim().to_owned()));
+            if !self.eat(TokenKind::Comma) {
+                return Ok(switches);
+            }
+        }
     }
 
     fn string_attribute(&mut self, set: &mut AttributeSet, meaning: Meaning, name: Name, text: String, at: Location) {
@@ -278,6 +293,7 @@ impl Parser<'_, '_> {
                 // What Microsoft's compiler places is found by the section's name alone.
                 set.flags.set(DeclFlags::USED, word == "allocate" || set.flags.contains(DeclFlags::USED));
             }
+            (Meaning::ZeroedRegisters, _) => rare.kept.zeroed_registers = Some(text),
             (Meaning::TlsModel, _) => match text.as_str() {
                 "global-dynamic" => rare.kept.tls_model = Some(TlsModel::GlobalDynamic),
                 "local-dynamic" => rare.kept.tls_model = Some(TlsModel::LocalDynamic),
@@ -307,7 +323,7 @@ impl Parser<'_, '_> {
         Ok(string.map(|string| Format { is_scan: family == "scanf", is_microsoft, string, first_argument }))
     }
 
-    fn attribute_number(&mut self) -> Parse<Option<u128>> {
+    pub(crate) fn attribute_number(&mut self) -> Parse<Option<u128>> {
         Ok(self.constant_expression("the argument of the attribute")?.map(|(value, _)| value))
     }
 

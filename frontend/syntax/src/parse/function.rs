@@ -24,11 +24,13 @@ impl Parser<'_, '_> {
             true => self.declare_nested_function(storage, &declarator),
             false => self.define_function(storage, &declarator),
         };
-        let own =
+        let mut own =
             FunctionState::new(Some(id), self.types().signature(declarator.ty), start.locals, self.unit.labels.len());
+        own.landings = self.function.landings.for_nested_function();
         let outer = std::mem::replace(&mut self.function, own);
         let body = self.nested(|parser| parser.function_body(id, *parameters, declarator.location));
-        self.function = outer;
+        let own = std::mem::replace(&mut self.function, outer);
+        self.function.landings.note_uses_by(own.landings);
         self.function.skip_labels_to(self.unit.labels.len());
         let mut body = body?;
         if is_nested {
@@ -41,6 +43,7 @@ impl Parser<'_, '_> {
 
     fn function_body(&mut self, id: GlobalId, mut list: Parameters, location: Location) -> Parse<Body> {
         let start = self.start_block(self.token().location);
+        self.function.depth = self.scopes.depth();
         let first_statement = self.unit.stmts.len();
         if list.has_unspecified_length {
             error!(self, location, "'[*]' is not allowed in a function definition");
@@ -61,12 +64,15 @@ impl Parser<'_, '_> {
         let passed_types = self.passed_types(id, &parameters, list.has_prototype);
         self.check_parameters(id, &parameters);
         self.block_items(false)?;
+        self.finish_landings();
         let block = self.finish_block(start);
         self.check_labels();
         if self.is_main(id) && self.types().plain(self.function.result) == Type::INT {
             self.function.flags |= BodyFlags::RETURNS_ZERO;
         }
-        self.lint().check_end_of_function(id, block);
+        if let Some(warning) = self.lint().check_end_of_function(id, block) {
+            self.warn_if_emitted(warning);
+        }
         if self.has_optional_warnings() && !self.has_errors() {
             self.lint().check_function(id, block, first_statement);
         }

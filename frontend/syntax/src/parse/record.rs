@@ -7,6 +7,7 @@ use super::placement::Subject;
 use super::specifiers::{Specifiers, Storage, TypeSource};
 use crate::parser::{Parse, Parser};
 use crate::scope::Entity;
+use crate::state::Holder;
 use crate::tree::DeclFlags;
 use crate::types::{LayoutRules, Member, Record, Type, TypeKind};
 use gantry_preprocess::{Edition, TokenKind};
@@ -119,6 +120,9 @@ impl Parser<'_, '_> {
             alignment: attributes.alignment,
         };
         self.complete_record(ty, &members, &rules, location);
+        if let TypeKind::Record(id) = self.types().kind(ty) {
+            self.written_attributes.give(Holder::Record(id), attributes.names);
+        }
         if flags.contains(TypeFlags::MAY_ALIAS) {
             self.unit.types.set_may_alias(ty);
         }

@@ -201,6 +201,8 @@ impl Parser<'_, '_> {
             Keyword::For => return self.for_statement().map(|()| None),
             Keyword::Do => self.in_scope(Self::do_statement)?,
             Keyword::Goto => self.goto_statement()?,
+            Keyword::Try => return self.nested(Self::try_statement).map(|()| None),
+            Keyword::Leave => self.leave_statement(),
             Keyword::Return => {
                 self.advance();
                 let value = if self.at(TokenKind::Semicolon) { None } else { Some(self.full_expression()?) };
@@ -250,7 +252,7 @@ impl Parser<'_, '_> {
         Ok(None)
     }
 
-    fn compound_statement(&mut self) -> Parse<()> {
+    pub(super) fn compound_statement(&mut self) -> Parse<()> {
         let start = self.start_block(self.token().location);
         self.nested(|parser| parser.block_items(false))?;
         let block = self.finish_block(start);
@@ -464,6 +466,6 @@ impl Parser<'_, '_> {
             return Ok(self.computed_goto(target));
         }
         let (name, location) = self.identifier()?;
-        Ok(StmtKind::Goto(self.jump_to(name, location)))
+        Ok(self.goto(name, location))
     }
 }

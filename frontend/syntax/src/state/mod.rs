@@ -6,6 +6,7 @@ mod references;
 mod sizes;
 mod surroundings;
 mod tags;
+mod written;
 
 pub(crate) use blocks::{BlockMark, OpenBlocks};
 pub(crate) use operands::{Irregularities, Operands};
@@ -13,3 +14,4 @@ pub(crate) use references::{Alias, ReferenceMark, References};
 pub(crate) use sizes::{PendingSizes, SizeMark};
 pub(crate) use surroundings::Surroundings;
 pub(crate) use tags::{Enumerator, EnumeratorId, Tags};
+pub(crate) use written::{AttributeNames, Holder, WrittenAttributes};

@@ -226,6 +226,8 @@ pub struct Signature {
     pub is_variadic: bool,
     pub has_prototype: bool,
     pub abi: Abi,
+    /// `nocf_check`, where branches are tracked.
+    pub is_untracked: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -242,6 +244,8 @@ pub struct Record {
     pub has_flexible_alternative: bool,
     /// What no packing of an outer record may lower its alignment below, by Visual C's rules.
     pub required_alignment: u32,
+    /// The hidden `size_t` that holds its size, if a member's is variable.
+    pub variable_size: Option<LocalId>,
     /// The indices of its members in [`super::Types::fields`], unnamed bit-fields included.
     pub fields: std::ops::Range<u32>,
 }
@@ -253,6 +257,9 @@ pub struct Field {
     pub ty: Type,
     pub location: Location,
     pub record: RecordId,
+    /// After a member of variable size, a hidden `size_t` that adds to `offset`. A `Member` expression has added it to
+    /// the address of its base already.
+    pub base: Option<LocalId>,
     /// In bytes from the start of `record`.
     pub offset: u64,
     /// In bytes; below its type's if it is packed.
@@ -302,6 +309,7 @@ impl Record {
             has_flexible_array,
             has_flexible_alternative: false,
             required_alignment: 1,
+            variable_size: None,
             fields: 0..0,
         }
     }

@@ -86,7 +86,7 @@ impl Types {
                 (offset, bit_field) = (window.0, Some(window.1));
             }
             let Member { name, ty, location, .. } = *member;
-            self.fields.push(Field { name, ty, location, record, offset, alignment, bit_field });
+            self.fields.push(Field { name, ty, location, record, base: None, offset, alignment, bit_field });
         }
         self.records[record].fields = first..self.fields.len() as u32;
         (size, alignment)

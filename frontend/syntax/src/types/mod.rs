@@ -10,7 +10,7 @@ mod visual_c;
 pub use kind::*;
 pub(crate) use layout::{LayoutRules, Member};
 
-use crate::tree::{EnumId, FieldId, RecordId, SignatureId, TypedefId};
+use crate::tree::{EnumId, FieldId, LocalId, RecordId, SignatureId, TypedefId};
 use cranelift_entity::PrimaryMap;
 use gantry_targets::{DataModel, IntegerType, LongDouble, Processor};
 use rustc_hash::FxHashMap;
@@ -269,6 +269,12 @@ impl Types {
     pub fn set_layout(&mut self, ty: Type, size: u64, alignment: u32) {
         let index = self.canonical(ty).index();
         (self.entries[index].size, self.entries[index].alignment) = (size, alignment);
+    }
+
+    pub(crate) fn set_variably_modified(&mut self, record: Type, id: RecordId, size: Option<LocalId>) {
+        let index = self.canonical(record).index();
+        self.entries[index].is_variably_modified = true;
+        self.records[id].variable_size = size;
     }
 
     pub(crate) fn set_depth_above(&mut self, record: Type, member: Type) {

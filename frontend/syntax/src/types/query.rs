@@ -183,16 +183,17 @@ impl Types {
 
     #[inline]
     pub fn is_variably_modified(&self, ty: Type) -> bool {
-        self.entry(ty).is_variably_modified
+        self.entry(self.plain(ty)).is_variably_modified
     }
 
-    /// Whether it is an array whose size is known only at run time.
+    /// Whether it is an array or a record whose size is known only at run time.
     #[inline]
     pub fn has_variable_size(&self, ty: Type) -> bool {
         self.is_variably_modified(ty)
             && match self.entry(ty).kind {
                 TypeKind::Array { length: ArrayLength::Variable(_) | ArrayLength::Unspecified, .. } => true,
                 TypeKind::Array { element, .. } => self.has_variable_size(element),
+                TypeKind::Record(id) => self.records[id].variable_size.is_some(),
                 _ => false,
             }
     }

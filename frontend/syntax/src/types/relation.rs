@@ -193,7 +193,7 @@ impl<'a> Comparison<'a> {
     }
 
     fn signatures(&mut self, a: &Signature, b: &Signature) -> bool {
-        if a.abi != b.abi || !self.unqualified(a.result, b.result) {
+        if a.abi != b.abi || a.is_untracked != b.is_untracked || !self.unqualified(a.result, b.result) {
             return false;
         }
         if a.has_prototype && b.has_prototype {
