@@ -2,11 +2,12 @@
 
 use crate::parse::AttributeSet;
 use crate::parser::Parser;
+use crate::tree::{DeclFlags, GlobalId};
 use crate::types::{Type, Types};
 use crate::warnings::PEDANTIC;
 use gantry_preprocess::Edition;
 use gantry_source::{Context, Diagnostic, Location, Name, Names, Warning};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Reports an error with a formatted message.
 macro_rules! error {
@@ -44,6 +45,10 @@ pub(crate) struct Reports {
     has_errors: bool,
     /// The typedefs that are `deprecated` or `unavailable`.
     discouraged_types: FxHashMap<Type, AttributeSet>,
+    /// The typedefs that are `unused`, which excuses their variables too.
+    pub excused_types: FxHashSet<Type>,
+    /// Warnings that hold only if their function is emitted.
+    postponed: Vec<(GlobalId, Diagnostic)>,
 }
 
 impl Reports {
@@ -94,6 +99,24 @@ impl Parser<'_, '_> {
     pub(crate) fn report_clash(&mut self, location: Location, message: String, earlier: Location) {
         self.reports.has_errors = true;
         self.pp.context.report(Diagnostic::error(location, message).with_note(earlier, "the earlier one is here"));
+    }
+
+    /// Reports a warning of a kind that GCC gives only for the code that it emits.
+    pub(crate) fn warn_if_emitted(&mut self, warning: Diagnostic) {
+        let may_be_dropped =
+            |&id: &GlobalId| self.unit[id].flags.intersects(DeclFlags::INLINE | DeclFlags::MAYBE_UNUSED);
+        match self.function.id.filter(may_be_dropped) {
+            Some(id) => self.reports.postponed.push((id, warning)),
+            None => self.pp.context.report(warning),
+        }
+    }
+
+    pub(crate) fn report_postponed_warnings(&mut self) {
+        for (id, warning) in std::mem::take(&mut self.reports.postponed) {
+            if self.unit[id].flags.contains(DeclFlags::NEEDED) {
+                self.pp.context.report(warning);
+            }
+        }
     }
 
     #[inline(never)]

@@ -207,7 +207,9 @@ impl Parser<'_, '_> {
             return true;
         }
         if types.is_void(pointee) || types.is_function(pointee) {
-            warning!(self, POINTER_ARITHMETIC, location, "arithmetic on a pointer to {}", self.show(pointee));
+            if !self.surroundings.is_extension() {
+                warning!(self, POINTER_ARITHMETIC, location, "arithmetic on a pointer to {}", self.show(pointee));
+            }
             return true;
         }
         error!(self, location, "arithmetic on a pointer to the incomplete type {}", self.show(pointee));

@@ -2,6 +2,8 @@
 
 use crate::parser::Parser;
 use crate::tree::*;
+use crate::warnings::UNUSED_RESULT;
+use gantry_source::Diagnostic;
 
 impl Parser<'_, '_> {
     /// An expression that is evaluated only for its effects, as a value.
@@ -18,8 +20,10 @@ impl Parser<'_, '_> {
                 let flags = DeclFlags::WARN_UNUSED_RESULT | DeclFlags::NO_DISCARD;
                 if let Some(id) = self.unit.direct_callee(callee).filter(|&id| self.unit[id].flags.intersects(flags))
                     && !self.types().is_void(ty)
+                    && self.surroundings.is_evaluated()
                 {
-                    warning!(self, UNUSED_RESULT, location, "the result of {} is ignored", self.quote(self.unit[id].name));
+                    let message = format!("the result of {} is ignored", self.quote(self.unit[id].name));
+                    self.warn_if_emitted(Diagnostic::warning(&UNUSED_RESULT, location, message));
                 }
             }
             ExprKind::Load(place) if self.type_of(place).is_volatile() => {}

@@ -20,6 +20,7 @@ impl Parser<'_, '_> {
         self.resolve_aliases(&by_symbol);
         self.mark_needed(&by_symbol);
         self.add_symbol_versions();
+        self.report_postponed_warnings();
         if !self.has_errors() {
             self.lint().report_unused_globals();
         }
@@ -169,7 +170,10 @@ impl Parser<'_, '_> {
                     self.quote(self.unit[*global].name)
                 );
             }
-            self.unit[*global].definition = match self.find_symbol(target, by_symbol) {
+            let found = self.find_symbol(target, by_symbol);
+            // Neither name gets a warning that it is unused.
+            found.into_iter().chain([*global]).for_each(|id| self.unit[id].flags |= DeclFlags::REFERENCED);
+            self.unit[*global].definition = match found {
                 Some(id) if *is_indirect => Definition::IndirectFunction(id),
                 Some(id) => Definition::Alias(id),
                 None => Definition::None,
@@ -266,7 +270,7 @@ impl Parser<'_, '_> {
                     }))
                 }
                 &(Definition::Alias(target) | Definition::IndirectFunction(target)) => {
-                    self.unit[target].flags |= DeclFlags::REFERENCED | DeclFlags::ADDRESS_TAKEN;
+                    self.unit[target].flags |= DeclFlags::ADDRESS_TAKEN;
                     waiting.push(target);
                 }
                 Definition::None if self.unit[id].asm_label().is_some() => {

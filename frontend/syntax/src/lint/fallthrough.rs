@@ -44,8 +44,6 @@ impl Linter<'_> {
             }
             StmtKind::DoWhile { body, .. } => return self.neighbour(body, at_end),
             StmtKind::Empty => return None,
-            // The pointer may be marked `noreturn`, which its type does not keep.
-            StmtKind::Expr(expr) if at_end && self.is_indirect_call(expr) => false,
             StmtKind::Expr(expr) => self.unit.has_side_effects(expr).then_some(true)?,
             StmtKind::Declare(local) => self.unit[local].initializer.and(Some(true))?,
             StmtKind::If { condition, .. } => self.unit.constant(condition).is_none(),
@@ -53,11 +51,6 @@ impl Linter<'_> {
             _ => false,
         };
         Some(if is_action { Neighbour::Action(id) } else { Neighbour::Other })
-    }
-
-    fn is_indirect_call(&self, expr: ExprId) -> bool {
-        let kind = self.unit[self.unit.without_conversions(expr)].kind;
-        matches!(kind, ExprKind::Call { callee, .. } if self.unit.direct_callee(callee).is_none())
     }
 
     /// Takes "falls through" in any case and spacing, as GCC's level 2 does, or at level 1 any comment.

@@ -3,22 +3,22 @@
 use super::Linter;
 use crate::tree::*;
 use crate::warnings::RETURN_TYPE;
+use gantry_source::Diagnostic;
+use rustc_hash::FxHashSet;
 
 impl Linter<'_> {
-    pub(crate) fn check_end_of_function(&mut self, id: GlobalId, block: StmtId) {
+    pub(crate) fn check_end_of_function(&self, id: GlobalId, block: StmtId) -> Option<Diagnostic> {
         let (result, end) = (self.function.result, self.previous_location);
         let is_excused = self.types().is_void(result)
             || self.has_errors
             || self.function.flags.contains(BodyFlags::RETURNS_ZERO)
             || self.unit[id].flags.intersects(DeclFlags::NAKED | DeclFlags::NO_RETURN);
         let mut flow = Flow::new(self.unit, &[]);
-        if !is_excused
+        let is_reached = !is_excused
             && !flow.ends_in_return(block)
             && self.is_enabled(&RETURN_TYPE, end)
-            && flow.statement(block, true)
-        {
-            warning!(self, RETURN_TYPE, end, "control reaches the end of a non-void function");
-        }
+            && flow.statement(block, true);
+        is_reached.then(|| Diagnostic::warning(&RETURN_TYPE, end, "control reaches the end of a non-void function"))
     }
 }
 
@@ -32,11 +32,21 @@ pub(super) struct Flow<'a> {
     breaks: bool,
     continues: bool,
     switch_is_reached: bool,
+    /// The ends of the `__try` blocks in which a `__leave` is reached.
+    leaves: FxHashSet<LabelId>,
 }
 
 impl<'a> Flow<'a> {
     fn new(unit: &'a TranslationUnit, stops: &'a [StmtId]) -> Self {
-        Flow { unit, stops, reached_cases: Vec::new(), breaks: false, continues: false, switch_is_reached: false }
+        Flow {
+            unit,
+            stops,
+            reached_cases: Vec::new(),
+            breaks: false,
+            continues: false,
+            switch_is_reached: false,
+            leaves: FxHashSet::default(),
+        }
     }
 
     pub fn cases_fallen_into(
@@ -63,7 +73,9 @@ impl<'a> Flow<'a> {
             StmtKind::Expr(expr) => self.expression(expr, is_reached),
             StmtKind::Block { body, .. } => {
                 unit[body].iter().enumerate().fold(is_reached, |is_reached, (index, &id)| {
-                    if is_reached && matches!(unit[id].kind, StmtKind::Label(label) if unit[label].name.is_none()) {
+                    if is_reached
+                        && matches!(unit[id].kind, StmtKind::Label(label) if unit[label].kind == LabelKind::Case)
+                    {
                         self.reached_cases.push((body, index));
                     }
                     self.statement(id, is_reached)
@@ -78,6 +90,8 @@ impl<'a> Flow<'a> {
                 let (repeats, breaks) = self.loop_body(body, is_reached);
                 breaks || (repeats && self.may_be(condition, false))
             }
+            // GCC keeps only the chosen case, which is not followed here.
+            StmtKind::Switch { value, .. } if unit.constant(value).is_some() => false,
             StmtKind::Switch { cases, body, .. } => {
                 let outer =
                     (std::mem::take(&mut self.breaks), std::mem::replace(&mut self.switch_is_reached, is_reached));
@@ -85,7 +99,15 @@ impl<'a> Flow<'a> {
                 (self.breaks, self.switch_is_reached) = outer;
                 ends || (is_reached && unit[cases].default.is_none())
             }
-            StmtKind::Label(label) => is_reached || unit[label].name.is_some() || self.switch_is_reached,
+            StmtKind::Label(label) => match unit[label].kind {
+                LabelKind::Named => true,
+                LabelKind::Case => is_reached || self.switch_is_reached,
+                LabelKind::EndOfTry => self.leaves.remove(&label) || is_reached,
+            },
+            StmtKind::Goto(label) => {
+                self.leaves.extend((is_reached && unit[label].kind == LabelKind::EndOfTry).then_some(label));
+                false
+            }
             StmtKind::Break => {
                 self.breaks |= is_reached;
                 false
@@ -94,7 +116,7 @@ impl<'a> Flow<'a> {
                 self.continues |= is_reached;
                 false
             }
-            StmtKind::Goto(_) | StmtKind::ComputedGoto(_) | StmtKind::Return(_) => false,
+            StmtKind::ComputedGoto(_) | StmtKind::Return(_) => false,
         }
     }
 
@@ -137,10 +159,11 @@ impl<'a> Flow<'a> {
             (expr, is_reached) = (left, self.expression(right, is_reached));
         }
         match unit[expr].kind {
-            ExprKind::Call { callee, .. } => {
-                is_reached
-                    && !unit.direct_callee(callee).is_some_and(|id| unit[id].flags.contains(DeclFlags::NO_RETURN))
-            }
+            ExprKind::Call { callee, .. } => match unit.direct_callee(callee) {
+                Some(id) => is_reached && !unit[id].flags.contains(DeclFlags::NO_RETURN),
+                // The pointer may be marked `noreturn`, which its type does not keep.
+                None => is_reached && !unit.types.is_void(unit[expr].ty),
+            },
             ExprKind::Builtin { builtin: Builtin::Unreachable | Builtin::Trap | Builtin::Longjmp, .. } => false,
             ExprKind::Convert(operand) => self.expression(operand, is_reached),
             ExprKind::And(left, right) | ExprKind::Or(left, right) if unit.constant(left).is_some() => {

@@ -32,6 +32,7 @@ pub(crate) struct Linter<'l> {
     scopes: &'l Scopes,
     function: &'l FunctionState,
     pragmas: &'l Pragmas,
+    excused_types: &'l FxHashSet<Type>,
     /// The token after what is checked, and the place of its last one.
     next: Token,
     previous_location: Location,
@@ -104,6 +105,7 @@ impl Parser<'_, '_> {
             scopes: &self.scopes,
             function: &self.function,
             pragmas: &self.pragmas,
+            excused_types: &self.reports.excused_types,
         }
     }
 }

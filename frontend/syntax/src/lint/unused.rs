@@ -3,12 +3,15 @@
 use super::Linter;
 use crate::scope::Entity;
 use crate::tree::*;
+use crate::warnings::{UNUSED, UNUSED_PARAMETER_BY_NAME};
+use gantry_source::Location;
 
 impl Linter<'_> {
     /// Reports on the variables of the scope that is about to end.
     pub(crate) fn report_unused_variables(&mut self) {
         for binding in self.scopes.innermost() {
             let (flags, is_read) = match binding.entity {
+                Entity::Local(id) if self.is_excused_by_type(&self.unit[id]) => continue,
                 Entity::Local(id) => (self.unit[id].flags, self.unit[id].reads > 0 || self.unit[id].ty.is_volatile()),
                 Entity::Global(id) if self.unit[id].linkage == Linkage::None => (self.unit[id].flags, true),
                 Entity::Typedef(ty) if self.notes.unused_typedefs.contains(&ty) && !self.has_errors => {
@@ -29,6 +32,7 @@ impl Linter<'_> {
             let (name, location) = (binding.name, binding.location);
             match (flags.contains(DeclFlags::PARAMETER), is_referenced) {
                 (true, true) => {}
+                (true, false) if !self.minds_unused_parameters(location) => {}
                 (true, false) => warning!(self, UNUSED_PARAMETER, location, "unused parameter {}", self.quote(name)),
                 (false, false) => warning!(self, UNUSED_VARIABLE, location, "unused variable {}", self.quote(name)),
                 (false, true) => {
@@ -42,6 +46,15 @@ impl Linter<'_> {
                 }
             }
         }
+    }
+
+    fn is_excused_by_type(&self, local: &Local) -> bool {
+        !local.flags.contains(DeclFlags::PARAMETER) && self.excused_types.contains(&local.ty.unqualified())
+    }
+
+    /// `-Wextra` asks for them only together with `-Wunused`.
+    fn minds_unused_parameters(&self, location: Location) -> bool {
+        self.is_enabled(&UNUSED, location) || self.is_enabled(&UNUSED_PARAMETER_BY_NAME, location)
     }
 
     pub(crate) fn report_unused_globals(&mut self) {
