@@ -66,6 +66,14 @@ fn a_target_attribute_takes_features_away() {
 }
 
 #[test]
+fn a_function_without_sse_cannot_compute_with_it() {
+    let scratch = Scratch::new();
+    scratch.write("a.c", "__attribute__((target(\"no-sse\"))) void f(double *p) {\n *p *= *p; }");
+    let said = scratch.gantry().args(["-c", "a.c"]).fails();
+    assert!(said.contains("a.c:2:") && said.contains("needs SSE2"), "{said}");
+}
+
+#[test]
 fn definitions_are_kept_when_that_is_asked_for() {
     let source = "static const char version[] = \"1\"; static inline void helper(void) {}";
     assert!(assembly("-O0", source).contains("version:"));
@@ -119,7 +127,7 @@ fn microsofts_pragmas_are_obeyed_or_refused() {
     let length =
         "unsigned long long strlen(const char *);\n#pragma function(strlen)\nint f(void) { return strlen(\"a\"); }";
     assert!(assembly(&format!("{target} -O2"), length).contains("strlen"));
-    for pragma in ["comment(linker, \"/section:.data,RWS\")", "section(\".s\", read, shared)"] {
+    for pragma in ["comment(linker, \"/base:0x10000000\")", "section(\".s\", read, nocache)"] {
         let refused =
             gantry().args([target, "-fsyntax-only", "-"]).finish_with_input(format!("#pragma {pragma}\n").as_bytes());
         assert!(!refused.status.success() && refused.stderr.contains("not supported"), "{pragma}");
