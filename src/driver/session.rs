@@ -31,7 +31,10 @@ impl Session {
                 Target::host().context("this machine is not one of Gantry's targets, so choose one with --target")?
             }
         };
-        let mut library = CLibrary::find(&target, options.sysroot.as_deref())?;
+        let mut library = match options.c_library_folders.clone() {
+            Some([headers, libraries]) => CLibrary::in_folders(headers, libraries),
+            None => CLibrary::find(&target, options.sysroot.as_deref())?,
+        };
         prefixes::apply(&mut options, &mut library);
         options.lowering.features = cpu_features(&options, &target)?;
         share_settings(&mut options)?;
@@ -104,6 +107,7 @@ pub fn share_settings(options: &mut Options) -> Result<()> {
     options.codegen.intel_syntax = options.syntax == gantry_machine::Syntax::Intel;
     options.codegen.freestanding = options.language.freestanding;
     options.codegen.line_marks = options.debug;
+    options.language.tracks_branches = options.codegen.protection.branches;
     if options.debug {
         let mut folder = env::current_dir().context("cannot find the working folder")?.display().to_string();
         remap_path(&mut folder, &options.debug_prefix_maps);
@@ -136,7 +140,7 @@ fn add_errors_of_claimed_gcc(options: &mut Options) {
 
 /// The macros by which a program learns of the other stages' options.
 fn predefine_macros(options: &mut Options, target: &Target, library: &CLibrary) -> Result<()> {
-    let Options { preprocess, language, lowering, link, .. } = options;
+    let Options { preprocess, language, lowering, codegen, link, .. } = options;
     preprocess.standard = language.standard;
     if let Ok(seconds) = env::var("SOURCE_DATE_EPOCH") {
         preprocess.source_date_epoch = Some(seconds.parse().context("SOURCE_DATE_EPOCH must be a number of seconds")?);
@@ -161,6 +165,8 @@ fn predefine_macros(options: &mut Options, target: &Target, library: &CLibrary) 
     predefined.rounding_math = lowering.rounding_math;
     predefined.signaling_nans = lowering.signaling_nans;
     predefined.pthread = link.threads;
+    predefined.exceptions = language.exceptions;
+    predefined.control_protection = codegen.protection.bits();
     predefined.relocation = lowering.relocation;
     predefined.cpu_features = lowering.features;
     predefined.stack_protector = match lowering.stack_protector {
@@ -195,8 +201,8 @@ fn set_search_folders(options: &mut Options, target: &Target, library: &CLibrary
     folders.extend(options.headers.first.iter().cloned().chain(folders_in("C_INCLUDE_PATH")).map(Folder::Disk));
     if !options.headers.no_standard {
         folders.extend(builtin_headers::of_compiler(target, with_copies));
+        folders.extend(library.is_builtin().then(|| builtin_headers::of_library(library, with_copies)));
         folders.extend(library.include_folders.iter().cloned().map(Folder::Disk));
-        folders.extend(library.is_builtin().then(|| builtin_headers::of_library(with_copies)));
         preprocess.missing_header_note = library.advice(target);
     }
     folders.extend(options.headers.last.iter().cloned().map(Folder::Disk));

@@ -6,8 +6,16 @@ use super::{Options, table};
 use anyhow::{Result, bail};
 
 /// GCC lets these differ between functions, and a program's meaning depends on them.
-const ONLY_FOR_FILES: [&str; 6] =
-    ["exceptions", "pack-struct", "plt", "short-enums", "single-precision-constant", "toplevel-reorder"];
+const ONLY_FOR_FILES: [&str; 8] = [
+    "cf-protection",
+    "exceptions",
+    "pack-struct",
+    "plt",
+    "short-enums",
+    "single-precision-constant",
+    "toplevel-reorder",
+    "zero-call-used-regs",
+];
 
 impl Options {
     /// False if the option is not for a function, so that GCC too would ignore it with a warning.

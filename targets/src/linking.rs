@@ -17,7 +17,7 @@ pub struct SysrootLayout {
     pub variants: Vec<Variant>,
     /// The folder of the runtime sources that holds the embedded C library interface, if the target has one.
     pub builtin: Option<String>,
-    /// The triple whose sysroot has this platform's own headers, if it is not this one.
+    /// The triple whose sysroot adds this platform's own headers and libraries to the embedded interface.
     pub platform_headers_triple: Option<String>,
 }
 
@@ -68,10 +68,12 @@ pub struct Linking {
     pub libraries: Vec<String>,
     /// The libraries that `-mwindows` adds.
     pub gui_libraries: Vec<String>,
+    /// Libraries that are linked statically from an added sysroot, since a program could not find their DLLs.
+    pub static_when_added: Vec<String>,
     /// The folders of runtime sources that stand in for GCC's library, the most often needed first.
     pub runtime: Vec<String>,
-    /// The folders that only a static program needs.
-    pub static_runtime: Vec<String>,
+    /// Whether the C library loads libgcc_s to unwind, so that a dynamic program can have no other unwinder.
+    pub loads_libgcc: bool,
 }
 
 /// The C library's objects that go first, for each kind of output.

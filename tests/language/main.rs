@@ -1,6 +1,8 @@
 //! What C files with their own expectations cannot show: the facts that lowering records, and options whose
 //! effect is a crash or is seen from another module.
 
+mod control_flow;
+mod exceptions;
 mod facts;
 mod folded_math;
 mod machine_options;

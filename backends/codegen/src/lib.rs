@@ -11,9 +11,11 @@
 mod data;
 mod egraph;
 mod error;
+mod handlers;
 mod labels;
 mod legalize;
 mod options;
+mod protection;
 mod risc;
 mod unit;
 mod watch;
@@ -21,7 +23,7 @@ mod x86_64;
 
 pub use egraph::run_egraph;
 pub use error::{Error, Location};
-pub use options::{Allocator, Goal, Options};
+pub use options::{Allocator, Goal, Options, Protection};
 pub use watch::{MACHINE_STEPS, Printing, Watcher};
 
 use error::Fault;
@@ -75,7 +77,9 @@ pub fn compile(
     options: &Options,
     watcher: Option<&dyn Watcher>,
 ) -> Result<Generated, Error> {
+    options.check(target)?;
     let labels = Labels::plan(&mut module)?;
+    let chains = handlers::plan(&mut module, target.backend)?;
     legalize::declare_helpers(&mut module.symbols);
     let mut object = unit::declare_symbols(&module, target, options);
     let syntax = if options.intel_syntax { Syntax::Intel } else { Syntax::Att };
@@ -88,7 +92,10 @@ pub fn compile(
         object.push(fragment.map_err(|errors| assembly_fault(Position::default(), &errors))?);
     }
 
-    let placements = unit::place_symbols(&module, &mut object, options);
+    let mut placements = unit::place_symbols(&module, &mut object, options);
+    if options.protection.branches {
+        protection::find_branch_targets(&module, &mut placements);
+    }
     let mut bodies = std::mem::take(&mut module.bodies);
     let emitted = module.symbols.ids().filter(|&id| module.symbols[id].linkage != Linkage::InlineOnly);
     let jobs = emitted.filter_map(|id| Some((id, bodies.take(id)?))).collect();
@@ -101,6 +108,7 @@ pub fn compile(
         object: &object,
         placements: &placements,
         labels: &labels,
+        chains: &chains,
         watcher,
     };
     let (mut pointers, mut descriptions, mut over_budget) = (Vec::new(), Vec::new(), Vec::new());
@@ -119,6 +127,7 @@ pub fn compile(
         }
     }
     data::define_all(&module, &mut object, &placements, pointers, &labels.homeless);
+    protection::add_note(&mut object, options.protection);
     gantry_dwarf::describe(&module, &mut object, &descriptions).map_err(|error| Fault::internal(error.to_string()))?;
     Ok(Generated { object, over_budget })
 }

@@ -1,6 +1,8 @@
 //! What the pipeline and the command line choose.
 
-use gantry_ir::FunctionFlags;
+use crate::error::Fault;
+use gantry_ir::{FunctionFlags, Position, ZeroedRegisters};
+use gantry_targets::{Architecture, Target};
 use std::borrow::Cow;
 use std::path::PathBuf;
 
@@ -28,10 +30,33 @@ pub struct Options {
     pub freestanding: bool,
     /// `-fno-plt`
     pub no_plt: bool,
+    pub protection: Protection,
+    /// `-fzero-call-used-regs=`
+    pub zeroed_registers: ZeroedRegisters,
+    /// `-mstackrealign`
+    pub realigns_stack: bool,
     pub function_sections: bool,
     pub data_sections: bool,
     /// Check the legalized CLIF with Cranelift's verifier, and the machine code after each step.
     pub verify: bool,
+}
+
+/// `-fcf-protection`: the parts of Intel's CET that the code can run under.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Protection {
+    /// Indirect branch tracking.
+    pub branches: bool,
+    /// The shadow stack.
+    pub returns: bool,
+}
+
+impl Protection {
+    pub const FULL: Protection = Protection { branches: true, returns: true };
+
+    /// As both `__CET__` and the object's note have them.
+    pub fn bits(self) -> u8 {
+        u8::from(self.branches) | u8::from(self.returns) << 1
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,6 +76,20 @@ pub enum Goal {
 }
 
 impl Options {
+    pub(crate) fn check(&self, target: &Target) -> Result<(), Fault> {
+        let only_for_x86 = [
+            ("-fcf-protection", self.protection != Protection::default()),
+            ("-fzero-call-used-regs", self.zeroed_registers != ZeroedRegisters::Skip),
+            ("-mstackrealign", self.realigns_stack),
+        ];
+        match only_for_x86.into_iter().find(|&(_, is_set)| is_set && target.architecture != Architecture::X86_64) {
+            Some((name, _)) => {
+                Err(Fault::at(Position::default(), format!("'{name}' is not supported on {}", target.triple)))
+            }
+            None => Ok(()),
+        }
+    }
+
     /// With what the function's own flags ask for.
     pub(crate) fn of_function(&self, flags: FunctionFlags) -> Cow<'_, Options> {
         if !flags.intersects(FunctionFlags::FRAME_POINTER | FunctionFlags::UNOPTIMIZED) {
@@ -79,6 +118,9 @@ impl Default for Options {
             red_zone: true,
             freestanding: false,
             no_plt: false,
+            protection: Protection::default(),
+            zeroed_registers: ZeroedRegisters::Skip,
+            realigns_stack: false,
             function_sections: false,
             data_sections: false,
             verify: false,

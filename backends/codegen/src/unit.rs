@@ -2,6 +2,7 @@
 //! sections, and how code reaches them.
 
 use crate::error::Fault;
+use crate::handlers::Chains;
 use crate::labels::Labels;
 use crate::{Options, Watcher};
 use cranelift_codegen::entity::SecondaryMap;
@@ -23,6 +24,7 @@ pub(crate) struct Unit<'a> {
     pub object: &'a Object,
     pub placements: &'a Placements,
     pub labels: &'a Labels,
+    pub chains: &'a Chains,
     pub watcher: Option<&'a dyn Watcher>,
 }
 
@@ -40,6 +42,8 @@ pub(crate) struct Placement {
     /// Where it is defined.
     pub section: Option<SectionId>,
     pub reach: Reach,
+    /// Under `-fcf-protection`, whether an indirect branch may arrive at it.
+    pub is_branch_target: bool,
 }
 
 /// How code finds a symbol's address.

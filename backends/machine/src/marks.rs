@@ -3,7 +3,7 @@
 use crate::Expr;
 use iced_x86::Register;
 
-/// A `.cfi_*` directive, for ELF. It follows the instruction whose effect it describes. Registers are numbered by
+/// A `.cfi_*` directive. It follows the instruction whose effect it describes. Registers are numbered by
 /// [`dwarf_register`], or by the ABI of another architecture. At `Start` the canonical frame address (CFA) is
 /// what it is on entry: `rsp + 8` on x86-64, and the stack pointer elsewhere.
 #[derive(Clone, Debug, PartialEq, Eq)]

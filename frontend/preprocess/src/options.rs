@@ -21,6 +21,8 @@ pub struct Options {
     pub forced_includes: Vec<PathBuf>,
     /// `-iquote`
     pub quote_folders: Vec<PathBuf>,
+    /// `-I-`: a header in quotes is not looked for beside the file that names it.
+    pub ignores_own_folder: bool,
     /// `-I`
     pub include_folders: Vec<PathBuf>,
     /// In order: `-isystem`, the compiler's own headers, the C library's, and `-idirafter`.
@@ -94,6 +96,10 @@ pub struct Predefined {
     pub signaling_nans: bool,
     /// `-pthread`
     pub pthread: bool,
+    /// `-fexceptions`
+    pub exceptions: bool,
+    /// `-fcf-protection`, as `__CET__` tells it; 0 for none.
+    pub control_protection: u8,
     /// `-fsigned-char` or `-funsigned-char`; the default is the target's.
     pub char_is_signed: Option<bool>,
     /// `-fexec-charset=`
@@ -138,6 +144,8 @@ pub enum PrintMacros {
     No,
     /// `-dD`: each definition where it is made.
     InPlace,
+    /// `-dN`: the same, without parameters or text.
+    NamesInPlace,
     /// `-dM`: the definitions at the end, and nothing else.
     Only,
 }

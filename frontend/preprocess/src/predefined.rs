@@ -124,6 +124,10 @@ impl Definitions {
             Relocation::Pie => &["__PIC__", "__pic__", "__PIE__", "__pie__"],
         };
         position_independence.iter().for_each(|name| self.set(&[name], 2));
+        self.flag("__EXCEPTIONS", options.exceptions);
+        if options.control_protection != 0 {
+            self.set(&["__CET__"], options.control_protection);
+        }
         match options.stack_protector.as_deref() {
             Some("-all") => self.set(&["__SSP_ALL__"], 2),
             Some("-strong") => self.set(&["__SSP_STRONG__"], 3),

@@ -34,6 +34,8 @@ pub struct LanguageOptions {
     pub pack_struct: Option<u32>,
     /// `-fexceptions`
     pub exceptions: bool,
+    /// `-fcf-protection=branch`, without which `nocf_check` means nothing.
+    pub tracks_branches: bool,
     /// `-fno-asm`
     pub no_asm: bool,
     /// `-flax-vector-conversions`

@@ -1,6 +1,6 @@
 //! The names that a module defines or uses.
 
-use crate::{Data, FunctionFlags, Linkage, Position, SymbolFlags, Visibility};
+use crate::{Data, FunctionFlags, Hardening, Linkage, Position, SymbolFlags, Visibility};
 use cranelift_codegen::entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 use std::ops::{Index, IndexMut};
@@ -51,6 +51,7 @@ pub struct FunctionInfo {
     pub features: Vec<String>,
     /// Bit `n` is set if parameter `n` is a factor of the size of the object that it returns.
     pub size_parameters: u32,
+    pub hardening: Hardening,
 }
 
 impl FunctionInfo {

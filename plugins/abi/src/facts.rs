@@ -29,6 +29,10 @@ flags! {
         /// `iadd` or `isub` that moves a pointer within its object. Without this, a sum may lead to any object whose
         /// address is known as a number, unless it adds a constant. It holds wherever the instruction is moved.
         IN_OBJECT = 10,
+        /// A call through a pointer whose target need not be marked for `-fcf-protection`: `nocf_check`.
+        UNTRACKED = 13,
+        /// A call whose arguments on the stack start at a multiple of 64 bytes, since one of them needs more than 16.
+        ALIGNED_ARGUMENTS = 14,
         /// A call through a declaration with the `error` or `warning` attribute, which is reported if it stays.
         UNWANTED = 15,
     }

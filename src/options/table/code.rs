@@ -1,6 +1,9 @@
+use super::assembler::pass_to_assembler;
+use crate::options::Options;
 use crate::options::spec::{Spec, checked, flag, harmless, refused, switch, text};
-use crate::options::{AssemblerWarnings, Options, Query};
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
+use gantry_codegen::Protection;
+use gantry_ir::ZeroedRegisters;
 use gantry_machine::Syntax;
 use gantry_syntax::tree::{TlsModel, Visibility};
 use gantry_targets::{CpuFeatures, Relocation, Target};
@@ -17,6 +20,20 @@ pub const SPECS: &[Spec] = &[
     checked("-ftls-model=<model>", "global-dynamic, local-dynamic, initial-exec or local-exec", set_tls_model),
     switch("-m[no-]red-zone", "Let leaf functions use memory below the stack pointer", |o, on| o.codegen.red_zone = on),
     switch("-f[no-]plt", "Call shared libraries' functions through the linker's stubs", |o, on| o.codegen.no_plt = !on),
+    flag("-fcf-protection", "Make code for Intel's CET: the same as -fcf-protection=full", |o| {
+        o.codegen.protection = Protection::FULL
+    }),
+    checked("-fcf-protection=<full|branch|return|none>", "Protect indirect branches, returns or both", protect_control),
+    checked(
+        "-fzero-call-used-regs=<which>",
+        "Clear registers before each return, such as used-gpr or all",
+        |o, name| {
+            o.codegen.zeroed_registers =
+                name.parse().ok().with_context(|| format!("expected {}", ZeroedRegisters::CHOICES))?;
+            Ok(())
+        },
+    ),
+    switch("-m[no-]stackrealign", "Let callers leave the stack misaligned", |o, on| o.codegen.realigns_stack = on),
     switch("-f[no-]zero-initialized-in-bss", "Put a variable that is initialized with zeros in .bss", |o, on| {
         o.lowering.zero_initialized_in_bss = on;
     }),
@@ -33,6 +50,11 @@ pub const SPECS: &[Spec] = &[
         Ok(())
     }),
     checked("-m<feature>", "Use a CPU feature, such as avx2, or with no- before it, do not", add_cpu_switch),
+    checked(
+        "-mprefer-vector-width=<128|256|512|none>",
+        "The widest vectors that the optimizer makes",
+        set_vector_width,
+    ),
     checked("-masm=<att|intel>", "The syntax of -S and of inline assembly", set_syntax),
     flag("-g, -g1, -g2, -g3, -ggdb, -ggdb1, -ggdb2, -ggdb3, -gline-tables-only", "Write DWARF", |o| o.debug = true),
     flag("-gdwarf, -gdwarf-2, -gdwarf-3, -gdwarf-4, -gdwarf-5", "The same; Gantry chooses the version", |o| {
@@ -42,30 +64,34 @@ pub const SPECS: &[Spec] = &[
     checked("-Wa,<options>", "Assembler options, set apart by commas", pass_to_assembler),
     checked("-Xassembler {option}", "One assembler option", pass_to_assembler),
     harmless(
-        "-m64, -mcmodel=small, -mfpmath=sse, -mtune=<processor>, -m[no-]vzeroupper, -mno-stackrealign, \
-         -m[no-]stack-arg-probe, -m[no-]accumulate-outgoing-args, -mprefer-vector-width=<bits>, -mtls-dialect=<dialect>, \
+        "-m64, -mcmodel=small, -mfpmath=sse, -mtune=<processor>, -m[no-]vzeroupper, \
+         -m[no-]stack-arg-probe, -m[no-]accumulate-outgoing-args, -mtls-dialect=<dialect>, \
          -m[no-]omit-leaf-frame-pointer, -mieee-fp, -mhard-float, -m80387, -m128bit-long-double, -malign-double, \
          -m[no-]inline-all-stringops, -mpreferred-stack-boundary=4, -mstack-protector-guard=tls, -mindirect-branch=keep, \
          -mfunction-return=keep, -mwin32, -fno-keep-inline-dllexport, -freg-struct-return, -fno-split-stack, \
-         -fno-non-call-exceptions, -fzero-call-used-regs=skip, -fstack-check=no, \
+         -fno-non-call-exceptions, -fstack-check=no, \
+         -m[no-]align-stringops, -m[no-]push-args, -m[no-]fancy-math-387, -m[no-]8bit-idiv, -m[no-]stv, -mglibc, \
+         -m[no-]avx256-split-unaligned-<access>, -m[no-]inline-stringops-dynamically, -mstringop-strategy=<kind>, \
+         -mbranch-cost=<cost>, -mincoming-stack-boundary=4, -m[no-]recip, -mtls-direct-seg-refs, \
+         -fno-leading-underscore, -fno-pcc-struct-return, -f[no-]gnu-unique, -f[no-]check-new, \
          -mcmodel=medany, -mcmodel=medlow",
         "The default, or tuning",
     ),
     harmless(
         "-f[no-]unwind-tables, -f[no-]asynchronous-unwind-tables, -f[no-]stack-clash-protection, -f[no-]ident, \
          -f[no-]verbose-asm, -frandom-seed=<text>, -f[no-]dwarf2-cfi-asm, -f[no-]addrsig, \
-         -fvisibility-inlines-hidden, -f[no-]integrated-as, -fno-stack-check, -fno-sanitize<what>, -fcf-protection=none",
+         -f[no-]integrated-as, -fno-stack-check, -fno-sanitize<what>",
         "Gantry always writes unwind tables and probes large frames",
     ),
     harmless(
         "-f[no-]var-tracking<part>, -g[no-]record-gcc-switches, -f[no-]record-gcc-switches, -g[no-]strict-dwarf, -gz, \
          -gz=<method>, -g[no-]column-info, -gdwarf32, -gno-split-dwarf, -g[no-]pubnames, -ggnu-pubnames, \
          -g[no-]inline-points, -g[no-]variable-location-views, -f[no-]eliminate-unused-debug-<what>, \
-         -f[no-]debug-types-section",
+         -f[no-]debug-types-section, -f[no-]merge-debug-strings, -f[no-]eliminate-dwarf2-dups, -femit-struct-debug-<which>, \
+         -g[no-]statement-frontiers",
         "Debug information has one form",
     ),
     refused("-m32, -mx32, -m16", "Gantry makes 64-bit code only"),
-    refused("-mstackrealign", "Gantry's functions need the 16-byte stack alignment that the ABI promises"),
     refused("-mcmodel=<model>", "Gantry has the small code model only"),
     refused(
         "-mfpmath=<unit>, -msoft-float, -mgeneral-regs-only, -mno-sse, -mno-sse2, -mno-80387",
@@ -73,15 +99,25 @@ pub const SPECS: &[Spec] = &[
     ),
     refused("-fsanitize<what>", "Gantry has no sanitizers"),
     refused(
-        "-fcf-protection<kind>, -mindirect-branch<kind>, -mfunction-return=<kind>, -mretpoline, -fzero-call-used-regs=<which>, \
-         -fhardened, -fstack-check<kind>",
-        "Gantry does not provide this protection; it has -fstack-protector and _FORTIFY_SOURCE",
+        "-mindirect-branch<kind>, -mfunction-return=<kind>, -mretpoline, -fhardened, -fstack-check<kind>",
+        "Gantry does not provide this protection; it has -fcf-protection, -fstack-protector and _FORTIFY_SOURCE",
     ),
     refused("-gcodeview, -gstabs<kind>, -gsplit-dwarf", "Gantry writes DWARF into the object: use -g"),
 ];
 
 fn relocate(options: &mut Options, on: bool, relocation: Relocation) {
     options.lowering.relocation = Some(if on { relocation } else { Relocation::Static });
+}
+
+fn protect_control(options: &mut Options, name: &str) -> Result<()> {
+    options.codegen.protection = match name {
+        "full" => Protection::FULL,
+        "branch" => Protection { branches: true, returns: false },
+        "return" => Protection { branches: false, returns: true },
+        "none" | "check" => Protection::default(),
+        _ => bail!("expected full, branch, return or none"),
+    };
+    Ok(())
 }
 
 fn set_visibility(options: &mut Options, name: &str) -> Result<()> {
@@ -117,31 +153,21 @@ fn add_cpu_switch(options: &mut Options, switch: &str) -> Result<()> {
     Ok(())
 }
 
+fn set_vector_width(options: &mut Options, bits: &str) -> Result<()> {
+    options.lowering.preferred_vector_bits = match bits {
+        "128" => 128,
+        "256" => 256,
+        "512" | "none" => 512,
+        _ => bail!("expected 128, 256, 512 or none"),
+    };
+    Ok(())
+}
+
 fn set_syntax(options: &mut Options, name: &str) -> Result<()> {
     options.syntax = match name {
         "att" => Syntax::Att,
         "intel" => Syntax::Intel,
         _ => bail!("expected att or intel"),
     };
-    Ok(())
-}
-
-fn pass_to_assembler(options: &mut Options, list: &str) -> Result<()> {
-    /// Each stands for the options that start so.
-    const HARMLESS: &str = "--noexecstack --64 -mrelax-relocations= --gdwarf --compress-debug-sections -g \
-        -mbig-obj -mbranches-within-32B-boundaries -mx86-used-note=";
-    let mut words = list.split(',');
-    while let Some(word) = words.next() {
-        match word.strip_prefix("-I") {
-            Some("") => options.assembler.include_dirs.extend(words.next().map(Into::into)),
-            Some(folder) => options.assembler.include_dirs.push(folder.into()),
-            None if word == "-v" => options.names_assembler = true,
-            None if word == "--version" => options.query = Some(Query::AssemblerVersion),
-            None if word == "--fatal-warnings" => options.assembler_warnings = AssemblerWarnings::Fatal,
-            None if word == "-W" || word == "--no-warn" => options.assembler_warnings = AssemblerWarnings::Hidden,
-            None if HARMLESS.split_whitespace().any(|known| word.starts_with(known)) => {}
-            None => bail!("the built-in assembler has no option '{word}'"),
-        }
-    }
     Ok(())
 }

@@ -1,5 +1,5 @@
 use crate::options::Options;
-use crate::options::spec::{Spec, checked, flag, harmless, refused, switch, text};
+use crate::options::spec::{Spec, checked, flag, harmless, not_for_c, refused, switch, text};
 use anyhow::{Context, Result, ensure};
 use gantry_preprocess::{Edition, Standard};
 
@@ -39,11 +39,17 @@ pub const SPECS: &[Spec] = &[
     switch("-f[no-]keep-inline-functions", "Emit unused static inline functions", |o, on| {
         o.language.keep_inline_functions = on;
     }),
-    switch("-f[no-]exceptions", "Let exceptions pass through; the cleanup attribute is then refused", |o, on| {
+    switch("-f[no-]exceptions", "Run cleanups when the stack is unwound", |o, on| {
         o.language.exceptions = on;
     }),
-    harmless("-fsigned-bitfields, -fno-unsigned-bitfields, -fno-openmp", "The default"),
-    harmless("-fno-rtti, -f[no-]threadsafe-statics", "They are for C++"),
+    harmless("-fsigned-bitfields, -fno-unsigned-bitfields, -fno-openmp, -fno-plan9-extensions", "The default"),
+    not_for_c(
+        "-std=c++<year>, -std=gnu++<year>, -f[no-]rtti, -f[no-]threadsafe-statics, -f[no-]visibility-inlines-hidden, \
+         -f[no-]nonansi-builtins, -f[no-]gnu-keywords, -f[no-]operator-names, -f[no-]elide-constructors, \
+         -f[no-]enforce-eh-specs, -f[no-]implicit-templates, -f[no-]implement-inlines, -f[no-]use-cxa-atexit, \
+         -f[no-]sized-deallocation, -f[no-]aligned-new, -f[no-]strict-enums, -ftemplate-<limit>, -fconstexpr-<limit>",
+        "They are for C++, and get a warning",
+    ),
     harmless("-f[no-]openmp-simd", "Its pragmas are only hints"),
     harmless("-fno-strict-volatile-bitfields", "A volatile bit-field is accessed through the bytes that hold it"),
     refused("-funsigned-bitfields, -fno-signed-bitfields", "declare the bit-fields unsigned"),

@@ -1,10 +1,6 @@
-/* The unwinder's interface, from the Itanium C++ ABI. The functions are in libgcc_s or libunwind, not in Gantry. */
+/* The unwinder's interface, from the Itanium C++ ABI. */
 #ifndef _UNWIND_H
 #define _UNWIND_H
-
-#ifndef __ELF__
-#error "Gantry's <unwind.h> is only for ELF targets"
-#endif
 
 typedef __UINTPTR_TYPE__ _Unwind_Word, _Unwind_Ptr, _Unwind_Internal_Ptr;
 typedef __INTPTR_TYPE__ _Unwind_Sword;
@@ -42,12 +38,15 @@ typedef _Unwind_Reason_Code (*_Unwind_Stop_Fn)(int, _Unwind_Action, _Unwind_Exce
 struct _Unwind_Exception {
     _Unwind_Exception_Class exception_class;
     _Unwind_Exception_Cleanup_Fn exception_cleanup;
+#ifdef __SEH__
+    _Unwind_Word private_[6];
+#else
     _Unwind_Word private_1, private_2;
+#endif
 } __attribute__((__aligned__));
 
 _Unwind_Reason_Code _Unwind_Backtrace(_Unwind_Trace_Fn, void *);
 _Unwind_Reason_Code _Unwind_RaiseException(struct _Unwind_Exception *);
-_Unwind_Reason_Code _Unwind_ForcedUnwind(struct _Unwind_Exception *, _Unwind_Stop_Fn, void *);
 _Unwind_Reason_Code _Unwind_Resume_or_Rethrow(struct _Unwind_Exception *);
 void _Unwind_Resume(struct _Unwind_Exception *);
 void _Unwind_DeleteException(struct _Unwind_Exception *);
@@ -63,5 +62,15 @@ void *_Unwind_GetLanguageSpecificData(struct _Unwind_Context *);
 void *_Unwind_FindEnclosingFunction(void *);
 void _Unwind_SetGR(struct _Unwind_Context *, int, _Unwind_Word);
 void _Unwind_SetIP(struct _Unwind_Context *, _Unwind_Ptr);
+
+#ifdef __SEH__
+struct _EXCEPTION_RECORD;
+struct _CONTEXT;
+struct _DISPATCHER_CONTEXT;
+int _GCC_specific_handler(struct _EXCEPTION_RECORD *, void *, struct _CONTEXT *, struct _DISPATCHER_CONTEXT *,
+                          _Unwind_Personality_Fn);
+#else
+_Unwind_Reason_Code _Unwind_ForcedUnwind(struct _Unwind_Exception *, _Unwind_Stop_Fn, void *);
+#endif
 
 #endif

@@ -7,9 +7,9 @@
 typedef struct __attribute__((__aligned__(16))) {
     unsigned long long __halves[2];
 } jmp_buf[16];
-/* With no frame given, longjmp restores the registers and unwinds nothing. */
+/* longjmp unwinds to the frame that is given, and so runs the __finally blocks on the way. */
 int _setjmp(jmp_buf, void *) __attribute__((__returns_twice__));
-#define setjmp(buffer) _setjmp(buffer, 0)
+#define setjmp(buffer) _setjmp(buffer, __builtin_frame_address(0))
 #else
 typedef struct {
     long __words[25];

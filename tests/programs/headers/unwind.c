@@ -1,6 +1,4 @@
-// targets: linux
-// flags: -l:libgcc_s.so.1
-/* <unwind.h> describes the system's unwinder, which finds Gantry's frames. */
+/* <unwind.h> describes the unwinder, which finds Gantry's frames. */
 #include "check.h"
 #include <unwind.h>
 
@@ -19,6 +17,6 @@ __attribute__((noipa)) static int depth(void) {
 __attribute__((noipa)) static int one_deeper(void) { return -depth(); }
 
 int main(void) {
-    CHECK(sizeof(struct _Unwind_Exception) == 32 && _Alignof(struct _Unwind_Exception) == 16);
+    CHECK(sizeof(struct _Unwind_Exception) >= 32 && _Alignof(struct _Unwind_Exception) == 16);
     CHECK(-one_deeper() == depth() + 1);
 }

@@ -1,7 +1,7 @@
 //! The `.cfi_*` and `.seh_*` directives.
 
 use crate::cursor::{Cursor, Result, text};
-use crate::parser::Parser;
+use crate::parser::{Mode, Parser};
 use gantry_machine::{Cfi, Format, Item, Section, Seh, dwarf_register, parse_register};
 use iced_x86::Register;
 
@@ -74,6 +74,8 @@ impl Parser<'_> {
         // The header and the handler's address; then each step takes at most three slots.
         const FIXED_SIZE: u16 = 12;
         const STEP_SIZE: u16 = 6;
+        // Eight pushes, ten saves, two allocations and a frame pointer.
+        const LARGEST_COMPILED_PROLOGUE: u16 = 21 * STEP_SIZE;
         self.require_format(Format::Coff)?;
         let general = |cursor: &mut Cursor| {
             register(cursor).filter(|register| register.is_gpr64()).ok_or("expected a 64-bit general register")
@@ -94,7 +96,8 @@ impl Parser<'_> {
             b"pushframe" => Seh::PushFrame(!cursor.take_rest().is_empty()),
             b"handler" => self.handler(cursor)?,
             b"handlerdata" => {
-                let room = self.marks.unwind_size.saturating_add(FIXED_SIZE) & !3;
+                let unseen = if self.mode == Mode::Inline { LARGEST_COMPILED_PROLOGUE } else { 0 };
+                let room = self.marks.unwind_size.saturating_add(FIXED_SIZE + unseen) & !3;
                 let section = self.object.section(Section::implied(Format::Coff, ".xdata"));
                 self.switch(section, 0);
                 self.emit(Item::align(4), None);

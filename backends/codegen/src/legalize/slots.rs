@@ -72,6 +72,12 @@ impl SlotLayout {
         offset as i64
     }
 
+    /// Moves a slot above all the others.
+    pub fn raise(&mut self, slot: StackSlot, size: u32) -> i64 {
+        let offset = self.append(size.into(), STACK_ALIGNMENT);
+        *self.offsets[slot].insert(offset)
+    }
+
     /// Adds room below all the slots.
     pub fn prepend(&mut self, size: u64) -> i64 {
         self.below = (self.below + size).next_multiple_of(STACK_ALIGNMENT);

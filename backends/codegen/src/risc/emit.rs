@@ -48,6 +48,7 @@ impl<'a> Emitter<'a> {
         self.out.section = self.unit.placements.symbols[id].section.expect("a defined function has a section");
         let alignment = symbol.alignment.max(self.code.buffer.alignment).max(FUNCTION_ALIGNMENT);
         self.out.items.extend([Item::align(alignment), Item::Symbol(object_symbol(id)), Item::Cfi(Cfi::Start)]);
+        self.out.items.extend(self.unit.chains.get(&id).into_iter().flat_map(|chain| chain.marks()));
         if self.unit.options.line_marks {
             self.out.items.extend(line_mark(symbol.position).map(Item::Line));
             self.mark_lines(symbol.position);

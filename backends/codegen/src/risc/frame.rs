@@ -161,6 +161,21 @@ fn load_guard(editor: &mut Editor) -> Value {
 }
 
 impl Frame {
+    /// From the frame pointer.
+    pub fn offset_of(&self, slot: StackSlot, code: &CompiledCode) -> Option<i32> {
+        let &(_, offset) = self.offsets.iter().find(|&&(known, _)| known == slot)?;
+        self.offset_from_pointer(offset, code)
+    }
+
+    fn offset_from_pointer(&self, among_locals: i64, code: &CompiledCode) -> Option<i32> {
+        let layout = code.buffer.frame_layout()?;
+        let start = match self.locals {
+            Locals::Fixed(slot) => i64::from(layout.stackslots[slot].offset),
+            Locals::BelowFrame { bytes, .. } => -(bytes as i64),
+        };
+        i32::try_from(start - i64::from(layout.frame_to_fp_offset) + among_locals).ok()
+    }
+
     pub fn describe(
         &self,
         unit: &Unit,
@@ -170,14 +185,10 @@ impl Frame {
         code: &CompiledCode,
     ) -> gantry_dwarf::Compiled {
         // In optimized code a slot may lag behind its variable, or hold another.
-        let layout = code.buffer.frame_layout().filter(|_| unit.options.machine_passes.is_none());
-        let start = layout.map(|layout| match self.locals {
-            Locals::Fixed(slot) => i64::from(layout.stackslots[slot].offset) - i64::from(layout.frame_to_fp_offset),
-            Locals::BelowFrame { bytes, .. } => -i64::from(layout.frame_to_fp_offset) - bytes as i64,
-        });
+        let is_faithful = unit.options.machine_passes.is_none();
         let locate = |&(slot, offset): &(StackSlot, i64)| {
-            let facts = Some(&body.facts.slots[slot]).filter(|facts| !facts.variable.is_empty())?;
-            let offset = i32::try_from(start? + offset).ok()?;
+            let facts = Some(&body.facts.slots[slot]).filter(|facts| is_faithful && !facts.variable.is_empty())?;
+            let offset = self.offset_from_pointer(offset, code)?;
             Some((facts.clone(), gantry_dwarf::Location { register: processor.frame_pointer, offset, alignment: 1 }))
         };
         gantry_dwarf::Compiled {

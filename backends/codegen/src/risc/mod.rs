@@ -22,7 +22,7 @@ pub(crate) use aarch64::AARCH64;
 pub(crate) use riscv64::RISCV64;
 
 use crate::error::Fault;
-use crate::legalize::{Editor, NonlocalJump, SlotLayout, Walk};
+use crate::legalize::{Editor, NonlocalJump, SlotLayout, Walk, vectors};
 use crate::unit::Unit;
 use crate::{Allocator, Compiled};
 use cranelift_codegen::binemit::Reloc;
@@ -109,8 +109,9 @@ pub(crate) fn compile(unit: &Unit, processor: &Processor, id: SymbolId, mut body
     let returns_twice = flags.contains(FunctionFlags::CALLS_RETURNS_TWICE);
     let slots = SlotLayout::new(&body, unit.options.machine_passes.is_some() && !returns_twice);
     let inst = body.insts().next().ok_or_else(|| Fault::internal("the function has no instructions"))?;
-    let editor = &mut Editor { body: &mut body, unit, inst };
+    let editor = &mut Editor { body: &mut body, unit, inst, has_vector_registers: true };
 
+    vectors::narrow_types(editor, vectors::widest_vector(editor.body), 16)?;
     let mut area = SaveArea::default();
     if flags.contains(FunctionFlags::VARIADIC) {
         area = variadic::receive(editor, processor.variadics);
@@ -140,7 +141,9 @@ pub(crate) fn compile(unit: &Unit, processor: &Processor, id: SymbolId, mut body
     let frame = frame::place_locals(editor, slots, flags);
     // Only the single-pass allocator gives each value a stack slot of its own, still intact at a second return.
     let backtracks = unit.options.allocator != Allocator::SinglePass && !returns_twice;
-    let needs_frame_pointer = frame.is_inspected || unit.options.frame_pointers || !backtracks || area.bytes() > 0;
+    let chain = unit.chains.get(&id);
+    let is_inspected = frame.is_inspected || chain.is_some();
+    let needs_frame_pointer = is_inspected || unit.options.frame_pointers || !backtracks || area.bytes() > 0;
     let code = run_cranelift(&mut body, unit, processor, backtracks, needs_frame_pointer)?;
 
     let mut words = Words::new(&body, &code);
@@ -149,7 +152,12 @@ pub(crate) fn compile(unit: &Unit, processor: &Processor, id: SymbolId, mut body
     assumptions::account(&words)?;
     area.has_fs1 |= processor.writes_unsaved_register.is_some_and(|writes| words.all.iter().copied().any(writes));
     let places = own_labels.map(|own| jumps::place_labels(&mut words, processor, own, &breakpoints)).transpose()?;
-    let fragment = emit::Emitter::new(unit, processor, words, &code, area).finish(id, &places.unwrap_or_default())?;
+    let mut fragment =
+        emit::Emitter::new(unit, processor, words, &code, area).finish(id, &places.unwrap_or_default())?;
+    if let Some(chain) = chain {
+        let offset = frame.offset_of(chain.cell, &code).ok_or_else(|| Fault::internal("a slot has no place"))?;
+        chain.locate(&mut fragment, unit.placements.read_only, processor.frame_pointer, offset)?;
+    }
     let description = unit.module.debug.as_ref().map(|_| frame.describe(unit, processor, id, &body, &code));
     Ok(Compiled {
         part: Part::Symbolic(fragment),

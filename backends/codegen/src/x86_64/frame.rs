@@ -23,6 +23,9 @@ pub struct Frame {
     format: Format,
     has_pointer: bool,
     is_dynamic: bool,
+    /// Beyond 16, the prologue ends by rounding the stack pointer down, and the spills go with it.
+    alignment: i32,
+    chain: Option<Address>,
     /// In order, with `rbp` first if it is the frame pointer.
     pushed: Vec<Reg>,
     vectors: Vec<Reg>,
@@ -39,7 +42,7 @@ pub struct Frame {
 impl Frame {
     pub fn new(subject: Subject, listing: &Listing) -> Result<Frame, Fault> {
         let needs = &listing.needs;
-        let (mut changed, mut is_leaf) = (RegSet::EMPTY, !needs.is_dynamic);
+        let (mut changed, mut is_leaf) = (RegSet::EMPTY, !needs.is_dynamic && needs.alignment <= 16);
         for inst in listing.insts() {
             changed |= inst.real_registers().1;
             is_leaf &= !(inst.is(Special::Call) || inst.is(Special::ThreadLocalCall) || inst.is(Special::Assembly));
@@ -52,14 +55,15 @@ impl Frame {
                 "inline assembly cannot use 'rbp', which is the frame pointer here",
             ));
         }
-        let saved = if is_naked { RegSet::EMPTY } else { changed - RegSet::clobbered_by(needs.convention) };
+        let saved =
+            if is_naked { RegSet::EMPTY } else { changed - RegSet::clobbered_by(needs.convention) - subject.reserved };
         let general = (saved & RegSet::of_class(Class::General)).iter();
         let pushed: Vec<Reg> = has_pointer.then_some(RBP).into_iter().chain(general).collect();
         let vectors: Vec<Reg> = (saved & RegSet::of_class(Class::Vector)).iter().collect();
 
         let round = |size: u32| size.next_multiple_of(16) as i32;
         let outgoing_end = round(needs.outgoing);
-        let spills = outgoing_end + round(needs.spills.0);
+        let spills = (outgoing_end as u32 + needs.spills.0).next_multiple_of(needs.alignment) as i32;
         let locals = spills + round(needs.spills.1) + round(needs.locals.0);
         let saved_vectors = locals + round(needs.locals.1);
         let contents = saved_vectors + 16 * vectors.len() as i32;
@@ -74,13 +78,15 @@ impl Frame {
         let sunk = if has_red_zone && is_leaf && size <= RED_ZONE { size } else { 0 };
         let pointer = match format {
             Format::Elf => size + 8 * (pushed.len() as i32 - 1),
-            Format::Coff if vectors.is_empty() => size,
+            Format::Coff if vectors.is_empty() && needs.chain.is_none() => size,
             Format::Coff => saved_vectors,
         };
         Ok(Frame {
             format,
             has_pointer,
             is_dynamic: needs.is_dynamic,
+            alignment: if has_pointer { needs.alignment as i32 } else { 16 },
+            chain: needs.chain,
             pushed,
             vectors,
             size: size - sunk,
@@ -107,6 +113,7 @@ impl Frame {
         let start = match area {
             Area::Incoming => self.fixed_address(self.depth()),
             Area::Locals => self.fixed_address(self.locals),
+            Area::Spills if self.alignment > 16 && !self.is_dynamic => Address::based(RSP, self.spills),
             Area::Spills => self.fixed_address(self.spills),
             Area::FramePointer => self.fixed_address(self.pointer),
             Area::Outgoing => Address::based(RSP, 0),
@@ -124,6 +131,20 @@ impl Frame {
             Format::Elf => self.elf_prologue(out),
             Format::Coff => self.coff_prologue(out),
         }
+        if self.alignment > 16 {
+            if self.size % PAGE + 2 * self.alignment >= PAGE {
+                touch(out, Address::based(RSP, 0));
+            }
+            self.align_stack(out);
+        }
+    }
+
+    pub fn alignment(&self) -> i32 {
+        self.alignment
+    }
+
+    pub fn align_stack(&self, out: &mut Fragment) {
+        put(out, Inst::with_immediate(Op::Alu(Alu::And), 8, RSP, (-self.alignment).into()));
     }
 
     fn elf_prologue(&self, out: &mut Fragment) {
@@ -204,6 +225,9 @@ impl Frame {
             out.push(Item::Seh(Seh::Save(reg.to_iced(16), (offset - base) as u32)));
         }
         allocate(out, base);
+        if let Some(cell) = self.chain {
+            put(out, Inst::with_immediate(Op::Mov, 8, Operand::Memory, 0).at(self.resolve(cell)));
+        }
         out.push(Item::Seh(Seh::EndPrologue));
     }
 
@@ -223,7 +247,7 @@ impl Frame {
         for (reg, offset) in self.vector_slots() {
             put(out, Inst::load(reg, self.fixed_address(offset)));
         }
-        if self.is_dynamic {
+        if self.is_dynamic || self.alignment > 16 {
             put(out, Inst::lea(RSP, self.fixed_address(self.size)));
         } else if self.size > 0 {
             adjust_stack(out, self.size);

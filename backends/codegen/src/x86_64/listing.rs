@@ -1,7 +1,8 @@
 //! A function's machine code, as a graph of blocks with no prologue or epilogue.
 
 use super::asm::Template;
-use super::inst::{Inst, Op};
+use super::inst::{Address, Inst, Op};
+use super::registers::RegSet;
 use cranelift_codegen::entity::{PrimaryMap, entity_impl};
 use cranelift_codegen::ir;
 use cranelift_codegen::isa::CallConv;
@@ -102,6 +103,14 @@ pub struct FrameNeeds {
     pub frame_pointer: bool,
     /// Whether the stack pointer moves after the prologue.
     pub is_dynamic: bool,
+    /// What the stack pointer must be a multiple of. More than 16 needs the frame pointer.
+    pub alignment: u32,
+    /// That of the widest vector in a register.
+    pub vector_size: u8,
+    /// Those that the function may use.
+    pub registers: RegSet,
+    /// The cell of its chain of handlers, which is the highest of the locals.
+    pub chain: Option<Address>,
 }
 
 impl Block {

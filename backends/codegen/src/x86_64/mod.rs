@@ -15,7 +15,9 @@ mod distant;
 mod emit;
 mod encode;
 mod flow;
+mod forms;
 mod frame;
+mod general_registers;
 mod improve;
 mod inst;
 mod lift;
@@ -27,6 +29,7 @@ mod registers;
 mod steps;
 #[cfg(test)]
 mod tests;
+mod upper_halves;
 
 use crate::error::Fault;
 use crate::unit::{Unit, add_features, object_symbol};
@@ -34,12 +37,13 @@ use crate::{Allocator, Compiled};
 use disguise::{Notes, Variable};
 use frame::Frame;
 use gantry_ir::facts::Facts;
-use gantry_ir::{Body, FunctionFlags, SymbolId};
+use gantry_ir::{Body, FunctionFlags, Hardening, Position, SymbolId};
 use gantry_machine::{Part, dwarf_register};
 use gantry_targets::CpuFeatures;
 use iced_x86::{Decoder, DecoderOptions, Encoder};
 use inst::Address;
-use listing::Listing;
+use listing::{Allocation, Listing};
+use registers::RegSet;
 
 /// The function being compiled.
 #[derive(Clone, Copy)]
@@ -47,32 +51,78 @@ struct Subject<'a> {
     unit: &'a Unit<'a>,
     id: SymbolId,
     flags: FunctionFlags,
+    hardening: Hardening,
     features: CpuFeatures,
     allocator: Allocator,
+    /// Those of global register variables, which are neither given out nor saved.
+    reserved: RegSet,
+}
+
+impl Subject<'_> {
+    /// Those that the function's CPU has. The upper sixteen vectors are used only if nearly every instruction takes them.
+    fn registers(self) -> RegSet {
+        let present = match self.features.has("avx512f") {
+            true if ["avx512vl", "avx512bw", "avx512dq"].iter().all(|name| self.features.has(name)) => RegSet::USABLE,
+            true => RegSet::USABLE - RegSet::UPPER_VECTORS,
+            false => RegSet::USABLE & RegSet::BASIC,
+        };
+        present - self.reserved
+    }
+
+    fn zeroed_registers(self) -> gantry_ir::ZeroedRegisters {
+        self.hardening.zeroed_registers.unwrap_or(self.unit.options.zeroed_registers)
+    }
 }
 
 pub(crate) fn compile(unit: &Unit, id: SymbolId, mut body: Body) -> Result<Compiled, Fault> {
     let flags = unit.module.symbols[id].function_flags();
     // Only this allocator gives each value a stack slot of its own, which is still intact at a second return.
     let returns_twice = flags.contains(FunctionFlags::CALLS_RETURNS_TWICE);
-    let allocator = if returns_twice { Allocator::SinglePass } else { unit.options.allocator };
+    let reserved = asm::reserved_registers(&unit.module.reserved_registers)?;
+    let allocator = match returns_twice {
+        // Cranelift's allocators cannot leave a register alone.
+        _ if !reserved.is_empty() => Allocator::Greedy,
+        true => Allocator::SinglePass,
+        false => unit.options.allocator,
+    };
     let own_features = unit.module.symbols[id].function().map_or(&[][..], |function| &function.features);
     let features = add_features(unit.features, own_features)?;
-    let subject = Subject { unit, id, flags, features, allocator };
+    let mut hardening = unit.module.symbols[id].function().map(|function| function.hardening).unwrap_or_default();
+    hardening.realigns_stack |= unit.options.realigns_stack;
+    hardening.realigns_stack &= !flags.contains(FunctionFlags::NAKED);
+    let subject = Subject { unit, id, flags, hardening, features, allocator, reserved };
 
     distant::pass_values_to_distant_blocks(&mut body);
     let mut notes = disguise::disguise(subject, &mut body)?;
+    if !features.has("sse2") {
+        general_registers::require(&body)?;
+    }
     let mut listing = select_instructions(subject, &mut body, &mut notes)?;
     drop(body.func);
     if allocator == Allocator::Greedy {
-        allocate::reallocate(subject, &mut listing)?;
+        allocate::reallocate(subject, &mut listing, &body.facts)?;
+    }
+    if !reserved.is_empty() && listing.allocation != Allocation::Gantry {
+        return Err(Fault::at(
+            Position::default(),
+            "a global register variable needs 'machine-allocate', which did not run",
+        ));
     }
     if let Some(goal) = unit.options.machine_passes {
         improve::finish(subject, &mut listing, goal)?;
     }
+    if listing.needs.vector_size > 16 {
+        let step = subject.begin_required("machine-upper-halves", Some(&listing));
+        upper_halves::clear(&mut listing);
+        step.end(&mut listing)?;
+    }
     check::check_alignment(&listing).map_err(|flaw| Fault::internal(flaw.describe(&listing, unit.object)))?;
     let frame = Frame::new(subject, &listing)?;
-    let (fragment, statements) = emit::emit(subject, &listing, &frame, &body.facts);
+    let (mut fragment, statements) = emit::emit(subject, &listing, &frame, &body.facts);
+    if let Some((chain, cell)) = unit.chains.get(&id).zip(listing.needs.chain) {
+        let pointer = dwarf_register(iced_x86::Register::RBP).expect("DWARF numbers every register");
+        chain.locate(&mut fragment, unit.placements.read_only, pointer, frame.resolve(cell).offset)?;
+    }
     let description = unit.module.debug.as_ref().map(|_| describe(id, &body.facts, &notes.variables, &frame));
     Ok(Compiled {
         part: Part::Symbolic(fragment),

@@ -1,6 +1,7 @@
 //! Stub shared libraries: the names and versions of a real library's symbols, with none of its code.
 
 use anyhow::Result;
+use gantry_targets::Architecture;
 use object::write::elf::{FileHeader, ProgramHeader, SectionHeader, Sym, Verdef, Writer};
 use object::{Endianness, elf};
 
@@ -14,7 +15,7 @@ pub struct StubSymbol<'a> {
 /// Each symbol has a place of its own, or linkers would take them for aliases.
 const SYMBOL_SPACING: usize = 16;
 
-pub fn write_stub(soname: &str, symbols: &[StubSymbol]) -> Result<Vec<u8>> {
+pub fn write_stub(architecture: Architecture, soname: &str, symbols: &[StubSymbol]) -> Result<Vec<u8>> {
     let mut versions: Vec<&str> = symbols.iter().map(|symbol| symbol.version).collect();
     versions.sort_unstable();
     versions.dedup();
@@ -51,8 +52,19 @@ pub fn write_stub(soname: &str, symbols: &[StubSymbol]) -> Result<Vec<u8>> {
     out.reserve_shstrtab();
     out.reserve_section_headers();
 
-    let (e_type, e_machine) = (elf::ET_DYN, elf::EM_X86_64);
-    out.write_file_header(&FileHeader { os_abi: 0, abi_version: 0, e_type, e_machine, e_entry: 0, e_flags: 0 })?;
+    let (e_machine, e_flags) = match architecture {
+        Architecture::X86_64 => (elf::EM_X86_64, 0),
+        Architecture::Aarch64 => (elf::EM_AARCH64, 0),
+        Architecture::Riscv64 => (elf::EM_RISCV, elf::EF_RISCV_RVC | elf::EF_RISCV_FLOAT_ABI_DOUBLE),
+    };
+    out.write_file_header(&FileHeader {
+        os_abi: 0,
+        abi_version: 0,
+        e_type: elf::ET_DYN,
+        e_machine,
+        e_entry: 0,
+        e_flags,
+    })?;
     out.write_align_program_headers();
     out.write_program_header(&segment(elf::PT_LOAD, 0, loaded_size));
     out.write_program_header(&segment(elf::PT_DYNAMIC, dynamic, loaded_size - dynamic));

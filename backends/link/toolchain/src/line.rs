@@ -1,6 +1,7 @@
 //! The link line, in GNU ld's spelling, which the built-in linkers and the external ones all read.
 
-use crate::{CLibrary, Input, LinkRequest, Linker, OutputKind, embedded};
+use crate::link::runtime_folders;
+use crate::{CLibrary, Input, LinkRequest, Linker, Origin, OutputKind, embedded};
 use anyhow::{Result, bail};
 use gantry_targets::{Architecture, Backend, Target};
 use std::ffi::{OsStr, OsString};
@@ -63,6 +64,7 @@ impl Job<'_> {
         }
         // After the inputs, so that a folder in `-Wl,-L` is searched before them.
         self.library.library_folders.iter().for_each(|folder| line.add_joined("-L", folder));
+        self.folders_of_gcc().iter().for_each(|folder| line.add_joined("-L", folder));
         if self.uses_default_libraries() {
             // The inner group leaves to the runtime only what the C library lacks. lld has no groups within groups.
             let has_inner_group = request.linker == Linker::BuiltIn;
@@ -77,10 +79,31 @@ impl Job<'_> {
             line.add(&embedded.libraries);
             line.add(runtime);
         }
+        // It has arithmetic helpers too, so it waits until all of ours are there to come first.
+        if let Some(unwinder) = embedded.unwinder.as_ref().filter(|_| runtime.len() == runtime_folders(self).len()) {
+            line.add(["--push-state".as_ref(), "--as-needed".as_ref(), unwinder.as_os_str(), "--pop-state".as_ref()]);
+        }
         if self.uses_start_files() {
             line.add(self.library_files(&self.target.linking.end_files)?);
         }
         Ok(line.0)
+    }
+
+    /// The folders that hold the libraries of GCC's which the command line asks for.
+    fn folders_of_gcc(&self) -> Vec<PathBuf> {
+        let names = self.request.inputs.iter().filter_map(|input| match input {
+            Input::Library(name) => name.to_str(),
+            Input::Argument(argument) => argument.to_str()?.strip_prefix("-l"),
+            _ => None,
+        });
+        let files = names.flat_map(|name| match name.strip_prefix(':') {
+            Some(file) => vec![file.to_owned()],
+            None => vec![format!("lib{name}.so"), format!("lib{name}.a")],
+        });
+        let found = files.filter_map(|file| self.library.find_file_of_gcc(self.target, &file));
+        let mut folders: Vec<PathBuf> = found.filter_map(|path| path.parent().map(Path::to_owned)).collect();
+        folders.dedup();
+        folders
     }
 
     pub fn uses_start_files(&self) -> bool {
@@ -89,6 +112,21 @@ impl Job<'_> {
 
     pub fn uses_default_libraries(&self) -> bool {
         !self.request.no_default_libraries && self.request.kind != OutputKind::Relocatable
+    }
+
+    pub fn names_library(&self, wanted: &str) -> bool {
+        self.request.inputs.iter().any(|input| matches!(input, Input::Library(name) if name == wanted))
+    }
+
+    /// Whether the unwinder is libgcc_s. Two in one process cannot read each other's frames.
+    pub fn shares_unwinder(&self) -> bool {
+        let exists = || self.target.linking.loads_libgcc || self.shared_unwinder().is_some();
+        self.target.backend == Backend::Elf && self.takes_shared_libraries(&self.request.inputs) && exists()
+    }
+
+    pub fn shared_unwinder(&self) -> Option<PathBuf> {
+        let mut of_user = self.request.library_folders.iter().map(|folder| folder.join(embedded::SHARED_UNWINDER));
+        self.library.find_file(embedded::SHARED_UNWINDER).or_else(|| of_user.find(|path| path.is_file()))
     }
 
     fn is_pie(&self) -> bool {
@@ -122,7 +160,7 @@ impl Job<'_> {
             return Ok(());
         }
         line.add_if(self.is_pie(), "-pie");
-        match &self.target.linking.interpreter {
+        match request.interpreter.as_ref().or(self.target.linking.interpreter.as_ref()) {
             Some(interpreter) if !request.is_static => line.add(["-dynamic-linker", interpreter]),
             _ => line.add_if(self.is_pie(), "--no-dynamic-linker"),
         }
@@ -133,7 +171,9 @@ impl Job<'_> {
         let request = self.request;
         line.add_if(request.kind == OutputKind::Relocatable, "-r");
         if request.kind == OutputKind::Shared {
-            line.add(["--shared", "-e", "DllMainCRTStartup"]);
+            line.add(["--shared"]);
+            // The built-in linker has this default, which leaves the choice to an /entry directive.
+            line.add_if(request.linker != Linker::BuiltIn, "--entry=DllMainCRTStartup");
         }
         if request.gui {
             line.add(["--subsystem", "windows"]);
@@ -168,6 +208,7 @@ impl Job<'_> {
         match input {
             Input::File(path) | Input::Compiled { object: path, .. } => line.add_file(path),
             Input::Argument(argument) => line.add([argument]),
+            Input::Library(name) if self.is_static_only(name) => line.add_joined("-l:", archive_name(name)),
             Input::Library(name) if self.is_supplied(name) => {
                 if PROCESS_LIBRARIES.iter().any(|known| name == known) && self.takes_shared_libraries(earlier) {
                     line.add(self.library.find_file(format!("lib{}.so.1", name.display())));
@@ -192,7 +233,7 @@ impl Job<'_> {
     /// The C library's names are in lower case, and an external linker looks for a name only as it is written.
     fn spelling_of(&self, name: &OsStr) -> OsString {
         let lower = name.to_ascii_lowercase();
-        let is_in_c_library = || self.library.find_file(format!("lib{}.a", lower.display())).is_some();
+        let is_in_c_library = || self.library.find_file(archive_name(name)).is_some();
         let differs = self.target.case_insensitive_names && lower != name;
         if differs && self.users_library(name).is_none() && is_in_c_library() { lower } else { name.to_owned() }
     }
@@ -202,6 +243,16 @@ impl Job<'_> {
         let among = |names: &[&str]| names.iter().any(|known| name.eq_ignore_ascii_case(known));
         let ours = among(GCC_LIBRARIES) || self.library.is_builtin() && among(embedded::LIBRARY_NAMES);
         ours && self.users_library(name).is_none()
+    }
+
+    /// Whether the library's DLL is one that no system has, and that an added sysroot cannot put beside the program.
+    fn is_static_only(&self, name: &OsStr) -> bool {
+        let is_listed = self.target.linking.static_when_added.iter().any(|listed| name.eq_ignore_ascii_case(listed));
+        let is_added = self.library.origin == Origin::Added || self.library.has_platform();
+        is_listed
+            && is_added
+            && self.users_library(name).is_none()
+            && self.library.find_file(archive_name(name)).is_some()
     }
 
     /// The file that `-lNAME` finds in one of the `-L` folders.
@@ -216,14 +267,20 @@ impl Job<'_> {
     }
 
     fn add_default_libraries(&self, line: &mut Line) {
-        if self.library.is_builtin() {
+        if self.library.is_builtin() && !self.library.has_platform() {
             return;
         }
         let linking = &self.target.linking;
-        line.add_if(self.request.threads, "-lpthread");
+        if self.request.threads {
+            self.add_input(line, &Input::Library("pthread".into()), &[]);
+        }
         if self.request.gui {
             line.add(&linking.gui_libraries);
         }
         line.add(&linking.libraries);
     }
+}
+
+fn archive_name(library: &OsStr) -> String {
+    format!("lib{}.a", library.to_ascii_lowercase().display())
 }

@@ -51,6 +51,7 @@ fn with_defaults(target: &Target, request: &LinkRequest) -> LinkRequest {
         Input::Argument(argument) => argument == "-Bdynamic",
         _ => false,
     });
+    let asks_for_dynamic = asks_for_dynamic || request.interpreter.is_some();
     let by_default = target.linking.static_by_default && request.kind == OutputKind::Executable && !asks_for_dynamic;
     LinkRequest { is_static: request.is_static || by_default, ..request.clone() }
 }
@@ -120,14 +121,13 @@ fn undefined_symbols_fail(job: &Job) -> bool {
     }
 }
 
-fn runtime_folders<'a>(job: &Job<'a>) -> Vec<&'a str> {
-    let asks_for_libgcc = |input: &Input| matches!(input, Input::Library(name) if name == "gcc");
-    if !job.uses_default_libraries() && !job.request.inputs.iter().any(asks_for_libgcc) {
+pub(crate) fn runtime_folders<'a>(job: &Job<'a>) -> Vec<&'a str> {
+    if !job.uses_default_libraries() && !job.names_library("gcc") {
         return Vec::new();
     }
-    let linking = &job.target.linking;
-    let static_only = linking.static_runtime.iter().filter(|_| job.request.is_static);
-    linking.runtime.iter().chain(static_only).map(String::as_str).collect()
+    let needs_unwinder = job.target.backend == Backend::Elf && !job.shares_unwinder();
+    let common = job.target.linking.runtime.iter().map(String::as_str);
+    common.chain(needs_unwinder.then_some(embedded::UNWINDER_FOLDER)).collect()
 }
 
 fn explain(job: &Job, message: String) -> String {

@@ -4,8 +4,8 @@
 use crate::{Compile, Temporary, cache};
 use anyhow::{Context, Result};
 use gantry_archive::{Archive, Member};
-use gantry_builtin::RUNTIME;
-use gantry_targets::Target;
+use gantry_builtin::{RUNTIME, compiler_headers};
+use gantry_targets::{Architecture, Backend, Target};
 use rayon::prelude::*;
 use std::ffi::OsString;
 use std::fs;
@@ -49,7 +49,9 @@ impl<'a> Runtime<'a> {
     /// The objects of the named sources, which may include any of the runtime's files.
     fn compile(&self, folder: &str, names: &[&str]) -> Result<Vec<Vec<u8>>> {
         let scratch = Temporary::folder().context("cannot make a temporary folder")?;
-        for (path, text) in RUNTIME.files {
+        // Of the compiler's headers, which `-nostdinc` hides, the runtime needs the one that it implements.
+        let headers = compiler_headers(self.target).iter().flat_map(|folder| folder.files);
+        for (path, text) in RUNTIME.files.iter().chain(headers.filter(|(name, _)| *name == "unwind.h")) {
             let path = scratch.path().join(path);
             let written = fs::create_dir_all(path.with_file_name("")).and_then(|()| fs::write(path, text));
             written.context("cannot write a temporary file")?;
@@ -60,6 +62,10 @@ impl<'a> Runtime<'a> {
         // The objects name their sources, and must be the same bytes whichever folder they are made in.
         common.push(format!("-ffile-prefix-map={}=gantry-runtime", scratch.path().display()).into());
         common.push(if is_c_library { "--sysroot=builtin" } else { "-nostdinc" }.into());
+        common.extend(["-I".into(), scratch.path().into()]);
+        // A program is marked as protected only if all of its objects are.
+        let can_protect = (self.target.architecture, self.target.backend) == (Architecture::X86_64, Backend::Elf);
+        common.extend(can_protect.then(|| "-fcf-protection".into()));
         let compile = |name: &&str| {
             let source = scratch.path().join(folder).join(name);
             let object = source.with_extension("o");

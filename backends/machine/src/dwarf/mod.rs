@@ -1,8 +1,10 @@
 //! DWARF, written through gimli.
 
+mod frames;
 mod lines;
 mod writer;
 
+pub use frames::write_frames;
 pub use lines::start_program;
 pub use writer::{Addresses, SectionWriter, Sections, offset_modifier};
 

@@ -19,6 +19,7 @@ pub fn write(object: Object) -> Result<Vec<u8>, Error> {
     let mut image = Image::new(object)?;
     sections::name_comdats(&mut image);
     unwind::write(&mut image)?;
+    gantry_machine::dwarf::write_frames(&mut image)?;
     sections::add_directives(&mut image);
     let mut writer = Writer::new(image)?;
     writer.add_sections()?;

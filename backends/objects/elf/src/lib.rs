@@ -3,7 +3,6 @@
 //! cranelift-object starts the file for its target. It cannot name sections, or describe common,
 //! aliased, indirect or grouped symbols, so the rest is finished through `object`.
 
-mod frames;
 mod relocations;
 mod sections;
 mod symbols;
@@ -18,7 +17,7 @@ use rustc_hash::FxHashMap;
 
 pub fn write(object: Object) -> Result<Vec<u8>, Error> {
     let mut image = Image::new(object)?;
-    frames::write(&mut image)?;
+    gantry_machine::dwarf::write_frames(&mut image)?;
     let listed = image.listed_symbols();
     let mut writer = Writer::new(image)?;
     writer.add_sections();

@@ -3,9 +3,9 @@
 use super::frame::LARGEST_OBJECT;
 use super::passing::Values;
 use super::{Entity, Lowering};
-use crate::abi::{self, Argument, Passing, Plan, STACK_ALIGNMENT};
+use crate::abi::{self, Argument, Passing, Plan, Rules, STACK_ALIGNMENT};
 use crate::builder::{Access, Address};
-use crate::shape::{Rvalue, Scalar, Shape};
+use crate::shape::{Rvalue, Scalar, Shape, WIDEST_VECTOR};
 use cranelift_codegen::ir::{self, InstBuilder, Value};
 use gantry_ir::{FunctionFlags, InstFlags, TRAP_UNREACHABLE};
 use gantry_syntax::tree::{BodyFlags, Builtin, DeclFlags, ExprId, ExprKind, GlobalId};
@@ -69,9 +69,6 @@ impl<'a> Lowering<'a> {
         let target = target.or(pointer.map(Target::Pointer)).expect("a call is direct or through a pointer");
         let call =
             Call { target, abi: signature.abi, arguments: &values, named, result: self.shape_of(expr), flags, home };
-        if let Some(callee) = function.filter(|_| !is_defined_here).map(|id| &self.tree[id]) {
-            self.check_vector_passing(callee, values.iter().map(|argument| argument.1).chain([call.result]));
-        }
         let result = function.and_then(|id| self.library_call(id, call)).unwrap_or_else(|| self.emit_call(call));
         if declared.contains(DeclFlags::NO_RETURN) {
             self.builder.trap(TRAP_UNREACHABLE);
@@ -122,7 +119,7 @@ impl<'a> Lowering<'a> {
         };
         matches!(self.shape_of(value), Shape::Aggregate(_))
             && self.tree[place].ty.qualifiers().is_empty()
-            && !abi::returns_through_memory(self.types, self.signature_of(callee))
+            && !abi::may_return_through_memory(self.types, self.signature_of(callee))
     }
 
     /// Calls a function of the compiler's runtime library or of the C library.
@@ -144,9 +141,32 @@ impl<'a> Lowering<'a> {
         self.emit_call(Call { target, abi, arguments: &arguments, named, result, flags, home: None })
     }
 
+    /// The caller's vector registers decide, unless the callee is known to have others.
+    fn plan_call(&mut self, call: &Call<'a, '_>) -> Plan {
+        let shapes = call.arguments.iter().map(|argument| argument.1);
+        let plan_with = |widest_vector| {
+            Plan::new(self.types, Rules { abi: call.abi, widest_vector }, call.result, shapes.clone(), call.named)
+        };
+        if shapes.clone().chain([call.result]).all(|shape| shape.size(self.types) <= 16) {
+            return plan_with(16);
+        }
+        let own = self.unit.widest_vector(self.function);
+        let Target::Direct(Entity::Global(id) | Entity::InlineBody(id)) = call.target else { return plan_with(own) };
+        let (callee, declared) = (&self.tree[id], self.unit.widest_vector(&self.tree[id]));
+        let plan = plan_with(if callee.body().is_some() { declared } else { declared.max(own) });
+        if plan.widest_piece() > own {
+            let name = self.unit.symbol_name(callee).unwrap_or_default();
+            let feature = if plan.widest_piece() > 32 { "avx512f" } else { "avx" };
+            self.error(format!(
+                "'{name}' takes or gives a vector in a register, so its caller needs '-m{feature}' too"
+            ));
+        }
+        plan
+    }
+
     pub(super) fn emit_call(&mut self, call: Call<'a, '_>) -> Rvalue {
-        let plan =
-            Plan::new(self.types, call.abi, call.result, call.arguments.iter().map(|argument| argument.1), call.named);
+        let plan = self.plan_call(&call);
+        let mut flags = call.flags;
         call.arguments.iter().for_each(|&(_, shape)| self.check_fixed_size(shape));
         self.check_fixed_size(call.result);
         let mut values = Values::new();
@@ -161,12 +181,13 @@ impl<'a> Lowering<'a> {
             _ => call.home,
         };
         for (index, (&(value, shape), argument)) in call.arguments.iter().zip(&plan.arguments).enumerate() {
+            let alignment = if matches!(argument.passing, Passing::Stack(_)) { shape.alignment(self.types) } else { 0 };
+            if alignment > STACK_ALIGNMENT {
+                flags |= InstFlags::ALIGNED_ARGUMENTS;
+            }
             // The stack is aligned to no more, and `va_arg` would look for the argument where it is not.
-            if index >= call.named
-                && matches!(argument.passing, Passing::Stack(_))
-                && shape.alignment(self.types) > STACK_ALIGNMENT
-            {
-                self.error("passing an argument that is aligned to more than 16 bytes through '...' is not supported");
+            if index >= call.named && alignment > WIDEST_VECTOR {
+                self.error("passing an argument that is aligned to more than 64 bytes through '...' is not supported");
             }
             self.pass_argument(value, shape, argument, &plan.signature, &mut values);
         }
@@ -181,7 +202,7 @@ impl<'a> Lowering<'a> {
             }
         };
         let facts = self.builder.facts(inst);
-        facts.flags = call.flags;
+        facts.flags = flags;
         facts.flags.set(InstFlags::X87_RESULT, plan.has_x87_result);
         if call.flags.contains(InstFlags::RETURNS_TWICE) {
             self.flags |= FunctionFlags::CALLS_RETURNS_TWICE;

@@ -14,22 +14,26 @@ mod convert;
 mod cpu;
 mod expression;
 mod frame;
+mod handlers;
 mod initializer;
+mod intrinsic;
 mod library;
 mod overflow;
 mod passing;
 mod place;
 mod references;
 mod scope;
+mod shuffle;
 mod statement;
 mod vector;
 mod warnings;
 
+pub(crate) use cpu::feature_word;
 pub(crate) use references::{Entity, Files, References};
 pub(crate) use warnings::UnwantedCall;
 
 use crate::Unit;
-use crate::abi::{Passing, Plan};
+use crate::abi::{Passing, Plan, Rules};
 use crate::builder::{Address, Builder};
 use crate::shape::{Rvalue, Scalar, Shape};
 use cranelift_codegen::ir::Block;
@@ -62,6 +66,7 @@ struct Lowering<'a> {
     location: Location,
     frame: frame::Frame,
     scopes: scope::Scopes,
+    chain: Option<handlers::Chain>,
     /// By the label's index within the function.
     labels: Vec<Option<Block>>,
     computed_goto: Option<statement::ComputedGoto>,
@@ -83,11 +88,15 @@ pub(crate) fn lower<'a>(unit: &'a Unit<'a>, function: &'a Global, source: &'a tr
     let signature = types.signature(function.ty).expect("a function has a function type");
     let result = Shape::of(types, signature.result);
     let parameters = source.passed_types.iter().map(|&ty| Shape::of(types, ty));
-    let plan = Plan::new(types, signature.abi, result, parameters.clone(), usize::MAX);
+    let rules = Rules { abi: signature.abi, widest_vector: unit.widest_vector(function) };
+    let plan = Plan::new(types, rules, result, parameters, usize::MAX);
     let mut builder = Builder::new(plan.signature);
     builder.accesses_environment = source.flags.contains(BodyFlags::ACCESSES_FLOAT_ENVIRONMENT);
     let address = matches!(plan.result, Passing::Indirect).then(|| builder.parameters()[0].into());
     let mut flags = unit.within(function).options.float_rules();
+    if source.flags.contains(BodyFlags::FORBIDS_CONTRACTION) {
+        flags -= FunctionFlags::FUSED_MATH;
+    }
     flags.set(FunctionFlags::X87_RESULT, plan.has_x87_result);
     // A copy of the function needs labels of its own, which static data cannot follow.
     let has_labels = !source.address_taken_labels.is_empty() && !function.flags.contains(DeclFlags::ALWAYS_INLINE);
@@ -105,6 +114,7 @@ pub(crate) fn lower<'a>(unit: &'a Unit<'a>, function: &'a Global, source: &'a tr
         location: Location::NONE,
         frame: frame::Frame::new(source),
         scopes: scope::Scopes::default(),
+        chain: None,
         labels: vec![None; source.labels.len()],
         computed_goto: None,
         update: (Rvalue::Void, Rvalue::Void),
@@ -112,12 +122,12 @@ pub(crate) fn lower<'a>(unit: &'a Unit<'a>, function: &'a Global, source: &'a tr
         flags,
     };
     lowering.locate(function.location);
-    lowering.check_vector_passing(function, parameters.chain([result]));
     if function.flags.contains(DeclFlags::NAKED) {
         lowering.statement(source.block);
         lowering.builder.trap(TRAP_UNREACHABLE);
     } else {
         lowering.receive_parameters(&plan.arguments);
+        lowering.open_chain();
         lowering.statement(source.block);
         lowering.return_nothing();
     }

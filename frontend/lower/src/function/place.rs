@@ -5,7 +5,7 @@ use super::{Entity, Lowering};
 use crate::builder::{Access, Address, Variable};
 use crate::shape::{Rvalue, Scalar, Shape, Vector};
 use cranelift_codegen::ir::{Opcode, Value};
-use gantry_syntax::tree::{Expr, ExprId, ExprKind, LocalId};
+use gantry_syntax::tree::{Expr, ExprId, ExprKind, GlobalId, LocalId};
 use gantry_syntax::types::{BitField, Type};
 
 #[derive(Clone, Copy)]
@@ -21,6 +21,8 @@ pub(super) enum Location {
     /// Where a `void` goes.
     Nowhere,
     Variable(Variable),
+    /// A global register variable.
+    Register(GlobalId),
     Memory(Address),
     BitField(Address, BitField),
     /// A lane of a vector that is held in a variable.
@@ -77,6 +79,7 @@ impl Lowering<'_> {
                 self.initialize(local);
                 return self.local_location(local);
             }
+            ExprKind::Global(global) if self.tree[global].register().is_some() => return Location::Register(global),
             ExprKind::Global(global) => self.address_of_entity(Entity::Global(global)),
             ExprKind::String(string) => self.address_of_entity(Entity::string(&self.tree[string])),
             ExprKind::Deref(pointer) => self.pointee(pointer),
@@ -165,6 +168,7 @@ impl Lowering<'_> {
         match place.location {
             Location::Nowhere => Rvalue::Void,
             Location::Variable(variable) => Rvalue::Single(self.builder.read(variable)),
+            Location::Register(global) => self.read_global_register(global, place.shape),
             Location::Memory(address) if place.is_atomic => self.atomic_load(address, place.shape),
             Location::Memory(address) => self.load(address, place.shape, place.access),
             Location::BitField(address, field) => Rvalue::Single(self.read_bit_field(address, field, place)),
@@ -180,6 +184,7 @@ impl Lowering<'_> {
         match place.location {
             Location::Nowhere => {}
             Location::Variable(variable) => self.builder.assign(variable, value.single()),
+            Location::Register(global) => self.write_global_register(global, value.single()),
             Location::Memory(address) if place.is_atomic => self.atomic_store(address, place.shape, value),
             Location::Memory(address) => {
                 self.store(value, address, place.shape, place.access);

@@ -5,7 +5,7 @@ use super::frame::{LARGEST_SPLIT_SLOT, Storage};
 use crate::builder::{Address, POINTER, Variable};
 use cranelift_codegen::ir::{Block, Inst};
 use gantry_ir::Intrinsic;
-use gantry_syntax::tree::{BodyFlags, LabelId, LocalId};
+use gantry_syntax::tree::{BodyFlags, Handler, LabelId, LocalId};
 
 #[derive(Default)]
 pub(super) struct Scopes {
@@ -40,6 +40,8 @@ struct Guard {
     local: LocalId,
     /// What to give `StackRestore`.
     stack_mark: Option<Variable>,
+    /// Its link in the chain of handlers.
+    record: Option<Address>,
 }
 
 impl Scopes {
@@ -53,6 +55,20 @@ impl Scopes {
 
     pub fn has_guards(&self) -> bool {
         !self.guards.is_empty()
+    }
+
+    pub fn guard_locals(&self) -> impl Iterator<Item = LocalId> {
+        self.guards.iter().map(|guard| guard.local)
+    }
+
+    /// With its record, if it has one.
+    pub fn guard(&self, index: usize) -> (LocalId, Option<Address>) {
+        (self.guards[index].local, self.guards[index].record)
+    }
+
+    /// The first of the guards whose declarations a jump to a `case` here passes by.
+    pub fn first_guard_in_switch(&self) -> Option<usize> {
+        self.blocks.get(self.switch_depth).map(|block| block.outer_guards).filter(|&first| first < self.guards.len())
     }
 
     /// Notes a label that can be reached from outside all but the outermost `depth` blocks.
@@ -119,7 +135,11 @@ impl Lowering<'_> {
         }
         self.initialize(id);
         if local.is_guard() {
-            self.scopes.guards.push(Guard { local: id, stack_mark });
+            let record = self.new_record(id);
+            self.scopes.guards.push(Guard { local: id, stack_mark, record });
+            if record.is_some() {
+                self.link_handlers(self.scopes.guards.len() - 1);
+            }
         }
     }
 
@@ -127,7 +147,11 @@ impl Lowering<'_> {
     fn release_guards(&mut self, kept: usize, restores_stack: bool) {
         for index in (kept..self.scopes.guards.len()).rev() {
             let guard = self.scopes.guards[index];
-            if let Some(cleanup) = self.tree[guard.local].cleanup {
+            if guard.record.is_some() {
+                self.cut_chain(index);
+            }
+            let local = &self.tree[guard.local];
+            if let Some(cleanup) = local.cleanup.filter(|_| local.handler != Some(Handler::Filter)) {
                 self.value(cleanup);
             }
             if let Some(mark) = guard.stack_mark.filter(|_| restores_stack) {

@@ -6,7 +6,7 @@ use cranelift_codegen::ir::types::I32;
 use cranelift_codegen::ir::{Block, Value};
 use gantry_ir::{Intrinsic, TRAP_BUILTIN};
 use gantry_syntax::EntityRef;
-use gantry_syntax::tree::{BodyFlags, ExprId, LabelId, Stmt, StmtId, StmtKind, SwitchId};
+use gantry_syntax::tree::{BodyFlags, ExprId, LabelId, LabelKind, Stmt, StmtId, StmtKind, SwitchId};
 
 /// CLIF has no indirect branch, so every `goto *` of a function goes through one table.
 #[derive(Clone, Copy)]
@@ -148,13 +148,26 @@ impl Lowering<'_> {
     }
 
     fn label(&mut self, label: LabelId) {
-        self.scopes.note_entrance(if self.tree[label].name.is_some() { 0 } else { self.scopes.switch_depth });
-        let block = self.label_block(label);
+        let (source, block) = (&self.tree[label], self.label_block(label));
         self.builder.enter(block);
+        let skipped_guards = match source.kind {
+            LabelKind::Named => {
+                self.scopes.note_entrance(0);
+                (source.is_side_entrance || source.address_index.is_some()).then_some(0)
+            }
+            LabelKind::Case => {
+                self.scopes.note_entrance(self.scopes.switch_depth);
+                self.scopes.first_guard_in_switch()
+            }
+            LabelKind::EndOfTry => None,
+        };
         // Otherwise the label is where the table leads.
         if self.tree[label].address_index.is_some() && !self.source.flags.contains(BodyFlags::HAS_COMPUTED_GOTO) {
             let address = self.label_address(label);
             self.builder.intrinsic(Intrinsic::Label, &[address], None);
+        }
+        if let Some(first) = skipped_guards {
+            self.link_handlers(first);
         }
     }
 

@@ -3,13 +3,13 @@
 use super::{Assembly, has_private_inline_body, object_alignment};
 use crate::function::Entity;
 use gantry_ir::{
-    Data, DataFlags, FunctionFlags, FunctionInfo, Initializer, Linkage, Symbol, SymbolFlags, SymbolId, SymbolKind,
-    TlsModel, Visibility,
+    Data, DataFlags, FunctionFlags, FunctionInfo, Hardening, Initializer, Linkage, Symbol, SymbolFlags, SymbolId,
+    SymbolKind, TlsModel, Visibility, ZeroedRegisters,
 };
 use gantry_source::Diagnostic;
 use gantry_syntax::tree::{self, DeclFlags, Global, GlobalId, LabelId};
 use gantry_syntax::types::{Type, Types};
-use gantry_targets::Relocation;
+use gantry_targets::{CpuFeatures, Relocation};
 
 const SYMBOL_FLAGS: [(DeclFlags, SymbolFlags); 5] = [
     (DeclFlags::NO_PLT, SymbolFlags::NO_PLT),
@@ -240,7 +240,7 @@ impl<'a> Assembly<'a> {
         let mut info = FunctionInfo { flags: translate(global.flags, &FUNCTION_FLAGS), ..FunctionInfo::default() };
         if let Some(signature) = types.signature(global.ty) {
             info.flags.set(FunctionFlags::VARIADIC, signature.is_variadic);
-            if crate::abi::returns_through_memory(types, signature) {
+            if crate::abi::may_return_through_memory(types, signature) {
                 info.flags -= FunctionFlags::PURE | FunctionFlags::CONST;
             }
         }
@@ -248,6 +248,9 @@ impl<'a> Assembly<'a> {
         let own_name = global.name.map(|name| self.unit.context.names.text(name));
         if is_ours || self.unit.symbol_name(global) != own_name {
             info.flags -= FunctionFlags::LIBRARY;
+        }
+        if global.body().is_some() {
+            info.hardening = self.hardening(global);
         }
         info.size_parameters = size_parameters(types, global).unwrap_or(0);
         if let Some(attributes) = global.attributes.as_deref().filter(|_| global.body().is_some()) {
@@ -257,6 +260,20 @@ impl<'a> Assembly<'a> {
         info
     }
 
+    fn hardening(&mut self, function: &Global) -> Hardening {
+        let written = function.attributes.as_ref().and_then(|attributes| attributes.zeroed_registers.as_deref());
+        let zeroed_registers = written.and_then(|name| name.parse().ok());
+        if written.is_some() && zeroed_registers.is_none() {
+            let message = format!("the argument of 'zero_call_used_regs' must be {}", ZeroedRegisters::CHOICES);
+            self.diagnostics.push(Diagnostic::error(function.location, message));
+        }
+        Hardening {
+            zeroed_registers,
+            realigns_stack: function.flags.contains(DeclFlags::REALIGNS_STACK),
+            is_untracked: self.unit.tree.types.signature(function.ty).is_some_and(|signature| signature.is_untracked),
+        }
+    }
+
     /// How a `target` attribute changes the module's features.
     fn own_features(&mut self, function: &Global) -> Vec<String> {
         let of_module = self.unit.options.features;
@@ -264,9 +281,11 @@ impl<'a> Assembly<'a> {
             self.diagnostics.push(Diagnostic::error(function.location, unknown.to_string()));
             of_module
         });
-        if of_module.has("sse2") && !features.has("sse2") {
-            self.diagnostics.push(Diagnostic::error(function.location, "Gantry's code needs SSE2"));
-        }
+        self.difference_from_module(features)
+    }
+
+    pub(super) fn difference_from_module(&self, features: CpuFeatures) -> Vec<String> {
+        let of_module = self.unit.options.features;
         let added = features.iter().filter(|feature| !of_module.has(feature.name));
         let removed = of_module.iter().filter(|feature| !features.has(feature.name));
         added

@@ -22,7 +22,14 @@ impl Parser<'_, '_> {
         let result = types.next().unwrap_or(Type::VOID);
         let parameters = types.collect();
         let (is_variadic, abi) = (text.ends_with('.'), self.target.abi);
-        self.unit.types.function(Signature { result, parameters, is_variadic, has_prototype: true, abi })
+        self.unit.types.function(Signature {
+            result,
+            parameters,
+            is_variadic,
+            has_prototype: true,
+            abi,
+            is_untracked: false,
+        })
     }
 
     fn decode_type(&mut self, letters: &mut std::str::Bytes, real: Type) -> Option<Type> {

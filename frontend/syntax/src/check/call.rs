@@ -15,6 +15,7 @@ impl Parser<'_, '_> {
         if !flags.contains(DeclFlags::REFERENCED) {
             self.unit[id].flags |= DeclFlags::REFERENCED;
             self.recognize_library_function(id);
+            self.recognize_intrinsic(id);
         }
         if flags.intersects(DeclFlags::DEPRECATED | DeclFlags::UNAVAILABLE)
             && let Some(name) = self.unit[id].name
@@ -45,7 +46,8 @@ impl Parser<'_, '_> {
         }
         let id = earlier.unwrap_or_else(|| {
             let (result, parameters, abi) = (Type::INT, Box::default(), self.target.abi);
-            let unknown = Signature { result, parameters, is_variadic: false, has_prototype: false, abi };
+            let unknown =
+                Signature { result, parameters, is_variadic: false, has_prototype: false, abi, is_untracked: false };
             let ty = library.unwrap_or_else(|| self.unit.types.function(unknown));
             let id = self.new_global(Some(name), ty, Linkage::External, location);
             self.unit[id].flags = DeclFlags::IMPLICIT;
@@ -123,6 +125,11 @@ impl Parser<'_, '_> {
 
     /// Gives what stands for the call, if it is of a nested function or of a library one that needs none.
     fn check_direct_call(&mut self, id: GlobalId, arguments: &[ExprId], result: Type, at: Location) -> Option<ExprId> {
+        if self.target.backend == gantry_targets::Backend::Coff
+            && let Some(answer) = self.exception_query(id, at)
+        {
+            return Some(answer);
+        }
         let global = &self.unit[id];
         let (flags, format) = (global.flags, global.attributes.as_ref().and_then(|attributes| attributes.format));
         if flags.contains(DeclFlags::RETURNS_TWICE) {

@@ -77,6 +77,9 @@ impl Parser<'_, '_> {
             _ if is_imported => {
                 Entity::Global(self.declare_linked_object(Storage::Extern, declarator, has_initializer))
             }
+            Storage::Register if self.scopes.depth() == 0 => {
+                Entity::Global(self.declare_global_register(declarator, has_initializer))
+            }
             _ if storage == Storage::Extern || self.scopes.depth() == 0 => {
                 Entity::Global(self.declare_linked_object(storage, declarator, has_initializer))
             }
@@ -94,7 +97,6 @@ impl Parser<'_, '_> {
         let is_constexpr = attributes.flags.contains(DeclFlags::CONSTEXPR);
         let is_thread_local = attributes.flags.contains(DeclFlags::THREAD_LOCAL);
         let problem = match storage {
-            Storage::Register if !is_in_block => "is a global register variable, which is not supported",
             Storage::Auto if !is_in_block => "cannot be 'auto' at file scope",
             Storage::Extern if is_in_block && has_initializer => "has both 'extern' and an initializer",
             Storage::Extern if self.types().is_variably_modified(ty) => {
@@ -239,6 +241,27 @@ impl Parser<'_, '_> {
         }
         error!(self, at, "{} has the incomplete type {}", self.quote(name), self.show(ty));
         Type::INVALID
+    }
+
+    fn declare_global_register(&mut self, declarator: &Declarator, has_initializer: bool) -> GlobalId {
+        let Declarator { name, location, ty, .. } = *declarator;
+        let id = self.declare_linked_object(Storage::Extern, declarator, false);
+        self.unit[id].flags |= DeclFlags::REGISTER;
+        let (types, processor) = (self.types(), &self.target.processor);
+        let usable = [&processor.reservable_registers[..], &processor.stack_pointer].concat();
+        let problem = match self.unit[id].register() {
+            None => "needs the name of its register, as in 'asm(\"...\")'".to_owned(),
+            Some(register) if !usable.iter().any(|name| name == register) => {
+                format!("cannot be in '{register}'; the choices are {}", usable.join(", "))
+            }
+            _ if has_initializer => "cannot have an initializer".to_owned(),
+            _ if !(types.is_integer(ty) || types.is_pointer(ty)) || types.size(ty) > 8 || ty.is_atomic() => {
+                "must be an integer or a pointer that fits its register".to_owned()
+            }
+            _ => return id,
+        };
+        error!(self, location, "the global register variable {} {problem}", self.quote(name));
+        id
     }
 
     fn declare_static_local(&mut self, name: Name, declarator: &Declarator, has_initializer: bool) -> GlobalId {

@@ -40,17 +40,22 @@ impl Parser<'_, '_> {
         let id = self.new_global(name, ty, Linkage::None, location);
         self.merge_attributes(id, attributes, location);
         self.choose_function_options(id, attributes.rare.as_ref().map_or(&[], |rare| &rare.kept.optimize));
-        self.unit[id].flags |= DeclFlags::NESTED;
         self.check_result_type(declarator);
         if let Some(name) = name {
             self.declare(name, Entity::Global(id), location);
         }
+        self.nest_function(id, false, location);
+        id
+    }
+
+    /// With `takes_table` it has that parameter even if it needs none.
+    pub(crate) fn nest_function(&mut self, id: GlobalId, takes_table: bool, location: Location) {
+        self.unit[id].flags |= DeclFlags::NESTED;
         let entry = self.unit.types.pointer_to(Type::VOID);
         let table_type = self.unit.types.pointer_to(entry);
         let table = self.new_local(None, table_type, location);
         self.unit[table].flags |= DeclFlags::PARAMETER;
-        self.nested_functions.0.insert(id, NestedFunction { table, captures: None, takes_table: false });
-        id
+        self.nested_functions.0.insert(id, NestedFunction { table, captures: None, takes_table });
     }
 
     /// Makes the expressions from `first_expr` on reach outer locals through the function's table.
@@ -84,7 +89,7 @@ impl Parser<'_, '_> {
     }
 
     /// A call with converted arguments; `None` if the function takes no table, so that the call is as any other.
-    pub(super) fn nested_call(
+    pub(crate) fn nested_call(
         &mut self,
         id: GlobalId,
         arguments: &[ExprId],

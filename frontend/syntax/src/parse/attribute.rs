@@ -6,7 +6,7 @@ use super::optimize::add_options;
 use super::placement::Restricted;
 use crate::parser::{Parse, Parser};
 use crate::state::AttributeNames;
-use crate::tree::{Attributes, DeclFlags, Format, GlobalId, TlsModel, Visibility};
+use crate::tree::{Attributes, DeclFlags, ExprKind, Format, GlobalId, TlsModel, Visibility};
 use gantry_preprocess::{Edition, TokenKind};
 use gantry_source::{Location, Name};
 use gantry_targets::Abi;
@@ -220,8 +220,12 @@ impl Parser<'_, '_> {
                 set.rare_mut().kept.alloc_size = first.map(|first| (first, second));
             }
             Meaning::Cleanup => {
-                let function = self.value_expression()?;
-                set.rare_mut().cleanup = self.unit.direct_callee(function);
+                // Naming it does not take its address, which a nested function may lack.
+                let function = self.assignment_expression()?;
+                set.rare_mut().cleanup = match self.unit[function].kind {
+                    ExprKind::Global(id) if self.types().is_function(self.unit[id].ty) => Some(id),
+                    _ => self.unit.direct_callee(function),
+                };
                 if set.rare_mut().cleanup.is_none() && !self.is_invalid(function) {
                     error!(self, at, "the argument of 'cleanup' must name a function");
                 }

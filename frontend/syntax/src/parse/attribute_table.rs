@@ -28,13 +28,15 @@ pub(super) enum Meaning {
     Startup,
     SymbolVersion,
     Target,
+    TargetClones,
     TlsModel,
     VectorSize,
     Visibility,
+    ZeroedRegisters,
 }
 
 /// Promises and hints, which a compiler is free to make no use of.
-const PROMISES: [&str; 13] = [
+const PROMISES: [&str; 12] = [
     "access",
     "alloc_align",
     "artificial",
@@ -46,7 +48,6 @@ const PROMISES: [&str; 13] = [
     "reproducible",
     "returns_nonnull",
     "simd",
-    "target_clones",
     "unsequenced",
 ];
 
@@ -95,7 +96,10 @@ fn gnu_meaning(target: &Target, name: &str) -> Option<Meaning> {
     let is_x86 = target.processor.convention_named("ms").is_some();
     Some(match name {
         // The conventions of 32-bit x86 are all one on x86-64.
-        "cdecl" | "stdcall" | "fastcall" | "thiscall" | "regparm" | "nocf_check" if is_x86 => Hint,
+        "cdecl" | "stdcall" | "fastcall" | "thiscall" | "regparm" if is_x86 => Hint,
+        "nocf_check" if is_x86 => TypeFlag(TypeFlags::UNTRACKED),
+        "force_align_arg_pointer" if is_x86 => Flag(DeclFlags::REALIGNS_STACK),
+        "zero_call_used_regs" if is_x86 => ZeroedRegisters,
         "always_inline" => Flag(DeclFlags::ALWAYS_INLINE),
         "cold" => Flag(DeclFlags::COLD),
         "common" => Flag(DeclFlags::COMMON),
@@ -151,11 +155,12 @@ fn gnu_meaning(target: &Target, name: &str) -> Option<Meaning> {
         "symver" => Unsupported,
         "target" if target.baseline_features.is_empty() => Unsupported,
         "target" => Target,
+        "target_clones" if target.baseline_features.is_empty() => Hint,
+        "target_clones" => TargetClones,
         "tls_model" => TlsModel,
         "vector_size" => VectorSize,
         "visibility" => Visibility,
-        "force_align_arg_pointer"
-        | "scalar_storage_order"
+        "scalar_storage_order"
         | "interrupt"
         | "no_caller_saved_registers"
         | "ms_hook_prologue"

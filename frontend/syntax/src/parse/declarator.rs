@@ -198,7 +198,8 @@ impl Parser<'_, '_> {
             set.flags -= (DeclFlags::NO_RETURN | DeclFlags::CONST | DeclFlags::PURE | DeclFlags::MALLOC) - outer_flags;
         }
         let (abi, alignment, may_alias) = (set.abi, set.alignment, set.type_flags.contains(TypeFlags::MAY_ALIAS));
-        (set.type_flags, set.alignment, set.abi) = (outer.0 | set.type_flags & TypeFlags::PACKED, outer.1, outer.2);
+        let of_declaration = set.type_flags & (TypeFlags::PACKED | TypeFlags::UNTRACKED);
+        (set.type_flags, set.alignment, set.abi) = (outer.0 | of_declaration, outer.1, outer.2);
         Ok((abi.is_some() || alignment != 0 || may_alias).then_some(Derivation::Attributes {
             abi,
             alignment,
@@ -389,6 +390,7 @@ impl Parser<'_, '_> {
             is_variadic,
             has_prototype,
             abi,
+            is_untracked: false,
         })
     }
 }

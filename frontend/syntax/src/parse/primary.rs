@@ -108,7 +108,7 @@ impl Parser<'_, '_> {
             return Ok(self.implicit_function(name, location));
         }
         if matches!(self.text(name), "__try" | "__except" | "__finally" | "__leave") {
-            error!(self, location, "structured exception handling ({}) is not supported", self.quote(name));
+            error!(self, location, "structured exception handling ({}) is only for Windows", self.quote(name));
             return Err(Abandoned);
         }
         let advice = self.advice_for_undeclared(name, |entity| !matches!(entity, Entity::Tag(_)));

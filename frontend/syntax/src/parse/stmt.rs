@@ -47,6 +47,10 @@ impl Parser<'_, '_> {
         if accesses_environment {
             self.function.flags |= BodyFlags::ACCESSES_FLOAT_ENVIRONMENT;
         }
+        let forbids_contraction = self.pragmas.forbids_contraction;
+        if forbids_contraction {
+            self.function.flags |= BodyFlags::FORBIDS_CONTRACTION;
+        }
         self.expect(TokenKind::LeftBrace)?;
         let mut value = None;
         let mut follows_statement = false;
@@ -54,6 +58,7 @@ impl Parser<'_, '_> {
             value = self.recovering(|parser| parser.block_item(has_value, &mut follows_statement)).flatten();
         }
         self.pragmas.accesses_float_environment = accesses_environment;
+        self.pragmas.forbids_contraction = forbids_contraction;
         self.expect(TokenKind::RightBrace)?;
         Ok(value)
     }

@@ -80,6 +80,11 @@ bitflags::bitflags! {
         /// Some of it is under `#pragma STDC FENV_ACCESS ON`.
         const ACCESSES_FLOAT_ENVIRONMENT = 1 << 7;
         const HAS_COMPUTED_GOTO = 1 << 8;
+        /// Some of it is under `#pragma STDC FP_CONTRACT OFF`.
+        const FORBIDS_CONTRACTION = 1 << 12;
+        /// Some local of its own has a [`Handler`].
+        const HAS_HANDLERS = 1 << 14;
+        const HAS_TRY = 1 << 15;
     }
 }
 
@@ -155,6 +160,7 @@ bitflags::bitflags! {
         const UNREADABLE = 1 << 48;
         /// Exempt from `-ftrivial-auto-var-init`.
         const UNINITIALIZED = 1 << 49;
+        const REALIGNS_STACK = 1 << 60;
     }
 }
 
@@ -188,6 +194,8 @@ pub struct Attributes {
     pub destructor: Option<u16>,
     /// The items of `target("a,b")` and `#pragma GCC target`, as written.
     pub target: Vec<String>,
+    /// The items of `target_clones`, one of which is `default`.
+    pub clones: Vec<String>,
     /// The command-line options that `optimize` attributes and pragmas add for this function.
     pub optimize: Vec<String>,
     /// From 0, the arguments whose product is the size of the object returned.
@@ -197,6 +205,8 @@ pub struct Attributes {
     /// The same, as a warning.
     pub call_warning: Option<String>,
     pub deprecation: Option<String>,
+    /// The argument of `zero_call_used_regs`, as written.
+    pub zeroed_registers: Option<String>,
     pub format: Option<Format>,
 }
 
@@ -225,14 +235,26 @@ pub struct Local {
     pub initializer: Option<InitializerId>,
     /// For a variable-length array, its size in bytes: a `size_t` without side effects.
     pub variable_size: Option<ExprId>,
-    /// The call to make whenever control leaves its scope.
+    /// The call to make whenever control leaves its scope, unless it is a filter.
     pub cleanup: Option<ExprId>,
+    /// What that call is to an unwinder; `None` if unwinding passes it by.
+    pub handler: Option<Handler>,
     /// For a guard, the next one out that is in scope at its declaration.
     pub outer_guard: Option<LocalId>,
     /// The register of `register int x asm("r10")`.
     pub register: Option<Name>,
     /// How often it is named other than to be assigned.
     pub(crate) reads: u32,
+}
+
+/// The call's arguments are evaluated as its scope starts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Handler {
+    /// The `cleanup` attribute, under `-fexceptions`.
+    Cleanup,
+    Finally,
+    /// Of `__except`. Its last argument is the buffer of the `__builtin_setjmp` that leads to the handler.
+    Filter,
 }
 
 impl Local {
@@ -243,6 +265,12 @@ impl Local {
 }
 
 impl Global {
+    /// Where a global register variable is.
+    pub fn register(&self) -> Option<&str> {
+        let label = self.asm_label().filter(|_| self.flags.contains(DeclFlags::REGISTER))?;
+        Some(label.trim_start_matches(['%', '#']))
+    }
+
     pub fn body(&self) -> Option<&Body> {
         if let Definition::Function(body) = &self.definition { Some(body) } else { None }
     }

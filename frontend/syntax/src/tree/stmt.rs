@@ -57,13 +57,24 @@ pub enum StmtKind {
 
 #[derive(Clone, Debug)]
 pub struct Label {
-    /// `None` for `case` and `default`.
+    pub kind: LabelKind,
     pub name: Option<Name>,
     pub location: Location,
     /// The innermost guard in scope at the label.
     pub guard: Option<LocalId>,
+    /// Whether a `goto` may reach it from outside the scope of that guard.
+    pub is_side_entrance: bool,
     /// Its index in [`super::Body::address_taken_labels`], if `&&` is applied to it.
     pub address_index: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LabelKind {
+    Named,
+    /// Or `default`.
+    Case,
+    /// Where `__leave` goes.
+    EndOfTry,
 }
 
 #[derive(Clone, Debug, Default)]

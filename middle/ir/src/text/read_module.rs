@@ -92,6 +92,7 @@ impl ModuleReader {
         match words.word()? {
             "target" => module.triple = words.word()?.to_owned(),
             "source" => module.source_name = words.string()?,
+            "reserved_register" => module.reserved_registers.push(words.string()?),
             "library" => module.libraries.push(words.string()?),
             "assembly" => module.assembly.push(words.string()?),
             "debug" => module.debug = serde_json::from_str(&words.string()?).map_err(|error| error.to_string())?,
@@ -193,6 +194,12 @@ fn read_property(symbol: &mut Symbol, words: &mut Words, files: usize) -> Result
     if !words.eat('=') {
         let is_known = set_flag(&mut symbol.flags, key)
             || match &mut symbol.kind {
+                SymbolKind::Function(function) if key == "realigns_stack" => {
+                    !std::mem::replace(&mut function.hardening.realigns_stack, true)
+                }
+                SymbolKind::Function(function) if key == "untracked" => {
+                    !std::mem::replace(&mut function.hardening.is_untracked, true)
+                }
                 SymbolKind::Function(function) => set_flag(&mut function.flags, key),
                 SymbolKind::Data(data) if key == "defined" => {
                     data.initializer.replace(Initializer::default()).is_none()
@@ -214,6 +221,9 @@ fn read_property(symbol: &mut Symbol, words: &mut Words, files: usize) -> Result
         ("destructor", SymbolKind::Function(function)) => function.destructor = Some(words.number()?),
         ("feature", SymbolKind::Function(function)) => function.features.push(words.word()?.to_owned()),
         ("size_parameters", SymbolKind::Function(function)) => function.size_parameters = words.number()?,
+        ("zeroes", SymbolKind::Function(function)) => {
+            function.hardening.zeroed_registers = Some(words.parse("a choice of registers")?);
+        }
         ("size", SymbolKind::Data(data)) => data.size = words.number()?,
         ("thread_local", SymbolKind::Data(data)) => data.thread_local = Some(words.parse("a TLS model")?),
         _ => return unknown(),

@@ -31,6 +31,9 @@ fn write_declarations(out: &mut String, module: &Module) -> fmt::Result {
     for (number, path) in module.files.iter().enumerate() {
         writeln!(out, "file {number} {}", quoted(path))?;
     }
+    for register in &module.reserved_registers {
+        writeln!(out, "reserved_register {}", quoted(register))?;
+    }
     for library in &module.libraries {
         writeln!(out, "library {}", quoted(library))?;
     }
@@ -98,6 +101,13 @@ fn write_function_info(out: &mut String, function: &FunctionInfo) -> fmt::Result
     }
     if function.size_parameters != 0 {
         write!(out, " size_parameters={}", function.size_parameters)?;
+    }
+    let hardening = function.hardening;
+    if let Some(zeroed) = hardening.zeroed_registers {
+        write!(out, " zeroes={}", <&str>::from(zeroed))?;
+    }
+    for (word, holds) in [(" realigns_stack", hardening.realigns_stack), (" untracked", hardening.is_untracked)] {
+        out.extend(holds.then_some(word));
     }
     function.features.iter().try_for_each(|feature| write!(out, " feature={feature}"))
 }

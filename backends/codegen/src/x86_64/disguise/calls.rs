@@ -2,6 +2,7 @@
 
 use super::Disguiser;
 use super::operation::Operation;
+use super::wide_calls::{hide_wide_types, widest};
 use crate::Goal;
 use crate::error::Fault;
 use crate::legalize::copy_inline;
@@ -59,9 +60,13 @@ impl Passing {
                 (ArgumentPurpose::StructArgument(_), _) => None,
                 (ArgumentPurpose::StructReturn, _) => return None,
                 (_, Class::General) if is_windows => WINDOWS_GENERAL.get(position).copied(),
-                (_, Class::Vector) if is_windows => (position < WINDOWS_GENERAL.len()).then(|| Reg::xmm(position)),
+                (_, Class::Vector | Class::Mask) if is_windows => {
+                    (position < WINDOWS_GENERAL.len()).then(|| Reg::xmm(position))
+                }
                 (_, Class::General) => SYSTEM_V_GENERAL.get(passing.general).copied(),
-                (_, Class::Vector) => (passing.vectors < SYSTEM_V_VECTORS).then(|| Reg::xmm(passing.vectors)),
+                (_, Class::Vector | Class::Mask) => {
+                    (passing.vectors < SYSTEM_V_VECTORS).then(|| Reg::xmm(passing.vectors))
+                }
             };
             let location = match register {
                 Some(reg) => {
@@ -99,6 +104,16 @@ impl Passing {
     }
 }
 
+/// With `rax`, which System V sets for a variadic callee.
+pub fn argument_registers(convention: CallConv) -> RegSet {
+    match convention {
+        CallConv::WindowsFastcall => {
+            WINDOWS_GENERAL.into_iter().chain((0..WINDOWS_GENERAL.len()).map(Reg::xmm)).collect()
+        }
+        _ => SYSTEM_V_GENERAL.into_iter().chain([RAX]).chain((0..SYSTEM_V_VECTORS).map(Reg::xmm)).collect(),
+    }
+}
+
 pub(super) fn result_registers(returns: &[AbiParam]) -> RegSet {
     let general = returns.iter().filter(|result| result.value_type.is_int());
     let words: usize = general.map(|result| result.value_type.bytes().div_ceil(8) as usize).sum();
@@ -118,14 +133,25 @@ impl Disguiser<'_> {
         let signature = &dfg.signatures[dfg.call_signature(inst).expect("a call has a signature")];
         let (passing, convention) = (self.passing(signature)?, signature.call_conv);
         let has_x87_result = flags.contains(InstFlags::X87_RESULT);
-        let is_plain = !passing.uses_stack() && !has_x87_result;
+        let (wide_size, wide_arguments) =
+            (widest(&signature.params).max(widest(&signature.returns)), widest(&signature.params));
+        let is_plain = !passing.uses_stack() && !has_x87_result && wide_size.is_none();
         let mut fixed = Fixed {
             reads: passing.registers().collect(),
             writes: if has_x87_result { RegSet::EMPTY } else { result_registers(&signature.returns) },
             clobbers: RegSet::clobbered_by(convention),
         };
 
+        let alignment = if flags.contains(InstFlags::ALIGNED_ARGUMENTS) { Some(64) } else { wide_arguments };
+        if let Some(alignment) = alignment.filter(|_| passing.uses_stack()) {
+            let needs = &mut self.notes.needs;
+            (needs.alignment, needs.frame_pointer) = (needs.alignment.max(alignment.into()), true);
+        }
+
         let mut code: SmallVec<[Inst; 2]> = SmallVec::new();
+        if wide_arguments.is_some() {
+            code.extend(self.load_wide_arguments(&passing));
+        }
         if flags.contains(InstFlags::VARIADIC_CALL) {
             code.extend(variadic_setup(&passing, convention));
             fixed.reads |= code.iter().filter_map(|setup| setup.operands[0].reg()).collect::<RegSet>();
@@ -136,7 +162,8 @@ impl Disguiser<'_> {
             code.push(self.call_instruction(Special::TailCall, Fixed { reads, ..Fixed::default() }, callee));
         } else {
             self.notes.needs.outgoing = self.notes.needs.outgoing.max(passing.stack_bytes);
-            code.push(self.call_instruction(Special::Call, fixed, callee));
+            let call = self.call_instruction(Special::Call, fixed, callee);
+            code.push(Inst { size: wide_arguments.unwrap_or(call.size), ..call });
         }
         let symbols = &self.subject.unit.module.symbols;
         if callee.is_some_and(|callee| symbols[callee].function_flags().contains(FunctionFlags::COLD)) {
@@ -152,18 +179,23 @@ impl Disguiser<'_> {
             self.attach(inst, &code);
             return Ok(false);
         }
+        let wide_results = self.store_wide_results(&mut code);
         let call = self.call_with_registers_only(&passing, has_x87_result);
         self.attach(call, &code);
-        let results = match has_x87_result {
+        let mut results: Vec<Value> = match has_x87_result {
             true => (0..self.editor.dfg().inst_results(inst).len()).map(|_| self.pop_x87(types::F128)).collect(),
             false => self.editor.dfg().inst_results(call).to_vec(),
         };
+        wide_results.into_iter().for_each(|(index, value)| results[index] = value);
         Ok(self.editor.replace(&results))
     }
 
     fn call_instruction(&self, special: Special, fixed: Fixed, callee: Option<SymbolId>) -> Inst {
         let mut call = Inst::special(special, fixed);
-        let Some(callee) = callee else { return call };
+        let Some(callee) = callee else {
+            call.immediate = self.editor.body.facts.insts[self.editor.inst].flags.contains(InstFlags::UNTRACKED).into();
+            return call;
+        };
         let unit = self.subject.unit;
         let may_be_elsewhere = unit.placements.symbols[callee].section.is_none()
             || unit.module.symbols[callee].flags.contains(SymbolFlags::INTERPOSABLE);
@@ -212,6 +244,7 @@ impl Disguiser<'_> {
             }
         }
         passing.strip(&mut signature.params);
+        hide_wide_types(&mut signature);
         if drops_results {
             signature.returns.clear();
         }

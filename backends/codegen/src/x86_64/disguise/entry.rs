@@ -2,17 +2,22 @@
 
 use super::Disguiser;
 use super::calls::{Location, SYSTEM_V_GENERAL, SYSTEM_V_VECTORS, WINDOWS_GENERAL, result_registers};
+use super::wide_calls::{hide_wide_types, widest};
 use crate::error::Fault;
+use crate::handlers::CELL_DEPTH;
 use crate::legalize::{UNALIGNED, check_canary};
 use crate::x86_64::inst::{Address, Area, Inst, Place};
-use crate::x86_64::registers::Reg;
-use cranelift_codegen::ir::{ArgumentPurpose, InstBuilder, Opcode, Value, types};
+use crate::x86_64::registers::{R11, Reg};
+use cranelift_codegen::ir::{ArgumentPurpose, InstBuilder, Opcode, Type, Value, types};
 use cranelift_codegen::isa::CallConv;
 use gantry_ir::FunctionFlags;
 use gantry_machine::Format;
 
 /// Where glibc and musl keep the canary.
 const THREAD_CANARY: Address = Address::at(Place::Fs, 0x28);
+/// Holds the frame pointer of the code that has aligned the stack, above which are a saved one and the return address.
+const REALIGNING_FRAME: Address = Address::frame(Area::Incoming, 0);
+const FRAME_RECORD: i32 = 16;
 
 /// What the named parameters of a variadic function take up.
 #[derive(Clone, Copy)]
@@ -32,6 +37,9 @@ impl Disguiser<'_> {
             let (general, vectors, stack_bytes) = (passing.general, passing.vectors, passing.stack_bytes);
             self.variadic = Some(Variadic { general, vectors, stack_bytes, save_area: None });
         }
+        if self.notes.needs.vector_size > 16 {
+            self.receive_wide_parameters(&passing);
+        }
         if passing.uses_stack() {
             self.load_stack_parameters(&passing.locations);
             passing.strip(&mut self.editor.body.func.signature.params);
@@ -39,11 +47,33 @@ impl Disguiser<'_> {
         if self.subject.flags.contains(FunctionFlags::X87_RESULT) {
             self.editor.body.func.signature.returns.clear();
         }
+        let signature = &mut self.editor.body.func.signature;
+        self.notes.result_size = widest(&signature.returns).unwrap_or(self.notes.result_size);
+        hide_wide_types(signature);
         self.notes.results = result_registers(&self.editor.body.func.signature.returns);
         if self.subject.flags.contains(FunctionFlags::STACK_PROTECTOR) {
             self.protect_stack();
         }
+        if let Some(chain) = self.subject.unit.chains.get(&self.subject.id) {
+            let offset = self.slots.raise(chain.cell, CELL_DEPTH);
+            self.notes.needs.chain = Some(Address::frame(Area::Locals, offset as i32));
+            self.notes.needs.frame_pointer = true;
+        }
         Ok(())
+    }
+
+    /// The address of something that the caller has put on the stack.
+    pub(super) fn incoming(&mut self, offset: i32) -> Value {
+        if !self.subject.hardening.realigns_stack {
+            return self.address_value(Address::frame(Area::Incoming, offset));
+        }
+        let frame = self.load(types::I64, REALIGNING_FRAME);
+        self.editor.ins().iadd_imm_s(frame, i64::from(FRAME_RECORD + offset))
+    }
+
+    pub(super) fn load_incoming(&mut self, ty: Type, offset: i32) -> Value {
+        let address = self.incoming(offset);
+        self.editor.ins().load(ty, UNALIGNED, address, 0)
     }
 
     fn load_stack_parameters(&mut self, locations: &[Location]) {
@@ -56,10 +86,9 @@ impl Disguiser<'_> {
                 self.editor.body.func.dfg.attach_block_param(entry, value);
                 continue;
             };
-            let address = Address::frame(Area::Incoming, offset);
             let found = match param.purpose {
-                ArgumentPurpose::StructArgument(_) => self.address_value(address),
-                _ => self.load(param.value_type, address),
+                ArgumentPurpose::StructArgument(_) => self.incoming(offset),
+                _ => self.load_incoming(param.value_type, offset),
             };
             self.editor.body.func.dfg.change_to_alias(value, found);
         }
@@ -105,17 +134,16 @@ impl Disguiser<'_> {
         self.variadic = Some(Variadic { save_area: Some(save_area), ..variadic });
 
         let list = self.editor.argument(0);
-        let on_stack = Address::frame(Area::Incoming, variadic.stack_bytes as i32);
+        let on_stack = variadic.stack_bytes as i32;
         if is_windows {
             let named = variadic.general + variadic.vectors;
-            let first = Address { offset: on_stack.offset - 8 * (WINDOWS_GENERAL.len() - named) as i32, ..on_stack };
-            let first = self.address_value(first);
+            let first = self.incoming(on_stack - 8 * (WINDOWS_GENERAL.len() - named) as i32);
             self.editor.ins().store(UNALIGNED, first, list, 0);
         } else {
             let fields = [
                 (0, self.editor.ins().iconst(types::I32, general_offset(variadic.general) as i64)),
                 (4, self.editor.ins().iconst(types::I32, vector_offset(variadic.vectors) as i64)),
-                (8, self.address_value(on_stack)),
+                (8, self.incoming(on_stack)),
                 (16, self.address_value(save_area)),
             ];
             for (offset, value) in fields {
@@ -127,7 +155,7 @@ impl Disguiser<'_> {
 
     fn save_argument_registers(&mut self, variadic: Variadic, is_windows: bool) -> Address {
         let (area, general, named, vectors) = match is_windows {
-            true => (Address::frame(Area::Incoming, 0), &WINDOWS_GENERAL[..], variadic.general + variadic.vectors, 0),
+            true => (self.home_area(), &WINDOWS_GENERAL[..], variadic.general + variadic.vectors, 0),
             false => {
                 let area = self.reserve(vector_offset(SYSTEM_V_VECTORS) as u32);
                 (area, &SYSTEM_V_GENERAL[..], variadic.general, SYSTEM_V_VECTORS)
@@ -139,6 +167,15 @@ impl Disguiser<'_> {
             self.notes.entry.push(Inst::store(Address { offset: area.offset + offset as i32, ..area }, reg));
         }
         area
+    }
+
+    /// Where the code at the entry finds the room that a Windows caller leaves for the register arguments.
+    fn home_area(&mut self) -> Address {
+        if !self.subject.hardening.realigns_stack {
+            return Address::frame(Area::Incoming, 0);
+        }
+        self.notes.entry.push(Inst::load(R11, REALIGNING_FRAME));
+        Address::based(R11, FRAME_RECORD)
     }
 }
 

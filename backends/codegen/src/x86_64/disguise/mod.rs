@@ -10,14 +10,19 @@ mod assembly;
 mod calls;
 mod comparisons;
 mod entry;
+mod homes;
+mod instruction;
 mod jumps;
 mod notes;
 mod numbers;
 mod operation;
 mod sharing;
 mod stack;
+mod vectors;
+mod wide_calls;
 mod x87;
 
+pub use calls::argument_registers;
 pub use comparisons::{float_test, signals};
 pub use notes::{Note, Notes, Variable};
 
@@ -51,6 +56,12 @@ struct Disguiser<'a> {
     stand_ins: [Option<FuncRef>; 2],
     /// The size of the operations' slots that are taken.
     operand_bytes: u32,
+    /// The stand-in whose code was added last, if more may join it.
+    open_operation: Option<ir::Inst>,
+    homes: homes::Homes,
+    has_vectors: bool,
+    /// For a comparison of vectors that gave a mask register, the integer that stands for that.
+    masks: FxHashMap<Value, Value>,
     variadic: Option<entry::Variadic>,
     x87_scratch: Option<Address>,
     /// The results of x87 operations that have a place of their own in the frame.
@@ -71,7 +82,7 @@ pub fn disguise(subject: Subject, body: &mut Body) -> Result<Notes, Fault> {
     }
     let inst = body.insts().next().ok_or_else(|| Fault::internal("the function has no instructions"))?;
     let mut disguiser = Disguiser {
-        editor: Editor { body, unit: subject.unit, inst },
+        editor: Editor { body, unit: subject.unit, inst, has_vector_registers: subject.features.has("sse2") },
         subject,
         notes,
         slots,
@@ -80,10 +91,15 @@ pub fn disguise(subject: Subject, body: &mut Body) -> Result<Notes, Fault> {
         is_called: SecondaryMap::new(),
         stand_ins: [None; 2],
         operand_bytes: 0,
+        open_operation: None,
+        homes: Default::default(),
+        has_vectors: false,
+        masks: FxHashMap::default(),
         variadic: None,
         x87_scratch: None,
         x87_results: FxHashMap::default(),
     };
+    disguiser.prepare_vectors()?;
     disguiser.enter()?;
     disguiser.place_labels();
     disguiser.expand_assembly()?;
@@ -102,7 +118,7 @@ impl Disguiser<'_> {
         while let Some(inst) = walk.current(self.editor.body) {
             self.editor.inst = inst;
             let is_operation = self.notes.insts[inst].operation.is_some();
-            if is_operation || !(legalize::expand(&mut self.editor) || self.rewrite()?) {
+            if is_operation || !self.replace_current()? {
                 self.trace(inst);
                 walk.pass(inst);
             }
@@ -110,17 +126,25 @@ impl Disguiser<'_> {
         Ok(())
     }
 
+    fn replace_current(&mut self) -> Result<bool, Fault> {
+        Ok(self.has_vectors && self.select_vector() || legalize::expand(&mut self.editor) || self.rewrite()?)
+    }
+
     /// True if it replaced the instruction.
     fn rewrite(&mut self) -> Result<bool, Fault> {
         Ok(match self.editor.opcode() {
             Opcode::Call | Opcode::CallIndirect => match self.editor.body.callee(self.editor.inst) {
                 Some(Callee::Intrinsic(intrinsic)) => self.expand_intrinsic(intrinsic)?,
+                Some(Callee::Instruction(instruction)) => {
+                    self.machine_instruction(instruction).map_err(|message| self.fault(message))?
+                }
                 Some(Callee::Symbol(symbol)) => match NonlocalJump::made_by(&self.editor, symbol) {
                     Some(jump) => self.jump_nonlocally(jump),
                     None => self.call(Some(symbol))?,
                 },
                 _ => self.call(None)?,
             },
+            Opcode::Return if self.notes.result_size > 16 => self.return_wide_results(),
             Opcode::Return => self.return_on_x87(),
             Opcode::Brif => self.order_targets(),
             Opcode::StackAddr | Opcode::SymbolValue | Opcode::FuncAddr | Opcode::TlsValue => self.take_address()?,
@@ -183,6 +207,7 @@ impl Disguiser<'_> {
     }
 
     fn finish(mut self) -> Notes {
+        self.keep_promises();
         // In optimized code a slot may lag behind its variable, or hold another.
         if self.subject.unit.module.debug.is_some() && self.subject.unit.options.machine_passes.is_none() {
             self.find_variables();

@@ -2,7 +2,7 @@
 
 use crate::x86_64::Subject;
 use crate::x86_64::asm::Template;
-use crate::x86_64::inst::{Address, Inst};
+use crate::x86_64::inst::{Address, Inst, Op};
 use crate::x86_64::listing::{Constants, FrameNeeds};
 use crate::x86_64::registers::RegSet;
 use cranelift_codegen::entity::{PrimaryMap, SecondaryMap, entity_impl};
@@ -34,6 +34,8 @@ pub struct Notes {
     pub entry: Vec<Inst>,
     /// The registers that hold the function's results.
     pub results: RegSet,
+    /// The size of the return instruction.
+    pub result_size: u8,
     pub constants: Constants,
     pub statements: Vec<Template>,
     pub needs: FrameNeeds,
@@ -79,6 +81,7 @@ impl Notes {
             labels: FxHashMap::default(),
             entry: Vec::new(),
             results: RegSet::EMPTY,
+            result_size: 8,
             constants: Constants::default(),
             statements: Vec::new(),
             needs: FrameNeeds {
@@ -88,6 +91,10 @@ impl Notes {
                 outgoing: 0,
                 frame_pointer,
                 is_dynamic: false,
+                alignment: 16,
+                vector_size: 16,
+                registers: subject.registers(),
+                chain: None,
             },
             pointers: Vec::new(),
             variables: Vec::new(),
@@ -97,7 +104,25 @@ impl Notes {
     pub(super) fn add_operation(&mut self, code: &[Inst]) -> OperationId {
         let start = self.code.len() as u32;
         self.code.extend_from_slice(code);
+        for inst in &mut self.code[start as usize..] {
+            if let Op::Special(_, fixed) = &mut inst.op {
+                fixed.clobbers = fixed.clobbers & (self.needs.registers | RegSet::BASIC);
+            }
+        }
         self.operations.push(start..self.code.len() as u32)
+    }
+
+    /// Adds to the code of the operation that was added last.
+    pub(super) fn extend_last_operation(&mut self, code: impl IntoIterator<Item = Inst>) {
+        self.code.extend(code);
+        if let Some((_, range)) = self.operations.last_mut() {
+            range.end = self.code.len() as u32;
+        }
+    }
+
+    pub(super) fn change_addresses(&mut self, change: impl Fn(Address) -> Address) {
+        let all = self.addresses.iter_mut().chain(self.code.iter_mut().map(|inst| &mut inst.address));
+        all.for_each(|address| *address = change(*address));
     }
 
     pub fn code_of(&self, operation: OperationId) -> &[Inst] {

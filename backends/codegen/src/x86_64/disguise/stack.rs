@@ -59,7 +59,7 @@ impl Disguiser<'_> {
     pub(super) fn inspect_frame(&mut self) -> bool {
         let value = match self.editor.opcode() {
             Opcode::GetStackPointer => self.stack_pointer(),
-            Opcode::GetReturnAddress => self.load(types::I64, Address::frame(Area::Incoming, -8)),
+            Opcode::GetReturnAddress => self.load_incoming(types::I64, -8),
             _ => {
                 self.notes.needs.frame_pointer = true;
                 self.address_value(Address::frame(Area::FramePointer, 0))

@@ -1,6 +1,7 @@
 //! Writes a listing out as a fragment of the object.
 
 mod data;
+mod hardening;
 mod special;
 
 use super::Subject;
@@ -8,6 +9,7 @@ use super::encode::encode;
 use super::frame::Frame;
 use super::inst::{Inst, Op, Place, Special};
 use super::listing::{BlockId, ConstantId, Exit, Listing, TableId, negate};
+use super::registers::RegSet;
 use crate::unit::object_symbol;
 use crate::{Goal, Statement, labels};
 use cranelift_codegen::entity::{EntityRef, EntitySet, SecondaryMap};
@@ -37,6 +39,10 @@ struct Emitter<'a> {
     placed: FxHashSet<gantry_machine::SymbolId>,
     /// Whether the code that was emitted last has the frame.
     is_framed: bool,
+    /// Whether the jump that ends the current block takes its target from a table of ours, which no attacker can write.
+    jumps_by_table: bool,
+    /// The registers that the code names, and whether it uses the x87, once that is asked.
+    used: Option<(RegSet, bool)>,
     marked: Position,
     next_mark_flags: LineFlags,
 }
@@ -58,6 +64,8 @@ pub fn emit(subject: Subject, listing: &Listing, frame: &Frame, facts: &Facts) -
         used_constants: EntitySet::new(),
         placed: FxHashSet::default(),
         is_framed: false,
+        jumps_by_table: false,
+        used: None,
         marked: Position::default(),
         next_mark_flags: LineFlags::empty(),
     };
@@ -82,12 +90,18 @@ impl Emitter<'_> {
         let alignment = symbol.alignment.max(if is_hot { FUNCTION_ALIGNMENT } else { 1 });
         self.out.items.extend((alignment > 1).then(|| Item::align(alignment)));
         self.out.push(Item::Symbol(name));
-        let (start, end) = match self.format() {
-            Format::Elf => (Item::Cfi(Cfi::Start), Item::Cfi(Cfi::End)),
-            Format::Coff => (Item::Seh(Seh::Start(name)), Item::Seh(Seh::End)),
-        };
+        let (start, end) = self.table_bounds(name);
         self.out.push(start);
         self.mark(symbol.position);
+        if self.subject.unit.placements.symbols[self.subject.id].is_branch_target {
+            self.admit_branches();
+        }
+        if self.subject.hardening.realigns_stack {
+            self.realign(name);
+        }
+        self.out
+            .items
+            .extend(self.subject.unit.chains.get(&self.subject.id).into_iter().flat_map(|chain| chain.marks()));
         if !self.listing.blocks[self.listing.entry()].is_frameless {
             self.prologue();
         }
@@ -100,6 +114,14 @@ impl Emitter<'_> {
         let own_labels = self.subject.unit.labels.of(self.subject.id).into_iter().flat_map(|own| &own.all).copied();
         labels::anchor(&mut self.out, own_labels.filter(|&label| !self.placed.contains(&object_symbol(label))), INT3);
         self.out.items.extend([end, Item::End(name)]);
+    }
+
+    /// What starts and ends an entry of the unwind table.
+    fn table_bounds(&self, name: gantry_machine::SymbolId) -> (Item, Item) {
+        match self.format() {
+            Format::Elf => (Item::Cfi(Cfi::Start), Item::Cfi(Cfi::End)),
+            Format::Coff => (Item::Seh(Seh::Start(name)), Item::Seh(Seh::End)),
+        }
     }
 
     fn blocks(&mut self) {
@@ -128,6 +150,9 @@ impl Emitter<'_> {
                 self.out.items.push(Item::Label(block_label(block)));
             }
             names[block].iter().for_each(|&label| self.place(object_symbol(label)));
+            if !names[block].is_empty() {
+                self.admit_branches();
+            }
             self.block(block, listing.order.get(index + 1).copied());
         }
     }
@@ -154,6 +179,7 @@ impl Emitter<'_> {
             self.is_framed = !block.is_frameless;
             self.frame.restate(&mut self.out, self.is_framed);
         }
+        self.jumps_by_table = matches!(block.exit, Exit::Table(table) if self.listing.tables[table].labels.is_empty());
         for inst in &block.insts {
             self.mark_origin(inst.origin.expand());
             match inst.op {
@@ -225,7 +251,9 @@ impl Emitter<'_> {
 
     fn item(&mut self, inst: &Inst) -> Item {
         let address = self.frame.resolve(inst.address);
-        let mut instruction = encode(&inst.at(address), self.has_avx);
+        let has_short_masks = inst.op == Op::Mov && inst.names_mask() && !self.subject.features.has("avx512bw");
+        let size = if has_short_masks { 2 } else { inst.size };
+        let mut instruction = encode(&Inst { size, ..inst.at(address) }, self.has_avx);
         let (start, is_relative) = match address.place {
             Place::Zero | Place::Frame(_) => return Item::Instruction(instruction),
             Place::Fs | Place::Gs => {

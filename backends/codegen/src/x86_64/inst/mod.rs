@@ -3,6 +3,7 @@
 
 mod address;
 mod effects;
+mod evex;
 
 pub use address::{Address, Area, Place};
 pub use effects::Access;
@@ -10,17 +11,20 @@ pub use effects::Access;
 use super::registers::{Reg, RegSet};
 use cranelift_codegen::ir;
 use cranelift_codegen::packed_option::PackedOption;
-use iced_x86::{Code, ConditionCode};
+use iced_x86::{Code, ConditionCode, RoundingControl};
 use std::num::NonZeroU8;
+
+pub const OPERAND_COUNT: usize = 5;
+pub const MASK: usize = 4;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Inst {
     pub op: Op,
     /// The operands' size in bytes. An operation on 4 bytes clears the upper half of its register; after one on fewer,
-    /// nothing may rely on the rest.
+    /// nothing may rely on the rest. A call, a return or inline assembly has the size of its widest vector, if that is wide.
     pub size: u8,
-    /// In Intel's order, with the destination first.
-    pub operands: [Operand; 4],
+    /// In Intel's order, with the destination first. The mask of AVX-512 is at [`MASK`].
+    pub operands: [Operand; OPERAND_COUNT],
     /// What [`Operand::Memory`] stands for, or a direct call's target.
     pub address: Address,
     /// What [`Operand::Immediate`] stands for, with its sign extended.
@@ -44,11 +48,11 @@ pub enum Operand {
 pub enum Op {
     /// Holds the place of an instruction that a pass has removed, until that pass ends.
     Deleted,
-    /// With size 16, for `xmm` registers.
+    /// With a size from 16 up, for vector registers.
     Mov,
     /// By `xor`, which in a general register changes the flags.
     Zero,
-    /// Sets every bit of an `xmm` register.
+    /// Sets every bit of a vector or a mask.
     Ones,
     Lea,
     /// From this many bytes, 1 or 2.
@@ -94,7 +98,7 @@ pub enum Shift {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Special {
-    /// To its operand, or with none to its address.
+    /// To its operand, or with none to its address. The immediate is 1 if the branch is not tracked.
     Call,
     /// The same after the epilogue. A register operand is always `r11`, and is left out.
     TailCall,
@@ -122,6 +126,8 @@ pub enum Special {
     /// `__builtin_setjmp`, with the buffer in `rcx` and the result in `rax`.
     SetJump,
     LongJump,
+    /// `vzeroupper`
+    ClearUpperHalves,
 }
 
 /// A stretch of the listing's bytes.
@@ -147,7 +153,9 @@ pub struct Fixed {
 pub struct Form {
     pub code: Code,
     /// The size of each register operand.
-    pub sizes: [u8; 4],
+    pub sizes: [u8; OPERAND_COUNT],
+    /// The size of an index that is a vector.
+    pub index_size: u8,
     /// A bit for each operand.
     pub reads: u8,
     pub writes: u8,
@@ -162,6 +170,12 @@ pub struct Form {
     /// The register operand that could as well be in memory, and its size there.
     pub in_memory: Option<(u8, NonZeroU8)>,
     pub immediate_kind: iced_x86::OpKind,
+    /// It has an encoding that reaches all 32 vector registers.
+    pub is_extensible: bool,
+    /// The lanes that its mask leaves out become zero.
+    pub zeroes: bool,
+    pub rounding: RoundingControl,
+    pub suppresses_exceptions: bool,
 }
 
 impl From<Reg> for Operand {
@@ -178,7 +192,7 @@ impl Operand {
 
 impl Inst {
     pub fn new(op: Op, size: u8, first: impl Into<Operand>, second: impl Into<Operand>) -> Inst {
-        let operands = [first.into(), second.into(), Operand::None, Operand::None];
+        let operands = [first.into(), second.into(), Operand::None, Operand::None, Operand::None];
         Inst { op, size, operands, address: Address::NONE, immediate: 0, is_pinned: false, origin: None.into() }
     }
 
@@ -192,6 +206,10 @@ impl Inst {
 
     pub fn copy(to: Reg, from: Reg) -> Inst {
         Inst::new(Op::Mov, to.width(), to, from)
+    }
+
+    pub fn copy_sized(to: Reg, from: Reg, size: u8) -> Inst {
+        Inst::new(Op::Mov, size.max(to.width()), to, from)
     }
 
     pub fn constant(to: Reg, value: i64) -> Inst {

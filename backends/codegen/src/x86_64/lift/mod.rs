@@ -67,7 +67,9 @@ pub fn lift(subject: Subject, body: &Body, notes: &mut Notes, code: &CompiledCod
     }
     let unit = subject.unit;
     let is_read = unit.options.symbolic || unit.watcher.is_some();
-    let is_edited = unit.options.machine_passes.is_some() || subject.allocator == Allocator::Greedy;
+    let is_edited = unit.options.machine_passes.is_some()
+        || subject.allocator == Allocator::Greedy
+        || subject.zeroed_registers().only_used();
     let mut lifter = Lifter {
         body,
         is_naked: subject.flags.contains(FunctionFlags::NAKED),
@@ -136,7 +138,7 @@ impl Lifter<'_> {
     }
 
     fn push(&mut self, inst: Inst) {
-        self.insts.push(Inst { origin: self.origin.into(), ..inst });
+        self.insts.push(Inst { origin: inst.origin.expand().or(self.origin).into(), ..inst });
         self.offsets.push(self.offset);
     }
 
@@ -211,9 +213,13 @@ impl Lifter<'_> {
             return Err(mismatch("a function whose frame changes only where it returns", first));
         }
         self.frame.skip_epilogue(first, &mut self.decoder)?;
+        if let Some(operation) = self.note.operation.expand() {
+            self.notes.code_of(operation).to_vec().into_iter().for_each(|inst| self.push(inst));
+        }
+        let fixed = Fixed { reads: self.notes.results, ..Fixed::default() };
         self.push(match self.is_naked {
             true => Inst::special(Special::Trap, Fixed::default()),
-            false => Inst::special(Special::Return, Fixed { reads: self.notes.results, ..Fixed::default() }),
+            false => Inst { size: self.notes.result_size, ..Inst::special(Special::Return, fixed) },
         });
         Ok(self.close(Exit::End))
     }

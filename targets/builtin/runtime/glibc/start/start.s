@@ -5,6 +5,7 @@
 _start:
 	.cfi_startproc
 	.cfi_undefined %rip
+	endbr64
 	xorl	%ebp, %ebp
 	movq	main@GOTPCREL(%rip), %rdi
 	movq	(%rsp), %rsi
@@ -22,3 +23,9 @@ _start:
 	.cfi_endproc
 	.size	_start, .-_start
 	.section .note.GNU-stack,"",@progbits
+# It keeps the rules of -fcf-protection.
+	.section .note.gnu.property,"a",@note
+	.p2align 3
+	.long	4, 16, 5
+	.asciz	"GNU"
+	.long	0xc0000002, 4, 3, 0

@@ -1,8 +1,8 @@
 //! `.eh_frame`, from the `.cfi_*` marks. Its addresses are pc-relative, so it needs no relocation at load time.
 
-use gantry_machine::dwarf::{Addresses, SectionWriter};
-use gantry_machine::{
-    Anchor, Architecture, Cfi, Error, Expr, Image, Mark, Place, Section, SectionFlags, SectionKind, Target,
+use super::{Addresses, SectionWriter};
+use crate::{
+    Anchor, Architecture, Cfi, Error, Expr, Format, Image, Mark, Place, Section, SectionFlags, SectionKind, Target,
 };
 use gimli::write::{
     Address, CallFrameInstruction as Rule, CommonInformationEntry, EhFrame, Expression, FrameDescriptionEntry,
@@ -22,8 +22,12 @@ struct Entry {
 }
 
 impl Entry {
-    fn of(architecture: Architecture) -> Entry {
+    fn of(architecture: Architecture, format: Format) -> Entry {
         match architecture {
+            // MinGW's tools give the return address another number.
+            Architecture::X86_64 if format == Format::Coff => {
+                Entry { stack_pointer: X86_64::RSP, return_column: Register(32), pushed: 8 }
+            }
             Architecture::X86_64 => Entry { stack_pointer: X86_64::RSP, return_column: X86_64::RA, pushed: 8 },
             Architecture::Aarch64 => Entry { stack_pointer: AArch64::SP, return_column: AArch64::X30, pushed: 0 },
             Architecture::Riscv64 => Entry { stack_pointer: RiscV::SP, return_column: RiscV::RA, pushed: 0 },
@@ -55,7 +59,7 @@ struct Builder<'a> {
     open: Vec<Frame>,
 }
 
-pub fn write(image: &mut Image) -> Result<(), Error> {
+pub fn write_frames(image: &mut Image) -> Result<(), Error> {
     let marks = std::mem::take(&mut image.marks.cfi);
     let Some(last) = marks.last() else { return Ok(()) };
     let (table, addresses) = (FrameTable::default(), Addresses::default());
@@ -80,7 +84,7 @@ impl Builder<'_> {
         match (&mark.what, index) {
             (Cfi::Start | Cfi::StartSimple, None) => self.open.push(Frame::new(
                 mark.place,
-                Entry::of(self.image.object.architecture),
+                Entry::of(self.image.object.architecture, self.image.object.format),
                 mark.what != Cfi::Start,
             )),
             (Cfi::Start | Cfi::StartSimple, Some(_)) => return Err("the procedure before has no '.cfi_endproc'"),

@@ -1,0 +1,48 @@
+//! What `-fcf-protection` asks of a module as a whole.
+
+use crate::Protection;
+use crate::unit::Placements;
+use gantry_ir::{Module, SymbolFlags, SymbolId};
+use gantry_machine::{Expr, Format, Fragment, Item, Object, Section, SectionFlags, SectionKind};
+
+const NT_GNU_PROPERTY_TYPE_0: u32 = 5;
+const GNU_PROPERTY_X86_FEATURE_1_AND: u32 = 0xc000_0002;
+
+/// Notes the functions that an indirect branch may reach. Each of the others would be one more target for an attacker.
+pub(crate) fn find_branch_targets(module: &Module, placements: &mut Placements) {
+    let mut mark = |id: SymbolId| {
+        let is_untracked = module.symbols[id].function().is_some_and(|info| info.hardening.is_untracked);
+        placements.symbols[id].is_branch_target = !is_untracked;
+    };
+    for (id, symbol) in module.symbols.iter() {
+        let is_listed = symbol.function().is_some_and(|info| info.constructor.or(info.destructor).is_some());
+        if !symbol.linkage.is_local() || symbol.flags.contains(SymbolFlags::USED) || is_listed {
+            mark(id);
+        }
+        match module.bodies.get(id) {
+            Some(body) => {
+                let others = body.insts().filter(|&inst| body.callee(inst).is_none());
+                others.filter_map(|inst| body.referenced_symbol(inst)).for_each(&mut mark);
+            }
+            None => module.for_each_reference(id, &mut mark),
+        }
+    }
+}
+
+/// Tells the linker which rules the object's code keeps.
+pub(crate) fn add_note(object: &mut Object, protection: Protection) {
+    let has_notes = match object.format {
+        Format::Elf => true,
+        Format::Coff => false,
+    };
+    if !has_notes || protection == Protection::default() {
+        return;
+    }
+    let section = object.section(Section::new(".note.gnu.property", SectionKind::Note, SectionFlags::ALLOCATE));
+    let header = [4, 16, NT_GNU_PROPERTY_TYPE_0, u32::from_le_bytes(*b"GNU\0")];
+    let property = [GNU_PROPERTY_X86_FEATURE_1_AND, 4, protection.bits().into(), 0];
+    let mut note = Fragment::new(section);
+    note.push(Item::align(8));
+    note.items.extend(header.into_iter().chain(property).map(|word| Item::Value(4, Expr::constant(word.into()))));
+    object.push(note);
+}
