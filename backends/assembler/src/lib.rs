@@ -14,6 +14,7 @@ mod macros;
 mod parser;
 
 pub use gantry_machine::{Error, Syntax};
+pub use instruction::forms::{Form, forms};
 
 use gantry_machine::{Fragment, Object, Part, Role, SectionId};
 use gantry_targets::Target;

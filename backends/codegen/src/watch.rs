@@ -1,7 +1,7 @@
 //! How the driver follows the steps over machine code: it numbers them for bisection, and prints the code around them.
 
 /// The name of each step, in the order in which they run.
-pub const MACHINE_STEPS: [&str; 14] = [
+pub const MACHINE_STEPS: [&str; 15] = [
     "machine-lift",
     "machine-rename",
     "machine-dead-code",
@@ -16,6 +16,7 @@ pub const MACHINE_STEPS: [&str; 14] = [
     "machine-merge-tails",
     "machine-layout",
     "machine-duplicate-tails",
+    "machine-upper-halves",
 ];
 
 /// While there is one, functions are compiled one at a time, in the order of their symbols.

@@ -85,6 +85,7 @@ fn add(merged: &mut Module, mut module: Module) -> Checked {
     // Types and variables are numbered within their own module, so only the source positions carry over.
     merged.debug = (merged.debug.is_some() || module.debug.is_some()).then(Box::default);
     merged.assembly.append(&mut module.assembly);
+    merged.reserved_registers.append(&mut module.reserved_registers);
     module.libraries.retain(|library| !merged.libraries.contains(library));
     merged.libraries.append(&mut module.libraries);
     Ok(())

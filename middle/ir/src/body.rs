@@ -6,7 +6,7 @@
 //! signature of its own, which for a variadic or unprototyped callee differs from the definition's.
 
 use crate::facts::Facts;
-use crate::{AsmId, InlineAsm, Intrinsic, SymbolId};
+use crate::{AsmId, InlineAsm, Instruction, Intrinsic, SymbolId};
 use cranelift_codegen::entity::PrimaryMap;
 use cranelift_codegen::ir::{
     ExtFuncData, ExternalName, FuncRef, Function, GlobalValue, GlobalValueData, Inst, InstructionData, Signature,
@@ -21,6 +21,7 @@ pub const TRAP_BUILTIN: TrapCode = TrapCode::unwrap_user(2);
 const SYMBOL_NAMESPACE: u32 = 0;
 const INTRINSIC_NAMESPACE: u32 = 1;
 const ASM_NAMESPACE: u32 = 2;
+const INSTRUCTION_NAMESPACE: u32 = 3;
 
 #[derive(Clone, Debug)]
 pub struct Body {
@@ -35,6 +36,7 @@ pub enum Callee {
     Symbol(SymbolId),
     Intrinsic(Intrinsic),
     Asm(AsmId),
+    Instruction(Instruction),
 }
 
 impl Callee {
@@ -43,6 +45,7 @@ impl Callee {
             Callee::Symbol(symbol) => UserExternalName::new(SYMBOL_NAMESPACE, symbol.as_u32()),
             Callee::Intrinsic(intrinsic) => UserExternalName::new(INTRINSIC_NAMESPACE, intrinsic as u32),
             Callee::Asm(asm) => UserExternalName::new(ASM_NAMESPACE, asm.as_u32()),
+            Callee::Instruction(instruction) => UserExternalName::new(INSTRUCTION_NAMESPACE, instruction.number()),
         }
     }
 
@@ -52,6 +55,7 @@ impl Callee {
             SYMBOL_NAMESPACE => Some(Callee::Symbol(SymbolId::from_u32(name.index))),
             INTRINSIC_NAMESPACE => Intrinsic::from_repr(name.index).map(Callee::Intrinsic),
             ASM_NAMESPACE => Some(Callee::Asm(AsmId::from_u32(name.index))),
+            INSTRUCTION_NAMESPACE => Instruction::from_number(name.index).map(Callee::Instruction),
             _ => None,
         }
     }

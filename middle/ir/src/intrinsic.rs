@@ -9,6 +9,8 @@ pub enum Effects {
     None,
     /// It reads or writes only through its pointer arguments, and keeps none of them.
     Arguments,
+    /// It reads memory, and writes none.
+    Reads,
     /// It changes the stack or the processor's state: it stays where it is, but writes no object of the program.
     Ordered,
 }
@@ -19,10 +21,16 @@ impl Intrinsic {
         self.into()
     }
 
+    pub fn is_vector(self) -> bool {
+        gantry_plugin_abi::Intrinsic(self as u32).is_vector()
+    }
+
     pub fn effects(self) -> Effects {
         use Intrinsic::*;
         match self {
             Memcpy | Memmove | Memset | VaStart | LifetimeStart | LifetimeEnd | ScopeStart => Effects::Arguments,
+            MaskedStore => Effects::Arguments,
+            MaskedLoad | Gather => Effects::Reads,
             Alloca | StackSave | StackRestore | Prefetch | Label => Effects::Ordered,
             _ => Effects::None,
         }

@@ -22,6 +22,8 @@ pub struct Module {
     pub assembly: Vec<String>,
     /// The libraries that `#pragma comment(lib, …)` names.
     pub libraries: Vec<String>,
+    /// The registers of global register variables, which only inline assembly may touch.
+    pub reserved_registers: Vec<String>,
     /// What `-g` asks for.
     pub debug: Option<Box<DebugInfo>>,
 }

@@ -53,7 +53,10 @@ correspond! {
         I128 types::I128, F16 types::F16, F128 types::F128,
         I8X16 types::I8X16, I16X8 types::I16X8, I32X4 types::I32X4, I64X2 types::I64X2,
         F32X4 types::F32X4, F64X2 types::F64X2, F16X8 types::F16X8,
-        I8X8 types::I8X8, I16X4 types::I16X4, I32X2 types::I32X2, F32X2 types::F32X2
+        I8X8 types::I8X8, I16X4 types::I16X4, I32X2 types::I32X2, F32X2 types::F32X2,
+        I8X32 types::I8X32, I16X16 types::I16X16, I32X8 types::I32X8, I64X4 types::I64X4,
+        F32X8 types::F32X8, F64X4 types::F64X4, I8X64 types::I8X64, I16X32 types::I16X32,
+        I32X16 types::I32X16, I64X8 types::I64X8, F32X16 types::F32X16, F64X8 types::F64X8
     }
     IntCC = cc::IntCC {
         Eq cc::IntCC::Equal, Ne cc::IntCC::NotEqual,

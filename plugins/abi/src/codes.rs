@@ -2,12 +2,15 @@
 
 codes! {
     /// The type of a value. A pointer is an integer. An x87 `long double` is an `F128` whose low 80 bits hold it.
+    /// The vectors of 256 and 512 bits came with 1.2. Any function may use them, whatever its processor.
     Type: u8, "" {
         /// No value; when building, "work it out from the arguments".
         Void = 0,
         I8 = 1, I16 = 2, I32 = 3, I64 = 4, I128 = 5, F16 = 6, F32 = 7, F64 = 8, F128 = 9,
         I8X16 = 10, I16X8 = 11, I32X4 = 12, I64X2 = 13, F32X4 = 14, F64X2 = 15, F16X8 = 16,
         I8X8 = 17, I16X4 = 18, I32X2 = 19, F32X2 = 20,
+        I8X32 = 21, I16X16 = 22, I32X8 = 23, I64X4 = 24, F32X8 = 25, F64X4 = 26,
+        I8X64 = 27, I16X32 = 28, I32X16 = 29, I64X8 = 30, F32X16 = 31, F64X8 = 32,
     }
 
     /// The condition of `icmp`.
@@ -90,6 +93,18 @@ impl Type {
             Type::I16X4 => (Type::I16, 4),
             Type::I32X2 => (Type::I32, 2),
             Type::F32X2 => (Type::F32, 2),
+            Type::I8X32 => (Type::I8, 32),
+            Type::I16X16 => (Type::I16, 16),
+            Type::I32X8 => (Type::I32, 8),
+            Type::I64X4 => (Type::I64, 4),
+            Type::F32X8 => (Type::F32, 8),
+            Type::F64X4 => (Type::F64, 4),
+            Type::I8X64 => (Type::I8, 64),
+            Type::I16X32 => (Type::I16, 32),
+            Type::I32X16 => (Type::I32, 16),
+            Type::I64X8 => (Type::I64, 8),
+            Type::F32X16 => (Type::F32, 16),
+            Type::F64X8 => (Type::F64, 8),
             scalar => (scalar, 1),
         }
     }
@@ -109,7 +124,10 @@ impl Type {
     /// The size in bytes.
     #[inline]
     pub const fn bytes(self) -> u32 {
-        const SIZES: [u8; 21] = [0, 1, 2, 4, 8, 16, 2, 4, 8, 16, 16, 16, 16, 16, 16, 16, 16, 8, 8, 8, 8];
+        const SIZES: [u8; 33] = [
+            0, 1, 2, 4, 8, 16, 2, 4, 8, 16, 16, 16, 16, 16, 16, 16, 16, 8, 8, 8, 8, 32, 32, 32, 32, 32, 32, 64, 64, 64,
+            64, 64, 64,
+        ];
         if (self.0 as usize) < SIZES.len() { SIZES[self.0 as usize] as u32 } else { 0 }
     }
 
@@ -135,6 +153,27 @@ impl Type {
     #[inline]
     pub const fn is_vector(self) -> bool {
         self.0 >= Type::I8X16.0
+    }
+
+    /// Whether it is a vector of more than 128 bits.
+    #[inline]
+    pub const fn is_wide(self) -> bool {
+        self.0 >= Type::I8X32.0
+    }
+
+    /// The type with half as many lanes.
+    pub fn half(self) -> Option<Type> {
+        self.lane().by(self.lanes() / 2)
+    }
+
+    /// The type with twice as many lanes.
+    pub fn double(self) -> Option<Type> {
+        self.lane().by(self.lanes() * 2)
+    }
+
+    /// The type of the same shape whose lanes are integers.
+    pub fn as_int(self) -> Type {
+        Type::int(self.lane().bytes()).and_then(|lane| lane.by(self.lanes())).unwrap_or_default()
     }
 
     /// The integer type of this size.

@@ -57,12 +57,79 @@ macro_rules! with_intrinsics {
                 LabelIndex = 32,
                 /// `()`: an execution of the `restrict` scope among its facts starts here. It does nothing.
                 ScopeStart = 33,
+                /// `(a, b, picks)`: lane `n` is lane `picks[n]`, modulo their number, of those in `a` and then `b`. `picks`
+                /// has integers in the same shape, and is best a constant. The operations from here to `gather` came
+                /// with 1.2, and work on vectors of 128, 256 and 512 bits on every target.
+                Permute = 34,
+                /// `(vector)`: its first lanes, as a vector of half the size.
+                LowHalf = 35,
+                /// `(vector)`: its last lanes.
+                HighHalf = 36,
+                /// `(low, high)`: a vector of twice the size.
+                Concat = 37,
+                /// `(vector)`: converts as C does, to any vector type, the first lanes that both types have. Any further
+                /// lanes are zero. A real that does not fit its integer gives some number.
+                ConvertSigned = 38,
+                /// The same for unsigned integers.
+                ConvertUnsigned = 39,
+                /// `(a, b)`: the low half of each lane of `a` and then `b`.
+                NarrowWrapping = 40,
+                /// `(a, b)`: the same, but each signed lane becomes the nearest signed number that fits.
+                NarrowSigned = 41,
+                /// `(a, b)`: each signed lane becomes the nearest unsigned number that fits.
+                NarrowUnsigned = 42,
+                /// `(a, counts)`: shifts each lane by its own unsigned count, which may shift every bit out.
+                ShiftLanesLeft = 43,
+                ShiftLanesRight = 44, ShiftLanesRightSigned = 45,
+                /// `(a, b)`: for each `i64` lane, the product of the low 32 bits.
+                MultiplyHalvesSigned = 46,
+                MultiplyHalvesUnsigned = 47,
+                /// `(a, b)`: multiplies signed `i16` lanes, and adds each two neighbours into an `i32` lane.
+                DotProduct = 48,
+                /// `(a, b)`: adds the absolute differences of each eight unsigned `i8` lanes into an `i64` lane.
+                SumDifferences = 49,
+                /// `(address, mask)`: reads only the lanes whose integer in the mask is negative. The others are zero.
+                MaskedLoad = 50,
+                /// `(address, vector, mask)`: writes only those lanes.
+                MaskedStore = 51,
+                /// `(base, indices, scale: i32)`: lane `n` is read at `base + indices[n] * scale`. The indices are signed,
+                /// and have 32 or 64 bits.
+                Gather = 52,
             }
         }
     };
 }
 
 with_intrinsics!(codes);
+
+impl Intrinsic {
+    /// The bits that mark the number of a machine instruction, and those of its last arguments that must be constants.
+    #[doc(hidden)]
+    pub const INSTRUCTION: u32 = 1 << 30;
+    #[doc(hidden)]
+    pub const HAS_IMMEDIATE: u32 = 1 << 29;
+    #[doc(hidden)]
+    pub const HAS_ROUNDING: u32 = 1 << 28;
+
+    /// Whether it is one machine instruction, such as `gantry.x86.pshufb`. Those have no names in this interface.
+    #[inline]
+    pub const fn is_instruction(self) -> bool {
+        self.0 >> 30 == 1
+    }
+
+    /// How many of a machine instruction's last arguments must be constants once the passes have run.
+    #[inline]
+    pub const fn immediate_count(self) -> usize {
+        let marks = self.0 & (Intrinsic::HAS_IMMEDIATE | Intrinsic::HAS_ROUNDING);
+        if self.is_instruction() { marks.count_ones() as usize } else { 0 }
+    }
+
+    /// Whether it is one of the operations on vectors, which become a few instructions and no call.
+    #[inline]
+    pub const fn is_vector(self) -> bool {
+        Intrinsic::Permute.0 <= self.0 && self.0 <= Intrinsic::Gather.0
+    }
+}
 
 records! {
     /// An instruction apart from its arguments and edges. Fields that the opcode does not use are 0, so two
@@ -166,7 +233,13 @@ impl Op {
         self.opcode.is_call().then_some(Signature(self.imm as u32))
     }
 
-    /// `None` unless it holds a 128-bit constant.
+    /// How many constants, from [`Self::constant`] on, it holds.
+    #[inline]
+    pub fn constant_count(&self) -> u32 {
+        if self.opcode == Opcode::Vconst { self.ty.bytes().div_ceil(16).max(1) } else { 1 }
+    }
+
+    /// `None` unless it holds a 128-bit constant. For a wide vector, this is the first part.
     #[inline]
     pub fn constant(&self) -> Option<Constant> {
         matches!(self.opcode, Opcode::F128const | Opcode::Vconst | Opcode::Shuffle).then_some(Constant(self.entity))

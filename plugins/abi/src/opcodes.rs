@@ -52,7 +52,7 @@ codes! {
         F64const = 40,
         /// `entity` is the constant.
         F128const = 41,
-        /// `entity` is the constant.
+        /// `entity` is the constant. A wide vector's further parts are the constants that follow it.
         Vconst = 42,
         /// `entity` is the slot and `imm` the offset.
         StackAddr = 43,

@@ -79,6 +79,8 @@ flags! {
         ROUNDING_MATH = 21,
         /// `-fsignaling-nans`: an operand may be a signaling NaN, so even `x * 1` is not `x`.
         SIGNALING_NANS = 22,
+        /// Since 1.2. `-ffp-contract=fast`: a product and a sum may become one operation, which rounds once.
+        FUSED_MATH = 23,
         /// Compiled as at `-O0`. The standard passes do not run on it, and any other that optimizes should leave it alone.
         UNOPTIMIZED = 24,
         /// Never checks a canary, even for what is inlined into it.
@@ -120,6 +122,10 @@ flags! {
         NULL_IS_VALID = 5,
         /// Every function has the flag of this name.
         ROUNDING_MATH = 6,
+        /// Passes make no vectors of more than 128 bits: `-mprefer-vector-width=128`.
+        PREFERS_128_BITS = 7,
+        /// Passes make vectors of 512 bits where the processor has them: `-mprefer-vector-width=512`.
+        PREFERS_512_BITS = 8,
     }
 }
 

@@ -5,8 +5,8 @@ use gantry_plugin_abi::Destination;
 
 /// Builds instructions at one place, in order. [`Builder::inst`] builds any instruction; the rest are shorthands.
 pub struct Builder<'f> {
-    function: &'f mut Function,
-    place: Place,
+    pub(crate) function: &'f mut Function,
+    pub(crate) place: Place,
     /// Whether the instruction at the place is rewritten, rather than preceded.
     rewrites: bool,
     facts: Option<Facts>,
@@ -126,7 +126,7 @@ impl Builder<'_> {
         self.value(Op { imm: number.to_bits() as i64, ..Opcode::F64const.into() }, &[])
     }
 
-    /// Builds a constant of any type from its bits.
+    /// Builds a constant of any type from its bits, which a wide vector repeats.
     pub fn constant_bits(&mut self, ty: Type, bits: u128) -> Value {
         let opcode = match ty {
             Type::I128 => {
@@ -135,6 +135,7 @@ impl Builder<'_> {
                     (earlier.iconst(Type::I64, bits as i64), earlier.iconst(Type::I64, (bits >> 64) as i64));
                 return self.value(Opcode::Iconcat, &[low, high]);
             }
+            _ if ty.is_wide() => return self.vector_constant(ty, &bits.to_le_bytes().repeat(ty.bytes() as usize / 16)),
             Type::F16 => Opcode::F16const,
             Type::F32 => Opcode::F32const,
             Type::F64 => Opcode::F64const,

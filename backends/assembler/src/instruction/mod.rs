@@ -2,7 +2,7 @@
 
 mod att;
 mod fit;
-mod forms;
+pub(crate) mod forms;
 mod implicit;
 mod intel;
 mod names;

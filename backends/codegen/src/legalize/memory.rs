@@ -27,7 +27,8 @@ pub(super) fn expand(editor: &mut Editor, intrinsic: Intrinsic) -> bool {
 /// Covers `size` bytes with the fewest accesses. The last may overlap the one before.
 fn pieces(editor: &Editor, size: u32) -> impl Iterator<Item = (Type, i32)> + use<> {
     // Unoptimized code has often just stored a small struct by members, and a wider load would wait for them.
-    let widest = if editor.unit.options.machine_passes.is_none() && size <= 32 { 8 } else { 16 };
+    let was_just_stored = editor.unit.options.machine_passes.is_none() && size <= 32;
+    let widest = if was_just_stored || !editor.has_vector_registers { 8 } else { 16 };
     let mut offset = 0;
     std::iter::from_fn(move || {
         let left = size.checked_sub(offset).filter(|&left| left > 0)?;

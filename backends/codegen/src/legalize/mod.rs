@@ -7,7 +7,7 @@ mod floats;
 mod helpers;
 mod memory;
 mod slots;
-mod vectors;
+pub(crate) mod vectors;
 mod walk;
 mod wide;
 

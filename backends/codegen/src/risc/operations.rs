@@ -2,7 +2,7 @@
 
 use super::{Processor, lanes};
 use crate::error::Fault;
-use crate::legalize::{self, Editor, scalarize};
+use crate::legalize::{self, Editor, scalarize, vectors};
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::{InstBuilder, InstructionData, Opcode, Value, types};
 use gantry_ir::{AsmRole, Callee, InlineAsm, InstFlags, Intrinsic};
@@ -33,9 +33,9 @@ pub(super) fn expand(editor: &mut Editor, processor: &Processor) -> Result<bool,
         Ceil | Floor | Trunc | Nearest if !processor.has_rounding => legalize::call_math_library(editor),
         FcvtToSint | FcvtToUint => saturate(editor),
         Fcmp => compare_floats(editor),
-        Fcopysign | Rotl | Rotr | Clz | Ctz | Cls | Bitrev | Bswap | Umulhi | Smulhi | Popcnt if has_vector => {
-            scalarize(editor)
-        }
+        _ if has_vector && let Some(result) = vectors::rewrite(editor) => editor.replace(&[result]),
+        Umulhi | Smulhi if has_vector && editor.result_type().lane_bits() < 64 => vectors::multiply_high(editor),
+        Clz | Ctz | Cls | Bitrev | Bswap | Umulhi | Smulhi | Popcnt if has_vector => scalarize(editor),
         UaddOverflow | SaddOverflow | UsubOverflow | SsubOverflow | UmulOverflow | SmulOverflow
             if !processor.has_overflow_flags =>
         {
@@ -68,8 +68,10 @@ fn unsupported(editor: &Editor, what: &str) -> Fault {
 fn expand_call(editor: &mut Editor) -> Result<bool, Fault> {
     match editor.body.callee(editor.inst) {
         Some(Callee::Asm(asm)) => expand_empty_asm(editor, &editor.body.asms[asm].clone()),
+        Some(Callee::Intrinsic(operation)) if operation.is_vector() => Ok(vectors::expand_operation(editor, operation)),
         Some(Callee::Intrinsic(Intrinsic::Prefetch)) => Ok(editor.replace(&[])),
         Some(Callee::Intrinsic(Intrinsic::Alloca | Intrinsic::StackSave | Intrinsic::StackRestore)) => Ok(false),
+        Some(Callee::Instruction(other)) => Err(unsupported(editor, &format!("the x86 instruction '{other}'"))),
         Some(Callee::Intrinsic(other)) => Err(unsupported(editor, &format!("'gantry.{}' here", other.name()))),
         _ => Ok(false),
     }

@@ -1,10 +1,11 @@
 //! From iced's instructions to ours.
 
-use super::inst::{Address, Alu, Form, Inst, Op, Operand, Place, Shift};
-use super::registers::Reg;
+use super::forms::{Shape, extended_form, kinds_of, shape_of};
+use super::inst::{Address, Alu, Form, Inst, OPERAND_COUNT, Op, Operand, Place, Shift};
+use super::registers::{Class, Reg};
 use iced_x86::{
-    Code, ConditionCode, Encoder, EncodingKind, Instruction, InstructionInfoFactory, Mnemonic, OpAccess, OpKind,
-    Register,
+    Code, ConditionCode, Encoder, EncodingKind, Instruction, InstructionInfoFactory, Mnemonic, OpAccess,
+    OpCodeOperandKind, OpKind, Register, RoundingControl,
 };
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
@@ -118,19 +119,19 @@ fn form_of(instruction: &Instruction) -> Form {
 
 /// Asks iced about a copy whose operands are distinct high registers, so that any low register that it uses is fixed.
 fn learn(mut probe: Instruction) -> Form {
-    let mut sizes = [0; 4];
+    let mut sizes = [0; OPERAND_COUNT];
+    let index_size = if probe.memory_index().is_vector_register() { probe.memory_index().size() as u8 } else { 0 };
     let mut immediate_kind = OpKind::Immediate8;
     for index in 0..probe.op_count() {
         match (probe.op_kind(index), Reg::from_iced(probe.op_register(index))) {
             (OpKind::Register, Some(reg)) => {
                 sizes[index as usize] = size_of(&probe, index);
-                let high = Reg::real(reg.index() / 16 * 16 + 8 + index as usize);
-                probe.set_op_register(index, high.to_iced(sizes[index as usize]));
+                probe.set_op_register(index, probe_register(reg.class, index).to_iced(sizes[index as usize]));
             }
             (OpKind::Register, None) => {}
             (OpKind::Memory, _) => {
                 probe.set_memory_base(Register::R14);
-                probe.set_memory_index(Register::None);
+                probe.set_memory_index(if index_size > 0 { Reg::xmm(15).to_iced(index_size) } else { Register::None });
             }
             (kind, _) => immediate_kind = kind,
         }
@@ -160,6 +161,7 @@ fn learn(mut probe: Instruction) -> Form {
     Form {
         code: probe.code(),
         sizes,
+        index_size,
         reads: operands(&reads),
         writes: operands(&writes),
         fixed_reads: fixed(&reads),
@@ -170,15 +172,29 @@ fn learn(mut probe: Instruction) -> Form {
         needs_alignment: needs_alignment(&probe),
         in_memory: memory_form(probe),
         immediate_kind,
+        is_extensible: extended_form(probe.code()).is_some(),
+        zeroes: false,
+        rounding: RoundingControl::None,
+        suppresses_exceptions: false,
+    }
+}
+
+fn probe_register(class: Class, operand: u32) -> Reg {
+    let number = operand as usize;
+    match class {
+        Class::General => Reg::real(8 + number),
+        Class::Vector => Reg::xmm(8 + number),
+        Class::Mask => Reg::mask(1 + number),
     }
 }
 
 /// Of the instructions without a VEX prefix, only moves take any 16 bytes, and those are [`Op::Mov`]. The operand of
-/// `cmpxchg16b` is aligned by its type.
+/// `cmpxchg16b` is aligned by its type, and so is that of a move that passes the cache by.
 fn needs_alignment(instruction: &Instruction) -> bool {
+    use Mnemonic::{Cmpxchg16b, Movntdq, Movntdqa, Movntpd, Movntps};
     instruction.encoding() == EncodingKind::Legacy
         && instruction.memory_size().size() == 16
-        && instruction.mnemonic() != Mnemonic::Cmpxchg16b
+        && !matches!(instruction.mnemonic(), Cmpxchg16b | Movntdq | Movntdqa | Movntps | Movntpd)
 }
 
 /// Asks the encoder, since iced's descriptions of its codes take milliseconds to load.
@@ -188,6 +204,10 @@ fn memory_form(probe: Instruction) -> Option<(u8, NonZeroU8)> {
     if matches!(probe.mnemonic(), Movss | Movsd | Vmovss | Vmovsd | Insertps | Vinsertps | Bt) {
         return None;
     }
+    // These would need it aligned.
+    if matches!(probe.mnemonic(), Vmovaps | Vmovapd | Vmovdqa | Vmovdqa32 | Vmovdqa64) {
+        return None;
+    }
     (0..probe.op_count()).filter(|&index| probe.op_kind(index) == OpKind::Register).find_map(|index| {
         let mut variant = probe;
         variant.set_op_kind(index, OpKind::Memory);
@@ -195,6 +215,37 @@ fn memory_form(probe: Instruction) -> Option<(u8, NonZeroU8)> {
         let size = NonZeroU8::new(variant.memory_size().size() as u8)?;
         Encoder::new(64).encode(&variant, 0).is_ok().then_some((index as u8, size))
     })
+}
+
+/// Builds an instruction whose registers, real or virtual, have the sizes that its code gives them.
+pub fn instruction(code: Code, operands: &[Operand]) -> Inst {
+    let key = (code, operands.contains(&Operand::Memory));
+    let form = FORMS.with_borrow_mut(|forms| *forms.entry(key).or_insert_with(|| learn(sample(code, operands))));
+    let mut inst = Inst::new(Op::Other(form), form.sizes[0], Operand::None, Operand::None);
+    inst.operands[..operands.len()].copy_from_slice(operands);
+    inst
+}
+
+fn sample(code: Code, operands: &[Operand]) -> Instruction {
+    let mut sample = Instruction::default();
+    sample.set_code(code);
+    for ((index, &operand), &kind) in (0..).zip(operands).zip(kinds_of(code)) {
+        match (operand, shape_of(kind).map(|(shape, _)| shape)) {
+            (Operand::Reg(reg), shape) => {
+                let size = if let Some(Shape::Register(_, size)) = shape { size } else { reg.width() };
+                sample.set_op_register(index, probe_register(reg.class, index).to_iced(size));
+            }
+            (Operand::Memory, shape) => {
+                sample.set_op_kind(index, OpKind::Memory);
+                if let Some(Shape::Indexed(size)) = shape {
+                    sample.set_memory_index(Reg::xmm(0).to_iced(size));
+                }
+            }
+            _ if kind == OpCodeOperandKind::imm32 => sample.set_op_kind(index, OpKind::Immediate32),
+            _ => sample.set_op_kind(index, OpKind::Immediate8),
+        }
+    }
+    sample
 }
 
 /// Builds an instruction that has no [`Op`] of its own. Its general registers have 8 bytes.

@@ -91,7 +91,7 @@ fn is_large_table(func: &Function, branch: Inst) -> bool {
 fn pass_values(body: &mut Body, branch: Inst, region: &[Block]) {
     let insts = region.iter().flat_map(|&block| body.func.layout.block_insts(block));
     // These may need to see how their operands are computed.
-    let is_special = |inst: Inst| matches!(body.callee(inst), Some(Callee::Intrinsic(_) | Callee::Asm(_)));
+    let is_special = |inst: Inst| body.callee(inst).is_some_and(|callee| !matches!(callee, Callee::Symbol(_)));
     let users: Vec<Inst> = insts.filter(|&inst| !is_special(inst)).collect();
     let func = &mut body.func;
     let mut parameters = FxHashMap::default();

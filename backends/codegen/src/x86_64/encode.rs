@@ -1,9 +1,10 @@
 //! From our instructions to iced's.
 
-use super::inst::{Address, Alu, Inst, Op, Operand, Shift};
-use super::registers::Class;
+use super::forms::extended_form;
+use super::inst::{Address, Alu, Inst, MASK, Op, Operand, Shift};
+use super::registers::{Reg, RegSet};
 use iced_x86::Code::{self, *};
-use iced_x86::{ConditionCode, Instruction, OpKind, Register};
+use iced_x86::{ConditionCode, EncodingKind, Instruction, OpKind, Register};
 
 /// A code for each of the sizes 1, 2, 4 and 8.
 type Sized = [Code; 4];
@@ -102,14 +103,14 @@ pub fn encode(inst: &Inst, has_avx: bool) -> Instruction {
     let (code, immediate_kind) = select(&mut inst, has_avx);
     let mut instruction = Instruction::default();
     instruction.set_code(code);
-    for (index, operand) in (0..).zip(inst.operands) {
+    for (index, operand) in (0..).zip(inst.operands).take(MASK) {
         match operand {
             Operand::None => break,
             Operand::Reg(reg) => instruction.set_op_register(index, reg.to_iced(inst.operand_size(index as usize))),
             Operand::X87(depth) => instruction.set_op_register(index, Register::ST0 + u32::from(depth)),
             Operand::Memory => {
                 instruction.set_op_kind(index, OpKind::Memory);
-                set_address(&mut instruction, inst.address);
+                set_address(&mut instruction, &inst);
             }
             Operand::Immediate => {
                 instruction.set_op_kind(index, immediate_kind);
@@ -119,14 +120,21 @@ pub fn encode(inst: &Inst, has_avx: bool) -> Instruction {
     }
     match inst.op {
         Op::Shift(_) if inst.operands[1] == Operand::None => instruction.set_op1_register(Register::CL),
-        Op::Other(form) => instruction.set_has_lock_prefix(form.is_locked),
+        Op::Other(form) => {
+            instruction.set_has_lock_prefix(form.is_locked);
+            instruction.set_op_mask(inst.operands[MASK].reg().map_or(Register::None, |mask| mask.to_iced(8)));
+            instruction.set_zeroing_masking(form.zeroes);
+            instruction.set_rounding_control(form.rounding);
+            instruction.set_suppress_all_exceptions(form.suppresses_exceptions);
+        }
         _ => {}
     }
     instruction
 }
 
-fn set_address(instruction: &mut Instruction, address: Address) {
-    let full = |reg: Option<super::registers::Reg>| reg.map_or(Register::None, |reg| reg.to_iced(8));
+fn set_address(instruction: &mut Instruction, inst: &Inst) {
+    let address: Address = inst.address;
+    let full = |reg: Option<Reg>| reg.map_or(Register::None, |reg| reg.to_iced(inst.address_size(reg).max(8)));
     instruction.set_memory_base(full(address.base));
     instruction.set_memory_index(full(address.index));
     instruction.set_memory_index_scale(address.scale.into());
@@ -135,6 +143,8 @@ fn set_address(instruction: &mut Instruction, address: Address) {
         _ if address.base.is_none() => 8,
         0 => 0,
         -128..128 => 1,
+        // There one byte counts whole operands, and iced takes four if it must.
+        _ if instruction.encoding() == EncodingKind::EVEX => 1,
         _ => 8,
     });
 }
@@ -153,10 +163,14 @@ fn select(inst: &mut Inst, has_avx: bool) -> (Code, OpKind) {
         _ => (forms.to_memory[size], full_kind),
     };
     let code = match inst.op {
+        Op::Other(form) if form.is_extensible && uses_upper_vectors(inst) => {
+            return (extended_form(form.code).unwrap_or(form.code), form.immediate_kind);
+        }
         Op::Other(form) => return (form.code, form.immediate_kind),
         Op::Alu(alu) => return arithmetic(alu_forms(alu)),
         Op::Cmp => return arithmetic(&CMP),
-        Op::Mov | Op::Zero | Op::Ones if inst.size == 16 => select_vector(inst, has_avx),
+        Op::Mov | Op::Zero | Op::Ones if inst.names_mask() => select_mask(inst),
+        Op::Mov | Op::Zero | Op::Ones if inst.size >= 16 => return (select_vector(inst, has_avx), OpKind::Immediate8),
         Op::Mov => match (first, second) {
             (Operand::Reg(_), Operand::Immediate) => return select_constant(inst),
             (_, Operand::Immediate) => [Mov_rm8_imm8, Mov_rm16_imm16, Mov_rm32_imm32, Mov_rm64_imm32][size],
@@ -231,20 +245,82 @@ fn select_constant(inst: &mut Inst) -> (Code, OpKind) {
     }
 }
 
+fn uses_upper_vectors(inst: &Inst) -> bool {
+    let regs = inst.operands.iter().filter_map(|operand| operand.reg()).chain(inst.address.index);
+    regs.into_iter().any(|reg| RegSet::UPPER_VECTORS.contains(reg))
+}
+
 fn select_vector(inst: &mut Inst, has_avx: bool) -> Code {
+    /// The table of `vpternlog` that gives ones whatever its operands.
+    const ONES: i64 = 0xff;
     let [first, second, ..] = inst.operands;
-    debug_assert!([first, second].iter().filter_map(|operand| operand.reg()).all(|reg| reg.class == Class::Vector));
+    let needs_evex = inst.size == 64 || uses_upper_vectors(inst);
     if inst.op != Op::Mov {
         inst.operands[..2 + usize::from(has_avx)].fill(first);
     }
+    if inst.op == Op::Ones && needs_evex {
+        (inst.operands[3], inst.immediate) = (Operand::Immediate, ONES);
+    }
+    // For SSE, for AVX at two sizes, and for AVX-512 at three.
     let codes = match (inst.op, first, second) {
-        (Op::Zero, ..) => [Xorps_xmm_xmmm128, VEX_Vxorps_xmm_xmm_xmmm128],
-        (Op::Ones, ..) => [Pcmpeqd_xmm_xmmm128, VEX_Vpcmpeqd_xmm_xmm_xmmm128],
-        (_, Operand::Memory, _) => [Movups_xmmm128_xmm, VEX_Vmovups_xmmm128_xmm],
-        (_, _, Operand::Memory) => [Movups_xmm_xmmm128, VEX_Vmovups_xmm_xmmm128],
-        _ => [Movaps_xmm_xmmm128, VEX_Vmovaps_xmm_xmmm128],
+        (Op::Zero, ..) => [
+            Xorps_xmm_xmmm128,
+            VEX_Vxorps_xmm_xmm_xmmm128,
+            INVALID,
+            EVEX_Vpxord_xmm_k1z_xmm_xmmm128b32,
+            INVALID,
+            INVALID,
+        ],
+        (Op::Ones, ..) => [
+            Pcmpeqd_xmm_xmmm128,
+            VEX_Vpcmpeqd_xmm_xmm_xmmm128,
+            VEX_Vpcmpeqd_ymm_ymm_ymmm256,
+            EVEX_Vpternlogd_xmm_k1z_xmm_xmmm128b32_imm8,
+            EVEX_Vpternlogd_ymm_k1z_ymm_ymmm256b32_imm8,
+            EVEX_Vpternlogd_zmm_k1z_zmm_zmmm512b32_imm8,
+        ],
+        (_, Operand::Memory, _) => [
+            Movups_xmmm128_xmm,
+            VEX_Vmovups_xmmm128_xmm,
+            VEX_Vmovups_ymmm256_ymm,
+            EVEX_Vmovups_xmmm128_k1z_xmm,
+            EVEX_Vmovups_ymmm256_k1z_ymm,
+            EVEX_Vmovups_zmmm512_k1z_zmm,
+        ],
+        (_, _, Operand::Memory) => [
+            Movups_xmm_xmmm128,
+            VEX_Vmovups_xmm_xmmm128,
+            VEX_Vmovups_ymm_ymmm256,
+            EVEX_Vmovups_xmm_k1z_xmmm128,
+            EVEX_Vmovups_ymm_k1z_ymmm256,
+            EVEX_Vmovups_zmm_k1z_zmmm512,
+        ],
+        _ => [
+            Movaps_xmm_xmmm128,
+            VEX_Vmovaps_xmm_xmmm128,
+            VEX_Vmovaps_ymm_ymmm256,
+            EVEX_Vmovaps_xmm_k1z_xmmm128,
+            EVEX_Vmovaps_ymm_k1z_ymmm256,
+            EVEX_Vmovaps_zmm_k1z_zmmm512,
+        ],
     };
-    codes[usize::from(has_avx)]
+    let first_code = if needs_evex { 3 } else { usize::from(has_avx) };
+    codes[first_code + usize::from(inst.size / 32)]
+}
+
+/// A move of 2 bytes needs only AVX-512F.
+fn select_mask(inst: &mut Inst) -> Code {
+    let [first, second, ..] = inst.operands;
+    let codes = match (inst.op, first) {
+        (Op::Zero, _) => [VEX_Kxorw_kr_kr_kr; 2],
+        (Op::Ones, _) => [VEX_Kxnorw_kr_kr_kr; 2],
+        (_, Operand::Memory) => [VEX_Kmovw_m16_kr, VEX_Kmovq_m64_kr],
+        _ => [VEX_Kmovw_kr_km16, VEX_Kmovq_kr_km64],
+    };
+    if second == Operand::None {
+        inst.operands[..3].fill(first);
+    }
+    codes[usize::from(inst.size > 2)]
 }
 
 #[cfg(test)]

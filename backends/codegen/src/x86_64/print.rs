@@ -1,6 +1,6 @@
 //! A listing as text. Operands come in Intel's order, and a number after a dot is the operation's size in bytes.
 
-use super::inst::{Address, Area, Fixed, Inst, Op, Operand, Place, Special};
+use super::inst::{Address, Area, Fixed, Inst, MASK, Op, Operand, Place, Special};
 use super::listing::{BlockId, Exit, Listing};
 use super::registers::RegSet;
 use gantry_machine::{Modifier, Object, SymbolId};
@@ -63,6 +63,10 @@ impl Inst {
                 Operand::Immediate => self.immediate.to_string(),
                 Operand::X87(depth) => format!("st{depth}"),
             });
+        }
+        if let (Op::Other(form), Some(mask)) = (self.op, self.operands[MASK].reg()) {
+            operands.truncate(MASK);
+            operands[0] += &format!(" {{{}}}{}", lower(mask), if form.zeroes { "{z}" } else { "" });
         }
         if self.is(Special::Assembly) {
             operands.push(self.immediate.to_string());

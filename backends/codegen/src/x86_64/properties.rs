@@ -19,8 +19,12 @@ impl Inst {
             Op::Mov => Some((to, self.size)),
             Op::Movzx(size) | Op::Movsx(size) => Some((to, size)),
             Op::Other(form) => match form.code {
-                Code::Movss_xmm_xmmm32 | Code::VEX_Vmovss_xmm_m32 => Some((to, 4)),
-                Code::Movsd_xmm_xmmm64 | Code::VEX_Vmovsd_xmm_m64 => Some((to, 8)),
+                Code::Movss_xmm_xmmm32 | Code::VEX_Vmovss_xmm_m32 | Code::Movd_xmm_rm32 | Code::VEX_Vmovd_xmm_rm32 => {
+                    Some((to, 4))
+                }
+                Code::Movsd_xmm_xmmm64 | Code::VEX_Vmovsd_xmm_m64 | Code::Movq_xmm_rm64 | Code::VEX_Vmovq_xmm_rm64 => {
+                    Some((to, 8))
+                }
                 _ => None,
             },
             _ => None,
@@ -31,7 +35,7 @@ impl Inst {
     pub fn is_constant(&self) -> bool {
         match self.op {
             Op::Mov if self.operands[1] == Operand::Immediate => self.result().is_some(),
-            Op::Zero | Op::Ones => self.size == 16,
+            Op::Zero | Op::Ones => self.size >= 16,
             Op::Lea => self.address.is_constant(),
             _ => {
                 matches!(self.address.place, Place::Constant(_) | Place::Symbol(_, Modifier::GotPcRel))
@@ -92,6 +96,66 @@ impl Inst {
         }
     }
 
+    /// Whether it has a destination of its own, and two sources that may change places.
+    pub fn has_commuting_sources(&self) -> bool {
+        use Mnemonic::*;
+        const COMMUTING: &[Mnemonic] = &[
+            Vaddps,
+            Vaddpd,
+            Vmulps,
+            Vmulpd,
+            Vandps,
+            Vorps,
+            Vxorps,
+            Vpaddb,
+            Vpaddw,
+            Vpaddd,
+            Vpaddq,
+            Vpand,
+            Vpor,
+            Vpxor,
+            Vpandd,
+            Vpord,
+            Vpxord,
+            Vpmullw,
+            Vpmulld,
+            Vpmullq,
+            Vpmuludq,
+            Vpmuldq,
+            Vpmulhw,
+            Vpmulhuw,
+            Vpmaddwd,
+            Vpsadbw,
+            Vpavgb,
+            Vpavgw,
+            Vpaddsb,
+            Vpaddsw,
+            Vpaddusb,
+            Vpaddusw,
+            Vpminsb,
+            Vpminsw,
+            Vpminsd,
+            Vpminub,
+            Vpminuw,
+            Vpminud,
+            Vpmaxsb,
+            Vpmaxsw,
+            Vpmaxsd,
+            Vpmaxub,
+            Vpmaxuw,
+            Vpmaxud,
+            Vpcmpeqb,
+            Vpcmpeqw,
+            Vpcmpeqd,
+            Vpcmpeqq,
+            Vfmadd231ps,
+            Vfmadd231pd,
+            Vfnmadd231ps,
+            Vfnmadd231pd,
+        ];
+        matches!(self.op, Op::Other(form) if COMMUTING.contains(&form.code.mnemonic()))
+    }
+
     /// The number of bytes that the operand would have in memory, if it can be there.
     pub fn size_in_memory(&self, operand: usize) -> Option<u8> {
         let is_possible = match (self.op, operand) {
@@ -137,7 +201,9 @@ impl Inst {
         let (reads, changes) = self.real_registers();
         match self.op {
             _ if matches!(self.address.place, Place::Frame(_)) || !((reads | changes) - volatile).is_empty() => true,
-            Op::Special(special, _) => !matches!(special, Return | TailCall | Jump | Trap | Barrier | Label),
+            Op::Special(special, _) => {
+                !matches!(special, Return | TailCall | Jump | Trap | Barrier | Label | ClearUpperHalves)
+            }
             _ => false,
         }
     }

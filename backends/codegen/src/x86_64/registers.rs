@@ -8,10 +8,11 @@ use std::ops::{BitAnd, BitOr, BitOrAssign, Sub};
 pub enum Class {
     General,
     Vector,
+    Mask,
 }
 
-/// Numbers below 16 are the general registers, the next 16 are `xmm0` on, and the rest are virtual. The number is in
-/// two parts so that the class's spare values keep an operand, or an optional register, to four bytes.
+/// Numbers below 16 are the general registers, the next 32 the vectors, then come 8 masks, and the rest are virtual.
+/// The number is in two parts so that the class's spare values keep an operand, or an optional register, to four bytes.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Reg {
     low: u16,
@@ -19,7 +20,9 @@ pub struct Reg {
     pub class: Class,
 }
 
-pub const REAL_COUNT: usize = 32;
+pub const REAL_COUNT: usize = 56;
+const FIRST_VECTOR: usize = 16;
+const FIRST_MASK: usize = 48;
 pub const REG_LIMIT: usize = 1 << 24;
 
 pub const RAX: Reg = Reg::real(0);
@@ -40,11 +43,20 @@ impl Reg {
     }
 
     pub const fn real(index: usize) -> Reg {
-        Reg::new(index, if index < 16 { Class::General } else { Class::Vector })
+        let class = match index {
+            ..FIRST_VECTOR => Class::General,
+            FIRST_VECTOR..FIRST_MASK => Class::Vector,
+            _ => Class::Mask,
+        };
+        Reg::new(index, class)
     }
 
     pub const fn xmm(number: usize) -> Reg {
-        Reg::real(16 + number)
+        Reg::real(FIRST_VECTOR + number)
+    }
+
+    pub const fn mask(number: usize) -> Reg {
+        Reg::real(FIRST_MASK + number)
     }
 
     pub const fn index(self) -> usize {
@@ -55,16 +67,17 @@ impl Reg {
         self.index() < REAL_COUNT
     }
 
-    /// The bytes that a copy of the whole register moves.
+    /// The bytes that a copy of the whole register moves, unless it holds a wide vector.
     pub fn width(self) -> u8 {
-        if self.class == Class::General { 8 } else { 16 }
+        if self.class == Class::Vector { 16 } else { 8 }
     }
 
     /// `None` for a register of another kind.
     pub fn from_iced(register: Register) -> Option<Reg> {
         match register {
             _ if register.is_gpr() => Some(Reg::real(register.full_register().number())),
-            _ if register.is_vector_register() && register.number() < 16 => Some(Reg::xmm(register.number())),
+            _ if register.is_vector_register() => Some(Reg::xmm(register.number())),
+            _ if register.is_k() => Some(Reg::mask(register.number())),
             _ => None,
         }
     }
@@ -72,9 +85,13 @@ impl Reg {
     /// The low `size` bytes of a real register.
     pub fn to_iced(self, size: u8) -> Register {
         debug_assert!(self.is_real());
-        let number = self.index() as u32 % 16;
+        let first = [0, FIRST_VECTOR, FIRST_MASK][self.class as usize];
+        let number = (self.index() - first) as u32;
         match (self.class, size) {
+            (Class::Vector, 64) => Register::ZMM0 + number,
+            (Class::Vector, 32) => Register::YMM0 + number,
             (Class::Vector, _) => Register::XMM0 + number,
+            (Class::Mask, _) => Register::K0 + number,
             (_, 1) if number >= 4 => Register::SPL + (number - 4),
             (_, 1) => Register::AL + number,
             (_, 2) => Register::AX + number,
@@ -93,23 +110,28 @@ impl std::fmt::Debug for Reg {
     }
 }
 
-/// A set of real registers.
+/// A set of real registers. It is packed to keep an instruction small.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct RegSet(pub u32);
+#[repr(Rust, packed(4))]
+pub struct RegSet(pub u64);
 
 impl RegSet {
     pub const EMPTY: RegSet = RegSet(0);
-    /// All but the stack pointer.
-    pub const USABLE: RegSet = RegSet(!(1 << RSP.index()));
+    /// All but the stack pointer, and `k0`, which as a mask means none.
+    pub const USABLE: RegSet = RegSet(((1 << REAL_COUNT) - 1) & !(1 << RSP.index() | 1 << FIRST_MASK));
+    /// Those that there are without AVX-512.
+    pub const BASIC: RegSet = RegSet(0xffff_ffff);
+    pub const UPPER_VECTORS: RegSet = RegSet(0xffff_0000_0000);
 
     pub fn of_class(class: Class) -> RegSet {
-        RegSet(if class == Class::General { 0xffff } else { 0xffff_0000 })
+        RegSet([0xffff, 0xffff_ffff << FIRST_VECTOR, 0xff << FIRST_MASK][class as usize])
     }
 
     /// The registers that a callee may change.
     pub fn clobbered_by(convention: CallConv) -> RegSet {
-        // Windows keeps rsi, rdi and xmm6 on; both keep rbx, rbp and r12 on.
-        RegSet(if convention == CallConv::WindowsFastcall { 0x003f_0f07 } else { 0xffff_0fc7 })
+        // Windows keeps rsi, rdi and the low halves of xmm6 to xmm15; both keep rbx, rbp and r12 on.
+        let basic = RegSet(if convention == CallConv::WindowsFastcall { 0x003f_0f07 } else { 0xffff_0fc7 });
+        basic | RegSet::UPPER_VECTORS | RegSet::of_class(Class::Mask)
     }
 
     pub fn contains(self, reg: Reg) -> bool {

@@ -14,7 +14,10 @@ fn when(condition: bool, effects: Effects) -> Effects {
 
 pub fn effects(func: &Func, inst: Inst, symbols: &Symbols) -> Effects {
     let op = func.op(inst);
-    if let Some(operation) = FloatOperation::of(op) {
+    if let Some(instruction) = instruction_of(op) {
+        return instruction_effects(instruction, symbols.get(func.view.symbol).function_flags());
+    }
+    if let Some(operation) = FloatOperation::of(op).or_else(|| FloatOperation::of_conversion(func, inst)) {
         return operation.effects(symbols.get(func.view.symbol).function_flags());
     }
     let volatile = || when(func.facts[inst].flags.contains(InstFlags::VOLATILE), Effects::ORDERED);
@@ -43,6 +46,18 @@ pub fn effects(func: &Func, inst: Inst, symbols: &Symbols) -> Effects {
     }
 }
 
+fn instruction_of(op: Op) -> Option<ir::Instruction> {
+    ir::Instruction::from_number(op.intrinsic().filter(|intrinsic| intrinsic.is_instruction())?.0)
+}
+
+fn instruction_effects(instruction: ir::Instruction, rules: FunctionFlags) -> Effects {
+    use ir::Modifiers as M;
+    when(instruction.has(M::LOAD | M::GATHER), Effects::READS | Effects::MAY_FAULT)
+        | when(instruction.has(M::STORE | M::SCATTER), Effects::WRITES | Effects::MAY_FAULT)
+        | when(instruction.computes_with_floats(), FloatOperation::Rounding.effects(rules))
+        | when(instruction.follows_rounding_mode(), Effects::READS)
+}
+
 /// How an operation bears on the floating-point environment.
 #[derive(Clone, Copy, PartialEq)]
 pub enum FloatOperation {
@@ -68,6 +83,7 @@ impl FloatOperation {
             O::Fcmp | O::Fmin | O::Fmax | O::FcvtToSintSat | O::FcvtToUintSat | O::X86Cvtt2dq => Raising,
             O::Fpromote | O::FvpromoteLow | O::Ceil | O::Floor | O::Trunc => Quiet,
             O::FcvtToSint | O::FcvtToUint => Trapping,
+            O::Call if instruction_of(op).is_some_and(ir::Instruction::computes_with_floats) => Rounding,
             O::Call => match op.intrinsic()? {
                 I::X87Add | I::X87Sub | I::X87Mul | I::X87Div | I::X87Sqrt | I::X87ToF32 | I::X87ToF64 => Rounding,
                 I::X87CompareSignaling | I::X87ToI32 | I::X87ToI64 | I::X87ToU64 => Raising,
@@ -76,6 +92,18 @@ impl FloatOperation {
             },
             _ => return None,
         })
+    }
+
+    /// The same for `gantry.convert_signed` and its twin, whose types decide.
+    #[inline]
+    fn of_conversion(func: &Func, inst: Inst) -> Option<FloatOperation> {
+        let op = func.op(inst);
+        op.intrinsic().filter(|&known| matches!(known, Intrinsic::ConvertSigned | Intrinsic::ConvertUnsigned))?;
+        match (func.ty(*func.args(inst).first()?).lane(), op.ty.lane()) {
+            (Type::F32, Type::F64) => Some(FloatOperation::Quiet),
+            (_, to) if to.is_float() => Some(FloatOperation::Rounding),
+            (from, _) => from.is_float().then_some(FloatOperation::Raising),
+        }
     }
 
     fn effects(self, rules: FunctionFlags) -> Effects {
@@ -104,6 +132,9 @@ fn call_effects(func: &Func, op: Op, symbols: &Symbols) -> Effects {
         }
         Some(Callee::Intrinsic(intrinsic)) => match intrinsic.inner().effects() {
             ir::Effects::None => Effects::EMPTY,
+            ir::Effects::Reads => {
+                Effects::READS | Effects::MAY_FAULT | when(intrinsic == Intrinsic::MaskedLoad, Effects::ONLY_ARGUMENTS)
+            }
             ir::Effects::Ordered => Effects::ORDERED,
             ir::Effects::Arguments => {
                 let reads = matches!(intrinsic, Intrinsic::Memcpy | Intrinsic::Memmove);

@@ -18,8 +18,8 @@ impl Func {
         if let Some(signature) = op.signature() {
             let (convention, params, results) = from.signature(signature);
             op.imm = self.add_signature(convention, params, results).0.into();
-        } else if let Some(constant) = op.constant() {
-            op.entity = self.add_constant(from.constants[constant]).0;
+        } else if op.constant().is_some() {
+            op.entity = self.add_constants(from.constants_of(op)).0;
         }
         op
     }

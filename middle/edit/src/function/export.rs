@@ -237,7 +237,10 @@ impl<'a> Exporter<'a> {
         *self.callees.entry((callee, signature)).or_insert_with(|| {
             let callee = match callee {
                 Callee::Symbol(symbol) => ir::Callee::Symbol(symbol_id(symbol)),
-                Callee::Intrinsic(intrinsic) => ir::Callee::Intrinsic(intrinsic.inner()),
+                Callee::Intrinsic(intrinsic) => match ir::Instruction::from_number(intrinsic.0) {
+                    Some(instruction) => ir::Callee::Instruction(instruction),
+                    None => ir::Callee::Intrinsic(intrinsic.inner()),
+                },
                 Callee::Asm(asm) => ir::Callee::Asm(
                     *self.asms[asm].get_or_insert_with(|| self.body.asms.push(self.func.asms[asm].clone())),
                 ),
@@ -248,6 +251,6 @@ impl<'a> Exporter<'a> {
 }
 
 fn constant(func: &Func, op: Op) -> clif::ConstantData {
-    let bytes = u128::from(func.constants[abi::Constant(op.entity)]).to_le_bytes();
-    bytes[..op.ty.bytes() as usize].into()
+    let bytes = func.constants_of(op).iter().flat_map(|&part| u128::from(part).to_le_bytes());
+    bytes.take(op.ty.bytes() as usize).collect()
 }

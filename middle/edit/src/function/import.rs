@@ -120,13 +120,17 @@ impl Importer<'_> {
         Ok(match self.body.resolve(name).ok_or("a callee is not one of the module's")? {
             ir::Callee::Symbol(symbol) => Callee::Symbol(Symbol(symbol.as_u32())),
             ir::Callee::Intrinsic(intrinsic) => Callee::Intrinsic(code(intrinsic)?),
+            ir::Callee::Instruction(instruction) => {
+                Callee::Intrinsic(gantry_plugin_abi::Intrinsic(instruction.number()))
+            }
             ir::Callee::Asm(asm) => Callee::Asm(Asm(asm.as_u32())),
         })
     }
 
     fn constant(&mut self, data: &clif::ConstantData) -> u32 {
-        let bits = data.iter().rev().fold(0u128, |bits, &byte| bits << 8 | u128::from(byte));
-        self.func.add_constant(bits.into()).0
+        let bits = |part: &[u8]| part.iter().rev().fold(0u128, |bits, &byte| bits << 8 | u128::from(byte));
+        let parts: SmallVec<[ConstantData; 4]> = data.as_slice().chunks(16).map(|part| bits(part).into()).collect();
+        self.func.add_constants(&parts).0
     }
 
     fn op(&mut self, inst: clif::Inst, ty: Type) -> Checked<Op> {

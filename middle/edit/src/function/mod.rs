@@ -14,6 +14,7 @@ mod insts;
 
 mod typing;
 mod variables;
+mod vector_typing;
 mod verify;
 
 pub use inline::Summary;
@@ -74,7 +75,7 @@ pub struct Func {
     edge_room: Table<Edge, u32>,
     param_room: Table<Block, u32>,
     known_signatures: FxHashMap<(CallConv, usize, SmallVec<[Parameter; 6]>), Signature>,
-    known_constants: FxHashMap<ConstantData, Constant>,
+    known_constants: FxHashMap<SmallVec<[ConstantData; 1]>, Constant>,
     /// The values of the last `clone_blocks`.
     copies: FxHashMap<Value, Value>,
     highest_scope: u16,
@@ -277,7 +278,20 @@ impl Func {
     }
 
     pub fn add_constant(&mut self, constant: ConstantData) -> Constant {
-        *self.known_constants.entry(constant).or_insert_with(|| self.constants.push(constant))
+        self.add_constants(&[constant])
+    }
+
+    /// The parts of one vector are consecutive. Gives the first.
+    pub fn add_constants(&mut self, parts: &[ConstantData]) -> Constant {
+        *self.known_constants.entry(parts.into()).or_insert_with(|| {
+            self.constants.0.extend_from_slice(parts);
+            Constant::new(self.constants.count() - parts.len())
+        })
+    }
+
+    /// Those that an operation holds.
+    pub fn constants_of(&self, op: Op) -> &[ConstantData] {
+        &self.constants.0[op.entity as usize..][..op.constant_count() as usize]
     }
 
     pub fn add_slot(&mut self, slot: SlotData, variable: String) -> Slot {

@@ -1,6 +1,6 @@
 //! What makes an operation and its operands an instruction, and the types of its results.
 
-use super::{Func, POINTER};
+use super::{Func, POINTER, vector_typing};
 use crate::Checked;
 use cranelift_codegen::ir::instructions::{InstructionFormat as Format, ResolvedConstraint};
 use cranelift_codegen::ir::{self as clif, types};
@@ -103,7 +103,10 @@ impl Func {
             Format::UnaryIeee16 | Format::UnaryIeee32 | Format::UnaryIeee64 => {
                 Op { imm: op.ty.zero_extend(op.imm) as i64, ..bare }
             }
-            Format::UnaryConst | Format::Shuffle => self.check_constant(Constant(op.entity)).map(|()| with_entity)?,
+            Format::UnaryConst | Format::Shuffle => {
+                self.check_constant(Constant(op.entity.saturating_add(op.constant_count() - 1)))?;
+                with_entity
+            }
             Format::UnaryGlobalValue => Op { imm: op.imm, ..with_entity },
             Format::StackAddr => Op { imm: self.check_slot(Slot(op.entity)).and_then(|()| offset())?, ..with_entity },
             Format::IntCompare => op.int_cc().checked().map(|_| with_code)?,
@@ -138,7 +141,19 @@ impl Func {
 fn check_intrinsic(intrinsic: Intrinsic, params: &[Parameter], results: &[Type]) -> Checked {
     use Intrinsic as I;
     const X87: Type = Type::F128;
+    // Only code generation knows the forms that an instruction has.
+    if let Some(instruction) = gantry_ir::Instruction::from_number(intrinsic.0) {
+        let fits = results.len() <= 1 && params.len() > intrinsic.immediate_count();
+        require!(fits, "the instruction {instruction} does not have these operands and results");
+        return Ok(());
+    }
     let name = intrinsic.checked()?.name();
+    if intrinsic.is_vector() {
+        let (params, result): (Types, _) = (params.iter().map(|param| param.ty).collect(), results.first());
+        let fits = results.len() <= 1 && vector_typing::fits(intrinsic, &params, result.copied().unwrap_or_default());
+        require!(fits, "gantry.{name} does not work on these types");
+        return Ok(());
+    }
     let (wanted, result): (&[Type], Type) = match intrinsic {
         I::Memcpy | I::Memmove => (&[POINTER; 3], Type::Void),
         I::Memset => (&[POINTER, Type::I32, POINTER], Type::Void),

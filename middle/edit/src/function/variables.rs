@@ -87,7 +87,7 @@ impl ssa::Code for Variable<'_> {
         };
         let mut op = Op::typed(opcode, self.ty);
         if op.constant().is_some() {
-            op.entity = self.func.add_constant(0u128.into()).0;
+            op.entity = self.func.add_constants(&[0u128.into(); 4][..op.constant_count() as usize]).0;
         }
         self.func.value_at(place, op, &[])
     }

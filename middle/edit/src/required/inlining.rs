@@ -71,7 +71,7 @@ fn needs_more(callee: &[String], caller: &[String]) -> bool {
 
 /// A caller's flags once it also keeps the callee's rules for floating point.
 fn float_rules_for_both(caller: Flags, callee: &Func, symbols: &Symbols) -> Flags {
-    const LICENCES: Flags = Flags::FAST_MATH.union(Flags::NO_TRAPPING_MATH);
+    const LICENCES: Flags = Flags::FAST_MATH.union(Flags::NO_TRAPPING_MATH).union(Flags::FUSED_MATH);
     const DEMANDS: Flags = Flags::ROUNDING_MATH.union(Flags::SIGNALING_NANS);
     if !callee.summary().computes_with_floats {
         return caller;

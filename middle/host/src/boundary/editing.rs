@@ -285,6 +285,13 @@ pub extern "C" fn add_constant(function: *mut Function, constant: *const Constan
     edit("add_constant", function, |func, _| Ok(func.add_constant(record(constant)?)))
 }
 
+pub extern "C" fn add_constants(function: *mut Function, parts: *const ConstantData, count: usize) -> Constant {
+    edit("add_constants", function, |func, _| {
+        require!(matches!(count, 1 | 2 | 4), "a vector has 1, 2 or 4 constants, not {count}");
+        Ok(func.add_constants(array(parts, count)?))
+    })
+}
+
 pub fn parameters(list: *const Parameter, count: usize) -> Checked<Vec<Parameter>> {
     let canonical = |param: &Parameter| param.checked().map(|inner| Parameter::from_inner(inner).unwrap_or(*param));
     array(list, count)?.iter().map(canonical).collect()

@@ -3,6 +3,7 @@
 use super::editing::parameters;
 use super::{array, intern, record, serve, text};
 use crate::scope::Scope;
+use gantry_edit::analysis::VectorUnit;
 use gantry_edit::function::{Func, POINTER};
 use gantry_edit::symbols::{check_alignment, declaration, describe, update};
 use gantry_edit::{Checked, require};
@@ -19,12 +20,32 @@ pub extern "C" fn target() -> TargetInfo {
 }
 
 pub extern "C" fn has_feature(function: Symbol, feature: *const c_char) -> bool {
-    serve("has_feature", |scope| {
-        let symbol = function.some().map(|function| scope.symbols().check(function)).transpose()?;
-        let own = symbol.and_then(ir::Symbol::function).into_iter().flat_map(|function| &function.features);
-        let feature = text(feature);
-        let is_removed = own.clone().any(|known| known.strip_prefix("no-") == Some(&feature));
-        Ok(!is_removed && scope.unit().module.features.iter().chain(own).any(|known| *known == feature))
+    serve("has_feature", |scope| with_features(scope, function, |has| has(&text(feature))))
+}
+
+/// Gives `ask` the test of whether the function may use a CPU feature.
+fn with_features<T>(scope: &Scope, function: Symbol, ask: impl FnOnce(&dyn Fn(&str) -> bool) -> T) -> Checked<T> {
+    let symbol = function.some().map(|function| scope.symbols().check(function)).transpose()?;
+    let own = symbol.and_then(ir::Symbol::function).map_or(&[][..], |function| &function.features);
+    Ok(ask(&|feature| {
+        let is_removed = own.iter().any(|known| known.strip_prefix("no-") == Some(feature));
+        !is_removed && scope.unit().module.features.iter().chain(own).any(|known| known == feature)
+    }))
+}
+
+fn with_vector_unit(scope: &Scope, function: Symbol, ask: impl FnOnce(VectorUnit) -> u32) -> Checked<u32> {
+    let (abi, flags) = (scope.unit().abi(), scope.unit().module.flags);
+    with_features(scope, function, |has| ask(VectorUnit { abi, flags, has }))
+}
+
+pub extern "C" fn vector_width(function: Symbol, lane: Type) -> u32 {
+    serve("vector_width", |scope| with_vector_unit(scope, function, |unit| unit.preferred_width(lane)))
+}
+
+pub extern "C" fn vector_cost(function: Symbol, op: *const Op, operand: Type) -> u32 {
+    serve("vector_cost", |scope| {
+        let op = record(op)?;
+        with_vector_unit(scope, function, |unit| unit.cost(op, operand).unwrap_or(u32::MAX))
     })
 }
 

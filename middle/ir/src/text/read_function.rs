@@ -88,7 +88,9 @@ impl<'text> FunctionReader<'_, 'text> {
             Name::Reserved(name) => {
                 let asm = name.strip_prefix("asm.").and_then(|index| index.parse::<usize>().ok());
                 let asm = asm.and_then(|index| self.asms.keys().nth(index)).map(Callee::Asm);
-                asm.or_else(|| name.parse().ok().map(Callee::Intrinsic))
+                let instruction = name.strip_prefix(crate::instruction::PREFIX).and_then(crate::Instruction::named);
+                asm.or(instruction.map(Callee::Instruction))
+                    .or_else(|| name.parse().ok().map(Callee::Intrinsic))
                     .ok_or_else(|| format!("'{RESERVED_PREFIX}{name}' is no intrinsic or declared asm"))
             }
         }
@@ -196,7 +198,7 @@ fn names_known_callee(body: &Body, module: &Module, data: InstructionData) -> bo
             match body.resolve(&body.func.dfg.ext_funcs[func_ref].name) {
                 Some(Callee::Symbol(id)) => is_symbol(id),
                 Some(Callee::Asm(asm)) => data.opcode().is_call() && body.asms.is_valid(asm),
-                Some(Callee::Intrinsic(_)) => data.opcode().is_call(),
+                Some(Callee::Intrinsic(_) | Callee::Instruction(_)) => data.opcode().is_call(),
                 None => false,
             }
         }

@@ -87,6 +87,9 @@ impl<'a> FunctionWriter<'a> {
         match self.body.resolve(name) {
             Some(Callee::Symbol(id)) => SymbolName(self.symbols[id].name()).to_string(),
             Some(Callee::Intrinsic(intrinsic)) => format!("@{RESERVED_PREFIX}{}", intrinsic.name()),
+            Some(Callee::Instruction(instruction)) => {
+                format!("@{RESERVED_PREFIX}{}{instruction}", crate::instruction::PREFIX)
+            }
             Some(Callee::Asm(asm)) => format!("@{RESERVED_PREFIX}asm.{}", asm.as_u32()),
             None => name.display(Some(&self.body.func.params)).to_string(),
         }

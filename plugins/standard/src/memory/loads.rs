@@ -220,7 +220,8 @@ impl<'d> Search<'d> {
             return f.int_constant(f.args(inst)[1]).filter(|_| can_extract(ty, Type::I64)).map(Known::Filled);
         }
         let is_usable = self.replaced[inst] != Value::NONE || is_plain_access(f, inst);
-        (is_usable && can_extract(f.ty(self.carried_by(f, inst)), ty)).then_some(Known::Part(inst, offset))
+        let whole = is_usable.then(|| f.ty(self.carried_by(f, inst)))?;
+        (can_extract(whole, ty) || is_vector_part(whole, offset, ty)).then_some(Known::Part(inst, offset))
     }
 
     /// The value that a load or store moves.

@@ -127,6 +127,10 @@ impl Memory {
         }
     }
 
+    pub fn aliasing(&self) -> &Aliasing {
+        &self.aliasing
+    }
+
     /// Says that the events from here on are those of one loop, and are compared only with each other.
     pub fn enter_loop(&mut self, f: &Function, blocks: &[Block]) {
         let insts = || blocks.iter().flat_map(|&block| f.insts(block));
@@ -297,7 +301,7 @@ pub fn accessed_type(f: &Function, inst: Inst) -> Type {
 
 /// The bits of a `ty` in memory that is filled with one byte.
 pub fn repeated_byte(ty: Type, byte: i64) -> u128 {
-    u128::from_le_bytes([byte as u8; 16]) >> (128 - ty.bits())
+    u128::from_le_bytes([byte as u8; 16]) >> 128u32.saturating_sub(ty.bits())
 }
 
 /// Some bytes of an object that never changes, unless they hold a pointer.

@@ -27,6 +27,12 @@ pub fn literal(f: &Function, value: Value) -> Option<Op> {
     f.def(value).map(|def| f.op(def)).filter(|op| is_literal(op.opcode))
 }
 
+/// Whether it is a machine instruction whose immediate is not yet a constant, which it must become.
+pub fn lacks_constant(f: &Function, inst: Inst) -> bool {
+    let count = f.op(inst).intrinsic().map_or(0, Intrinsic::immediate_count);
+    count > 0 && f.args(inst).iter().rev().take(count).any(|&arg| literal(f, arg).is_none())
+}
+
 /// Whether two values are one, or equal literals.
 pub fn same_value(f: &Function, a: Value, b: Value) -> bool {
     a == b || literal(f, a).is_some_and(|op| literal(f, b) == Some(op))
@@ -81,11 +87,15 @@ pub fn calls_setjmp(f: &Function) -> bool {
     f.flags().contains(FunctionFlags::CALLS_RETURNS_TWICE)
 }
 
+fn op_is_vector(op: Op) -> bool {
+    op.intrinsic().is_some_and(Intrinsic::is_vector)
+}
+
 /// Whether an instruction may run where the program would not have run it.
 pub fn is_speculatable(f: &Function, inst: Inst) -> bool {
     match f.opcode(inst) {
         opcode if opcode.is_division() => f.int_constant(f.args(inst)[1]).is_some_and(|by| by != 0 && by != -1),
-        opcode if opcode.is_call() => false,
+        opcode if opcode.is_call() && !op_is_vector(f.op(inst)) => false,
         _ => f.effects(inst) == Effects::EMPTY,
     }
 }
@@ -155,11 +165,16 @@ pub fn reinterpret(f: &mut Function, at: Inst, value: Value, to: Type) -> Value 
     if f.ty(value) == to { value } else { f.before(at).bitcast(to, value) }
 }
 
-/// Builds, before `at`, the `to` that starts `offset` bytes into a scalar of at most eight bytes.
+/// Builds, before `at`, the `to` that starts `offset` bytes into a scalar of at most eight bytes, or a wide vector.
 pub fn extract(f: &mut Function, at: Inst, value: Value, offset: u32, to: Type) -> Value {
     let from = f.ty(value);
     if from.bytes() == to.bytes() {
         return reinterpret(f, at, value, to);
+    }
+    if from.is_wide() {
+        let middle = from.bytes() / 2;
+        let half = if offset < middle { f.before(at).low_half(value) } else { f.before(at).high_half(value) };
+        return extract(f, at, half, offset % middle, to);
     }
     let mut bits = reinterpret(f, at, value, int_like(from));
     if offset > 0 {
@@ -172,8 +187,14 @@ pub fn extract(f: &mut Function, at: Inst, value: Value, offset: u32, to: Type) 
 /// Whether [`extract`] can take a `to` out of a `from`.
 pub fn can_extract(from: Type, to: Type) -> bool {
     let is_plain = |ty: Type| is_word(ty) || matches!(ty, Type::F32 | Type::F64);
-    let is_full_vector = |ty: Type| ty.is_vector() && ty.bytes() == 16;
-    from == to || (is_plain(from) && is_plain(to)) || (is_full_vector(from) && is_full_vector(to))
+    let is_full_vector = |ty: Type| ty.is_vector() && ty.bytes() >= 16;
+    let are_like_vectors = is_full_vector(from) && is_full_vector(to) && from.bytes() == to.bytes();
+    from == to || (is_plain(from) && is_plain(to)) || are_like_vectors
+}
+
+/// Whether a `to` at this offset is a half or a quarter of a wide vector, which [`extract`] can take too.
+pub fn is_vector_part(from: Type, offset: u32, to: Type) -> bool {
+    from.is_wide() && to.is_vector() && to.bytes() >= 16 && offset.is_multiple_of(to.bytes())
 }
 
 /// The integer type of a type's size.
@@ -195,6 +216,7 @@ pub fn cost(f: &Function, inst: Inst) -> usize {
         {
             0
         }
+        Opcode::Call if op_is_vector(op) || op.intrinsic().is_some_and(Intrinsic::is_instruction) => 1,
         opcode if opcode.is_call() => 1 + f.args(inst).len(),
         opcode if opcode.is_division() => 3,
         Opcode::BrTable => 3 + f.edges(inst).len() / 2,

@@ -7,7 +7,7 @@ use crate::error::Fault;
 use crate::x86_64::flow::{Flow, returns};
 use crate::x86_64::inst::{Inst, Op};
 use crate::x86_64::listing::Listing;
-use crate::x86_64::registers::{RBP, REAL_COUNT, Reg, RegSet};
+use crate::x86_64::registers::{Class, RBP, REAL_COUNT, Reg, RegSet};
 use cranelift_codegen::entity::{PrimaryMap, SecondaryMap, entity_impl};
 use smallvec::SmallVec;
 use std::cmp::Reverse;
@@ -88,7 +88,7 @@ pub fn assign(
             exceeds_budget: false,
         },
         queue: BinaryHeap::new(),
-        usable: if listing.needs.frame_pointer { RegSet::USABLE - RBP } else { RegSet::USABLE },
+        usable: if listing.needs.frame_pointer { listing.needs.registers - RBP } else { listing.needs.registers },
         unsaved: RegSet::USABLE - RegSet::clobbered_by(listing.needs.convention),
         saving_cost: if goal == Some(Goal::Size) {
             SAVING_COST
@@ -145,7 +145,8 @@ impl Assignment {
 }
 
 pub fn in_order_of_preference(regs: RegSet) -> impl Iterator<Item = Reg> {
-    PREFERENCE.into_iter().chain(16..32).map(|index| Reg::real(index.into())).filter(move |&reg| regs.contains(reg))
+    let general = PREFERENCE.into_iter().map(|index| Reg::real(index.into())).filter(move |&reg| regs.contains(reg));
+    general.chain((regs - RegSet::of_class(Class::General)).iter())
 }
 
 impl Assigner<'_> {
@@ -155,8 +156,22 @@ impl Assigner<'_> {
 
     pub fn candidates(&self, piece: &Piece) -> RegSet {
         let is_early = piece.segments[0].start < self.points.frame_start && !piece.is_minimal();
-        let usable = if is_early { RegSet::clobbered_by(self.listing.needs.convention) } else { self.usable };
-        self.value(piece).reg.map_or(RegSet::EMPTY, |reg| usable & RegSet::of_class(reg.class))
+        let (value, volatile) = (self.value(piece), RegSet::clobbered_by(self.listing.needs.convention));
+        let mut usable = if is_early { volatile & self.usable } else { self.usable };
+        if value.needs_basic_register {
+            usable = usable - RegSet::UPPER_VECTORS;
+        }
+        if value.width > 16 && !self.occupancy.partly_kept.is_empty() && self.crossed_calls(piece).next().is_some() {
+            usable = usable - self.occupancy.partly_kept;
+        }
+        value.reg.map_or(RegSet::EMPTY, |reg| usable & RegSet::of_class(reg.class))
+    }
+
+    fn crossed_calls<'s>(&'s self, piece: &'s Piece) -> impl Iterator<Item = &'s Point> {
+        let calls = &self.occupancy.calls;
+        piece.segments.iter().flat_map(|segment| {
+            calls[calls.partition_point(|&call| call <= segment.start)..].iter().take_while(|&&call| call < segment.end)
+        })
     }
 
     /// What its uses would cost if it were in memory.
@@ -253,11 +268,7 @@ impl Assigner<'_> {
 
     /// Whether to save one more register for it, where it might rather stay in memory, or go there around its calls.
     fn is_worth_saving(&self, piece: &Piece) -> bool {
-        let calls = &self.occupancy.calls;
-        let crossed = piece.segments.iter().flat_map(|segment| {
-            calls[calls.partition_point(|&call| call <= segment.start)..].iter().take_while(|&&call| call < segment.end)
-        });
-        let around_calls: f32 = crossed.map(|&call| 2.0 * self.points.frequency(call)).sum();
+        let around_calls: f32 = self.crossed_calls(piece).map(|&call| 2.0 * self.points.frequency(call)).sum();
         let in_memory = self.memory_cost(piece);
         piece.weight >= SHORT_WEIGHT && around_calls == 0.0
             || self.saving_cost < if around_calls == 0.0 { in_memory } else { in_memory.min(around_calls) }

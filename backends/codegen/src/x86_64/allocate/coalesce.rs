@@ -4,7 +4,7 @@ use super::ranges::{Point, Points, Segment, Segments, ValueId, Values, covers, e
 use crate::x86_64::inst::{Access, Address, Alu, Inst, Op, Operand, Place};
 use crate::x86_64::listing::{Listing, negate};
 use crate::x86_64::liveness::{Liveness, flags_before};
-use crate::x86_64::registers::{Class, Reg};
+use crate::x86_64::registers::{Class, Reg, RegSet};
 use cranelift_codegen::entity::{EntityRef, PrimaryMap};
 
 /// For each value, another that it has been joined to, or itself.
@@ -151,9 +151,13 @@ pub fn as_addition(inst: &Inst) -> Option<Inst> {
 
 fn describe(listing: &Listing, points: &Points, values: &mut Values) {
     let mut copies = Vec::new();
+    let has_upper_vectors = !(listing.needs.registers & RegSet::UPPER_VECTORS).is_empty();
     for inst in listing.insts() {
+        if has_upper_vectors && matches!(inst.op, Op::Other(form) if !form.is_extensible) {
+            inst.visit(|reg, _| values[reg.into()].needs_basic_register = true);
+        }
         let mut demand = |reg: Reg, size: u8| values[reg.into()].width = values[reg.into()].width.max(size);
-        inst.address.regs().for_each(|reg| demand(reg, if inst.op == Op::Lea { inst.size } else { 8 }));
+        inst.address.regs().for_each(|reg| demand(reg, inst.address_size(reg)));
         match inst.as_copy() {
             Some((to, from)) if !to.is_real() => copies.push((ValueId::from(to), ValueId::from(from))),
             _ => (0..inst.operands.len()).filter(|&operand| inst.access(operand).reads()).for_each(|operand| {
@@ -163,21 +167,25 @@ fn describe(listing: &Listing, points: &Points, values: &mut Values) {
     }
     // The source of a copy is as wide as its destination.
     copies.sort_unstable_by_key(|&(to, _)| to);
-    let mut wide: Vec<ValueId> = copies.iter().map(|&(to, _)| to).filter(|&to| values[to].width == 8).collect();
-    wide.dedup();
-    while let Some(next) = wide.pop() {
-        let first = copies.partition_point(|&(to, _)| to < next);
+    let mut pending: Vec<ValueId> = copies.iter().map(|&(to, _)| to).collect();
+    pending.dedup();
+    while let Some(next) = pending.pop() {
+        let (first, width) = (copies.partition_point(|&(to, _)| to < next), values[next].width);
         for &(_, from) in copies[first..].iter().take_while(|&&(to, _)| to == next) {
-            if std::mem::replace(&mut values[from].width, 8) != 8 {
-                wide.push(from);
+            if values[from].width < width && width >= 8 {
+                values[from].width = width;
+                pending.push(from);
             }
         }
     }
     for value in values.values_mut() {
         let Some(reg) = value.reg else { continue };
-        value.width = if reg.class == Class::Vector { 16 } else { value.width.max(4) };
+        value.width = value.width.max(if reg.class == Class::General { 4 } else { reg.width() });
         let mut definitions = value.uses.iter().filter(|used| used.access.writes());
-        value.is_constant = definitions.next().is_some_and(|used| points.inst(listing, used.at).is_constant())
-            && definitions.next().is_none();
+        let only =
+            definitions.next().filter(|_| definitions.next().is_none()).map(|used| points.inst(listing, used.at));
+        let constant = only.filter(|definition| definition.is_constant());
+        value.is_constant = constant.is_some();
+        value.pooled_size = constant.filter(|load| load.op == Op::Mov && load.size >= 16).map(|load| load.size);
     }
 }

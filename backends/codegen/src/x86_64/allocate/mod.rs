@@ -6,12 +6,14 @@
 //! out registers, the longest range first, letting a busier range evict an idler one, much as LLVM's greedy allocator
 //! does. A range that gets none is cut up by `split` and `region`. `rewrite` puts the result into the code.
 
+mod alignment;
 mod assign;
 mod coalesce;
 mod occupancy;
 mod ranges;
 mod region;
 mod rename;
+mod returns_twice;
 mod rewrite;
 mod split;
 
@@ -23,8 +25,10 @@ use super::registers::REG_LIMIT;
 use super::{Subject, improve};
 use crate::Goal;
 use crate::error::Fault;
+use gantry_ir::FunctionFlags;
+use gantry_ir::facts::Facts;
 
-pub fn reallocate(subject: Subject, listing: &mut Listing) -> Result<(), Fault> {
+pub fn reallocate(subject: Subject, listing: &mut Listing, facts: &Facts) -> Result<(), Fault> {
     // Each instruction may bring a few registers, and their numbers are limited.
     if listing.insts().count() >= REG_LIMIT / 16 {
         listing.exceeds_budget = true;
@@ -46,11 +50,15 @@ pub fn reallocate(subject: Subject, listing: &mut Listing) -> Result<(), Fault> 
     if goal == Some(Goal::Size) {
         flow.flatten();
     }
+    if subject.flags.contains(FunctionFlags::CALLS_RETURNS_TWICE) {
+        returns_twice::save_live_values(listing, &flow, facts);
+    }
     let points = ranges::Points::new(listing, &flow);
     let mut values = ranges::find(listing, &flow, &points);
     coalesce::commute(listing, &points, &mut values);
     allocating.moves_only_values(listing);
     coalesce::coalesce(listing, &points, &mut values);
+    alignment::align_wide_spills(listing, &values);
     let assignment = assign::assign(listing, &flow, &points, &values, goal)?;
     listing.exceeds_budget = assignment.exceeds_budget || values.values().any(|value| value.is_untraced);
     rewrite::rewrite(listing, &flow, &points, &values, &assignment);

@@ -4,7 +4,7 @@ use super::assign::{PieceId, Pieces};
 use super::ranges::{Point, Points, Segment};
 use crate::x86_64::inst::Special;
 use crate::x86_64::listing::Listing;
-use crate::x86_64::registers::{REAL_COUNT, Reg, RegSet};
+use crate::x86_64::registers::{Class, REAL_COUNT, Reg, RegSet};
 use cranelift_codegen::packed_option::PackedOption;
 
 pub struct Occupancy {
@@ -17,6 +17,8 @@ pub struct Occupancy {
     end: Point,
     /// Where each call writes.
     pub calls: Vec<Point>,
+    /// The vector registers of which some call keeps only the first 16 bytes.
+    pub partly_kept: RegSet,
 }
 
 /// The words that a segment touches, each with the mask of its bits.
@@ -36,9 +38,10 @@ impl Occupancy {
         let mut occupancy = Occupancy {
             taken,
             by_point: vec![RegSet::EMPTY; end as usize],
-            owners: Default::default(),
+            owners: std::array::from_fn(|_| Vec::new()),
             end,
             calls: Vec::new(),
+            partly_kept: RegSet::EMPTY,
         };
         for &block in listing.order.iter().rev() {
             let mut live = RegSet::EMPTY;
@@ -49,6 +52,7 @@ impl Occupancy {
                 occupancy.reserve(live, at);
                 if inst.is(Special::Call) {
                     occupancy.calls.push(at + 1);
+                    occupancy.partly_kept |= (RegSet::of_class(Class::Vector) & RegSet::BASIC) - changes;
                 }
             }
         }

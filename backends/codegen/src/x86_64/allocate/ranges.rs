@@ -57,10 +57,14 @@ pub struct Value {
     pub segments: Segments,
     /// In order.
     pub uses: SmallVec<[Use; 3]>,
-    /// The bytes of it that anything reads: 4, 8 or 16.
+    /// The bytes of it that anything reads: a power of two from 4 to 64.
     pub width: u8,
+    /// Some instruction that names it cannot reach the upper sixteen vector registers.
+    pub needs_basic_register: bool,
     /// Its only definition can be repeated anywhere.
     pub is_constant: bool,
+    /// That is a load of a vector of this size from among the constants.
+    pub pooled_size: Option<u8>,
     /// The function was too large to find where it is live. It is taken to be so everywhere, and stays in memory
     /// between blocks.
     pub is_untraced: bool,

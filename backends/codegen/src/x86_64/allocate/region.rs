@@ -109,11 +109,9 @@ impl Assigner<'_> {
 
     /// For each register, a quick measure of how much its other holders are in the way.
     fn disturbances(&self, piece: &Piece) -> [f32; REAL_COUNT] {
-        let mut totals = [0.0; REAL_COUNT];
+        let (mut totals, candidates) = ([0.0; REAL_COUNT], self.candidates(piece));
         let mut add = |regs: RegSet, amount: f32| {
-            for (index, total) in totals.iter_mut().enumerate() {
-                *total += if regs.0 & 1 << index != 0 { amount } else { 0.0 };
-            }
+            (regs & candidates).iter().for_each(|reg| totals[reg.index()] += amount);
         };
         for (_, span) in &self.scratch.spans {
             add(span.busy, span.frequency * if span.uses.is_empty() { 0.5 } else { 1.0 });

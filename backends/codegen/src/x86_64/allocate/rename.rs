@@ -212,12 +212,12 @@ impl Renamer<'_> {
     fn translate_operands(&mut self, mut inst: Inst) {
         let (model, fixed) = (inst, inst.fixed());
         let mut written: [Option<(Reg, Reg)>; 2] = [None; 2];
-        let mut modified = None;
+        let mut modified: [Option<(Reg, Reg)>; 2] = [None; 2];
         inst.visit_mut(|reg, access| {
             let real = *reg;
             *reg = if access == Access::Read { self.read(real) } else { self.fresh(real.class) };
             if access == Access::Modify {
-                modified = Some((*reg, self.read(real)));
+                modified = [modified[1], Some((*reg, self.read(real)))];
             }
             if access.writes() {
                 written = [written[1], Some((real, *reg))];
@@ -232,9 +232,9 @@ impl Renamer<'_> {
         let missing = if (fixed.reads - self.loaded).len() <= 1 { fixed.reads - self.loaded } else { fixed.reads };
         for real in missing.iter() {
             let value = self.read(real);
-            self.push(Inst::copy(real, value).like(&model));
+            self.push(Inst::copy_sized(real, value, model.fixed_size(real)).like(&model));
         }
-        if let Some((new, old)) = modified {
+        for (new, old) in modified.into_iter().flatten() {
             self.push(Inst::copy(new, old).like(&model));
             inst.operands
                 .iter_mut()
@@ -256,6 +256,6 @@ impl Renamer<'_> {
 fn zero(reg: Reg) -> Inst {
     match reg.class {
         Class::General => Inst::constant(reg, 0),
-        Class::Vector => Inst::new(Op::Zero, 16, reg, Operand::None),
+        Class::Vector | Class::Mask => Inst::new(Op::Zero, 16, reg, Operand::None),
     }
 }

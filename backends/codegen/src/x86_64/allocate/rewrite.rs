@@ -187,10 +187,10 @@ impl Rewriter<'_> {
         }
         needy.sort_unstable();
         let mut size = 0u32;
-        let mut taken: [BinaryHeap<Reverse<(Point, u32)>>; 2] = Default::default();
+        let mut taken: [BinaryHeap<Reverse<(Point, u32)>>; 4] = Default::default();
         for (start, end, index) in needy {
             let width = u32::from(self.values[index].width.max(8));
-            let taken = &mut taken[width as usize / 16];
+            let taken = &mut taken[(width / 8).ilog2() as usize];
             // A value may be stored just before the instruction at which another is last read.
             let reusable = taken.peek().is_some_and(|Reverse((free_from, _))| free_from + 2 < start);
             let offset = reusable
@@ -254,7 +254,10 @@ impl Rewriter<'_> {
             .iter_mut()
             .filter(|operand| **operand == reg.into())
             .for_each(|operand| *operand = Operand::Memory);
-        split.recipe.is_none().then_some(inst.at(split.slot))
+        match split.recipe {
+            None => Some(inst.at(split.slot)),
+            Some(recipe) => (original.result() != Some(reg)).then_some(inst.at(recipe.address)),
+        }
     }
 
     fn rewrite_edge(&self, listing: &mut Listing, transfers: &[Transfer]) {

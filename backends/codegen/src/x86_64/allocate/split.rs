@@ -137,8 +137,11 @@ impl Assigner<'_> {
             return;
         }
         let has_memory_operand = &mut self.has_memory_operand[used.at as usize / 2];
-        let can_stay =
-            !described.is_constant && described.reg.is_some_and(|reg| works_in_memory(inst, reg, described.width));
+        let is_in_memory = match (described.pooled_size, inst.op) {
+            (Some(size), Op::Other(form)) => form.in_memory.is_some_and(|(_, own)| own.get() == size),
+            _ => !described.is_constant,
+        };
+        let can_stay = is_in_memory && described.reg.is_some_and(|reg| works_in_memory(inst, reg, described.width));
         if !can_stay || std::mem::replace(has_memory_operand, true) {
             self.enqueue_new(value, smallvec![used.extent()], smallvec![used]);
         }

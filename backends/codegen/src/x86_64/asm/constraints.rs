@@ -1,7 +1,7 @@
 //! Gives each operand of a statement a home that its constraint allows.
 
 use super::{Given, Home};
-use crate::x86_64::registers::{Class, RAX, RBP, RBX, RCX, RDI, RDX, RSI, RSP, Reg, RegSet};
+use crate::x86_64::registers::{Class, RAX, RBP, RBX, RCX, RDI, RDX, REAL_COUNT, RSI, RSP, Reg, RegSet};
 use cranelift_codegen::ir::types;
 use gantry_ir::{AsmOperand, AsmRole, InlineAsm};
 use iced_x86::Register;
@@ -36,8 +36,8 @@ struct Pool {
     for_outputs: RegSet,
 }
 
-pub fn assign(asm: &InlineAsm, given: &[Given]) -> Result<Assignment, String> {
-    let wishes = wishes(asm, given)?;
+pub fn assign(asm: &InlineAsm, given: &[Given], registers: RegSet) -> Result<Assignment, String> {
+    let wishes = wishes(asm, given, registers)?;
     let (clobbers, clobbered_x87) = read_clobbers(&asm.clobbers)?;
     let mut reserved = clobbers;
     for wish in &wishes {
@@ -47,7 +47,7 @@ pub fn assign(asm: &InlineAsm, given: &[Given]) -> Result<Assignment, String> {
             _ => {}
         }
     }
-    let free = RegSet::USABLE - RBP - reserved;
+    let free = registers - RBP - reserved;
     let mut pool = Pool { for_inputs: free, for_outputs: free };
 
     // The operands with the fewest registers to choose from go first.
@@ -94,7 +94,8 @@ impl Pool {
         }
         // A register of its own forgives a missing `&`.
         let candidates = [acceptable & self.for_inputs & self.for_outputs, acceptable];
-        let in_order = |set: RegSet| PREFERENCE.into_iter().chain(16..32).map(Reg::real).find(|&reg| set.contains(reg));
+        let in_order =
+            |set: RegSet| PREFERENCE.into_iter().chain(16..REAL_COUNT).map(Reg::real).find(|&reg| set.contains(reg));
         let reg =
             candidates.into_iter().find_map(in_order).ok_or("the asm operands need more registers than there are")?;
         for (applies, free) in [(is_input, &mut self.for_inputs), (is_output, &mut self.for_outputs)] {
@@ -109,12 +110,12 @@ fn is_memory(operand: &AsmOperand) -> bool {
 }
 
 /// Those of the first alternative that suits every operand.
-fn wishes(asm: &InlineAsm, given: &[Given]) -> Result<Vec<Wish>, String> {
+fn wishes(asm: &InlineAsm, given: &[Given], registers: RegSet) -> Result<Vec<Wish>, String> {
     let alternative = |number: usize| {
         let wish = |(operand, given): (&AsmOperand, &Given)| {
             let letters = operand.constraint.split(',').nth(number).unwrap_or(&operand.constraint);
             let letters = letters.trim_start_matches(['&', '%', '=', '+']);
-            wish(asm, operand, given, letters)
+            wish(asm, operand, given, letters, registers)
                 .ok_or_else(|| format!("impossible constraint '{}' in asm", operand.constraint))
         };
         asm.operands.iter().zip(given).map(wish).collect::<Result<Vec<Wish>, String>>()
@@ -123,8 +124,8 @@ fn wishes(asm: &InlineAsm, given: &[Given]) -> Result<Vec<Wish>, String> {
     (1..count).fold(alternative(0), |found, number| found.or_else(|_| alternative(number)))
 }
 
-fn wish(asm: &InlineAsm, operand: &AsmOperand, given: &Given, letters: &str) -> Option<Wish> {
-    let (general, vectors) = (RegSet::of_class(Class::General), RegSet::of_class(Class::Vector));
+fn wish(asm: &InlineAsm, operand: &AsmOperand, given: &Given, letters: &str, registers: RegSet) -> Option<Wish> {
+    let (general, vectors) = (RegSet::of_class(Class::General), RegSet::of_class(Class::Vector) & RegSet::BASIC);
     if is_memory(operand) {
         return Some(given.direct.clone().map_or(Wish::Register(general), Wish::Home));
     }
@@ -133,8 +134,11 @@ fn wish(asm: &InlineAsm, operand: &AsmOperand, given: &Given, letters: &str) -> 
     }
     let fits = |reg: Reg| {
         given.ty != types::F16
-            && given.ty.bytes() <= reg.width().into()
-            && (given.ty.bytes() >= 4 || reg.class == Class::General)
+            && match reg.class {
+                Class::General => given.ty.bytes() <= 8,
+                Class::Vector => given.ty.bytes() >= 4,
+                Class::Mask => given.ty.is_int() && given.ty.bytes() <= 8,
+            }
     };
     let exactly = |reg: Reg| fits(reg).then_some(Wish::Home(Home::Register(reg)));
     let any_of = |set: RegSet| set.iter().next().is_some_and(fits).then_some(Wish::Register(set));
@@ -158,7 +162,9 @@ fn wish(asm: &InlineAsm, operand: &AsmOperand, given: &Given, letters: &str) -> 
         'g' | 'X' => any_of(general).or(any_of(vectors)),
         'Q' => any_of(RegSet::from_iter([RAX, RBX, RCX, RDX])),
         'R' => any_of(RegSet::from_iter([RAX, RBX, RCX, RDX, RSI, RDI])),
-        'x' | 'v' => any_of(vectors),
+        'x' => any_of(vectors),
+        'v' => any_of(RegSet::of_class(Class::Vector) & registers),
+        'k' => any_of(RegSet::of_class(Class::Mask) & registers),
         'A' if given.ty == types::I128 => Some(Wish::Home(Home::Pair)),
         'a' | 'A' => exactly(RAX),
         'b' => exactly(RBX),
@@ -194,7 +200,7 @@ fn iced_register(name: &str) -> Option<Register> {
     gantry_machine::parse_register(name.trim_start_matches(['%', '#']).as_bytes())
 }
 
-fn named_register(name: &str) -> Option<Reg> {
+pub(super) fn named_register(name: &str) -> Option<Reg> {
     Reg::from_iced(iced_register(name)?)
 }
 

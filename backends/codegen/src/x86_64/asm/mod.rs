@@ -7,8 +7,11 @@ pub use constraints::{Assignment, assign};
 pub use template::Template;
 
 use super::inst::Address;
-use super::registers::Reg;
+use super::registers::{RBP, Reg, RegSet};
+use crate::error::Fault;
 use cranelift_codegen::ir::Type;
+use cranelift_codegen::isa::CallConv;
+use gantry_ir::Position;
 
 /// What is known about an operand before it is given a home.
 #[derive(Clone, Debug)]
@@ -37,4 +40,13 @@ pub enum Home {
     Local(Address),
     /// Memory at this expression.
     Global(String),
+}
+
+pub fn reserved_registers(names: &[String]) -> Result<RegSet, Fault> {
+    let kept = RegSet::USABLE - RegSet::clobbered_by(CallConv::SystemV) - RBP;
+    let reserve = |name: &String| {
+        let reg = constraints::named_register(name).filter(|&reg| kept.contains(reg));
+        reg.ok_or_else(|| Fault::at(Position::default(), format!("the register '{name}' cannot be reserved")))
+    };
+    names.iter().map(reserve).collect()
 }

@@ -214,11 +214,8 @@ fn take_char(text: &mut &str) -> Option<char> {
 }
 
 fn sized(reg: Reg, size: u32) -> Register {
-    match (reg.class, size) {
-        (Class::Vector, 32) => Register::YMM0 + reg.index() as u32 % 16,
-        (Class::Vector, 64) => Register::ZMM0 + reg.index() as u32 % 16,
-        _ => reg.to_iced(size.next_power_of_two().min(8) as u8),
-    }
+    let largest = if reg.class == Class::Vector { 64 } else { 8 };
+    reg.to_iced(size.next_power_of_two().min(largest) as u8)
 }
 
 fn intel_size(size: u32) -> &'static str {

@@ -9,9 +9,9 @@ use super::Flaw;
 use super::cells::{Cell, live_at_entries};
 use super::meaning::{Computation, Source, Transfer};
 use super::state::{EntryState, Held, Side, State, Value, WHOLE, meet, write};
-use crate::x86_64::inst::{Inst, Op};
+use crate::x86_64::inst::{Inst, Op, Special};
 use crate::x86_64::listing::{Block, BlockId, Exit, Listing};
-use crate::x86_64::registers::RegSet;
+use crate::x86_64::registers::{Class, RegSet};
 use cranelift_codegen::entity::{PrimaryMap, SecondaryMap};
 use cranelift_codegen::ir;
 use cranelift_codegen::packed_option::PackedOption;
@@ -84,7 +84,7 @@ impl Witness {
 impl Checker<'_> {
     fn run(mut self) -> Result<(), Flaw> {
         let (listing, mut state) = (self.listing, State::default());
-        RegSet::USABLE.iter().for_each(|reg| self.define(&mut state, reg.into(), reg.into(), WHOLE));
+        listing.needs.registers.iter().for_each(|reg| self.define(&mut state, reg.into(), reg.into(), WHOLE));
         self.arrive(listing.entry(), &state);
         let mut is_changing = true;
         while std::mem::take(&mut is_changing) {
@@ -174,6 +174,9 @@ impl Checker<'_> {
             write(state, Side::Before, reg.into(), None);
             write(state, Side::After, reg.into(), None);
         }
+        if new_inst.is(Special::Call) {
+            forget_upper_halves(state);
+        }
         // If `mulx` names one register for both its results, the first stays.
         for (&before, &after) in old.outputs.iter().zip(&new.outputs).rev() {
             let bytes = if let Cell::Slot(_) = after { new_inst.size } else { WHOLE };
@@ -253,6 +256,13 @@ impl Checker<'_> {
         if self.at_entries[block].as_ref() != Some(&met) {
             (self.at_entries[block], self.is_stale[block]) = (Some(met), true);
         }
+    }
+}
+
+/// No calling convention keeps more than 16 bytes of a vector register.
+fn forget_upper_halves(state: &mut State) {
+    for reg in (RegSet::of_class(Class::Vector) & RegSet::BASIC).iter() {
+        state.entry((Side::After, reg.into())).and_modify(|held| held.bytes = held.bytes.min(16));
     }
 }
 

@@ -1,7 +1,8 @@
 //! What an instruction does, apart from where its values are kept.
 
 use super::cells::Cell;
-use crate::x86_64::inst::{Address, Alu, Area, Inst, Op, Operand, Place};
+use super::state::WHOLE;
+use crate::x86_64::inst::{Address, Alu, Area, Inst, OPERAND_COUNT, Op, Operand, Place};
 use crate::x86_64::listing::Constants;
 use smallvec::SmallVec;
 
@@ -37,7 +38,7 @@ pub struct Operation {
     address: Address,
     immediate: i64,
     /// The operands that are no cells.
-    others: [Operand; 4],
+    others: [Operand; OPERAND_COUNT],
 }
 
 impl Transfer {
@@ -51,7 +52,9 @@ impl Transfer {
             _ if inst.is_constant() => Source::Constant(inst.op, inst.size, inst.address),
             _ => return None,
         };
-        Some(Transfer { to, from, size: if inst.op == Op::Zero { 16 } else { inst.size } })
+        // A virtual register is as wide as its readers need.
+        let fills = inst.op == Op::Zero || inst.as_copy().is_some_and(|(to, _)| !to.is_real() && inst.size >= 16);
+        Some(Transfer { to, from, size: if fills { WHOLE } else { inst.size } })
     }
 
     /// A narrow move into a register also clears the rest of it.
@@ -60,8 +63,14 @@ impl Transfer {
     }
 }
 
-/// An integer among the constants may also be in a register.
+/// An integer or a vector among the constants may also be in a register.
 fn source(inst: &Inst, operand: usize, constants: &Constants) -> Option<Source> {
+    if let (Op::Other(form), Operand::Memory, Place::Constant(_)) =
+        (inst.op, inst.operands[operand], inst.address.place)
+        && let Some((_, size)) = form.in_memory.filter(|(_, size)| size.get() >= 16)
+    {
+        return Some(Source::Constant(Op::Mov, size.get(), inst.address));
+    }
     let number = inst.pooled_number(constants).filter(|_| inst.operands[operand] == Operand::Memory);
     number.map(Source::Number).or(Cell::of_operand(inst, operand).map(Source::Cell))
 }
@@ -87,16 +96,15 @@ impl Computation {
             }
             outputs.extend(Cell::of_operand(inst, operand).filter(|_| inst.access(operand).writes()));
         }
-        let address_size = if inst.op == Op::Lea { inst.size } else { 8 };
-        inputs.extend(inst.address.regs().map(|reg| (Source::Cell(reg.into()), address_size)));
-        inputs.extend(inst.fixed().reads.iter().map(|reg| (Source::Cell(reg.into()), reg.width())));
+        inputs.extend(inst.address.regs().map(|reg| (Source::Cell(reg.into()), inst.address_size(reg))));
+        inputs.extend(inst.fixed().reads.iter().map(|reg| (Source::Cell(reg.into()), inst.fixed_size(reg))));
         if inst.reads_flags() {
             inputs.push((Source::Cell(Cell::Flags), 0));
         }
         outputs.extend(inst.fixed().writes.iter().map(Cell::from));
         if is_sum(inst, constants) {
             let addend = if inst.op == Op::Lea { inst.address.offset.into() } else { inst.immediate };
-            let (op, others) = (Op::Alu(Alu::Add), [Operand::None; 4]);
+            let (op, others) = (Op::Alu(Alu::Add), [Operand::None; OPERAND_COUNT]);
             operation = Operation { op, size: inst.size, address: Address::NONE, immediate: addend, others };
         }
         Computation { operation, inputs, outputs }

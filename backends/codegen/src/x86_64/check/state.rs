@@ -30,16 +30,19 @@ pub struct Held {
 pub type State = FxHashMap<(Side, Cell), Held>;
 pub type EntryState = Vec<((Side, Cell), Held)>;
 
-pub const WHOLE: u8 = 16;
+pub const WHOLE: u8 = 64;
 
 pub fn write(state: &mut State, side: Side, cell: Cell, held: Option<Held>) {
     if let Cell::Slot(offset) = cell {
-        let (below, above) = ((side, Cell::Slot(offset - 8)), (side, Cell::Slot(offset + 8)));
-        if state.get(&below).is_some_and(|other| other.bytes > 8) {
-            state.remove(&below);
-        }
-        if held.is_some_and(|held| held.bytes > 8) {
-            state.remove(&above);
+        for distance in (8..WHOLE).step_by(8) {
+            let (below, above) =
+                ((side, Cell::Slot(offset - i32::from(distance))), (side, Cell::Slot(offset + i32::from(distance))));
+            if state.get(&below).is_some_and(|other| other.bytes > distance) {
+                state.remove(&below);
+            }
+            if held.is_some_and(|held| held.bytes > distance) {
+                state.remove(&above);
+            }
         }
     }
     match held {

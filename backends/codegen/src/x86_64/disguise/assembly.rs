@@ -38,7 +38,7 @@ impl Disguiser<'_> {
         let operands = self.operands(asm);
         let given: Vec<Given> =
             asm.operands.iter().zip(&operands).map(|(it, &operand)| self.given(it.role, operand)).collect();
-        let assignment = assign(asm, &given)?;
+        let assignment = assign(asm, &given, self.notes.needs.registers)?;
         let results = match self.results_if_empty(asm, &operands, &assignment) {
             Some(results) => {
                 if asm.touches_memory() {
@@ -142,6 +142,7 @@ impl Disguiser<'_> {
         in_registers.into_iter().for_each(|(value, reg)| operation.operand_in(value, reg));
         operation.push(Inst {
             immediate: self.notes.statements.len() as i64 - 1,
+            size: self.editor.widest_operand().max(8) as u8,
             ..Inst::special(Special::Assembly, fixed)
         });
         out_registers.into_iter().for_each(|(ty, reg)| operation.result_in(ty, reg));

@@ -1,7 +1,7 @@
 //! Arithmetic that Cranelift lowers badly or not at all on x86-64, given the function's CPU features.
 
 use super::Disguiser;
-use crate::legalize::{call_math_library, scalarize, shuffle_by_lanes, shuffle_lanes, swizzle_through_memory};
+use crate::legalize::{call_math_library, scalarize, shuffle_by_lanes, swizzle_through_memory};
 use crate::x86_64::inst::{Address, Place};
 use cranelift_codegen::ir::condcodes::FloatCC;
 use cranelift_codegen::ir::{InstBuilder, InstructionData, Opcode, Value, types};
@@ -21,7 +21,6 @@ impl Disguiser<'_> {
             Fma if !has("fma") => call_math_library(&mut self.editor),
             Swizzle if !has("ssse3") => swizzle_through_memory(&mut self.editor),
             Shuffle if !has("ssse3") => self.shuffle(),
-            Imul if self.editor.result_type() == types::I8X16 => self.multiply_bytes(),
             ScalarToVector if self.editor.result_type() == types::I8X16 => self.byte_to_vector(),
             Popcnt if self.editor.result_type() == types::I8X16 => false,
             Fcmp if !matches!(
@@ -31,7 +30,7 @@ impl Disguiser<'_> {
             {
                 false
             }
-            Fcmp | Fcopysign | Rotl | Rotr | Popcnt | Clz | Ctz | Cls | Bitrev | Bswap | Umulhi | Smulhi
+            Fcmp | Popcnt | Clz | Ctz | Cls | Bitrev | Bswap | Umulhi | Smulhi
                 if self.editor.result_type().is_vector() =>
             {
                 scalarize(&mut self.editor)
@@ -145,43 +144,9 @@ impl Disguiser<'_> {
         editor.replace(&[result])
     }
 
-    /// Multiplies the even and the odd bytes as words.
-    fn multiply_bytes(&mut self) -> bool {
-        let editor = &mut self.editor;
-        let [left, right] = [0, 1].map(|index| editor.cast(types::I16X8, editor.argument(index)));
-        let even = editor.ins().imul(left, right);
-        let even = editor.ins().ishl_imm_u(even, 8);
-        let even = editor.ins().ushr_imm_u(even, 8);
-        let [left, right] = [left, right].map(|words| editor.ins().ushr_imm_u(words, 8));
-        let odd = editor.ins().imul(left, right);
-        let odd = editor.ins().ishl_imm_u(odd, 8);
-        let product = editor.ins().bor(even, odd);
-        let product = editor.cast(types::I8X16, product);
-        editor.replace(&[product])
-    }
-
     fn shuffle(&mut self) -> bool {
         let InstructionData::Shuffle { imm, .. } = self.editor.data() else { return false };
         let mask = self.editor.dfg().immediates[imm].clone().into_vec();
-        !is_one_instruction(&mask) && shuffle_by_lanes(&mut self.editor, &mask)
+        shuffle_by_lanes(&mut self.editor, &mask)
     }
-}
-
-/// Whether Cranelift has a rule that does this shuffle with SSE2 alone.
-fn is_one_instruction(mask: &[u8]) -> bool {
-    let interleaves = |width: u8| {
-        let count = 16 / width;
-        let from = |start: u8| (0..count).map(move |lane| start + lane / 2 + lane % 2 * count);
-        shuffle_lanes(mask, width)
-            .is_some_and(|lanes| [0, count / 2].iter().any(|&start| from(start).eq(lanes.clone())))
-    };
-    let picks_pairs = |lanes: Vec<u8>| lanes[0] / 4 == lanes[1] / 4 && lanes[2] / 4 == lanes[3] / 4;
-    let permutes_half = |lanes: Vec<u8>| {
-        let source = lanes[0] / 8 * 8;
-        let stays = |half: u8| (0..4).all(|lane| lanes[usize::from(half + lane)] == source + half + lane);
-        (0..8).all(|lane| lanes[usize::from(lane)] / 4 == (source + lane) / 4) && (stays(0) || stays(4))
-    };
-    [1, 2, 4, 8].into_iter().any(interleaves)
-        || shuffle_lanes(mask, 4).is_some_and(picks_pairs)
-        || shuffle_lanes(mask, 2).is_some_and(permutes_half)
 }

@@ -10,14 +10,19 @@
 use super::Disguiser;
 use super::calls::class_of;
 use crate::Allocator;
+use crate::legalize::vectors::is_wide;
 use crate::x86_64::assumptions::{PRESERVES_EVERYTHING, PRESERVES_NOTHING};
-use crate::x86_64::inst::{Address, Area, Inst};
+use crate::x86_64::inst::{Address, Area, Inst, Op};
 use crate::x86_64::registers::{Class, REAL_COUNT, Reg, RegSet};
-use cranelift_codegen::ir::{self, ExtFuncData, ExternalName, FuncRef, InstBuilder, Signature, Type, Value, types};
+use cranelift_codegen::ir::{
+    self, ExtFuncData, ExternalName, FuncRef, InstBuilder, Opcode, Signature, Type, Value, types,
+};
 use cranelift_codegen::isa::CallConv;
 use smallvec::SmallVec;
 
 const SLOT_SIZE: u32 = 16;
+/// How far back an operation looks, past constants, for another.
+const MOST_SKIPPED: usize = 8;
 
 #[derive(Default)]
 pub(super) struct Operation {
@@ -30,7 +35,7 @@ pub(super) struct Operation {
 impl Operation {
     /// The virtual register in which the code finds the value.
     pub fn operand(&mut self, value: Value, class: Class) -> Reg {
-        let reg = self.new_register(class);
+        let reg = self.temporary(class);
         self.operand_in(value, reg);
         reg
     }
@@ -42,7 +47,11 @@ impl Operation {
 
     /// The virtual register in which the code leaves the next result.
     pub fn result(&mut self, ty: Type) -> Reg {
-        let reg = self.new_register(class_of(ty));
+        self.result_of(ty, class_of(ty))
+    }
+
+    pub fn result_of(&mut self, ty: Type, class: Class) -> Reg {
+        let reg = self.temporary(class);
         self.result_in(ty, reg);
         reg
     }
@@ -55,7 +64,7 @@ impl Operation {
         self.code.push(inst);
     }
 
-    fn new_register(&mut self, class: Class) -> Reg {
+    pub fn temporary(&mut self, class: Class) -> Reg {
         self.virtual_count += 1;
         Reg::new(REAL_COUNT + self.virtual_count - 1, class)
     }
@@ -63,22 +72,59 @@ impl Operation {
 
 impl Disguiser<'_> {
     /// Inserts the operation, and gives its results.
-    pub(super) fn perform(&mut self, operation: Operation) -> SmallVec<[Value; 2]> {
-        self.release_operand_slots();
-        let mut code: SmallVec<[Inst; 8]> = SmallVec::new();
-        for &(value, reg) in &operation.operands {
-            code.push(Inst::load(reg, self.send(value, reg.class)));
+    pub(super) fn perform(&mut self, mut operation: Operation) -> SmallVec<[Value; 2]> {
+        for (value, _) in operation.operands.iter_mut().filter(|(_, reg)| reg.class == Class::Mask) {
+            *value = self.in_mask_register(*value);
         }
+        self.release_operand_slots();
+        let mut code: SmallVec<[Inst; 8]> =
+            operation.operands.iter().map(|&(value, reg)| self.fetch(value, reg)).collect();
         code.extend(operation.code);
-        let slots: SmallVec<[Address; 2]> = operation.results.iter().map(|_| self.operand_slot()).collect();
-        code.extend(operation.results.iter().zip(&slots).map(|(&(_, reg), &slot)| Inst::store(slot, reg)));
+        let mut slots: SmallVec<[Address; 2]> = SmallVec::new();
+        for &(ty, reg) in &operation.results {
+            let size = if is_wide(ty) { ty.bytes() as u8 } else { reg.width() };
+            let slot = if self.has_home(ty, reg) { self.new_home(size.into()) } else { self.operand_slot() };
+            code.push(Inst { size, ..Inst::store(slot, reg) });
+            slots.push(slot);
+        }
+        self.insert_code(&mut code);
 
-        let uses_registers = lend_registers(&mut code);
+        // A mask takes another operation, which may reuse the slots of this one.
+        let placed = || operation.results.iter().zip(&slots);
+        let mut results: SmallVec<[Option<Value>; 2]> = SmallVec::new();
+        for (&(ty, reg), &slot) in placed() {
+            results.push(match reg.class {
+                Class::Mask => None,
+                _ if self.has_home(ty, reg) => Some(self.value_at(ty, slot)),
+                class => Some(self.receive(ty, class, slot)),
+            });
+        }
+        let complete =
+            |(result, (&(ty, _), &slot)): (Option<Value>, _)| result.unwrap_or_else(|| self.mask_at(ty, slot));
+        results.into_iter().zip(placed()).map(complete).collect()
+    }
+
+    fn has_home(&self, ty: Type, reg: Reg) -> bool {
+        let is_renamed = self.subject.allocator == Allocator::Greedy;
+        is_wide(ty) || reg.class == Class::Mask || (is_renamed && ty.is_vector() && reg.class == Class::Vector)
+    }
+
+    /// Operations that follow one another share a call, which saves Cranelift most of its work on vector code.
+    fn insert_code(&mut self, code: &mut [Inst]) {
+        let uses_registers = lend_registers(code);
         self.notes.frees_all_registers |= uses_registers;
+        let may_share = uses_registers && !code.iter().any(|inst| matches!(inst.op, Op::Special(..)));
+        let (func, origin) = (&self.editor.body.func, self.editor.inst);
+        let mut earlier = std::iter::successors(func.layout.prev_inst(origin), |&inst| func.layout.prev_inst(inst))
+            .take(MOST_SKIPPED);
+        let previous = earlier.find(|&inst| !matches!(func.dfg.insts[inst].opcode(), Opcode::Iconst | Opcode::Vconst));
+        if may_share && previous.is_some() && previous == self.open_operation {
+            return self.notes.extend_last_operation(code.iter().map(|&inst| Inst { origin: origin.into(), ..inst }));
+        }
         let callee = self.stand_in(uses_registers);
         let call = self.editor.ins().call(callee, &[]);
-        self.attach(call, &code);
-        operation.results.iter().zip(slots).map(|(&(ty, reg), slot)| self.receive(ty, reg.class, slot)).collect()
+        self.attach(call, code);
+        self.open_operation = may_share.then_some(call);
     }
 
     /// Inserts code that has no operands and no results.
@@ -91,6 +137,7 @@ impl Disguiser<'_> {
         if let Some(signature) = self.editor.dfg().call_signature(inst) {
             self.is_called[signature] = true;
         }
+        self.open_operation = None;
         self.notes.insts[inst].operation = self.notes.add_operation(code).into();
     }
 
@@ -103,7 +150,7 @@ impl Disguiser<'_> {
         slot
     }
 
-    fn receive(&mut self, ty: Type, class: Class, slot: Address) -> Value {
+    pub(super) fn receive(&mut self, ty: Type, class: Class, slot: Address) -> Value {
         let value = self.load(carrier(ty, class), slot);
         self.editor.cast(ty, value)
     }
@@ -111,12 +158,12 @@ impl Disguiser<'_> {
     /// In memory one set of slots serves every operation. A slot that becomes a register should have one value.
     fn release_operand_slots(&mut self) {
         if self.subject.allocator != Allocator::Greedy {
-            self.operand_bytes = 0;
+            self.operand_bytes = self.homes.kept_bytes;
         }
     }
 
     fn operand_slot(&mut self) -> Address {
-        self.operand_bytes += SLOT_SIZE;
+        self.operand_bytes = (self.operand_bytes + SLOT_SIZE).next_multiple_of(SLOT_SIZE);
         self.notes.needs.spills.0 = self.notes.needs.spills.0.max(self.operand_bytes);
         Address::frame(Area::Spills, -(self.operand_bytes as i32))
     }
@@ -138,7 +185,7 @@ impl Disguiser<'_> {
 fn lend_registers(code: &mut [Inst]) -> bool {
     let named =
         code.iter().map(Inst::real_registers).fold(RegSet::EMPTY, |all, (reads, changes)| all | reads | changes);
-    let mut free = RegSet::clobbered_by(CallConv::WindowsFastcall) - named;
+    let mut free = (RegSet::clobbered_by(CallConv::WindowsFastcall) & RegSet::USABLE) - RegSet::UPPER_VECTORS - named;
     let mut lent: SmallVec<[(Reg, Reg); 4]> = SmallVec::new();
     for inst in code {
         inst.visit_mut(|reg, _| {
@@ -158,7 +205,7 @@ fn lend_registers(code: &mut [Inst]) -> bool {
 fn carrier(ty: Type, class: Class) -> Type {
     match (class, ty.bytes()) {
         _ if class_of(ty) == class => ty,
-        (Class::General, _) => Type::int(ty.bits() as u16).unwrap_or(ty),
+        (Class::General | Class::Mask, _) => Type::int(ty.bits() as u16).unwrap_or(ty),
         (Class::Vector, 4) => types::F32,
         (Class::Vector, 8) => types::F64,
         (Class::Vector, _) => types::I64X2,

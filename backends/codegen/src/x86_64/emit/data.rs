@@ -17,7 +17,7 @@ impl Emitter<'_> {
             let mergeable = [4, 8, 16].iter().position(|&size| size == bytes.len());
             let section = mergeable.map_or(placements.read_only, |kind| placements.constants[kind]);
             let (alignment, label) =
-                (Item::align(bytes.len().next_power_of_two().min(16) as u32), self.constant_label(id));
+                (Item::align(bytes.len().next_power_of_two().min(64) as u32), self.constant_label(id));
             self.out.items.extend([Item::Section(section), alignment, Item::Label(label)]);
             self.out.bytes(bytes);
         }

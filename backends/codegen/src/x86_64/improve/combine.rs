@@ -1,13 +1,15 @@
 //! Folds instructions into those that use their results: copies, constants, addresses and loads.
 
 use super::usage::Usage;
+use crate::x86_64::flow::Flow;
 use crate::x86_64::inst::{Access, Address, Alu, Area, Inst, Op, Operand, Place};
 use crate::x86_64::listing::{BlockId, Listing};
 use crate::x86_64::liveness::flags_before;
-use crate::x86_64::registers::Reg;
+use crate::x86_64::registers::{Class, Reg};
 
 struct Combiner<'a> {
     listing: &'a mut Listing,
+    flow: &'a Flow,
     usage: &'a mut Usage,
     block: BlockId,
     /// For each register, where it was last written in the order of the walk.
@@ -18,9 +20,9 @@ struct Combiner<'a> {
     flags_are_live: Vec<bool>,
 }
 
-pub fn combine(listing: &mut Listing, usage: &mut Usage) {
+pub fn combine(listing: &mut Listing, flow: &Flow, usage: &mut Usage) {
     let (block, written) = (listing.entry(), vec![None; listing.reg_count]);
-    let mut combiner = Combiner { listing, usage, block, written, fence: 0, flags_are_live: Vec::new() };
+    let mut combiner = Combiner { listing, flow, usage, block, written, fence: 0, flags_are_live: Vec::new() };
     for position in 0..combiner.listing.order.len() {
         combiner.walk(combiner.listing.order[position]);
     }
@@ -109,10 +111,9 @@ impl Combiner<'_> {
             && constant.operands[1] == Operand::Immediate
             && i32::try_from(constant.immediate).is_ok();
         if let Some((to, _)) = inst.as_copy() {
-            self.replace(
-                index,
-                Inst { operands: [to.into(), constant.operands[1], Operand::None, Operand::None], ..constant },
-            );
+            let mut remade = constant;
+            remade.operands[0] = to.into();
+            self.replace(index, remade);
         } else if is_small
             && inst.size >= 4
             && (matches!(inst.op, Op::Alu(_) | Op::Cmp) || inst.operands[0] == Operand::Memory && inst.op == Op::Mov)
@@ -127,6 +128,9 @@ impl Combiner<'_> {
     fn fold_address(&mut self, index: usize) -> bool {
         let inst = *self.inst(index);
         let Address { base, index: scaled, scale, .. } = inst.address;
+        if scaled.is_some_and(|reg| reg.class == Class::Vector) {
+            return false;
+        }
         let width = if inst.op == Op::Lea { inst.size } else { 8 };
         let addend = |reg: Option<Reg>| {
             let definition = self.available(reg?).filter(|it| it.op == Op::Lea && it.size >= width)?;
@@ -199,9 +203,17 @@ impl Combiner<'_> {
         }
     }
 
-    /// Only the second operand can be in memory.
+    /// Only the last operand can be in memory.
     fn commute_load(&mut self, index: usize) {
-        let inst = *self.inst(index);
+        let mut inst = *self.inst(index);
+        if let [_, Operand::Reg(left), Operand::Reg(right), ..] = inst.operands
+            && inst.has_commuting_sources()
+            && self.movable_load(left, 1).is_some()
+            && self.movable_load(right, 1).is_none_or(|(load, _)| load.is_constant())
+        {
+            inst.operands.swap(1, 2);
+            return self.replace(index, inst);
+        }
         let Some((left, right)) =
             inst.is_commutative().then(|| self.modified_source(index).zip(inst.operands[1].reg())).flatten()
         else {
@@ -232,7 +244,11 @@ impl Combiner<'_> {
         for operand in (0..inst.operands.len()).rev().filter(|&operand| inst.access(operand) == Access::Read) {
             let Some(reg) = inst.operands[operand].reg() else { continue };
             let Some((load, size)) = self.movable_load(reg, 1 + u32::from(tests_itself)) else { continue };
-            let is_fit = size < 16 || load.is_aligned();
+            // In a loop a vector had better stay in a register. If there is none, the allocator folds it.
+            if size >= 16 && load.is_constant() && self.flow.nodes[self.block].header.is_some() {
+                continue;
+            }
+            let is_fit = size < 16 || load.is_aligned() || matches!(inst.op, Op::Other(form) if !form.needs_alignment);
             let Some(mut folded) = narrow(inst, &load, operand, size).filter(|_| is_fit) else { continue };
             folded.operands[operand] = Operand::Memory;
             self.replace(index, folded.at(load.address));
@@ -316,7 +332,7 @@ impl Combiner<'_> {
 fn narrow(inst: Inst, load: &Inst, operand: usize, size: u8) -> Option<Inst> {
     let is_zero_extended = matches!(load.op, Op::Movzx(_));
     match inst.size_in_memory(operand)? {
-        own if own == size || (own < size && !matches!(inst.op, Op::Other(_))) => Some(inst),
+        own if own == size || (own < size && (size >= 16 || !matches!(inst.op, Op::Other(_)))) => Some(inst),
         // Extending what is already extended.
         own if own > size && is_zero_extended && matches!(inst.op, Op::Mov | Op::Movzx(_) | Op::Movsx(_)) => {
             Some(Inst { op: load.op, size: 4, ..inst })

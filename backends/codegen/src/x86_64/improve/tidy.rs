@@ -1,12 +1,13 @@
 //! Peepholes on real registers: shorter forms, and comparisons whose answer is already in the flags.
 
 use crate::x86_64::allocate::as_addition;
+use crate::x86_64::decode::instruction;
 use crate::x86_64::inst::{Address, Alu, Area, Inst, Op, Operand, Place, Shift};
 use crate::x86_64::listing::{Block, BlockId, Exit, Listing};
 use crate::x86_64::liveness::{Liveness, flags_before};
 use crate::x86_64::registers::RegSet;
 use cranelift_codegen::entity::SecondaryMap;
-use iced_x86::ConditionCode;
+use iced_x86::{Code, ConditionCode};
 use smallvec::SmallVec;
 
 pub fn tidy(listing: &mut Listing) {
@@ -75,6 +76,9 @@ fn shorter_form(inst: &Inst, flags_are_live: bool) -> Option<Inst> {
     let [first, second, ..] = inst.operands;
     let immediate = (second == Operand::Immediate).then_some(inst.immediate);
     match (inst.op, first, immediate) {
+        (Op::Other(form), ..) if let Some(code) = first_lane_move(form.code).filter(|_| inst.immediate == 0) => {
+            Some(instruction(code, &[first, second]).at(inst.address))
+        }
         (Op::Test, _, Some(0..0x80)) => Some(Inst { size: 1, ..*inst }),
         (Op::Alu(Alu::And) | Op::Test, Operand::Reg(_), Some(0..)) if inst.size == 8 => Some(Inst { size: 4, ..*inst }),
         (Op::Cmp, Operand::Reg(_), Some(0)) => Some(Inst::new(Op::Test, inst.size, first, first)),
@@ -82,6 +86,16 @@ fn shorter_form(inst: &Inst, flags_are_live: bool) -> Option<Inst> {
         (Op::Mov, Operand::Reg(_), Some(0)) => Some(Inst::new(Op::Zero, 4, first, Operand::None)),
         (Op::Alu(Alu::Add), _, Some(0x80)) => Some(Inst { op: Op::Alu(Alu::Sub), immediate: -0x80, ..*inst }),
         _ => as_addition(inst),
+    }
+}
+
+fn first_lane_move(extraction: Code) -> Option<Code> {
+    match extraction {
+        Code::Pextrd_rm32_xmm_imm8 => Some(Code::Movd_rm32_xmm),
+        Code::Pextrq_rm64_xmm_imm8 => Some(Code::Movq_rm64_xmm),
+        Code::VEX_Vpextrd_rm32_xmm_imm8 => Some(Code::VEX_Vmovd_rm32_xmm),
+        Code::VEX_Vpextrq_rm64_xmm_imm8 => Some(Code::VEX_Vmovq_rm64_xmm),
+        _ => None,
     }
 }
 

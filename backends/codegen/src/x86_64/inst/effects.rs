@@ -1,7 +1,7 @@
 //! Which registers and flags an instruction reads and changes.
 
 use super::{Alu, Fixed, Inst, Op, Operand};
-use crate::x86_64::registers::{RCX, Reg, RegSet};
+use crate::x86_64::registers::{Class, RCX, Reg, RegSet};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Access {
@@ -45,6 +45,21 @@ impl Inst {
         }
     }
 
+    /// The bytes that it reads of a register in its address.
+    pub fn address_size(&self, reg: Reg) -> u8 {
+        match self.op {
+            Op::Lea => self.size,
+            Op::Other(form) if reg.class == Class::Vector => form.index_size,
+            _ => 8,
+        }
+    }
+
+    /// The bytes that it reads of a register that it does not name.
+    pub fn fixed_size(&self, reg: Reg) -> u8 {
+        let passes_vectors = matches!(self.op, Op::Special(..)) && reg.class == Class::Vector;
+        if passes_vectors { self.size.max(16) } else { reg.width() }
+    }
+
     /// Visits the registers that the instruction names, those that it only writes last.
     #[inline]
     pub fn visit_mut(&mut self, mut visit: impl FnMut(&mut Reg, Access)) {
@@ -74,7 +89,7 @@ impl Inst {
 
     #[inline]
     pub fn fixed(&self) -> Fixed {
-        let unpack = |bits: u8| RegSet(u32::from(bits & !0x10) | u32::from(bits & 0x10) << 12);
+        let unpack = |bits: u8| RegSet(u64::from(bits & !0x10) | u64::from(bits & 0x10) << 12);
         match self.op {
             Op::Special(_, fixed) => fixed,
             Op::Bytes(bytes) => Fixed { clobbers: bytes.may_change, ..Fixed::default() },

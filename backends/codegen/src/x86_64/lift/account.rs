@@ -110,7 +110,9 @@ impl Accountant<'_> {
     /// The moves of Cranelift's allocator may have any origin, and do not count.
     fn performs(&self, inst: &Inst, effect: ir::Inst) -> bool {
         if let Some(operation) = self.notes.insts[effect].operation.expand() {
-            return inst.op != Op::Mov && self.notes.code_of(operation).iter().any(|own| own.op == inst.op);
+            let is_own_move = |own: &Inst| own.address == inst.address && own.memory_operand().is_some();
+            let is_same = |own: &Inst| own.op == inst.op && (inst.op != Op::Mov || is_own_move(own));
+            return self.notes.code_of(operation).iter().any(is_same);
         }
         let opcode = self.func.dfg.insts[effect].opcode();
         let is_spill = inst.address.place == Place::Frame(Area::Spills) && inst.address.offset >= 0;

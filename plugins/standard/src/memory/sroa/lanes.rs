@@ -13,7 +13,7 @@ pub struct Lane {
 
 /// Takes the accesses to lanes out of the list.
 pub fn take(accesses: &mut Vec<SlotAccess>) -> Vec<Lane> {
-    let is_vector = |access: &SlotAccess| access.ty().is_some_and(|ty| ty.is_vector() && ty.bytes() == 16);
+    let is_vector = |access: &SlotAccess| access.ty().is_some_and(|ty| ty.is_vector() && ty.bytes() >= 16);
     let mut vectors: Vec<SlotAccess> = accesses.iter().copied().filter(is_vector).collect();
     let is_load = |access: &SlotAccess| matches!(access.kind, Kind::Load(_));
     vectors.sort_by_key(|access| access.start);
@@ -41,7 +41,11 @@ impl Lane {
     /// Replaces the scalar access, and adds the new ones to the list.
     pub fn widen(&self, f: &mut Function, slot: Slot, accesses: &mut Vec<SlotAccess>) {
         let (SlotAccess { inst, start, end, kind }, vector) = (self.scalar, self.vector);
-        let ty = self.scalar.ty().and_then(|lane| lane.by(16 / lane.bytes())).expect("a lane is part of a vector");
+        let ty = self
+            .scalar
+            .ty()
+            .and_then(|lane| lane.by((vector.end - vector.start) / lane.bytes()))
+            .expect("a lane is part of a vector");
         let index = ((start - vector.start) / (end - start)) as u8;
         let address = f.before(inst).stack_addr(slot, vector.start as i32);
         let load = f.before(inst).inst(Op::typed(Opcode::Load, ty), &[address]);

@@ -1,7 +1,7 @@
 //! Choosing where to cut a slot.
 
 use super::{Kind, SlotAccess};
-use crate::support::values::can_extract;
+use crate::support::values::{can_extract, is_vector_part};
 use gantry_plugin::*;
 
 const MOST_PIECES: usize = 64;
@@ -43,7 +43,7 @@ pub fn cut(accesses: &[SlotAccess]) -> Result<Vec<Piece>, &'static str> {
     for access in &distinct {
         let (first, last) =
             (cuts.partition_point(|&cut| cut < access.start), cuts.partition_point(|&cut| cut < access.end));
-        for interval in &mut intervals[first..last] {
+        for (interval, bounds) in intervals[first..last].iter_mut().zip(cuts[first..].windows(2)) {
             let reads = matches!(access.kind, Kind::Load(_) | Kind::CopyOut | Kind::Argument(_));
             interval.is_read |= reads;
             interval.is_written |= !reads;
@@ -51,6 +51,8 @@ pub fn cut(accesses: &[SlotAccess]) -> Result<Vec<Piece>, &'static str> {
             // An integer that meets another type usually only carries it through a call or a copy.
             if last - first == 1 && interval.ty.is_none_or(Type::is_int) {
                 interval.ty = access.ty().or(interval.ty);
+            } else if let (None, Some(whole), size @ 16..) = (interval.ty, access.ty(), bounds[1] - bounds[0]) {
+                interval.ty = whole.lane().by(size / whole.lane().bytes());
             }
         }
     }
@@ -77,19 +79,30 @@ pub fn cut(accesses: &[SlotAccess]) -> Result<Vec<Piece>, &'static str> {
 
 fn cuts(distinct: &[&SlotAccess]) -> Vec<u32> {
     let mut cuts: Vec<u32> = distinct.iter().flat_map(|access| [access.start, access.end]).collect();
-    // A 16-byte value that has to be taken apart is taken as two halves, which may cut a neighbour in turn.
+    // A value of 16 bytes or more that has to be taken apart is taken as two halves, which may cut a neighbour in turn.
     loop {
         cuts.sort_unstable();
         cuts.dedup();
-        let is_cut = |access: &SlotAccess| cuts[cuts.partition_point(|&cut| cut <= access.start)] < access.end;
-        let wide = distinct.iter().filter(|access| access.ty().is_some_and(|ty| ty.bytes() == 16) && is_cut(access));
-        let middles: Vec<_> =
-            wide.map(|access| access.start + 8).filter(|middle| cuts.binary_search(middle).is_err()).collect();
+        let mut middles = Vec::new();
+        for access in distinct.iter().filter(|access| access.ty().is_some()) {
+            find_middles(&cuts, access.start, access.end, &mut middles);
+        }
         if middles.is_empty() || cuts.len() > 4 * MOST_PIECES {
             return cuts;
         }
         cuts.extend(middles);
     }
+}
+
+/// Adds the missing cuts that halve these bytes, and in turn their halves, wherever they are cut at all.
+fn find_middles(cuts: &[u32], start: u32, end: u32, middles: &mut Vec<u32>) {
+    if end - start < 16 || cuts[cuts.partition_point(|&cut| cut <= start)] >= end {
+        return;
+    }
+    let middle = start.midpoint(end);
+    middles.extend(cuts.binary_search(&middle).is_err().then_some(middle));
+    find_middles(cuts, start, middle, middles);
+    find_middles(cuts, middle, end, middles);
 }
 
 fn widest(start: u32, end: u32) -> Type {
@@ -104,13 +117,14 @@ pub fn within(pieces: &[Piece], start: u32, end: u32) -> std::ops::Range<usize> 
 
 fn can_rewrite(access: &SlotAccess, pieces: &[Piece]) -> bool {
     let Some(ty) = access.ty() else { return !matches!(access.kind, Kind::Fill) || pieces.iter().all(has_constants) };
-    let has_halves = ty == Type::I128 || can_extract(ty, Type::I64X2);
+    let has_halves = ty == Type::I128 || ty.is_wide() || can_extract(ty, Type::I64X2);
     pieces[within(pieces, access.start, access.end)].iter().all(|piece| {
-        has_constants(piece) && (can_extract(ty, piece.ty) || (has_halves && can_extract(Type::I64, piece.ty)))
+        let converts = can_extract(ty, piece.ty) || is_vector_part(ty, 0, piece.ty);
+        has_constants(piece) && (converts || (has_halves && can_extract(Type::I64, piece.ty)))
     }) && has_constants(&Piece { start: 0, ty })
 }
 
 /// Whether a piece can be given a zero or a fill pattern: CLIF has no constants for short vectors.
 fn has_constants(piece: &Piece) -> bool {
-    !piece.ty.is_vector() || piece.ty.bytes() == 16
+    !piece.ty.is_vector() || piece.ty.bytes() >= 16
 }

@@ -97,6 +97,10 @@ impl Rewriter<'_> {
             let whole = self.read(at, covered.start);
             return reinterpret(self.f, at, whole, ty);
         }
+        if let Some(half) = ty.half().filter(|_| ty.is_wide()) {
+            let (low, high) = (self.compose(at, half, start), self.compose(at, half, start + half.bytes()));
+            return self.f.before(at).concat(low, high);
+        }
         if ty.bytes() == 16 {
             let (low, high) = (self.compose(at, half(ty), start), self.compose(at, half(ty), start + 8));
             if ty == Type::I128 {
@@ -122,6 +126,11 @@ impl Rewriter<'_> {
     fn decompose(&mut self, at: Inst, value: Value, start: u32) {
         let ty = self.f.ty(value);
         let covered = within(self.pieces, start, start + ty.bytes());
+        if ty.is_wide() && self.pieces[covered.clone()].iter().any(|piece| piece.ty.bytes() < ty.bytes()) {
+            let (low, high) = (self.f.before(at).low_half(value), self.f.before(at).high_half(value));
+            self.decompose(at, low, start);
+            return self.decompose(at, high, start + ty.bytes() / 2);
+        }
         if ty.bytes() == 16 && self.pieces[covered.clone()].iter().any(|piece| piece.ty.bytes() < 16) {
             let halves: Values = if ty == Type::I128 {
                 let split = self.f.before(at).inst(Opcode::Isplit, &[value]);

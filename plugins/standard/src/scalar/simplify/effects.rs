@@ -110,6 +110,10 @@ fn constant_load(site: &mut Site) -> Option<()> {
             let target = site.build().symbol_addr(pointer.symbol, 0);
             site.with(Opcode::Iadd, target, pointer.addend)
         }
+        _ if ty.is_wide() => {
+            let bytes = constant_bytes(site.f, symbol, offset, ty.bytes().into())?;
+            site.build().vector_constant(ty, &bytes)
+        }
         _ => {
             let bytes = constant_bytes(site.f, symbol, offset, ty.bytes().into())?;
             site.build().constant_bits(ty, bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u128::from(byte)))

@@ -1,6 +1,6 @@
 //! Vector operations done one lane at a time, for when the processor has no instruction.
 
-use super::{Editor, UNALIGNED};
+use crate::legalize::{Editor, UNALIGNED};
 use cranelift_codegen::ir::{InstBuilder, Opcode, Type, Value, types};
 
 pub(crate) fn scalarize(editor: &mut Editor) -> bool {
@@ -19,7 +19,7 @@ pub(crate) fn scalarize(editor: &mut Editor) -> bool {
     editor.replace(&[result])
 }
 
-fn assemble(editor: &mut Editor, ty: Type, mut make_lane: impl FnMut(&mut Editor, u8) -> Value) -> Value {
+pub(super) fn assemble(editor: &mut Editor, ty: Type, mut make_lane: impl FnMut(&mut Editor, u8) -> Value) -> Value {
     let first = make_lane(editor, 0);
     let mut vector = editor.ins().scalar_to_vector(ty, first);
     for lane in 1..ty.lane_count() as u8 {
