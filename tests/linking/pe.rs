@@ -50,6 +50,8 @@ fn collection_drops_unused_code_and_imports_but_keeps_unwind_entries() {
     assert_has(&project.gantry("main.o").fails(), &["'missing'"]);
     project.output_of("main.o -Wl,--gc-sections");
     assert_lacks(&project.subcommand("dump -t -p out.exe").succeeds(), &["unused", "MessageBoxA", "USER32"]);
+    let sections = project.binutil("objdump", "-h out.exe").succeeds();
+    assert!(sections.find(".reloc").unwrap() < sections.find(".debug_").unwrap(), "{sections}");
     let symbols = project.binutil("nm", "out.exe").succeeds();
     let main = symbols.lines().find_map(|line| line.strip_suffix(" T main")).unwrap();
     assert_has(&project.binutil("addr2line", &format!("-e out.exe {main}")).succeeds(), &["main.c:4"]);

@@ -9,7 +9,8 @@ use std::process::ExitCode;
 #[derive(clap::Args)]
 #[command(
     after_help = "Options, in any letter case: /OUT: /DLL /DEF: /IMPLIB: /SUBSYSTEM: /LIBPATH: /ENTRY: /INCLUDE: \
-                        /STACK: /OPT: /WX /NODEFAULTLIB /NOLOGO. Any --option is Gantry's own."
+                        /STACK: /HEAP: /DELAYLOAD: /EXPORT: /SECTION: /DEFAULTLIB: /ALTERNATENAME: /MANIFESTDEPENDENCY: /OPT: /WX \
+                        /NODEFAULTLIB /NOLOGO. Any --option is Gantry's own."
 )]
 pub struct Arguments {
     #[arg(value_name = "OPTIONS AND FILES", allow_hyphen_values = true)]
@@ -53,7 +54,7 @@ impl Link {
             ("wx", "") => self.pass(["--fatal-warnings"]),
             ("opt", "ref") => self.pass(["--gc-sections"]),
             ("opt", "noref") => self.pass(["--no-gc-sections"]),
-            ("out" | "def" | "implib" | "libpath" | "entry" | "include" | "stack" | "subsystem", "") => {
+            ("out" | "def" | "implib" | "libpath" | "entry" | "include" | "stack" | "subsystem" | "delayload", "") => {
                 bail!("it needs a value after ':'")
             }
             ("out", _) => self.output = value.to_owned(),
@@ -63,6 +64,10 @@ impl Link {
             ("entry", _) => self.pass(["--entry", value]),
             ("include", _) => self.pass(["--require-defined", value]),
             ("stack", _) => self.pass(["--stack", value]),
+            ("delayload", _) => self.pass(["--delayload", value]),
+            ("heap" | "export" | "section" | "defaultlib" | "alternatename" | "manifestdependency", _) => {
+                self.pass([&format!("--Xlink=/{option}")]);
+            }
             ("subsystem", _) => {
                 self.options.extend(choice.starts_with("windows").then(|| "-mwindows".to_owned()));
                 self.pass(["--subsystem", &choice.replace(',', ":")]);

@@ -5,7 +5,7 @@
 #pragma const_seg(push, outer, TABLE("a"))
 static const int table_start = 1;
 #pragma const_seg(push, TABLE("c"))
-static const int table_end = 3;
+static const volatile int table_end = 3;
 #pragma const_seg(pop, outer)
 static const int elsewhere = 4;
 #pragma section(".table$b", read)

@@ -4,6 +4,7 @@ use crate::model::{Chunk, ChunkId, LINKER, Linker, READ_ONLY, Relocation, Retent
 use crate::resolve::IMPORT_PREFIX;
 use anyhow::{Context, Result, ensure};
 pub(crate) use gantry_archive::Export;
+use gantry_link_core::script::version_matcher;
 use object::pe;
 use rustc_hash::FxHashSet;
 use std::collections::BTreeMap;
@@ -25,6 +26,8 @@ impl Linker<'_> {
             let excluded: FxHashSet<&[u8]> = self.options.excluded_symbols.iter().map(String::as_bytes).collect();
             let chosen = self.symbol_ids().filter(|id| self.chunk_of(*id).is_some()).map(|id| &self[id]);
             let chosen = chosen.filter(|symbol| !excluded.contains(symbol.name) && self.is_exported_by_default(symbol));
+            let scripted = version_matcher(&self.script.versions);
+            let chosen = chosen.filter(|symbol| scripted.find(symbol.name) != Some(None));
             let chosen: Vec<Export> = chosen.map(|symbol| Export::new(&text(symbol.name))).collect();
             chosen.into_iter().for_each(|export| self.add_export(export));
         }

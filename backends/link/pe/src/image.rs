@@ -1,8 +1,9 @@
 //! The bytes of the PE file.
 
+use crate::delay;
 use crate::layout::Section;
 use crate::model::{Definition, Linker, text};
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use object::write::pe::{NtHeaders, Writer};
 use object::{LittleEndian as LE, U16, U32, pe, pod};
 
@@ -31,6 +32,7 @@ impl<'a> Linker<'a> {
         let mut writer = Writer::new(true, PAGE, FILE_ALIGNMENT, &mut image);
         let sections = self.place_sections(&mut writer, &mut strings)?;
         self.set_directories(&mut writer, &sections);
+        self.set_load_configuration(&mut writer)?;
         writer.write_dos_header_and_stub()?;
         writer.write_nt_headers(self.headers());
         writer.write_section_headers();
@@ -46,34 +48,47 @@ impl<'a> Linker<'a> {
 
     /// Gives each chunk its address, and returns the sections that are not empty.
     fn place_sections(&mut self, writer: &mut Writer, strings: &mut Strings) -> Result<Vec<Section<'a>>> {
-        let gathered = self.gather_sections()?;
+        let mut gathered = self.gather_sections()?;
         let count = gathered.iter().filter(|section| section.size > 0).count();
         ensure!(count < 0xff00, "the program has too many differently named sections");
         let has_base_relocations = self.base_relocations().next().is_some();
         writer.reserve_dos_header_and_stub();
         writer.reserve_nt_headers(pe::IMAGE_NUMBEROF_DIRECTORY_ENTRIES);
         writer.reserve_section_headers(count as u16 + u16::from(has_base_relocations));
+        // Debug information comes last, so that stripping it leaves no hole among the addresses.
+        let debug = gathered.split_off(gathered.partition_point(|section| !section.is_debug));
         let mut sections = Vec::new();
-        for mut section in gathered {
-            ensure!(section.alignment <= PAGE, "'{}' is aligned to more than PE's {PAGE} bytes", text(section.name));
-            section.address = writer.virtual_len();
-            for id in &section.chunks {
-                self[*id].address += section.address;
-                self[*id].section = if section.size > 0 { sections.len() as u16 + 1 } else { 0 };
-            }
-            if section.size > 0 {
-                let name = header_name(&section, strings);
-                let range = writer.reserve_section(name, section.characteristics, section.size, section.data_size);
-                sections.push(Section { file_offset: range.file_offset, ..section });
-            }
-        }
+        gathered.into_iter().try_for_each(|section| self.place_section(section, writer, strings, &mut sections))?;
         if has_base_relocations {
             let mut relocations: Vec<_> = self.base_relocations().collect();
             relocations.sort_unstable();
             relocations.into_iter().for_each(|(address, kind)| writer.add_reloc(address, kind));
             writer.reserve_reloc_section();
+            sections.push(Section { name: b".reloc", ..Section::default() });
         }
+        debug.into_iter().try_for_each(|section| self.place_section(section, writer, strings, &mut sections))?;
         Ok(sections)
+    }
+
+    fn place_section(
+        &mut self,
+        mut section: Section<'a>,
+        writer: &mut Writer,
+        strings: &mut Strings,
+        placed: &mut Vec<Section<'a>>,
+    ) -> Result<()> {
+        ensure!(section.alignment <= PAGE, "'{}' is aligned to more than PE's {PAGE} bytes", text(section.name));
+        section.address = writer.virtual_len();
+        for id in &section.chunks {
+            self[*id].address += section.address;
+            self[*id].section = if section.size > 0 { placed.len() as u16 + 1 } else { 0 };
+        }
+        if section.size > 0 {
+            let name = header_name(&section, strings);
+            let range = writer.reserve_section(name, section.characteristics, section.size, section.data_size);
+            placed.push(Section { file_offset: range.file_offset, ..section });
+        }
+        Ok(())
     }
 
     fn base_relocations(&self) -> impl Iterator<Item = (u32, u16)> {
@@ -85,12 +100,13 @@ impl<'a> Linker<'a> {
     }
 
     fn set_directories(&self, writer: &mut Writer, sections: &[Section]) {
-        let tables: [(_, Name, &[Name]); 5] = [
+        let tables: [(_, Name, &[Name]); 6] = [
             (pe::IMAGE_DIRECTORY_ENTRY_EXPORT, b".edata", &[b".edata"]),
             (pe::IMAGE_DIRECTORY_ENTRY_IMPORT, b".idata", &[b".idata$2", b".idata$3"]),
             (pe::IMAGE_DIRECTORY_ENTRY_IAT, b".idata", &[b".idata$5"]),
             (pe::IMAGE_DIRECTORY_ENTRY_RESOURCE, b".rsrc", &[b".rsrc"]),
             (pe::IMAGE_DIRECTORY_ENTRY_EXCEPTION, b".pdata", &[b".pdata"]),
+            (pe::IMAGE_DIRECTORY_ENTRY_DELAY_IMPORT, b".didat", &[delay::DESCRIPTORS, delay::LAST_DESCRIPTOR]),
         ];
         for (directory, section, names) in tables {
             let ids = sections.iter().filter(|found| found.name == section).flat_map(|found| &found.chunks);
@@ -107,6 +123,19 @@ impl<'a> Linker<'a> {
                 size_of::<pe::ImageTlsDirectory64>() as u32,
             );
         }
+    }
+
+    /// The structure grows with each Windows, and starts with its own size.
+    fn set_load_configuration(&self, writer: &mut Writer) -> Result<()> {
+        let Some(symbol) = self.placed(b"_load_config_used") else { return Ok(()) };
+        let Definition::At { chunk, offset } = self[symbol].definition else { return Ok(()) };
+        let origin = self[self[symbol].object].origin;
+        let bytes = self[chunk].data.get(offset as usize..).unwrap_or_default();
+        let size = bytes.first_chunk().map(|size| u32::from_le_bytes(*size));
+        let size = size.filter(|size| (4..=bytes.len()).contains(&(*size as usize)));
+        let size = size.with_context(|| format!("'_load_config_used' in {origin} does not start with its size"))?;
+        writer.set_data_directory(pe::IMAGE_DIRECTORY_ENTRY_LOAD_CONFIG, self[chunk].address + offset, size);
+        Ok(())
     }
 
     fn headers(&self) -> NtHeaders {
@@ -127,7 +156,7 @@ impl<'a> Linker<'a> {
             minor_image_version: header.image_version[1],
             major_subsystem_version: header.subsystem_version[0],
             minor_subsystem_version: header.subsystem_version[1],
-            subsystem: header.subsystem,
+            subsystem: header.subsystem.unwrap_or(pe::IMAGE_SUBSYSTEM_WINDOWS_CUI),
             dll_characteristics: header.dll_characteristics,
             size_of_stack_reserve: header.stack[0],
             size_of_stack_commit: header.stack[1],

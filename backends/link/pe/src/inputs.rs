@@ -1,10 +1,10 @@
 //! Finding and opening the input files, and taking members out of archives.
 
-use crate::model::{Linker, Object};
-use anyhow::{Context, Result, anyhow};
+use crate::model::{LINKER, Linker, Object};
+use anyhow::{Context, Result, anyhow, ensure};
 use cranelift_entity::EntityRef;
 use gantry_link_core::archive::{Archive, ArchiveId, Member};
-use gantry_link_core::command_line::{InputName, Modifiers};
+use gantry_link_core::command_line::{Input, InputFormat, InputName, Modifiers};
 use gantry_link_core::messages::Origin;
 use gantry_link_core::resolution::{Need, Resolver, search_archive};
 use gantry_link_core::store::{Contents, Parts};
@@ -12,25 +12,45 @@ use object::{FileKind, pe};
 use std::path::{Path, PathBuf};
 
 /// Microsoft's C runtimes, which objects made for them name. The C library of this link takes their place.
-const MICROSOFT_RUNTIMES: &[&str] = &["libcmt", "libcmtd", "msvcrt", "msvcrtd", "oldnames", "ucrt", "vcruntime"];
+const MICROSOFT_RUNTIMES: &[&str] =
+    &["libcmt", "libcmtd", "msvcrt", "msvcrtd", "oldnames", "delayimp", "ucrt", "vcruntime"];
 
 impl<'a> Linker<'a> {
     pub fn load_inputs(&mut self) -> Result<()> {
         for name in self.options.undefined.clone() {
             self.want(self.store.join(&[name.as_bytes()]));
         }
-        let mut open_groups = Vec::new();
-        for input in std::mem::take(&mut self.options.inputs.list) {
+        if !self.options.delayed_dlls.is_empty() {
+            self.want(crate::delay::HELPER);
+        }
+        for directive in std::mem::take(&mut self.options.directives) {
+            ensure!(self.follow_directive(LINKER, &directive)?, "the built-in linker does not have '{directive}'");
+        }
+        let mut inputs = std::mem::take(&mut self.options.inputs.list);
+        if let Some(position) = self.options.infers_entry_at {
+            self.load_list(inputs.drain(..position).collect())?;
+            self.infer_entry()?;
+        }
+        self.load_list(inputs)?;
+        self.load_version_scripts()
+    }
+
+    pub fn load_list(&mut self, inputs: Vec<Input>) -> Result<()> {
+        for input in inputs {
             match input.name {
+                InputName::File(path) if input.modifiers.format == InputFormat::MainScript => {
+                    self.load_script(&path, input.modifiers)?;
+                }
                 InputName::File(path) => self.load_file(&path, input.modifiers)?,
                 InputName::Library(name) => {
                     let path =
                         self.find_library(&name, input.modifiers).with_context(|| format!("cannot find -l{name}"))?;
                     self.load_file(&path, input.modifiers)?;
                 }
-                InputName::GroupStart => open_groups.push(self.searched.len()),
+                InputName::GroupStart => self.open_groups.push(self.searched.len()),
                 InputName::GroupEnd => {
-                    self.search_group(open_groups.pop().context("--end-group has no --start-group before it")?)?
+                    let start = self.open_groups.pop().context("--end-group has no --start-group before it")?;
+                    self.search_group(start)?;
                 }
             }
         }
@@ -110,7 +130,7 @@ impl<'a> Linker<'a> {
         self.load_binary(Object { origin: Origin::file(name), group: 0 }, bytes)
     }
 
-    fn load_binary(&mut self, object: Object<'a>, data: &'a [u8]) -> Result<()> {
+    pub fn load_binary(&mut self, object: Object<'a>, data: &'a [u8]) -> Result<()> {
         let object = self.add_object(object);
         let loaded = match FileKind::parse(data) {
             Ok(FileKind::Coff) => self.load_object::<pe::ImageFileHeader>(object, data),

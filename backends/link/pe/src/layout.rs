@@ -1,6 +1,7 @@
 //! Gathering the live chunks into output sections, in order.
 
 use crate::model::{Chunk, ChunkId, Edge, Linker, READ_ONLY};
+use crate::scripts::Neighbour;
 use anyhow::{Context, Result};
 use object::pe;
 use rustc_hash::FxHashMap;
@@ -48,6 +49,7 @@ impl<'a> Linker<'a> {
             });
             sections[index].chunks.push(id);
         }
+        self.neighbours.iter().for_each(|neighbour| place_beside(&mut sections, neighbour));
         sections.sort_by_key(|section| section.is_debug);
         let mut total: u32 = 0;
         for section in &mut sections {
@@ -95,8 +97,25 @@ impl<'a> Linker<'a> {
         if section.is_debug {
             section.characteristics |= pe::IMAGE_SCN_MEM_DISCARDABLE;
         }
+        for change in self.section_changes.iter().filter(|change| change.name.as_bytes() == section.name) {
+            section.characteristics = section.characteristics & !change.removed | change.added;
+        }
         Some(())
     }
+}
+
+/// A section stays where it is if the image lacks the other.
+fn place_beside(sections: &mut Vec<Section>, neighbour: &Neighbour) {
+    let position = |name: &str| sections.iter().position(|section| section.name == name.as_bytes());
+    if let (Some(own), Some(other)) = (position(neighbour.section), position(neighbour.other)) {
+        let section = sections.remove(own);
+        let other = if other > own { other - 1 } else { other };
+        sections.insert(sections.len().min(other + usize::from(neighbour.is_after)), section);
+    }
+}
+
+pub(crate) fn is_standard(chunk_name: &[u8]) -> bool {
+    STANDARD.contains(&output_name(chunk_name))
 }
 
 fn pointer_list(name: &[u8]) -> Option<usize> {

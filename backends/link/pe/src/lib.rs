@@ -5,6 +5,9 @@
 //! the end comes from the first archive or DLL that has it.
 
 mod definition_file;
+mod delay;
+mod directives;
+mod entry;
 mod exports;
 mod image;
 mod imports;
@@ -17,6 +20,7 @@ mod options;
 mod partial;
 mod relocate;
 mod resolve;
+mod scripts;
 mod synthetic;
 mod undefined;
 

@@ -1,7 +1,9 @@
 //! Choosing the chunks that go into the image.
 
+use crate::layout::is_standard;
 use crate::model::{Chunk, ChunkId, Linker, Retention};
 use gantry_link_core::liveness::reachable;
+use object::pe;
 
 /// Sections that the system or the C runtime finds by position, with no reference to follow.
 const ALWAYS_KEPT: &[&[u8]] = &[b".ctors", b".dtors", b".CRT", b".tls", b".rsrc", b".edata", b".idata$3", b".debug_"];
@@ -13,7 +15,7 @@ impl Linker<'_> {
         let is_root = |chunk: &Chunk| {
             chunk.retention == Retention::Ordinary
                 && (is_debugged || !chunk.is_debug())
-                && (!self.options.gc_sections || ALWAYS_KEPT.iter().any(|name| chunk.name.starts_with(name)))
+                && (!self.options.gc_sections || is_found_by_position(chunk))
         };
         let mut roots: Vec<ChunkId> = self.chunk_ids().filter(|id| is_root(&self[*id])).collect();
         let kept_names = self.options.undefined.iter().map(String::as_str).chain(["_tls_used", "_load_config_used"]);
@@ -35,4 +37,10 @@ impl Linker<'_> {
             self[id].is_live = live.contains(id) && self[id].retention != Retention::Discarded;
         }
     }
+}
+
+/// Data in a section of the program's own naming is often a table, of which the code names only the ends.
+fn is_found_by_position(chunk: &Chunk) -> bool {
+    let is_optional = chunk.is_code() || chunk.characteristics & pe::IMAGE_SCN_LNK_COMDAT != 0;
+    ALWAYS_KEPT.iter().any(|name| chunk.name.starts_with(name)) || !is_optional && !is_standard(chunk.name)
 }

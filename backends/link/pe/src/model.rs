@@ -1,13 +1,16 @@
 //! The state of a link: objects, chunks and symbols, which refer to one another by index.
 
+use crate::directives::SectionChange;
 use crate::exports::Export;
 use crate::imports::{DllTables, Import};
 use crate::options::Options;
+use crate::scripts::Neighbour;
 use cranelift_entity::{PrimaryMap, entity_impl};
 use gantry_link_core::Linked;
 use gantry_link_core::archive::{Archive, ArchiveId};
 use gantry_link_core::messages::Origin;
 pub(crate) use gantry_link_core::messages::text;
+use gantry_link_core::script::Script;
 use gantry_link_core::store::Store;
 use gantry_resources::Resource;
 use object::pe;
@@ -30,6 +33,8 @@ pub(crate) struct Linker<'a> {
     pub archives: PrimaryMap<ArchiveId, Archive<'a>>,
     /// The archives, each time that one is named.
     pub searched: Vec<ArchiveId>,
+    /// Where each group that is being read starts among them.
+    pub open_groups: Vec<usize>,
     /// What the DLLs on the line export and has not been imported yet, with how many archives come before each.
     pub offers: FxHashMap<&'a [u8], (Import<'a>, usize)>,
     /// Symbols that something refers to, in the order of their first references.
@@ -39,6 +44,13 @@ pub(crate) struct Linker<'a> {
     pub entry: Option<SymbolId>,
     /// Libraries that objects ask for, with the object that asks.
     pub default_libraries: Vec<(String, ObjectId)>,
+    /// From `/alternatename`: a symbol, the one that stands in if nothing defines it, and the object that asks.
+    pub alternate_names: Vec<(String, String, ObjectId)>,
+    pub section_changes: Vec<SectionChange>,
+    pub manifest_dependencies: Vec<String>,
+    /// What the scripts and the version scripts say.
+    pub script: Script<'a>,
+    pub neighbours: Vec<Neighbour<'a>>,
     pub common_alignments: FxHashMap<Vec<u8>, u32>,
     pub dlls: FxHashMap<String, DllTables>,
     pub exports: Vec<Export>,
@@ -160,7 +172,8 @@ impl Object<'_> {
     /// Whether it is part of the C library or of a compiler's runtime.
     pub fn is_runtime(&self) -> bool {
         const NAMES: &str = "libgantry- libmingw32. libmingwex. libmoldname. libmsvcr libucrt libgcc. libgcc_eh. \
-            libstdc++. libsupc++. libssp. libclang_rt. crt1.o crt2.o crt2u.o dllcrt1.o dllcrt2.o crtbegin.o crtend.o";
+            libstdc++. libsupc++. libssp. libclang_rt. libpthread. libwinpthread. \
+            crt1.o crt2.o crt2u.o dllcrt1.o dllcrt2.o crtbegin.o crtend.o";
         NAMES.split_whitespace().any(|known| self.origin.file_name().starts_with(known))
     }
 }
@@ -213,11 +226,17 @@ impl<'a> Linker<'a> {
             globals: FxHashMap::default(),
             archives: PrimaryMap::new(),
             searched: Vec::new(),
+            open_groups: Vec::new(),
             offers: FxHashMap::default(),
             wanted: Vec::new(),
             roots: Vec::new(),
             entry: None,
             default_libraries: Vec::new(),
+            alternate_names: Vec::new(),
+            section_changes: Vec::new(),
+            manifest_dependencies: Vec::new(),
+            script: Script::default(),
+            neighbours: Vec::new(),
             common_alignments: FxHashMap::default(),
             dlls: FxHashMap::default(),
             exports: Vec::new(),

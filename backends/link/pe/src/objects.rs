@@ -1,8 +1,6 @@
 //! Turning a COFF object into chunks and symbols.
 
-use crate::exports::Export;
 use crate::model::{Chunk, ChunkId, Definition, Linker, ObjectId, Relocation, Retention, SymbolId, text};
-use crate::options::set_sizes;
 use anyhow::{Context, Result, ensure};
 use object::coff::{CoffHeader, ImageSymbol, SectionTable, SymbolTable};
 use object::{LittleEndian as LE, SymbolIndex, pe};
@@ -71,6 +69,10 @@ impl<'a> Linker<'a> {
                 Retention::Ordinary
             };
             self.add_chunk(chunk);
+            // The system finds the callbacks for threads through this directory.
+            if name.starts_with(b".CRT$XL") && !self.options.is_partial {
+                self.want(b"_tls_used");
+            }
         }
         Ok(())
     }
@@ -220,38 +222,6 @@ impl<'a> Linker<'a> {
         for (piece, next) in pieces.iter().zip(pieces.iter().cycle().skip(1)) {
             self[*piece].companions.push(*next);
         }
-    }
-
-    fn follow_directives(&mut self, object: ObjectId, directives: &str) -> Result<()> {
-        let mut quoted = false;
-        let words = directives.trim_start_matches('\u{feff}').split(|character: char| {
-            quoted ^= character == '"';
-            !quoted && (character == '\0' || character.is_ascii_whitespace())
-        });
-        for word in words.filter(|word| !word.is_empty()).map(|word| word.replace('"', "")) {
-            let (name, value) = word.trim_start_matches(['-', '/']).split_once(':').unwrap_or(("", ""));
-            match name.to_ascii_lowercase().as_str() {
-                "export" => self.add_export(Export::from_directive(value)?),
-                "exclude-symbols" => self.options.excluded_symbols.extend(value.split(',').map(str::to_owned)),
-                "defaultlib" if self.options.is_partial => {}
-                "defaultlib" => self.default_libraries.push((value.to_owned(), object)),
-                "include" => drop(self.require(value, "an /include directive")),
-                "stack" => set_sizes(&mut self.options.header.stack, value)?,
-                "alternatename" => {
-                    let (name, fallback) = value.split_once('=').context(DAMAGED)?;
-                    self.add_alias(name, fallback, object);
-                }
-                "aligncomm" => {
-                    let (name, power) = value.rsplit_once(',').context(DAMAGED)?;
-                    let alignment = power.parse().ok().and_then(|power| 1u32.checked_shl(power)).context(DAMAGED)?;
-                    let known = self.common_alignments.entry(name.as_bytes().to_vec()).or_default();
-                    *known = alignment.max(*known);
-                }
-                "failifmismatch" | "nodefaultlib" | "editandcontinue" | "guardsym" => {}
-                _ => self.report.warnings.push(format!("{}: the directive '{word}' is ignored", self[object].origin)),
-            }
-        }
-        Ok(())
     }
 }
 

@@ -1,7 +1,7 @@
 //! GNU ld's command line, as far as it bears on PE files.
 
 use anyhow::{Context, Result, ensure};
-use gantry_link_core::command_line::{self, Grammar, Inputs, Value, is_among, number};
+use gantry_link_core::command_line::{self, Grammar, InputFormat, Inputs, Value, is_among, number};
 use object::pe;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -15,6 +15,8 @@ pub(crate) struct Options {
     /// `-r`.
     pub is_partial: bool,
     pub entry: Option<String>,
+    /// How many inputs come before `--infer-entry`.
+    pub infers_entry_at: Option<usize>,
     pub undefined: Vec<String>,
     pub required: Vec<String>,
     pub wrapped: Vec<String>,
@@ -27,6 +29,10 @@ pub(crate) struct Options {
     pub export_all: Option<bool>,
     pub excluded_symbols: Vec<String>,
     pub excluded_libraries: Vec<String>,
+    pub version_scripts: Vec<PathBuf>,
+    pub delayed_dlls: Vec<String>,
+    /// `--Xlink`.
+    pub directives: Vec<String>,
     pub import_library: Option<PathBuf>,
     pub definition_file: Option<PathBuf>,
     pub header: Header,
@@ -35,7 +41,7 @@ pub(crate) struct Options {
 /// What goes straight into the image's headers. Sizes are reserved and committed bytes; versions are major and minor.
 pub(crate) struct Header {
     pub image_base: Option<u64>,
-    pub subsystem: u16,
+    pub subsystem: Option<u16>,
     pub dll_characteristics: u16,
     pub stack: [u64; 2],
     pub heap: [u64; 2],
@@ -49,7 +55,7 @@ impl Default for Header {
     fn default() -> Header {
         Header {
             image_base: None,
-            subsystem: pe::IMAGE_SUBSYSTEM_WINDOWS_CUI,
+            subsystem: None,
             dll_characteristics: pe::IMAGE_DLLCHARACTERISTICS_DYNAMIC_BASE
                 | pe::IMAGE_DLLCHARACTERISTICS_HIGH_ENTROPY_VA
                 | pe::IMAGE_DLLCHARACTERISTICS_NX_COMPAT,
@@ -93,7 +99,7 @@ impl Options {
 }
 
 impl Grammar for Options {
-    const SHORT_OPTIONS: &str = "l L o u e O m";
+    const SHORT_OPTIONS: &str = "l L o u e O m T";
 
     fn inputs(&mut self) -> &mut Inputs {
         &mut self.inputs
@@ -103,6 +109,7 @@ impl Grammar for Options {
         match name {
             "shared" | "dll" | "Bshareable" => self.is_dll = true,
             "r" | "relocatable" => self.is_partial = true,
+            "infer-entry" => self.infers_entry_at = Some(self.inputs.list.len()),
             "gc-sections" | "no-gc-sections" => self.gc_sections = name == "gc-sections",
             "s" | "strip-all" => (self.strip_symbols, self.strip_debug) = (true, true),
             "S" | "strip-debug" => self.strip_debug = true,
@@ -130,6 +137,8 @@ impl Grammar for Options {
             // The caller names the output.
             "o" | "output" => drop(value()?),
             "out-implib" => self.import_library = Some(value()?.into()),
+            "T" | "script" => self.inputs.add_file_as(value()?.into(), InputFormat::MainScript),
+            "version-script" => self.version_scripts.push(value()?.into()),
             "output-def" => self.definition_file = Some(value()?.into()),
             _ => return self.with_text(name, &mut || Ok(value()?.to_string_lossy().into_owned())),
         }
@@ -146,6 +155,14 @@ impl Options {
             "e" | "entry" => self.entry = Some(value()?),
             "u" | "undefined" => self.undefined.push(value()?),
             "require-defined" => self.required.push(value()?),
+            "delayload" => {
+                let dll = value()?;
+                ensure!(!dll.eq_ignore_ascii_case("kernel32.dll"), "kernel32.dll is needed to load the others");
+                if !self.delayed_dlls.iter().any(|known| known.eq_ignore_ascii_case(&dll)) {
+                    self.delayed_dlls.push(dll);
+                }
+            }
+            "Xlink" => self.directives.push(value()?),
             "wrap" => self.wrapped.push(value()?),
             "defsym" => {
                 let text = value()?;
@@ -174,14 +191,15 @@ impl Options {
 
 impl Header {
     /// `NAME` or `NAME:MAJOR.MINOR`.
-    fn set_subsystem(&mut self, text: &str) -> Result<()> {
+    pub fn set_subsystem(&mut self, text: &str) -> Result<()> {
         let (name, version) = text.split_once(':').map_or((text, None), |(name, version)| (name, Some(version)));
-        self.subsystem = match name.to_ascii_lowercase().as_str() {
+        let subsystem = match name.to_ascii_lowercase().as_str() {
             "console" => pe::IMAGE_SUBSYSTEM_WINDOWS_CUI,
             "windows" => pe::IMAGE_SUBSYSTEM_WINDOWS_GUI,
             "native" => pe::IMAGE_SUBSYSTEM_NATIVE,
             other => other.parse().ok().context("the subsystem is console, windows, native or a number")?,
         };
+        self.subsystem = Some(subsystem);
         if let Some(text) = version {
             self.subsystem_version = parse_version(text)?;
         }

@@ -88,6 +88,12 @@ impl<'a> Linker<'a> {
         self.add_command_line_symbols();
         self.define_linker_symbols();
         self.search_archives()?;
+        while self.apply_alternate_names() {
+            self.search_archives()?;
+        }
+        self.delay_imports()?;
+        self.end_delay_descriptors();
+        self.insert_sections()?;
         self.allocate_commons();
         self.settle_weak_symbols();
         self.bridge_imports();
@@ -95,17 +101,7 @@ impl<'a> Linker<'a> {
     }
 
     fn add_command_line_symbols(&mut self) {
-        let default = match (self.options.is_dll, self.options.header.subsystem) {
-            (true, _) => "DllMainCRTStartup",
-            (false, pe::IMAGE_SUBSYSTEM_WINDOWS_GUI) => "WinMainCRTStartup",
-            (false, _) => "mainCRTStartup",
-        };
-        let entry = self.options.entry.take().unwrap_or_else(|| default.to_owned());
-        // A DLL of nothing but data or resources needs no entry point.
-        let is_offered = self.placed(entry.as_bytes()).is_some() || self.is_offered(entry.as_bytes());
-        if is_offered || !self.options.is_dll || entry != default {
-            self.entry = Some(self.require(&entry, "the entry point"));
-        }
+        self.require_entry();
         for name in std::mem::take(&mut self.options.required) {
             self.require(&name, "--require-defined");
         }
@@ -139,6 +135,18 @@ impl<'a> Linker<'a> {
                 return fail_on(&self.errors);
             }
         }
+    }
+
+    /// Gives the fallbacks to the symbols that no object or library defines. Says whether there were any.
+    fn apply_alternate_names(&mut self) -> bool {
+        let mut names = std::mem::take(&mut self.alternate_names);
+        let is_lacking = |name: &String| {
+            self.globals.get(name.as_bytes()).is_some_and(|symbol| self[*symbol].definition == Definition::Undefined)
+        };
+        let due: Vec<_> = names.extract_if(.., |(name, ..)| is_lacking(name)).collect();
+        self.alternate_names = names;
+        due.iter().for_each(|(name, fallback, object)| self.add_alias(name, fallback, *object));
+        !due.is_empty()
     }
 
     fn undefined_symbols(&self) -> Vec<SymbolId> {

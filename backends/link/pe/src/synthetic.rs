@@ -5,6 +5,7 @@ use crate::model::{
     text,
 };
 use anyhow::{Context, Result, bail};
+use gantry_resources::{Id, Resource};
 use object::pe;
 
 const PSEUDO_RELOCATIONS: &[u8] = b"__RUNTIME_PSEUDO_RELOC_LIST__";
@@ -46,7 +47,7 @@ impl<'a> Linker<'a> {
         chunk
     }
 
-    fn supply(&mut self, name: &'a [u8], definition: Definition) {
+    pub fn supply(&mut self, name: &'a [u8], definition: Definition) {
         let symbol = self.global(name);
         (self[symbol].definition, self[symbol].object) = (definition, LINKER);
     }
@@ -93,6 +94,7 @@ impl<'a> Linker<'a> {
                 self.resources.extend(found.with_context(|| format!("the resources of '{name}' are damaged"))?);
             }
         }
+        self.add_manifest();
         if !self.resources.is_empty() {
             let tree = gantry_resources::Tree::new(&self.resources)?;
             let chunk = self
@@ -102,6 +104,31 @@ impl<'a> Linker<'a> {
             self[chunk].relocations.extend(fields);
         }
         Ok(())
+    }
+
+    /// Embeds the manifest that `/manifestdependency` directives ask for, unless the image has one of its own.
+    fn add_manifest(&mut self) {
+        const AMERICAN_ENGLISH: u16 = 0x409;
+        let mut identities = std::mem::take(&mut self.manifest_dependencies);
+        if identities.is_empty() {
+            return;
+        }
+        let kind = Id::Number(pe::RT_MANIFEST);
+        if self.resources.iter().any(|resource| resource.kind == kind) {
+            self.report.warnings.push("/manifestdependency is ignored, since the resources hold a manifest".to_owned());
+            return;
+        }
+        identities.sort();
+        identities.dedup();
+        let mut xml = String::from("<assembly xmlns='urn:schemas-microsoft-com:asm.v1' manifestVersion='1.0'>\n");
+        for identity in identities {
+            xml += &format!(
+                "<dependency><dependentAssembly><assemblyIdentity {identity}/></dependentAssembly></dependency>\n"
+            );
+        }
+        xml += "</assembly>\n";
+        let name = Id::Number(if self.options.is_dll { 2 } else { 1 });
+        self.resources.push(Resource { kind, name, language: AMERICAN_ENGLISH, data: xml.into_bytes() });
     }
 
     fn data_at(&self, chunk: ChunkId, offset: u32) -> Option<&[u8]> {

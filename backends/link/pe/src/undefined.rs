@@ -51,7 +51,7 @@ impl Linker<'_> {
             None if name == b"WinMain" => {
                 "undefined reference to 'main' or 'WinMain': the program has neither".to_owned()
             }
-            None => messages::undefined(&text(name), place),
+            None => messages::undefined(&spelled(name), place),
         }
     }
 
@@ -61,7 +61,11 @@ impl Linker<'_> {
             Definition::At { chunk: own, offset } if own == chunk && offset <= place => Some((offset, symbol.name)),
             _ => None,
         });
-        let name = before.max().map(|(_, name)| text(name));
+        let name = before.max().map(|(_, name)| spelled(name));
         messages::place(self[self[chunk].object].origin, self[chunk].is_code(), name.as_deref())
     }
+}
+
+fn spelled(name: &[u8]) -> String {
+    messages::demangle(name).unwrap_or_else(|| text(name).into_owned())
 }

@@ -8,7 +8,18 @@ use gantry_source::{Location, Name};
 use gantry_targets::RecordStyle;
 
 /// The directives that the linker obeys when it finds them in an object.
-const OBEYED_DIRECTIVES: [&str; 5] = ["alternatename", "defaultlib", "export", "include", "stack"];
+const OBEYED_DIRECTIVES: [&str; 10] = [
+    "alternatename",
+    "defaultlib",
+    "entry",
+    "export",
+    "heap",
+    "include",
+    "manifestdependency",
+    "section",
+    "stack",
+    "subsystem",
+];
 /// Those that only tune the image, or that concern Microsoft's own libraries and tools.
 const IDLE_DIRECTIVES: [&str; 8] =
     ["failifmismatch", "filealign", "ignore", "incremental", "merge", "nodefaultlib", "nologo", "opt"];
@@ -103,12 +114,8 @@ impl Parser<'_, '_> {
                     warning!(self, PRAGMAS, location, "'#pragma {kind}(pop)' has no matching 'push'");
                 }
             }
-            (["alloc_text", functions @ ..], Some(section)) => {
-                for function in functions {
-                    let name = self.intern(function);
-                    self.pragmas.microsoft.placed_functions.push((name, section.to_owned()));
-                }
-            }
+            (["alloc_text", functions @ ..], Some(section)) => self.place_functions(functions, section),
+            (["alloc_text", section, functions @ ..], None) => self.place_functions(functions, section),
             (["section", properties @ ..], Some(name)) if is_windows => {
                 self.declare_section(name, properties, location)
             }
@@ -120,7 +127,7 @@ impl Parser<'_, '_> {
             (["float_control", "except", "on", ..], _) => {
                 add_options(&mut state.restrictions, "no-fast-math,trapping-math");
             }
-            (["strict_gs_check" | "float_control" | "fp_contract" | "intrinsic", ..], _) => {}
+            (["strict_gs_check" | "float_control" | "intrinsic", ..], _) => {}
             (["include_alias", ..], _) => {
                 self.refuse_microsoft_pragma("'#pragma include_alias' is not supported", location)
             }
@@ -160,6 +167,7 @@ impl Parser<'_, '_> {
             match property {
                 "read" | "long" | "short" => {}
                 "write" => flags.push('w'),
+                "shared" => flags.push('s'),
                 "execute" => flags.push('x'),
                 _ => error!(self, location, "the section property '{property}' is not supported"),
             }
@@ -191,6 +199,13 @@ impl Parser<'_, '_> {
         }
     }
 
+    fn place_functions(&mut self, functions: &[&str], section: &str) {
+        for function in functions {
+            let name = self.intern(function);
+            self.pragmas.microsoft.placed_functions.push((name, section.to_owned()));
+        }
+    }
+
     fn insist_on_calls(&mut self, function: &str) {
         let name = self.intern(function);
         self.pragmas.microsoft.called_functions.push(name);
@@ -208,7 +223,8 @@ impl Parser<'_, '_> {
             Some((_, section)) => Some(section),
             None if is_function => state.code.section.as_ref(),
             None if global.flags.contains(DeclFlags::THREAD_LOCAL) => None,
-            None if global.flags.contains(DeclFlags::READ_ONLY) => state.constants.section.as_ref(),
+            None if global.ty.is_const() && state.constants.section.is_some() => state.constants.section.as_ref(),
+            None if global.flags.contains(DeclFlags::READ_ONLY) => None,
             None if has_initializer => state.data.section.as_ref(),
             None => state.zeros.section.as_ref(),
         };

@@ -2,6 +2,8 @@
 
 mod commands;
 mod expression;
+mod files;
+mod matcher;
 mod pattern;
 mod scanner;
 mod sections;
@@ -9,6 +11,8 @@ mod versions;
 
 pub use commands::{Include, parse_assignment, parse_script};
 pub use expression::{BinaryOperator, Expression, Function, Query, UnaryOperator};
+pub use files::find_script;
+pub use matcher::{Matcher, VersionMatcher, version_matcher};
 pub use pattern::Pattern;
 pub use scanner::{Location, Source};
 pub use versions::{SymbolPattern, VersionNode, parse_symbol_list, parse_version_script};

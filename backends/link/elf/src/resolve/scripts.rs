@@ -2,11 +2,12 @@
 
 use super::Resolver;
 use crate::layout::default_script;
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use gantry_link_core::command_line::{Input, InputFormat, InputName, Modifiers};
-use gantry_link_core::script::{self, FileCommand, Pattern, Script, Source, Statement, SymbolPattern, Target};
-use gantry_link_core::store::Store;
-use std::path::{Path, PathBuf};
+use gantry_link_core::script::{
+    self, FileCommand, Pattern, Script, Source, Statement, SymbolPattern, Target, find_script,
+};
+use std::path::Path;
 
 const DEEPEST_SCRIPT: usize = 32;
 
@@ -50,7 +51,7 @@ impl<'a> Resolver<'a> {
 
     pub(super) fn load_script(&mut self, path: &Path, data: &[u8], modifiers: Modifiers) -> Result<()> {
         ensure!(self.script_depth < DEEPEST_SCRIPT, "scripts name one another without end");
-        let mut script = self.parse_script(source(self.store, path, data))?;
+        let mut script = self.parse_script(Source::of_file(self.store, path, data))?;
         self.folders.extend(script.search_folders.iter().map(|folder| self.options.expand_sysroot(folder.as_ref())));
         script.output_format = script.output_format.filter(|_| modifiers.format == InputFormat::MainScript);
         let files = std::mem::take(&mut script.files);
@@ -75,7 +76,8 @@ impl<'a> Resolver<'a> {
 
     /// A script that does not parse is suitable, so that its fault is reported.
     pub(super) fn is_suitable_script(&mut self, path: &Path, data: &[u8]) -> bool {
-        let format = self.parse_script(source(self.store, path, data)).ok().and_then(|script| script.output_format);
+        let format =
+            self.parse_script(Source::of_file(self.store, path, data)).ok().and_then(|script| script.output_format);
         format.is_none_or(|format| self.options.machine.is_raw_format(format).is_ok())
     }
 
@@ -89,7 +91,7 @@ impl<'a> Resolver<'a> {
 
     fn read_source(&mut self, path: &Path) -> Result<Source<'a>> {
         self.link.journal.files.push(path.to_owned());
-        Ok(source(self.store, path, self.store.read(path)?))
+        Ok(Source::of_file(self.store, path, self.store.read(path)?))
     }
 
     fn add_script(&mut self, script: Script<'a>) {
@@ -152,13 +154,4 @@ impl<'a> Resolver<'a> {
         self.link.dynamic.listed.extend(named.map(|pattern| SymbolPattern { pattern, is_demangled: false }));
         Ok(())
     }
-}
-
-fn source<'a>(store: &'a Store, path: &Path, data: &[u8]) -> Source<'a> {
-    Source { name: store.keep_text(&path.to_string_lossy()), text: store.keep_text(&String::from_utf8_lossy(data)) }
-}
-
-fn find_script(name: &Path, folders: &[PathBuf]) -> Result<PathBuf> {
-    let mut places = std::iter::once(name.to_owned()).chain(folders.iter().map(|folder| folder.join(name)));
-    places.find(|path| path.exists()).with_context(|| format!("cannot find the script '{}'", name.display()))
 }
