@@ -1,10 +1,10 @@
 //! The headers that Gantry carries, and their copies on disk for the tools that look for them there.
 
 use anyhow::Result;
-use gantry_builtin::{LIBC_HEADERS, compiler_headers};
+use gantry_builtin::{LIBC_HEADERS, compiler_headers, headers_before_platform};
 use gantry_preprocess::Folder;
 use gantry_targets::Target;
-use gantry_toolchain::cache;
+use gantry_toolchain::{CLibrary, cache};
 use std::path::PathBuf;
 
 pub fn of_compiler(target: &Target, with_copies: bool) -> impl Iterator<Item = Folder> {
@@ -12,8 +12,9 @@ pub fn of_compiler(target: &Target, with_copies: bool) -> impl Iterator<Item = F
     compiler_headers(target).iter().map(move |folder| embedded(folder, copy.clone()))
 }
 
-pub fn of_library(with_copies: bool) -> Folder {
-    embedded(&LIBC_HEADERS, with_copies.then(|| cache::folder("headers", LIBC_HEADERS.files).ok()).flatten())
+pub fn of_library(library: &CLibrary, with_copies: bool) -> Folder {
+    let headers = if library.has_platform() { headers_before_platform() } else { LIBC_HEADERS };
+    embedded(&headers, with_copies.then(|| cache::folder("headers", headers.files).ok()).flatten())
 }
 
 /// One folder with all of the compiler's own.

@@ -141,7 +141,7 @@
 #define FLT64X_TRUE_MIN __FLT64X_DENORM_MIN__
 #endif
 
-#if defined __MINGW32__ && __STDC_HOSTED__ && __has_include_next(<float.h>)
+#if defined _WIN32 && __STDC_HOSTED__ && __has_include_next(<float.h>)
 #include_next <float.h>
 #endif
 

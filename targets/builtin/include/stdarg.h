@@ -1,6 +1,6 @@
 /* With __need___va_list defined, a C library asks for the type alone, under a reserved name. */
 
-#if defined __MINGW32__ && __STDC_HOSTED__ && __has_include_next(<stdarg.h>)
+#if defined _WIN32 && __STDC_HOSTED__ && __has_include_next(<stdarg.h>)
 #include_next <stdarg.h>
 #endif
 

@@ -1,6 +1,6 @@
 /* A C library asks for one name at a time, by defining __need_NAME before it includes this header. */
 
-#if defined __MINGW32__ && __STDC_HOSTED__ && __has_include_next(<stddef.h>)
+#if defined _WIN32 && __STDC_HOSTED__ && __has_include_next(<stddef.h>)
 #include_next <stddef.h>
 #endif
 

@@ -1,7 +1,8 @@
 #ifndef _GANTRY_STDINT_H
 #define _GANTRY_STDINT_H
 
-#if __STDC_HOSTED__ && __has_include_next(<stdint.h>)
+/* MinGW's int_fast16_t is not Microsoft's. */
+#if __STDC_HOSTED__ && (defined __MINGW32__ || !defined _WIN32) && __has_include_next(<stdint.h>)
 #include_next <stdint.h>
 #else
 

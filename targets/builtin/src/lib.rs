@@ -1,6 +1,7 @@
 //! The headers and runtime sources that Gantry carries inside its binary.
 
 use gantry_targets::{Architecture, Target};
+use std::sync::LazyLock;
 
 /// A folder of this crate.
 #[derive(Clone, Copy, Debug)]
@@ -32,6 +33,21 @@ static COMPILER_HEADERS: [Folder; 2] = [folder!("include"), folder!("intrinsics"
 
 /// The ISO C library's headers, for a machine with no C library files.
 pub static LIBC_HEADERS: Folder = folder!("libc");
+
+/// What comes before MinGW's headers on the `-msvc` triple: the files that adapt them, and the ISO C headers of which
+/// MinGW's would call its own mathematics, with another `long double`, or that have nothing of Microsoft's to add.
+pub fn headers_before_platform() -> Folder {
+    const KEPT: [&str; 7] = ["__system.h", "assert.h", "complex.h", "fenv.h", "inttypes.h", "math.h", "setjmp.h"];
+    static FILES: LazyLock<Vec<(&str, &[u8])>> = LazyLock::new(|| {
+        let kept = LIBC_HEADERS.files.iter().filter(|(name, _)| KEPT.contains(name));
+        let mut files: Vec<_> = kept.chain(ADAPTING_HEADERS.files).copied().collect();
+        files.sort();
+        files
+    });
+    Folder { files: &FILES, ..ADAPTING_HEADERS }
+}
+
+static ADAPTING_HEADERS: Folder = folder!("microsoft");
 
 /// The sources of the start-up code and the runtime helpers.
 pub static RUNTIME: Folder = folder!("runtime");

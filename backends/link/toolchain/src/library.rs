@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 #[derive(Clone, Debug)]
 pub struct CLibrary {
     pub origin: Origin,
-    /// Empty for the built-in library and for a missing one.
+    /// Empty for a missing library, and for the built-in one unless a sysroot adds the platform's own files to it.
     pub root: PathBuf,
     /// System include folders, which come after the compiler's own headers.
     pub include_folders: Vec<PathBuf>,
@@ -38,26 +38,46 @@ impl CLibrary {
             Some(folder) => {
                 ensure!(folder.is_dir(), "the sysroot '{}' is not a folder", folder.display());
                 let folder = &std::path::absolute(folder)?;
-                let complete = CLibrary::inside(target, folder, &Origin::Given);
+                let complete = CLibrary::inside(&sysroots::with_layout(target), folder, &Origin::Given);
+                let complete = complete.map(|library| library.serving(target));
                 Ok(complete.unwrap_or_else(|| CLibrary::at(target, folder, &Origin::Given)))
             }
             None => CLibrary::find_default(target),
         }
     }
 
+    pub fn in_folders(headers: PathBuf, libraries: PathBuf) -> CLibrary {
+        let root = libraries.clone();
+        CLibrary { origin: Origin::Given, root, include_folders: vec![headers], library_folders: vec![libraries] }
+    }
+
     pub fn is_builtin(&self) -> bool {
         self.origin == Origin::Builtin
+    }
+
+    /// Whether it is the built-in library together with a sysroot's other headers and libraries.
+    pub fn has_platform(&self) -> bool {
+        self.is_builtin() && !self.root.as_os_str().is_empty()
+    }
+
+    /// Another triple's sysroot has the wrong `long double` and start-up code, so it only adds to the built-in library.
+    fn serving(self, target: &Target) -> CLibrary {
+        if target.sysroot.platform_headers_triple.is_some() {
+            CLibrary { origin: Origin::Builtin, ..self }
+        } else {
+            self
+        }
     }
 
     /// What to tell someone whose header or library was not found, if a fuller C library would have it.
     pub fn advice(&self, target: &Target) -> Option<String> {
         let lack = match self.origin {
-            Origin::Builtin => "the built-in C library has only ISO C".to_owned(),
+            Origin::Builtin if !self.has_platform() => "the built-in C library has only ISO C".to_owned(),
             Origin::Missing => format!("no C library for {} was found", target.triple),
             _ => return None,
         };
         Some(match &target.sysroot.platform_headers_triple {
-            Some(other) => format!("{lack}; run `gantry sysroot add {other}` and compile with --target={other}"),
+            Some(other) => format!("{lack}; `gantry sysroot add {other}` installs the rest for both triples"),
             None if target.sysroot.packages.is_empty() => {
                 format!(
                     "{lack}; install the system's package, or run `gantry sysroot add {} --from PATH`",
@@ -83,7 +103,7 @@ impl CLibrary {
 
     fn find_default(target: &Target) -> Result<CLibrary> {
         if let Some((_, added)) = sysroots::find(target) {
-            return Ok(added);
+            return Ok(added.serving(target));
         }
         ensure!(target.libc_version.is_none(), sysroots::advice(target));
         let system = target.sysroot.system.iter().find_map(|place| CLibrary::of_system(target, place));
@@ -158,6 +178,7 @@ impl fmt::Display for CLibrary {
             Origin::Given => write!(out, "{root} (--sysroot)"),
             Origin::Added => write!(out, "{root} (gantry sysroot add)"),
             Origin::System(name) => write!(out, "{root} ({name})"),
+            Origin::Builtin if self.has_platform() => write!(out, "builtin, with {root}"),
             Origin::Builtin => write!(out, "builtin (ISO C only)"),
             Origin::Missing => write!(out, "none"),
         }

@@ -25,12 +25,22 @@ fn folder_of(target: &Target) -> Option<PathBuf> {
     Some(store()?.join(name_of(target)))
 }
 
-/// The sysroot with the target's own name, or else the one that its packages make.
+/// The sysroot with the target's own name, or else the one that its packages make, or else its platform's.
 pub(crate) fn find(target: &Target) -> Option<(PathBuf, CLibrary)> {
-    [Some(target.clone()), packaged(target)].iter().flatten().find_map(|named| {
-        let folder = folder_of(named)?;
-        CLibrary::inside(target, &folder, &Origin::Added).map(|library| (folder, library))
+    [Some(target.clone()), packaged(target), platform_of(target)].iter().flatten().find_map(|named| {
+        let folder = folder_of(named).filter(|folder| folder.is_dir())?;
+        CLibrary::inside(&with_layout(target), &folder, &Origin::Added).map(|library| (folder, library))
     })
+}
+
+fn platform_of(target: &Target) -> Option<Target> {
+    Target::find(target.sysroot.platform_headers_triple.as_ref()?).ok()
+}
+
+/// The target with the folders and packages of the sysroots that it uses.
+pub(crate) fn with_layout(target: &Target) -> Target {
+    platform_of(target)
+        .map_or_else(|| target.clone(), |platform| Target { sysroot: platform.sysroot, ..target.clone() })
 }
 
 /// The target as its packages' sysroot is named. A program built for an older C library runs on a newer one, so any
@@ -76,18 +86,14 @@ pub fn list() -> Vec<(String, PathBuf)> {
 
 /// Installs the target's packages unless it has a sysroot, or with `from` replaces its sysroot. Returns the folder.
 pub fn add(target: &Target, from: Option<&Path>, progress: Progress) -> Result<PathBuf> {
-    if target.sysroot.marker.is_empty() {
-        let advice = target.sysroot.platform_headers_triple.iter().map(|other| format!("; add one for {other}"));
-        bail!("{} uses only the built-in C library{}", target.triple, advice.collect::<String>());
-    }
     let store = Store::lock(progress)?;
     if let Some((folder, _)) = find(target).filter(|_| from.is_none()) {
         return Ok(folder);
     }
-    let target = &match from {
+    let target = &with_layout(&match from {
         Some(_) => target.clone(),
         None => packaged(target).with_context(|| advice(target))?,
-    };
+    });
     let folder = store.folder.join(name_of(target));
     let unpacked = store.work.path().join("unpacked");
     let source = match from {

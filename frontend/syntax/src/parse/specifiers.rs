@@ -285,7 +285,13 @@ impl Parser<'_, '_> {
                 attributes.restricted |= Restricted::_NORETURN;
                 return *flags |= DeclFlags::NO_RETURN;
             }
-            Keyword::ForceInline => return *flags |= DeclFlags::INLINE | DeclFlags::ALWAYS_INLINE,
+            Keyword::ForceInline => {
+                // A header may declare it without the keyword too, and Microsoft's compiler lets the copies merge.
+                if self.target.backend.traits().has_dlls {
+                    *flags |= DeclFlags::SELECT_ANY;
+                }
+                return *flags |= DeclFlags::INLINE | DeclFlags::ALWAYS_INLINE;
+            }
             _ => return *flags |= DeclFlags::INLINE,
         };
         if std::mem::replace(storage, class) != Storage::None {

@@ -11,8 +11,10 @@ __attribute__((weak)) int DllMain(void *module, unsigned long reason, void *rese
 int DllMainCRTStartup(void *module, unsigned long reason, void *reserved) {
     static struct exit_table table;
     if (reason == PROCESS_ATTACH) {
+        __mingw_module_is_dll = 1;
         _initialize_onexit_table(__gantry_exit_table = &table);
-        __gantry_construct();
+        if (!__gantry_construct())
+            return 0;
     }
     int result = DllMain(module, reason, reserved);
     if (reason == PROCESS_DETACH)

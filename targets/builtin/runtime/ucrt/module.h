@@ -7,6 +7,7 @@ struct exit_table {
 
 /* A DLL's exit handlers, which run when it is unloaded. A program has none of its own, and uses the UCRT's. */
 extern struct exit_table *__gantry_exit_table;
+extern char __mingw_module_is_dll;
 
-/* Runs the constructors, and arranges for the destructors to run. */
-void __gantry_construct(void);
+/* Runs the initializers and constructors, and arranges for the destructors to run. Returns 0 if an initializer fails. */
+int __gantry_construct(void);

@@ -9,6 +9,9 @@
 int _gmtime64_s(struct tm *result, const time_t *time);
 int _localtime64_s(struct tm *result, const time_t *time);
 size_t strnlen(const char *text, size_t most);
+int _crt_at_quick_exit(void (*handler)(void));
+
+WRAPPER int at_quick_exit(void (*handler)(void)) { return _crt_at_quick_exit(handler); }
 
 WRAPPER float fabsf(float value) { return copysignf(value, 1); }
 WRAPPER float frexpf(float value, int *exponent) { return frexp(value, exponent); }

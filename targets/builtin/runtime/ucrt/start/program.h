@@ -9,7 +9,7 @@
 #define ARGUMENTS __p___argv
 #endif
 
-enum { CONSOLE_PROGRAM = 1, WINDOWED_PROGRAM = 2, UNEXPANDED_ARGUMENTS = 1, SHOW_DEFAULT = 10 };
+enum { CONSOLE_PROGRAM = 1, WINDOWED_PROGRAM = 2, UNEXPANDED_ARGUMENTS = 1, SHOW_DEFAULT = 10, INITIALIZER_FAILED = 255 };
 
 struct exception {
     unsigned long *code;
@@ -36,7 +36,8 @@ static void start(int type) {
     SetUnhandledExceptionFilter(deliver_signal);
     FOR_WIDTH(_configure, argv)(UNEXPANDED_ARGUMENTS);
     FOR_WIDTH(_initialize, environment)();
-    __gantry_construct();
+    if (!__gantry_construct())
+        exit(INITIALIZER_FAILED);
 }
 
 #ifdef WINDOWED

@@ -1,0 +1,2 @@
+#include <__wide_formats.h>
+#include_next <tchar.h>
