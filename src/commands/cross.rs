@@ -1,7 +1,8 @@
 //! `gantry cross`: what build systems need in order to build for a target.
 
-use crate::driver::output;
+use crate::driver::{gcc_version, output};
 use crate::messages;
+use crate::options::Options;
 use anyhow::{Context, Result, ensure};
 use gantry_targets::{Backend, Target};
 use gantry_toolchain::{CLibrary, sysroots};
@@ -58,8 +59,8 @@ impl Setup {
     }
 
     fn tools(&self) -> impl Iterator<Item = &str> {
-        let for_windows = ["windres", "lib"].into_iter().filter(|_| self.is_windows());
-        ["gcc", "cc", "ar", "ranlib", "ld", "nm", "objdump"].into_iter().chain(for_windows)
+        let for_windows = ["windres", "dlltool", "lib"].into_iter().filter(|_| self.is_windows());
+        ["gcc", "cc", "ar", "ranlib", "ld", "nm", "objdump", "objcopy", "strip", "size"].into_iter().chain(for_windows)
     }
 
     fn path(&self, prefix: &str, tool: &str) -> PathBuf {
@@ -84,19 +85,24 @@ impl Setup {
             ("SYSTEM_NAME", if self.is_windows() { "Windows" } else { "Linux" }.to_owned()),
             ("SYSTEM_PROCESSOR", self.processor().to_owned()),
         ];
-        let tools =
-            [("C_COMPILER", "gcc"), ("AR", "ar"), ("RANLIB", "ranlib"), ("NM", "nm"), ("RC_COMPILER", "windres")];
+        let tools = [
+            ("C_COMPILER", "gcc"),
+            ("AR", "ar"),
+            ("RANLIB", "ranlib"),
+            ("NM", "nm"),
+            ("LINKER", "ld"),
+            ("OBJDUMP", "objdump"),
+            ("OBJCOPY", "objcopy"),
+            ("STRIP", "strip"),
+            ("DLLTOOL", "dlltool"),
+            ("RC_COMPILER", "windres"),
+        ];
         let tools = tools.into_iter().filter(|(_, tool)| self.tools().any(|made| made == *tool));
         settings.extend(tools.map(|(variable, tool)| (variable, quote(&self.path(&self.prefix, tool)))));
         settings.extend(self.emulator().map(|wine| ("CROSSCOMPILING_EMULATOR", quote(&wine))));
         let mut lines: Vec<String> =
             settings.iter().map(|(name, value)| format!("set(CMAKE_{name} {value})\n")).collect();
-        // A project that names no language enables C++ too. If it has any C++, Gantry says that it cannot compile it.
-        let compiler = quote(&self.path(&self.prefix, "gcc"));
-        lines.push(format!(
-            "if(NOT CMAKE_CXX_COMPILER AND NOT DEFINED ENV{{CXX}})\n  set(CMAKE_CXX_COMPILER {compiler})\n  \
-             set(CMAKE_CXX_COMPILER_ID_RUN TRUE)\n  set(CMAKE_CXX_COMPILER_FORCED TRUE)\nendif()\n"
-        ));
+        lines.push(cmake_without_cpp(&quote(&self.path(&self.prefix, "gcc"))));
         // Unless the C library is the host's own, the host's headers and libraries are of no use.
         if library.root != Path::new("/") {
             let root = if library.root.is_absolute() { &library.root } else { &self.folder };
@@ -109,8 +115,8 @@ impl Setup {
 
     /// Meson reads a backslash in these files as itself, and has a quote in a string only between triple quotes.
     fn meson(&self) -> String {
-        let tools = [("c", "gcc"), ("ar", "ar"), ("ranlib", "ranlib"), ("nm", "nm"), ("windres", "windres")];
-        let tools = tools.into_iter().filter(|(_, tool)| self.tools().any(|made| made == *tool));
+        let others = self.tools().filter(|tool| !["gcc", "cc", "ld", "lib"].contains(tool));
+        let tools = [("c", "gcc")].into_iter().chain(others.map(|tool| (tool, tool)));
         let binaries = tools.map(|(key, tool)| (key, self.path(&self.prefix, tool)));
         let binaries = binaries.chain(self.emulator().map(|wine| ("exe_wrapper", wine)));
         let binaries: String = binaries.map(|(key, path)| format!("{key} = '''{}'''\n", path.display())).collect();
@@ -120,6 +126,20 @@ impl Setup {
              cpu = '{processor}'\nendian = 'little'\n"
         )
     }
+}
+
+/// Many projects enable C++ and have none. For one that has, Gantry says that it cannot compile it.
+fn cmake_without_cpp(compiler: &str) -> String {
+    // For a compiler that it does not know, CMake goes back to Microsoft's names for every language's libraries.
+    let settings = [
+        ("CXX_COMPILER", compiler),
+        ("CXX_COMPILER_ID", "GNU"),
+        ("CXX_COMPILER_VERSION", &gcc_version(&Options::default())),
+        ("CXX_COMPILER_ID_RUN", "TRUE"),
+        ("CXX_COMPILER_FORCED", "TRUE"),
+    ];
+    let settings: String = settings.iter().map(|(name, value)| format!("  set(CMAKE_{name} {value})\n")).collect();
+    format!("if(NOT CMAKE_CXX_COMPILER AND NOT DEFINED ENV{{CXX}})\n{settings}endif()\n")
 }
 
 /// Replaces only a link, or a copy of Gantry, so that a real tool of the same name is never lost.

@@ -14,6 +14,8 @@ mod session;
 mod steps;
 mod variants;
 
+pub use queries::gcc_version;
+
 use crate::messages;
 use crate::options::{Language, Options, Stage};
 use anyhow::{Context, Result, ensure};
@@ -29,6 +31,7 @@ pub fn run(arguments: &[OsString]) -> Result<ExitCode> {
     if let Some(answer) = queries::answer_without_target(&options) {
         return print(&answer);
     }
+    options.check_applicability(queries::claimed_gcc(&options)[0])?;
     let session = Session::new(options)?;
     if let Some(query) = &session.options.query {
         return print(&queries::answer(&session, query)?);
@@ -42,6 +45,9 @@ pub fn run(arguments: &[OsString]) -> Result<ExitCode> {
     }
     if options.names_assembler {
         messages::say(&(queries::assembler_version(&session)? + "\n"));
+    }
+    if options.asks_for_profile && !options.diagnostics.suppress_warnings {
+        messages::warn("-fprofile-generate has no effect: Gantry does not optimize by profiles, so none is written");
     }
     check_inputs(&session)?;
     Ok(if build(&session)? { ExitCode::SUCCESS } else { ExitCode::FAILURE })

@@ -3,7 +3,7 @@
 use super::builtin_headers;
 use super::session::Session;
 use crate::commands;
-use crate::options::{Options, Query, option_names, options_help};
+use crate::options::{Options, Query, assembler_help, option_names, options_help};
 use anyhow::{Result, ensure};
 use std::env;
 use std::path::PathBuf;
@@ -11,8 +11,12 @@ use std::path::PathBuf;
 const CLAIMED_GCC: [u32; 3] = [12, 2, 0];
 const CLAIMED_BINUTILS: &str = "2.40";
 
+pub fn claimed_gcc(options: &Options) -> [u32; 3] {
+    options.preprocess.predefined.gnuc_version.unwrap_or(CLAIMED_GCC)
+}
+
 pub fn gcc_version(options: &Options) -> String {
-    options.preprocess.predefined.gnuc_version.unwrap_or(CLAIMED_GCC).map(|number| number.to_string()).join(".")
+    claimed_gcc(options).map(|number| number.to_string()).join(".")
 }
 
 /// The answers that a host which is not itself a target can give without `--target`.
@@ -31,6 +35,7 @@ pub fn answer_without_target(options: &Options) -> Option<String> {
              Gantry takes GCC's options, but is not GCC and is not from the Free Software Foundation.\n",
             env!("CARGO_PKG_VERSION")
         ),
+        Query::AssemblerHelp => assembler_help(),
         Query::GccMajor => format!("{}\n", gcc.split('.').next()?),
         Query::GccVersion => gcc + "\n",
         _ => return None,
@@ -43,11 +48,18 @@ pub fn answer(session: &Session, query: &Query) -> Result<String> {
         Query::Machine => session.target.gnu_triple.clone(),
         Query::Sysroot => show(session.library.root.clone()),
         Query::File(name) if name == "include" => show(builtin_headers::compiler_folder(&session.target)?),
-        Query::File(name) => session.library.find_file(name).map_or_else(|| name.clone(), show),
+        Query::File(name) => {
+            let library = &session.library;
+            let found = library.find_file(name).or_else(|| library.find_file_of_gcc(&session.target, name));
+            found.map_or_else(|| name.clone(), show)
+        }
         Query::Program(name) => companion(session, name).map_or_else(|| name.clone(), show),
         Query::SearchFolders => {
             let home = show(env::current_exe()?.with_file_name(""));
-            let libraries = env::join_paths(&session.library.library_folders)?;
+            // For Windows, Libtool leaves the "=" on the first folder and so never finds it.
+            let folders = &session.library.library_folders;
+            let repeated = folders.first().filter(|_| session.target.backend.traits().has_dlls);
+            let libraries = env::join_paths(repeated.into_iter().chain(folders))?;
             format!("install: {home}\nprograms: ={home}\nlibraries: ={}", libraries.display())
         }
         Query::Pipeline => session.load_pipeline()?.to_string().trim_end().to_owned(),
@@ -55,7 +67,9 @@ pub fn answer(session: &Session, query: &Query) -> Result<String> {
         Query::AssemblerVersion => assembler_version(session)?,
         Query::LibraryVariant => ".".to_owned(),
         Query::LibraryVariants => ".;".to_owned(),
-        Query::Help | Query::Version | Query::GccMajor | Query::GccVersion => unreachable!("answered without a target"),
+        Query::Help | Query::AssemblerHelp | Query::Version | Query::GccMajor | Query::GccVersion => {
+            unreachable!("answered without a target")
+        }
     };
     Ok(answer + "\n")
 }

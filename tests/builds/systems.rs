@@ -105,6 +105,12 @@ fn cmake() {
         build.tool("cmake").args(["--build", "build"]).succeeds();
         let said = build.command(tool("ctest", "cmake")).args(["--test-dir", "build"]).succeeds();
         assert!(said.contains("0 tests failed out of 2"), "{said}");
+        build.tool("cmake").args(["--install", "build", "--strip", "--prefix", "installed"]).succeeds();
+        let program = build.pick("check_STATIC", "check_STATIC.exe");
+        let [built, installed] = ["build", "installed/bin"].map(|folder| format!("{folder}/{program}"));
+        assert!(build.folder.read(&installed).len() < build.folder.read(built).len());
+        build.assert_greets(&installed);
+        assert!(build.folder.path("installed/lib/libgreet_STATIC.a").exists());
     }
 }
 
