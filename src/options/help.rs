@@ -41,7 +41,7 @@ fn row(spec: &Spec) -> String {
         lines.push(std::mem::take(&mut last));
     }
     let kind = match spec.effect {
-        Effect::Harmless => "No effect. ",
+        Effect::Harmless | Effect::NotForC => "No effect. ",
         Effect::Refused => "Refused: ",
         _ => "",
     };

@@ -8,9 +8,11 @@ mod parse;
 pub mod response_files;
 mod spec;
 mod table;
+mod warning_names;
 
 pub use help::{option_names, options_help};
 pub use input::{Input, Language, Source};
+pub use table::assembler_help;
 
 use std::path::PathBuf;
 
@@ -28,6 +30,8 @@ pub struct Options {
     pub color: Option<bool>,
     pub target: Option<String>,
     pub sysroot: Option<PathBuf>,
+    /// Of the headers and of the libraries, where a spec file names them.
+    pub c_library_folders: Option<[PathBuf; 2]>,
     /// `-B`.
     pub prefixes: Vec<PathBuf>,
 
@@ -44,6 +48,8 @@ pub struct Options {
     pub level: Level,
     pub plugins: Vec<PathBuf>,
     pub passes: gantry_host::Options,
+    /// `-fprofile-generate`.
+    pub asks_for_profile: bool,
     pub reports: Reports,
 
     /// `None` leaves it to the level.
@@ -69,6 +75,8 @@ pub struct Options {
     forced_language: Option<Language>,
     /// From `-Xpreprocessor`, which may give an option and its value one at a time.
     preprocessor_words: Vec<String>,
+    /// The options, as written, that mean nothing for C, and whether each is an error.
+    for_other_languages: Vec<(String, bool)>,
 }
 
 /// In the order in which they run.
@@ -116,6 +124,7 @@ pub enum Query {
     Version,
     GccMajor,
     GccVersion,
+    AssemblerHelp,
     AssemblerVersion,
     Machine,
     SearchFolders,

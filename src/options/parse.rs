@@ -35,6 +35,9 @@ impl Options {
                 Match::Joined(value) => (true, value),
                 Match::Separate => (true, arguments.next().with_context(|| format!("missing argument to '{shown}'"))?),
             };
+            if matches!(spec.effect, Effect::NotForC) {
+                self.note_other_language(shown.to_string());
+            }
             spec.apply(self, on, value).with_context(|| format!("option '{shown}'"))?;
         }
         Ok(())

@@ -22,6 +22,8 @@ pub enum Effect {
     Checked(fn(&mut Options, &str) -> Result<()>),
     /// Accepted, because it cannot change what a program means.
     Harmless,
+    /// Accepted with a warning, as GCC accepts an option of another language.
+    NotForC,
     /// The help says why, or what to use.
     Refused,
 }
@@ -48,6 +50,10 @@ pub const fn checked(patterns: &'static str, help: &'static str, set: fn(&mut Op
 
 pub const fn harmless(patterns: &'static str, help: &'static str) -> Spec {
     Spec { patterns, help, effect: Effect::Harmless }
+}
+
+pub const fn not_for_c(patterns: &'static str, help: &'static str) -> Spec {
+    Spec { patterns, help, effect: Effect::NotForC }
 }
 
 pub const fn refused(patterns: &'static str, help: &'static str) -> Spec {
@@ -88,7 +94,7 @@ impl Spec {
             Effect::Path(set) => set(options, value.into()),
             Effect::Text(set) => set(options, text()?.to_owned()),
             Effect::Checked(set) => set(options, text()?)?,
-            Effect::Harmless => {}
+            Effect::Harmless | Effect::NotForC => {}
             Effect::Refused => bail!("not supported: {}", self.help),
         }
         Ok(())

@@ -36,7 +36,7 @@ fn an_option_that_cannot_be_honoured_is_an_error() {
         ("-Werror=nonsense", "no such warning"),
         ("-m32", "not supported"),
         ("-mavx9", "avx9"),
-        ("-std=c++17", "expected c89"),
+        ("-std=c14", "expected c89"),
         ("-O2x", "the levels are"),
         ("--target=z80-none", "x86_64-pc-windows-gnu"),
     ] {

@@ -1,6 +1,6 @@
 //! What build scripts ask of GCC, and what they do with the answers.
 
-use gantry_test_support::{Run, Scratch, gantry};
+use gantry_test_support::{Platform, Run, Scratch, gantry};
 use std::path::Path;
 use std::process::Command;
 
@@ -17,6 +17,7 @@ fn the_assembler_says_whose_it_stands_in_for() {
     let verbose = scratch.gantry().args(["-Wa,-v", "-c", "-x", "assembler", "-", "-o", "a.o"]).finish();
     assert!(verbose.stderr.starts_with("GNU assembler version 2.") && scratch.path("a.o").is_file());
     assert_eq!(gantry().arg("-Wa,--version").succeeds(), verbose.stderr);
+    assert!(gantry().arg("-Wa,--help").succeeds().contains(" --noexecstack\n"));
 }
 
 #[test]
@@ -120,4 +121,61 @@ fn a_prefix_supplies_headers_libraries_and_a_linker() {
     assert!(link(&["-fuse-ld=mine"]).contains("ran kit/ld.mine"));
     let said = link(&["-Bother-"]);
     assert!(said.contains("ran other-ld") && said.contains("does not run './other-as'"), "{said}");
+}
+
+#[test]
+fn options_get_the_answers_that_gcc_gives() {
+    let options = "-Wshadow=local -Wanalyzer-double-free -Wreorder -Wenum-int-mismatch -Wno-enum-int-mismatch -fno-rtti \
+                   -std=c++11 -fno-thread-jumps -fno-split-paths -fcx-fortran-rules -mno-push-args -Wa,-march=generic64";
+    for option in options.split_whitespace() {
+        for strictness in ["-Wno-error", "-Werror"] {
+            let answer = |mut compiler: Command| {
+                let ended = compiler.args([strictness, option, "-fsyntax-only", "-xc", "-"]).finish();
+                (ended.status.success(), ended.stderr.is_empty(), ended.stderr.contains("but not for C"))
+            };
+            assert_eq!(answer(gantry()), answer(Platform::Linux.gcc()), "{option} {strictness}");
+        }
+    }
+    gantry().args(["-Wenum-int-mismatch", "-fgnuc-version=13", "-E", "-"]).succeeds();
+}
+
+#[test]
+fn an_unused_parameter_needs_both_of_its_groups() {
+    let scratch = Scratch::new();
+    scratch.write("a.c", "void f(int n) {}");
+    let warns = |options: &[&str]| !scratch.gantry().args(options).args(["-c", "a.c"]).finish().stderr.is_empty();
+    assert!(warns(&["-Wall", "-Wextra"]) && warns(&["-Wunused-parameter"]));
+    assert!(!warns(&["-Wextra"]) && !warns(&["-Wall", "-Wextra", "-Wno-unused"]));
+}
+
+#[test]
+fn a_c_program_links_with_the_library_of_cxx() {
+    let scratch = Scratch::new();
+    let source = r#"char *__cxa_demangle(const char *, char *, void *, int *);
+                    int main(void) { __builtin_puts(__cxa_demangle("_Z1fi", 0, 0, 0)); }"#;
+    scratch.write("a.c", source);
+    scratch.gantry().args(["a.c", "-lstdc++", "-o", "a"]).succeeds();
+    assert_eq!(Command::new(scratch.path("a")).succeeds(), "f(int)\n");
+    assert!(Path::new(gantry().arg("-print-file-name=libstdc++.so").succeeds().trim()).is_file());
+}
+
+#[test]
+fn a_split_of_the_search_passes_over_the_sources_own_folder() {
+    let scratch = Scratch::new();
+    scratch.write("a.c", "#include \"a.h\"\n#include <a.h>\n#define F(x) x\n");
+    for folder in [".", "quoted", "angled"] {
+        scratch.write(&format!("{folder}/a.h"), format!("from {folder}\n"));
+    }
+    let text = scratch.gantry().args(["-Iquoted", "-I-", "-Iangled", "-E", "-P", "-dN", "a.c"]).succeeds();
+    assert!(text.ends_with("from quoted\nfrom angled\n#define F\n"), "{text}");
+}
+
+#[test]
+fn a_build_by_profile_goes_through_with_a_warning() {
+    let scratch = Scratch::new();
+    scratch.write("a.c", "int main(void) { return 0; }");
+    let first = scratch.gantry().args(["-Werror", "-fprofile-generate", "a.c"]).finish();
+    assert!(first.status.success() && first.stderr.contains("has no effect"), "{}", first.stderr);
+    scratch.gantry().args(["-Werror", "-fprofile-use", "a.c"]).succeeds();
+    assert!(scratch.gantry().args(["-fprofile-arcs", "a.c"]).fails().contains("not supported"));
 }

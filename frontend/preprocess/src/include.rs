@@ -184,7 +184,8 @@ impl Preprocessor<'_> {
             return self.search.find(&name.text, None, self.search.first_angled);
         }
         let path = self.files.loaded[file.loaded].path.as_deref();
-        self.search.find(&name.text, Some(path.and_then(Path::parent).unwrap_or(Path::new(""))), 0)
+        let own_folder = path.and_then(Path::parent).unwrap_or(Path::new(""));
+        self.search.find(&name.text, Some(own_folder).filter(|_| !self.options.ignores_own_folder), 0)
     }
 
     pub(crate) fn add_dependency(&mut self, path: &Path, is_system: bool) {

@@ -93,9 +93,12 @@ impl Preprocessor<'_> {
     #[inline]
     pub(crate) fn print_definition_in_place(&mut self, name: Token) {
         self.with_printer(|this, printer| {
-            if printer.options.macros == PrintMacros::InPlace {
+            if matches!(printer.options.macros, PrintMacros::InPlace | PrintMacros::NamesInPlace) {
                 this.move_to(printer, name.location);
                 match this.macros.state(name.name()).definition {
+                    Some(_) if printer.options.macros == PrintMacros::NamesInPlace => {
+                        printer.write_line(&[b"#define ", this.spelling(name)])
+                    }
                     Some(index) => this.write_definition(printer, index),
                     None => printer.write_line(&[b"#undef ", this.spelling(name)]),
                 }

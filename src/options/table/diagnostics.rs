@@ -2,15 +2,14 @@ use crate::options::Options;
 use crate::options::spec::{Spec, checked, flag, harmless, refused, switch};
 use anyhow::{Result, bail};
 
-/// The warnings of GCC 12 to 15. Gantry accepts those that it lacks, as they cannot change a program.
-const GCC_WARNINGS: &str = include_str!("warning_names.txt");
-
 pub const SPECS: &[Spec] = &[
     checked(
         "-W<warning>",
         "Turn a warning or group on (all, extra), off (no-…) or into an error (error, error=…)",
-        add_warning,
+        Options::add_warning,
     ),
+    flag("--all-warnings", "The same as -Wall", |o| o.diagnostics.warning_flags.push("all".into())),
+    flag("--extra-warnings", "The same as -Wextra", |o| o.diagnostics.warning_flags.push("extra".into())),
     flag("-w, --no-warnings", "Show no warnings", |o| o.diagnostics.suppress_warnings = true),
     flag("-pedantic, --pedantic", "Warn where ISO C requires it", |o| {
         o.diagnostics.warning_flags.push("pedantic".into())
@@ -34,32 +33,14 @@ pub const SPECS: &[Spec] = &[
         color_choice(when).map(|choice| o.color = choice)
     }),
     harmless(
-        "-fmessage-length=<count>, -f[no-]diagnostics-show-option, -f[no-]diagnostics-show-caret, -f[no-]show-column, \
+        "-fmessage-length=<count>, -f[no-]show-column, \
          -fdiagnostics-plain-output, -fdiagnostics-urls=<when>, -f[no-]caret-diagnostics, -ftrack-macro-expansion=<level>, \
-         -ftabstop=<width>, -fdiagnostics-show-location=<when>, -fdiagnostics-format=text",
+         -ftabstop=<width>, -fdiagnostics-format=text, \
+         -f[no-]diagnostics-show-<part>, -flarge-source-files",
         "Diagnostics have one layout",
     ),
     refused("-fanalyzer", "Gantry has no static analyzer"),
 ];
-
-/// As in GCC, any name may be turned off, and only a known one turned on.
-fn add_warning(options: &mut Options, flag: &str) -> Result<()> {
-    let flag = if flag.is_empty() { "extra" } else { flag };
-    let name = flag.strip_prefix("error=").unwrap_or(flag).split('=').next().unwrap_or_default();
-    let name = name.trim_end_matches(|c: char| c.is_ascii_digit()).strip_suffix('-').unwrap_or(name);
-    let known = GCC_WARNINGS.split_ascii_whitespace();
-    if !name.starts_with("no-") && !known.clone().any(|known| known == name) {
-        match known
-            .filter(|known| strsim::damerau_levenshtein(known, name) <= name.len() / 4)
-            .min_by_key(|known| strsim::damerau_levenshtein(known, name))
-        {
-            Some(similar) => bail!("there is no such warning; did you mean '-W{similar}'?"),
-            None => bail!("there is no such warning"),
-        }
-    }
-    options.diagnostics.warning_flags.push(flag.to_owned());
-    Ok(())
-}
 
 fn color_choice(when: &str) -> Result<Option<bool>> {
     match when {

@@ -1,5 +1,6 @@
 use crate::options::Options;
-use crate::options::spec::{Spec, flag, harmless, switch};
+use crate::options::spec::{Spec, checked, flag, harmless, switch};
+use anyhow::ensure;
 
 pub const SPECS: &[Spec] = &[
     switch("-f[no-]fast-math", "Let floating-point results change, and assume that nothing traps", |o, on| {
@@ -19,9 +20,18 @@ pub const SPECS: &[Spec] = &[
         o.language.rounding_math = on;
     }),
     switch("-f[no-]math-errno", "Let math functions set errno", |o, on| o.math_errno = Some(on)),
+    checked(
+        "-ffp-contract=<off|on|fast>",
+        "With fast, which -ffast-math implies, fuse products with sums",
+        |o, when| {
+            ensure!(matches!(when, "off" | "on" | "fast" | "fast-honor-pragmas"), "expected off, on or fast");
+            o.lowering.contracts = Some(when.starts_with("fast"));
+            Ok(())
+        },
+    ),
     harmless(
-        "-ffp-contract=<when>, -fexcess-precision=<style>, -fno-signed-zeros, -ffinite-math-only, -fassociative-math, \
-         -freciprocal-math, -f[no-]float-store, -fcx-limited-range",
+        "-fexcess-precision=<style>, -fno-signed-zeros, -ffinite-math-only, -fassociative-math, \
+         -freciprocal-math, -f[no-]float-store, -fcx-limited-range, -f[no-]cx-fortran-rules",
         "Without -ffast-math, each operation is rounded once, in its own type",
     ),
 ];

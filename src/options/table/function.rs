@@ -66,7 +66,17 @@ pub const SPECS: &[Spec] = &[
          -f[no-]sched-<what>, -f[no-]ira-<what>, -f[no-]shrink-wrap, -f[no-]if-conversion<part>, -f[no-]peephole<part>, \
          -f[no-]dce, -f[no-]lifetime-dse, -f[no-]optimize-strlen, -f[no-]printf-return-value, -fopt-info<what>, \
          -f[no-]keep-static-consts, -f[no-]allow-store-data-races, -f[no-]whole-program, \
-         -f[no-]conserve-stack, -f[no-]ivopts, -fvect-cost-model=<model>",
+         -f[no-]conserve-stack, -f[no-]ivopts, -f[no-]vect-cost-model<model>, -f[no-]allocation-dce, -f[no-]auto-inc-dec, \
+         -f[no-]bit-tests, -f[no-]branch-count-reg, -f[no-]branch-target-load-optimize<part>, -f[no-]code-hoisting, \
+         -f[no-]combine-stack-adjustments, -f[no-]compare-elim, -f[no-]cprop-registers, -f[no-]cse-<what>, \
+         -f[no-]delayed-branch, -f[no-]early-inlining, -f[no-]finite-loops, -f[no-]forward-propagate, -f[no-]function-cse, \
+         -f[no-]hoist-adjacent-loads, -f[no-]indirect-inlining, -f[no-]isolate-erroneous-paths-<which>, \
+         -f[no-]limit-function-alignment, -f[no-]live-range-shrinkage, -f[no-]lra-remat, -f[no-]move-loop-<what>, \
+         -f[no-]optimize-register-move, -f[no-]predictive-commoning, -f[no-]ree, -f[no-]regmove, -f[no-]rerun-<pass>, \
+         -f[no-]sched2-<what>, -f[no-]section-anchors, -f[no-]sel-sched-<what>, -f[no-]selective-scheduling<part>, \
+         -f[no-]shrink-wrap-separate, -f[no-]split-ivs-in-unroller, -f[no-]split-paths, -f[no-]split-wide-types<part>, \
+         -f[no-]ssa-<pass>, -f[no-]stdarg-opt, -f[no-]store-merging, -f[no-]thread-jumps, -f[no-]unsafe-loop-optimizations, \
+         -f[no-]variable-expansion-in-unroller, -f[no-]version-loops-for-strides, -f[no-]argument-<aliasing>",
         "These tune GCC's passes; --passes= chooses Gantry's",
     ),
     refused("-finline-stringops<which>", "Gantry may call memcpy, memmove and memset, as GCC 12 does"),

@@ -29,6 +29,10 @@ pub const SPECS: &[Spec] = &[
     text("-u <symbol>", "Link this symbol in", |o, symbol| pass(o, ["-u", &symbol])),
     text("-e {symbol}, --entry=<symbol>", "Start at this symbol", |o, symbol| pass(o, ["-e", &symbol])),
     text("-z <keyword>", "Pass -z to the linker", |o, keyword| pass(o, ["-z", &keyword])),
+    text("-R/<folder>", "Have the program look in this folder for libraries", |o, folder| {
+        pass(o, ["-rpath", &format!("/{folder}")])
+    }),
+    flag("-t", "List the files that the linker reads", |o| pass(o, ["-t"])),
     path("-T <script>", "Use this linker script", |o, script| pass(o, ["-T".into(), script])),
     harmless("-static-libgcc, -shared-libgcc, -static-libstdc++", "Gantry's runtime helpers are always linked in"),
     path("-B <prefix>", "Look here first for a linker, start files, libraries and include/", |o, prefix| {

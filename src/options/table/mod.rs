@@ -1,5 +1,6 @@
 //! The one table of GCC-style options. Each is implemented, or harmless, or refused; `--help` is made from it.
 
+mod assembler;
 mod code;
 mod diagnostics;
 mod float;
@@ -11,6 +12,7 @@ mod preprocessor;
 mod queries;
 mod stages;
 
+pub use assembler::assembler_help;
 pub use preprocessor::preprocessor_arguments;
 
 use super::spec::Spec;

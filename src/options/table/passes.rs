@@ -52,6 +52,15 @@ pub const SPECS: &[Spec] = &[
          -flto-compression-level=<level>",
         "Objects hold machine code; 'gantry opt' merges modules",
     ),
+    flag("-fprofile-generate", "Warn that no profile will be written, and build as usual", |o| {
+        o.asks_for_profile = true
+    }),
+    path("-fprofile-generate=<folder>", "The same", |o, _| o.asks_for_profile = true),
+    harmless(
+        "-fprofile-use, -fprofile-use=<path>, -fprofile-correction, -fprofile-partial-training, -fprofile-dir=<folder>, \
+         -fprofile-update=<method>",
+        "The code is that of a file with no profile",
+    ),
     harmless("-fno-profile-<what>, -fno-test-coverage, -fno-instrument-functions", "The default"),
     refused(
         "-fprofile-<what>, -fauto-profile<file>, -fbranch-probabilities, -ftest-coverage, --coverage, -pg, -p, \

@@ -10,6 +10,10 @@ pub const SPECS: &[Spec] = &[
     flag("-undef", "Predefine only the macros of ISO C", |o| o.preprocess.predefined.only_standard = true),
     path("-I <folder>", "Search this folder for headers", |o, folder| o.preprocess.include_folders.push(folder)),
     path("-iquote <folder>", "Search it for \"headers\" only", |o, folder| o.preprocess.quote_folders.push(folder)),
+    flag("-I-", "Make the -I folders so far -iquote ones, and look beside no file for its headers", |o| {
+        o.preprocess.quote_folders.append(&mut o.preprocess.include_folders);
+        o.preprocess.ignores_own_folder = true;
+    }),
     path("-isystem <folder>", "Search it for system headers", |o, folder| o.headers.first.push(folder)),
     path("-idirafter <folder>", "Search it after the system's", |o, folder| o.headers.last.push(folder)),
     flag("-nostdinc", "Search none of the standard folders", |o| o.headers.no_standard = true),
@@ -23,6 +27,7 @@ pub const SPECS: &[Spec] = &[
     flag("-C", "With -E, keep comments", |o| o.print.keep_comments = true),
     flag("-dM", "With -E, print only the macros", |o| o.print.macros = PrintMacros::Only),
     flag("-dD", "With -E, keep the macro definitions", |o| o.print.macros = PrintMacros::InPlace),
+    flag("-dN", "The same, with only the macros' names", |o| o.print.macros = PrintMacros::NamesInPlace),
     flag("-M", "Print a make rule that lists the headers, and stop", |o| only_rule(o, false)),
     flag("-MM", "The same, without system headers", |o| only_rule(o, true)),
     flag("-MD", "Write that rule to a .d file while compiling", |o| o.dependencies.want(false)),
@@ -74,7 +79,6 @@ pub const SPECS: &[Spec] = &[
     harmless("-fpch-preprocess, -fpch-deps, -Winvalid-pch", "A precompiled header only says which header to read"),
     refused("-traditional, -traditional-cpp", "Gantry has only the ISO C preprocessor"),
     refused("-isysroot <folder>, -iprefix <prefix>, -iwithprefix<folder>", "use --sysroot or -isystem"),
-    refused("-I-", "use -iquote"),
 ];
 
 fn only_rule(options: &mut Options, skip_system_headers: bool) {

@@ -24,8 +24,14 @@ pub const SPECS: &[Spec] = &[
     text("-print-prog-name=<name>, --print-prog-name=<name>", "Show the path of a tool, such as ld", |o, name| {
         o.query = Some(Query::Program(name));
     }),
-    flag("-print-multi-directory, -print-multi-os-directory", "Show '.': a target has one set of libraries", |o| {
-        o.query = Some(Query::LibraryVariant);
+    flag(
+        "-print-multi-directory, -print-multi-os-directory, --print-multi-directory, --print-multi-os-directory",
+        "Show '.': a target has one set of libraries",
+        |o| {
+            o.query = Some(Query::LibraryVariant);
+        },
+    ),
+    flag("-print-multi-lib, --print-multi-lib", "Show '.;', for the same reason", |o| {
+        o.query = Some(Query::LibraryVariants)
     }),
-    flag("-print-multi-lib", "Show '.;', for the same reason", |o| o.query = Some(Query::LibraryVariants)),
 ];

@@ -3,13 +3,13 @@ use crate::options::{Language, SaveTemps, Stage};
 use anyhow::{Result, bail};
 
 pub const SPECS: &[Spec] = &[
-    flag("-E", "Stop after preprocessing", |o| o.stop_at(Stage::Preprocess)),
+    flag("-E, --preprocess", "Stop after preprocessing", |o| o.stop_at(Stage::Preprocess)),
     flag("-fsyntax-only", "Check the source and write nothing", |o| o.stop_at(Stage::Check)),
     checked("--emit=<clif|asm|obj>", "Stop at this form; clif is the module after its passes", |o, form| {
         emitted_stage(form).map(|stage| o.stop_at(stage))
     }),
-    flag("-S", "Stop at assembly", |o| o.stop_at(Stage::Assembly)),
-    flag("-c", "Stop at an object file", |o| o.stop_at(Stage::Object)),
+    flag("-S, --assemble", "Stop at assembly", |o| o.stop_at(Stage::Assembly)),
+    flag("-c, --compile", "Stop at an object file", |o| o.stop_at(Stage::Object)),
     path("-o <file>, --output=<file>, --output {file}", "Write the output here; - is standard output", |o, file| {
         o.output = Some(file)
     }),
@@ -31,7 +31,10 @@ pub const SPECS: &[Spec] = &[
     }),
     flag("-v, --verbose", "Show the target, the C library, the search paths and each step", |o| o.verbose = true),
     flag("-###", "Show the steps without taking them", |o| o.dry_run = true),
-    harmless("-pipe, --pipe, -no-canonical-prefixes, -Qunused-arguments, -pass-exit-codes", "Gantry is one process"),
+    harmless(
+        "-pipe, --pipe, -no-canonical-prefixes, -no-integrated-cpp, -Qunused-arguments, -pass-exit-codes",
+        "Gantry is one process",
+    ),
 ];
 
 fn emitted_stage(form: &str) -> Result<Stage> {

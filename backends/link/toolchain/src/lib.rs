@@ -4,6 +4,7 @@
 pub mod cache;
 mod embedded;
 mod external;
+mod gcc_libraries;
 mod inspect;
 mod library;
 mod line;
