@@ -156,6 +156,9 @@ fn derived_segments(link: &Link, outcome: &Outcome, in_memory: &[OutputId]) -> V
             .filter(|segment| segment.memory_size == link.made(Made::Properties).size),
     );
     others.extend(of_table(elf::PT_GNU_EH_FRAME, Made::FrameIndex));
+    // GNU strip adds this one if it is missing, and then finds no room for it.
+    let attributes = of_table(elf::PT_RISCV_ATTRIBUTES, Made::Attributes);
+    others.extend(attributes.map(|segment| Segment { memory_size: 0, ..segment }));
     others.extend(link.properties.executable_stack.map(|is_executable| {
         let flags = elf::PF_R | elf::PF_W | if is_executable { elf::PF_X } else { 0 };
         Segment {
