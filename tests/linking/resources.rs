@@ -46,7 +46,7 @@ fn scripts_res_files_and_objects_merge_in_one_program() {
     let project = Project::new(Platform::Windows);
     project.write("main.c", READER).write("data.rc", "4 RCDATA { VALUE }").write("text.rc", "STRINGTABLE { 9 \"x\" }");
     project.gantry("-c main.c").succeeds();
-    project.subcommand("windres -DVALUE=\\\"raw\\0\\\" -O coff data.rc data.obj").succeeds();
+    project.subcommand("windres -DVALUE=\\\"raw\\\\0\\\" -O coff data.rc data.obj").succeeds();
     project.binutil("windres", "text.rc gnu.o").succeeds();
     project.binutil("windres", "text.rc gnu.res").succeeds();
     for text in ["text.rc", "gnu.o", "gnu.res"] {
@@ -92,4 +92,24 @@ fn a_faulty_script_is_reported_at_its_line() {
         assert_has(&project.write("a.rc", script).subcommand("windres a.rc a.o").fails(), &["a.rc:2", message]);
         assert_eq!(project.folder.names(), ["a.rc"]);
     }
+}
+
+#[test]
+fn headers_joined_strings_and_options_mean_what_they_do_to_gnu_windres() {
+    let project = Project::new(Platform::Windows);
+    project
+        .write("art/logo.bin", "logo")
+        .write("types.h", "typedef struct { char c; } t; int f(void) { return '\"'; }\n#define ID 3");
+    let script = "#include <windows.h>\n#include <stdint.h>\n#include \"types.h\"\n#define QUOTE(x) #x\n#define SAY(x) QUOTE(x)\n\
+        ID RCDATA FOLDER \"/logo\" \".bin\"\n4 RCDATA { SAY(BARE) }\n\
+        1 VERSIONINFO { BLOCK \"StringFileInfo\" { BLOCK \"0409\" \"04b0\" { VALUE \"Product\" \"Name\", SPACED \"!\" } } }\n";
+    let definitions = ["-DFOLDER=\\\"art\\\"", "--define", "BARE=\"my-tool\"", "-D", "SPACED=\\\"a  (b)\\\""];
+    let preprocessor = "--preprocessor=x86_64-w64-mingw32-cpp --preprocessor-arg=-DRC_INVOKED --preprocessor-arg=-xc";
+    project.write("a.rc", script);
+    for options in ["-v -r --codepage=0xfde9", "--lang 0X407 --target=pe-x86-64", preprocessor] {
+        project.binutil("windres", &format!("{options} a.rc gnu.res")).args(definitions).succeeds();
+        project.subcommand(&format!("windres {options} a.rc ours.res")).args(definitions).succeeds();
+        assert_eq!(sorted_resources(&project, "ours.res"), sorted_resources(&project, "gnu.res"), "{options}");
+    }
+    assert_has(&project.subcommand("windres -DA=\" a.rc a.o").fails(), &["a quote is not closed"]);
 }

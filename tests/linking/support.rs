@@ -85,3 +85,21 @@ pub fn assert_lacks(text: &str, parts: &[&str]) {
         assert!(!text.contains(part), "did not expect {part:?} in:\n{text}");
     }
 }
+
+/// A copy with a few bytes changed, and sometimes cut short.
+pub fn mutate(random: &mut fastrand::Rng, whole: &[u8], is_text: bool) -> Vec<u8> {
+    let mut bytes = whole.to_vec();
+    for _ in 0..random.usize(1..4) {
+        let at = random.usize(..whole.len());
+        match random.u8(..8) {
+            _ if is_text => bytes[at] = whole[random.usize(..whole.len())],
+            0 => bytes[at..].iter_mut().take(8).for_each(|byte| *byte = 0xff),
+            1 | 2 => bytes[at] ^= 1 << random.u8(..8),
+            _ => bytes[at] = random.u8(..),
+        }
+    }
+    if random.u8(..20) == 0 {
+        bytes.truncate(random.usize(..whole.len()));
+    }
+    bytes
+}

@@ -2,7 +2,7 @@
 
 use super::PROCESSORS;
 use crate::programs::FEATURES;
-use crate::support::Project;
+use crate::support::{Project, mutate};
 use gantry_targets::Target;
 use gantry_test_support::Run;
 use std::ffi::OsString;
@@ -12,23 +12,6 @@ const ROUNDS: usize = 250;
 const SCRIPT: &str = "MEMORY { m (rwx) : ORIGIN = 0x10000, LENGTH = 1M } PHDRS { all PT_LOAD FILEHDR PHDRS; }\n\
     SECTIONS { . = 0x10000 + SIZEOF_HEADERS; .text . : AT(ADDR(.text)) { a = .; KEEP(*(SORT(.text*))) . = ALIGN(16) + 4; LONG(a - 1) } > m :all = 0x90\n\
     .data : SUBALIGN(8) { *(.data*) . += 32; } > m AT > m PROVIDE(b = DEFINED(a) ? MAX(a, 2) << 1 : SIZEOF(.data) / 3); } VERSION { V { a; local: *; }; }";
-
-fn mutate(random: &mut fastrand::Rng, whole: &[u8], is_text: bool) -> Vec<u8> {
-    let mut bytes = whole.to_vec();
-    for _ in 0..random.usize(1..4) {
-        let at = random.usize(..whole.len());
-        match random.u8(..8) {
-            _ if is_text => bytes[at] = whole[random.usize(..whole.len())],
-            0 => bytes[at..].iter_mut().take(8).for_each(|byte| *byte = 0xff),
-            1 | 2 => bytes[at] ^= 1 << random.u8(..8),
-            _ => bytes[at] = random.u8(..),
-        }
-    }
-    if random.u8(..20) == 0 {
-        bytes.truncate(random.usize(..whole.len()));
-    }
-    bytes
-}
 
 #[test]
 fn a_damaged_input_is_linked_or_refused_without_a_panic() {

@@ -10,9 +10,9 @@ pub use import::{Import, imported_dlls, write_import_library};
 
 use anyhow::{Context, Result, anyhow};
 use ar_archive_writer::{ArchiveKind, DEFAULT_OBJECT_READER, NewArchiveMember, ObjectReader};
-use object::coff::{CoffHeader, ImageSymbol};
+use object::coff::{CoffHeader, ImageSymbol, SymbolTable};
 use object::read::archive::ArchiveFile;
-use object::{FileKind, Object, ObjectSymbol, pe};
+use object::{FileKind, Object, ObjectSymbol, SymbolIndex, pe};
 use std::borrow::Cow;
 use std::io::{self, Cursor};
 use std::path::Path;
@@ -117,4 +117,16 @@ fn coff_symbols<Header: CoffHeader>(data: &[u8]) -> object::Result<Vec<Cow<'_, [
         }
     }
     Ok(names)
+}
+
+/// The name in a COFF `.file` symbol. GNU's tools keep a long one in the table of strings, as they do a symbol's.
+pub fn source_file_name<'data, Header: CoffHeader>(
+    table: &SymbolTable<'data, &'data [u8], Header>,
+    index: SymbolIndex,
+) -> object::Result<&'data [u8]> {
+    let auxiliary = table.symbol(SymbolIndex(index.0 + 1))?;
+    if auxiliary.raw_name().starts_with(&[0; 4]) {
+        return Ok(auxiliary.name(table.strings()).unwrap_or_default());
+    }
+    table.aux_file_name(index, table.symbol(index)?.number_of_aux_symbols())
 }

@@ -83,7 +83,7 @@ fn elf_entries<Header: FileHeader>(file: &ElfFile<Header>, sections: &Sections, 
             Some(section) if kind == elf::STT_SECTION => section.name.clone(),
             _ => text(table.symbol_name(endian, symbol)?).into_owned(),
         };
-        if kind != elf::STT_FILE && is_assembler_mark(file.elf_header().e_machine(endian), &name) {
+        if is_assembler_mark(file.elf_header().e_machine(endian), &name) {
             continue;
         }
         let version_index = versions.version_index(endian, index);
@@ -165,7 +165,7 @@ fn coff_entries<'a, Header: CoffHeader>(
         let section = symbol.section().and_then(|index| sections.get(&index));
         let is_global = matches!(class, pe::IMAGE_SYM_CLASS_EXTERNAL | pe::IMAGE_SYM_CLASS_WEAK_EXTERNAL);
         let name = if symbol.has_aux_file_name() {
-            table.aux_file_name(index, symbol.number_of_aux_symbols())?
+            gantry_archive::source_file_name(table, index)?
         } else {
             symbol.name(table.strings()).unwrap_or_default()
         };

@@ -5,7 +5,7 @@ mod object_file;
 mod strings;
 mod symbols;
 
-use crate::model::{Contents, DAMAGED, Original, Role, Section, is_debug_name};
+use crate::model::{Binding, Contents, DAMAGED, Original, Role, Section, is_debug_name};
 use crate::{Edits, Flags, Format};
 use anyhow::{Context, Result, ensure};
 use object::coff::{CoffHeader, SectionTable, SymbolTable};
@@ -60,7 +60,7 @@ fn read<'a, Header: CoffHeader>(
         image,
         sections: table.iter().as_slice(),
         relocations: Vec::new(),
-        symbols: symbols::read_records(data, header, &symbol_table)?,
+        symbols: symbols::read_records(&symbol_table)?,
     };
     let mut sections = Vec::new();
     for (index, header) in table.iter().enumerate() {
@@ -72,8 +72,16 @@ fn read<'a, Header: CoffHeader>(
     }
     let mut contents = Contents { sections, symbols: Vec::new(), is_linked: file.image.is_some() };
     file.list_symbols(&mut contents)?;
+    protect_import_symbols(&mut contents);
     contents.check_indices()?;
     Ok((file, contents))
+}
+
+/// The members of an import library draw each other into a link through symbols that no relocation names.
+fn protect_import_symbols(contents: &mut Contents) {
+    let Some(piece) = contents.sections.iter_mut().find(|section| section.name.starts_with(b".idata$")) else { return };
+    let symbols = contents.symbols.iter().enumerate();
+    piece.references.extend(symbols.filter(|(_, symbol)| symbol.binding == Binding::Global).map(|(index, _)| index));
 }
 
 impl<'a> File<'a> {

@@ -4,7 +4,7 @@ use super::{File, Strings};
 use crate::model::{Binding, Contents, DAMAGED, Kind, Place, Symbol};
 use anyhow::{Context, Result, ensure};
 use object::coff::{CoffHeader, ImageSymbol, SymbolTable};
-use object::{LittleEndian as LE, ReadRef, pe, pod};
+use object::{LittleEndian as LE, pe, pod};
 use std::borrow::Cow;
 
 #[derive(Clone)]
@@ -34,20 +34,12 @@ pub(super) struct Table {
 }
 
 pub(super) fn read_records<'a, Header: CoffHeader>(
-    data: &'a [u8],
-    header: &Header,
     table: &SymbolTable<'a, &'a [u8], Header>,
 ) -> Result<Vec<Option<Record<'a>>>> {
     let mut records = vec![None; table.len()];
     for (index, symbol) in table.iter() {
         let auxiliary = if symbol.has_aux_file_name() {
-            let size = size_of::<Header::ImageSymbolBytes>() as u64;
-            let offset = u64::from(header.pointer_to_symbol_table()) + (index.0 as u64 + 1) * size;
-            // GNU's tools put a long name in the table of strings.
-            Auxiliary::File(match data.read_bytes_at(offset, 8).ok().context(DAMAGED)? {
-                &[0, 0, 0, 0, a, b, c, d] => table.strings().get(u32::from_le_bytes([a, b, c, d])).unwrap_or_default(),
-                _ => table.aux_file_name(index, symbol.number_of_aux_symbols())?,
-            })
+            Auxiliary::File(gantry_archive::source_file_name(table, index)?)
         } else if symbol.has_aux_section() {
             Auxiliary::Section(*table.aux_section(index)?)
         } else if symbol.has_aux_weak_external() {
