@@ -1,5 +1,7 @@
 //! The headers that Gantry carries, held against the real C libraries and GCC's intrinsics.
 
+mod calls;
+mod instructions;
 mod intrinsics;
 mod library;
 

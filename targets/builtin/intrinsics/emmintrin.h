@@ -1,8 +1,7 @@
 #ifndef _EMMINTRIN_H_INCLUDED
 #define _EMMINTRIN_H_INCLUDED
 
-#include <__x86/sse_float.h>
-#include <__x86/sse_integer.h>
+#include <__x86/sse.h>
 #include <mmintrin.h>
 #if __STDC_HOSTED__
 #include <mm_malloc.h>

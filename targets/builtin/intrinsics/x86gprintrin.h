@@ -1,4 +1,4 @@
-/* The operations on general registers: bit counts and fields, carries, checksums, counters and random numbers. */
+/* The operations on general registers: bit counts and fields, carries, counters and random numbers. */
 
 #ifndef _X86GPRINTRIN_H_INCLUDED
 #define _X86GPRINTRIN_H_INCLUDED
@@ -30,32 +30,22 @@ __ROTATIONS(q, unsigned long long, 64)
 #define _lrotr(a, n) __rord(a, n)
 #endif
 
-#define __BIT_INSTRUCTION(name, T, instruction) __INTRINSIC T name(T __a, T __mask) { \
-        T __r; \
-        __asm__(__ATT instruction " %2, %1, %0" : "=r"(__r) : "r"(__a), "r"(__mask)); \
-        return __r; \
-    }
-
 /* `ll` ends the names of the builtins for the width, and `letter` those of the oldest intrinsics. */
 #define __BIT_OPERATIONS(bits, T, Signed, ll, letter) \
     __INTRINSIC int __bsf##letter(Signed __a) { return __builtin_ctz##ll(__a); } \
     __INTRINSIC int __bsr##letter(Signed __a) { return bits - 1 - __builtin_clz##ll(__a); } \
     __INTRINSIC Signed __bswap##letter(Signed __a) { return __builtin_bswap##bits(__a); } \
     __INTRINSIC Signed __popcnt##letter(T __a) { return __builtin_popcount##ll(__a); } \
-    __INTRINSIC Signed _mm_popcnt_u##bits(T __a) { return __builtin_popcount##ll(__a); } \
-    __INTRINSIC T _lzcnt_u##bits(T __a) { return __a ? __builtin_clz##ll(__a) : bits; } \
-    __INTRINSIC T _tzcnt_u##bits(T __a) { return __a ? __builtin_ctz##ll(__a) : bits; } \
-    __INTRINSIC T _andn_u##bits(T __a, T __b) { return ~__a & __b; } \
-    __INTRINSIC T _blsi_u##bits(T __a) { return __a & -__a; } \
-    __INTRINSIC T _blsr_u##bits(T __a) { return __a & (__a - 1); } \
-    __INTRINSIC T _blsmsk_u##bits(T __a) { return __a ^ (__a - 1); } \
-    __INTRINSIC T _bzhi_u##bits(T __a, T __n) { return (__n & 255) < bits ? __a & (((T)1 << (__n & 255)) - 1) : __a; } \
-    __INTRINSIC T _bextr_u##bits(T __a, unsigned __start, unsigned __length) { \
-        return (__start & 255) < bits ? _bzhi_u##bits(__a >> (__start & 255), __length) : 0; \
+    __INTRINSIC_FOR("popcnt") Signed _mm_popcnt_u##bits(T __a) { return __builtin_popcount##ll(__a); } \
+    __INTRINSIC_FOR("lzcnt") T _lzcnt_u##bits(T __a) { return __a ? __builtin_clz##ll(__a) : bits; } \
+    __INTRINSIC_FOR("bmi") T _tzcnt_u##bits(T __a) { return __a ? __builtin_ctz##ll(__a) : bits; } \
+    __INTRINSIC_FOR("bmi") T _andn_u##bits(T __a, T __b) { return ~__a & __b; } \
+    __INTRINSIC_FOR("bmi") T _blsi_u##bits(T __a) { return __a & -__a; } \
+    __INTRINSIC_FOR("bmi") T _blsr_u##bits(T __a) { return __a & (__a - 1); } \
+    __INTRINSIC_FOR("bmi") T _blsmsk_u##bits(T __a) { return __a ^ (__a - 1); } \
+    __INTRINSIC_FOR("bmi") T _bextr_u##bits(T __a, unsigned __start, unsigned __length) { \
+        return __bextr_u##bits(__a, (__start & 255) | (__length & 255) << 8); \
     } \
-    __INTRINSIC T __bextr_u##bits(T __a, T __field) { return _bextr_u##bits(__a, __field, __field >> 8); } \
-    __BIT_INSTRUCTION(_pdep_u##bits, T, "pdep") \
-    __BIT_INSTRUCTION(_pext_u##bits, T, "pext") \
     __INTRINSIC unsigned char _addcarry_u##bits(unsigned char __carry, T __a, T __b, T *__sum) { \
         T __partial = __a + __b, __total = __partial + (__carry != 0); \
         *__sum = __total; \
@@ -70,12 +60,13 @@ __ROTATIONS(q, unsigned long long, 64)
 __BIT_OPERATIONS(32, unsigned, int, , d)
 __BIT_OPERATIONS(64, unsigned long long, long long, ll, q)
 
-__INTRINSIC unsigned short __lzcnt16(unsigned short __a) { return _lzcnt_u32(__a) - 16; }
-__INTRINSIC unsigned short __tzcnt_u16(unsigned short __a) { return _tzcnt_u32(__a | 0x10000); }
-__INTRINSIC unsigned __lzcnt32(unsigned __a) { return _lzcnt_u32(__a); }
-__INTRINSIC unsigned long long __lzcnt64(unsigned long long __a) { return _lzcnt_u64(__a); }
+__INTRINSIC_FOR("lzcnt") unsigned short __lzcnt16(unsigned short __a) { return _lzcnt_u32(__a) - 16; }
+__INTRINSIC_FOR("bmi") unsigned short __tzcnt_u16(unsigned short __a) { return _tzcnt_u32(__a | 0x10000); }
+__INTRINSIC_FOR("lzcnt") unsigned __lzcnt32(unsigned __a) { return _lzcnt_u32(__a); }
+__INTRINSIC_FOR("lzcnt") unsigned long long __lzcnt64(unsigned long long __a) { return _lzcnt_u64(__a); }
 
-__INTRINSIC unsigned long long _mulx_u64(unsigned long long __a, unsigned long long __b, unsigned long long *__high) {
+__INTRINSIC_FOR("bmi2")
+unsigned long long _mulx_u64(unsigned long long __a, unsigned long long __b, unsigned long long *__high) {
     unsigned __int128 __product = (unsigned __int128)__a * __b;
     *__high = __product >> 64;
     return __product;
@@ -101,18 +92,6 @@ __INTRINSIC unsigned long long _mulx_u64(unsigned long long __a, unsigned long l
 #define __blsmsk_u32 _blsmsk_u32
 #define __blsmsk_u64 _blsmsk_u64
 
-#define __CRC32(bits, letter, Sum, T, suffix) \
-    __INTRINSIC Sum _mm_crc32_u##bits(Sum __sum, T __a) { \
-        __asm__(__ATT "crc32" suffix " %1, %0" : "+r"(__sum) : "r"(__a)); \
-        return __sum; \
-    } \
-    __INTRINSIC Sum __crc32##letter(Sum __sum, T __a) { return _mm_crc32_u##bits(__sum, __a); }
-
-__CRC32(8, b, unsigned, unsigned char, "b")
-__CRC32(16, w, unsigned, unsigned short, "w")
-__CRC32(32, d, unsigned, unsigned, "l")
-__CRC32(64, q, unsigned long long, unsigned long long, "q")
-
 /* A function body that runs an instruction whose result is in edx and eax. */
 #define __READ_COUNTER(instruction, outputs, inputs) { \
         unsigned __low, __high; \
@@ -124,29 +103,31 @@ __CRC32(64, q, unsigned long long, unsigned long long, "q")
 __INTRINSIC unsigned long long __rdtsc(void) __READ_COUNTER("rdtsc", , )
 __INTRINSIC unsigned long long __rdtscp(unsigned *__processor) __READ_COUNTER("rdtscp", __PROCESSOR_OUTPUT, )
 __INTRINSIC unsigned long long __rdpmc(int __counter) __READ_COUNTER("rdpmc", , "c"(__counter))
-__INTRINSIC long long _xgetbv(unsigned __register) __READ_COUNTER("xgetbv", , "c"(__register))
+__INTRINSIC_FOR("xsave") long long _xgetbv(unsigned __register) __READ_COUNTER("xgetbv", , "c"(__register))
 #define _rdtsc() __rdtsc()
 #define _rdtscp(processor) __rdtscp(processor)
 #define _rdpmc(counter) __rdpmc(counter)
 #define _XCR_XFEATURE_ENABLED_MASK 0
 
-#define __RANDOM_STEP(name, bits, T) __INTRINSIC int _##name##bits##_step(T *__value) { \
+#define __RANDOM_STEP(name, bits, T, feature) __INTRINSIC_FOR(feature) int _##name##bits##_step(T *__value) { \
         unsigned char __is_ready; \
         __asm__ __volatile__(__ATT #name " %0\n\tsetc %1" : "=r"(*__value), "=q"(__is_ready) : : "cc"); \
         return __is_ready; \
     }
 
-__RANDOM_STEP(rdrand, 16, unsigned short)
-__RANDOM_STEP(rdrand, 32, unsigned)
-__RANDOM_STEP(rdrand, 64, unsigned long long)
-__RANDOM_STEP(rdseed, 16, unsigned short)
-__RANDOM_STEP(rdseed, 32, unsigned)
-__RANDOM_STEP(rdseed, 64, unsigned long long)
+__RANDOM_STEP(rdrand, 16, unsigned short, "rdrnd")
+__RANDOM_STEP(rdrand, 32, unsigned, "rdrnd")
+__RANDOM_STEP(rdrand, 64, unsigned long long, "rdrnd")
+__RANDOM_STEP(rdseed, 16, unsigned short, "rdseed")
+__RANDOM_STEP(rdseed, 32, unsigned, "rdseed")
+__RANDOM_STEP(rdseed, 64, unsigned long long, "rdseed")
 
 __INTRINSIC void __pause(void) { __asm__ __volatile__("pause" : : : "memory"); }
 __INTRINSIC void _m_prefetch(void *__p) { __builtin_prefetch(__p, 0, 3); }
 __INTRINSIC void _m_prefetchw(void *__p) { __builtin_prefetch(__p, 1, 3); }
-__INTRINSIC void _mm_clflushopt(void *__p) { __asm__ __volatile__(__ATT "clflushopt (%0)" : : "r"(__p) : "memory"); }
-__INTRINSIC void _mm_clwb(void *__p) { __asm__ __volatile__(__ATT "clwb (%0)" : : "r"(__p) : "memory"); }
+__INTRINSIC_FOR("clflushopt") void _mm_clflushopt(void *__p) {
+    __asm__ __volatile__(__ATT "clflushopt (%0)" : : "r"(__p) : "memory");
+}
+__INTRINSIC_FOR("clwb") void _mm_clwb(void *__p) { __asm__ __volatile__(__ATT "clwb (%0)" : : "r"(__p) : "memory"); }
 
 #endif

@@ -19,12 +19,6 @@ static volatile halves narrow = { 0, -1 };
 OPAQUE static void convert(void) {
     CONVERTS(doubles, 0x1.fffffffffffffp63, __builtin_convertvector(wide, doubles));
     CONVERTS(singles, 0x1.fffffep31, __builtin_convertvector(narrow, singles));
-#ifdef __x86_64__
-    CONVERTS(doubles, 0x1.fffffffffffffp63, __builtin_gantry_simd(doubles, "fcvt_from_uint", wide));
-    CONVERTS(singles, 0x1.fffffep31, __builtin_gantry_simd(singles, "fcvt_from_uint", narrow));
-    words widened = __builtin_gantry_simd(words, "uwiden_low", narrow);
-    CONVERTS(doubles, 0xffffffff, __builtin_gantry_simd(doubles, "fcvt_from_uint", widened));
-#endif
 }
 
 int main(void) {

@@ -9,7 +9,7 @@ use cranelift_codegen::ir::{Inst, InstBuilder, Opcode, StackSlot, Value};
 use gantry_ir::{Callee, InstFacts, InstFlags, Intrinsic};
 
 /// The size of the widest value.
-const SLOT_SIZE: u32 = 16;
+const SLOT_SIZE: u32 = 64;
 
 impl Builder {
     pub(super) fn pin_floating_point(&mut self) {
@@ -17,7 +17,7 @@ impl Builder {
         if operations.is_empty() {
             return;
         }
-        let slot = self.new_slot(SLOT_SIZE, SLOT_SIZE.into());
+        let slot = self.new_slot(SLOT_SIZE, 16);
         for inst in operations {
             self.pin_operands(inst, slot);
             let next = self.body.func.layout.next_inst(inst).expect("an operation does not end its block");

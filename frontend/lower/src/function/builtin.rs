@@ -17,7 +17,6 @@ impl Lowering<'_> {
             VaArg => self.next_variadic(arguments[0], self.shape_of(expr)),
             Shuffle => self.shuffle_by_mask(self.vector_of(expr), arguments),
             ShuffleVector => self.shuffle_by_list(self.vector_of(expr), arguments),
-            Simd => self.named_instruction(self.shape_of(expr), arguments),
             ConvertVector => self.convert_vector(arguments[0], self.vector_of(expr)),
             AtomicLoad
             | AtomicStore

@@ -1,15 +1,12 @@
 //! What only lowering knows enough to complain about.
 
 use super::{Entity, Lowering};
-use crate::abi;
-use crate::shape::Shape;
 use gantry_ir::{InstFlags, Position};
 use gantry_source::{Diagnostic, Warning};
-use gantry_syntax::tree::{DeclFlags, Global, GlobalId, Linkage};
+use gantry_syntax::tree::{DeclFlags, Global, GlobalId};
 use gantry_targets::CPU_FEATURES;
 
 const ATTRIBUTE_WARNING: Warning = Warning::on("attribute-warning", &[]);
-const PSABI: Warning = Warning::on("psabi", &[]);
 
 /// A call that is reported unless optimization removes it.
 pub(crate) struct UnwantedCall<'a> {
@@ -48,10 +45,7 @@ impl Lowering<'_> {
         else {
             return;
         };
-        // The intrinsics are made of one another, and each says what its users need.
-        let is_intrinsic = self.function.flags.contains(DeclFlags::ALWAYS_INLINE)
-            && self.unit.context.sources.is_in_system_header(self.function.location);
-        if attributes.target.is_empty() || is_intrinsic {
+        if attributes.target.is_empty() {
             return;
         }
         let Ok(available) = self.unit.features_of(self.function) else { return };
@@ -59,21 +53,12 @@ impl Lowering<'_> {
             |feature: &&String| CPU_FEATURES.iter().any(|known| known.name == *feature) && !available.has(feature);
         if let Some(feature) = attributes.target.iter().find(is_missing) {
             let name = self.unit.symbol_name(callee).unwrap_or_default();
-            self.error(format!("'{name}' needs '-m{feature}', or the attribute 'target(\"{feature}\")' on its caller"));
+            self.report_missing_features(name, &[feature]);
         }
     }
 
-    /// With AVX on, other compilers pass a wide vector in one register, and CLIF has no such register.
-    pub(super) fn check_vector_passing(&mut self, function: &Global, mut shapes: impl Iterator<Item = Shape>) {
-        let crosses_files = function.linkage == Linkage::External && !function.flags.contains(DeclFlags::ALWAYS_INLINE);
-        if crosses_files
-            && shapes.any(|shape| matches!(shape, Shape::Vector(vector) if vector.size() > 16))
-            && abi::convention(self.unit.target.abi).has_wide_vector_registers()
-            && self.unit.features_of(self.function).is_ok_and(|features| features.has("avx"))
-        {
-            let message = "a vector wider than 128 bits is passed in memory, so both the function and its callers \
-                           must be compiled by Gantry";
-            self.diagnostics.push(Diagnostic::warning(&PSABI, self.location, message));
-        }
+    pub(super) fn report_missing_features(&mut self, callee: &str, features: &[&str]) {
+        let (options, list) = (features.join(" -m"), features.join(","));
+        self.error(format!("'{callee}' needs '-m{options}', or the attribute 'target(\"{list}\")' on its caller"));
     }
 }

@@ -3,7 +3,7 @@
 use super::table::Form;
 use crate::constant::{Evaluator, Value};
 use crate::parser::{Parse, Parser};
-use crate::tree::{AddressBase, Builtin, ExprId, ExprKind};
+use crate::tree::{AddressBase, Builtin, ExprId};
 use crate::types::{Type, TypeKind};
 use gantry_preprocess::TokenKind;
 use gantry_source::Location;
@@ -21,7 +21,6 @@ impl Parser<'_, '_> {
             Form::ClassifyType => self.classify_type(location),
             Form::HasAttribute => self.has_attribute(location),
             Form::ConvertVector => self.convert_vector(location),
-            Form::Simd => self.simd_instruction(location),
         }?;
         self.expect(TokenKind::RightParen)?;
         Ok(result)
@@ -136,28 +135,6 @@ impl Parser<'_, '_> {
             }
             (TypeKind::Invalid, _) | (_, TypeKind::Invalid) => self.invalid(location),
             _ => invalid!(self, location, "'__builtin_convertvector' needs two vectors with the same number of lanes"),
-        })
-    }
-
-    /// `(type, "opcode", operands...)`, which only the intrinsics headers use.
-    fn simd_instruction(&mut self, location: Location) -> Parse<ExprId> {
-        let ty = self.unevaluated_type_name()?.unqualified();
-        let mut arguments = Vec::new();
-        while self.eat(TokenKind::Comma) {
-            arguments.push(self.value_expression()?);
-        }
-        let is_operand = |ty| self.types().is_vector(ty) || self.types().is_real(ty);
-        Ok(match arguments[..] {
-            [opcode, ref operands @ ..]
-                if matches!(self.unit[opcode].kind, ExprKind::AddressOf(_))
-                    && self.unit.literal_text(opcode).is_some()
-                    && (1..=3).contains(&operands.len())
-                    && is_operand(ty)
-                    && operands.iter().all(|&operand| is_operand(self.type_of(operand))) =>
-            {
-                self.builtin(Builtin::Simd, &arguments, ty, location)
-            }
-            _ => invalid!(self, location, "'__builtin_gantry_simd' needs a type, an opcode and one to three operands"),
         })
     }
 }

@@ -29,7 +29,6 @@ pub enum Form {
     ClassifyType,
     ConvertVector,
     HasAttribute,
-    Simd,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -145,7 +144,6 @@ fn general(name: &str) -> Option<Kind<'static>> {
         "classify_type" => Kind::Form(Form::ClassifyType),
         "has_attribute" => Kind::Form(Form::HasAttribute),
         "convertvector" => Kind::Form(Form::ConvertVector),
-        "gantry_simd" => Kind::Form(Form::Simd),
         _ => Kind::Special(match name {
             "va_start" | "c23_va_start" | "ms_va_start" | "sysv_va_start" => S::VaStart,
             "va_copy" | "ms_va_copy" | "sysv_va_copy" => S::VaCopy,

@@ -60,8 +60,8 @@ impl Parser<'_, '_> {
 
     /// GCC's headers would have declared it, so a probe must not take it for a function of some library.
     fn is_missing_intrinsic(&self, name: Name) -> bool {
-        let has_header = self.pp.context.names.get("__m128i").is_some_and(|known| self.scopes.typedef(known).is_some());
-        has_header && ["_mm_", "_mm256_", "_mm512_", "_m_"].iter().any(|prefix| self.text(name).starts_with(prefix))
+        self.has_intrinsics()
+            && ["_mm_", "_mm256_", "_mm512_", "_m_"].iter().any(|prefix| self.text(name).starts_with(prefix))
     }
 
     fn report_implicit_function(&mut self, name: Name, is_library: bool, location: Location) {
@@ -72,6 +72,8 @@ impl Parser<'_, '_> {
         };
         if self.text(name).starts_with("__builtin_") {
             error!(self, location, "the builtin {} is not supported", self.quote(name));
+        } else if self.is_missing_intrinsic(name) && gantry_intrinsics::find(self.text(name)).is_some() {
+            error!(self, location, "the intrinsic {} needs <immintrin.h>", self.quote(name));
         } else if self.is_missing_intrinsic(name) {
             error!(self, location, "the intrinsic {} is not supported", self.quote(name));
         } else if is_library {

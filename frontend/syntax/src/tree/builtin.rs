@@ -83,8 +83,6 @@ pub enum Builtin {
     ShuffleVector,
     /// `(vector) -> vector` with as many lanes, each converted.
     ConvertVector,
-    /// `(char *opcode, operands...) -> T`: the CLIF instruction that `AddressOf(String)` names, for the intrinsics.
-    Simd,
 
     /// `(T *, order) -> T`. In this and the next three, `T` is any object type.
     AtomicLoad,

@@ -21,6 +21,7 @@ use crate::types::{Field, Type, Types};
 use cranelift_entity::PrimaryMap;
 use gantry_source::Location;
 use gantry_targets::Abi;
+use rustc_hash::FxHashMap;
 use std::ops::{Index, IndexMut};
 
 pub struct TranslationUnit {
@@ -46,6 +47,8 @@ pub struct TranslationUnit {
     pub file_scope_asm: Vec<(String, Location)>,
     /// The libraries that `#pragma comment(lib, ...)` names.
     pub libraries: Vec<String>,
+    /// The functions that are intrinsics, unless the unit defines them.
+    pub intrinsics: FxHashMap<GlobalId, gantry_intrinsics::Intrinsic>,
 }
 
 impl TranslationUnit {
@@ -68,6 +71,7 @@ impl TranslationUnit {
             va_lists: Vec::new(),
             file_scope_asm: Vec::new(),
             libraries: Vec::new(),
+            intrinsics: FxHashMap::default(),
         }
     }
 

@@ -47,6 +47,8 @@ struct Summary {
     cost: usize,
     frame: u64,
     has_alloca: bool,
+    /// It cannot be compiled until a caller gives an intrinsic in it a constant.
+    lacks_constant: bool,
     /// The sum, over its instructions, of how often a pass has inlined each.
     copies: usize,
 }
@@ -54,7 +56,7 @@ struct Summary {
 impl Summary {
     fn of(f: &Function) -> Summary {
         let (mut summary, mut is_used) = (
-            Summary { edits: f.edits(), cost: 0, frame: 0, has_alloca: false, copies: 0 },
+            Summary { edits: f.edits(), cost: 0, frame: 0, has_alloca: false, lacks_constant: false, copies: 0 },
             Map::new(f.slots().len(), false),
         );
         let mut depths = Map::default();
@@ -63,6 +65,7 @@ impl Summary {
             summary.copies += depth(f, f.facts(inst).position.inlined_at, &mut depths);
             summary.cost += if matches!(op.opcode, Opcode::Return | Opcode::Trap) { 0 } else { cost(f, inst) };
             summary.has_alloca |= op.intrinsic() == Some(Intrinsic::Alloca);
+            summary.lacks_constant |= lacks_constant(f, inst);
             if let Some(slot) = op.slot().filter(|&slot| !std::mem::replace(&mut is_used[slot], true)) {
                 summary.frame += u64::from(f.slot(slot).size);
             }
@@ -165,7 +168,7 @@ impl Inliner {
         if summary.copies > MOST_COPIES * body.size() + COPY_ALLOWANCE && !is_flattened {
             return Some("the depth of its own inlining exceeds the budget");
         }
-        if growth == 0 {
+        if growth == 0 || summary.lacks_constant {
             return None;
         }
         if f.size() + body.size() > LARGE_CALLER {

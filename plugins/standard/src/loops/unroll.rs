@@ -44,11 +44,14 @@ fn unroll(f: &mut Function, this_loop: &SimpleLoop, limit: usize, memory: &mut O
     let growth = (iterations * remaining_cost(f, this_loop)).saturating_sub(this_loop.cost(f));
     let has_calls = this_loop.insts(f).any(|inst| is_real_call(f, inst));
     let limit = if has_calls { 0 } else { limit };
+    // An intrinsic's immediate may follow from the counter.
+    let is_needed = this_loop.insts(f).any(|inst| lacks_constant(f, inst));
+    let limit = if is_needed { usize::MAX } else { limit };
     if growth > limit || !this_loop.blocks().iter().all(|&block| can_copy(f, block)) {
         f.missed(this_loop.place(f), format_args!("unrolling would add {growth} instructions"));
         return None;
     }
-    if growth > SMALL_GROWTH && vectorize::is_candidate(f, this_loop, memory) {
+    if growth > SMALL_GROWTH && !is_needed && vectorize::is_candidate(f, this_loop, memory) {
         f.missed(this_loop.place(f), "the loop is left to be vectorized");
         return None;
     }

@@ -3,8 +3,7 @@
 #ifndef __X86_MMX_H
 #define __X86_MMX_H
 
-#include <__x86/sse_float.h>
-#include <__x86/sse_integer.h>
+#include <__x86/sse.h>
 
 typedef int __m64 __VECTOR(8) __attribute__((__may_alias__));
 typedef int __m64_u __VECTOR(8) __attribute__((__may_alias__, __aligned__(1)));
@@ -24,9 +23,18 @@ __INTRINSIC __m128i _mm_set1_epi64(__m64 __a) { return _mm_set_epi64(__a, __a); 
 #define __WIDE64 _mm_movpi64_epi64
 #define __NARROW64 _mm_movepi64_pi64
 
-__SETTERS(_mm_set_pi8, _mm_setr_pi8, __m64, __v8qi, char, 8)
-__SETTERS(_mm_set_pi16, _mm_setr_pi16, __m64, __v4hi, short, 4)
-__SETTERS(_mm_set_pi32, _mm_setr_pi32, __m64, __v2si, int, 2)
+__INTRINSIC __m64 _mm_setr_pi32(int __a, int __b) { return __NARROW64(_mm_setr_epi32(__a, __b, 0, 0)); }
+__INTRINSIC __m64 _mm_set_pi32(int __b, int __a) { return _mm_setr_pi32(__a, __b); }
+__INTRINSIC __m64 _mm_setr_pi16(short __a, short __b, short __c, short __d) {
+    return __NARROW64(_mm_setr_epi16(__a, __b, __c, __d, 0, 0, 0, 0));
+}
+__INTRINSIC __m64 _mm_set_pi16(short __d, short __c, short __b, short __a) { return _mm_setr_pi16(__a, __b, __c, __d); }
+__INTRINSIC __m64 _mm_setr_pi8(char __a, char __b, char __c, char __d, char __e, char __f, char __g, char __h) {
+    return __NARROW64(_mm_setr_epi8(__a, __b, __c, __d, __e, __f, __g, __h, 0, 0, 0, 0, 0, 0, 0, 0));
+}
+__INTRINSIC __m64 _mm_set_pi8(char __h, char __g, char __f, char __e, char __d, char __c, char __b, char __a) {
+    return _mm_setr_pi8(__a, __b, __c, __d, __e, __f, __g, __h);
+}
 __INTRINSIC __m64 _mm_setzero_si64(void) { return (__m64)0LL; }
 __INTRINSIC __m64 _mm_set1_pi8(char __a) { return __NARROW64(_mm_set1_epi8(__a)); }
 __INTRINSIC __m64 _mm_set1_pi16(short __a) { return __NARROW64(_mm_set1_epi16(__a)); }
@@ -74,11 +82,14 @@ __INTRINSIC __MMX_JOINED(packs_pi32, packs_epi32)
 __INTRINSIC __MMX_JOINED(packs_pu16, packus_epi16)
 
 #define _mm_shuffle_pi16(a, n) __NARROW64(_mm_shufflelo_epi16(__WIDE64(a), n))
-#define _mm_extract_pi16(a, index) ((int)__EXTRACT(__m64, __v4hu, a, index))
-#define _mm_insert_pi16(a, value, index) __INSERT(__m64, __v4hi, a, value, index)
+#define _mm_extract_pi16(a, index) _mm_extract_epi16(__WIDE64(a), (index) & 3)
+#define _mm_insert_pi16(a, value, index) __NARROW64(_mm_insert_epi16(__WIDE64(a), value, (index) & 3))
 __INTRINSIC int _mm_movemask_pi8(__m64 __a) { return _mm_movemask_epi8(__WIDE64(__a)); }
 __INTRINSIC void _mm_maskmove_si64(__m64 __a, __m64 __k, char *__p) {
-    _mm_maskmoveu_si128(__WIDE64(__a), __WIDE64(__k), __p);
+    /* The wider instruction may fault on the eight bytes that follow. */
+    int __i;
+    for (__i = 0; __i < 8; __i++)
+        if (((__v8qs)__k)[__i] < 0) __p[__i] = ((__v8qi)__a)[__i];
 }
 __INTRINSIC void _mm_stream_pi(__m64 *__p, __m64 __a) { *__p = __a; }
 
@@ -102,10 +113,16 @@ __INTRINSIC __m64 _mm_cvtps_pi8(__m128 __a) { return _mm_packs_pi16(_mm_cvtps_pi
 __INTRINSIC __m128d _mm_cvtpi32_pd(__m64 __a) { return _mm_cvtepi32_pd(__WIDE64(__a)); }
 __INTRINSIC __m128 _mm_cvtpi32x2_ps(__m64 __a, __m64 __b) { return _mm_cvtepi32_ps(_mm_setr_epi64(__a, __b)); }
 __INTRINSIC __m128 _mm_cvtpi32_ps(__m128 __a, __m64 __b) { return _mm_setr_ps(__b[0], __b[1], __a[2], __a[3]); }
-__INTRINSIC __m128 _mm_cvtpi16_ps(__m64 __a) __BY_LANE(__m128, __v4sf, ((__v4hi)__a)[__i])
-__INTRINSIC __m128 _mm_cvtpu16_ps(__m64 __a) __BY_LANE(__m128, __v4sf, ((__v4hu)__a)[__i])
-__INTRINSIC __m128 _mm_cvtpi8_ps(__m64 __a) __BY_LANE(__m128, __v4sf, ((__v8qs)__a)[__i])
-__INTRINSIC __m128 _mm_cvtpu8_ps(__m64 __a) __BY_LANE(__m128, __v4sf, ((__v8qu)__a)[__i])
+
+#define __FOUR_TO_FLOATS(from, V) __INTRINSIC __m128 _mm_cvt##from##_ps(__m64 __a) { \
+        V __x = (V)__a; \
+        return _mm_cvtepi32_ps(_mm_setr_epi32(__x[0], __x[1], __x[2], __x[3])); \
+    }
+
+__FOUR_TO_FLOATS(pi16, __v4hi)
+__FOUR_TO_FLOATS(pu16, __v4hu)
+__FOUR_TO_FLOATS(pi8, __v8qs)
+__FOUR_TO_FLOATS(pu8, __v8qu)
 
 /* The older names, which follow the instructions. */
 #define _m_empty _mm_empty
