@@ -108,6 +108,10 @@ fn the_load_configuration_is_in_the_directory() {
          return base + entry.VirtualAddress != (char *)&_load_config_used || entry.Size != STATED; }",
     );
     project.output_of("main.c -DSTATED=112 -fdata-sections -Wl,--gc-sections");
+    project.write("config.c", "const unsigned _load_config_used[28] = {112};").gantry("-c config.c").succeeds();
+    project.subcommand("ar rc config.a config.o").succeeds();
+    project.write("hello.c", HELLO).output_of("hello.c config.a");
+    assert_has(&project.binutil("objdump", "-p out.exe").succeeds(), &["00000070 Load Configuration"]);
     assert_has(&project.gantry("main.c -DSTATED=100000").fails(), &["does not start with its size"]);
 }
 

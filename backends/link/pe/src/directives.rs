@@ -49,6 +49,8 @@ impl Linker<'_> {
             "subsystem" => self.options.header.set_subsystem(&value.replace(',', ":"))?,
             "entry" => drop(self.options.entry.get_or_insert_with(|| value.to_owned())),
             "section" => self.section_changes.push(SectionChange::parse(value)?),
+            // The C library of this link takes the place of Microsoft's, which old objects ask for.
+            "manifestdependency" if value.contains("name='Microsoft.VC") => {}
             "manifestdependency" => self.manifest_dependencies.push(value.to_owned()),
             "alternatename" => {
                 let (name, fallback) = value.split_once('=').context("it takes NAME=FALLBACK")?;

@@ -2,7 +2,7 @@
 
 use crate::delay;
 use crate::layout::Section;
-use crate::model::{Definition, Linker, text};
+use crate::model::{Definition, LOAD_CONFIGURATION, Linker, text};
 use anyhow::{Context, Result, ensure};
 use object::write::pe::{NtHeaders, Writer};
 use object::{LittleEndian as LE, U16, U32, pe, pod};
@@ -127,7 +127,7 @@ impl<'a> Linker<'a> {
 
     /// The structure grows with each Windows, and starts with its own size.
     fn set_load_configuration(&self, writer: &mut Writer) -> Result<()> {
-        let Some(symbol) = self.placed(b"_load_config_used") else { return Ok(()) };
+        let Some(symbol) = self.placed(LOAD_CONFIGURATION) else { return Ok(()) };
         let Definition::At { chunk, offset } = self[symbol].definition else { return Ok(()) };
         let origin = self[self[symbol].object].origin;
         let bytes = self[chunk].data.get(offset as usize..).unwrap_or_default();

@@ -1,6 +1,6 @@
 //! Finding and opening the input files, and taking members out of archives.
 
-use crate::model::{LINKER, Linker, Object};
+use crate::model::{LINKER, LOAD_CONFIGURATION, Linker, Object};
 use anyhow::{Context, Result, anyhow, ensure};
 use cranelift_entity::EntityRef;
 use gantry_link_core::archive::{Archive, ArchiveId, Member};
@@ -167,6 +167,16 @@ impl<'a> Linker<'a> {
 
     pub fn is_offered(&self, name: &[u8]) -> bool {
         self.offers.contains_key(name) || self.first_archive_with(name).is_some()
+    }
+
+    /// Nothing refers to it. MinGW's own is for Control Flow Guard, whose tables this linker does not make.
+    pub fn take_load_configuration(&mut self) -> Result<()> {
+        let Some((archive, place)) = self.first_archive_with(LOAD_CONFIGURATION) else { return Ok(()) };
+        let origin = self.archives[archive].member_at(place)?.origin;
+        if !(Object { origin, group: 0 }).is_runtime() {
+            self.want(LOAD_CONFIGURATION);
+        }
+        Ok(())
     }
 
     /// Takes the symbol from wherever on the line it is first.

@@ -23,6 +23,8 @@ pub(crate) const READ_ONLY: u32 = pe::IMAGE_SCN_CNT_INITIALIZED_DATA | pe::IMAGE
 pub(crate) const WRITABLE: u32 = READ_ONLY | pe::IMAGE_SCN_MEM_WRITE;
 pub(crate) const ZEROED: u32 = pe::IMAGE_SCN_CNT_UNINITIALIZED_DATA | pe::IMAGE_SCN_MEM_READ | pe::IMAGE_SCN_MEM_WRITE;
 
+pub(crate) const LOAD_CONFIGURATION: &[u8] = b"_load_config_used";
+
 pub(crate) struct Linker<'a> {
     pub options: Options,
     pub store: &'a Store,

@@ -87,6 +87,7 @@ impl<'a> Linker<'a> {
     pub fn resolve(&mut self) -> Result<()> {
         self.add_command_line_symbols();
         self.define_linker_symbols();
+        self.take_load_configuration()?;
         self.search_archives()?;
         while self.apply_alternate_names() {
             self.search_archives()?;
