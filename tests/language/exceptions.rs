@@ -101,3 +101,34 @@ fn only_a_program_that_unwinds_needs_the_unwinder() {
     assert!(!needs_unwinder(&[]));
     assert!(!needs_unwinder(&["-fexceptions", "-Dcleanup(function)=unused"]));
 }
+
+#[test]
+fn a_stored_module_keeps_its_handlers() {
+    let programs = gantry_test_support::repository().join("tests/programs");
+    for (platform, name) in [(Platform::Linux, "cleanups.c"), (Platform::Windows, "structured.c")] {
+        let scratch = Scratch::new();
+        let mut write = scratch.inside(platform.gantry());
+        write.args(["-O2", "-fexceptions", "--emit=clif", "-o", "a.clif", "-I"]).arg(&programs);
+        write.arg(programs.join("unwinding").join(name)).succeeds();
+        let hardening = ["-fcf-protection", "-mstackrealign", "-fzero-call-used-regs=all"];
+        scratch.inside(platform.gantry()).args(hardening).args(["-O3", "a.clif", "-o", "a.exe"]).succeeds();
+        platform.program(scratch.path("a.exe")).succeeds();
+    }
+}
+
+const PANICS: &str = r#"unsafe extern "C-unwind" { fn first(call: extern "C-unwind" fn()); }
+    extern "C-unwind" fn fail() { std::panic::resume_unwind(Box::new(())) }
+    fn main() { std::process::exit(std::panic::catch_unwind(|| unsafe { first(fail) }).is_ok().into()) }"#;
+
+#[test]
+fn rust_panics_run_cleanups() {
+    let scratch = Scratch::new();
+    scratch.write("a.c", PASSES_THROUGH);
+    scratch.write("main.rs", PANICS);
+    scratch.gantry().args(["-O2", "-fexceptions", "-DNAME=first", "-c", "a.c"]).succeeds();
+    let linker = format!("-Clinker={}", gantry_test_support::gantry_path().display());
+    for linking in ["-Ctarget-feature=-crt-static", "-Ctarget-feature=+crt-static"] {
+        scratch.inside(tool("rustc", "rustc")).args(["main.rs", "-Clink-arg=a.o", &linker, linking]).succeeds();
+        assert_eq!(Platform::Linux.program(scratch.path("main")).succeeds(), "cleanup 1\ncleanup 2\n");
+    }
+}

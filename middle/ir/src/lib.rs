@@ -19,6 +19,7 @@ pub mod numbers;
 pub mod ssa;
 mod symbol;
 pub mod text;
+mod verify;
 
 pub use asm::{AsmId, AsmOperand, AsmRole, InlineAsm};
 pub use body::{Body, Callee, TRAP_BUILTIN, TRAP_UNREACHABLE};
@@ -31,3 +32,4 @@ pub use instruction::{Instruction, Modifiers};
 pub use intrinsic::Effects;
 pub use module::{Bodies, Module, allowed_by_both};
 pub use symbol::{FunctionInfo, Symbol, SymbolId, SymbolKind, SymbolTable};
+pub use verify::verify_function;

@@ -48,3 +48,13 @@ counter: .long 2
 	.long framed - .
 	.comm tentative, 32, 4
 	.lcomm hoard, 64, 32
+
+	.text
+described:
+	.cfi_startproc
+	pushq	%rbx
+	.cfi_adjust_cfa_offset 8
+	.cfi_offset %rbx, -16
+	popq	%rbx
+	ret
+	.cfi_endproc

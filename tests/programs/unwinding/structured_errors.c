@@ -17,8 +17,10 @@ int misplaced(int n) {
         __try {
         } __finally {
             if (n) break; // error: a jump out of a '__finally' block
+            if (n) goto out; // error: a jump out of a '__finally' block
             return 1; // error: 'return' within a '__finally' block
         }
     }
+out:
     return 0;
 }

@@ -234,6 +234,9 @@ impl Parser<'_, '_> {
                 let defined = self.unit.labels.values().skip(self.function.first_label).zip(&self.function.labels);
                 let names = defined.filter(|(_, state)| state.is_defined).filter_map(|(label, _)| label.name);
                 let advice = match self.function.id.is_some_and(|id| self.unit[id].flags.contains(DeclFlags::NESTED)) {
+                    true if self.function.guarded.is_outlined() => {
+                        "; a jump out of a '__finally' block or a filter is not supported".to_owned()
+                    }
                     true => {
                         "; a 'goto' can leave a nested function only for a '__label__' of an outermost block".to_owned()
                     }

@@ -2,12 +2,9 @@
 
 use super::Func;
 use crate::Checked;
-use cranelift_codegen::ir::{self as clif, InstructionData};
-use cranelift_codegen::settings;
 use gantry_ir::SymbolTable;
 use gantry_ir::numbers::{Code, symbol_id, type_name};
 use gantry_plugin_abi::*;
-use std::sync::LazyLock;
 
 fn list<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
     items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
@@ -52,20 +49,9 @@ impl Func {
 
     /// Every check, Cranelift's verifier included.
     pub fn verify(&self) -> Checked {
-        static FLAGS: LazyLock<settings::Flags> = LazyLock::new(|| settings::Flags::new(settings::builder()));
         self.check_structure()?;
         self.check_types()?;
-        let mut body = self.export_as_numbered();
-        // The verifier refuses these two unless it is given a back end, which the passes know nothing of.
-        for inst in body.insts().collect::<Vec<_>>() {
-            if let InstructionData::NullAry {
-                opcode: opcode @ (clif::Opcode::GetFramePointer | clif::Opcode::GetReturnAddress),
-            } = &mut body.func.dfg.insts[inst]
-            {
-                *opcode = clif::Opcode::GetStackPointer;
-            }
-        }
-        cranelift_codegen::verify_function(&body.func, &*FLAGS).map_err(|errors| {
+        gantry_ir::verify_function(&self.export_as_numbered().func).map_err(|errors| {
             let error = &errors.0[0];
             let place = error.context.as_ref().and_then(|context| context.split(';').next());
             format!("'{}': {}", place.map_or(error.location.to_string(), |text| text.trim().to_owned()), error.message)

@@ -12,7 +12,6 @@ use crate::{
 use cranelift_codegen::entity::PrimaryMap;
 use cranelift_codegen::ir::entities::AnyEntity;
 use cranelift_codegen::ir::{Function, InstructionData, UserFuncName};
-use cranelift_codegen::{settings, verify_function};
 use cranelift_reader::{ParseOptions, SourceMap, parse_test};
 use rustc_hash::FxHashMap;
 
@@ -166,7 +165,7 @@ impl<'text> FunctionReader<'_, 'text> {
                     "expected one function with at least one block, and '}' on its own line".to_owned(),
                 ));
             }
-            if let Err(errors) = verify_function(&func, &settings::Flags::new(settings::builder())) {
+            if let Err(errors) = crate::verify_function(&func) {
                 let error = &errors.0[0];
                 let line = details.map.location(error.location).map_or(1, |at| at.line_number);
                 return Err(fail(line, error.message.clone()));

@@ -3,8 +3,8 @@
 use super::Emitter;
 use crate::x86_64::disguise::argument_registers;
 use crate::x86_64::frame::put;
-use crate::x86_64::inst::{Address, Alu, Inst, Op, Operand, Special};
-use crate::x86_64::registers::{Class, RAX, RBP, RDX, RSP, Reg, RegSet};
+use crate::x86_64::inst::{Address, Alu, Area, Inst, Op, Operand, Place, Special};
+use crate::x86_64::registers::{Class, R11, RAX, RBP, RDX, RSP, Reg, RegSet};
 use gantry_ir::{FunctionFlags, ZeroedRegisters};
 use gantry_machine::{Cfi, Format, Item, Seh, SymbolId};
 use iced_x86::{Code, ConditionCode, Instruction, Register};
@@ -75,7 +75,6 @@ impl Emitter<'_> {
         let mut registers = (RegSet::clobbered_by(convention) & self.listing.needs.registers) - results;
         let (used, uses_x87) = *self.used.get_or_insert_with(|| used_registers(self.listing.insts()));
         for (applies, kept) in [
-            (!self.subject.features.has("avx512f"), RegSet::BASIC),
             (choice.only_used(), used),
             (choice.only_general(), RegSet::of_class(Class::General)),
             (choice.only_arguments(), argument_registers(convention)),
@@ -110,6 +109,12 @@ impl Emitter<'_> {
     pub(super) fn realign(&mut self, name: SymbolId) {
         let is_elf = self.format() == Format::Elf;
         let body = self.out.new_label();
+        // A body that reads its caller's stack finds that only through this frame.
+        if !self.listing.insts().any(|inst| inst.address.place == Place::Frame(Area::Incoming)) {
+            put(&mut self.out, Inst::lea(R11, Address::based(RSP, 8)));
+            put(&mut self.out, Inst::with_immediate(Op::Test, 1, R11, 15));
+            self.out.push(Item::Jump(ConditionCode::e, body.into()));
+        }
         self.add_with(Code::Push_r64, Register::RBP);
         self.out.items.extend(match self.format() {
             Format::Elf => vec![Item::Cfi(Cfi::DefCfaOffset(16)), Item::Cfi(Cfi::Offset(FRAME_POINTER, -16))],
