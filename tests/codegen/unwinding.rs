@@ -8,7 +8,13 @@ fn every_instruction_unwinds() {
     for platform in Platform::ALL {
         let scratch = Scratch::new();
         scratch.inside(platform.gcc()).args(["-c", "-o", "stepper.o"]).arg(data("stepper.c")).succeeds();
-        for flags in [&["-O0"][..], &["-O2"], &["-Os"], &["-O2", "-fno-omit-frame-pointer", "-fstack-protector-all"]] {
+        for flags in [
+            &["-O0"][..],
+            &["-O2"],
+            &["-Os"],
+            &["-O2", "-fno-omit-frame-pointer", "-fstack-protector-all"],
+            &["-O2", "-fcf-protection", "-mstackrealign", "-fzero-call-used-regs=all"],
+        ] {
             scratch
                 .inside(platform.gantry())
                 .args(flags)
