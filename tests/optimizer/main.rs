@@ -1,6 +1,7 @@
 //! The standard passes: what each does to its `.clif` test, and that programs mean the same after any order of them.
 
 mod budgets;
+mod dependences;
 #[cfg(target_os = "linux")]
 mod growth;
 mod licences;

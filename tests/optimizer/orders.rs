@@ -45,6 +45,7 @@ fn test_programs_pass_after_any_order_of_passes() {
         "guarded_floats.c",
         "restrict.c",
         "crowded_label.c",
+        "nests.c",
     ]
     .into_iter()
     .zip((0..).step_by(100))

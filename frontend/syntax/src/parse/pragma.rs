@@ -15,6 +15,8 @@ pub(crate) struct Pragmas {
     pub microsoft_bit_fields: Option<bool>,
     /// `#pragma STDC FENV_ACCESS`, which lasts to the end of its block.
     pub accesses_float_environment: bool,
+    /// `#pragma STDC FP_CONTRACT OFF`, likewise.
+    pub forbids_contraction: bool,
     pub visibility: Vec<Visibility>,
     pub target: Vec<String>,
     optimize: Vec<String>,
@@ -34,6 +36,7 @@ impl Pragmas {
             pack_stack: Vec::new(),
             microsoft_bit_fields: options.microsoft_bit_fields,
             accesses_float_environment: false,
+            forbids_contraction: false,
             visibility: Vec::new(),
             target: Vec::new(),
             optimize: Vec::new(),
@@ -97,6 +100,8 @@ impl Parser<'_, '_> {
                 error!(self, location, "decimal floating point is not supported")
             }
             ["STDC", name, ref setting @ ..] => self.float_pragma(name, setting, location),
+            ["fp_contract", ref setting @ ..] => self.float_pragma("FP_CONTRACT", setting, location),
+            ["clang", "fp", "contract", "off", ..] => self.float_pragma("FP_CONTRACT", &["OFF"], location),
             ["fenv_access", ref setting @ ..] => self.float_pragma("FENV_ACCESS", setting, location),
             ["scalar_storage_order", "big", ..] => error!(self, location, "'scalar_storage_order' is not supported"),
             // Hints, and promises that Gantry needs none of.
@@ -123,8 +128,14 @@ impl Parser<'_, '_> {
                 self.function.flags |= BodyFlags::ACCESSES_FLOAT_ENVIRONMENT;
             }
             ("FENV_ACCESS", ["OFF" | "off" | "DEFAULT"]) => self.pragmas.accesses_float_environment = false,
-            // Gantry uses neither permission: it never fuses operations, and keeps the full range of complex ones.
-            ("FP_CONTRACT" | "CX_LIMITED_RANGE", ["ON" | "OFF" | "DEFAULT"]) => {}
+            ("FP_CONTRACT", ["OFF" | "off"]) => {
+                self.pragmas.forbids_contraction = true;
+                self.function.flags |= BodyFlags::FORBIDS_CONTRACTION;
+            }
+            // This allows fusing only within an expression, which passes cannot tell, so `-ffp-contract` decides.
+            ("FP_CONTRACT", ["ON" | "on" | "DEFAULT"]) => self.pragmas.forbids_contraction = false,
+            // Gantry keeps the full range of complex operations.
+            ("CX_LIMITED_RANGE", ["ON" | "OFF" | "DEFAULT"]) => {}
             ("FENV_ACCESS" | "FP_CONTRACT" | "CX_LIMITED_RANGE", _) => {
                 warning!(self, PRAGMAS, location, "'#pragma STDC {name}' must be followed by ON, OFF or DEFAULT");
             }

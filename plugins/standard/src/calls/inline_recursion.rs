@@ -1,5 +1,6 @@
 //! Inlines a small recursive function into itself, so that one call does the work of several levels.
 
+use super::base_case::BaseCase;
 use crate::support::copies::can_copy;
 use crate::support::values::*;
 use gantry_plugin::*;
@@ -26,17 +27,22 @@ fn run(f: &mut Function, module: &Module, limit: usize) {
     {
         return;
     }
+    let edits = f.edits();
     for round in 0..MOST_ROUNDS {
-        let Some(call) = shallowest_call(f) else { return };
+        let Some(call) = shallowest_call(f) else { break };
         if let Some(why) = objection(f, limit).or_else(|| f.inline_obstacle(call)) {
             if round == 0 {
                 f.missed(call, format_args!("'{}' is not inlined into itself: {why}", f.name()));
             }
-            return;
+            break;
         }
         f.remark(call, format_args!("inlined '{}' into itself", f.name()));
         f.inline_call(call);
         count(c"inlined", 1);
+    }
+    if let Some(base_case) = BaseCase::of(f).filter(|_| f.edits() != edits) {
+        let calls: Vec<Inst> = f.all_insts().into_iter().filter(|&inst| is_own_call(f, inst)).collect();
+        count(c"guarded", calls.into_iter().filter_map(|call| base_case.guard(f, call)).count());
     }
 }
 

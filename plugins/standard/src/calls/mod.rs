@@ -2,6 +2,7 @@
 
 pub mod arguments;
 pub mod attributes;
+mod base_case;
 pub mod constant_globals;
 pub mod dead_symbols;
 mod fortified;

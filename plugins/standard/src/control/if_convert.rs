@@ -69,6 +69,13 @@ fn convert(f: &mut Function, branch: Inst, limit: usize) -> Option<()> {
         if (f.int_constant(a).is_some() || f.int_constant(b).is_some()) && is_state(f, param, 3) {
             return None;
         }
+        if finds_next_operand(f, param, tested) {
+            f.missed(
+                branch,
+                "the branch stays: with a select, the next iteration's load would wait for this comparison",
+            );
+            return None;
+        }
         // Any other choice between floating-point numbers is compiled to a branch again.
         let is_extreme =
             || binary(f, tested, Opcode::Fcmp).is_some_and(|compared| compared == (a, b) || compared == (b, a));
@@ -106,6 +113,26 @@ fn is_state(f: &Function, param: Value, depth: u32) -> bool {
     };
     let mut later = f.uses(param).take(8).filter_map(|at| Some(f.params(f.edge_to(f.use_edge(at)?))[f.use_index(at)]));
     depth > 0 && later.any(|next| f.uses(next).take(8).any(steers) || is_state(f, next, depth - 1))
+}
+
+/// Whether a choice leads, round a loop, to the address of a floating-point number that decides it, as in a heap. Such a
+/// comparison is slow, and past a branch the processor can start the next load on a guess.
+fn finds_next_operand(f: &Function, param: Value, tested: Value) -> bool {
+    let Some((a, b)) = binary(f, tested, Opcode::Fcmp).filter(|_| is_word(f.ty(param))) else { return false };
+    let (mut reached, mut done) = (vec![param], 0);
+    while let Some(&value) = reached.get(done).filter(|_| done < 32) {
+        for at in f.uses(value).take(8) {
+            let next = f.use_edge(at).map_or(f.result(f.user(at)), |edge| f.params(f.edge_to(edge))[f.use_index(at)]);
+            if (next == a || next == b) && f.opcode(f.user(at)) == Opcode::Load {
+                return true;
+            }
+            if next != Value::NONE && is_word(f.ty(next)) && !reached.contains(&next) {
+                reached.push(next);
+            }
+        }
+        done += 1;
+    }
+    false
 }
 
 /// Moves all but a block's terminator to before `at`.

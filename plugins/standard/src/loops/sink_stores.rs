@@ -5,6 +5,7 @@ use crate::support::memory::*;
 use crate::support::ssa;
 use crate::support::values::*;
 use gantry_plugin::*;
+use std::cell::OnceCell;
 
 const MOST_EVENTS: usize = 200;
 const MOST_EXITS: usize = 6;
@@ -64,7 +65,7 @@ fn variables(f: &Function, this_loop: &SimpleLoop, dominators: &Dominators, memo
         events.iter().any(|event| event.is_ordered) || this_loop.first_endless_rank(f, dominators) != u32::MAX;
     let is_certain = |&inst: &Inst| !may_stop && dominators.dominates(f.block_of(inst), last_certain);
     let has_few_exits = (1..=MOST_EXITS).contains(&this_loop.loops.exits(f, this_loop.id).len());
-    let mut found: Vec<Variable> = Vec::new();
+    let (mut found, graph): (Vec<Variable>, _) = (Vec::new(), OnceCell::new());
     for store in events.iter().filter(|event| is_fixed_store(event.inst)) {
         let (Touch::Region(region), ty) = (store.writes, accessed_type(f, store.inst)) else { continue };
         if found.len() == MOST_REGISTERS
@@ -83,21 +84,35 @@ fn variables(f: &Function, this_loop: &SimpleLoop, dominators: &Dominators, memo
         let accesses: Vec<Inst> = own.iter().map(|event| event.inst).collect();
         let is_readable =
             accesses.iter().any(is_certain) || is_always_readable(f, &memory.address(&region), ty.bytes());
-        if !is_readable || others.iter().any(|event| memory.touches(&event.writes, &region)) {
+        // Subscripts and bounds may still keep apart what lies in one array.
+        let may_meet = |event: &Event| {
+            let graph = graph.get_or_init(|| f.dependences(this_loop.loops, this_loop.id, memory.aliasing()));
+            graph.as_ref().map_or(true, |graph| joins(graph, store.inst, event.inst))
+        };
+        if !is_readable || others.iter().any(|event| memory.touches(&event.writes, &region) && may_meet(event)) {
             f.missed(store.inst, "the store stays in the loop");
             continue;
         }
         // Another thread may own shared memory that this loop would not have written.
         let is_written = accesses.iter().filter(|&&inst| f.opcode(inst) == Opcode::Store).any(is_certain);
         let is_own_slot = region.is_private() && region.slot().is_some();
-        let is_in_the_way =
-            |event: &&Event| memory.touches(&event.reads, &region) || memory.touches(&event.writes, &region.untyped());
+        let is_in_the_way = |event: &&Event| {
+            (memory.touches(&event.reads, &region) || memory.touches(&event.writes, &region.untyped()))
+                && may_meet(event)
+        };
         let delays = has_few_exits && (is_written || is_own_slot) && !others.iter().any(is_in_the_way);
         if delays || accesses.iter().any(|&inst| f.opcode(inst) == Opcode::Load) {
             found.push(Variable { accesses, delays });
         }
     }
     found
+}
+
+/// Whether one of two instructions may depend on the other. Only a load or a store can be known not to.
+fn joins(graph: &Dependences, a: Inst, b: Inst) -> bool {
+    let [a, b] = [a, b].map(|inst| graph.accesses.iter().position(|access| access.inst == inst));
+    let (Some(a), Some(b)) = (a, b) else { return true };
+    graph.dependences.iter().any(|dependence| [(a, b), (b, a)].contains(&(dependence.source, dependence.sink)))
 }
 
 fn promote(f: &mut Function, this_loop: &SimpleLoop, variable: &Variable, exits: &[Block]) {

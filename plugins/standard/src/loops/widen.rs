@@ -97,10 +97,24 @@ impl Widener<'_> {
         f.rewrite(update).ireduce(Type::I32, next);
         self.widen_users(f, counter.next, next, DEPTH);
         self.widen_users(f, counter.param, wide, DEPTH);
+        let is_twin = |&param: &Value| param != wide && self.follows(f, param, counter, next);
+        let twins: Values = f.params(this_loop.header).iter().copied().filter(is_twin).collect();
+        twins.iter().for_each(|&twin| f.replace_uses(twin, wide));
+        f.remove_params(&twins);
         let narrow = f.at_start(this_loop.header).ireduce(Type::I32, wide);
         f.replace_uses(counter.param, narrow);
         f.remove_params(&[counter.param]);
         remove_unused(f, [narrow, counter.next].into_iter().collect());
+    }
+
+    /// Whether a parameter always holds the extended counter, as rotation leaves one where `int i` is compared with a `size_t`.
+    fn follows(&self, f: &Function, param: Value, counter: Counter, next: Value) -> bool {
+        let passed = |edge: Edge| f.edge_args(edge)[f.value_index(param)];
+        let (start, first) = (counter.start(f, &self.this_loop), passed(self.this_loop.entry));
+        let is_same_number =
+            f.int_constant(start).is_some_and(|number| number >= 0 && f.int_constant(first) == Some(number));
+        (is_same_number || unary(f, first, self.extend) == Some(start))
+            && f.incoming(self.this_loop.header).all(|edge| edge == self.this_loop.entry || passed(edge) == next)
     }
 
     fn widen_users(&self, f: &mut Function, narrow: Value, wide: Value, depth: u32) {

@@ -1,6 +1,7 @@
 //! Passes over values.
 
 pub mod builtins;
+pub mod contract;
 pub mod dce;
 pub mod delay_updates;
 pub mod gvn;

@@ -2,6 +2,7 @@
 
 use super::values::literal;
 use gantry_plugin::*;
+use rustc_hash::FxHashMap;
 
 /// Whether a block may be copied. An assembly statement may define a label, a label has one address, and `setjmp` has
 /// one place to return to.
@@ -73,5 +74,23 @@ impl Copies {
                 }
             }
         }
+    }
+}
+
+/// What stands for the values of some code in a copy that is made one instruction at a time.
+#[derive(Clone, Default)]
+pub struct Renaming(pub FxHashMap<Value, Value>);
+
+impl Renaming {
+    pub fn get(&self, value: Value) -> Value {
+        self.0.get(&value).copied().unwrap_or(value)
+    }
+
+    /// Copies an instruction to before `at`.
+    pub fn copy(&mut self, f: &mut Function, inst: Inst, at: Inst) -> Inst {
+        let copy = f.clone_inst(inst, Place::before(at));
+        f.map_operands(copy, |value| self.get(value));
+        self.0.extend(f.results(inst).zip(f.results(copy)));
+        copy
     }
 }

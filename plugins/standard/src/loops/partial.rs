@@ -1,0 +1,79 @@
+//! Runs several iterations of a very short loop between its tests, where counting and branching are much of its work.
+
+use super::detour::{Detour, advance};
+use super::induction::{Counter, Test, counted};
+use super::simple_loop::{SimpleLoop, for_each_loop};
+use crate::support::copies::{Renaming, can_copy};
+use crate::support::range::Range;
+use crate::support::values::*;
+use gantry_plugin::*;
+
+const MOST_COPIES: usize = 4;
+/// A loop that runs fewer times would spend the gain on choosing between its two forms.
+const FEWEST_ITERATIONS: u64 = 16;
+
+pub fn pass() -> Pass {
+    Pass::with_state("unroll-partly", "Repeats the body of a very short loop", |options| {
+        let limit = options.int_option("size").max(0) as usize;
+        move |f: &mut Function, _: &Module| {
+            count(c"unrolled", for_each_loop(f, |f, this_loop| unroll(f, &this_loop, limit)));
+        }
+    })
+    .int_option("size", 16, "the most instructions that the repeated body may have")
+    .parallel()
+}
+
+fn unroll(f: &mut Function, this_loop: &SimpleLoop, limit: usize) -> Option<()> {
+    let &[block] = this_loop.blocks() else { return None };
+    let test = counted(f, this_loop).filter(|_| !f.is_cold(block) && can_copy(f, block))?;
+    let factor = 1 << (limit / work(f, this_loop)?.max(1)).min(MOST_COPIES).checked_ilog2()?;
+    if factor == 1 || is_brief(f, &test) {
+        return None;
+    }
+    f.remark(this_loop.place(f), format_args!("unrolled a loop {factor} times"));
+    let mut detour = Detour::new(f, this_loop, &test);
+    let latch = detour.open_block(f);
+    let (header, params) = (f.block_of(latch), Values::from_slice(f.params(block)));
+    let firsts: Values = params.iter().map(|&param| f.add_param(header, f.ty(param))).collect();
+    let body: Vec<Inst> = f.insts(block).filter(|&inst| inst != f.terminator(block)).collect();
+    let mut last = Renaming::default();
+    for done in 0..factor {
+        let mut copy = Renaming::default();
+        for (index, (&param, &first)) in params.iter().zip(&firsts).enumerate() {
+            let value = match Counter::of(f, this_loop, param) {
+                Some(counter) => advance(f, latch, &counter, first, done),
+                None if done == 0 => first,
+                None => last.get(f.edge_args(test.0.back)[index]),
+            };
+            copy.0.insert(param, value);
+        }
+        body.iter().for_each(|&inst| _ = copy.copy(f, inst, latch));
+        last = copy;
+    }
+    detour.close_unrolled(f, (header, latch), &last, factor, &[]);
+    Some(())
+}
+
+/// What an iteration costs apart from counting and addressing; `None` if it waits for something slower than those.
+fn work(f: &Function, this_loop: &SimpleLoop) -> Option<usize> {
+    let is_slow =
+        |inst: Inst| f.opcode(inst).is_call() || f.opcode(inst).is_division() || f.opcode(inst) == Opcode::Fdiv;
+    let carries_float = f.params(this_loop.header).iter().any(|&param| f.ty(param).lane().is_float());
+    if carries_float || this_loop.insts(f).any(is_slow) {
+        return None;
+    }
+    let is_addressing =
+        |inst: Inst| matches!(f.opcode(inst), Opcode::Iadd | Opcode::Ishl) && f.op(inst).ty == Type::I64;
+    let total: usize = this_loop.insts(f).filter(|&inst| !is_addressing(inst)).map(|inst| cost(f, inst)).sum();
+    Some(total.saturating_sub(2))
+}
+
+/// Whether a loop is known to be short, or takes up where another has stopped.
+fn is_brief(f: &Function, Test(trips): &Test) -> bool {
+    if trips.constant != 0 {
+        return trips.constant < FEWEST_ITERATIONS;
+    }
+    let is_small = |value: Value| Range::of_value(f, value, 3).unsigned.1 < FEWEST_ITERATIONS;
+    let resumes = f.param_of(trips.counter.start).is_some_and(|(block, _)| block != f.entry());
+    resumes || (trips.bound.some().is_none_or(is_small) && is_small(trips.counter.start))
+}
