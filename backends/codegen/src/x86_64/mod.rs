@@ -120,8 +120,12 @@ pub(crate) fn compile(unit: &Unit, id: SymbolId, mut body: Body) -> Result<Compi
     let frame = Frame::new(subject, &listing)?;
     let (mut fragment, statements) = emit::emit(subject, &listing, &frame, &body.facts);
     if let Some((chain, cell)) = unit.chains.get(&id).zip(listing.needs.chain) {
+        let cell = frame.resolve(cell);
+        if cell.base != Some(registers::RBP) {
+            return Err(Fault::internal("the frame pointer does not lead to the chain of handlers"));
+        }
         let pointer = dwarf_register(iced_x86::Register::RBP).expect("DWARF numbers every register");
-        chain.locate(&mut fragment, unit.placements.read_only, pointer, frame.resolve(cell).offset)?;
+        chain.locate(&mut fragment, unit.placements.read_only, pointer, cell.offset)?;
     }
     let description = unit.module.debug.as_ref().map(|_| describe(id, &body.facts, &notes.variables, &frame));
     Ok(Compiled {
