@@ -75,7 +75,7 @@ pub fn generate(seed: u64, platform: Platform, family: Family) -> Program {
     let functions: String = (0..FUNCTIONS).map(|index| function(&mut types, index, platform, &mut guards)).collect();
     let calls: String = (0..FUNCTIONS).map(|index| format!("    call{index}();\n")).collect();
     let names = || types.records.iter().map(|record| &record.name).enumerate();
-    let layouts: String = names().map(|(_, name)| format!("sizeof({name}) << 8 | _Alignof({name}), ")).collect();
+    let layouts: String = names().map(|(_, name)| format!("sizeof({name}) << 8 | __alignof__({name}), ")).collect();
     let layout_checks: String = names()
         .map(|(index, name)| {
             format!("    expect(reference_layouts[{index}] == gantry_layouts[{index}], \"layout of {name}\");\n")

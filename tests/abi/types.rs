@@ -20,6 +20,8 @@ pub enum Family {
     Gnu,
     /// `_BitInt`, which only Clang has, among plain types and structs on which Clang agrees with GCC.
     C23,
+    /// GCC's types, with many vectors of up to `widest` bytes, on the processor that `option` chooses.
+    Wide { widest: u32, option: &'static str },
 }
 
 /// Members that take no room.
@@ -81,6 +83,9 @@ impl Types {
         if self.family == Family::C23 {
             return self.plain_or_bit_precise();
         }
+        if matches!(self.family, Family::Wide { .. }) && self.random.bool() {
+            return self.vector();
+        }
         match self.random.u32(..20) {
             0..8 => {
                 let (name, bits) = self.pick(&INTEGERS);
@@ -117,9 +122,14 @@ impl Types {
 
     fn vector(&mut self) -> CType {
         let (name, (lane, lane_size)) = (self.new_name(), self.pick(&LANES));
-        let size = self.pick(&[4, 8, 8, 16, 16, 16]).max(lane_size * 2);
+        let size = match self.family {
+            Family::Wide { widest, .. } => self.pick(&[16, 32, widest]),
+            _ => self.pick(&[4, 8, 8, 16, 16, 16]).max(lane_size * 2),
+        };
         self.definitions += &format!("typedef {lane} {name} __attribute__((vector_size({size})));\n");
-        let leaves = (0..size / lane_size).map(|index| (format!("[{index}]"), "REAL")).collect();
+        // One lane in each eight bytes is enough to follow a wide one.
+        let step = if size > 16 { 8 / lane_size } else { 1 };
+        let leaves = (0..size / lane_size).step_by(step as usize).map(|index| (format!("[{index}]"), "REAL")).collect();
         CType { name, leaves, survives_promotion: true, is_small_vector: size < 16 }
     }
 

@@ -75,6 +75,15 @@ impl<'a> Unit<'a> {
         Ok(features)
     }
 
+    /// In bytes, of the function's vector registers.
+    fn widest_vector(&self, function: &Global) -> u64 {
+        match self.features_of(function) {
+            Ok(features) if features.has("avx512f") => 64,
+            Ok(features) if features.has("avx") => 32,
+            _ => 16,
+        }
+    }
+
     fn relocation(&self) -> Relocation {
         self.options.relocation.unwrap_or(self.target.default_relocation)
     }

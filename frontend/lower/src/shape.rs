@@ -69,7 +69,7 @@ impl Shape {
     pub fn single_type(self) -> Option<ir::Type> {
         match self {
             Shape::Scalar(scalar) => Some(scalar.ir()),
-            Shape::Vector(vector) if vector.size() == 16 => vector.chunk_type(),
+            Shape::Vector(vector) if vector.size() <= WIDEST_VECTOR => vector.chunk_type(),
             _ => None,
         }
     }
@@ -156,6 +156,9 @@ impl Scalar {
     }
 }
 
+/// In bytes, of a CLIF value.
+pub(crate) const WIDEST_VECTOR: u64 = 64;
+
 const POINTER_BITS: u8 = 64;
 const _: () = assert!(matches!(POINTER, types::I64));
 
@@ -164,11 +167,19 @@ impl Vector {
         self.lane.size() * u64::from(self.lanes)
     }
 
-    /// The 128-bit type of which the vector is one or several, if there is one.
+    /// The CLIF type of which the vector is one or several, if there is one.
     pub fn chunk_type(self) -> Option<ir::Type> {
-        let lane = self.lane.ir();
-        let fits = self.size() >= 16 && lane.bytes() <= 8 && lane != types::F16;
-        lane.by(16 / lane.bytes()).filter(|_| fits)
+        self.type_of_size(self.size().min(WIDEST_VECTOR)).filter(|_| self.size() >= 16)
+    }
+
+    /// The least CLIF vector that has room for it, if it can be put there at once.
+    pub fn holding_type(self) -> Option<ir::Type> {
+        self.type_of_size(self.size().max(16)).filter(|_| (4..=WIDEST_VECTOR).contains(&self.size()))
+    }
+
+    fn type_of_size(self, size: u64) -> Option<ir::Type> {
+        let lane = Some(self.lane.ir()).filter(|&lane| lane.bytes() <= 8 && lane != types::F16)?;
+        lane.by(size as u32 / lane.bytes())
     }
 }
 

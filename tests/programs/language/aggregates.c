@@ -1,5 +1,4 @@
 /* Copies of records keep their meaning when source and destination meet, and punning works where GCC allows it. */
-// flags: -Wno-psabi
 #include "check.h"
 #include <stdarg.h>
 typedef struct { int a, b; } Small;

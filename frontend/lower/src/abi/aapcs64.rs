@@ -97,7 +97,7 @@ fn is_in_vector_registers(pieces: &[Piece]) -> bool {
 }
 
 impl Convention for Aapcs64 {
-    fn result(&self, types: &Types, shape: Shape) -> Passing {
+    fn result(&self, types: &Types, shape: Shape, _: u64) -> Passing {
         classify(types, shape).map_or(Passing::Indirect, Passing::Pieces)
     }
 

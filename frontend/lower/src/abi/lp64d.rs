@@ -79,7 +79,7 @@ fn flatten(types: &Types, shape: Shape) -> Option<Pieces> {
 }
 
 impl Convention for Lp64d {
-    fn result(&self, types: &Types, shape: Shape) -> Passing {
+    fn result(&self, types: &Types, shape: Shape, _: u64) -> Passing {
         self.argument(types, shape, true, &mut Usage::default())
     }
 

@@ -20,7 +20,8 @@ use smallvec::{SmallVec, smallvec};
 pub(crate) const STACK_ALIGNMENT: u64 = 16;
 
 pub(crate) trait Convention {
-    fn result(&self, types: &Types, shape: Shape) -> Passing;
+    /// `widest_vector` is as in [`Rules`].
+    fn result(&self, types: &Types, shape: Shape, widest_vector: u64) -> Passing;
 
     /// How the next argument travels, after those that `used` counts. One that matches `...` is not named.
     fn argument(&self, types: &Types, shape: Shape, is_named: bool, used: &mut Usage) -> Passing;
@@ -47,11 +48,6 @@ pub(crate) trait Convention {
         false
     }
 
-    /// Whether other compilers pass a vector of more than 128 bits in a register, where the processor has one.
-    fn has_wide_vector_registers(&self) -> bool {
-        false
-    }
-
     /// Whether a frame pointer points to the caller's, with the return address after it.
     fn chains_frames(&self) -> bool {
         true
@@ -72,9 +68,17 @@ pub(crate) fn convention(abi: Abi) -> &'static dyn Convention {
     }
 }
 
-/// Whether the function writes its result through a hidden pointer.
-pub(crate) fn returns_through_memory(types: &Types, signature: &gantry_syntax::types::Signature) -> bool {
-    matches!(convention(signature.abi).result(types, Shape::of(types, signature.result)), Passing::Indirect)
+/// What decides how values travel in one call.
+#[derive(Clone, Copy)]
+pub(crate) struct Rules {
+    pub abi: Abi,
+    /// In bytes, of the processor's vector registers.
+    pub widest_vector: u64,
+}
+
+/// Whether the function writes its result through a hidden pointer, on a processor with no wide vector registers.
+pub(crate) fn may_return_through_memory(types: &Types, signature: &gantry_syntax::types::Signature) -> bool {
+    matches!(convention(signature.abi).result(types, Shape::of(types, signature.result), 16), Passing::Indirect)
 }
 
 #[derive(Clone, Debug)]
@@ -107,6 +111,12 @@ impl Piece {
         Piece { offset, size, ty: if size <= 4 { types::I32 } else { types::I64 } }
     }
 
+    /// The vector register that a value of 16 bytes or more fills.
+    fn vector(shape: Shape, size: u64) -> Piece {
+        let words = || types::I64.by(size as u32 / 8).expect("CLIF has vectors of up to 512 bits");
+        Piece::whole(shape.single_type().unwrap_or_else(words))
+    }
+
     fn scalar(scalar: Scalar) -> Piece {
         if scalar.is_float() { Piece::whole(scalar.ir()) } else { Piece::integer(0, scalar.size() as u8) }
     }
@@ -129,6 +139,8 @@ impl From<Piece> for Passing {
 /// What the arguments so far have taken.
 #[derive(Default)]
 pub(crate) struct Usage {
+    /// As in [`Rules`].
+    widest_vector: u64,
     integer_registers: u32,
     vector_registers: u32,
     stack_bytes: u64,
@@ -167,14 +179,14 @@ impl Plan {
     /// The first `named` arguments match parameters, and the rest `...`.
     pub fn new(
         types: &Types,
-        abi: Abi,
+        Rules { abi, widest_vector }: Rules,
         result: Shape,
         shapes: impl ExactSizeIterator<Item = Shape>,
         named: usize,
     ) -> Plan {
         let convention = convention(abi);
-        let mut used = Usage { parameters: Vec::with_capacity(shapes.len()), ..Usage::default() };
-        let (result_passing, mut returns) = (convention.result(types, result), Vec::new());
+        let mut used = Usage { widest_vector, parameters: Vec::with_capacity(shapes.len()), ..Usage::default() };
+        let (result_passing, mut returns) = (convention.result(types, result, widest_vector), Vec::new());
         match result_passing {
             Passing::Indirect if convention.has_result_register() => {
                 used.parameters.push(AbiParam::special(POINTER, ArgumentPurpose::StructReturn));
@@ -196,6 +208,12 @@ impl Plan {
             returns.iter().any(|piece| piece.value_type == types::F128) && convention.returns_x87(result);
         let signature = Signature { params: used.parameters, returns, call_conv: convention.call_conv() };
         Plan { result: result_passing, arguments, signature, has_x87_result }
+    }
+
+    /// In bytes, of the widest value that travels in a register.
+    pub fn widest_piece(&self) -> u64 {
+        let pieces = self.signature.params.iter().chain(&self.signature.returns);
+        pieces.map(|piece| piece.value_type.bytes().into()).max().unwrap_or(0)
     }
 }
 

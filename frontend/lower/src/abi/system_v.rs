@@ -1,14 +1,15 @@
 //! The System V x86-64 convention (psABI section 3.2.3).
 //!
-//! A value of up to 16 bytes is cut into eightbytes, and each takes the class of the scalars that lie in it. The
-//! classes pick registers. A value travels on the stack if it is larger, or if its registers are not all free.
+//! A value is cut into eightbytes, and each takes the class of the scalars that lie in it. The classes pick registers.
+//! A value travels on the stack if its registers are not all free, or if it has more than 16 bytes and is not one
+//! vector that a register of the processor can hold.
 
 use super::{Convention, Passing, Piece, Pieces, Usage, gather, next_on_stack, or_from_stack, stack_parameter};
 use crate::builder::{Access, Address, Builder, POINTER};
-use crate::shape::{Scalar, Shape, Vector};
+use crate::shape::{Scalar, Shape, Vector, WIDEST_VECTOR};
 use cranelift_codegen::ir::Opcode;
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::types::{F32, F64, F128, I32, I64X2};
+use cranelift_codegen::ir::types::{F32, F64, F128, I32};
 use gantry_syntax::types::{ArrayLength, FloatFormat, Type, TypeKind, Types};
 use rustc_hash::FxHashSet;
 use smallvec::smallvec;
@@ -17,6 +18,7 @@ pub(super) struct SystemV;
 
 const INTEGER_REGISTERS: u32 = 6;
 const VECTOR_REGISTERS: u32 = 8;
+const EIGHTBYTES: usize = WIDEST_VECTOR as usize / 8;
 /// The only shape whose `f128` piece is not for the x87.
 const QUAD: Shape = Shape::Scalar(Scalar::Float(FloatFormat::Quad));
 
@@ -30,6 +32,13 @@ enum Class {
     X87Up,
     Memory,
 }
+
+/// Those of the widest vector.
+const VECTOR_CLASSES: [Class; EIGHTBYTES] = {
+    let mut classes = [Class::SseUp; EIGHTBYTES];
+    classes[0] = Class::Sse;
+    classes
+};
 
 impl Class {
     fn merge(self, other: Class) -> Class {
@@ -46,14 +55,14 @@ impl Class {
 
 struct Classifier<'a> {
     types: &'a Types,
-    classes: [Class; 2],
+    classes: [Class; EIGHTBYTES],
     /// The aggregate members so far, with their two offsets. Unions of unions have exponentially many paths to them.
     seen: FxHashSet<(Type, u64, u64)>,
 }
 
 impl<'a> Classifier<'a> {
     fn new(types: &'a Types) -> Self {
-        Classifier { types, classes: [Class::None; 2], seen: FxHashSet::default() }
+        Classifier { types, classes: [Class::None; EIGHTBYTES], seen: FxHashSet::default() }
     }
 
     fn mark(&mut self, offset: u64, class: Class) {
@@ -76,8 +85,8 @@ impl<'a> Classifier<'a> {
             Shape::Scalar(scalar) if !scalar.is_float() => &[Class::Integer; 2][..scalar.size().div_ceil(8) as usize],
             Shape::Vector(Vector { lane: Scalar::Float(_), lanes: 1 }) => &[Class::Memory],
             Shape::Vector(vector) if vector.size() < 8 && !vector.lane.is_float() => &[Class::Integer],
-            _ if shape.size(self.types) == 16 => &[Class::Sse, Class::SseUp],
-            _ => &[Class::Sse],
+            Shape::Vector(vector) if vector.size() > 16 && vector.lane.size() > 8 => &[Class::Memory],
+            _ => &VECTOR_CLASSES[..shape.size(self.types).div_ceil(8) as usize],
         };
         (offset..).step_by(8).zip(classes).for_each(|(offset, &class)| self.mark(offset, class));
     }
@@ -126,18 +135,22 @@ impl<'a> Classifier<'a> {
 }
 
 /// The registers that a result would take, with `f128` for the x87's; `None` for the memory class.
-fn classify(types: &Types, shape: Shape) -> Option<Pieces> {
+fn classify(types: &Types, shape: Shape, widest_vector: u64) -> Option<Pieces> {
     let size = match shape {
         Shape::Scalar(scalar) if scalar.is_float() || scalar.size() <= 8 => {
             return Some(smallvec![Piece::scalar(scalar)]);
         }
-        _ => u8::try_from(shape.size(types)).ok().filter(|&size| size <= 16)?,
+        _ => u8::try_from(shape.size(types)).ok().filter(|&size| u64::from(size) <= widest_vector)?,
     };
     let mut classifier = Classifier::new(types);
     classifier.add(shape, 0, 0);
-    match classifier.classes {
+    let classes = &classifier.classes[..usize::from(size).div_ceil(8)];
+    match classes {
         [Class::X87, Class::X87Up] => return Some(smallvec![Piece::whole(F128)]),
-        [Class::Sse, Class::SseUp] => return Some(smallvec![Piece::whole(shape.single_type().unwrap_or(I64X2))]),
+        [_, _, ..] if size.is_power_of_two() && VECTOR_CLASSES.starts_with(classes) => {
+            return Some(smallvec![Piece::vector(shape, size.into())]);
+        }
+        [_, _, _, ..] => return None,
         _ => {}
     }
     let mut pieces = Pieces::new();
@@ -156,8 +169,8 @@ fn classify(types: &Types, shape: Shape) -> Option<Pieces> {
 }
 
 /// The registers that an argument would take.
-fn argument_pieces(types: &Types, shape: Shape) -> Option<Pieces> {
-    let pieces = classify(types, shape)?;
+fn argument_pieces(types: &Types, shape: Shape, widest_vector: u64) -> Option<Pieces> {
+    let pieces = classify(types, shape, widest_vector)?;
     (shape == QUAD || pieces.iter().all(|piece| piece.ty != F128)).then_some(pieces)
 }
 
@@ -168,19 +181,15 @@ fn count(pieces: &[Piece]) -> (u32, u32) {
 }
 
 impl Convention for SystemV {
-    fn has_wide_vector_registers(&self) -> bool {
-        true
-    }
-
-    fn result(&self, types: &Types, shape: Shape) -> Passing {
+    fn result(&self, types: &Types, shape: Shape, widest_vector: u64) -> Passing {
         if shape == Shape::Complex(Scalar::X87) {
             return Passing::Pieces(smallvec![Piece::whole(F128), Piece { offset: 16, ..Piece::whole(F128) }]);
         }
-        classify(types, shape).map_or(Passing::Indirect, Passing::Pieces)
+        classify(types, shape, widest_vector).map_or(Passing::Indirect, Passing::Pieces)
     }
 
-    fn argument(&self, types: &Types, shape: Shape, _: bool, used: &mut Usage) -> Passing {
-        let pieces = argument_pieces(types, shape);
+    fn argument(&self, types: &Types, shape: Shape, is_named: bool, used: &mut Usage) -> Passing {
+        let pieces = argument_pieces(types, shape, if is_named { used.widest_vector } else { SAVED_VECTOR });
         if let Some(pieces) = &pieces {
             let (integers, vectors) = count(pieces);
             let (integers, vectors) = (used.integer_registers + integers, used.vector_registers + vectors);
@@ -191,7 +200,7 @@ impl Convention for SystemV {
         }
         let size = shape.size(types).next_multiple_of(8);
         // With its registers gone, Cranelift aligns a lone value and puts it on the stack.
-        if let Some(pieces) = pieces.filter(|pieces| shape.single_type().is_some() && pieces.len() == 1) {
+        if let Some(pieces) = pieces.filter(|pieces| shape.single_type().is_some() && pieces.len() == 1 && size <= 16) {
             used.stack_bytes = used.stack_bytes.next_multiple_of(size) + size;
             return Passing::Pieces(pieces);
         }
@@ -201,7 +210,7 @@ impl Convention for SystemV {
 
     fn next_variadic(&self, builder: &mut Builder, types: &Types, list: Address, shape: Shape) -> Address {
         let (size, alignment) = (shape.size(types), shape.alignment(types));
-        let Some(pieces) = argument_pieces(types, shape) else {
+        let Some(pieces) = argument_pieces(types, shape, SAVED_VECTOR) else {
             return next_on_stack(builder, list.plus(STACK_CURSOR), size, alignment).into();
         };
         let on_stack = builder.new_block();
@@ -248,6 +257,8 @@ struct SaveArea {
     end: u32,
 }
 
+/// How many bytes of each vector register are saved.
+const SAVED_VECTOR: u64 = 16;
 const INTEGER_AREA: SaveArea = SaveArea { cursor: 0, step: 8, end: INTEGER_REGISTERS * 8 };
 const VECTOR_AREA: SaveArea = SaveArea { cursor: 4, step: 16, end: INTEGER_AREA.end + VECTOR_REGISTERS * 16 };
 /// The offsets of the other two members of a `va_list`.

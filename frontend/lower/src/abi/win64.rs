@@ -38,11 +38,14 @@ impl Convention for Win64 {
         CallConv::WindowsFastcall
     }
 
-    fn result(&self, types: &Types, shape: Shape) -> Passing {
+    fn result(&self, types: &Types, shape: Shape, widest_vector: u64) -> Passing {
         match (shape, shape.size(types)) {
             (_, 0) => Passing::Pieces(Pieces::new()),
             (Shape::Scalar(Scalar::Integer { is_bit_precise: false, .. }) | Shape::Vector(_), 16) => {
                 Piece::whole(I64X2).into()
+            }
+            (Shape::Vector(_), size @ 32..) if types.model.widens_to_vector_registers && size <= widest_vector => {
+                Piece::vector(shape, size).into()
             }
             (_, size) if is_widened(types, shape) => Piece { offset: 0, size: size as u8, ty: F64 }.into(),
             (Shape::Vector(_), size @ (4 | 8)) if !types.model.widens_to_vector_registers => {

@@ -27,6 +27,7 @@ use cranelift_codegen::ir::{
 use cranelift_codegen::isa::CallConv;
 use gantry_ir::{Body, Callee, InstFacts, InstFlags, Intrinsic, Position};
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 use std::cell::Cell;
 
 pub(crate) const POINTER: Type = cranelift_codegen::ir::types::I64;
@@ -38,6 +39,9 @@ thread_local! {
     /// Functions are built in tables that have grown already, and then copied into ones with no room to spare.
     static SPARE_BODY: Cell<Option<Body>> = const { Cell::new(None) };
 }
+
+/// An intrinsic with the types of its arguments and its result.
+type IntrinsicUse = (Intrinsic, SmallVec<[Type; 4]>, Option<Type>);
 
 pub(crate) struct Builder {
     pub body: Body,
@@ -52,7 +56,7 @@ pub(crate) struct Builder {
     slot_addresses: SecondaryMap<StackSlot, Option<(Block, Value)>>,
     symbol_addresses: SecondaryMap<GlobalValue, Option<(Block, Value)>>,
     memory_flags: MemFlags,
-    intrinsics: FxHashMap<(Intrinsic, Option<Type>), FuncRef>,
+    intrinsics: FxHashMap<IntrinsicUse, FuncRef>,
 }
 
 impl Builder {
@@ -143,7 +147,7 @@ impl Builder {
         value
     }
 
-    /// The constant of any scalar or vector type that has these bits.
+    /// The constant of any scalar or vector type that has these bits. A wider vector repeats them.
     pub fn constant(&mut self, ty: Type, bits: u128) -> Value {
         match ty {
             F16 => self.ins().f16const(Ieee16::with_bits(bits as u16)),
@@ -151,13 +155,23 @@ impl Builder {
             F64 => self.ins().f64const(Ieee64::with_bits(bits as u64)),
             _ if ty.is_int() => self.integer(ty, bits as i128),
             _ => {
-                let pooled = self.body.func.dfg.constants.insert(bits.to_le_bytes().as_slice().into());
+                let bytes = bits.to_le_bytes().repeat(ty.bytes() as usize / 16);
+                let pooled = self.body.func.dfg.constants.insert(bytes.into());
                 if ty == F128 { self.ins().f128const(pooled) } else { self.ins().vconst(ty, pooled) }
             }
         }
     }
 
-    /// The bits of a constant of any type.
+    /// The vector constant that starts with these lanes. The rest are zero.
+    pub fn lane_constants(&mut self, ty: Type, lanes: impl Iterator<Item = u128>) -> Value {
+        let lane_size = ty.lane_type().bytes() as usize;
+        let mut bytes: Vec<u8> = lanes.flat_map(|lane| lane.to_le_bytes().into_iter().take(lane_size)).collect();
+        bytes.resize(ty.bytes() as usize, 0);
+        let pooled = self.body.func.dfg.constants.insert(bytes.into());
+        self.ins().vconst(ty, pooled)
+    }
+
+    /// The bits of a constant of any type of up to 128 bits.
     pub fn known_pattern(&self, value: Value) -> Option<u128> {
         match self.definition(value)? {
             InstructionData::UnaryIeee16 { imm, .. } => Some(imm.bits().into()),
@@ -201,8 +215,7 @@ impl Builder {
     }
 
     pub fn intrinsic(&mut self, intrinsic: Intrinsic, arguments: &[Value], result: Option<Type>) -> Inst {
-        // The first argument's type is all that differs between two uses of an intrinsic.
-        let key = (intrinsic, arguments.first().map(|&first| self.type_of(first)));
+        let key = (intrinsic, arguments.iter().map(|&argument| self.type_of(argument)).collect(), result);
         let callee = self.intrinsics.get(&key).copied().unwrap_or_else(|| {
             let signature = self.plain_signature(arguments, result.as_slice());
             let callee = Callee::Intrinsic(intrinsic).import(&mut self.body.func, signature);
