@@ -24,6 +24,10 @@ pub struct Processor {
     pub has_assembler: bool,
     /// With no assembler, the only registers that a register variable can read.
     readable_registers: Vec<String>,
+    /// Those that a global register variable can take away from the compiler.
+    pub reservable_registers: Vec<String>,
+    /// The names of the stack pointer, which a global register variable can read.
+    pub stack_pointer: Vec<String>,
     /// The one of `instructions` that no later one runs ahead of, even speculatively.
     pub speculation_barrier: Option<String>,
     /// In bytes. Up to any limit, a `_BitInt` or a vector is aligned to its size.

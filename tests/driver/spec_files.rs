@@ -44,7 +44,7 @@ fn the_rest_of_the_language_is_refused() {
         ("%rename link old", "'%rename link old' is not supported"),
         ("*startfile:\n+ a.o", "'*startfile:' is not supported"),
         ("*link:\n-s", "not replace it"),
-        ("*link:\n-dynamic-linker /lib/ld-musl-x86_64.so.1", "--target=x86_64-linux-musl"),
+        ("*link:\n-dynamic-linker /lib/ld-musl-x86_64.so.1", "has no '-isystem'"),
         ("*cc1:\n+ %(other)", "'%(other)' is not supported"),
         ("*cc1:\n+ %{!r:-O2", "has no '}'"),
         ("*cc1:\n+ %{.c:-O2}", "the condition '.c'"),
@@ -56,5 +56,19 @@ fn the_rest_of_the_language_is_refused() {
         scratch.write("a.specs", text);
         let said = scratch.gantry().args(["-specs=a.specs", "-c", "a.c"]).fails();
         assert!(said.contains("the spec file 'a.specs'") && said.contains(complaint), "{said}");
+    }
+}
+
+#[test]
+fn the_specs_of_musl_gcc_choose_its_library() {
+    let scratch = Scratch::new();
+    let source = "#include <stdio.h>\n#include <sys/auxv.h>\n#ifdef __GLIBC__\n#error\n#endif\n\
+        int main(void) { puts(getauxval(AT_BASE) ? \"dynamic\" : \"static\"); }\n";
+    scratch.write("a.c", source);
+    for (options, printed) in [(&[][..], "dynamic\n"), (&["-static"], "static\n")] {
+        let mut wrapper = Platform::Musl.gcc();
+        wrapper.current_dir(scratch.path("")).env("REALGCC", scratch.gantry().get_program());
+        wrapper.args(options).args(["a.c", "-o", "a"]).succeeds();
+        assert_eq!(std::process::Command::new(scratch.path("a")).succeeds(), printed);
     }
 }

@@ -1,6 +1,7 @@
 //! `-specs=`: the part of GCC's spec files with which distributions add options.
 
 mod expand;
+mod musl;
 
 use super::spec::Match;
 use super::{Options, Stage, parse, response_files};
@@ -37,7 +38,11 @@ impl Options {
         let in_file = |file: &Path| format!("the spec file '{}'", file.display());
         let mut additions = Vec::new();
         for file in &files {
-            read(file, &mut additions).with_context(|| in_file(file))?;
+            let contents = response_files::read_text(file).with_context(|| in_file(file))?;
+            match contents.contains(musl::LOADER) {
+                true => self.choose_musl(&contents).with_context(|| in_file(file))?,
+                false => read(file, &contents, &mut additions).with_context(|| in_file(file))?,
+            }
         }
         additions.sort_by_key(|addition| addition.receiver);
         let given = switches(arguments);
@@ -78,9 +83,7 @@ impl Options {
 }
 
 /// A spec is a line `*name:` and the text up to the next blank line.
-fn read<'a>(file: &'a Path, additions: &mut Vec<Addition<'a>>) -> Result<()> {
-    let contents = response_files::read_text(file)?;
-    ensure!(!contents.contains("ld-musl-"), "it chooses musl, which Gantry does with --target=x86_64-linux-musl");
+fn read<'a>(file: &'a Path, contents: &str, additions: &mut Vec<Addition<'a>>) -> Result<()> {
     let mut lines = contents.lines().map(str::trim).filter(|line| !line.starts_with('#'));
     while let Some(line) = lines.find(|line| !line.is_empty()) {
         let Some((name, start)) = line.strip_prefix('*').and_then(|line| line.split_once(':')) else {

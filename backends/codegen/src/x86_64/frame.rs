@@ -23,7 +23,7 @@ pub struct Frame {
     format: Format,
     has_pointer: bool,
     is_dynamic: bool,
-    /// Beyond 16, the prologue ends by rounding the stack pointer down, and the spills go with it.
+    /// Beyond 16, the prologue ends by rounding the stack pointer down, and the locals and spills go with it.
     alignment: i32,
     chain: Option<Address>,
     /// In order, with `rbp` first if it is the frame pointer.
@@ -64,7 +64,8 @@ impl Frame {
         let round = |size: u32| size.next_multiple_of(16) as i32;
         let outgoing_end = round(needs.outgoing);
         let spills = (outgoing_end as u32 + needs.spills.0).next_multiple_of(needs.alignment) as i32;
-        let locals = spills + round(needs.spills.1) + round(needs.locals.0);
+        let locals =
+            ((spills + round(needs.spills.1)) as u32 + needs.locals.0).next_multiple_of(needs.alignment) as i32;
         let saved_vectors = locals + round(needs.locals.1);
         let contents = saved_vectors + 16 * vectors.len() as i32;
         let padding = if pushed.len().is_multiple_of(2) && (contents > 0 || !is_leaf) { 8 } else { 0 };
@@ -110,10 +111,12 @@ impl Frame {
     /// Gives an address in the frame its base register.
     pub fn resolve(&self, address: Address) -> Address {
         let Place::Frame(area) = address.place else { return address };
+        let is_aligned = self.alignment > 16 && !self.is_dynamic && self.chain.is_none();
         let start = match area {
             Area::Incoming => self.fixed_address(self.depth()),
+            Area::Locals if is_aligned => Address::based(RSP, self.locals),
+            Area::Spills if is_aligned => Address::based(RSP, self.spills),
             Area::Locals => self.fixed_address(self.locals),
-            Area::Spills if self.alignment > 16 && !self.is_dynamic => Address::based(RSP, self.spills),
             Area::Spills => self.fixed_address(self.spills),
             Area::FramePointer => self.fixed_address(self.pointer),
             Area::Outgoing => Address::based(RSP, 0),

@@ -19,6 +19,8 @@ pub struct LinkRequest {
     pub pie: Option<bool>,
     /// `-static` or `-static-pie`.
     pub is_static: bool,
+    /// In place of the target's. A program that has one is not static by default.
+    pub interpreter: Option<String>,
     pub linker: Linker,
     /// `-nostartfiles` or `-nostdlib`.
     pub no_start_files: bool,

@@ -1,13 +1,13 @@
 //! Inline assembly statements. The back end reads the template and the constraints; this supplies the operands.
 
 use super::Lowering;
-use super::place::Place;
+use super::place::{Location, Place};
 use crate::abi::Piece;
-use crate::shape::{Shape, integer_holding};
+use crate::shape::{Rvalue, Shape, integer_holding};
 use cranelift_codegen::ir::types::I32;
 use cranelift_codegen::ir::{self, Inst, InstBuilder, Value};
 use gantry_ir::{AsmRole, Callee, InlineAsm};
-use gantry_syntax::tree::{Asm, AsmOperand, ExprId, ExprKind, LabelId, Local};
+use gantry_syntax::tree::{Asm, AsmOperand, DeclFlags, ExprId, ExprKind, GlobalId, LabelId, Local};
 
 /// The call that a statement becomes, as it is put together.
 #[derive(Default)]
@@ -26,6 +26,10 @@ fn escape(template: &str) -> String {
 
 fn register_constraint(register: &str) -> String {
     format!("{{{}}}", register.trim_start_matches('%'))
+}
+
+fn register_operand(role: AsmRole, register: &str, ty: ir::Type) -> gantry_ir::AsmOperand {
+    gantry_ir::AsmOperand { role, constraint: register_constraint(register), name: String::new(), size: ty.bytes() }
 }
 
 /// Whether an input shares the place of an output.
@@ -54,6 +58,10 @@ impl Lowering<'_> {
         let call = self.call_asm(statement.asm, &statement.arguments, &result_types);
         let results = self.builder.results(call).to_vec();
         for (&(place, piece), &result) in statement.outputs.iter().zip(&results) {
+            // The statement has left it in its register.
+            if matches!(place.location, Location::Register(_)) {
+                continue;
+            }
             let value = self.assemble(&[result], place.shape, &[piece], None);
             self.write(place, value);
         }
@@ -70,17 +78,35 @@ impl Lowering<'_> {
 
     /// A register variable with no initializer starts as whatever its register holds, such as the stack pointer.
     pub(super) fn read_named_register(&mut self, local: &Local, place: Place) {
-        let (Some(register), Some(ty)) = (local.register, place.shape.single_type()) else { return };
+        let Some(register) = local.register.filter(|_| place.shape.single_type().is_some()) else { return };
         let name = self.unit.context.names.text(register);
         // The parser has refused any read that would need it.
-        if !self.unit.target.processor.can_read_register(name) {
-            return;
+        if self.unit.target.processor.can_read_register(name) {
+            let value = self.read_register(name, place.shape, false);
+            self.write(place, value);
         }
-        let constraint = register_constraint(name);
-        let output = gantry_ir::AsmOperand { role: AsmRole::Output, constraint, name: String::new(), size: ty.bytes() };
-        let call = self.call_asm(InlineAsm { operands: vec![output], ..InlineAsm::default() }, &[], &[ty]);
-        let value = self.assemble(&[self.builder.results(call)[0]], place.shape, &[Piece::whole(ty)], None);
-        self.write(place, value);
+    }
+
+    pub(super) fn read_global_register(&mut self, global: GlobalId, shape: Shape) -> Rvalue {
+        self.read_register(self.tree[global].register().unwrap_or_default(), shape, true)
+    }
+
+    fn read_register(&mut self, name: &str, shape: Shape, is_volatile: bool) -> Rvalue {
+        let ty = shape.single_type().expect("a register holds one value");
+        let operands = vec![register_operand(AsmRole::Output, name, ty)];
+        let call = self.call_asm(InlineAsm { operands, is_volatile, ..InlineAsm::default() }, &[], &[ty]);
+        self.assemble(&[self.builder.results(call)[0]], shape, &[Piece::whole(ty)], None)
+    }
+
+    pub(super) fn write_global_register(&mut self, global: GlobalId, value: Value) {
+        let name = self.tree[global].register().unwrap_or_default();
+        if !self.unit.target.processor.reservable_registers.iter().any(|register| register == name) {
+            return self.error("assigning to the stack pointer is not supported");
+        }
+        let operands = vec![register_operand(AsmRole::Input, name, self.builder.type_of(value))];
+        // A `pure` function may read it.
+        let clobbers = vec!["memory".to_owned()];
+        self.call_asm(InlineAsm { operands, clobbers, is_volatile: true, ..InlineAsm::default() }, &[value], &[]);
     }
 
     fn call_asm(&mut self, asm: InlineAsm, arguments: &[Value], results: &[ir::Type]) -> Inst {
@@ -92,6 +118,7 @@ impl Lowering<'_> {
 
     fn asm_output(&mut self, operand: &AsmOperand, statement: &mut Statement) {
         let place = self.place(operand.expr);
+        statement.asm.is_volatile |= matches!(place.location, Location::Register(_));
         let Some(piece) = self.register_piece(operand, place.shape, statement) else {
             let address = self.address_of(place);
             statement.arguments.push(self.builder.pointer(address));
@@ -128,10 +155,10 @@ impl Lowering<'_> {
         let size = shape.size(self.types);
         match shape.single_type() {
             _ if operand.is_memory => None,
-            Some(ty) => Some(Piece::whole(ty)),
+            Some(ty) if size <= 16 || self.takes_wide_register(operand, size) => Some(Piece::whole(ty)),
             None if matches!(shape, Shape::Vector(_)) && size == 8 => Some(Piece::whole(ir::types::F64)),
             None if matches!(size, 1 | 2 | 4 | 8) => Some(Piece::whole(integer_holding(size))),
-            None => {
+            _ => {
                 if !statement.is_barrier && !operand.constraint.contains(['m', 'o', 'g', 'X']) {
                     self.error(format!(
                         "an 'asm' operand of {size} bytes cannot go in a register; use an \"m\" constraint"
@@ -140,6 +167,13 @@ impl Lowering<'_> {
                 None
             }
         }
+    }
+
+    fn takes_wide_register(&self, operand: &AsmOperand, size: u64) -> bool {
+        let is_allowed = operand.constraint.contains(['x', 'v', 'Y']) || is_tied(operand);
+        // A function that is always inlined has its callers' registers.
+        let is_inlined = self.function.flags.contains(DeclFlags::ALWAYS_INLINE);
+        is_allowed && (is_inlined || size <= self.unit.widest_vector(self.function))
     }
 
     fn describe_operand(&self, operand: &AsmOperand, role: AsmRole) -> gantry_ir::AsmOperand {
@@ -161,6 +195,7 @@ impl Lowering<'_> {
             ExprKind::Load(place) => self.assigned_register(place),
             // A cast that needs no instruction leaves the value where it is.
             ExprKind::Convert(from) if self.keeps_low_bits(from, expr) => self.assigned_register(from),
+            ExprKind::Global(global) => self.tree[global].register(),
             ExprKind::Local(local) => Some(self.unit.context.names.text(self.tree[local].register?)),
             _ => None,
         }

@@ -1,5 +1,6 @@
 //! Puts the module together: which definitions are emitted, in which order, and under which symbols.
 
+mod clones;
 mod data;
 mod symbol;
 
@@ -55,8 +56,12 @@ pub(crate) fn lower<'a>(unit: &'a Unit<'a>) -> (Lowered, Vec<Diagnostic>) {
     for &(id, symbol) in &defined {
         assembly.define(id, symbol, functions.remove(&id));
     }
+    let mut emitted = Vec::with_capacity(defined.len());
+    for (id, symbol) in defined {
+        emitted.extend(assembly.make_clones(id, symbol).into_iter().map(|version| (id, version)));
+    }
     if unit.options.debug {
-        let description = crate::debug::describe(unit, &mut assembly.files, &assembly.module.symbols, &defined);
+        let description = crate::debug::describe(unit, &mut assembly.files, &assembly.module.symbols, &emitted);
         assembly.module.debug = Some(Box::new(description));
     }
     assembly.module.files =
@@ -144,6 +149,8 @@ fn module_flags(unit: &Unit, options: &Options) -> ModuleFlags {
     flags.set(ModuleFlags::FAST_MATH, options.fast_math);
     flags.set(ModuleFlags::ROUNDING_MATH, options.rounding_math);
     flags.set(ModuleFlags::NO_MATH_ERRNO, !options.math_errno);
+    flags.set(ModuleFlags::PREFERS_128_BITS, options.preferred_vector_bits == 128);
+    flags.set(ModuleFlags::PREFERS_512_BITS, options.preferred_vector_bits == 512);
     flags.set(ModuleFlags::NULL_IS_VALID, !options.delete_null_pointer_checks);
     flags
 }
@@ -154,6 +161,8 @@ fn empty_module(unit: &Unit, definitions: &[GlobalId]) -> Module {
     let functions = definitions.iter().map(|&id| &unit.tree[id]).filter(|global| global.body().is_some());
     let of_functions = functions.map(|function| module_flags(unit, unit.within(function).options));
     let flags = of_functions.reduce(gantry_ir::allowed_by_both).unwrap_or_else(|| module_flags(unit, options));
+    let registers = unit.tree.globals.values().filter_map(|global| Some(global.register()?.to_owned()));
+    let is_reservable = |name: &String| unit.target.processor.reservable_registers.contains(name);
     Module {
         triple: unit.target.triple.clone(),
         source_name: options.source_name.clone(),
@@ -161,6 +170,7 @@ fn empty_module(unit: &Unit, definitions: &[GlobalId]) -> Module {
         features: options.features.iter().map(|feature| feature.name.to_owned()).collect(),
         assembly: unit.tree.file_scope_asm.iter().map(|(text, _)| text.clone()).collect(),
         libraries: unit.tree.libraries.clone(),
+        reserved_registers: registers.filter(is_reservable).collect(),
         ..Module::default()
     }
 }

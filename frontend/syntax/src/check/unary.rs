@@ -29,6 +29,16 @@ impl Parser<'_, '_> {
                 self.quote(self.unit[id].name)
             );
         }
+        if let ExprKind::Global(id) = self.unit[place].kind
+            && self.unit[id].register().is_some()
+        {
+            error!(
+                self,
+                location,
+                "cannot take the address of the register variable {}",
+                self.quote(self.unit[id].name)
+            );
+        }
         self.address_as(place, ty, location)
     }
 

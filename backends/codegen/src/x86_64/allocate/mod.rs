@@ -58,10 +58,13 @@ pub fn reallocate(subject: Subject, listing: &mut Listing, facts: &Facts) -> Res
     coalesce::commute(listing, &points, &mut values);
     allocating.moves_only_values(listing);
     coalesce::coalesce(listing, &points, &mut values);
-    alignment::align_wide_spills(listing, &values);
+    let unaligned = alignment::align_wide_spills(listing, &values);
     let assignment = assign::assign(listing, &flow, &points, &values, goal)?;
     listing.exceeds_budget = assignment.exceeds_budget || values.values().any(|value| value.is_untraced);
     rewrite::rewrite(listing, &flow, &points, &values, &assignment);
+    if let Some(needs) = unaligned.filter(|_| listing.needs.spills.1 == 0) {
+        listing.needs = needs;
+    }
     listing.allocation = Allocation::Gantry;
     allocating.end(listing)?;
     listing.skip_empty_blocks();

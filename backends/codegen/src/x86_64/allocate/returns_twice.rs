@@ -1,6 +1,7 @@
 //! Keeps what is live across a call like `setjmp` in cells of its own. By the second return, the registers and spill
 //! slots that held it may have been given to other values.
 
+use super::coalesce::describe;
 use super::ranges::{self, Points, covers};
 use crate::x86_64::flow::Flow;
 use crate::x86_64::inst::{Address, Area, Inst, Special};
@@ -15,7 +16,8 @@ pub fn save_live_values(listing: &mut Listing, flow: &Flow, facts: &Facts) {
         inst.is(Special::SetJump) || (inst.is(Special::Call) && is_marked)
     };
     let points = Points::new(listing, flow);
-    let values = ranges::find(listing, flow, &points);
+    let mut values = ranges::find(listing, flow, &points);
+    describe(listing, &points, &mut values);
     for &block in &listing.order {
         let insts = std::mem::take(&mut listing.blocks[block].insts);
         for (inst, at) in insts.into_iter().zip((points.extents[block].start..).step_by(2)) {

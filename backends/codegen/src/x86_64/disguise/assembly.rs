@@ -91,6 +91,10 @@ impl Disguiser<'_> {
         operands: &[Operand],
         assignment: &Assignment,
     ) -> Option<Vec<Value>> {
+        let is_reserved = |home: &Home| matches!(*home, Home::Register(reg) if self.subject.reserved.contains(reg));
+        if assignment.homes.iter().any(is_reserved) {
+            return None;
+        }
         if !asm.template.trim().is_empty() || !asm.labels.is_empty() || !assignment.clobbers.is_empty() {
             return None;
         }
