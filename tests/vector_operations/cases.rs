@@ -38,6 +38,10 @@ const INTEGERS: &[(&str, &str)] = &[
     ("v4 = iconst.i32 5; v0 = rotl v1, v4", "A << 5 | A >> BITS - 5"),
     ("v4 = iconst.i32 24; v0 = rotr v1, v4", "A >> 24 % BITS | A << (128 - 24) % BITS"),
     ("v4 = load.i32 v102; v0 = rotl v1, v4", "A << b.u8[0] % BITS | A >> (256 - b.u8[0]) % BITS"),
+    (
+        "v4 = iconst.i32 3; v5 = iconst.i32 -3; v6 = ushr v1, v5; v7 = ishl v1, v4; v0 = bor v6, v7",
+        "A << 3 | A >> BITS - 3",
+    ),
     ("v0 = icmp eq v1, v2", "-(A == B)"),
     ("v0 = icmp ne v1, v2", "-(A != B)"),
     ("v0 = icmp slt v1, v2", "-(SA < SB)"),
@@ -186,7 +190,7 @@ fn tests_of_lanes(shape: Shape) -> Vec<Case> {
 }
 
 fn changes_of_type(from: Shape, to: Shape) -> Vec<Case> {
-    let mut cases = Vec::new();
+    let (mut cases, mut special) = (Vec::new(), Vec::new());
     let mut add = |name: &str, operands: &str, model: &str| {
         let types = if operands.contains(',') { "T, T" } else { "T" };
         cases.push(case(from, to, &format!("fn0 = @gantry.{name}({types}) -> R; v0 = call fn0({operands})"), model));
@@ -208,6 +212,15 @@ fn changes_of_type(from: Shape, to: Shape) -> Vec<Case> {
         add("high_half", "v1", "a.M[i + (LAST + 1) / 2]");
     }
     if to == (Shape { lanes: from.lanes * 2, ..from }) {
+        let concat = "fn0 = @gantry.concat(T, T) -> R";
+        let with_zeros =
+            format!("{concat}; v4 = {}; v5 = bitcast.T v4; v0 = call fn0(v1, v5)", from.as_integers().constant(|_| 0));
+        let with_high_half = format!(
+            "{concat}; fn1 = @gantry.high_half(R) -> T; v4 = load.R v102; v5 = call fn1(v4); v0 = call fn0(v1, v5)"
+        );
+        special.push(case(from, to, &with_zeros, "i > LAST ? 0 : A"));
+        special.push(case(from, to, &with_high_half, "i > LAST ? B : A"));
+        add("concat", "v1, v1", "a.M[i & LAST]");
         add("concat", "v1, v2", "(i > LAST ? b : a).M[i & LAST]");
     }
     if !from.is_real && to == from.with_lanes_of(from.lane_bits / 2) {
@@ -226,12 +239,12 @@ fn changes_of_type(from: Shape, to: Shape) -> Vec<Case> {
     }
     if from.is_real && !to.is_real && from.lanes == to.lanes {
         let code = "fn0 = @gantry.convert_unsigned(T) -> R; v4 = fabs v1; v0 = call fn0(v4)";
-        cases.push(case(from, to, code, "(int64_t)fabs(A)"));
+        special.push(case(from, to, code, "(int64_t)fabs(A)"));
     }
     if !from.is_real && from.lane_bits >= 32 && !to.is_real && (to.lanes..=2 * to.lanes).contains(&from.lanes) {
         let code = "fn0 = @gantry.gather(i64, T, i32) -> R; v4 = iconst.i32 -2; v5 = sshr v1, v4; v6 = iconst.i64 32; \
                     v7 = iadd v102, v6; v8 = iconst.i32 8; v0 = call fn0(v7, v5, v8)";
-        cases.push(case(from, to, code, "b.u64[4 + (SA >> BITS - 2)]"));
+        special.push(case(from, to, code, "b.u64[4 + (SA >> BITS - 2)]"));
     }
-    cases
+    [cases, special].concat()
 }

@@ -57,11 +57,16 @@ static void fill(Vector *vector, int real_bits, int round) {
 }
 
 int main(void) {
+    enum { ROUNDS = 6 };
+    /* For integers, floats and doubles. */
+    static Vector operands[3][ROUNDS][3];
+    for (int kind = 0; kind < 3; kind++)
+        for (int i = 0; i < ROUNDS * 3; i++)
+            fill(&operands[kind][i / 3][i % 3], 32 * kind, i / 3);
     for (size_t index = 0; index < sizeof cases / sizeof *cases; index++) {
-        for (int round = 0; round < 6; round++) {
-            fill(&a, cases[index].real_bits, round);
-            fill(&b, cases[index].real_bits, round);
-            fill(&c, cases[index].real_bits, round);
+        for (int round = 0; round < ROUNDS; round++) {
+            Vector *given = operands[cases[index].real_bits / 32][round];
+            a = given[0], b = given[1], c = given[2];
             memset(&wanted, 0x5a, sizeof wanted);
             found = wanted;
             cases[index].model();

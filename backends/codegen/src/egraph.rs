@@ -3,6 +3,7 @@
 use crate::Error;
 use crate::error::Fault;
 use crate::legalize::keep_volatile_load;
+use crate::legalize::vectors::widest_vector;
 use cranelift_codegen::Context;
 use cranelift_codegen::control::ControlPlane;
 use cranelift_codegen::cursor::{Cursor, FuncCursor};
@@ -27,6 +28,10 @@ pub fn run_egraph(body: &mut Body, flags: FunctionFlags) -> Result<(), Error> {
 fn simplify(body: &mut Body, flags: FunctionFlags) -> Result<(), Fault> {
     // It would forward a store made before `setjmp` to a load after the second return.
     if flags.contains(FunctionFlags::CALLS_RETURNS_TWICE) {
+        return Ok(());
+    }
+    // Its rules take every vector to have at most 128 bits.
+    if widest_vector(body) > 16 {
         return Ok(());
     }
     if heeds_float_environment(flags) && computes_with_floats(body) {

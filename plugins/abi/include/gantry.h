@@ -195,6 +195,7 @@ static inline bool gantry_is_store(GantryOpcode opcode) {
 
 /** A type's size in bytes. */
 static inline uint32_t gantry_type_bytes(GantryType type) {
+    if (type >= GANTRY_I8X32) return type >= GANTRY_I8X64 ? 64 : 32;
     if (type >= GANTRY_I8X16) return type >= GANTRY_I8X8 ? 8 : 16;
     if (type >= GANTRY_F16) return 2u << (type - GANTRY_F16);
     return (1u << type) / 2;

@@ -19,8 +19,8 @@ pub(crate) struct Editor<'a> {
     pub unit: &'a Unit<'a>,
     /// New instructions go before this one, and take its position.
     pub inst: Inst,
-    /// Whether bytes may be copied through vector registers.
-    pub has_vector_registers: bool,
+    /// The size of the largest register through which bytes may be copied.
+    pub copy_size: u32,
 }
 
 impl<'a> Editor<'a> {

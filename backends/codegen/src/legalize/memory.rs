@@ -28,7 +28,7 @@ pub(super) fn expand(editor: &mut Editor, intrinsic: Intrinsic) -> bool {
 fn pieces(editor: &Editor, size: u32) -> impl Iterator<Item = (Type, i32)> + use<> {
     // Unoptimized code has often just stored a small struct by members, and a wider load would wait for them.
     let was_just_stored = editor.unit.options.machine_passes.is_none() && size <= 32;
-    let widest = if was_just_stored || !editor.has_vector_registers { 8 } else { 16 };
+    let widest = if was_just_stored { 8 } else { editor.copy_size };
     let mut offset = 0;
     std::iter::from_fn(move || {
         let left = size.checked_sub(offset).filter(|&left| left > 0)?;
@@ -36,7 +36,7 @@ fn pieces(editor: &Editor, size: u32) -> impl Iterator<Item = (Type, i32)> + use
         let width = if rounded_up <= size { rounded_up } else { rounded_up / 2 };
         let start = offset.min(size - width);
         offset = start + width;
-        let ty = if width == 16 { types::I8X16 } else { Type::int_with_byte_size(width as u16)? };
+        let ty = if width >= 16 { types::I8.by(width)? } else { Type::int_with_byte_size(width as u16)? };
         Some((ty, start as i32))
     })
 }
@@ -68,10 +68,7 @@ fn fill_inline(editor: &mut Editor, to: Value, byte: Value, size: u32) {
 fn repeat_byte(editor: &mut Editor, byte: Value, ty: Type) -> Value {
     let ones = (u64::MAX / 0xff) >> (64 - ty.bits().min(64));
     match editor.constant(byte).map(|byte| byte as u8) {
-        Some(byte) if ty.is_vector() => {
-            let constant = editor.body.func.dfg.constants.insert(vec![byte; 16].into());
-            editor.ins().vconst(ty, constant)
-        }
+        Some(byte) if ty.is_vector() => editor.repeated(ty, byte.into()),
         Some(byte) => editor.ins().iconst(ty, (ones * u64::from(byte)) as i64),
         None => {
             let byte = editor.ins().ireduce(types::I8, byte);

@@ -109,7 +109,7 @@ pub(crate) fn compile(unit: &Unit, processor: &Processor, id: SymbolId, mut body
     let returns_twice = flags.contains(FunctionFlags::CALLS_RETURNS_TWICE);
     let slots = SlotLayout::new(&body, unit.options.machine_passes.is_some() && !returns_twice);
     let inst = body.insts().next().ok_or_else(|| Fault::internal("the function has no instructions"))?;
-    let editor = &mut Editor { body: &mut body, unit, inst, has_vector_registers: true };
+    let editor = &mut Editor { body: &mut body, unit, inst, copy_size: 16 };
 
     vectors::narrow_types(editor, vectors::widest_vector(editor.body), 16)?;
     let mut area = SaveArea::default();

@@ -29,9 +29,15 @@ impl Clock {
             opcode if opcode.is_load() => start + LOAD_CYCLES,
             Opcode::Ireduce | Opcode::Uextend => start,
             Opcode::Imul | Opcode::Umulhi | Opcode::Smulhi => start + 3,
+            Opcode::Bitcast if f.op(inst).ty.is_vector() => start,
+            Opcode::Call if f.op(inst).intrinsic().is_some_and(multiplies) => start + 3,
             _ => start + 1,
         }
     }
+}
+
+fn multiplies(intrinsic: Intrinsic) -> bool {
+    matches!(intrinsic, Intrinsic::MultiplyHalvesSigned | Intrinsic::MultiplyHalvesUnsigned | Intrinsic::DotProduct)
 }
 
 fn run(f: &mut Function, _: &Module) {
@@ -60,7 +66,8 @@ struct Chain {
 impl Chain {
     fn ending_at(f: &Function, root: Inst) -> Option<Chain> {
         let (op, result) = (f.op(root), f.result(root));
-        if !matches!(op.opcode, Opcode::Iadd | Opcode::Bxor | Opcode::Bor | Opcode::Band) || !is_word(op.ty) {
+        let is_associative = matches!(op.opcode, Opcode::Iadd | Opcode::Bxor | Opcode::Bor | Opcode::Band);
+        if !is_associative || !is_word(op.ty.lane()) {
             return None;
         }
         let is_alike = |&inst: &Inst| f.op(inst) == op && f.block_of(inst) == f.block_of(root);

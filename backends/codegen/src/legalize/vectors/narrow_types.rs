@@ -7,7 +7,7 @@ use super::build::half_of;
 use super::split;
 use crate::error::Fault;
 use crate::legalize::{Editor, Walk};
-use cranelift_codegen::ir::{BlockArg, Inst, Value};
+use cranelift_codegen::ir::{BlockArg, Inst, Signature, Value};
 use gantry_ir::{Body, Intrinsic};
 
 /// In bytes; 0 if the function has no vector.
@@ -21,16 +21,18 @@ pub(crate) fn widest_vector(body: &Body) -> u32 {
 pub(crate) fn narrow_types(editor: &mut Editor, widest: u32, limit: u32) -> Result<(), Fault> {
     let sizes = [64, 32].into_iter().filter(|size| (limit + 1..=widest).contains(size));
     for size in sizes {
-        if editor.body.func.signature.params.iter().any(|param| param.value_type.bytes() == size) {
+        let has_size = |signature: &Signature| {
+            signature.params.iter().chain(&signature.returns).any(|param| param.value_type.bytes() == size)
+        };
+        if has_size(&editor.body.func.signature) {
             return Err(lacks_register(editor, size));
         }
         split_parameters(editor, size);
         split_instructions(editor, size)?;
         cancel_pairs(editor, size);
-        for signature in editor.body.func.dfg.signatures.values_mut() {
-            if signature.params.iter().chain(&signature.returns).any(|param| param.value_type.bytes() == size) {
-                signature.clear(signature.call_conv);
-            }
+        // Cranelift examines even those that nothing calls.
+        for signature in editor.body.func.dfg.signatures.values_mut().filter(|signature| has_size(signature)) {
+            signature.clear(signature.call_conv);
         }
     }
     editor.inst = editor.body.insts().next().expect("the function has instructions");

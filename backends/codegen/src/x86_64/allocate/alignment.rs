@@ -2,15 +2,16 @@
 //! cross a cache line. It costs the frame pointer, so it is decided before any register is given out.
 
 use super::ranges::Values;
-use crate::x86_64::listing::Listing;
+use crate::x86_64::listing::{FrameNeeds, Listing};
 use crate::x86_64::registers::{Class, RBP, RegSet};
 
 /// Other values take some of the vector registers too.
 const SPARE_REGISTERS: i32 = 2;
 
-pub fn align_wide_spills(listing: &mut Listing, values: &Values) {
+/// If it does so, gives what the frame needs should nothing be spilled after all.
+pub fn align_wide_spills(listing: &mut Listing, values: &Values) -> Option<FrameNeeds> {
     if listing.needs.vector_size <= 16 || listing.needs.is_dynamic {
-        return;
+        return None;
     }
     let wide = values.values().filter(|value| value.width > 16 && !value.is_constant);
     let mut changes: Vec<_> =
@@ -24,8 +25,8 @@ pub fn align_wide_spills(listing: &mut Listing, values: &Values) {
     let is_crowded = counts.max().is_some_and(|most| most + SPARE_REGISTERS > registers);
     let can_have_pointer =
         !listing.blocks[listing.entry()].is_early && !listing.insts().any(|inst| inst.real_registers().1.contains(RBP));
-    if is_crowded && can_have_pointer {
-        let needs = &mut listing.needs;
-        (needs.alignment, needs.frame_pointer) = (needs.alignment.max(needs.vector_size.into()), true);
-    }
+    let unaligned = (is_crowded && can_have_pointer).then(|| listing.needs.clone())?;
+    let needs = &mut listing.needs;
+    (needs.alignment, needs.frame_pointer) = (needs.alignment.max(needs.vector_size.into()), true);
+    Some(unaligned)
 }

@@ -149,7 +149,7 @@ pub fn as_addition(inst: &Inst) -> Option<Inst> {
     Some(addition.like(inst))
 }
 
-fn describe(listing: &Listing, points: &Points, values: &mut Values) {
+pub fn describe(listing: &Listing, points: &Points, values: &mut Values) {
     let mut copies = Vec::new();
     let has_upper_vectors = !(listing.needs.registers & RegSet::UPPER_VECTORS).is_empty();
     for inst in listing.insts() {

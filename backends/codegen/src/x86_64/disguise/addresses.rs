@@ -12,7 +12,7 @@ use crate::x86_64::registers::{Class, RAX, RegSet};
 use cranelift_codegen::cursor::{Cursor, FuncCursor};
 use cranelift_codegen::ir::{InstBuilder, InstructionData, Opcode, StackSlot, Type, Value, types};
 use cranelift_codegen::isa::CallConv;
-use gantry_ir::{Callee, InstFlags, SymbolId, TlsModel};
+use gantry_ir::{Callee, InstFlags, Intrinsic, SymbolId, TlsModel};
 use gantry_machine::{Format, Modifier};
 use iced_x86::Code;
 
@@ -115,7 +115,8 @@ impl Disguiser<'_> {
             }
             InstructionData::StackAddr { stack_slot, offset, .. } => {
                 let (address, alignment) = self.slot_address(stack_slot);
-                address.plus(offset.into()).filter(|_| alignment <= STACK_ALIGNMENT)
+                let slack = address.offset.wrapping_neg() & (alignment as i32 - 1);
+                address.plus(i64::from(slack) + i64::from(offset)).filter(|_| alignment <= self.locals_alignment)
             }
             _ => {
                 let (symbol, offset) = self.named_symbol(definition)?;
@@ -128,6 +129,25 @@ impl Disguiser<'_> {
     fn slot_address(&mut self, slot: StackSlot) -> (Address, u64) {
         let data = &self.editor.body.func.sized_stack_slots[slot];
         (Address::frame(Area::Locals, self.slots.offset(slot, data) as i32), 1 << data.align_shift)
+    }
+
+    /// Aligns the whole frame for the wide vectors among the locals, which saves rounding each one's address. Only a
+    /// frame whose stack pointer stays in place can be, and a chain of handlers must be found from the frame pointer.
+    pub(super) fn align_locals(&mut self) {
+        let (body, needs) = (&*self.editor.body, &mut self.notes.needs);
+        if needs.vector_size <= 16 || needs.chain.is_some() || self.subject.unit.options.machine_passes.is_none() {
+            return;
+        }
+        let mut callees = body.func.dfg.ext_funcs.values().filter_map(|callee| body.resolve(&callee.name));
+        let moves_stack =
+            callees.any(|callee| matches!(callee, Callee::Intrinsic(Intrinsic::Alloca | Intrinsic::StackRestore)));
+        let alignments = body.func.sized_stack_slots.values().map(|slot| 1u64 << slot.align_shift);
+        if let Some(alignment) =
+            alignments.filter(|alignment| matches!(alignment, 32 | 64)).max().filter(|_| !moves_stack)
+        {
+            (needs.alignment, needs.frame_pointer) = (needs.alignment.max(alignment as u32), true);
+            self.locals_alignment = alignment;
+        }
     }
 
     pub(super) fn find_variables(&mut self) {

@@ -49,6 +49,7 @@ impl Disguiser<'_> {
     pub(super) fn value_at(&mut self, ty: Type, home: Address) -> Value {
         let value = if is_wide(ty) { self.placeholder(ty) } else { self.receive(ty, Class::Vector, home) };
         self.settle(value, Class::Vector, home);
+        self.settle(self.editor.without_casts(value), Class::Vector, home);
         value
     }
 

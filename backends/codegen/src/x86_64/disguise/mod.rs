@@ -30,7 +30,7 @@ use super::Subject;
 use super::assumptions::takes_two_jumps;
 use super::inst::Address;
 use crate::error::Fault;
-use crate::legalize::{self, Editor, NonlocalJump, SlotLayout, Walk};
+use crate::legalize::{self, Editor, NonlocalJump, STACK_ALIGNMENT, SlotLayout, Walk};
 use cranelift_codegen::entity::SecondaryMap;
 use cranelift_codegen::ir::{
     self, Block, FuncRef, InstructionData, Opcode, SigRef, SourceLoc, StackSlotData, StackSlotKind, Value,
@@ -47,6 +47,8 @@ struct Disguiser<'a> {
     subject: Subject<'a>,
     notes: Notes,
     slots: SlotLayout,
+    /// The locals start at a multiple of this.
+    locals_alignment: u64,
     /// The thread-local variables that an access can name directly, by the values of their addresses.
     thread_locals: FxHashMap<Value, Address>,
     /// Of the blocks, in the layout.
@@ -62,6 +64,8 @@ struct Disguiser<'a> {
     has_vectors: bool,
     /// For a comparison of vectors that gave a mask register, the integer that stands for that.
     masks: FxHashMap<Value, Value>,
+    /// For the upper half of a vector, that vector.
+    wholes: FxHashMap<Value, Value>,
     variadic: Option<entry::Variadic>,
     x87_scratch: Option<Address>,
     /// The results of x87 operations that have a place of their own in the frame.
@@ -82,10 +86,11 @@ pub fn disguise(subject: Subject, body: &mut Body) -> Result<Notes, Fault> {
     }
     let inst = body.insts().next().ok_or_else(|| Fault::internal("the function has no instructions"))?;
     let mut disguiser = Disguiser {
-        editor: Editor { body, unit: subject.unit, inst, has_vector_registers: subject.features.has("sse2") },
+        editor: Editor { body, unit: subject.unit, inst, copy_size: if subject.features.has("sse2") { 16 } else { 8 } },
         subject,
         notes,
         slots,
+        locals_alignment: STACK_ALIGNMENT,
         thread_locals: FxHashMap::default(),
         positions: SecondaryMap::new(),
         is_called: SecondaryMap::new(),
@@ -95,12 +100,14 @@ pub fn disguise(subject: Subject, body: &mut Body) -> Result<Notes, Fault> {
         homes: Default::default(),
         has_vectors: false,
         masks: FxHashMap::default(),
+        wholes: FxHashMap::default(),
         variadic: None,
         x87_scratch: None,
         x87_results: FxHashMap::default(),
     };
     disguiser.prepare_vectors()?;
     disguiser.enter()?;
+    disguiser.align_locals();
     disguiser.place_labels();
     disguiser.expand_assembly()?;
     disguiser.rewrite_all()?;

@@ -28,14 +28,16 @@ fn uses_flags(inst: &Inst) -> bool {
     inst.reads_flags() || inst.writes_flags()
 }
 
-/// Cranelift keeps an overflow in a register and tests that, though the flags still show it.
+/// Cranelift keeps an overflow, or what an operation found, in a register and tests that, though the flags still show it.
 fn reuse_flags(listing: &mut Listing, usage: &mut Usage, block: BlockId, index: usize) -> Option<()> {
     let insts = &listing.blocks[block].insts;
-    let Inst { op: Op::Test, size: 1, operands: [tested, other, ..], .. } = insts[index] else { return None };
-    let (_, source) = before(insts, index).find(|(_, inst)| inst.writes_flags() || inst.operands[0] == tested)?;
+    let Inst { op: Op::Test, size, operands: [tested, other, ..], .. } = insts[index] else { return None };
+    let extension = usage.definition(listing, tested.reg()?).filter(|definition| definition.op == Op::Movzx(1));
+    let byte = extension.map(|extension| extension.operands[1]).or((size == 1).then_some(tested))?;
+    let (_, source) = before(insts, index).find(|(_, inst)| inst.writes_flags() || inst.operands[0] == byte)?;
     let Op::Set(saved) = source.op else { return None };
     let flags_go_on = listing.successors(block).iter().any(|&next| usage.liveness.at_entry[next].flags);
-    if tested != other || !usage.is_stable(tested.reg()?) || flags_go_on {
+    if tested != other || !usage.is_stable(byte.reg()?) || flags_go_on {
         return None;
     }
     let Exit::Branch { condition, .. } = &mut listing.blocks[block].exit else { return None };

@@ -83,6 +83,12 @@ impl Disguiser<'_> {
         self.compute_in(register_for(ty), names, lanes, ty, inputs)
     }
 
+    /// An instruction of AVX clears the rest of its destination's register.
+    pub(super) fn extend_with_zeros(&mut self, half: Value, ty: Type) -> Option<Value> {
+        let lanes = self.editor.type_of(half);
+        self.compute_in(register_for(lanes), "movaps", lanes, ty, &[half.into()])
+    }
+
     /// Gives an integer with a bit for each of the lanes.
     pub(super) fn compute_mask(&mut self, names: &str, lanes: Type, inputs: &[Input]) -> Option<Value> {
         let ty = Type::int(lanes.lane_count().max(16) as u16)?;

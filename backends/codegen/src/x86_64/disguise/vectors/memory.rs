@@ -26,11 +26,12 @@ impl Disguiser<'_> {
         else {
             return Address::based(operation.operand(sum, Class::General), offset);
         };
+        let (left, offset) = self.without_constant(left, offset, 1);
+        let (right, offset) = self.without_constant(right, offset, 1);
         let (base, (index, scale)) = match (self.scaled(left), self.scaled(right)) {
             (Some(scaled), None) => (right, scaled),
             (_, scaled) => (left, scaled.unwrap_or((right, 1))),
         };
-        let (base, offset) = self.without_constant(base, offset, 1);
         let (index, offset) = self.without_constant(index, offset, scale);
         let [base, index] = [base, index].map(|value| operation.operand(value, Class::General));
         Address { index: Some(index), scale, ..Address::based(base, offset) }

@@ -10,13 +10,15 @@ mod conversions;
 mod machine;
 mod memory;
 mod permute;
+mod products;
+mod shifts;
 mod shuffles;
 
 use super::Disguiser;
 use crate::error::Fault;
 use crate::legalize::vectors::{self, is_wide};
 use crate::x86_64::registers::Class;
-use cranelift_codegen::ir::{InstructionData, Opcode, Value};
+use cranelift_codegen::ir::{InstBuilder, InstructionData, Opcode, Value};
 use gantry_ir::Intrinsic;
 
 impl Disguiser<'_> {
@@ -32,6 +34,8 @@ impl Disguiser<'_> {
             [("avx512f", 64), ("avx", 32)].into_iter().find(|&(name, _)| has(name)).map_or(16, |(_, size)| size);
         vectors::narrow_types(&mut self.editor, widest, limit)?;
         self.notes.needs.vector_size = widest.min(limit) as u8;
+        // A wide load would wait for the narrower stores of a copy.
+        self.editor.copy_size = limit.min(32);
         self.house_block_parameters();
         self.editor.inst = self.editor.body.insts().next().expect("the function has instructions");
         Ok(())
@@ -43,6 +47,11 @@ impl Disguiser<'_> {
             (self.editor.widest_operand(), self.editor.opcode(), self.editor.vector_operation());
         if size < 16 || opcode.is_terminator() || (opcode.is_call() && operation.is_none()) {
             return false;
+        }
+        if let Some(scalar) = self.only_lane() {
+            let ty = self.editor.result_type();
+            let vector = self.editor.ins().scalar_to_vector(ty, scalar);
+            return self.editor.replace(&[vector]);
         }
         if size == 16 && operation.is_none() && !self.improves_on_cranelift(opcode) {
             return false;
@@ -63,6 +72,14 @@ impl Disguiser<'_> {
             (_, Some(intrinsic)) => vectors::expand_operation(&mut self.editor, intrinsic),
             _ => false,
         }
+    }
+
+    /// The scalar that the instruction inserts, if that is the first lane of a vector of zeros.
+    fn only_lane(&self) -> Option<Value> {
+        let InstructionData::TernaryImm8 { args: [vector, scalar], imm: 0, .. } = self.editor.data() else {
+            return None;
+        };
+        (self.editor.type_of(scalar).bytes() >= 4 && self.editor.is_filled_with(vector, 0)).then_some(scalar)
     }
 
     fn improves_on_cranelift(&self, opcode: Opcode) -> bool {

@@ -86,14 +86,33 @@ impl Disguiser<'_> {
         }
         let names =
             if ty.lane_type().is_float() { "extractf128 extractf64x4" } else { "extracti128 extractf128 extracti64x4" };
-        if is_high { self.with_immediate(names, ty, &[whole], 1) } else { Some(self.first_bytes(whole)) }
+        if !is_high {
+            return Some(self.first_bytes(whole));
+        }
+        let half = self.with_immediate(names, ty, &[whole], 1)?;
+        self.wholes.insert(self.editor.without_casts(half), whole);
+        Some(half)
+    }
+
+    /// The vector whose upper half this is.
+    fn whole_of(&self, half: Value) -> Option<Value> {
+        self.wholes.get(&self.editor.without_casts(half)).copied()
     }
 
     pub(super) fn join_halves(&mut self, low: Value, high: Value) -> Option<Value> {
+        const UPPER_LANES: u8 = 0xf0;
         let ty = self.editor.type_of(low).by(2)?;
+        let resized = Input::Resized(low, ty.bytes() as u8);
+        if self.editor.is_filled_with(high, 0) {
+            return self.extend_with_zeros(low, ty);
+        }
+        if let Some(whole) = self.whole_of(high).filter(|_| ty.bytes() == 32) {
+            let names = if ty.lane_type().is_float() { "blendps" } else { "pblendd blendps" };
+            return self.compute(names, ty, &[resized, whole.into(), Input::Immediate(UPPER_LANES)]);
+        }
         let names =
             if ty.lane_type().is_float() { "insertf128 insertf64x4" } else { "inserti128 insertf128 inserti64x4" };
-        self.compute(names, ty, &[Input::Resized(low, ty.bytes() as u8), high.into(), Input::Immediate(1)])
+        self.compute(names, ty, &[resized, high.into(), Input::Immediate(1)])
     }
 
     pub(super) fn broadcast(&mut self) -> Option<Value> {

@@ -1,5 +1,7 @@
 //! Folds instructions into those that use their results: copies, constants, addresses and loads.
 
+mod vectors;
+
 use super::usage::Usage;
 use crate::x86_64::flow::Flow;
 use crate::x86_64::inst::{Access, Address, Alu, Area, Inst, Op, Operand, Place};
@@ -56,6 +58,8 @@ impl Combiner<'_> {
             while self.fold_address(index) {}
             self.simplify(index);
             self.commute_load(index);
+            self.commute_sources(index);
+            self.fold_broadcast(index);
             self.fold_load(index);
             self.fold_update(index);
             let inst = *self.inst(index);
@@ -203,17 +207,9 @@ impl Combiner<'_> {
         }
     }
 
-    /// Only the last operand can be in memory.
+    /// Only the second operand can be in memory.
     fn commute_load(&mut self, index: usize) {
-        let mut inst = *self.inst(index);
-        if let [_, Operand::Reg(left), Operand::Reg(right), ..] = inst.operands
-            && inst.has_commuting_sources()
-            && self.movable_load(left, 1).is_some()
-            && self.movable_load(right, 1).is_none_or(|(load, _)| load.is_constant())
-        {
-            inst.operands.swap(1, 2);
-            return self.replace(index, inst);
-        }
+        let inst = *self.inst(index);
         let Some((left, right)) =
             inst.is_commutative().then(|| self.modified_source(index).zip(inst.operands[1].reg())).flatten()
         else {
