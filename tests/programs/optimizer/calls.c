@@ -18,6 +18,16 @@ void number(struct tree *tree) {
     number(tree->right);
 }
 
+int total(const struct tree *tree) { return tree ? total(tree->left) + total(tree->right) + tree->weight : 0; }
+
+// Each call changes the weight that its caller reads afterwards.
+int drain(struct tree *tree, struct tree *parent) {
+    if (!tree) return 0;
+    parent->weight = 0;
+    int below = drain(tree->left, tree) + drain(tree->right, tree);
+    return below + tree->weight;
+}
+
 double paths(double n) { return n < 2 ? 1 : paths(n - 2) + paths(n - 1); }
 
 int nested(int m, int n) { return m == 0 ? n + 1 : nested(m - 1, n ? nested(m, n - 1) : 1); }
@@ -42,7 +52,9 @@ int main(void) {
     for (int i = 0; i < 10; i++) nodes[i] = (struct tree){&nodes[2 * i + 1], &nodes[2 * i + 2]};
     number(nodes);
     CHECK(visits == 21 && nodes[15].weight == 1 && nodes[0].weight == 14 && nodes[14].weight == 21);
-    CHECK(weigh(nodes) == 1);
+    CHECK(weigh(nodes) == 1 && total(nodes) == 231);
+    struct tree last = {0, 0, 5}, top = {0, &last, 7};
+    CHECK(drain(&top, &top) == 5 && (top.weight = 7, drain(&top, nodes) == 5));
     CHECK(paths(15) == 987 && nested(2, 9) == 21 && nested(3, 3) == 61);
 
     const char *texts[] = {"", "a", "ab", "abc", "abcd", "abd", "b", "\xe9", "\xff"};

@@ -1,9 +1,12 @@
-//! Turns a function's calls to itself into a loop, where it returns their result as it is, or after one addition or
-//! multiplication, which the loop then accumulates.
+//! Turns a function's calls to itself into a loop, where it returns their result as it is, or after additions or
+//! multiplications, which the loop then accumulates.
 
 use super::tail::*;
 use crate::support::values::*;
 use gantry_plugin::*;
+
+/// How many instructions may follow a call that is moved to the end.
+const LONGEST_CHAIN: usize = 16;
 
 pub fn pass() -> Pass {
     Pass::function("tail-recursion", "Turns recursion into loops", run).parallel()
@@ -16,12 +19,16 @@ struct Recursion {
 }
 
 fn run(f: &mut Function, module: &Module) {
+    let mut only_reads = None;
+    let chains: Vec<Chain> = f.blocks().filter_map(|block| Chain::of(f, block, &mut only_reads)).collect();
     let mut found: Vec<Recursion> = f.blocks().filter_map(|block| recursion(f, block)).collect();
     let info = module.info(f.symbol());
     // In an inline definition the function's name means the external one.
-    if found.is_empty() || !info.is_final() || info.linkage == Linkage::InlineOnly || !can_give_up_frame(f) {
+    let is_own = info.is_final() && info.linkage != Linkage::InlineOnly;
+    if (found.is_empty() && chains.is_empty()) || !is_own || !can_give_up_frame(f) {
         return;
     }
+    found.extend(chains.into_iter().map(|chain| chain.regroup(f)));
     let operation = found.iter().find_map(|recursion| Some(recursion.pending?.0));
     found.retain(|recursion| recursion.pending.is_none_or(|(opcode, _)| Some(opcode) == operation));
     let (header, accumulator) = add_entry(f, operation);
@@ -65,9 +72,71 @@ fn recursion(f: &Function, block: Block) -> Option<Recursion> {
         }
         _ => (last, None),
     };
-    let own_call = Op::call(Callee::Symbol(f.symbol()), f.own_signature(), f.op(call).ty);
-    (f.op(call) == own_call && returned_from(f, f.next_inst(last)?, 3)?.into_iter().eq(f.results(last)))
-        .then_some(Recursion { call, pending })
+    (is_own_call(f, call) && is_returned(f, last)).then_some(Recursion { call, pending })
+}
+
+fn is_own_call(f: &Function, inst: Inst) -> bool {
+    f.op(inst) == Op::call(Callee::Symbol(f.symbol()), f.own_signature(), f.op(inst).ty)
+}
+
+fn is_returned(f: &Function, inst: Inst) -> bool {
+    let returned = f.next_inst(inst).and_then(|next| returned_from(f, next, 3));
+    returned.is_some_and(|values| values.into_iter().eq(f.results(inst)))
+}
+
+/// A recursive call that other work follows, as in `sum(left) + sum(right) + node->value`.
+struct Chain {
+    call: Inst,
+    /// The additions, or the multiplications, that lead from its result to the function's.
+    steps: Vec<Inst>,
+}
+
+impl Chain {
+    fn of(f: &Function, block: Block, only_reads: &mut Option<bool>) -> Option<Chain> {
+        let last = last_work(f, block).filter(|&last| matches!(f.opcode(last), Opcode::Iadd | Opcode::Imul))?;
+        let earlier = || std::iter::successors(Some(last), |&inst| f.previous_inst(inst)).take(LONGEST_CHAIN);
+        let call = earlier().find(|&inst| is_own_call(f, inst) && f.results(inst).len() == 1)?;
+        let next_step = |&inst: &Inst| {
+            let user = f.users(f.result(inst)).next().filter(|_| inst != last && f.use_count(f.result(inst)) == 1)?;
+            (f.op(user) == f.op(last) && f.block_of(user) == block).then_some(user)
+        };
+        let steps: Vec<Inst> = std::iter::successors(Some(call), next_step).skip(1).collect();
+        if steps.last() != Some(&last)
+            || !is_word(f.op(last).ty)
+            || !is_returned(f, last)
+            || recursion(f, block).is_some()
+        {
+            return None;
+        }
+        // A load may run ahead of the call only if that changes no memory.
+        let is_harmless = |inst: Inst| {
+            is_own_call(f, inst)
+                || f.effects(inst).is_removable()
+                || f.opcode(inst).is_branch()
+                || f.opcode(inst) == Opcode::Return
+        };
+        let mut reads_early = || *only_reads.get_or_insert_with(|| f.all_insts().into_iter().all(is_harmless));
+        let mut between = earlier().take_while(|&inst| inst != call);
+        between
+            .all(|inst| is_speculatable(f, inst) || (f.opcode(inst).is_load() && reads_early()))
+            .then_some(Chain { call, steps })
+    }
+
+    /// Combines the other operands first, and then makes the call.
+    fn regroup(self, f: &mut Function) -> Recursion {
+        let last = self.steps[self.steps.len() - 1];
+        let (opcode, mut carried, mut others) = (f.opcode(last), f.result(self.call), Vec::new());
+        for &step in &self.steps {
+            others.extend(f.args(step).iter().filter(|&&arg| arg != carried));
+            carried = f.result(step);
+        }
+        let rest = others[1..].iter().fold(others[0], |rest, &other| f.before(last).value(opcode, &[rest, other]));
+        f.move_inst(self.call, Place::before(last));
+        let result = f.result(self.call);
+        f.rewrite(last).inst(opcode, &[rest, result]);
+        self.steps.iter().filter(|&&step| step != last).for_each(|&step| f.remove_inst(step));
+        Recursion { call: self.call, pending: Some((opcode, rest)) }
+    }
 }
 
 /// Puts a new entry ahead of the old one, and gives the old one with its parameter for the accumulated value.
