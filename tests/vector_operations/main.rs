@@ -2,6 +2,7 @@
 
 mod cases;
 mod permutations;
+mod selection;
 mod shape;
 
 use cases::Case;

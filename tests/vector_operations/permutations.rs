@@ -33,7 +33,7 @@ fn permutation(shape: Shape, picks: &[u32], second: &str, second_in_c: &str) -> 
 fn regular(shape: Shape) -> Vec<Vec<u32>> {
     let (count, block) = (shape.lanes, 128 / shape.lane_bits);
     let start = |lane: u32| lane / block * block;
-    let rules: [&dyn Fn(u32) -> u32; 14] = [
+    let rules: [&dyn Fn(u32) -> u32; 17] = [
         &|lane| count - 1 - lane,
         &|_| 0,
         &|_| count + count - 1,
@@ -46,6 +46,9 @@ fn regular(shape: Shape) -> Vec<Vec<u32>> {
         &|lane| lane + count / 2,
         &|lane| 3 * lane % (2 * count),
         &|lane| lane ^ 1,
+        &|lane| lane ^ (count - 1).min(3),
+        &|lane| lane / 2,
+        &|lane| lane % 2 + lane / 4 * 2,
         &|lane| start(lane) + (block + lane % block) / 2 + lane % 2 * count,
         &|lane| start(lane) + (lane + 1) % block + if (lane + 1) % block == 0 { count } else { 0 },
     ];

@@ -69,6 +69,30 @@ __attribute__((noipa)) static void across_calls(int rounds) {
     CHECK_LANES(second, 3 + i);
 }
 
+__attribute__((noipa)) static void along_any_edge(const unsigned char *code) {
+    static const void *const handlers[] = {&&add, &&swap, &&choose, &&stop};
+    Vector top = ramp(1), below = ramp(10), old;
+    goto *handlers[*code++];
+add:
+    top += below;
+    goto *handlers[*code++];
+swap:
+    old = top, top = below, below = old;
+    __asm__ goto("jmp %l0" : : : : add);
+choose:
+    switch (*code++) {
+    case 0: top *= 2; break;
+    case 1: below = top; break;
+    case 2: top = below; // Falls through.
+    case 3: below += 1; break;
+    case 4: top -= 1;
+    }
+    goto *handlers[*code++];
+stop:
+    CHECK_LANES(top, 42 + 6 * i);
+    CHECK_LANES(below, 12 + 2 * i);
+}
+
 static jmp_buf buffer;
 
 __attribute__((noipa)) static void jump_back(void) {
@@ -128,6 +152,7 @@ __attribute__((noipa)) static void in_assembly(void) {
 int main(void) {
     more_than_fit(3);
     across_calls(3);
+    along_any_edge((const unsigned char[]){0, 1, 2, 0, 2, 3, 3});
     second_return();
     on_the_stack(16);
     on_the_stack(33);

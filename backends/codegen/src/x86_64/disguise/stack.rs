@@ -12,6 +12,7 @@ const NEWEST: Address = Address::frame(Area::Dynamic, 0);
 
 impl Disguiser<'_> {
     fn let_stack_move(&mut self) {
+        assert_eq!(self.locals_alignment, STACK_ALIGNMENT, "aligned locals are found from the stack pointer");
         (self.notes.needs.is_dynamic, self.notes.needs.frame_pointer) = (true, true);
     }
 

@@ -30,7 +30,7 @@ pub fn hoist(listing: &mut Listing, flow: &Flow, usage: &Usage) {
         for inst in &mut listing.blocks[block].insts {
             let is_single = |reg: &Reg| usage.is_stable(*reg) && usage[*reg].modifications == 0;
             let Some(reg) = inst.result().filter(|reg| inst.is_constant() && is_single(reg)) else { continue };
-            let key = |it: &Inst| (it.op, it.size, it.operands[1], it.address, it.immediate);
+            let key = |it: &Inst| (it.names_mask(), it.op, it.size, it.operands[1], it.address, it.immediate);
             match hoisted[preheader].iter().find(|other| key(other) == key(inst)) {
                 Some(other) => {
                     renamed.resize(listing.reg_count, None);

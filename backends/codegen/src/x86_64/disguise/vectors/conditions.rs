@@ -110,6 +110,11 @@ impl Disguiser<'_> {
             }
             (Some((Intrinsic::Permute, operands)), _) => keeps_whole_lanes(&operands[..2]),
             (_, InstructionData::IntCompare { .. } | InstructionData::FloatCompare { .. }) => Some(lane.bytes()),
+            (_, InstructionData::Unary { opcode: Opcode::Splat, arg })
+                if self.editor.definition(arg).is_some_and(|scalar| scalar.opcode() == Opcode::Bmask) =>
+            {
+                Some(8)
+            }
             (_, InstructionData::Unary { opcode: Opcode::Bnot, arg }) => narrowest(&[arg]),
             (_, InstructionData::Binary { opcode: Opcode::Band | Opcode::Bor | Opcode::Bxor, args }) => {
                 narrowest(&args)

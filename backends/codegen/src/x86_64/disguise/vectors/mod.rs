@@ -9,6 +9,7 @@ mod conditions;
 mod conversions;
 mod machine;
 mod memory;
+mod permutation;
 mod permute;
 mod products;
 mod shifts;

@@ -1,82 +1,10 @@
 //! Moving lanes. A permutation that no instruction does is taken apart into simpler ones.
-//!
-//! Most instructions work within each *block* of 128 bits, and those that cross blocks are slower.
 
 use super::machine::Input;
+use super::permutation::{Permutation, ZERO};
 use crate::legalize::vectors::{Bytes, is_wide};
-use crate::legalize::{Editor, shuffle_lanes};
 use crate::x86_64::disguise::Disguiser;
 use cranelift_codegen::ir::{InstBuilder, InstructionData, Type, Value, types};
-
-/// The pick that makes `pshufb` give zero.
-pub(super) const ZERO: u8 = 0x80;
-
-/// For each byte of the result, the one that it takes from those of the two sources.
-pub(super) struct Permutation {
-    pub ty: Type,
-    /// They are the same if only one is used.
-    pub sources: [Value; 2],
-    pub picks: Bytes,
-}
-
-impl Permutation {
-    fn new(ty: Type, [a, b]: [Value; 2], picks: impl IntoIterator<Item = u8>) -> Permutation {
-        let (mut picks, size): (Bytes, u8) = (picks.into_iter().collect(), ty.bytes() as u8);
-        let only = match picks[0] / size {
-            _ if a == b => a,
-            first if picks.iter().all(|pick| pick / size == first) => [a, b][usize::from(first)],
-            _ => return Permutation { ty, sources: [a, b], picks },
-        };
-        picks.iter_mut().for_each(|pick| *pick %= size);
-        Permutation { ty, sources: [only; 2], picks }
-    }
-
-    /// Another of the same type, with the pick for each byte.
-    fn like(&self, sources: [Value; 2], pick: impl Fn(u8) -> u8) -> Permutation {
-        Permutation::new(self.ty, sources, (0..self.size()).map(pick))
-    }
-
-    fn pick(&self, byte: u8) -> u8 {
-        self.picks[usize::from(byte)]
-    }
-
-    pub fn size(&self) -> u8 {
-        self.picks.len() as u8
-    }
-
-    pub fn is_float(&self) -> bool {
-        self.ty.lane_type().is_float()
-    }
-
-    pub fn has_one_source(&self) -> bool {
-        self.sources[0] == self.sources[1]
-    }
-
-    pub fn swapped(&self) -> Permutation {
-        self.like([self.sources[1], self.sources[0]], |byte| self.pick(byte) ^ self.size())
-    }
-
-    /// The picks as lanes of this size, if those move whole.
-    pub fn lanes(&self, size: u8) -> Option<Vec<u8>> {
-        shuffle_lanes(&self.picks, size)
-    }
-
-    pub fn keeps_places(&self) -> bool {
-        (0..self.size()).all(|byte| self.pick(byte) % self.size() == byte)
-    }
-
-    pub fn stays_in_blocks(&self) -> bool {
-        (0..self.size()).all(|byte| self.pick(byte) % self.size() / 16 == byte / 16)
-    }
-
-    /// The only source that is not zero, and the picks with [`ZERO`] for the other's.
-    pub fn with_zeros(&self, editor: &Editor) -> Option<(Value, Bytes)> {
-        let is_zero = |index: usize| editor.is_filled_with(self.sources[index], 0);
-        let kept = [0, 1].into_iter().find(|&index| self.has_one_source() || is_zero(1 - index))?;
-        let keep = |&pick: &u8| if usize::from(pick / self.size()) == kept { pick % self.size() } else { ZERO };
-        Some((self.sources[kept], self.picks.iter().map(keep).collect()))
-    }
-}
 
 impl Disguiser<'_> {
     pub(super) fn take_half(&mut self, is_high: bool) -> Option<Value> {
@@ -179,7 +107,7 @@ impl Disguiser<'_> {
             return Some(p.sources[0]);
         }
         self.shuffle_at_once(p).or_else(|| match (p.has_one_source(), p.stays_in_blocks()) {
-            (true, true) => None,
+            (true, true) => self.permute_pairs(p).or_else(|| self.swap_bytes_last(p)),
             (true, false) => self.permute_across_blocks(p),
             (false, _) if p.keeps_places() => self.blend_by_constant(p),
             (false, _) => self
@@ -188,6 +116,40 @@ impl Disguiser<'_> {
                 .or_else(|| self.gather_blocks_first(p))
                 .or_else(|| self.blend_last(p)),
         })
+    }
+
+    /// SSE2 shuffles lanes of 16 bits only within each half, so those of 32 bits must first reach their halves.
+    fn permute_pairs(&mut self, p: &Permutation) -> Option<Value> {
+        let lanes = p.lanes(2).filter(|_| p.size() == 16)?;
+        let mut parts: Vec<u8> = Vec::new();
+        for (half, own) in lanes.chunks(4).zip([[0, 1], [2, 3]]) {
+            let mut wanted: Vec<u8> = half.iter().map(|lane| lane / 2).collect();
+            wanted.sort_unstable();
+            wanted.dedup();
+            match wanted[..] {
+                _ if wanted.iter().all(|part| own.contains(part)) => parts.extend(own),
+                [only] => parts.extend([only; 2]),
+                [first, second] => parts.extend([first, second]),
+                _ => return None,
+            }
+        }
+        let gathered = self.permute(&p.like(p.sources, |byte| parts[usize::from(byte / 4)] * 4 + byte % 4))?;
+        let place = |byte: u8| {
+            byte / 8 * 8 + p.pick(byte) % 4 + 4 * u8::from(parts[usize::from(byte / 8 * 2)] != p.pick(byte) / 4)
+        };
+        [0, 1].into_iter().try_fold(gathered, |vector, half| {
+            let step = p.like([vector; 2], |byte| if byte / 8 == half { place(byte) } else { byte });
+            if step.keeps_places() { Some(vector) } else { self.shuffle_at_once(&step) }
+        })
+    }
+
+    /// SSE2 reverses the bytes of lanes by way of those of 16 bits.
+    fn swap_bytes_last(&mut self, p: &Permutation) -> Option<Value> {
+        let unswapped =
+            Some(p.like(p.sources, |byte| p.pick(byte ^ 1))).filter(|it| it.size() == 16 && it.lanes(2).is_some())?;
+        let pairs = self.permute(&unswapped)?;
+        let [high, low] = ["psllw", "psrlw"].map(|names| self.with_immediate(names, p.ty, &[pairs], 8));
+        self.binary("por", p.ty, high?, low?)
     }
 
     fn blend_by_constant(&mut self, p: &Permutation) -> Option<Value> {
@@ -251,7 +213,7 @@ impl Disguiser<'_> {
     /// Brings the bytes of each source to their places, and then merges the two.
     fn blend_last(&mut self, p: &Permutation) -> Option<Value> {
         let is_from = |side: u8, byte: u8| p.pick(byte) / p.size() == side;
-        if p.stays_in_blocks() && p.lanes(4).is_none() {
+        if p.stays_in_blocks() && p.lanes(4).is_none() && self.subject.features.has("ssse3") {
             let [a, b] = [0, 1].map(|side| {
                 let control: Bytes =
                     (0..p.size()).map(|byte| if is_from(side, byte) { p.pick(byte) % 16 } else { ZERO }).collect();

@@ -1,7 +1,7 @@
 //! The permutations that one instruction does.
 
 use super::machine::Input;
-use super::permute::{Permutation, ZERO};
+use super::permutation::{Permutation, ZERO};
 use crate::legalize::vectors::Bytes;
 use crate::x86_64::disguise::Disguiser;
 use cranelift_codegen::ir::{Type, Value};

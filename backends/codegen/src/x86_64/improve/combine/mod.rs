@@ -62,6 +62,7 @@ impl Combiner<'_> {
             self.fold_broadcast(index);
             self.fold_load(index);
             self.fold_update(index);
+            self.fold_extraction(index);
             let inst = *self.inst(index);
             inst.visit(|reg, access| {
                 if access.writes() {

@@ -1,8 +1,9 @@
-//! The loads that only the instructions of AVX can take in.
+//! The loads and stores that only vector instructions can take in.
 
 use super::Combiner;
 use crate::x86_64::decode::instruction;
-use crate::x86_64::inst::{MASK, Op, Operand};
+use crate::x86_64::inst::{Inst, MASK, Op, Operand};
+use crate::x86_64::registers::Class;
 use iced_x86::{Code, Mnemonic};
 
 impl Combiner<'_> {
@@ -38,6 +39,27 @@ impl Combiner<'_> {
         self.replace(index, instruction(code, &[to, Operand::Memory]).at(load.address));
         self.remove_definition(source);
         self.remove_definition(loaded);
+        Some(())
+    }
+
+    /// A part of a vector that is taken out only to be stored.
+    pub(super) fn fold_extraction(&mut self, index: usize) -> Option<()> {
+        let store = *self.inst(index);
+        let (Op::Mov, [Operand::Memory, Operand::Reg(part), ..]) = (store.op, store.operands) else { return None };
+        let is_near = self.usage[part].reads == 1 && self.written_at(part).is_some() && !store.is_pinned;
+        let extraction = *self.available(part).filter(|_| is_near)?;
+        let (Op::Other(form), [_, Operand::Reg(vector), lane, _, Operand::None]) = (extraction.op, extraction.operands)
+        else {
+            return None;
+        };
+        let fits = form.in_memory.is_some_and(|(operand, size)| (operand, size.get()) == (0, store.size));
+        if !fits || vector.class != Class::Vector || form.code.mnemonic() == Mnemonic::Vcvtps2ph {
+            return None;
+        }
+        let operands = [Operand::Memory, vector.into(), lane];
+        let folded = instruction(form.code, &operands[..2 + usize::from(lane != Operand::None)]);
+        self.replace(index, Inst { immediate: extraction.immediate, ..folded.at(store.address) });
+        self.remove_definition(part);
         Some(())
     }
 }
