@@ -7,6 +7,7 @@ mod growth;
 mod licences;
 mod orders;
 mod ssa;
+mod vectorizing;
 
 use gantry_test_support::{LEVELS, Run, Scratch, gantry, repository};
 use std::collections::BTreeSet;

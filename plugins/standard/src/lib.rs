@@ -10,6 +10,7 @@ mod memory;
 mod pipelines;
 mod scalar;
 mod support;
+mod vectors;
 
 use gantry_plugin::{Pass, Registry, plugin};
 
@@ -20,6 +21,7 @@ const PASSES: &[fn() -> Pass] = &[
     scalar::ranges::pass,
     scalar::reassociate::pass,
     scalar::remainders::pass,
+    scalar::contract::pass,
     scalar::delay_updates::pass,
     scalar::dce::pass,
     scalar::builtins::pass,
@@ -28,7 +30,7 @@ const PASSES: &[fn() -> Pass] = &[
     memory::dead_stores::pass,
     memory::merge_loads::pass,
     memory::merge_stores::pass,
-    memory::pack_stores::pass,
+    vectors::pack_stores::pass,
     memory::widen_loads::pass,
     control::simplify_cfg::pass,
     control::thread_jumps::pass,
@@ -43,9 +45,15 @@ const PASSES: &[fn() -> Pass] = &[
     loops::widen::pass,
     loops::strength::pass,
     loops::unroll::pass,
+    loops::partial::pass,
     loops::unswitch::pass,
+    loops::nests::separate::pass,
+    loops::nests::interchange::pass,
+    loops::nests::jam::pass,
     loops::idioms::pass,
     loops::delete::pass,
+    loops::vectorize::strides::pass,
+    loops::vectorize::indices::pass,
     loops::vectorize::pass,
     calls::inline::pass,
     calls::inline_recursion::pass,

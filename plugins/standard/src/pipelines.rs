@@ -12,7 +12,7 @@ const PIPELINES: &[[&str; 3]] = &[
          bottom-up(inline(size=2, hinted=24), library-calls, simplify, sroa, if-changed(simplify), simplify-cfg, infer-attributes),
          dead-symbols, resolve-builtins, if-changed(library-calls, simplify, sroa, cleanup), @scalar,
          compose-tables, thread-jumps(size=0), rotate, if-changed(simplify-cfg), gvn, loads(partial=false), licm, widen-counters, @loops,
-         if-convert, cleanup, sink, delay-updates, widen-loads,
+         if-convert, cleanup, contract, sink, delay-updates, widen-loads,
          dead-symbols, @end, regalloc(kind=greedy), machine(goal=speed)",
     ],
     [
@@ -22,7 +22,8 @@ const PIPELINES: &[[&str; 3]] = &[
          bottom-up(inline, scalar-passes, inline(once=false), if-changed(scalar-passes), tail-recursion, infer-attributes),
          module-passes, resolve-builtins, if-changed(scalar-passes), inline-recursion, if-changed(scalar-passes), @scalar,
          control-passes, rotate, cleanup, unroll, if-changed(scalar-passes),
-         loop-passes, @loops, loop-idioms, delete-loops, vectorize, if-changed(simplify), strength-reduce,
+         loop-passes, @loops, interchange, if-changed(cleanup, licm, sink-stores), unroll-and-jam(size=64), if-changed(cleanup, licm, gvn),
+         loop-idioms, delete-loops, vectorize, if-changed(simplify), strength-reduce,
          final-passes, dead-symbols, @end, regalloc(kind=greedy), machine(goal=speed)",
     ],
     [
@@ -34,8 +35,9 @@ const PIPELINES: &[[&str; 3]] = &[
              tail-recursion, infer-attributes),
          module-passes, resolve-builtins, if-changed(scalar-passes), inline-recursion, if-changed(scalar-passes), @scalar,
          control-passes, rotate, cleanup, repeat(2, unroll(size=160), if-changed(scalar-passes)),
-         licm, unswitch, if-changed(scalar-passes),
-         loop-passes, @loops, loop-idioms, delete-loops, vectorize(checks=6), if-changed(simplify), strength-reduce,
+         licm, unswitch, if-changed(scalar-passes), unit-strides, if-changed(cleanup),
+         loop-passes, @loops, nest-passes, wide-indices, if-changed(cleanup, gvn), loop-idioms, delete-loops, vectorize(checks=12, size=400, thorough),
+         if-changed(cleanup), pack-stores(thorough), strength-reduce, unroll-partly, if-changed(simplify),
          final-passes, dead-symbols, @end, regalloc(kind=greedy), machine(goal=speed)",
     ],
     [
@@ -48,7 +50,7 @@ const PIPELINES: &[[&str; 3]] = &[
          module-passes, resolve-builtins, if-changed(library-calls, simplify, sroa, cleanup), @scalar,
          switch-tables, compose-tables, merge-loads, sccp, ranges(extensions), rotate(size=2), cleanup, licm, @loops,
          loop-idioms, delete-loops, common-stores, if-convert, simplify, gvn, dead-stores, merge-stores, cleanup,
-         sink, delay-updates, widen-loads, sibling-calls, dead-symbols, @end, regalloc(kind=greedy), machine(goal=size)",
+         contract, sink, delay-updates, widen-loads, sibling-calls, dead-symbols, @end, regalloc(kind=greedy), machine(goal=size)",
     ],
     ["cleanup", "Tidies up after another pass", "simplify, simplify-cfg, dce"],
     ["module-passes", "Uses what the whole module shows", "dead-symbols, constant-globals, constant-arguments"],
@@ -69,10 +71,16 @@ const PIPELINES: &[[&str; 3]] = &[
          widen-counters, if-changed(simplify, licm)",
     ],
     [
+        "nest-passes",
+        "Reorders nests of loops for the cache, the registers and the vectorizer",
+        "separate-arrays, if-changed(licm, sink-stores, cleanup),
+         interchange, if-changed(cleanup, licm, sink-stores), unroll-and-jam, if-changed(cleanup, licm, gvn, simplify)",
+    ],
+    [
         "final-passes",
         "Prepares a function for code generation",
         "gvn, loads(carried), ranges(extensions), dead-stores, merge-stores, pack-stores, cleanup,
-         remainders, reassociate, sink, delay-updates, widen-loads, sibling-calls",
+         remainders, contract, reassociate, sink, delay-updates, widen-loads, sibling-calls",
     ],
 ];
 

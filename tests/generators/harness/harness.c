@@ -84,6 +84,28 @@ double real_input(u64 input) {
     return mixed & 8 ? -edge : edge;
 }
 
+enum { POOL_LENGTH = 2800 };
+static _Alignas(64) u8 pools[3][8 * POOL_LENGTH];
+
+void *fill_pool(int pool, int size, int is_real, u64 seed) {
+    u64 manner = seed >> 40, state = seed + pool, sign = 1ull << (8 * size - 1);
+    for (int i = 0; i < POOL_LENGTH; i++) {
+        state = state * 6364136223846793005 + 1442695040888963407;
+        u64 bits = state >> 32 | state << 32, edges[] = { 0, 1, -1, sign, sign - 1, 255, 256, -128 };
+        if (manner % 4 == 1) bits = edges[bits % COUNT(edges)];
+        if (manner % 4 == 2) bits = bits % 64 ? 7 : (i8)(bits >> 8);
+        double wide = manner % 8 == 3 ? real_input(bits) : (i16)bits == 1 ? -0.0 : (i16)bits / 7.0;
+        float narrow = wide;
+        memcpy(pools[pool] + i * size, !is_real ? (void *)&bits : size == 4 ? (void *)&narrow : &wide, size);
+    }
+    return pools[pool];
+}
+
+void observe_pool(int pool, int size, int is_real) {
+    if (!is_real) return observe_bytes(pools[pool], size * POOL_LENGTH);
+    for (int i = 0; i < POOL_LENGTH; i++) observe_double(size == 4 ? ((float *)pools[pool])[i] : ((double *)pools[pool])[i]);
+}
+
 #ifdef _WIN32
 int runs_for_ever(u64 (*run)(const u64 *), const u64 *in) { return 1; }
 #else

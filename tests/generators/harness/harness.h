@@ -69,6 +69,10 @@ extern u64 array64[LENGTH];
 extern float floats[LENGTH];
 extern double doubles[LENGTH];
 
+/* Fills one of three larger arrays with elements of a size, in a manner that the seed chooses, and gives its start. */
+void *fill_pool(int pool, int size, int is_real, u64 seed);
+void observe_pool(int pool, int size, int is_real);
+
 /* Makes a value part of the result. All NaNs count as one. */
 void observe(u64 value);
 void observe_double(double value);

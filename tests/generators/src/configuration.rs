@@ -45,7 +45,7 @@ pub struct Configuration {
 }
 
 impl Configuration {
-    /// Plain `-O2`, three more for x86-64 Linux, and one for each other target.
+    /// Plain `-O2`, three more for x86-64 Linux, and one for each other target. Loops get those that vectorize.
     pub fn all_for(family: Family, seed: u64) -> Vec<Configuration> {
         let mut random = Rng::with_seed(!seed << 8 | family as u64);
         let mut all = vec![Configuration { platform: Platform::Linux, options: vec!["-O2".to_owned()] }];
@@ -54,6 +54,20 @@ impl Configuration {
             let shuffles = random.u32(..3) == 0;
             all.push(Configuration::random(&mut random, platform, shuffles));
         }
+        if matches!(family, Family::Loops | Family::Kernels | Family::Nests) {
+            all.extend(Configuration::vectorizing());
+        }
+        all
+    }
+
+    /// `-O3` with each kind of vectors.
+    fn vectorizing() -> Vec<Configuration> {
+        let with = |platform, options: &[&str]| Configuration {
+            platform,
+            options: options.iter().map(|&it| it.into()).collect(),
+        };
+        let mut all = vec![with(Platform::Linux, &["-O3"]), with(Platform::Aarch64, &["-O3"])];
+        all.extend(host_has_x86_64_v3().then(|| with(Platform::Linux, &["-O3", "-march=x86-64-v3"])));
         all
     }
 

@@ -25,6 +25,16 @@ fn loops() {
 }
 
 #[test]
+fn kernels() {
+    check(Family::Kernels);
+}
+
+#[test]
+fn nests() {
+    check(Family::Nests);
+}
+
+#[test]
 fn records() {
     check(Family::Records);
 }

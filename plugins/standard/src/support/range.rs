@@ -151,7 +151,7 @@ impl Range {
         }
     }
 
-    fn of_binary(op: Op, flags: InstFlags, a: Range, b: Range) -> Range {
+    pub fn of_binary(op: Op, flags: InstFlags, a: Range, b: Range) -> Range {
         let (ty, full) = (op.ty, Range::full(op.ty));
         let (signed, unsigned) = (|x: i64, y: i64| (x.into(), y.into()), |x: u64, y: u64| (x.into(), y.into()));
         let amount = b.single().map(|amount| amount as u32 & (ty.bits() - 1));

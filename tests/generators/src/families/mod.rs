@@ -3,7 +3,9 @@
 mod arithmetic;
 mod control;
 mod floats;
+mod kernels;
 mod loops;
+mod nests;
 mod records;
 mod vectors;
 
@@ -17,6 +19,10 @@ pub enum Family {
     Arithmetic,
     /// Counted loops and pointers, over overlapping and unaligned arrays
     Loops,
+    /// The loops over pixels, samples and matrices that are vectorized, and their unrolled forms
+    Kernels,
+    /// Nests of loops over matrices that may overlap
+    Nests,
     /// Structs, unions, bit-fields and _BitInt of every width
     Records,
     /// Floating point of every format, and __int128
@@ -32,6 +38,8 @@ impl Family {
         match self {
             Family::Arithmetic => arithmetic::write(writer),
             Family::Loops => loops::write(writer),
+            Family::Kernels => kernels::write(writer),
+            Family::Nests => nests::write(writer),
             Family::Records => records::write(writer),
             Family::Floats => floats::write(writer),
             Family::Vectors => vectors::write(writer),
@@ -42,7 +50,8 @@ impl Family {
     pub(crate) fn tests_in_a_program(self) -> usize {
         match self {
             Family::Arithmetic | Family::Loops => 80,
-            Family::Records | Family::Floats | Family::Vectors | Family::Control => 40,
+            Family::Nests => 20,
+            Family::Kernels | Family::Records | Family::Floats | Family::Vectors | Family::Control => 40,
         }
     }
 }

@@ -1,44 +1,56 @@
-//! The loop vectorizer: does several iterations of a counted loop at once, in 128-bit vectors.
+//! The loop vectorizer: does several iterations of an innermost loop at once.
 //!
-//! The loop must be one block whose accesses step through memory one element at a time. It stays, to run the
-//! iterations that are left over, and all of them when there are few or when its arrays turn out to overlap:
-//!
-//! ```text
-//! ahead: enough iterations and no overlap? -> setup -> body* -> finish: any left? -> exit
-//!                                       \-> the loop* <------------------/
-//! ```
+//! A [`Plan`] says what the loop does, a [`Recipe`] how vectors would do it, and a [`Schedule`] in which order they
+//! touch memory. Each way is then built as a [`Stage`], and the one that costs least stays if it beats the scalar loop.
 
-mod dependence;
-mod lanes;
+mod body;
+pub mod indices;
+mod join;
 mod plan;
+mod recipe;
+mod roles;
+mod schedule;
+mod search;
+mod selection;
+mod stage;
+pub mod strides;
 
-use super::induction::first_address;
 use super::simple_loop::{SimpleLoop, for_each_loop};
-use crate::support::branches::edge_args;
-use crate::support::copies::Copies;
 use crate::support::memory::Memory;
-use crate::support::values::*;
+use crate::vectors::{CHUNK, Outcome, size};
 use gantry_plugin::*;
-use lanes::Lanes;
-use plan::{Plan, Role};
+use plan::{Limits, Plan};
+use recipe::Recipe;
+use roles::Role;
+use schedule::Schedule;
+use stage::{Design, Stage};
+
+const NO_FASTER: &str = "it would be no faster";
+/// A round that costs no more is doubled, so that counting the rounds takes less of its time.
+const SHORT_ROUND: u32 = 8;
+/// The most that a round may cost, unless the pass is thorough.
+const LONG_ROUND: u32 = 100;
 
 pub fn pass() -> Pass {
     Pass::with_state("vectorize", "Runs several iterations of a loop at once in vectors", |options| {
-        let most_checks = options.int_option("checks").max(0) as usize;
-        move |f: &mut Function, _: &Module| run(f, most_checks)
+        let [checks, size] = ["checks", "size"].map(|name| options.int_option(name).max(0) as usize);
+        let limits = Limits { checks, size, is_thorough: options.bool_option("thorough") };
+        move |f: &mut Function, _: &Module| run(f, limits)
     })
     .int_option("checks", 2, "the most pairs of arrays to test for overlap at run time")
+    .int_option("size", 80, "the most instructions in a loop")
+    .bool_option("thorough", false, "also take the loops that need much code, and do remainders in smaller vectors")
     .parallel()
 }
 
-fn run(f: &mut Function, most_checks: usize) {
+fn run(f: &mut Function, limits: Limits) {
     let mut memory = None;
     let vectorized = for_each_loop(f, |f, this_loop| {
         let place = this_loop.is_innermost().then(|| this_loop.place(f))?;
-        let outcome = Plan::of(f, &this_loop, &mut memory, most_checks)
-            .and_then(|plan| vectorize(f, &this_loop, &plan).map(|()| plan.factor));
-        match outcome {
-            Ok(factor) => f.remark(place, format_args!("vectorized a loop, {factor} iterations at a time")),
+        let outcome =
+            Plan::of(f, &this_loop, &mut memory, limits).and_then(|plan| vectorize(f, &this_loop, &plan, limits));
+        match &outcome {
+            Ok(report) => f.remark(place, report),
             Err(why) => f.missed(place, format_args!("the loop is not vectorized: {why}")),
         }
         outcome.ok().map(drop)
@@ -46,98 +58,152 @@ fn run(f: &mut Function, most_checks: usize) {
     count(c"vectorized", vectorized);
 }
 
-/// Whether a loop has a form that this pass takes, given any number of tests for overlap.
+/// Whether a short loop is better vectorized than unrolled, given any number of tests for overlap.
 pub fn is_candidate(f: &Function, this_loop: &SimpleLoop, memory: &mut Option<Memory>) -> bool {
-    Plan::of(f, this_loop, memory, usize::MAX).is_ok()
+    let limits = Limits { checks: usize::MAX, size: 200, is_thorough: false };
+    let Ok(plan) = Plan::of(f, this_loop, memory, limits) else { return false };
+    let (count, locations) = (plan.count().unwrap_or(usize::MAX), &plan.body.locations);
+    let walks = |location: usize| plan.is_dense(location) && count >= CHUNK / 2 / size(locations[location].ty).min(2);
+    let is_dense = (0..locations.len()).all(|location| walks(location) || plan.stride(location) == Some(0));
+    // Unrolled, its terms are packed all the same, and a loop around it folds their lanes only once.
+    let is_inner_total = plan.groups.is_empty() && this_loop.loops.parent(this_loop.id).is_some();
+    is_dense
+        && !is_inner_total
+        && Recipe::of(f, &plan, false).and_then(|recipe| Schedule::of(&plan, &recipe, 4)).is_ok()
 }
 
-type Outcome<T> = Result<T, &'static str>;
-
-fn lazily<'m>(memory: &'m mut Option<Memory>, f: &Function) -> &'m mut Memory {
-    memory.get_or_insert_with(|| Memory::new(f))
+/// One way to vectorize a loop.
+struct Attempt {
+    recipe: Recipe,
+    schedule: Schedule,
+    stage: Stage,
 }
 
-/// Adds a block that ends in a placeholder, and gives that.
-fn open_block(f: &mut Function, after: Block, position: Position) -> Inst {
-    let block = f.add_block_after(after);
-    f.at_end(block).with_facts(Facts { position, ..Facts::default() }).trap(Trap::Unreachable)
+impl Attempt {
+    fn is_faster_than(&self, other: &Attempt) -> bool {
+        (self.stage.cost as usize) * other.stage.factor < (other.stage.cost as usize) * self.stage.factor
+    }
 }
 
-fn vectorize(f: &mut Function, this_loop: &SimpleLoop, plan: &Plan) -> Outcome<()> {
-    let position = f.facts(this_loop.place(f)).position;
-    let setup = open_block(f, f.edge_from(this_loop.entry), position);
-    let body = open_block(f, f.block_of(setup), position);
-    let done = f.add_param(f.block_of(body), Type::I64);
-    let mut lanes = Lanes::new(*this_loop, plan, setup, body, done);
-    let sums = lanes.iteration(f).and_then(|sums| {
-        // The vector loop's own counting and its setup have to be paid for too.
-        let is_gain = 4 * (block_cost(f, f.block_of(body)) + 2) < 3 * this_loop.cost(f) * plan.factor as usize;
-        if is_gain { Ok(sums) } else { Err("it would be no faster") }
-    });
-    let sums = sums.inspect_err(|_| [body, setup].into_iter().for_each(|end| f.remove_block(f.block_of(end))))?;
-
-    let exit = f.split_edge(plan.exit);
-    let mut copies = Copies::of(f, &[this_loop.header]);
-    let escaping: Vec<_> = copies.escaping().filter(|&value| literal(f, value).is_none()).collect();
-    // Other values are known only if the loop itself runs the last iteration.
-    let leaves_one = !escaping.iter().all(|&value| plan.last_value(f, this_loop, value).is_some());
-    let (iterations, together, may_start) = entry_test(f, this_loop, plan, leaves_one);
-
-    let finish = open_block(f, f.block_of(body), position);
-    let (starts, mut first, mut next) =
-        (edge_args(f, this_loop.entry), vec![f.before(setup).iconst(Type::I64, 0)], Vec::new());
-    next.push(f.before(body).binary_imm(Opcode::Iadd, done, plan.factor.into()));
-    first.extend(sums.iter().flat_map(|sum| &sum.first));
-    next.extend(sums.iter().flat_map(|sum| &sum.next));
-    let (goes_on, body_block, finish_block) =
-        (f.before(body).icmp(IntCC::Ne, next[0], together), f.block_of(body), f.block_of(finish));
-    f.rewrite(setup).jump(body_block, &first);
-    f.rewrite(body).brif(goes_on, (body_block, &next), (finish_block, &[]));
-
-    let mut sums = sums.iter();
-    let mut resume = |(role, &start): (&Role, &Value)| match role {
-        Role::Counter(counter) => counter.after(f, finish, start, together),
-        Role::Reduction(opcode) => {
-            lanes::fold_lanes(f, finish, *opcode, start, sums.next().map_or(&[], |sum| &sum.next))
+fn vectorize(f: &mut Function, this_loop: &SimpleLoop, plan: &Plan, limits: Limits) -> Outcome<Report> {
+    let mut best = attempt(f, this_loop, plan, limits, false);
+    let has_terms = plan.roles.iter().any(|role| matches!(role, Role::Total(total) if total.terms.len() > 1));
+    if has_terms || plan.joint_totals().is_some() || plan.groups.iter().any(|group| group.len() > 1) {
+        best = match (best, attempt(f, this_loop, plan, limits, true)) {
+            (Ok(plain), Ok(packed)) => {
+                let (better, worse) = if plain.is_faster_than(&packed) { (plain, packed) } else { (packed, plain) };
+                worse.stage.remove(f);
+                Ok(better)
+            }
+            (plain, packed) => packed.or(plain),
+        };
+    }
+    let Attempt { recipe, schedule, stage } = lengthen(f, this_loop, plan, limits, best?);
+    let design = Design { this_loop, plan, recipe: &recipe, schedule: &schedule };
+    let mut stages = vec![stage];
+    match plan.trips.filter(|_| !plan.is_search()) {
+        Some(trips) => {
+            if limits.is_thorough && plan.selection.is_none() {
+                add_remainders(f, design, &mut stages);
+            }
+            let least = if plan.selection.is_some() { 4 * stages[0].factor } else { stages[stages.len() - 1].factor };
+            join::join(f, design, &trips, &stages, least);
         }
+        None => search::join(f, design, &stages[0]),
+    }
+    Ok(Report { factors: stages.iter().map(|stage| stage.factor).collect(), tests: schedule.tests.count() })
+}
+
+fn repeats(plan: &Plan, factor: usize) -> bool {
+    !plan.is_search() && plan.count().is_none_or(|count| count >= 2 * factor)
+}
+
+/// Builds the longest rounds that are possible, and that pay.
+fn attempt(f: &mut Function, this_loop: &SimpleLoop, plan: &Plan, limits: Limits, packs: bool) -> Outcome<Attempt> {
+    let recipe = Recipe::of(f, plan, packs)?;
+    if plan.is_search() {
+        search::check(f, plan, &recipe)?;
+    }
+    let most = plan.count().unwrap_or(usize::MAX).min(plan.selection.map_or(usize::MAX, |_| selection::MOST_LANES));
+    let most = if recipe.joint.is_some() { 1 } else { most };
+    let mut factor = recipe.natural_factor().min(1 << most.ilog2());
+    let mut first_reason = None;
+    while factor >= if packs { 1 } else { 2 } {
+        match build(f, this_loop, plan, &recipe, limits, factor) {
+            Ok((schedule, stage)) => return Ok(Attempt { recipe, schedule, stage }),
+            Err(why) => first_reason = first_reason.or(Some(why)),
+        }
+        factor /= 2;
+    }
+    Err(first_reason.unwrap_or("it has too few iterations"))
+}
+
+fn build(
+    f: &mut Function,
+    this_loop: &SimpleLoop,
+    plan: &Plan,
+    recipe: &Recipe,
+    limits: Limits,
+    factor: usize,
+) -> Outcome<(Schedule, Stage)> {
+    let schedule = Schedule::of(plan, recipe, factor)?;
+    if schedule.tests.count() > limits.checks {
+        return Err("too many of its arrays may overlap");
+    }
+    let design = Design { this_loop, plan, recipe, schedule: &schedule };
+    let stage = Stage::build(f, design, f.edge_from(this_loop.entry), factor, repeats(plan, factor))?;
+    let rounds = plan.count().map_or(8, |count| (count / factor).min(64)) as u32;
+    let cost = rounds * stage.cost + stage.overhead + 3 * schedule.tests.count() as u32;
+    let scalar_cost = rounds * factor as u32 * plan.scalar_cost();
+    let reason = match limits.is_thorough {
+        true if 8 * cost >= 7 * scalar_cost => NO_FASTER,
+        false if 3 * cost >= 2 * scalar_cost => NO_FASTER,
+        false if stage.cost > LONG_ROUND => "it would take too much code at this level",
+        _ => return Ok((schedule, stage)),
     };
-    let resumed: Values = plan.roles.iter().zip(&starts).map(&mut resume).collect();
-    if leaves_one {
-        f.rewrite(finish).jump(this_loop.header, &resumed);
-    } else {
-        for (value, (index, distance)) in escaping
-            .into_iter()
-            .filter_map(|value| Some((value, plan.last_value(f, this_loop, value)?)))
-            .collect::<Vec<_>>()
-        {
-            let last = if distance == 0 {
-                resumed[index]
-            } else {
-                f.before(finish).binary_imm(Opcode::Iadd, resumed[index], distance)
-            };
-            copies.provide(value, finish_block, last);
-        }
-        let has_more = f.before(finish).icmp(IntCC::Ne, together, iterations);
-        f.rewrite(finish).brif(has_more, (this_loop.header, &resumed), (exit, &[]));
-    }
-    let setup_block = f.block_of(setup);
-    f.rewrite(this_loop.before(f)).brif(may_start, (setup_block, &[]), (this_loop.header, &starts));
-    copies.mend(f);
-    Ok(())
+    stage.remove(f);
+    Err(reason)
 }
 
-/// Builds, ahead of the loop, the number of iterations, how many of them the vector loop does, and whether it may run.
-fn entry_test(f: &mut Function, this_loop: &SimpleLoop, plan: &Plan, leaves_one: bool) -> (Value, Value, Value) {
-    let (at, repeats) = (this_loop.before(f), plan.test.build_repeats(f, this_loop));
-    let iterations = f.before(at).binary_imm(Opcode::Iadd, repeats, 1);
-    let together =
-        f.before(at).binary_imm(Opcode::Band, if leaves_one { repeats } else { iterations }, -i64::from(plan.factor));
-    let mut may_start = f.before(at).icmp_imm(IntCC::Ne, together, 0);
-    for check in &plan.checks {
-        let [earlier, later] =
-            [&check.earlier, &check.later].map(|span| first_address(f, this_loop, at, &span.address));
-        let is_apart = check.build(f, at, (earlier, later), plan.factor, together);
-        may_start = f.before(at).band(may_start, is_apart);
+/// Doubles a short round.
+fn lengthen(f: &mut Function, this_loop: &SimpleLoop, plan: &Plan, limits: Limits, attempt: Attempt) -> Attempt {
+    let factor = 2 * attempt.stage.factor;
+    let is_simple = !plan.takes_much_code() && plan.count().is_none_or(|count| count >= factor);
+    if !limits.is_thorough || !is_simple || attempt.stage.cost > SHORT_ROUND {
+        return attempt;
     }
-    (iterations, together, may_start)
+    let Ok((schedule, stage)) = build(f, this_loop, plan, &attempt.recipe, limits, factor) else { return attempt };
+    attempt.stage.remove(f);
+    Attempt { schedule, stage, ..attempt }
+}
+
+/// Adds a single round of each smaller size that pays.
+fn add_remainders(f: &mut Function, design: Design, stages: &mut Vec<Stage>) {
+    let (mut factor, mut after) = (stages[0].factor / 2, f.block_of(stages[0].finish));
+    while factor >= 2 && stages.len() < 4 && design.plan.count().is_none_or(|count| count % (2 * factor) >= 2) {
+        let Ok(stage) = Stage::build(f, design, after, factor, false) else { return };
+        if 3 * (stage.cost + stage.overhead + 2) >= 2 * factor as u32 * design.plan.scalar_cost() {
+            return stage.remove(f);
+        }
+        (factor, after) = (factor / 2, f.block_of(stage.finish));
+        stages.push(stage);
+    }
+}
+
+/// What was done to a loop, as a remark.
+struct Report {
+    factors: Vec<usize>,
+    tests: usize,
+}
+
+impl std::fmt::Display for Report {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(out, "vectorized a loop, {} iterations at a time", self.factors[0])?;
+        self.factors[1..].iter().try_for_each(|factor| write!(out, ", then {factor}"))?;
+        match self.tests {
+            0 => Ok(()),
+            1 => write!(out, ", after a test for overlap"),
+            tests => write!(out, ", after {tests} tests for overlap"),
+        }
+    }
 }

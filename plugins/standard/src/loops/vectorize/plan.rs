@@ -1,140 +1,169 @@
-//! Deciding whether a loop has a form that can be vectorized.
+//! Deciding whether a loop has a form that can be vectorized, whatever the vectors.
 
-use super::dependence::{self, Check};
-use super::{Outcome, lazily};
-use crate::loops::induction::{Counter, Test, counted, stride};
+use super::body::Body;
+use super::roles::{self, Role, Selection};
 use crate::loops::simple_loop::SimpleLoop;
-use crate::support::address::Address;
-use crate::support::memory::*;
+use crate::support::memory::Memory;
 use crate::support::values::*;
+use crate::vectors::graph::{ALWAYS, Kind, NEVER, Node};
+use crate::vectors::totals::Total;
+use crate::vectors::{CHUNK, Outcome, size};
 use gantry_plugin::*;
 
-const LARGEST_LOOP: usize = 80;
+const MOST_BLOCKS: usize = 24;
+const MOST_PARAMETERS: usize = 24;
+
+/// How far the pass may go.
+#[derive(Clone, Copy)]
+pub struct Limits {
+    /// The most tests for overlap.
+    pub checks: usize,
+    /// The most instructions in the scalar loop.
+    pub size: usize,
+    /// Whether it may add much code for a loop.
+    pub is_thorough: bool,
+}
 
 pub struct Plan {
-    pub test: Test,
-    pub back: Edge,
-    pub exit: Edge,
-    /// How many iterations are done at once: as many as a vector holds of the smallest element.
-    pub factor: u32,
+    pub id: Loop,
+    /// `None` if only its data end the loop.
+    pub trips: Option<TripCount>,
+    pub body: Body,
     /// One for each parameter of the header.
     pub roles: Vec<Role>,
-    /// The loads and stores, in order.
-    pub streams: Vec<Stream>,
-    pub checks: Vec<Check>,
-}
-
-pub enum Role {
-    Counter(Counter),
-    /// Each iteration combines the parameter with a value by this operation, in an order that does not matter.
-    Reduction(Opcode),
-}
-
-pub struct Stream {
-    pub inst: Inst,
-    pub region: Region,
-    pub address: Address,
-    /// The size of the element, or 0 for a load that is the same in every iteration.
-    pub stride: i64,
+    pub selection: Option<Selection>,
+    pub dependences: Dependences,
+    /// The written locations, in groups of neighbours.
+    pub groups: Vec<Vec<usize>>,
 }
 
 impl Plan {
-    pub fn of(f: &Function, this_loop: &SimpleLoop, memory: &mut Option<Memory>, most_checks: usize) -> Outcome<Plan> {
-        if this_loop.blocks().len() > 1 {
-            return Err("it has branches");
-        }
-        if !has_vectors(f) {
+    pub fn of(f: &Function, this_loop: &SimpleLoop, memory: &mut Option<Memory>, limits: Limits) -> Outcome<Plan> {
+        let (loops, id, params) = (this_loop.loops, this_loop.id, f.params(this_loop.header));
+        if f.vector_width(Type::I32) == 0 {
             return Err("the target has no vectors");
         }
-        if f.is_cold(this_loop.header) || !costs_at_most(f, this_loop.header, LARGEST_LOOP) {
+        let blocks = this_loop.blocks();
+        let is_small = blocks.len() <= MOST_BLOCKS && blocks.iter().all(|&block| costs_at_most(f, block, limits.size));
+        if f.is_cold(this_loop.header) || !is_small || params.len() > MOST_PARAMETERS || this_loop.cost(f) > limits.size
+        {
             return Err("it is large or rarely runs");
         }
-        let (test, (back, exit)) =
-            counted(f, this_loop).zip(this_loop.latch(f)).ok_or("its iterations cannot be counted")?;
-        let role = |&param: &Value| {
-            Counter::of(f, this_loop, param).map(Role::Counter).or_else(|| reduction(f, this_loop, back, param))
+        if this_loop.insts(f).any(|inst| f.opcode(inst).is_call() && cost(f, inst) > 0) {
+            return Err("it has calls or special accesses");
+        }
+        let trips = f.trip_count(loops, id).filter(|trips| trips.is_countable);
+        if !limits.is_thorough && !trips.is_some_and(|trips| trips.is_only_exit) {
+            return Err("its iterations cannot be counted");
+        }
+        let aliasing = memory.get_or_insert_with(|| Memory::new(f)).aliasing();
+        let dependences = f.dependences(loops, id, aliasing).map_err(|obstacle| obstacle.reason)?;
+        let step =
+            |&param: &Value| is_word(f.ty(param)).then(|| f.evolution(loops, id, param))?.map(|sum| sum.stride(id));
+        let steps: Vec<Option<Sum>> = params.iter().map(step).collect();
+        let mut body = Body::of(f, this_loop, &dependences.accesses, &steps, trips.as_ref())?;
+        let (roles, selection) = roles::find(f, &mut body, steps)?;
+        let mut plan = Plan { id, trips, body, roles, selection, dependences, groups: Vec::new() };
+        plan.groups = plan.group_writes()?;
+        if (0..plan.body.locations.len()).all(|location| plan.stride(location) == Some(0)) {
+            return Err("it walks no array");
+        }
+        if !limits.is_thorough && plan.takes_much_code() {
+            return Err("it would take too much code at this level");
+        }
+        Ok(plan)
+    }
+
+    /// How far a location moves in each iteration, if that is constant.
+    pub fn stride(&self, location: usize) -> Option<i64> {
+        self.body.streams[self.body.locations[location].stream].stride(self.id).constant()
+    }
+
+    /// Whether a location steps through memory one element at a time.
+    pub fn is_dense(&self, location: usize) -> bool {
+        self.stride(location)
+            .is_some_and(|stride| stride.unsigned_abs() == size(self.body.locations[location].ty) as u64)
+    }
+
+    /// The number of iterations, if it is constant.
+    pub fn count(&self) -> Option<usize> {
+        self.trips.and_then(|trips| usize::try_from(trips.constant).ok()).filter(|&count| count > 0)
+    }
+
+    pub fn is_search(&self) -> bool {
+        self.body.leaves != NEVER || !self.trips.is_some_and(|trips| trips.is_only_exit)
+    }
+
+    /// The indices of the parameters that are not counters.
+    pub fn carried(&self) -> impl Iterator<Item = usize> {
+        (0..self.roles.len()).filter(|&index| !matches!(self.roles[index], Role::Counter(_)))
+    }
+
+    pub fn has_ordered_total(&self) -> bool {
+        self.roles.iter().any(|role| matches!(role, Role::Total(total) if total.is_ordered))
+    }
+
+    /// The totals, if there are enough of them, alike and each in its order, to be the lanes of a vector.
+    pub fn joint_totals(&self) -> Option<Vec<&Total>> {
+        let total = |index: usize| if let Role::Total(total) = &self.roles[index] { Some(total) } else { None };
+        let totals: Vec<&Total> = self.carried().map(total).collect::<Option<_>>()?;
+        let types: Vec<Type> = self.carried().map(|index| self.body.graph.ty(self.body.nexts[index])).collect();
+        let signs = |total: &Total| total.terms.iter().map(|term| term.1).collect::<Vec<_>>();
+        let is_alike =
+            |total: &&Total| total.is_ordered && total.opcode == totals[0].opcode && signs(total) == signs(totals[0]);
+        let fills = totals.len().is_power_of_two() && totals.len() * size(types[0]) >= CHUNK;
+        (fills && totals.iter().all(is_alike) && types.iter().all(|&ty| ty == types[0])).then_some(totals)
+    }
+
+    pub fn takes_much_code(&self) -> bool {
+        let skips_stores = self.body.writes.iter().flatten().any(|&(_, condition)| condition != ALWAYS);
+        let scatters = (0..self.body.locations.len())
+            .any(|location| self.stride(location).is_none_or(|by| by.unsigned_abs() > 64));
+        skips_stores || scatters || self.is_search() || self.selection.is_some() || self.has_ordered_total()
+    }
+
+    fn group_writes(&self) -> Outcome<Vec<Vec<usize>>> {
+        let Body { locations, writes, .. } = &self.body;
+        let mut written: Vec<usize> = (0..locations.len()).filter(|&location| writes[location].is_some()).collect();
+        if written.iter().any(|&location| self.stride(location) == Some(0)) {
+            return Err("every iteration writes to the same place");
+        }
+        written.sort_by_key(|&location| (locations[location].stream, locations[location].offset));
+        let are_neighbours = |&a: &usize, &b: &usize| {
+            let (first, second) = (locations[a], locations[b]);
+            let follows = second.offset.wrapping_sub(first.offset) == size(first.ty) as i64;
+            let condition = |location: usize| writes[location].map(|(_, condition)| condition);
+            follows && (first.stream, first.ty, condition(a)) == (second.stream, second.ty, condition(b))
         };
-        let roles = f
-            .params(this_loop.header)
-            .iter()
-            .map(role)
-            .collect::<Option<_>>()
-            .ok_or("each iteration needs a result of the last")?;
-        let memory = lazily(memory, f);
-        memory.enter_loop(f, this_loop.blocks());
-        let events = memory.events(f, this_loop.header);
-        let streams: Vec<Stream> =
-            events.iter().map(|event| stream(f, this_loop, memory, event)).collect::<Outcome<_>>()?;
-        let smallest =
-            streams.iter().map(|stream| stream.stride).filter(|&size| size > 0).min().ok_or("it walks no array")?;
-        let factor = 16 / smallest as u32;
-        if test.constant_count(f, this_loop, factor as usize - 1).is_some() {
-            return Err("it has too few iterations");
+        let mut groups = Vec::new();
+        for run in written.chunk_by(are_neighbours) {
+            let (stride, element) =
+                (self.stride(run[0]).map_or(0, i64::unsigned_abs), size(locations[run[0]].ty) as u64);
+            let room = (stride / element).max(1) as usize;
+            let members = if run.len() >= room { room } else { 1 << run.len().ilog2() };
+            groups.extend(run.chunks(members).map(<[usize]>::to_vec));
         }
-        let checks = dependence::checks(f, memory, &streams, factor)?;
-        if checks.len() > most_checks {
-            return Err("too many of its arrays may overlap");
-        }
-        Ok(Plan { test, back, exit, factor, roles, streams, checks })
+        Ok(groups)
     }
 
-    /// For a value of the last iteration: the parameter that would give it in one more, and what to add to that.
-    pub fn last_value(&self, f: &Function, this_loop: &SimpleLoop, value: Value) -> Option<(usize, i64)> {
-        match Counter::behind(f, this_loop, value) {
-            Some((counter, distance)) => Some((f.value_index(counter.param), distance.wrapping_sub(counter.step))),
-            None => Some((f.edge_args(self.back).iter().position(|&next| next == value)?, 0)),
-        }
+    /// About what one scalar iteration costs.
+    pub fn scalar_cost(&self) -> u32 {
+        let Body { graph, writes, nexts, leaves, .. } = &self.body;
+        let written = writes.iter().flatten().flat_map(|&(value, condition)| [value, condition]);
+        let roots: Vec<Node> = written.chain(self.carried().map(|index| nexts[index])).chain([*leaves]).collect();
+        let cost = |&node: &Node| match graph.kind(node) {
+            _ if graph.is_uniform(node) => 0,
+            Kind::Counter(_) | Kind::Carried(_) => 0,
+            Kind::Convert { .. } if graph.ty(node).is_int() && graph.ty(graph.arg(node, 0)).is_int() => 0,
+            // Most of these only keep a skipped operation from raising exceptions.
+            Kind::Select if graph.ty(node).is_float() && graph.number(graph.arg(node, 2)).is_some() => 0,
+            Kind::Operation(Opcode::Fdiv | Opcode::Sqrt) => 5,
+            Kind::Operation(opcode) if opcode.is_division() => 4,
+            Kind::Operation(Opcode::Smin | Opcode::Smax | Opcode::Umin | Opcode::Umax | Opcode::Iabs) => 2,
+            Kind::Distance { .. } => 3,
+            _ => 1,
+        };
+        let computing: u32 = graph.cone(&roots, |_| None).iter().map(cost).sum();
+        computing + writes.iter().flatten().count() as u32 + 2
     }
-}
-
-pub fn is_element(ty: Type) -> bool {
-    is_word(ty) || matches!(ty, Type::F32 | Type::F64)
-}
-
-fn stream(f: &Function, this_loop: &SimpleLoop, memory: &Memory, event: &Event) -> Outcome<Stream> {
-    let is_plain = is_plain_access(f, event.inst) && is_element(accessed_type(f, event.inst));
-    let region = event
-        .reads
-        .region()
-        .or(event.writes.region())
-        .filter(|_| is_plain)
-        .ok_or("it has calls or special accesses")?;
-    let (address, size) = (memory.address(&region), accessed_type(f, event.inst).bytes());
-    let is_dense = |&stride: &i64| stride == size.into() || (stride == 0 && f.opcode(event.inst) == Opcode::Load);
-    let stride =
-        stride(f, this_loop, &address).filter(is_dense).ok_or("an access does not step one element at a time")?;
-    Ok(Stream { inst: event.inst, region, address, stride })
-}
-
-fn reduction(f: &Function, this_loop: &SimpleLoop, back: Edge, param: Value) -> Option<Role> {
-    let next = f.edge_args(back)[f.value_index(param)];
-    let opcode = f.definition(next).0.opcode;
-    let may_reorder = match opcode {
-        Opcode::Iadd
-        | Opcode::Band
-        | Opcode::Bor
-        | Opcode::Bxor
-        | Opcode::Smin
-        | Opcode::Smax
-        | Opcode::Umin
-        | Opcode::Umax => true,
-        Opcode::Fadd => f.flags().contains(FunctionFlags::FAST_MATH),
-        _ => false,
-    };
-    if !may_reorder {
-        return None;
-    }
-    // The partial results must serve nothing but the next one.
-    let mut link = param;
-    for _ in 0..8 {
-        let user = f.users(link).next().filter(|&user| f.use_count(link) == 1 && f.opcode(user) == opcode)?;
-        link = f.result(user);
-        if link == next {
-            let is_private =
-                f.users(next).all(|user| f.block_of(user) != this_loop.header || user == f.edge_branch(back));
-            let is_passed_once = f.edge_args(back).iter().filter(|&&arg| arg == next).count() == 1;
-            return (is_private && is_passed_once && is_element(f.ty(param))).then_some(Role::Reduction(opcode));
-        }
-    }
-    None
 }

@@ -2,7 +2,6 @@
 
 use super::Site;
 use crate::support::bits::{ignoring_others, is_non_negative, possible_bits};
-use crate::support::fold;
 use crate::support::values::*;
 use gantry_plugin::*;
 
@@ -74,43 +73,12 @@ pub fn bitcast(site: &mut Site, a: Value) -> Option<Value> {
     if site.f.ty(a) == site.ty {
         return Some(a);
     }
-    if let Some(bits) = vector_bits(site.f, a).filter(|_| is_little(site.op) && site.ty.is_vector()) {
+    if let Some(bytes) =
+        site.f.vector_bytes(a).filter(|_| is_little(site.op) && site.ty.is_vector() && site.ty.bytes() >= 16)
+    {
         let ty = site.ty;
-        return Some(site.build().constant_bits(ty, bits));
+        return Some(site.build().vector_constant(ty, &bytes));
     }
     let x = unary(site.f, a, Opcode::Bitcast).filter(|_| is_little(site.op) && is_little(site.f.definition(a).0))?;
     can_extract(site.f.ty(x), site.ty).then(|| reinterpret(site.f, site.inst, x, site.ty))
-}
-
-pub fn extractlane(site: &mut Site, vector: Value) -> Option<Value> {
-    match site.f.definition(vector) {
-        (op, &[x]) if op.opcode == Opcode::Splat => Some(x),
-        (op, &[_, x]) if op.opcode == Opcode::Insertlane && op.code == site.op.code => Some(x),
-        (op, &[rest, _]) if op.opcode == Opcode::Insertlane => Some(site.again([rest])),
-        (op, _) if op.opcode == Opcode::Vconst => {
-            let (ty, bits) = (site.ty, site.f.constant(op.constant()?) >> (u32::from(site.op.code) * site.ty.bits()));
-            Some(site.build().constant_bits(ty, bits & u128::from(mask(ty))))
-        }
-        _ => None,
-    }
-}
-
-/// A vector that is put together from constants.
-pub fn constant_vector(site: &mut Site) -> Option<Value> {
-    let (f, args, width) = (&*site.f, site.f.args(site.inst), site.ty.lane().bits());
-    let number = fold::constant(f, *args.last()?).filter(|_| site.ty.bytes() == 16)?;
-    let ones = u128::MAX >> (128 - width);
-    let (lane, shift) = (number as u128 & ones, u32::from(site.op.code) * width);
-    let bits = match site.op.opcode {
-        Opcode::Splat => lane * (u128::MAX / ones),
-        Opcode::Insertlane => vector_bits(f, args[0])? & !(ones << shift) | lane << shift,
-        _ => lane,
-    };
-    let ty = site.ty;
-    Some(site.build().constant_bits(ty, bits))
-}
-
-fn vector_bits(f: &Function, value: Value) -> Option<u128> {
-    let op = literal(f, value).filter(|op| op.opcode == Opcode::Vconst && op.ty.bytes() == 16)?;
-    Some(f.constant(op.constant()?))
 }

@@ -6,7 +6,13 @@ use crate::support::values::*;
 use gantry_plugin::*;
 
 pub fn unary_operation(site: &mut Site, a: Value) -> Option<Value> {
+    let narrow = unary(site.f, a, Opcode::Fpromote).filter(|&x| site.f.ty(x) == Type::F32 && site.is_used_once(a));
     match site.op.opcode {
+        // These are exact, so `fabs` of a `float` need not leave that type.
+        opcode @ (Opcode::Fabs | Opcode::Floor | Opcode::Ceil | Opcode::Trunc) if let Some(x) = narrow => {
+            let (result, ty) = (site.build().value(opcode, &[x]), site.ty);
+            Some(site.build().value(Op::typed(Opcode::Fpromote, ty), &[result]))
+        }
         Opcode::Fneg => unary(site.f, a, Opcode::Fneg),
         Opcode::Fabs => {
             let x = unary(site.f, a, Opcode::Fneg).or_else(|| unary(site.f, a, Opcode::Fabs))?;

@@ -15,6 +15,7 @@ mod float;
 mod logic;
 mod select;
 mod shifts;
+mod vectors;
 mod wide;
 
 use crate::support::branches::{cut_off, remove_trivial_params};
@@ -91,10 +92,14 @@ impl Walk {
 
 fn rewrite(site: &mut Site) -> bool {
     let opcode = site.op.opcode;
-    if opcode.is_terminator() || opcode.is_call() || opcode.address_index().is_some() {
+    let simpler = if vectors::is_about_vectors(site) {
+        vectors::simpler(site)
+    } else if opcode.is_terminator() || opcode.is_call() || opcode.address_index().is_some() {
         return effects::rewrite(site).is_some();
-    }
-    let Some(value) = simpler_value(site) else { return false };
+    } else {
+        simpler_value(site)
+    };
+    let Some(value) = simpler else { return false };
     replace(site.f, site.inst, value);
     true
 }
@@ -117,10 +122,6 @@ fn simpler_value(site: &mut Site) -> Option<Value> {
         }
         [condition, a, b] if opcode == Opcode::Select => select::select(site, condition, a, b),
         [a] if opcode == Opcode::Bitcast => conversions::bitcast(site, a),
-        _ if matches!(opcode, Opcode::Splat | Opcode::Insertlane | Opcode::ScalarToVector) => {
-            conversions::constant_vector(site)
-        }
-        [a] if opcode == Opcode::Extractlane => conversions::extractlane(site, a),
         [a] if matches!(site.ty, Type::F32 | Type::F64) => float::unary_operation(site, a),
         [a, b] if matches!(site.ty, Type::F32 | Type::F64) => float::binary_operation(site, a, b),
         [a, b] if opcode == Opcode::Fcmp => float::compare(site, a, b),

@@ -1,0 +1,42 @@
+//! What code costs, in about the time of one simple instruction.
+
+use super::{CHUNK, size};
+use crate::support::values::is_literal;
+use gantry_plugin::*;
+
+/// `None` for a vector operation that the target does one lane at a time.
+pub fn of_inst(f: &Function, inst: Inst) -> Option<u32> {
+    let (op, args) = (f.op(inst), f.args(inst));
+    let operand = args.iter().map(|&arg| f.ty(arg)).chain([op.ty]).find(|ty| ty.is_vector());
+    let is_loaded = |value: Value| f.definition(value).0.opcode == Opcode::Load;
+    match op.opcode {
+        opcode if is_literal(opcode) => Some(0),
+        Opcode::Jump | Opcode::Ireduce | Opcode::Uextend | Opcode::Sextend | Opcode::Bitcast => Some(0),
+        Opcode::Splat | Opcode::ScalarToVector if is_loaded(args[0]) => Some(0),
+        Opcode::Extractlane if op.code == 0 && op.ty.is_float() => Some(0),
+        Opcode::Insertlane if op.ty.lane() == Type::I8 => {
+            f.vector_cost(Opcode::Bitselect.into(), op.ty).map(|cost| 2 * cost)
+        }
+        Opcode::Fdiv | Opcode::Sqrt => Some(5),
+        Opcode::Select => Some(2),
+        _ if op.intrinsic() == Some(Intrinsic::Permute) => of_permutation(f, inst),
+        _ => operand.map_or(Some(1), |operand| f.vector_cost(op, operand)),
+    }
+}
+
+fn of_permutation(f: &Function, inst: Inst) -> Option<u32> {
+    let (op, picks) = (f.op(inst), f.permutation(inst)?);
+    let (lanes, per_chunk) = (picks.len(), CHUNK / size(op.ty.lane()));
+    let picks_are = |pattern: &dyn Fn(usize, usize) -> bool| (0..lanes).all(|lane| pattern(lane, picks[lane].into()));
+    let zips = |half: usize| {
+        picks_are(&|lane, pick| pick == lane % 2 * lanes + lane - lane % per_chunk + half + lane % per_chunk / 2)
+    };
+    if zips(0) || zips(per_chunk / 2) || per_chunk <= 4 {
+        return Some(1);
+    }
+    if picks_are(&|lane, pick| pick % lanes == lane) {
+        return f.vector_cost(Op::typed(Opcode::Bitselect, op.ty), op.ty);
+    }
+    let general = f.vector_cost(op, op.ty)?;
+    Some(if general == 1 || f.args(inst)[0] == f.args(inst)[1] { 1 } else { general + 1 })
+}
