@@ -51,6 +51,19 @@ NEST(long_columns, FOR(j, 0, 30 * n) {
     FOR(i, 0, m) sum += second[i * 40 + j];
     first[j] = sum;
 })
+NEST(column_total, unsigned total = 7; FOR(j, 0, 30 * n) FOR(i, 0, m) total += ((unsigned char *)second)[i * 40 + j];
+     *first = total;)
+NEST(norm, double norm = 1, before = 0; FOR(j, 0, n) {
+    double sum = 0;
+    FOR(i, 0, m) sum += b[i][j];
+    first[j] = before, before = norm, norm = norm / 2 + sum;
+} *third = norm;)
+NEST(filter, FOR(i, 0, 3 * n) {
+    double sum = 0;
+    FOR(k, 0, m) sum += second[i + k] * third[k];
+    first[i] = sum;
+})
+NEST(unsigned_neighbours, for (unsigned i = 1; i + 1 < (unsigned)n; i++) first[i] = second[i - 1] - second[i + 1];)
 NEST(short_body, unsigned hash = 1; FOR(i, 0, n * m) hash = hash * 3 + ((unsigned char *)second)[i]; *first = hash;)
 
 static void fill(void) {
@@ -76,5 +89,5 @@ int main(void) {
 #define COMPARE(name) compare(name, plain_##name)
     COMPARE(product), COMPARE(rows_of_product), COMPARE(row_sums), COMPARE(two_sweeps), COMPARE(variable_length);
     COMPARE(flat), COMPARE(skewed), COMPARE(triangle), COMPARE(inclusive_triangle), COMPARE(long_columns);
-    COMPARE(short_body);
+    COMPARE(column_total), COMPARE(norm), COMPARE(filter), COMPARE(unsigned_neighbours), COMPARE(short_body);
 }

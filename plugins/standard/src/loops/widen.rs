@@ -26,6 +26,7 @@ fn run(f: &mut Function, _: &Module) {
             if let Some(way) =
                 ways.find(|way| value_flags(f, counter.next).contains(way.exact) && way.is_extended(f, param, DEPTH))
             {
+                way.replace_followers(f, counter);
                 way.widen(f, counter);
                 widened += 1;
             }
@@ -97,6 +98,9 @@ impl Widener<'_> {
         f.rewrite(update).ireduce(Type::I32, next);
         self.widen_users(f, counter.next, next, DEPTH);
         self.widen_users(f, counter.param, wide, DEPTH);
+        if let Some(least) = f.int_constant(counter.start(f, &this_loop)).filter(|_| self.extend == Opcode::Uextend) {
+            self.widen_differences(f, counter.param, wide, least);
+        }
         let is_twin = |&param: &Value| param != wide && self.follows(f, param, counter, next);
         let twins: Values = f.params(this_loop.header).iter().copied().filter(is_twin).collect();
         twins.iter().for_each(|&twin| f.replace_uses(twin, wide));
@@ -105,6 +109,36 @@ impl Widener<'_> {
         f.replace_uses(counter.param, narrow);
         f.remove_params(&[counter.param]);
         remove_unused(f, [narrow, counter.next].into_iter().collect());
+    }
+
+    /// Computes from a counter each parameter that is one iteration behind it, as rotation leaves for `i + 1 < n`.
+    fn replace_followers(&self, f: &mut Function, counter: Counter) {
+        let SimpleLoop { header, entry, .. } = self.this_loop;
+        let Some(start) = f.int_constant(counter.start(f, &self.this_loop)) else { return };
+        for param in Values::from_slice(f.params(header)) {
+            let passed = |edge: Edge| f.edge_args(edge)[f.value_index(param)];
+            if f.int_constant(passed(entry)) == Some(start - counter.step)
+                && f.incoming(header).all(|edge| edge == entry || passed(edge) == counter.param)
+            {
+                let behind = f.at_start(header).binary_imm(Opcode::Iadd, counter.param, -counter.step);
+                f.replace_uses(param, behind);
+                f.remove_params(&[param]);
+            }
+        }
+    }
+
+    /// An unsigned `i - 1` cannot wrap if `i` is at least 1.
+    fn widen_differences(&self, f: &mut Function, narrow: Value, wide: Value, least: i64) {
+        for user in f.users(narrow).collect::<Vec<_>>() {
+            let difference = f.result(user).some().and_then(|result| with_constant(f, result, Opcode::Iadd));
+            if self.is_extension(f, user) {
+                f.replace_inst(user, wide);
+            } else if let Some((_, by)) = difference.filter(|&(_, by)| by < 0 && least + by >= 0) {
+                let result = f.before(user).binary_imm(Opcode::Iadd, wide, by);
+                f.rewrite(user).ireduce(Type::I32, result);
+                self.widen_differences(f, f.result(user), result, least + by);
+            }
+        }
     }
 
     /// Whether a parameter always holds the extended counter, as rotation leaves one where `int i` is compared with a `size_t`.

@@ -48,14 +48,15 @@ pub fn write(writer: &mut Writer) {
                 Layout::Flat => format!("{element} *{name} = {pointer};"),
             });
         }
-        writer.line(format!("{element} s = 1, t = 2;"));
+        writer.line(format!("{element} s = 1, t = 2, total = 3;"));
         for _ in 0..writer.pick(&[1, 1, 2]) {
             nests.nest(writer);
         }
         writer.line(format!("observe_bytes({memory}, sizeof {memory});"));
         if writer.chance(nests.disorder) {
-            writer.line("observe_bytes(&s, sizeof s);");
+            writer.line("observe_bytes(&(typeof(s)){s}, sizeof s);");
         }
+        writer.line("observe_bytes(&(typeof(total)){total}, sizeof total);");
         writer.line("return 0;");
     });
 }
@@ -109,6 +110,9 @@ impl Nests {
             if carries || writer.chance(20) {
                 self.assignment(writer, &counters, carries);
             }
+            if carries && writer.chance(25) {
+                writer.line(format!("total = {};", self.mixed("total", "s")));
+            }
         });
     }
 
@@ -122,6 +126,10 @@ impl Nests {
             ];
             let update = writer.pick(&updates);
             writer.line(update);
+        }
+        if writer.chance(15) {
+            let read = self.element(writer, false, counters);
+            writer.line(format!("total += {read};"));
         }
         for _ in 0..writer.pick(if carries { &[0, 0, 1] } else { &[1, 1, 2] }) {
             if writer.chance(10) {

@@ -23,6 +23,9 @@ use rustc_hash::FxHashSet;
 const FUNCTION_ALIGNMENT: u32 = 16;
 const INT3: u8 = 0xcc;
 const LOOP_ALIGNMENT: Alignment = Alignment { bytes: 16, limit: 10, fill: None };
+const CACHE_LINE: u32 = 64;
+/// A little more than an instruction in a loop takes on average.
+const INSTRUCTION_BYTES: u32 = 5;
 
 struct Emitter<'a> {
     subject: Subject<'a>,
@@ -145,6 +148,7 @@ impl Emitter<'_> {
         for (index, &block) in listing.order.iter().enumerate() {
             if listing.blocks[block].is_aligned {
                 self.out.items.push(Item::Align(LOOP_ALIGNMENT));
+                self.out.items.extend(line_alignment(listing, &listing.order[index..]).map(Item::Align));
             }
             if is_target[block.index()] {
                 self.out.items.push(Item::Label(block_label(block)));
@@ -281,4 +285,20 @@ impl Emitter<'_> {
         instruction.set_memory_displ_size(8);
         Item::with_displacement(instruction, start.plus(address.offset.into()))
     }
+}
+
+/// Padding that moves a tight loop, which starts these blocks, to the next line of the cache if it would straddle two.
+/// The processor would need one more cycle to fetch each iteration.
+fn line_alignment(listing: &Listing, blocks: &[BlockId]) -> Option<Alignment> {
+    let mut size = 0;
+    for &block in blocks {
+        size += INSTRUCTION_BYTES * (listing.blocks[block].insts.len() as u32 + 1);
+        if size > CACHE_LINE {
+            return None;
+        }
+        if listing.successors(block).contains(&blocks[0]) {
+            return Some(Alignment { bytes: CACHE_LINE, limit: size - 1, fill: None });
+        }
+    }
+    None
 }

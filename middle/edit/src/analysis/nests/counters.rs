@@ -23,7 +23,7 @@ pub fn counter(func: &Func, entry: Edge, param: Value) -> Option<Counter> {
     (from == param && step != 0).then_some(Counter { param, start, next, step })
 }
 
-fn offset_from(func: &Func, value: Value) -> (Value, i64) {
+pub(super) fn offset_from(func: &Func, value: Value) -> (Value, i64) {
     match func.definition(value) {
         (op, &[from, by]) if op.opcode == Opcode::Iadd => number(func, by).map_or((value, 0), |by| (from, by)),
         _ => (value, 0),

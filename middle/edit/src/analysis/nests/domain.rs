@@ -2,6 +2,7 @@
 //!
 //! A 64-bit counter or address is taken not to wrap on its way, since no loop runs 2^63 times and no object is that large.
 
+use super::counters::offset_from;
 use super::evolution::{Evolutions, Reading};
 use super::inequalities::{Row, System};
 use super::{Comparison, Nest, only};
@@ -166,12 +167,27 @@ impl<'a> Domain<'a> {
         // The first iteration is not tested, so the bound says nothing unless that would have passed too.
         let before = first.moved(-step);
         let room = slack(trips.code, &before, &bound).filter(is_moderate)?;
+        let room = if facts.contains(&room) { room } else { self.unwrapped(this_loop, facts, &room) };
         let is_wide = reading == Reading::Wrapping;
         // Facts are about signed numbers, which are in the order of unsigned ones if they are not negative.
         let needed: &[&Sum] = if is_wide && !trips.code.is_signed() { &[&before, &bound, &room] } else { &[&room] };
         let is_guarded = needed.iter().all(|sum| self.proves(this_loop, facts, sum))
             || (is_wide && guards.iter().any(|&guard| self.says(guard, trips.code, (&before, &bound), header)));
         is_guarded.then_some((room, step.abs()))
+    }
+
+    /// Looks into each `n - 1` that lost its promise not to wrap when it was moved, where the guards renew that.
+    fn unwrapped(&mut self, this_loop: Nest, facts: &[Sum], sum: &Sum) -> Sum {
+        let mut opened = |term: &Term| {
+            let factor = only(term.factors()).filter(|factor| factor.kind == FactorKind::Signed)?;
+            let (from, by) = offset_from(self.nest.func, Value(factor.handle));
+            let from = self.evolutions.at(from, Reading::Signed, this_loop.header())?;
+            let is_exact = by < 0 && term.iteration == Loop::NONE && self.proves(this_loop, facts, &from);
+            is_exact.then(|| from.moved(by).scaled(term.times))
+        };
+        sum.terms()
+            .iter()
+            .fold(Sum::default(), |total, term| total.plus(&opened(term).unwrap_or_else(|| (*term).into())))
     }
 
     /// Whether a guard is this very comparison of 64-bit numbers.

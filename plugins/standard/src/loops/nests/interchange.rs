@@ -2,6 +2,7 @@
 
 use super::lockstep::Lockstep;
 use super::strips::Strips;
+use super::totals::Total;
 use super::{Context, Outcome};
 use crate::loops::simple_loop::SimpleLoop;
 use gantry_plugin::*;
@@ -18,6 +19,7 @@ fn run(f: &mut Function, _: &Module) {
     let mut chosen: Vec<(Loop, u64)> = Vec::new();
     for id in context.nests(f) {
         let Some(nest) = SimpleLoop::of(f, &context.loops, id) else { continue };
+        split_totals(f, &context, &nest);
         match plan(f, &context, id) {
             // Loops come in preorder, so only the last choice can hold this one.
             Ok((_, gain)) => match chosen.last_mut().filter(|(outer, _)| context.overlap(*outer, id)) {
@@ -38,23 +40,39 @@ fn run(f: &mut Function, _: &Module) {
     }
 }
 
-/// Also gives how much an iteration of the deepest loops gains.
+fn split_totals(f: &mut Function, context: &Context, nest: &SimpleLoop) {
+    let totals: Vec<Total> = f.params(nest.header).iter().filter_map(|&param| Total::of(f, nest, param)).collect();
+    let would_gain = |graph: Dependences| gain(f, nest, &graph, totals.len()).is_some();
+    if !totals.is_empty() && f.dependences(nest.loops, nest.id, &context.aliasing).is_ok_and(would_gain) {
+        f.remark(nest.place(f), "gave each iteration of an outer loop its own share of a total");
+        totals.iter().for_each(|total| total.split(f, nest));
+    }
+}
+
+/// Also gives the gain.
 fn plan<'l>(f: &Function, context: &'l Context, id: Loop) -> Outcome<(Strips<'l>, u64)> {
-    let (lockstep, loops) = (Lockstep::of(f, context, id)?, &context.loops);
-    let depth = |block: Block| loops.loop_of(block).map_or(0, |inner| loops.depth(inner));
-    let deepest = lockstep.blocks.iter().map(|&block| depth(block)).max().unwrap_or(0);
-    let (mut before, mut after) = (0, 0);
-    for access in lockstep.graph.accesses.iter().filter(|access| depth(f.block_of(access.inst)) == deepest) {
-        before += walking_cost(access, loops.loop_of(f.block_of(access.inst)).unwrap_or(id));
-        after += walking_cost(access, id);
+    let lockstep = Lockstep::of(f, context, id)?;
+    let params = deepest_blocks(&lockstep.nest).flat_map(|block| f.params(block));
+    let rows = params.filter(|&&param| lockstep.varies(param)).count();
+    let gain = gain(f, &lockstep.nest, &lockstep.graph, rows).ok_or("it would be no faster")?;
+    Ok((Strips::of(f, lockstep)?, gain))
+}
+
+fn deepest_blocks(nest: &SimpleLoop) -> impl Iterator<Item = Block> {
+    let depth = |block: Block| nest.loops.loop_of(block).map(|inner| nest.loops.depth(inner));
+    let deepest = nest.blocks().iter().filter_map(|&block| depth(block)).max();
+    nest.blocks().iter().copied().filter(move |&block| depth(block) == deepest)
+}
+
+/// How much less an iteration of the deepest loops would cost, if that is at least half. What they carry in registers
+/// would go through so many rows.
+fn gain(f: &Function, nest: &SimpleLoop, graph: &Dependences, rows: usize) -> Option<u64> {
+    let (deepest, mut before, mut after) = (deepest_blocks(nest).collect::<Vec<_>>(), 0, rows as u64);
+    for access in graph.accesses.iter().filter(|access| deepest.contains(&f.block_of(access.inst))) {
+        before += walking_cost(access, nest.loops.loop_of(f.block_of(access.inst))?);
+        after += walking_cost(access, nest.id);
     }
-    // What an inner loop carried in a register goes through a row of its own.
-    let params = lockstep.blocks.iter().filter(|&&block| depth(block) == deepest).flat_map(|&block| f.params(block));
-    after += params.filter(|&&param| lockstep.varies(param)).count() as u64;
-    if before < LINE_COST || 2 * after > before {
-        return Err("it would be no faster");
-    }
-    Ok((Strips::of(f, lockstep)?, before - after))
+    (before >= LINE_COST && 2 * after <= before).then(|| before - after)
 }
 
 /// How many elements' worth of memory an access moves over in each iteration of a loop.

@@ -13,7 +13,7 @@ use crate::support::values::*;
 use gantry_plugin::*;
 use rustc_hash::FxHashMap;
 
-const MOST_COPIES: u32 = 4;
+const USUAL_COPIES: u32 = 4;
 /// How many floating-point values, and how many addresses of rows, an inner loop can keep in registers.
 const FLOAT_REGISTERS: usize = 12;
 const ADDRESS_REGISTERS: usize = 10;
@@ -75,12 +75,17 @@ impl<'l> Plan<'l> {
             return Err("it would be no faster");
         }
         let iterations = Some(lockstep.test.0.constant).filter(|&count| count != 0).unwrap_or(u64::MAX);
+        // The vectorizer makes lanes of the copies of a dense sum. It is worth a long remainder only where that is rare.
+        let lanes = dense_lanes(f, &lockstep, &inner_loops).unwrap_or(1);
+        let is_even = |&factor: &u32| iterations.is_multiple_of(factor.into()) || iterations / 4 >= factor.into();
+        let wide = [2 * lanes, lanes].into_iter().filter(|&factor| factor > USUAL_COPIES).filter(is_even);
         let fits = |&factor: &u32| {
+            let copies = if factor > USUAL_COPIES { factor / lanes } else { factor };
             u64::from(factor) <= iterations
-                && inner_loops.iter().all(|&block| has_room(f, &lockstep, block, factor as usize, limit))
+                && inner_loops.iter().all(|&block| has_room(f, &lockstep, block, copies as usize, limit))
         };
         let mut plan = Err("an inner loop would grow too large");
-        for factor in [MOST_COPIES, 2].into_iter().filter(fits) {
+        for factor in wide.chain([USUAL_COPIES, 2]).filter(fits) {
             plan = plan.or_else(|_| Ok((factor, lockstep.checks(f, factor)?)));
         }
         let (factor, mut checks) = plan?;
@@ -123,12 +128,13 @@ impl<'l> Plan<'l> {
     }
 
     fn add_params(&self, f: &mut Function, block: Block, end: Inst, copies: &mut [Renaming]) {
-        for (index, param) in Values::from_slice(f.params(block)).into_iter().enumerate() {
+        for param in Values::from_slice(f.params(block)) {
+            let counter = self.lockstep.counters.iter().find(|counter| counter.param == param);
             let first = f.add_param(f.block_of(end), f.ty(param));
             for (copy, done) in copies.iter_mut().zip(0..) {
-                let value = if block == self.lockstep.nest.header {
-                    advance(f, end, &self.lockstep.counters[index], first, done)
-                } else if done > 0 && self.lockstep.varies(param) {
+                let value = if let Some(counter) = counter {
+                    advance(f, end, counter, first, done)
+                } else if done > 0 && block != self.lockstep.nest.header && self.lockstep.varies(param) {
                     f.add_param(f.block_of(end), f.ty(param))
                 } else {
                     first
@@ -144,21 +150,46 @@ impl<'l> Plan<'l> {
             let made = copies[0].copy(f, inst, end);
             copies[1..].iter_mut().for_each(|copy| copy.0.extend(f.results(inst).zip(f.results(made))));
         }
-        let (mut contents, mut last_stores) = (FxHashMap::default(), FxHashMap::default());
-        for (copy, &inst) in (0..copies.len()).flat_map(|copy| repeated.iter().map(move |inst| (copy, inst))) {
-            let (copy, cell) = (&mut copies[copy], self.cells.get(&inst));
-            if let Some(&known) = cell.and_then(|cell| contents.get(cell)).filter(|_| f.opcode(inst) == Opcode::Load) {
-                copy.0.insert(f.result(inst), known);
-                continue;
+        let mut cells = Cells::default();
+        for done in 0..copies.len() {
+            if done > 0 && block == self.lockstep.latch(f) {
+                for &(param, next) in &self.lockstep.carried {
+                    let passed = copies[done - 1].get(next);
+                    copies[done].0.insert(param, passed);
+                }
             }
-            let made = copy.copy(f, inst, end);
-            let Some(&cell) = cell else { continue };
-            if f.opcode(made) == Opcode::Load {
-                contents.insert(cell, f.result(made));
-            } else {
-                contents.insert(cell, f.args(made)[0]);
-                last_stores.insert(cell, made).into_iter().for_each(|overwritten| f.remove_inst(overwritten));
+            for &inst in &repeated {
+                match self.cells.get(&inst) {
+                    Some(&cell) => cells.access(f, cell, inst, end, &mut copies[done]),
+                    None => drop(copies[done].copy(f, inst, end)),
+                }
             }
+        }
+    }
+}
+
+/// What each cell holds at this point of a block, and the store that put it there.
+#[derive(Default)]
+struct Cells {
+    contents: FxHashMap<Inst, Value>,
+    last_stores: FxHashMap<Inst, Inst>,
+}
+
+impl Cells {
+    /// Copies an access, but only the first load and the last store of a cell remain.
+    fn access(&mut self, f: &mut Function, cell: Inst, inst: Inst, end: Inst, copy: &mut Renaming) {
+        if f.opcode(inst) == Opcode::Load {
+            let known = *self.contents.entry(cell).or_insert_with(|| {
+                let load = copy.copy(f, inst, end);
+                f.result(load)
+            });
+            copy.0.insert(f.result(inst), known);
+            return;
+        }
+        let store = copy.copy(f, inst, end);
+        self.contents.insert(cell, f.args(store)[0]);
+        if let Some(overwritten) = self.last_stores.insert(cell, store) {
+            f.remove_inst(overwritten);
         }
     }
 }
@@ -196,6 +227,18 @@ fn waits(f: &Function, lockstep: &Lockstep, block: Block) -> bool {
         is_carried && is_flow && dependence.cause == Cause::SameArray && f.block_of(sink) == block
     };
     carried_floats(f, lockstep, block) > 0 || dependences.iter().any(passes_through_memory)
+}
+
+/// How many lanes a vector has, if the inner loops only add up what lies side by side for successive outer iterations.
+fn dense_lanes(f: &Function, lockstep: &Lockstep, inner_loops: &[Block]) -> Option<u32> {
+    let params = inner_loops.iter().flat_map(|&block| f.params(block));
+    let ty = params.map(|&param| f.ty(param)).find(|ty| matches!(*ty, Type::F32 | Type::F64))?;
+    let is_dense = |access: &MemoryAccess| {
+        let stride = access.address.as_ref().and_then(|address| address.stride(lockstep.nest.id).constant());
+        !access.writes && accessed_type(f, access.inst) == ty && [Some(0), Some(ty.bytes().into())].contains(&stride)
+    };
+    let mut inner = lockstep.graph.accesses.iter().filter(|access| inner_loops.contains(&f.block_of(access.inst)));
+    Some(f.vector_width(ty) / ty.bytes()).filter(|&lanes| lanes > 1 && inner.all(is_dense))
 }
 
 fn carried_floats(f: &Function, lockstep: &Lockstep, block: Block) -> usize {

@@ -1,7 +1,7 @@
 //! Whether several iterations of a loop can go through its blocks together: each block runs for one iteration after
 //! another, and only then does control move on. Unroll-and-jam and interchange both make that order.
 //!
-//! All those iterations must take the same branches, and none may need a value from the one before.
+//! All those iterations must take the same branches, and only the last block may need a value from the iteration before.
 
 use super::{Context, MOST_COST, Outcome};
 use crate::loops::induction::{Counter, Test};
@@ -15,8 +15,9 @@ const MOST_CHECKS: usize = 6;
 pub struct Lockstep<'l> {
     pub nest: SimpleLoop<'l>,
     pub test: Test,
-    /// One for each parameter of the header.
+    /// The header's parameters: its counters, and the others, each with what the back edge passes to it.
     pub counters: Vec<Counter>,
+    pub carried: Vec<(Value, Value)>,
     /// Each comes after those that dominate it.
     pub blocks: Vec<Block>,
     pub graph: Dependences,
@@ -32,8 +33,16 @@ impl<'l> Lockstep<'l> {
         }
         let test = Test::of(f, &nest).filter(|test| test.0.is_countable && test.0.is_only_exit);
         let test = test.ok_or("the outer loop's iterations cannot be counted")?;
-        let counters = f.params(nest.header).iter().map(|&param| Counter::of(f, &nest, param));
-        let counters = counters.collect::<Option<_>>().ok_or("a value passes from one outer iteration to the next")?;
+        let (mut counters, mut carried) = (Vec::new(), Vec::new());
+        for (&param, &next) in f.params(nest.header).iter().zip(f.edge_args(test.0.back)) {
+            match Counter::of(f, &nest, param) {
+                Some(counter) => counters.push(counter),
+                None if f.users(param).all(|user| f.block_of(user) == f.edge_from(test.0.back)) => {
+                    carried.push((param, next))
+                }
+                None => return Err("an inner loop needs a value from the outer iteration before"),
+            }
+        }
         if nest.insts(f).any(|inst| f.opcode(inst).is_call() || f.opcode(inst) == Opcode::BrTable) {
             return Err("it has a call or a switch");
         }
@@ -41,7 +50,7 @@ impl<'l> Lockstep<'l> {
         let mut blocks = nest.blocks().to_vec();
         blocks.sort_by_key(|&block| context.dominators.rank(block));
         let varying = varying_values(f, &nest, &graph);
-        let lockstep = Lockstep { nest, test, counters, blocks, graph, varying };
+        let lockstep = Lockstep { nest, test, counters, carried, blocks, graph, varying };
         let diverges = |&block: &Block| f.args(f.terminator(block)).iter().any(|&tested| lockstep.varies(tested));
         if lockstep.blocks.iter().filter(|&&block| block != lockstep.latch(f)).any(diverges) {
             return Err("a branch or an inner loop's bound depends on the outer iteration");

@@ -5,6 +5,7 @@ pub mod jam;
 mod lockstep;
 pub mod separate;
 mod strips;
+mod totals;
 
 use super::simple_loop::prepare;
 use crate::support::values::calls_setjmp;

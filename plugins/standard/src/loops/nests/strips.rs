@@ -44,6 +44,8 @@ struct Frame<'a, 'l> {
     /// How many iterations this strip has, and the counters at its start.
     count: Value,
     starts: Values,
+    /// What the last block carries into the strip, and once its sweep is made, out of it.
+    carried: Values,
 }
 
 /// A loop over the iterations of a strip, in place of one block.
@@ -58,7 +60,8 @@ impl<'l> Strips<'l> {
     pub fn of(f: &Function, lockstep: Lockstep<'l>) -> Outcome<Strips<'l>> {
         let mut leaving = Copies::of(f, &lockstep.blocks).escaping().collect::<Vec<_>>();
         leaving.extend(f.edge_args(lockstep.test.0.exit));
-        if leaving.into_iter().any(|value| lockstep.varies(value)) {
+        let is_carried = |value: Value| lockstep.carried.iter().any(|&(_, next)| next == value);
+        if leaving.into_iter().any(|value| lockstep.varies(value) && !is_carried(value)) {
             return Err("a value of its last iteration is used afterwards");
         }
         if (1..FEWEST_ITERATIONS.into()).contains(&lockstep.test.0.constant) {
@@ -78,7 +81,9 @@ impl<'l> Strips<'l> {
 
     fn assign_rows(&mut self, f: &Function, block: Block) {
         let needs_row = |value: &Value| self.lockstep.varies(*value) && !self.derived.contains(value);
-        let params: Values = f.params(block).iter().copied().filter(needs_row).collect();
+        let nest = self.lockstep.nest;
+        let params: Values =
+            f.params(block).iter().copied().filter(needs_row).filter(|_| block != nest.header).collect();
         let results: Values = f.insts(block).flat_map(|inst| f.results(inst)).filter(needs_row).collect();
         let mut new_row = || {
             self.row_count += 1;
@@ -88,6 +93,8 @@ impl<'l> Strips<'l> {
         let own_edge = f.outgoing(block).find(|&edge| f.edge_to(edge) == block);
         let is_used_elsewhere = |&value: &Value| {
             f.uses(value).any(|at| match f.use_edge(at) {
+                _ if !nest.contains(f.block_of(f.user(at))) => false,
+                Some(edge) if f.edge_from(edge) == self.lockstep.latch(f) => f.edge_from(edge) != block,
                 Some(edge) => !is_taken_in_sweep(f, edge) || f.edge_from(edge) != block,
                 None => f.block_of(f.user(at)) != block,
             })
@@ -116,22 +123,23 @@ impl<'l> Strips<'l> {
             lockstep.blocks.iter().map(|&block| (block, detour.open_block(f))).collect();
         let (first, strip) = (heads[&lockstep.nest.header], f.block_of(heads[&lockstep.nest.header]));
         let zero = f.before(setup).iconst(Type::I64, 0);
+        let mut entering: Values =
+            lockstep.carried.iter().map(|&(param, _)| f.edge_args(lockstep.nest.entry)[f.value_index(param)]).collect();
+        let carried = entering.iter().map(|&first| f.add_param(strip, f.ty(first))).collect();
         let (done, count) = match self.length.filter(|&length| !(1..=length.into()).contains(&lockstep.test.0.constant))
         {
             Some(length) => {
                 let done = f.add_param(strip, Type::I64);
                 let left = f.before(first).isub(iterations, done);
-                f.rewrite(setup).jump(strip, &[zero]);
+                entering.push(zero);
                 (done, f.before(first).binary_imm(Opcode::Umin, left, length.into()))
             }
-            None => {
-                f.rewrite(setup).jump(strip, &[]);
-                (zero, iterations)
-            }
+            None => (zero, iterations),
         };
+        f.rewrite(setup).jump(strip, &entering);
         let counters = lockstep.counters.iter();
         let starts = counters.map(|counter| counter.after(f, first, counter.start(f, &lockstep.nest), done)).collect();
-        let mut frame = Frame { detour, slots, shared: Renaming::default(), count, starts };
+        let mut frame = Frame { detour, slots, shared: Renaming::default(), count, starts, carried };
         let ends: Vec<Inst> =
             lockstep.blocks.iter().map(|&block| self.fill(f, &mut frame, block, heads[&block])).collect();
 
@@ -145,9 +153,11 @@ impl<'l> Strips<'l> {
             } else {
                 let next = f.before(end).iadd(done, count);
                 let goes_on = f.before(end).icmp(IntCC::Ne, next, iterations);
-                f.rewrite(end).brif(goes_on, (strip, &[next]), (after, &[]));
+                let args: Values = frame.carried.iter().copied().chain([next]).collect();
+                f.rewrite(end).brif(goes_on, (strip, &args), (after, &[]));
             }
         }
+        frame.shared.0.extend(lockstep.carried.iter().map(|&(_, next)| next).zip(frame.carried));
         let exit = f.edge_to(lockstep.test.0.exit);
         f.rewrite(finish).jump(exit, &[]);
         let may_start = frame.detour.entry_test(f, FEWEST_ITERATIONS, &self.checks);
@@ -210,7 +220,8 @@ impl<'l> Strips<'l> {
         insts: &[Inst],
         stores: &[(Value, usize)],
     ) -> Inst {
-        if insts.is_empty() && stores.is_empty() {
+        let carried = if block == self.lockstep.latch(f) { &self.lockstep.carried[..] } else { &[] };
+        if insts.is_empty() && stores.is_empty() && carried.is_empty() {
             return head;
         }
         let (end, onward) = (frame.detour.open_block(f), frame.detour.open_block(f));
@@ -224,7 +235,11 @@ impl<'l> Strips<'l> {
             narrow.extend((ty != Type::I64).then_some((counter, start, value)));
             sweep.values.0.insert(counter.param, value);
         }
+        for &(param, _) in carried {
+            sweep.values.0.insert(param, f.add_param(body, f.ty(param)));
+        }
         insts.iter().for_each(|&inst| self.copy(f, frame, &mut sweep, inst));
+        carried.iter().for_each(|&(_, next)| self.fetch(f, frame, &mut sweep, next));
         // A row may be read for one argument and written for another.
         stores.iter().for_each(|&(value, _)| self.fetch(f, frame, &mut sweep, value));
         for &(value, row) in stores {
@@ -233,9 +248,14 @@ impl<'l> Strips<'l> {
         }
         let mut first: Values = [f.before(head).iconst(Type::I64, 0)].into_iter().collect();
         first.extend(narrow.iter().map(|&(_, start, _)| start));
+        first.extend_from_slice(&frame.carried[..carried.len()]);
         f.rewrite(head).jump(body, &first);
         let mut next: Values = [f.before(end).binary_imm(Opcode::Iadd, sweep.index, 1)].into_iter().collect();
         next.extend(narrow.iter().map(|&(counter, _, value)| advance(f, end, counter, value, 1)));
+        for (&(_, passed), last) in carried.iter().zip(&mut frame.carried) {
+            *last = sweep.values.get(passed);
+            next.push(*last);
+        }
         let goes_on = f.before(end).icmp(IntCC::Ne, next[0], frame.count);
         f.rewrite(end).brif(goes_on, (body, &next), (after, &[]));
         onward
