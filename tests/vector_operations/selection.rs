@@ -25,6 +25,7 @@ fn avx2_code_has_no_needless_instruction() {
     for (function, expected) in [
         ("Ints f(Ints a, Ints *b, long i) { return b[i + 1] + a; }", "shlq vpaddd ret"),
         ("Ints f(Ints a, Ints b) { return a & ~b; }", "vpandn ret"),
+        ("Ints f(Ints a) { return a << 4; }", "vpslld ret"),
         ("Ints f(Ints a, int *b) { return a * *b; }", "vpbroadcastd vpmulld ret"),
         ("Bytes f(Bytes a, unsigned char *b) { return a + *b; }", "vpbroadcastb vpaddb ret"),
         (

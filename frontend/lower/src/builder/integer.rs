@@ -113,7 +113,7 @@ impl Builder {
             (None, Some(0)) if matches!(opcode, Imul | Band) => return right,
             (None, Some(1)) if matches!(opcode, Imul | Udiv | Sdiv) => return left,
             (None, Some(b)) if opcode == Band && b == truncate(ty, u128::MAX) => return left,
-            (None, Some(b)) if b.is_power_of_two() && signed(ty, b) > 0 => {
+            (None, Some(b)) if ty.is_int() && b.is_power_of_two() && signed(ty, b) > 0 => {
                 if let Some(cheaper) = self.by_power_of_two(opcode, left, b, flags) {
                     return cheaper;
                 }
