@@ -19,6 +19,7 @@ fn an_intrinsic_is_its_instruction() {
     let cases = [
         ("-msse4.1", "__m128i f(__m128i a, __m128i b) { return _mm_mul_epi32(a, b); }", "pmuldq ret"),
         ("-mavx2", "__m256i f(__m256i a, __m256i *p) { return _mm256_shuffle_epi8(a, *p); }", "vpshufb ret"),
+        ("-msse2", "__m128i f(__m128i a) { return _mm_sra_epi16(a, _mm_cvtsi32_si128(3)); }", "psraw ret"),
         ("-mavx2", "__m256i f(__m256i a) { return _mm256_shuffle_epi32(a, 0x4e); }", "vpshufd ret"),
         (
             "-mavx512bw",

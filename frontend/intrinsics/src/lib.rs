@@ -74,6 +74,8 @@ pub enum Argument {
     Parameter(usize),
     Negated(usize),
     Inverted(usize),
+    /// A vector with the parameter in its lowest lane, and zeros above.
+    Lowest(usize),
     /// One immediate, with the first parameter in its two lowest bits and the second above them.
     Fields(usize, usize),
     Number(u8),

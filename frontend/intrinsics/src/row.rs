@@ -12,6 +12,7 @@
 //!
 //! A row has a name, its kinds of lanes (`i8>i16` for a conversion), a signature, an instruction or `-`, and perhaps a
 //! plain operation. Both of those take the parameters in order, unless a list follows that names them from `a` on.
+//! It may also have `-a`, `~a`, `^a`, `a:b`, a digit, `zeros`, `ones` and `all`, in the order of [`crate::Argument`].
 //! A name gets its prefix, as in `_mm256_maskz_`, unless it starts with `_`.
 //!
 //! | placeholder | stands for |

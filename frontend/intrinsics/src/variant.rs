@@ -178,7 +178,7 @@ impl Variant {
         let of_plain = intrinsic.plain.iter_mut().flat_map(|plain| &mut plain.arguments);
         for argument in instruction.arguments.iter_mut().chain(of_plain) {
             match argument {
-                Argument::Parameter(index) => *index = moved(*index),
+                Argument::Parameter(index) | Argument::Lowest(index) => *index = moved(*index),
                 Argument::Fields(low, high) => (*low, *high) = (moved(*low), moved(*high)),
                 _ => {}
             }
@@ -206,6 +206,7 @@ fn argument_named(word: &str) -> Argument {
         [digit @ b'0'..=b'9'] => Argument::Number(digit - b'0'),
         [letter] => Argument::Parameter(number(letter)),
         [b'-', letter] => Argument::Negated(number(letter)),
+        [b'^', letter] => Argument::Lowest(number(letter)),
         [b'~', letter] => Argument::Inverted(number(letter)),
         [low, b':', high] => Argument::Fields(number(low), number(high)),
         _ => unreachable!("'{word}' is not an argument"),

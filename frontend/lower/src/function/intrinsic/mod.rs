@@ -5,7 +5,7 @@ mod shuffles;
 
 use super::Lowering;
 use crate::shape::{Rvalue, Shape};
-use cranelift_codegen::ir::types::{F32, F64, I16, I32};
+use cranelift_codegen::ir::types::{F32, F64, I16, I32, I32X4};
 use cranelift_codegen::ir::{InstBuilder, Opcode, Type, Value};
 use gantry_intrinsics::{self as table, Argument, Intrinsic, Kind, Lane, Recipe};
 use gantry_ir::{Callee, Instruction};
@@ -78,6 +78,7 @@ impl Lowering<'_> {
                 let lanes = self.as_lanes(site.intrinsic.lane, site.arguments[index]);
                 self.builder.ins().bnot(lanes)
             }
+            Argument::Lowest(index) => self.lowest_alone(I32X4, site.arguments[index]),
             Argument::Fields(low, high) => {
                 let high = self.builder.binary_with(Opcode::Ishl, site.arguments[high], 2);
                 self.builder.binary(Opcode::Bor, site.arguments[low], high)

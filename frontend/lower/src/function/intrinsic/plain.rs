@@ -68,7 +68,7 @@ impl Lowering<'_> {
         })
     }
 
-    fn lowest_alone(&mut self, ty: Type, value: Value) -> Value {
+    pub(super) fn lowest_alone(&mut self, ty: Type, value: Value) -> Value {
         if let Some(bits) = self.builder.known_pattern(value) {
             return self.builder.constant(ty, bits);
         }

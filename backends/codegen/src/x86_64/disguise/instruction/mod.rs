@@ -7,7 +7,7 @@ use super::operation::Operation;
 use crate::x86_64::decode;
 use crate::x86_64::inst::{Address, Inst, Op, Operand};
 use crate::x86_64::registers::{Class, Reg};
-use cranelift_codegen::ir::{InstBuilder, Type, Value, types};
+use cranelift_codegen::ir::{Type, Value, types};
 use encoding::{Destination, Encoding, Request, Shape};
 use gantry_ir::{Instruction, Modifiers};
 use iced_x86::{ConditionCode, Mnemonic, RoundingControl};
@@ -115,19 +115,19 @@ impl Disguiser<'_> {
             }
             None => {}
         }
-        if let Some(Given::Register(count)) = operands.last().copied().filter(|_| is_shift(instruction.mnemonic())) {
-            *operands.last_mut().expect("it was just read") = self.shift_count(count);
+        if is_shift(instruction.mnemonic())
+            && let Some(last @ Given::Register(_)) = operands.last_mut()
+            && let Some(count) = values.last().and_then(|&count| self.constant_count(count))
+        {
+            *last = Given::Immediate(count);
         }
         Ok(Arguments { mask, operands, rounding })
     }
 
-    /// The intrinsics that shift by an `int` take any number, and not only a constant.
-    fn shift_count(&mut self, count: Value) -> Given {
-        match (self.editor.type_of(count), self.editor.constant(count)) {
-            (types::I32, Some(number)) => Given::Immediate((number as u32).min(255).into()),
-            (types::I32, None) => Given::Register(self.editor.ins().scalar_to_vector(types::I32X4, count)),
-            _ => Given::Register(count),
-        }
+    /// A shift takes its count from the low 64 bits of a vector.
+    fn constant_count(&self, count: Value) -> Option<i64> {
+        let bytes = self.editor.constant_bytes(count)?;
+        Some(u64::from_le_bytes(*bytes.first_chunk()?).min(255) as i64)
     }
 
     fn shape_given(&self, given: Given) -> Shape {
