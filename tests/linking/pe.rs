@@ -37,6 +37,16 @@ fn every_entry_point_gets_its_arguments() {
 }
 
 #[test]
+fn an_entry_point_may_be_a_number() {
+    let project = Project::new(Platform::Windows);
+    project.write("a.c", "int f(void) { return 1; }");
+    for (entry, relative) in [("0", "0000000000000000"), ("0x180001000", "0000000000001000")] {
+        project.gantry(&format!("-shared -nostdlib a.c -Wl,-e,{entry} -o a.dll")).succeeds();
+        assert_has(&project.binutil("objdump", "-p a.dll").succeeds(), &[&format!("AddressOfEntryPoint\t{relative}")]);
+    }
+}
+
+#[test]
 fn collection_drops_unused_code_and_imports_but_keeps_unwind_entries() {
     let project = Project::new(Platform::Windows);
     project.write(

@@ -1,7 +1,8 @@
 //! Choosing the entry point.
 
-use crate::model::Linker;
+use crate::model::{Definition, LINKER, Linker};
 use anyhow::Result;
+use gantry_link_core::command_line::number;
 use object::pe::{IMAGE_SUBSYSTEM_WINDOWS_CUI as CONSOLE, IMAGE_SUBSYSTEM_WINDOWS_GUI as WINDOWED};
 
 const DLL_ENTRY: &str = "DllMainCRTStartup";
@@ -45,6 +46,11 @@ impl Linker<'_> {
 
     pub fn require_entry(&mut self) {
         let entry = self.entry_name();
+        if let Ok(address) = number(&entry) {
+            // Zero says that there is none.
+            self.entry = (address != 0).then(|| self.add_local(b"", Definition::Absolute(address), LINKER));
+            return;
+        }
         // A DLL of nothing but data or resources needs no entry point.
         let is_offered = self.placed(entry.as_bytes()).is_some() || self.is_offered(entry.as_bytes());
         if is_offered || entry != DLL_ENTRY {
