@@ -68,7 +68,7 @@ const PIPELINES: &[[&str; 3]] = &[
         "loop-passes",
         "Empties rotated loops of what is invariant, and of short branches",
         "licm, if-changed(gvn, loads), sink-stores, common-stores, if-convert, if-changed(simplify, simplify-cfg),
-         widen-counters, if-changed(simplify, licm)",
+         widen-counters, if-changed(simplify, gvn, licm)",
     ],
     [
         "nest-passes",
