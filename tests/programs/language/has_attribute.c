@@ -15,6 +15,10 @@ typedef int wide __attribute__((aligned(16))), quad __attribute__((vector_size(1
 _Static_assert(HAS(wide, aligned) && HAS(wide, aligned(16)) && !HAS(wide, aligned(8)) && !HAS(int, aligned), "");
 _Static_assert(HAS(quad, vector_size) && HAS(quad, vector_size(16)) && !HAS(quad, vector_size(8)), "");
 
+_Alignas(16) int specified;
+enum __attribute__((packed)) small { ONE };
+_Static_assert(HAS(specified, aligned(16)) && HAS(enum small, packed) && HAS(*stop, cold), "");
+
 int main(void)
 {
     int calls = 0;

@@ -110,6 +110,18 @@ out:
     leave();
 }
 
+static void jumped_from_nested(void) {
+    __label__ out;
+    NOTED outer = 'o';
+    void jump(void) { goto out; }
+    {
+        NOTED abandoned = 'x';
+        jump();
+    }
+out:
+    leave();
+}
+
 static void deferred(void) {
     char letter = 'x';
     void run(int *unused) { note(letter); }
@@ -177,6 +189,7 @@ int main(void) {
     CHECK((run(jumped_into), took("lcgo")));
     CHECK((run(jumped_out), took("o")));
     CHECK((run(computed_jump), took("o")));
+    CHECK((run(jumped_from_nested), took("o")));
     CHECK((run(deferred), took("d")));
     CHECK((run(within_cleanup), took("wo")));
     CHECK((run(pushed), took("po")));

@@ -174,6 +174,20 @@ static void cleanups(int size) {
     }
 }
 
+/* Together the arrays would not fit in the stack. */
+static int frees_arrays(int size) {
+    int caught = 0;
+    for (int turn = 0; turn < 100; turn++) {
+        __try {
+            char array[size];
+            *nowhere = array[0] = 1;
+        } __except (1) {
+            caught++;
+        }
+    }
+    return caught;
+}
+
 /* What a caller keeps in the registers that its callee must preserve. */
 static int keeps_registers(void) {
     int a = zero + 1, b = zero + 2, c = zero + 3, d = zero + 4;
@@ -188,6 +202,7 @@ int main(void) {
     CHECK(ways_out(0) == 2 && ways_out(1) == 2 && took("enn"));
     CHECK(ways_out(2) == 2 && ways_out(3) == 2 && ways_out(4) == 1 && took("AAA"));
     CHECK(resumes() == 42);
+    CHECK(frees_arrays(100000) == 100);
     CHECK((raised_again(), took("21r5")));
     CHECK((long_jump(), took("fgse")));
     CHECK((cleanups(5000), took("cfdh")));

@@ -7,7 +7,7 @@ use crate::shape::{Rvalue, Scalar, Shape};
 use cranelift_codegen::ir::types::I32;
 use cranelift_codegen::ir::{InstBuilder, Opcode, Value};
 use gantry_ir::{InstFlags, Intrinsic, TRAP_BUILTIN, TRAP_UNREACHABLE};
-use gantry_syntax::tree::{BinaryOp, Builtin, ExprId, ExprKind};
+use gantry_syntax::tree::{BinaryOp, BodyFlags, Builtin, ExprId, ExprKind};
 use smallvec::SmallVec;
 
 impl Lowering<'_> {
@@ -196,6 +196,15 @@ impl Lowering<'_> {
     /// Code generation expands this call, and that of `__builtin_longjmp`.
     fn builtin_setjmp(&mut self, buffer: Value) -> Value {
         let (arguments, result) = ([(buffer, Scalar::POINTER)], Shape::Scalar(Scalar::INT));
-        self.call_runtime_flagged("__builtin_setjmp", &arguments, result, InstFlags::RETURNS_TWICE).single()
+        // An exception arrives with the stack pointer that its `__try` block had, which is below that block's arrays.
+        let flags = self.source.flags;
+        let frees_arrays = flags.contains(BodyFlags::HAS_TRY | BodyFlags::HAS_VARIABLE_ARRAY)
+            && !flags.contains(BodyFlags::CALLS_ALLOCA);
+        let mark = frees_arrays.then(|| self.builder.intrinsic_value(Intrinsic::StackSave, &[], POINTER));
+        let answer = self.call_runtime_flagged("__builtin_setjmp", &arguments, result, InstFlags::RETURNS_TWICE);
+        if let Some(mark) = mark {
+            self.builder.intrinsic(Intrinsic::StackRestore, &[mark], None);
+        }
+        answer.single()
     }
 }

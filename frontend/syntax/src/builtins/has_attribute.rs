@@ -56,6 +56,7 @@ impl Parser<'_, '_> {
         let types = self.types();
         let named = operand.and_then(|operand| match self.unit[operand].kind {
             ExprKind::Global(id) => Some(Holder::Global(id)),
+            ExprKind::Deref(pointer) => self.unit.direct_callee(pointer).map(Holder::Global),
             ExprKind::Local(id) => Some(Holder::Declared(self.unit[id].name, self.unit[id].location)),
             ExprKind::Member { field, .. } => Some(Holder::Declared(self.unit[field].name, self.unit[field].location)),
             _ => None,
@@ -63,8 +64,12 @@ impl Parser<'_, '_> {
         let typedef_of = |ty| types.typedef(ty).map(|id| types.typedefs[id]);
         let typedefs = std::iter::successors(typedef_of(ty), |typedef| typedef_of(typedef.ty));
         let typedefs = typedefs.map(|typedef| Holder::Declared(Some(typedef.name), typedef.location));
-        let record = if let TypeKind::Record(id) = types.kind(ty) { Some(Holder::Record(id)) } else { None };
-        let holders = named.into_iter().chain(typedefs).chain(record);
+        let tag = match types.kind(ty) {
+            TypeKind::Record(id) => Some(Holder::Record(id)),
+            TypeKind::Enum(id) => Some(Holder::Enum(id)),
+            _ => None,
+        };
+        let holders = named.into_iter().chain(typedefs).chain(tag);
         let mut names = holders.flat_map(|holder| self.written_attributes.of(holder));
         names.any(|name| without_underscores(self.text(name)) == word)
     }

@@ -188,11 +188,11 @@ impl Parser<'_, '_> {
         outward.unwrap_or_else(|| StmtKind::Goto(self.jump_to(name, location)))
     }
 
-    /// A jump from outside every barrier.
+    /// A jump from outside every barrier and every guard's scope.
     pub(super) fn jump_from_start_to(&mut self, name: Name, location: Location) -> LabelId {
-        let barrier = self.function.jump.barrier.take();
+        let here = std::mem::take(&mut self.function.jump);
         let label = self.jump_to(name, location);
-        self.function.jump.barrier = barrier;
+        self.function.jump = here;
         label
     }
 

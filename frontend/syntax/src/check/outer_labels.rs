@@ -1,7 +1,7 @@
 //! A `goto` out of a nested function, which is a `__builtin_longjmp` to where its label was declared.
 
 use crate::parser::Parser;
-use crate::tree::{Builtin, ExprId, ExprKind, LocalId, Stmt, StmtId, StmtKind};
+use crate::tree::{BodyFlags, Builtin, ExprId, ExprKind, LocalId, Stmt, StmtId, StmtKind};
 use crate::types::{ArrayLength, Type};
 use gantry_source::{Location, Name};
 
@@ -37,9 +37,7 @@ impl Landings {
 
 impl Parser<'_, '_> {
     pub(super) fn reserve_landing(&mut self, name: Name, location: Location) {
-        let word = self.unit.types.pointer_to(Type::VOID);
-        let ty = self.unit.types.array_of(word, ArrayLength::Fixed(JUMP_BUFFER_WORDS));
-        let buffer = self.temporary(ty, location);
+        let buffer = self.jump_buffer(location);
         let statement = self.unit.stmts.push(Stmt { kind: StmtKind::Empty, location });
         self.blocks.add_statement(statement);
         self.function.landings.all.push(Landing { name, buffer, statement, used_at: None });
@@ -60,6 +58,10 @@ impl Parser<'_, '_> {
         let first_own = self.function.landings.first_own;
         for Landing { name, buffer, statement, used_at } in self.function.landings.all.split_off(first_own) {
             let Some(used_at) = used_at else { continue };
+            // The jump puts the stack pointer back where it was at the label's declaration.
+            if self.function.flags.contains(BodyFlags::CALLS_ALLOCA) {
+                error!(self, used_at, "a 'goto' from a nested function into one that calls 'alloca' is not supported");
+            }
             let location = self.unit[statement].location;
             let address = self.buffer_address(buffer, location);
             let condition = self.builtin(Builtin::Setjmp, &[address], Type::INT, location);
@@ -69,7 +71,14 @@ impl Parser<'_, '_> {
         }
     }
 
-    fn buffer_address(&mut self, buffer: LocalId, location: Location) -> ExprId {
+    /// A hidden local for `__builtin_setjmp`.
+    pub(crate) fn jump_buffer(&mut self, location: Location) -> LocalId {
+        let word = self.unit.types.pointer_to(Type::VOID);
+        let ty = self.unit.types.array_of(word, ArrayLength::Fixed(JUMP_BUFFER_WORDS));
+        self.temporary(ty, location)
+    }
+
+    pub(crate) fn buffer_address(&mut self, buffer: LocalId, location: Location) -> ExprId {
         let place = self.node(ExprKind::Local(buffer), self.unit[buffer].ty, location);
         self.address_as(place, Type::VOID, location)
     }

@@ -5,7 +5,7 @@ use super::keyword::Keyword;
 use super::placement::Subject;
 use crate::parser::{Parse, Parser};
 use crate::scope::Entity;
-use crate::state::{Enumerator, EnumeratorId};
+use crate::state::{Enumerator, EnumeratorId, Holder};
 use crate::tree::{DeclFlags, EnumId};
 use crate::types::{Enum, Integer, Type, TypeKind};
 use gantry_preprocess::{Edition, TokenKind};
@@ -68,6 +68,7 @@ impl Parser<'_, '_> {
         while self.keyword() == Keyword::Attribute {
             self.attribute_specifier(&mut attributes)?;
         }
+        self.written_attributes.give(Holder::Enum(id), attributes.names);
         if was_fixed.is_none() {
             let is_packed = self.options.short_enums || attributes.type_flags.contains(TypeFlags::PACKED);
             let mode = attributes.rare.and_then(|rare| rare.mode);

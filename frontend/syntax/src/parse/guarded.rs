@@ -10,13 +10,10 @@ use super::keyword::Keyword;
 use crate::check::{Barrier, FunctionState};
 use crate::parser::{Parse, Parser};
 use crate::tree::*;
-use crate::types::{ArrayLength, Signature, Type};
+use crate::types::{Signature, Type};
 use gantry_preprocess::TokenKind;
 use gantry_source::Location;
 use gantry_targets::Backend;
-
-/// The words of a buffer for `__builtin_setjmp`.
-const BUFFER_WORDS: u64 = 5;
 
 /// What the `__try` statements around the current point give a meaning to.
 #[derive(Clone, Copy, Default)]
@@ -104,10 +101,8 @@ impl Parser<'_, '_> {
     fn except_clause(&mut self, guard: LocalId, scope: StmtId) -> Parse<()> {
         let location = self.advance();
         let pointer = self.unit.types.pointer_to(Type::VOID);
-        let buffer_type = self.unit.types.array_of(pointer, ArrayLength::Fixed(BUFFER_WORDS));
-        let (buffer, code) = (self.temporary(buffer_type, location), self.temporary(Type::UNSIGNED_LONG, location));
-        let buffer = self.node(ExprKind::Local(buffer), buffer_type, location);
-        let buffer = self.address_as(buffer, Type::VOID, location);
+        let (buffer, code) = (self.jump_buffer(location), self.temporary(Type::UNSIGNED_LONG, location));
+        let buffer = self.buffer_address(buffer, location);
 
         let function = self.outline(Type::INT, pointer, location, |parser, pointers| parser.filter(pointers, code))?;
         self.unit[guard].cleanup = self.nested_call(function, &[buffer], Type::INT, location);
@@ -120,9 +115,7 @@ impl Parser<'_, '_> {
         outcome?;
         let handler = self.finish_block(handler);
 
-        self.function.flags |= BodyFlags::CALLS_RETURNS_TWICE;
-        let arguments = self.unit.expr_lists.add(&[buffer]);
-        let condition = self.node(ExprKind::Builtin { builtin: Builtin::Setjmp, arguments }, Type::INT, location);
+        let condition = self.builtin(Builtin::Setjmp, &[buffer], Type::INT, location);
         self.emit(StmtKind::If { condition, then: handler, otherwise: Some(scope) }, location);
         Ok(())
     }

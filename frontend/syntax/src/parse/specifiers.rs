@@ -417,6 +417,8 @@ impl Parser<'_, '_> {
         };
         attributes.alignment = attributes.alignment.max(alignment);
         attributes.type_flags |= TypeFlags::ALIGNAS;
+        let aligned = self.intern("aligned");
+        self.written_attributes.add(&mut attributes.names, aligned);
         self.expect(TokenKind::RightParen).map(drop)
     }
 

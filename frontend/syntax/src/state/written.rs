@@ -1,6 +1,6 @@
 //! Which attributes each declaration was written with, for `__builtin_has_attribute`.
 
-use crate::tree::{GlobalId, RecordId};
+use crate::tree::{EnumId, GlobalId, RecordId};
 use gantry_source::{Location, Name};
 use rustc_hash::FxHashMap;
 
@@ -12,6 +12,7 @@ pub(crate) struct AttributeNames(Option<u32>);
 pub(crate) enum Holder {
     Global(GlobalId),
     Record(RecordId),
+    Enum(EnumId),
     /// A local, a member or a typedef.
     Declared(Option<Name>, Location),
 }
