@@ -65,7 +65,7 @@ fn the_specs_of_musl_gcc_choose_its_library() {
     let source = "#include <stdio.h>\n#include <sys/auxv.h>\n#ifdef __GLIBC__\n#error\n#endif\n\
         int main(void) { puts(getauxval(AT_BASE) ? \"dynamic\" : \"static\"); }\n";
     scratch.write("a.c", source);
-    for (options, printed) in [(&[][..], "dynamic\n"), (&["-static"], "static\n")] {
+    for (options, printed) in [(&[][..], "dynamic\n"), (&["-static", "--target=x86_64-linux-gnu"], "static\n")] {
         let mut wrapper = Platform::Musl.gcc();
         wrapper.current_dir(scratch.path("")).env("REALGCC", scratch.gantry().get_program());
         wrapper.args(options).args(["a.c", "-o", "a"]).succeeds();

@@ -34,8 +34,13 @@ impl Options {
         let libraries =
             words.iter().find_map(|word| word.strip_prefix("-L")).context("it chooses musl, but has no '-L'")?;
         let processor = loader.rsplit_once(LOADER).and_then(|(_, rest)| rest.split('.').next());
-        ensure!(self.target.is_none(), "it chooses musl, and so cannot go with --target");
-        self.target = Some(format!("{}-linux-musl", processor.context("its dynamic linker is not musl's")?));
+        let processor = processor.context("its dynamic linker is not musl's")?;
+        // The wrapper runs the system's compiler by a name such as `x86_64-linux-gnu-gcc`.
+        if let Some(target) = &self.target {
+            let agrees = target.split('-').next() == Some(processor) && target.contains("-linux");
+            ensure!(agrees, "it chooses musl for {processor}, and so cannot go with the target '{target}'");
+        }
+        self.target = Some(format!("{processor}-linux-musl"));
         self.c_library_folders = Some([headers.into(), libraries.into()]);
         self.link.interpreter = Some(loader.to_owned());
         Ok(())

@@ -69,7 +69,7 @@ pub const SPECS: &[Spec] = &[
          -m[no-]omit-leaf-frame-pointer, -mieee-fp, -mhard-float, -m80387, -m128bit-long-double, -malign-double, \
          -m[no-]inline-all-stringops, -mpreferred-stack-boundary=4, -mstack-protector-guard=tls, -mindirect-branch=keep, \
          -mfunction-return=keep, -mwin32, -fno-keep-inline-dllexport, -freg-struct-return, -fno-split-stack, \
-         -fno-non-call-exceptions, -fstack-check=no, \
+         -fno-non-call-exceptions, -fstack-check=no, -mbranch-protection=none, \
          -m[no-]align-stringops, -m[no-]push-args, -m[no-]fancy-math-387, -m[no-]8bit-idiv, -m[no-]stv, -mglibc, \
          -m[no-]avx256-split-unaligned-<access>, -m[no-]inline-stringops-dynamically, -mstringop-strategy=<kind>, \
          -mbranch-cost=<cost>, -mincoming-stack-boundary=4, -m[no-]recip, -mtls-direct-seg-refs, \
@@ -102,6 +102,7 @@ pub const SPECS: &[Spec] = &[
         "-mindirect-branch<kind>, -mfunction-return=<kind>, -mretpoline, -fhardened, -fstack-check<kind>",
         "Gantry does not provide this protection; it has -fcf-protection, -fstack-protector and _FORTIFY_SOURCE",
     ),
+    refused("-mbranch-protection=<kind>", "Gantry neither signs return addresses nor marks branch targets on AArch64"),
     refused("-gcodeview, -gstabs<kind>, -gsplit-dwarf", "Gantry writes DWARF into the object: use -g"),
 ];
 

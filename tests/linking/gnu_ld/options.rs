@@ -60,6 +60,7 @@ fn the_symbol_table_and_the_notes_are_as_asked() {
     assert_lacks(&listing("-x,-S"), &[" inner", ".debug_info"]);
     assert_lacks(&listing("-s,--build-id=none"), &[".symtab", "build-id"]);
     assert_has(&listing("-q,--build-id=0xc0ffee00,--package-metadata={}"), &[".rela.text", "c0ffee00", "Metadata: {}"]);
+    assert_has(&listing("--package-metadata=%7B%22a%[quot]:%225%%22%7d"), &[r#"Metadata: {"a":"5%"}"#]);
     let identity = |options| listing(options).split_once("Build ID: ").unwrap().1[..40].to_owned();
     assert_eq!(identity("-O1"), identity("-O2"));
     assert_ne!(identity("-O1"), identity("-z,now"));
@@ -95,4 +96,16 @@ fn an_object_that_needs_an_executable_stack_gets_one_and_a_warning() {
     assert!(project.agreed("a.o bare.o", is_executable));
     assert!(!project.agreed("a.o bare.o -Wl,-z,noexecstack", is_executable));
     assert_has(&project.gantry("a.o bare.o").finish().stderr, &["bare.o", "-z noexecstack"]);
+}
+
+#[test]
+fn the_options_of_fedora_refuse_writable_code() {
+    let project = Project::new(Platform::Linux);
+    let mixed = ".section .mixed,\"awx\"\nnop\n.section .note.GNU-stack,\"\"\n";
+    project.objects("", &[("a.c", HELLO), ("bare.s", "nop\n"), ("mixed.s", mixed)]);
+    let link = |rest: &str| project.gantry(&format!("-Wl,--error-rwx-segments,--error-execstack a.o -o out {rest}"));
+    link("").succeeds();
+    assert_has(&link("bare.o").fails(), &["bare.o", "executable stack"]);
+    assert_has(&link("mixed.o").fails(), &["writable and executable"]);
+    link("bare.o mixed.o -Wl,--no-warn-rwx-segments,--no-error-execstack").succeeds();
 }

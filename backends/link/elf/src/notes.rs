@@ -37,7 +37,7 @@ impl Link<'_> {
         let options = self.options;
         self.properties.flags = options.machine.merge_attributes(self)?;
         self.merge_properties()?;
-        self.choose_stack();
+        self.choose_stack()?;
         let identity = options.contents.build_id.as_ref().map(|style| match style {
             BuildId::Hash(size) => vec![0; *size],
             BuildId::Given(bytes) => bytes.clone(),
@@ -46,7 +46,7 @@ impl Link<'_> {
             self.made_mut(Made::BuildId).set_data(note(b"GNU\0", elf::NT_GNU_BUILD_ID, &identity));
         }
         if let Some(metadata) = &options.contents.package_metadata {
-            let mut text = format!("{metadata}\0").into_bytes();
+            let mut text = [metadata.as_slice(), b"\0"].concat();
             text.pad_to(4);
             self.made_mut(Made::Package).set_data(note(b"FDO\0", PACKAGE_NOTE, &text));
         }
@@ -57,7 +57,7 @@ impl Link<'_> {
         Ok(())
     }
 
-    fn choose_stack(&mut self) {
+    fn choose_stack(&mut self) -> Result<()> {
         let (options, objects) = (self.options, &self.objects.as_values_slice()[1..]);
         let is_stated = objects.iter().any(|object| object.executable_stack.is_some());
         let needs_it = |object: &&Object| {
@@ -70,15 +70,17 @@ impl Link<'_> {
         if let Some(Object { origin, executable_stack, .. }) = culprit.filter(|_| is_unasked && !options.is_partial()) {
             let cause =
                 if executable_stack.is_some() { "its .note.GNU-stack says so" } else { "it has no .note.GNU-stack" };
-            self.warn(format!(
-                "{origin} requires executable stack pages, because {cause}; -z noexecstack overrules it"
-            ));
+            let message =
+                format!("{origin} requires executable stack pages, because {cause}; -z noexecstack overrules it");
+            ensure!(!options.reports.refuses_executable_stack, message);
+            self.warn(message);
         }
         match self.properties.executable_stack.filter(|_| options.is_partial()) {
             Some(true) => self.made_mut(Made::StackNote).flags = EXECUTABLE,
             Some(false) => {}
             None => self.made_mut(Made::StackNote).state = State::Unused,
         }
+        Ok(())
     }
 
     fn merge_properties(&mut self) -> Result<()> {

@@ -22,6 +22,7 @@ pub(super) fn check(link: &Link) -> Result<()> {
         has_headers || !link.provided.needs_file_header,
         "__ehdr_start is used, but the script does not load the file's header; start at SIZEOF_HEADERS"
     );
+    check_writable_code(link)?;
 
     let mut outputs: Vec<&Output> =
         link.outputs.values().filter(|output| output.is_kept && output.takes_room()).collect();
@@ -36,6 +37,18 @@ pub(super) fn check(link: &Link) -> Result<()> {
     check_overlaps(&mut outputs, "in memory", |output| output.address)?;
     outputs.retain(|output| output.has_contents());
     check_overlaps(&mut outputs, "where they are loaded", |output| output.load_address)
+}
+
+fn check_writable_code(link: &Link) -> Result<()> {
+    const BOTH: u32 = elf::PF_W | elf::PF_X;
+    let reports = &link.options.reports;
+    let mut loaded = link.segments.iter().filter(|segment| segment.kind == elf::PT_LOAD && segment.memory_size > 0);
+    let has_it = loaded.any(|segment| segment.flags & BOTH == BOTH);
+    ensure!(
+        !has_it || !reports.refuses_writable_code || reports.overlooks_writable_code,
+        "a segment is both writable and executable, which --error-rwx-segments forbids"
+    );
+    Ok(())
 }
 
 fn check_overlaps(outputs: &mut [&Output], place: &str, start: impl Fn(&Output) -> u64) -> Result<()> {

@@ -154,7 +154,7 @@ pub(crate) struct ContentOptions {
     pub has_frame_index: bool,
     pub omits_plt_frames: bool,
     pub build_id: Option<BuildId>,
-    pub package_metadata: Option<String>,
+    pub package_metadata: Option<Vec<u8>>,
     /// `--oformat binary`.
     pub is_raw: bool,
     /// Bits of the processor's `FEATURE_1_AND` property that the output has whatever the inputs say.
@@ -194,6 +194,11 @@ pub(crate) struct ReportOptions {
     pub commons: bool,
     pub once: bool,
     pub executable_stack: Option<bool>,
+    /// Whether the warning about an executable stack is an error.
+    pub refuses_executable_stack: bool,
+    pub refuses_writable_code: bool,
+    /// `--no-warn-rwx-segments`, which overrules that.
+    pub overlooks_writable_code: bool,
     pub keeps_mangled_names: bool,
 }
 

@@ -14,7 +14,7 @@ pub(super) const AUXILIARY: i64 = elf::DT_AUXILIARY;
 
 /// Options that ask for what this linker always does, or that change only GNU ld's own speed, memory or advice.
 const WITHOUT_EFFECT: &str = "EL g Qy nostdlib no-keep-memory reduce-memory-overheads no-warn-mismatch stats \
-    no-warn-search-mismatch warn-rwx-segments no-warn-rwx-segments warn-alternate-em warn-section-align pic-veneer \
+    no-warn-search-mismatch warn-alternate-em warn-section-align pic-veneer \
     warn-multiple-gp traditional-format no-print-map-discarded print-map-discarded no-apply-dynamic-relocs relax-gp \
     no-relax-gp strip-discarded color-diagnostics no-color-diagnostics threads no-threads";
 const WITHOUT_EFFECT_WITH_VALUE: &str =
@@ -92,7 +92,10 @@ impl Grammar for Options {
             ("print-memory-usage", true) => reports.memory_usage = true,
             ("warn-common", _) => reports.commons = on,
             ("warn-once", true) => reports.once = true,
-            ("warn-execstack", _) => reports.executable_stack = Some(on),
+            ("warn-execstack" | "warn-execstack-objects", _) => reports.executable_stack = Some(on),
+            ("error-execstack", _) => reports.refuses_executable_stack = on,
+            ("error-rwx-segments", _) => reports.refuses_writable_code = on,
+            ("warn-rwx-segments", _) => reports.overlooks_writable_code = !on,
             ("demangle", _) => reports.keeps_mangled_names = !on,
             _ => return Ok(is_among(WITHOUT_EFFECT, name)),
         }
@@ -174,7 +177,9 @@ impl Options {
             "unique" => layout.unique_sections.push(value()?),
             "compress-debug-sections" => contents.debug_compression = choose(&value()?, COMPRESSIONS)?,
             "build-id" => contents.build_id = build_id(&value()?)?,
-            "package-metadata" => contents.package_metadata = Some(value()?).filter(|text| !text.is_empty()),
+            "package-metadata" => {
+                contents.package_metadata = Some(unescaped(&value()?)).filter(|text| !text.is_empty())
+            }
             "y" | "trace-symbol" => self.reports.traced_symbols.push(value()?),
             _ if is_among(WITHOUT_EFFECT_WITH_VALUE, name) => drop(value()?),
             _ => return Ok(false),
@@ -237,4 +242,21 @@ fn build_id(style: &str) -> Result<Option<BuildId>> {
 
 fn hexadecimal_bytes(digits: &str) -> Option<Vec<u8>> {
     (0..digits.len().max(1)).step_by(2).map(|at| u8::from_str_radix(digits.get(at..at + 2)?, 16).ok()).collect()
+}
+
+/// With `%2C` or `%[comma]`, package metadata pass through a shell and `-Wl,`.
+fn unescaped(text: &str) -> Vec<u8> {
+    const NAMED: [(&str, u8); 5] =
+        [("[comma]", b','), ("[lbrace]", b'{'), ("[quot]", b'"'), ("[rbrace]", b'}'), ("[space]", b' ')];
+    let mut pieces = text.split('%');
+    let mut bytes = pieces.next().unwrap_or_default().as_bytes().to_vec();
+    for piece in pieces {
+        let named = NAMED.iter().find_map(|&(name, byte)| Some((byte, piece.strip_prefix(name)?)));
+        let digits = piece.split_at_checked(2).filter(|(pair, _)| pair.bytes().all(|digit| digit.is_ascii_hexdigit()));
+        let numbered = digits.and_then(|(pair, rest)| Some((u8::from_str_radix(pair, 16).ok()?, rest)));
+        let (byte, rest) = named.or(numbered).unwrap_or((b'%', piece));
+        bytes.push(byte);
+        bytes.extend(rest.bytes());
+    }
+    bytes
 }
