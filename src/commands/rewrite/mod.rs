@@ -10,7 +10,7 @@ use anyhow::{Context, Result};
 use gantry_rewrite::{Discard, Edited, Edits, Format, Names, Strip};
 use gantry_toolchain::Temporary;
 use std::fs::{self, FileTimes, Metadata};
-use std::io::{self, Write};
+use std::io::{self, Seek, SeekFrom, Write};
 use std::path::Path;
 use std::str::FromStr;
 use strum::VariantNames;
@@ -119,17 +119,51 @@ impl Shared {
     fn replace(&self, path: &Path, bytes: &[u8], original: &Metadata, is_in_place: bool) -> io::Result<()> {
         // A library is often named by a link, which must stay one.
         let path = if is_in_place { fs::canonicalize(path)? } else { path.to_owned() };
+        if is_in_place && let Some(file) = open_if_shared(&path, original) {
+            overwrite(&file, original.len(), bytes)?;
+            return self.copy_metadata(&file, original, true);
+        }
         let (mut file, temporary) = Temporary::beside(&path, if is_in_place { 0o600 } else { mode_of_copy(original) })?;
         file.write_all(bytes)?;
+        self.copy_metadata(&file, original, is_in_place)?;
+        drop(file);
+        temporary.persist(&path)
+    }
+
+    fn copy_metadata(&self, file: &fs::File, original: &Metadata, is_in_place: bool) -> io::Result<()> {
         if is_in_place {
-            keep_access(&file, original)?;
+            keep_access(file, original)?;
         }
         if self.preserve_dates {
             file.set_times(FileTimes::new().set_accessed(original.accessed()?).set_modified(original.modified()?))?;
         }
-        drop(file);
-        temporary.persist(&path)
+        Ok(())
     }
+}
+
+/// Packaging tools strip a file under one of its hard links, and count on the others to stay the same file.
+#[cfg(unix)]
+fn open_if_shared(path: &Path, original: &Metadata) -> Option<fs::File> {
+    let is_shared = std::os::unix::fs::MetadataExt::nlink(original) > 1;
+    is_shared.then(|| fs::File::options().write(true).open(path).ok()).flatten()
+}
+
+#[cfg(not(unix))]
+fn open_if_shared(_: &Path, _: &Metadata) -> Option<fs::File> {
+    None
+}
+
+/// The file grows first, so that a full disk leaves the old contents.
+fn overwrite(mut file: &fs::File, old_size: u64, bytes: &[u8]) -> io::Result<()> {
+    let (head, tail) = bytes.split_at(bytes.len().min(old_size as usize));
+    file.seek(SeekFrom::End(0))?;
+    if let Err(error) = file.write_all(tail) {
+        file.set_len(old_size)?;
+        return Err(error);
+    }
+    file.rewind()?;
+    file.write_all(head)?;
+    file.set_len(bytes.len() as u64)
 }
 
 #[cfg(unix)]

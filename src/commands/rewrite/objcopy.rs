@@ -58,6 +58,11 @@ struct Sections {
     dump_section: Vec<(String, String)>,
     #[arg(long, value_name = "OLD=NEW[,FLAGS]", value_parser = rename)]
     rename_section: Vec<Rename>,
+    #[arg(long, value_name = "PREFIX")]
+    prefix_sections: Option<String>,
+    /// Only for the sections that take memory
+    #[arg(long, value_name = "PREFIX")]
+    prefix_alloc_sections: Option<String>,
     #[arg(long, value_name = "PATTERN=FLAGS", value_parser = flags_setting)]
     set_section_flags: Vec<(String, Flags)>,
     #[arg(long, value_name = "PATTERN=BYTES", value_parser = alignment_setting)]
@@ -142,6 +147,8 @@ impl Sections {
         edits.updated = self.update_section.iter().map(with_contents).collect::<Result<_>>()?;
         edits.dumped = self.dump_section.iter().map(|(name, _)| name.clone()).collect();
         edits.renamed = self.rename_section.clone();
+        edits.prefix = self.prefix_sections.clone();
+        edits.allocated_prefix = self.prefix_alloc_sections.clone();
         edits.flags = self.set_section_flags.clone();
         edits.alignments = self.set_section_alignment.clone();
         if let Some(path) = &self.add_gnu_debuglink {

@@ -26,6 +26,8 @@ const ELF_EDITS: &[&str] = &[
     "--localize-hidden",
     "--keep-global-symbols globals",
     "-g --prefix-symbols my_",
+    "--prefix-alloc-sections=.init --rename-section .extra=.other",
+    "-g --prefix-sections=.all",
 ];
 
 /// The symbols that programs name, and the name, size, alignment and flags of each section.

@@ -108,3 +108,27 @@ fn a_file_that_is_edited_in_place_keeps_its_mode_and_its_links() {
     assert!(link.is_symlink());
     assert_eq!(project.gnu("nm gcc.exe"), "");
 }
+
+#[cfg(unix)]
+#[test]
+fn hard_links_stay_one_file() {
+    let project = built(Platform::Linux);
+    std::fs::hard_link(project.folder.path("gcc.exe"), project.folder.path("twin")).unwrap();
+    for edit in ["objcopy --add-section .added=both.a", "strip"] {
+        project.ours(&format!("{edit} gcc.exe"));
+        assert!(project.folder.read("gcc.exe") == project.folder.read("twin"), "{edit}");
+        project.assert_runs("twin");
+    }
+    assert_eq!(project.gnu("nm twin"), "");
+}
+
+#[test]
+fn bytes_after_the_sections_are_not_lost_in_silence() {
+    for platform in [Platform::Linux, Platform::Windows] {
+        let project = built(platform);
+        let said = |file: &str| project.subcommand(&format!("strip {file} -o copy.exe")).finish().stderr;
+        project.write("packed.exe", [project.folder.read("gcc.exe"), b"payload".to_vec()].concat());
+        assert!(said("packed.exe").contains("the last 7 bytes"), "{platform:?}");
+        assert_eq!(said("gcc.exe"), "");
+    }
+}

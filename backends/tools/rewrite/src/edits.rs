@@ -95,6 +95,10 @@ pub struct SectionEdits {
     pub updated: Vec<(String, Vec<u8>)>,
     pub dumped: Vec<String>,
     pub renamed: Vec<Rename>,
+    /// It comes before each name, after renaming.
+    pub prefix: Option<String>,
+    /// The same, for the sections that take memory. The other overrules it.
+    pub allocated_prefix: Option<String>,
     /// By pattern.
     pub flags: Vec<(String, Flags)>,
     /// By pattern.

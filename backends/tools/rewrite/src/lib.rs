@@ -76,6 +76,10 @@ fn edit_file(data: &[u8], edits: &Edits) -> Result<Edited> {
         binary::flatten(&contents, edits)?
     } else {
         contents.edit_symbols(edits)?;
+        let appendix = original.appendix();
+        if appendix.iter().any(|byte| *byte != 0) {
+            warnings.push(format!("the last {} bytes are in no section, and the copy lacks them", appendix.len()));
+        }
         original.write(contents, edits, &mut warnings)?
     };
     Ok(Edited { bytes, dumped, warnings })

@@ -9,6 +9,8 @@ pub(crate) const DAMAGED: &str = "it is truncated or damaged";
 /// What a reader remembers in order to write the file again.
 pub(crate) trait Original {
     fn format(&self) -> Option<Format>;
+    /// What follows all that the headers describe, such as an installer's payload or a kernel module's signature.
+    fn appendix(&self) -> &[u8];
     fn write(&self, contents: Contents, edits: &Edits, warnings: &mut Vec<String>) -> Result<Vec<u8>>;
 }
 
@@ -147,6 +149,12 @@ pub(crate) fn is_debug_name(name: &[u8]) -> bool {
 pub(crate) fn filled(byte: u8, length: u64) -> Result<Vec<u8>> {
     ensure!(length <= u32::MAX.into(), "the output would have {length} bytes");
     Ok(vec![byte; length as usize])
+}
+
+/// The bytes that follow all of these ranges, each of which is a start and a size.
+pub(crate) fn after(data: &[u8], ranges: impl Iterator<Item = (u64, u64)>) -> &[u8] {
+    let end = ranges.map(|(start, size)| start.saturating_add(size)).max().unwrap_or(0);
+    data.get(end as usize..).unwrap_or_default()
 }
 
 pub(crate) fn pad(bytes: &mut Vec<u8>, alignment: usize) {

@@ -131,6 +131,10 @@ fn set_properties(section: &mut Section, edits: &SectionEdits) -> Result<()> {
     if let Some(rename) = rename {
         section.name = rename.new.clone().into_bytes().into();
     }
+    let allocated_prefix = edits.allocated_prefix.as_ref().filter(|_| section.flags.contains(Flags::ALLOC));
+    if let Some(prefix) = edits.prefix.as_ref().or(allocated_prefix) {
+        section.name = [prefix.as_bytes(), &section.name].concat().into();
+    }
     Ok(())
 }
 

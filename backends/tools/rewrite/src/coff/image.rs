@@ -2,10 +2,10 @@
 
 use super::{File, Strings};
 use crate::Flags;
-use crate::model::{Contents, DAMAGED, Section, pad};
+use crate::model::{Contents, DAMAGED, Section, after, pad};
 use anyhow::{Context, Result, ensure};
 use object::read::pe::{ImageOptionalHeader, PeFile64};
-use object::{LittleEndian as LE, pe, pod};
+use object::{LittleEndian as LE, ReadRef, U32, pe, pod};
 
 type Header = pe::ImageSectionHeader;
 
@@ -68,6 +68,19 @@ impl File<'_> {
             main_header(&mut bytes, image)?.0.optional_header.check_sum.set(LE, sum);
         }
         Ok(bytes)
+    }
+
+    /// What follows the sections, the symbols and the signature.
+    pub(super) fn overlay(&self, image: &PeFile64) -> &[u8] {
+        let header = &image.nt_headers().file_header;
+        let strings = u64::from(header.pointer_to_symbol_table.get(LE))
+            + u64::from(header.number_of_symbols.get(LE)) * pe::IMAGE_SIZEOF_SYMBOL as u64;
+        let length = self.data.read_at::<U32<LE>>(strings).ok().filter(|_| strings != 0);
+        let strings = length.map(|length| (strings, length.get(LE).into()));
+        let signature = image.data_directory(pe::IMAGE_DIRECTORY_ENTRY_SECURITY).map(|entry| entry.address_range());
+        let sections = self.sections.iter().map(|it| (it.pointer_to_raw_data.get(LE), it.size_of_raw_data.get(LE)));
+        let ranges = sections.chain(signature).map(|(start, size)| (start.into(), size.into()));
+        after(self.data, ranges.chain(strings))
     }
 
     fn drop_lost_directories(

@@ -142,6 +142,10 @@ impl Original for File<'_> {
         (self.machine == pe::IMAGE_FILE_MACHINE_AMD64).then_some(Format::Coff)
     }
 
+    fn appendix(&self) -> &[u8] {
+        self.image.as_ref().map_or(&[], |image| self.overlay(image))
+    }
+
     fn write(&self, contents: Contents, edits: &Edits, warnings: &mut Vec<String>) -> Result<Vec<u8>> {
         ensure!(edits.compression.is_none(), "only ELF's debug sections can be compressed and expanded");
         let bytes = match &self.image {

@@ -37,6 +37,7 @@ pub(crate) struct File<'a> {
 pub(crate) fn read(data: &[u8]) -> Result<(File<'_>, Contents<'_>)> {
     let header = FileHeader::parse(data)?;
     let table = header.sections(LE, data)?;
+    ensure!(!table.is_empty(), "it has no sections");
     let (segments, symbols) = (header.program_headers(LE, data)?, table.symbols(LE, data, elf::SHT_SYMTAB)?);
     let file = File { data, header, segments, sections: table.iter().as_slice(), symbols };
     file.check_ranges()?;

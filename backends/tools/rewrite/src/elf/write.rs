@@ -6,10 +6,10 @@ use super::symbols::{Strings, Table, narrow_index, renumber_dynamic};
 use super::{
     File, RELOCATION_SYMBOL, SHARED_FLAGS, SectionHeader, Segment, has_flag, relocation_size, relocation_symbol,
 };
-use crate::model::{Contents, Original, Role, Section, pad, text};
+use crate::model::{Contents, Original, Role, Section, after, pad, text};
 use crate::{Edits, Flags, Format};
 use anyhow::{Result, ensure};
-use object::read::elf::{FileHeader, SectionHeader as _};
+use object::read::elf::{FileHeader, ProgramHeader as _, SectionHeader as _};
 use object::{LittleEndian as LE, elf, pod};
 use std::collections::HashSet;
 
@@ -38,6 +38,16 @@ impl Original for File<'_> {
             elf::EM_RISCV => Some(Format::ElfRiscv64),
             _ => None,
         }
+    }
+
+    fn appendix(&self) -> &[u8] {
+        let sections = self.sections.iter().filter_map(|section| section.file_range(LE));
+        let segments = self.segments.iter().map(|segment| segment.file_range(LE));
+        let tables = [
+            (self.header.e_shoff(LE), size_of_val(self.sections) as u64),
+            (self.header.e_phoff(LE), size_of_val(self.segments) as u64),
+        ];
+        after(self.data, sections.chain(segments).chain(tables))
     }
 
     fn write(&self, mut contents: Contents, edits: &Edits, warnings: &mut Vec<String>) -> Result<Vec<u8>> {
