@@ -15,6 +15,8 @@ pub struct Occupancy {
     /// For each register, once it has been assigned, who has it at each point.
     owners: [Vec<PackedOption<PieceId>>; REAL_COUNT],
     end: Point,
+    /// The registers from this one up are not the function's to use.
+    reg_count: usize,
     /// Where each call writes.
     pub calls: Vec<Point>,
     /// The vector registers of which some call keeps only the first 16 bytes.
@@ -40,6 +42,7 @@ impl Occupancy {
             by_point: vec![RegSet::EMPTY; end as usize],
             owners: std::array::from_fn(|_| Vec::new()),
             end,
+            reg_count: listing.needs.registers.iter().last().map_or(0, |last| last.index() + 1),
             calls: Vec::new(),
             partly_kept: RegSet::EMPTY,
         };
@@ -92,9 +95,9 @@ impl Occupancy {
         }
         let mut any = [0; REAL_COUNT];
         for (word, mask) in words(segment) {
-            any.iter_mut().zip(&self.taken[word]).for_each(|(any, bits)| *any |= bits & mask);
+            any[..self.reg_count].iter_mut().zip(&self.taken[word]).for_each(|(any, bits)| *any |= bits & mask);
         }
-        (0..REAL_COUNT).filter(|&index| any[index] != 0).map(Reg::real).collect()
+        (0..self.reg_count).filter(|&index| any[index] != 0).map(Reg::real).collect()
     }
 
     fn first_taken(&self, reg: Reg, segment: Segment) -> Option<Point> {

@@ -21,7 +21,7 @@ use cranelift_codegen::isa::CallConv;
 use smallvec::SmallVec;
 
 const SLOT_SIZE: u32 = 16;
-/// How far back an operation looks, past constants, for another.
+/// How far back an operation looks, past constants and addresses, for another.
 const MOST_SKIPPED: usize = 8;
 
 #[derive(Default)]
@@ -117,7 +117,9 @@ impl Disguiser<'_> {
         let (func, origin) = (&self.editor.body.func, self.editor.inst);
         let mut earlier = std::iter::successors(func.layout.prev_inst(origin), |&inst| func.layout.prev_inst(inst))
             .take(MOST_SKIPPED);
-        let previous = earlier.find(|&inst| !matches!(func.dfg.insts[inst].opcode(), Opcode::Iconst | Opcode::Vconst));
+        let previous = earlier.find(|&inst| {
+            !matches!(func.dfg.insts[inst].opcode(), Opcode::Iconst | Opcode::Vconst | Opcode::StackAddr)
+        });
         if may_share && previous.is_some() && previous == self.open_operation {
             return self.notes.extend_last_operation(code.iter().map(|&inst| Inst { origin: origin.into(), ..inst }));
         }
