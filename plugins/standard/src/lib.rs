@@ -31,6 +31,7 @@ const PASSES: &[fn() -> Pass] = &[
     memory::merge_loads::pass,
     memory::merge_stores::pass,
     vectors::pack_stores::pass,
+    vectors::align_arrays::pass,
     memory::widen_loads::pass,
     control::simplify_cfg::pass,
     control::thread_jumps::pass,

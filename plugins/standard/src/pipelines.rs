@@ -24,7 +24,7 @@ const PIPELINES: &[[&str; 3]] = &[
          control-passes, rotate, cleanup, unroll, if-changed(scalar-passes),
          loop-passes, @loops, interchange, if-changed(cleanup, licm, sink-stores), unroll-and-jam(size=64), if-changed(cleanup, licm, gvn),
          loop-idioms, delete-loops, vectorize, if-changed(simplify), strength-reduce,
-         final-passes, dead-symbols, @end, regalloc(kind=greedy), machine(goal=speed)",
+         final-passes, dead-symbols, align-arrays, @end, regalloc(kind=greedy), machine(goal=speed)",
     ],
     [
         "O3",
@@ -38,7 +38,7 @@ const PIPELINES: &[[&str; 3]] = &[
          licm, unswitch, if-changed(scalar-passes), unit-strides, if-changed(cleanup),
          loop-passes, @loops, nest-passes, wide-indices, if-changed(cleanup, gvn), loop-idioms, delete-loops, vectorize(checks=12, size=400, thorough),
          if-changed(cleanup), pack-stores(thorough), strength-reduce, unroll-partly, if-changed(simplify),
-         final-passes, dead-symbols, @end, regalloc(kind=greedy), machine(goal=speed)",
+         final-passes, dead-symbols, align-arrays, @end, regalloc(kind=greedy), machine(goal=speed)",
     ],
     [
         "Os",

@@ -49,6 +49,7 @@ typedef long long Kernel(void *to, void *from, void *other, int n, int k);
     X(nearly_saturating, uint8_t, uint8_t, int, to[i] = CLAMP(a[i] - b[i], 0, 254))            \
     X(mean_down, uint8_t, uint8_t, int, to[i] = (a[i] + b[i]) / 2)                             \
     X(high_product, int16_t, int16_t, int, to[i] = a[i] * b[i] >> 17)                          \
+    X(fixed_point, int16_t, int16_t, int, to[i] = ((a[i] * b[i] + 0x4000) >> 15) ^ (a[i] * 300 >> 9)) \
     X(blend, uint8_t, uint8_t, int, to[i] = (a[i] * b[i] + 127) / 255)                         \
     X(sevenths, int32_t, int32_t, int, to[i] = a[i] / 7 + (int)((unsigned)b[i] % 7))           \
     X(gray, uint8_t, uint8_t, int, to[i] = (77 * a[3 * i] + 150 * a[3 * i + 1] + a[3 * i + 2]) >> 8) \

@@ -3,6 +3,7 @@
 //! Scalar code is read into a [`graph`], whose nodes that compute alike are packed side by side. [`narrow`] gives each
 //! operation the smallest lanes that do, and [`emit`] builds the vectors.
 
+pub mod align_arrays;
 pub mod cost;
 pub mod emit;
 pub mod graph;

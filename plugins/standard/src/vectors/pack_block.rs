@@ -5,7 +5,7 @@
 use super::emit::{Code, Emitter, Location, Step, Store, Stream};
 use super::graph::{ALWAYS, Graph, Kind, Node, Nodes, Packer};
 use super::narrow::Narrower;
-use super::{Outcome, UNSUPPORTED, cost, is_element, totals};
+use super::{CHUNK, Outcome, UNSUPPORTED, cost, is_element, totals};
 use crate::support::memory::*;
 use crate::support::values::*;
 use gantry_plugin::*;
@@ -198,6 +198,9 @@ impl<'a> Attempt<'a> {
     fn emitter<'e>(&'e self, f: &'e mut Function, roots: &[Node], sources: &'e Sources) -> Emitter<'e> {
         let nodes = self.graph.cone(roots, |_| None);
         let width = nodes.iter().map(|&node| f.vector_width(self.graph.ty(node))).min().unwrap_or(0) as usize;
+        // A local array was stored lately, perhaps in the smallest vectors, and a load across two stores waits for both.
+        let is_local = self.locations_in(roots).into_iter().any(|location| self.region(location).slot().is_some());
+        let width = if is_local { CHUNK } else { width };
         let mut code = Code::new(f, self.at, self.at);
         code.load_places = sources.places.clone();
         Emitter::new(code, &self.graph, (1, width), &sources.locations, sources.streams.clone())

@@ -17,7 +17,7 @@ pub mod strides;
 
 use super::simple_loop::{SimpleLoop, for_each_loop};
 use crate::support::memory::Memory;
-use crate::vectors::{CHUNK, Outcome, size};
+use crate::vectors::{CHUNK, Outcome, UNSUPPORTED, size};
 use gantry_plugin::*;
 use plan::{Limits, Plan};
 use recipe::Recipe;
@@ -25,11 +25,13 @@ use roles::Role;
 use schedule::Schedule;
 use stage::{Design, Stage};
 
+const TOO_LONG: &str = "it would take too much code at this level";
 const NO_FASTER: &str = "it would be no faster";
 /// A round that costs no more is doubled, so that counting the rounds takes less of its time.
 const SHORT_ROUND: u32 = 8;
-/// The most that a round may cost, unless the pass is thorough.
+/// The most that a round may cost unless the pass is thorough: without tests for overlap, and with them.
 const LONG_ROUND: u32 = 100;
+const LONG_TESTED_ROUND: u32 = 30;
 
 pub fn pass() -> Pass {
     Pass::with_state("vectorize", "Runs several iterations of a loop at once in vectors", |options| {
@@ -131,6 +133,8 @@ fn attempt(f: &mut Function, this_loop: &SimpleLoop, plan: &Plan, limits: Limits
     while factor >= if packs { 1 } else { 2 } {
         match build(f, this_loop, plan, &recipe, limits, factor) {
             Ok((schedule, stage)) => return Ok(Attempt { recipe, schedule, stage }),
+            // Shorter rounds seldom mend these, and building them takes time.
+            Err(why @ (NO_FASTER | TOO_LONG | UNSUPPORTED)) if !limits.is_thorough => return Err(why),
             Err(why) => first_reason = first_reason.or(Some(why)),
         }
         factor /= 2;
@@ -155,10 +159,11 @@ fn build(
     let rounds = plan.count().map_or(8, |count| (count / factor).min(64)) as u32;
     let cost = rounds * stage.cost + stage.overhead + 3 * schedule.tests.count() as u32;
     let scalar_cost = rounds * factor as u32 * plan.scalar_cost();
+    let longest = if schedule.tests.count() == 0 { LONG_ROUND } else { LONG_TESTED_ROUND };
     let reason = match limits.is_thorough {
         true if 8 * cost >= 7 * scalar_cost => NO_FASTER,
         false if 3 * cost >= 2 * scalar_cost => NO_FASTER,
-        false if stage.cost > LONG_ROUND => "it would take too much code at this level",
+        false if stage.cost > longest => TOO_LONG,
         _ => return Ok((schedule, stage)),
     };
     stage.remove(f);

@@ -69,7 +69,7 @@ impl Plan {
             return Err("it walks no array");
         }
         if !limits.is_thorough && plan.takes_much_code() {
-            return Err("it would take too much code at this level");
+            return Err(super::TOO_LONG);
         }
         Ok(plan)
     }

@@ -12,7 +12,7 @@ use gantry_plugin::*;
 const NEAR: u64 = 256;
 
 /// What a load costs that must wait until stores have reached the cache.
-const STALL: u32 = 40;
+const STALL: u32 = 100;
 
 /// The offsets of the first byte that may be read, and of the end.
 type Extent = (i64, i64);

@@ -155,12 +155,17 @@ impl<'a> Emitter<'a> {
             Kind::Operation(opcode @ (Opcode::Ishl | Opcode::Ushr | Opcode::Sshr | Opcode::Rotl | Opcode::Rotr)) => {
                 self.shift(opcode, &args, members, index)
             }
+            Kind::Operation(opcode) if opcode != Opcode::Bswap && !self.has_form(opcode, layout.ty) => Err(UNSUPPORTED),
             Kind::Counter(_) | Kind::Branch | Kind::Unknown(_) => Err(UNSUPPORTED),
             _ => {
                 let args = args.iter().map(|&arg| self.part(arg, members, index)).collect::<Outcome<Values>>()?;
                 Ok(self.operation(kind, layout.ty, &args))
             }
         }
+    }
+
+    fn has_form(&self, opcode: Opcode, ty: Type) -> bool {
+        self.code.f.vector_cost(Op::typed(opcode, ty), ty).is_some()
     }
 
     fn operation(&mut self, kind: Kind, ty: Type, args: &[Value]) -> Value {

@@ -79,6 +79,9 @@ impl Narrower<'_> {
             let average = self.average(number)?;
             return Some(self.at_least(average, ty, false));
         }
+        if let Some(product) = self.fixed_point_product(number, amount, ty) {
+            return Some(product);
+        }
         let (a, b) = self.graph.operands(number, Opcode::Imul)?;
         if self.graph.ty(number) != Type::I32 || amount < 16 {
             return None;
@@ -89,6 +92,30 @@ impl Narrower<'_> {
         let high = self.graph.operation(if is_signed { Opcode::Smulhi } else { Opcode::Umulhi }, &args);
         let shifted = if amount == 16 { high } else { self.graph.with_constant(opcode, high, amount - 16) };
         Some(self.at_least(shifted, ty, sees_sign && opcode == Opcode::Sshr))
+    }
+
+    /// Sixteen bits from the middle of a product, rounded or not, put together from its two halves.
+    fn fixed_point_product(&mut self, number: Node, amount: i64, ty: Type) -> Option<Node> {
+        if ty != Type::I16 || self.graph.ty(number) != Type::I32 || !(2..=16).contains(&amount) {
+            return None;
+        }
+        let sum = self.graph.operands(number, Opcode::Iadd);
+        let rounded = sum.filter(|&(_, half)| self.graph.number(half) == Some(1 << (amount - 1))).map(|sum| sum.0);
+        let (a, b) = self.graph.operands(rounded.unwrap_or(number), Opcode::Imul)?;
+        let is_short = [true, false].into_iter().any(|is_signed| self.graph.fits(number, ty, is_signed));
+        if is_short || (amount == 16 && rounded.is_none()) || self.cost(Opcode::Smulhi.into(), ty) != Some(1) {
+            return None;
+        }
+        let is_signed = [true, false].into_iter().find(|&is_signed| self.are_within(&[a, b], ty, is_signed))?;
+        let (args, graph) = (self.each_exactly(&[a, b], ty), &mut *self.graph);
+        let high = graph.operation(if is_signed { Opcode::Smulhi } else { Opcode::Umulhi }, &args);
+        let high = graph.with_constant(Opcode::Ishl, high, 16 - amount);
+        let low = graph.operation(Opcode::Imul, &args);
+        let mut low = graph.with_constant(Opcode::Ushr, low, amount - i64::from(rounded.is_some()));
+        if rounded.is_some() {
+            low = graph.with_constant(Opcode::AvgRound, low, 0);
+        }
+        Some(graph.operation(Opcode::Iadd, &[high, low]))
     }
 
     /// Half the sum of two unsigned numbers, rounded up if the sum includes a one.

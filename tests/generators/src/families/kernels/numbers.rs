@@ -107,7 +107,11 @@ impl Operands {
                 let operator = writer.pick(&['+', '+', '-', '*']);
                 a.join(writer, operator, &b)
             }
-            4 => a.join(writer, '*', &b).shifted(writer.pick(&[8, 15, 16, 16, 18])),
+            4 => {
+                let amount = writer.pick(&[8, 15, 16, 16, 18]);
+                let rounding = Number::constant(writer.pick(&[0, 1 << (amount - 1)]));
+                a.join(writer, '*', &b).join(writer, '+', &rounding).shifted(amount)
+            }
             5 => {
                 let rounding = Number::constant(writer.pick(&[0, 1, 1, 2]));
                 a.join(writer, '+', &b).join(writer, '+', &rounding).shifted(1)
