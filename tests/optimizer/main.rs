@@ -58,3 +58,41 @@ fn unrolling_leaves_a_vector_of_bytes_to_the_vectorizer() {
         assert!(remarks.contains("16 iterations at a time"), "{level}: {remarks}");
     }
 }
+
+#[test]
+fn a_short_function_is_inlined_rather_than_given_its_long_branch() {
+    let scratch = Scratch::new();
+    let steps = "step(p[1]); step(p[2]); ".repeat(40);
+    scratch.write(
+        "count.c",
+        format!(
+            "void step(int);
+             static void destroy(int *p) {{ {steps} }}
+             static void release(int *p) {{ if (--*p == 0) destroy(p); }}
+             void all(int **p) {{ release(p[0]); release(p[1]); release(p[2]); release(p[3]); }}"
+        ),
+    );
+    let remarks = scratch.gantry().args(["-O2", "-c", "count.c", "-Rpass=inline"]).finish().stderr;
+    assert_eq!(remarks.matches("inlined 'release'").count(), 4, "{remarks}");
+    assert!(!remarks.contains("inlined 'destroy'"), "{remarks}");
+}
+
+#[test]
+fn nests_are_reordered_where_that_pays() {
+    let scratch = Scratch::new();
+    let source = repository().join("tests/programs/optimizer/nests.c");
+    let text = fs::read_to_string(&source).unwrap();
+    let passes = "-Rpass=separate-arrays|interchange|unroll-and-jam";
+    let include = repository().join("tests/programs");
+    let remarks = scratch.gantry().args(["-O3", "-c", passes, "-I"]).args([include, source]).finish().stderr;
+    let has = |nest: &str, remark: &str| {
+        let line = text.lines().position(|line| line.starts_with(&format!("NEST({nest},"))).unwrap() + 1;
+        remarks.lines().any(|said| said.contains(&format!("nests.c:{line}:")) && said.contains(remark))
+    };
+    for nest in ["product", "two_sweeps", "variable_length", "flat", "long_columns", "column_total", "norm"] {
+        assert!(has(nest, "interchanged"), "{nest}: {remarks}");
+    }
+    for nest in ["rows_of_product", "row_sums", "filter"] {
+        assert!(has(nest, "jammed") && !has(nest, "interchanged"), "{nest}: {remarks}");
+    }
+}

@@ -8,6 +8,8 @@ use smallvec::SmallVec;
 const LARGE_CALLER: usize = 40_000;
 /// A function that is called once moves into its caller unless the two together would exceed this.
 const LARGE_TOGETHER: usize = 6_000;
+/// A caller of this size, before it is simplified, may yet be inlined itself.
+const SHORT_CALLER: usize = 64;
 /// The most bytes of stack that a callee may add to a caller that has fewer.
 const LARGE_FRAME: u64 = 512;
 /// A callee stays a call once its instructions have been inlined this often on average, beyond the allowance. Each
@@ -93,17 +95,19 @@ struct Site {
     callee: Symbol,
     in_loop: bool,
     is_cold: bool,
+    /// Whether no branch comes before it.
+    is_first: bool,
 }
 
 impl FunctionPass for Inliner {
     fn run(&mut self, f: &mut Function, module: &Module) {
         let mut inlined = 0;
         let sites = sites(f, module);
-        let frame = if sites.is_empty() { 0 } else { Summary::of(f).frame };
+        let Some(own) = (!sites.is_empty()).then(|| Summary::of(f)) else { return };
         // Each inlining splits the caller's block, which costs least from the end.
         for site in sites.iter().rev() {
             let name = module.name(site.callee);
-            match self.objection(f, module, site, frame).or_else(|| f.inline_obstacle(site.call)) {
+            match self.objection(f, module, site, &own).or_else(|| f.inline_obstacle(site.call)) {
                 Some(why) => f.missed(site.call, format_args!("'{name}' is not inlined: {why}")),
                 None => {
                     f.remark(site.call, format_args!("inlined '{name}'"));
@@ -125,7 +129,7 @@ fn sites(f: &Function, module: &Module) -> Vec<Site> {
                 let is_cold = f.is_cold(block)
                     || f.opcode(f.terminator(block)) == Opcode::Trap
                     || f.flags().contains(FunctionFlags::COLD);
-                sites.push(Site { call, callee, in_loop, is_cold });
+                sites.push(Site { call, callee, in_loop, is_cold, is_first: block == f.entry() });
             }
         }
     }
@@ -142,7 +146,7 @@ impl Inliner {
         turns[callee] < turns[f.symbol()]
     }
 
-    fn objection(&mut self, f: &Function, module: &Module, site: &Site, frame: u64) -> Option<&'static str> {
+    fn objection(&mut self, f: &Function, module: &Module, site: &Site, own: &Summary) -> Option<&'static str> {
         let (info, usage) = (module.info(site.callee), module.usage(site.callee));
         let flags = info.function_flags;
         if flags.intersects(FunctionFlags::NO_INLINE | FunctionFlags::NO_IPA) {
@@ -160,7 +164,7 @@ impl Inliner {
         let summary = *self.summaries[site.callee].insert(known.unwrap_or_else(|| Summary::of(body)));
         let growth = summary.cost.saturating_sub(cost(f, site.call) + copying_cost(f, site.call) + 1);
         if summary.has_alloca
-            || (summary.frame > LARGE_FRAME && (own_usage.recursive || summary.frame > 8 * frame.max(LARGE_FRAME)))
+            || (summary.frame > LARGE_FRAME && (own_usage.recursive || summary.frame > 8 * own.frame.max(LARGE_FRAME)))
         {
             return Some("it would make the caller's stack frame much larger");
         }
@@ -182,9 +186,13 @@ impl Inliner {
             && !info.flags.contains(SymbolFlags::USED)
             && (usage.calls, usage.addresses) == (1, 0);
         let fits = f.size() + body.size() <= LARGE_TOGETHER || growth <= 200;
+        // A short function with many callers, which only sometimes goes on to a long one, is better inlined itself.
+        let is_fast_path =
+            own.cost <= SHORT_CALLER.min(4 * self.size) && own_usage.calls >= 4 && !site.is_first && !site.in_loop;
         if self.once
             && is_only_call
             && fits
+            && !(is_fast_path && growth > self.hinted)
             && !flags.contains(FunctionFlags::COLD)
             && self.is_finished(f, module, site.callee)
         {

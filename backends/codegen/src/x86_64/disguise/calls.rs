@@ -5,7 +5,7 @@ use super::operation::Operation;
 use super::wide_calls::{hide_wide_types, widest};
 use crate::Goal;
 use crate::error::Fault;
-use crate::legalize::copy_inline;
+use crate::legalize::{UNALIGNED, copy_inline};
 use crate::unit::{Reach, object_symbol};
 use crate::x86_64::decode::other;
 use crate::x86_64::inst::{Address, Area, Fixed, Inst, Operand, Place, Special};
@@ -271,6 +271,14 @@ impl Disguiser<'_> {
             return self.store(address, value);
         };
         let to = self.address_value(address);
+        // A small struct has often just been stored by members, and a wider load would wait for them.
+        if size <= 32 && size.is_multiple_of(8) {
+            for offset in (0..size as i32).step_by(8) {
+                let word = self.editor.ins().load(types::I64, UNALIGNED, argument, offset);
+                self.editor.ins().store(UNALIGNED, word, to, offset);
+            }
+            return;
+        }
         if size <= if self.subject.unit.options.machine_passes == Some(Goal::Speed) { 256 } else { 64 } {
             return copy_inline(&mut self.editor, to, argument, size);
         }

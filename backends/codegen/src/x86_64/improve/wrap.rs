@@ -73,6 +73,15 @@ pub fn plan(listing: &mut Listing, flow: &mut Flow) {
     listing.order.sort_by_key(|&block| (!listing.blocks[block].is_early, flow.nodes[block].rank));
 }
 
+/// The blocks without a frame, and each edge from one of them to a block with it, as its target and source, in order.
+fn border(listing: &Listing, is_framed: &SecondaryMap<BlockId, bool>) -> (Vec<BlockId>, Vec<(BlockId, BlockId)>) {
+    let early: Vec<BlockId> = listing.order.iter().copied().filter(|&block| !is_framed[block]).collect();
+    let edges = early.iter().flat_map(|&block| listing.successors(block).iter().map(move |&next| (next, block)));
+    let mut edges: Vec<(BlockId, BlockId)> = edges.filter(|&(next, _)| is_framed[next]).collect();
+    edges.sort_unstable();
+    (early, edges)
+}
+
 pub fn place_prologue(listing: &mut Listing) {
     listing.blocks.values_mut().for_each(|block| block.is_early = false);
     let needs = &listing.needs;
@@ -83,11 +92,20 @@ pub fn place_prologue(listing: &mut Listing) {
     if size > LARGEST_FRAME.into() {
         return;
     }
-    let Some(is_framed) = framed_blocks(listing) else { return };
-    let early: Vec<BlockId> = listing.order.iter().copied().filter(|&block| !is_framed[block]).collect();
-    let edges = early.iter().flat_map(|&block| listing.successors(block).iter().map(move |&next| (next, block)));
-    let mut edges: Vec<(BlockId, BlockId)> = edges.filter(|&(next, _)| is_framed[next]).collect();
-    edges.sort_unstable();
+    let Some(mut is_framed) = framed_blocks(listing) else { return };
+    let (mut early, mut edges) = border(listing, &is_framed);
+    if edges.chunk_by(|left, right| left.0 == right.0).count() > MOST_PROLOGUES && early.len() <= MOST_EARLY_INSTS {
+        // A block that leads only to framed ones gains nothing by being early, and several such may share a prologue.
+        let is_idle = |is_framed: &SecondaryMap<BlockId, bool>, block: BlockId| {
+            !is_framed[block]
+                && !returns(&listing.blocks[block])
+                && listing.successors(block).iter().all(|&next| is_framed[next])
+        };
+        while let Some(&block) = early.iter().find(|&&block| is_idle(&is_framed, block)) {
+            is_framed[block] = true;
+        }
+        (early, edges) = border(listing, &is_framed);
+    }
     let groups = || edges.chunk_by(|left, right| left.0 == right.0);
     let liveness = Liveness::of_flags(listing);
     if groups().count() > MOST_PROLOGUES
