@@ -1,7 +1,7 @@
 //! Finds loops that fill or copy memory, and does their work with `memset` or `memcpy`.
 
 use super::delete::delete;
-use super::induction::{counted, first_address, stride};
+use super::induction::counted;
 use super::simple_loop::{SimpleLoop, for_each_loop};
 use crate::support::fold;
 use crate::support::memory::*;
@@ -37,14 +37,11 @@ fn replace_loop(f: &mut Function, this_loop: &SimpleLoop, memory: &mut Option<Me
     })?;
     let (value, to) = (f.args(store.inst)[0], store.writes.region()?);
     let (size, at) = (i64::from(to.size?), this_loop.before(f));
-    let step = stride(f, this_loop, &memory.address(&to)).filter(|step| step.unsigned_abs() == size as u64)?;
+    let (first_stored, step) = walk(f, this_loop, store.inst).filter(|(_, step)| step.unsigned_abs() == size as u64)?;
     let (intrinsic, source) = match events[..] {
         [_] => (Intrinsic::Memset, filler(f, this_loop, value)?),
-        [Event { inst, reads: Touch::Region(from), .. }, _]
-            if f.result(inst) == value
-                && f.use_count(value) == 1
-                && stride(f, this_loop, &memory.address(&from)) == Some(step) =>
-        {
+        [Event { inst, reads: Touch::Region(from), .. }, _] if f.result(inst) == value && f.use_count(value) == 1 => {
+            let (first_loaded, _) = walk(f, this_loop, inst).filter(|&(_, own_step)| own_step == step)?;
             let (from_address, to_address) = (memory.address(&from), memory.address(&to));
             let may_overlap = memory.may_ever_overlap(&from.untyped(), &to);
             let reads_ahead = from.base == to.base && from_address.offset.cmp(&to_address.offset) == step.cmp(&0);
@@ -52,12 +49,11 @@ fn replace_loop(f: &mut Function, this_loop: &SimpleLoop, memory: &mut Option<Me
                 return None;
             }
             let intrinsic = if may_overlap { Intrinsic::Memmove } else { Intrinsic::Memcpy };
-            (intrinsic, first_address(f, this_loop, at, &from_address))
+            (intrinsic, f.before(at).sum(&first_loaded))
         }
         _ => return None,
     };
-    let (destination, repeats) =
-        (first_address(f, this_loop, at, &memory.address(&to)), test.build_repeats(f, this_loop));
+    let (destination, repeats) = (f.before(at).sum(&first_stored), test.build_repeats(f, this_loop));
     let iterations = f.before(at).binary_imm(Opcode::Iadd, repeats, 1);
     let length = f.before(at).binary_imm(Opcode::Imul, iterations, size);
     let mut args = [destination, source, length];
@@ -72,6 +68,13 @@ fn replace_loop(f: &mut Function, this_loop: &SimpleLoop, memory: &mut Option<Me
     // Only the store showed that the loop ends.
     delete(f, this_loop, &test);
     Some(())
+}
+
+/// The address of an access in the first iteration, and how far it moves in each.
+fn walk(f: &Function, this_loop: &SimpleLoop, access: Inst) -> Option<(Sum, i64)> {
+    let (base, offset, _) = f.memory_operand(access)?;
+    let address = f.evolution(this_loop.loops, this_loop.id, base)?;
+    Some((address.start().moved(offset), address.stride(this_loop.id).constant()?))
 }
 
 /// Builds, ahead of the loop, the byte that a stored value consists of.

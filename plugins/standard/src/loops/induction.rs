@@ -1,7 +1,6 @@
 //! Values that change by a fixed step in each iteration, and how many iterations a loop runs.
 
 use super::simple_loop::SimpleLoop;
-use crate::support::address::{Address, Root};
 use crate::support::bits::possible_bits;
 use crate::support::range::Range;
 use crate::support::values::*;
@@ -49,7 +48,7 @@ impl Test {
     }
 
     /// How many iterations there are, if that is a constant no greater than `most`.
-    pub fn constant_count(&self, _: &Function, _: &SimpleLoop, most: usize) -> Option<usize> {
+    pub fn constant_count(&self, most: usize) -> Option<usize> {
         usize::try_from(self.0.constant).ok().filter(|count| (1..=most).contains(count))
     }
 
@@ -89,7 +88,7 @@ impl Test {
 }
 
 /// The test of a loop that can only be left there, after a number of iterations that is known when it starts, if it is
-/// left at all. It is if an access in each iteration has a nonzero [`stride`], since no object is endless.
+/// left at all. It is if an access in each iteration has a nonzero stride, since no object is endless.
 pub fn counted(f: &Function, this_loop: &SimpleLoop) -> Option<Test> {
     let test = this_loop.is_innermost().then(|| Test::of(f, this_loop))?;
     test.filter(|test| test.0.is_countable && test.0.is_only_exit)
@@ -113,43 +112,4 @@ pub fn endless_cycles(
     let edges = blocks.iter().flat_map(|&block| f.outgoing(block));
     let retreating = edges.filter(|&edge| dominators.rank(f.edge_to(edge)) <= dominators.rank(f.edge_from(edge)));
     retreating.filter(move |&edge| ends(edge) != Some(true)).map(|edge| f.edge_to(edge))
-}
-
-/// How far an address moves in each iteration.
-pub fn stride(f: &Function, this_loop: &SimpleLoop, address: &Address) -> Option<i64> {
-    address.roots().try_fold(0i64, |stride, (root, factor)| {
-        let Some(value) = root.value().filter(|&value| !this_loop.is_invariant(f, value)) else { return Some(stride) };
-        let counter = Counter::of(f, this_loop, value)?;
-        let is_steady = match root {
-            Root::Signed(_) => value_flags(f, counter.next).contains(InstFlags::NO_SIGNED_WRAP),
-            Root::Unsigned(_) => value_flags(f, counter.next).contains(InstFlags::NO_UNSIGNED_WRAP) && counter.step > 0,
-            _ => true,
-        };
-        stride.checked_add(counter.step.checked_mul(factor.into()).filter(|_| is_steady)?)
-    })
-}
-
-/// Builds, before `at`, what an address that has a [`stride`] is in the first iteration.
-pub fn first_address(f: &mut Function, this_loop: &SimpleLoop, at: Inst, address: &Address) -> Value {
-    let mut sum = None;
-    // The pointer goes first, as in the source's own arithmetic.
-    let mut roots: Vec<_> = address.roots().collect();
-    roots.sort_by_key(|&(root, factor)| factor != 1 || matches!(root, Root::Signed(_) | Root::Unsigned(_)));
-    for (root, factor) in roots {
-        let first =
-            |value: Value| Counter::of(f, this_loop, value).map_or(value, |counter| counter.start(f, this_loop));
-        let term = match (root, root.value().map(first)) {
-            (Root::Slot(slot), _) => f.before(at).stack_addr(slot, 0),
-            (Root::Symbol(symbol), _) => f.before(at).symbol_addr(symbol, 0),
-            (Root::Signed(_), Some(value)) => resize(f, at, value, Type::I64, Opcode::Sextend),
-            (_, Some(value)) => resize(f, at, value, Type::I64, Opcode::Uextend),
-            (_, None) => continue,
-        };
-        let term = if factor == 1 { term } else { f.before(at).binary_imm(Opcode::Imul, term, factor.into()) };
-        sum = Some(sum.map_or(term, |sum| f.before(at).iadd(sum, term)));
-    }
-    match sum {
-        Some(sum) => f.before(at).binary_imm(Opcode::Iadd, sum, address.offset),
-        None => f.before(at).iconst(Type::I64, address.offset),
-    }
 }

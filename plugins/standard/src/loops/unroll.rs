@@ -33,14 +33,14 @@ fn has_short_loop(f: &Function) -> bool {
     let loops = f.loops();
     let iterations = |id: Loop| {
         let this_loop = SimpleLoop::of(f, &loops, id)?;
-        Test::of(f, &this_loop)?.constant_count(f, &this_loop, MOST_ITERATIONS)
+        Test::of(f, &this_loop)?.constant_count(MOST_ITERATIONS)
     };
     loops.all().any(|id| loops.is_innermost(id) && iterations(id).is_some())
 }
 
 fn unroll(f: &mut Function, this_loop: &SimpleLoop, limit: usize, memory: &mut Option<Memory>) -> Option<()> {
     let (back, exit) = this_loop.latch(f).filter(|_| this_loop.is_innermost())?;
-    let iterations = Test::of(f, this_loop)?.constant_count(f, this_loop, MOST_ITERATIONS)?;
+    let iterations = Test::of(f, this_loop)?.constant_count(MOST_ITERATIONS)?;
     let growth = (iterations * remaining_cost(f, this_loop)).saturating_sub(this_loop.cost(f));
     let has_calls = this_loop.insts(f).any(|inst| is_real_call(f, inst));
     let limit = if has_calls { 0 } else { limit };
