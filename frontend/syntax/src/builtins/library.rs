@@ -170,7 +170,7 @@ impl Parser<'_, '_> {
         self.decode_signature(function.signature, Type::of_float(function.real))
     }
 
-    pub(crate) fn library_prototype(&mut self, name: Name) -> Option<Type> {
+    pub(super) fn library_prototype(&mut self, name: Name) -> Option<Type> {
         self.library_function(name).map(|function| self.prototype_of(function))
     }
 
@@ -221,6 +221,7 @@ impl Parser<'_, '_> {
         if self.is_passed_alike(declared, standard) {
             self.mark_library_function(id, name, function);
         } else if function.is_standard
+            && self.is_checked_library_function(name)
             && !self.unit[id].is_defined()
             && self.types().signature(declared).is_some_and(|it| it.has_prototype)
         {

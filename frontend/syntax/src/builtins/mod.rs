@@ -12,6 +12,7 @@ mod padding;
 mod signature;
 mod table;
 mod types;
+mod undeclared;
 
 pub(crate) use library::header_of;
 

@@ -39,10 +39,10 @@ impl Parser<'_, '_> {
 
     /// Declares a function that is called without a declaration in scope.
     pub(crate) fn implicit_function(&mut self, name: Name, location: Location) -> ExprId {
-        let library = self.library_prototype(name);
+        let library = self.undeclared_library_type(name);
         let earlier = self.scopes.linked(name).filter(|&id| self.types().is_function(self.unit[id].ty));
         if earlier.is_none_or(|id| !self.unit[id].flags.contains(DeclFlags::IMPLICIT)) {
-            self.report_implicit_function(name, library.is_some(), location);
+            self.report_implicit_function(name, library.is_some() && self.is_checked_library_function(name), location);
         }
         let id = earlier.unwrap_or_else(|| {
             let (result, parameters, abi) = (Type::INT, Box::default(), self.target.abi);
