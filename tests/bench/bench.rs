@@ -16,7 +16,7 @@ use std::path::PathBuf;
 /// Run it as `cargo bench -- [OPTIONS] [WORKLOADS]`. In a command, `gantry` means the one just built.
 #[derive(Parser)]
 struct Arguments {
-    /// The workloads to use [default: all]
+    /// The workloads to use [default: those without intrinsics]
     workloads: Vec<String>,
     /// A compiler to measure, with its options; repeat it for several
     #[arg(long, value_name = "COMMAND", default_values = ["gantry -O2", "clang-19 -O2"])]
@@ -33,6 +33,9 @@ struct Arguments {
     /// Measure small jobs and huge generated inputs, instead of the corpus
     #[arg(long)]
     shapes: bool,
+    /// Measure the workloads that are written with intrinsics, instead of the others
+    #[arg(long)]
+    vectors: bool,
     /// Cargo passes this to every benchmark
     #[arg(long, hide = true)]
     bench: bool,
@@ -46,7 +49,7 @@ fn main() -> Result<()> {
     let commands = [&arguments.baseline].into_iter().chain(&arguments.cc);
     let compilers = commands.map(|command| Compiler::new(command, &gantry_path())).collect::<Result<Vec<_>>>()?;
     let chosen: Vec<&Workload> = if arguments.workloads.is_empty() {
-        workloads().iter().collect()
+        workloads().iter().filter(|workload| workload.uses_intrinsics == arguments.vectors).collect()
     } else {
         arguments.workloads.iter().map(|name| workload(name)).collect()
     };

@@ -10,7 +10,8 @@ fn main() -> ExitCode {
     let mut trials = Vec::new();
     for level in LEVELS {
         for workload in workloads() {
-            for platform in Platform::ALL.into_iter().chain(Platform::PORTS) {
+            let ports = Platform::PORTS.into_iter().filter(|&port| port == Platform::Musl || !workload.uses_intrinsics);
+            for platform in Platform::ALL.into_iter().chain(ports) {
                 let is_routine = is_routine(&workload.name, platform, level);
                 trials.push(trial(workload, platform, level).with_ignored_flag(!is_routine));
             }
@@ -23,7 +24,10 @@ fn main() -> ExitCode {
 fn is_routine(workload: &str, platform: Platform, level: &str) -> bool {
     match (workload, platform) {
         ("lua" | "lz4" | "kernels", Platform::Linux | Platform::Windows) => true,
-        ("zstd" | "quickjs", _) => (platform, level) == (Platform::Linux, "-O2"),
+        ("zstd" | "quickjs" | "argon2" | "blake3" | "libdeflate" | "xxh3", _) => {
+            (platform, level) == (Platform::Linux, "-O2")
+        }
+        ("webp", _) => false,
         (_, Platform::Linux | Platform::Windows) => PORT_LEVELS.contains(&level),
         _ => workload == "lua" && level == "-O2",
     }

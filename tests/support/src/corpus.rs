@@ -15,11 +15,13 @@ pub struct Workload {
     pub flags: Vec<String>,
     /// The folder that the library's sources are in.
     pub root: PathBuf,
+    /// Whether it is written for x86-64-v3, which its flags then ask for.
+    pub uses_intrinsics: bool,
     expected_outputs: [OnceLock<String>; Platform::ALL.len() + Platform::PORTS.len()],
 }
 
 #[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 struct Entry {
     #[serde(rename = "crate")]
     package: Option<String>,
@@ -27,6 +29,7 @@ struct Entry {
     sources: Vec<String>,
     exclude: Vec<String>,
     flags: Vec<String>,
+    uses_intrinsics: bool,
 }
 
 pub fn workloads() -> &'static [Workload] {
@@ -75,8 +78,12 @@ impl Workload {
         let excluded = find(&entry.exclude);
         let mut sources = vec![drivers.join(format!("{name}.c"))];
         sources.extend(find(&entry.sources).into_iter().filter(|source| !excluded.contains(source)));
-        let flags = [entry.flags, vec![format!("-I{}", root.display())]].concat();
-        Workload { name, sources, flags, root, expected_outputs: Default::default() }
+        let (mut flags, uses_intrinsics) = (entry.flags, entry.uses_intrinsics);
+        flags.push(format!("-I{}", root.display()));
+        if uses_intrinsics {
+            flags.extend(["-march=x86-64-v3", "-ffp-contract=off"].map(String::from));
+        }
+        Workload { name, sources, flags, root, uses_intrinsics, expected_outputs: Default::default() }
     }
 
     /// Builds the program with one run of `compiler`, and gives what it prints.
