@@ -5,7 +5,7 @@ use gantry_test_support::{Run, Scratch};
 const AVX2: &[&str] = &["--target=x86_64-unknown-linux-gnu", "-O3", "-march=x86-64-v3"];
 const NEON: &[&str] = &["--target=aarch64-unknown-linux-gnu", "-O3"];
 
-/// The remarks and the assembly for a loop over `i`, given the types of the arrays `d`, and `a` and `b`.
+/// The remarks, and the assembly on x86-64, for a loop over `i`, given the types of the arrays `d`, and `a` and `b`.
 fn compile(options: &[&str], [to, from]: [&str; 2], body: &str) -> (String, String) {
     let scratch = Scratch::new();
     let source = format!(
@@ -14,7 +14,8 @@ fn compile(options: &[&str], [to, from]: [&str; 2], body: &str) -> (String, Stri
     );
     scratch.write("loop.c", &source);
     let remarks = ["-Rpass=vectorize", "-Rpass-missed=vectorize"];
-    let finished = scratch.gantry().args(options).args(remarks).args(["-S", "-o", "-", "loop.c"]).finish();
+    let output: &[&str] = if options == NEON { &["-c"] } else { &["-S", "-o", "-"] };
+    let finished = scratch.gantry().args(options).args(remarks).args(output).arg("loop.c").finish();
     assert!(finished.status.success(), "{}", finished.stderr);
     (finished.stderr, finished.stdout)
 }
@@ -38,6 +39,8 @@ const SHAPES: &[([&str; 2], &str, &str)] = &[
     (["u8", "u8"], "d[i] = a[n - i]", "vpshufb"),
     (["u8", "u8"], "u8 t = a[i]; d[i] = t - s; s = t", "vpsubb"),
     (["float", "float"], "d[i] = a[i] > 0 ? a[i] * 2.5f : a[i] - 1", "vmulps"),
+    (["float", "float"], "d[i] = __builtin_sqrtf(a[i] * a[i] + b[i] * b[i])", "vsqrtps"),
+    (["_Bool", "u8"], "s |= a[i] > k", "vpor"),
     (["float", "float"], "d[i * k] += a[i]", "vaddps"),
     (["u8", "u8"], "d[i + (unsigned)k] = a[i] + 1", "vpaddb"),
 ];
@@ -65,6 +68,23 @@ fn loops_that_take_much_code_wait_for_o3() {
     for (types, body) in shapes {
         assert!(compile(AVX2, types, body).0.contains("vectorized a loop"), "{body}");
         assert!(!compile(&[AVX2, &["-O2"]].concat(), types, body).0.contains("vectorized a loop"), "{body}");
+    }
+}
+
+#[test]
+fn counters_that_could_step_over_their_bound_are_counted() {
+    let heads = [
+        "int i = 0; i + 2 < (int)n; i += 3",
+        "unsigned long i = 0; i + 3 <= n; i += 3",
+        "unsigned i = 0; i < (unsigned)n; i += 3",
+        "char *i = 0; i != (char *)n; i += 3",
+    ];
+    for head in heads {
+        let scratch = Scratch::new();
+        let body = "char *q = p + (unsigned long)i; q[0]++, q[1]--, q[2] ^= 1;";
+        scratch.write("loop.c", format!("void f(char *p, unsigned long n) {{ for ({head}) {{ {body} }} }}"));
+        let remarks = scratch.gantry().args(AVX2).args(["-Rpass=vectorize", "-c", "loop.c"]).finish().stderr;
+        assert!(remarks.contains("vectorized a loop"), "{head}: {remarks}");
     }
 }
 

@@ -1,7 +1,7 @@
 /* Plain loops over pixels, samples, text and matrices, which are fast only if they are vectorized. */
 #include "sample.h"
 
-enum { WIDTH = 317, HEIGHT = 64, PIXELS = WIDTH * HEIGHT, SAMPLES = 8191, ROUNDS = 1200 };
+enum { WIDTH = 317, HEIGHT = 64, PIXELS = WIDTH * HEIGHT, SAMPLES = 8191, ROUNDS = 3000 };
 #define KERNEL __attribute__((noinline)) static
 
 static int clamp(int x, int low, int high) { return x < low ? low : x > high ? high : x; }
@@ -108,7 +108,7 @@ int main(void) {
         find_edges(edges, gray, width, HEIGHT);
         mirror(flipped, edges, width, HEIGHT);
         tint(rgb, flipped, text, pixels);
-        mix(stereo, voice, 20 * round, samples);
+        mix(stereo, voice, 8 * round, samples);
         to_mono(mono, stereo, samples);
         filter(soft, mono, taps, samples);
         multiply(product, voice, voice + round, 48 - round % 2);

@@ -1,7 +1,9 @@
 //! One iteration of a loop as a graph: branches become conditions, and each location is read and written once.
 
+use super::trips::Trips;
 use crate::loops::simple_loop::SimpleLoop;
 use crate::support::address::{Address, Root, Terms};
+use crate::support::bits::is_boolean;
 use crate::support::memory::{accessed_type, is_always_readable, is_plain_access};
 use crate::support::range::Range;
 use crate::support::values::*;
@@ -56,7 +58,7 @@ impl Body {
         this_loop: &SimpleLoop,
         accesses: &[MemoryAccess],
         steps: &[Option<Sum>],
-        trips: Option<&TripCount>,
+        trips: Option<&Trips>,
     ) -> Outcome<Body> {
         let (graph, streams, locations, writes, nexts) = Default::default();
         let body = Body { graph, streams, locations, writes, accesses: Vec::new(), nexts, leaves: NEVER };
@@ -83,7 +85,7 @@ impl Body {
         let Reader { mut body, touched, .. } = reader;
         for (location, (condition, _)) in body.locations.iter_mut().zip(touched) {
             let address = body.streams[location.stream].moved(location.offset);
-            let is_within = |trips: &TripCount| stays_in_object(f, &address, this_loop.id, trips.constant, location.ty);
+            let is_within = |trips: &Trips| stays_in_object(f, &address, this_loop.id, trips.constant, location.ty);
             location.is_certain = condition == ALWAYS || trips.is_some_and(is_within);
         }
         let certain: Vec<Location> = body.locations.iter().copied().filter(|location| location.is_certain).collect();
@@ -128,7 +130,7 @@ impl Reader<'_> {
         self.nodes.get(&value).copied().unwrap_or_else(|| self.body.graph.outside(self.f, value))
     }
 
-    fn parameter(&mut self, index: usize, step: Option<&Sum>, trips: Option<&TripCount>) {
+    fn parameter(&mut self, index: usize, step: Option<&Sum>, trips: Option<&Trips>) {
         let (f, graph) = (self.f, &mut self.body.graph);
         let param = f.params(self.this_loop.header)[index];
         let (ty, start) = (f.ty(param), f.edge_args(self.this_loop.entry)[index]);
@@ -140,6 +142,9 @@ impl Reader<'_> {
         };
         let node = match step {
             Some(_) => graph.leaf(Kind::Counter(index), ty, range().unwrap_or(Range::full(ty))),
+            None if f.incoming(self.this_loop.header).all(|edge| is_boolean(f, f.edge_args(edge)[index])) => {
+                graph.leaf(Kind::Carried(index), ty, Range::wrapping(ty, (0, 1)))
+            }
             None => graph.node(Kind::Carried(index), ty, &[]),
         };
         self.nodes.insert(param, node);

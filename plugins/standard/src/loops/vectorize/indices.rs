@@ -2,6 +2,7 @@
 //! counters, and its addresses move by fixed steps.
 
 use super::strides::is_worth_copying;
+use super::trips::{Trips, follow_counters};
 use crate::loops::simple_loop::{SimpleLoop, for_each_loop};
 use crate::support::branches::edge_args;
 use crate::support::copies::{Copies, can_copy};
@@ -25,8 +26,11 @@ struct Index {
 }
 
 fn copy(f: &mut Function, this_loop: &SimpleLoop) -> Option<()> {
-    let (loops, id) = (this_loop.loops, this_loop.id);
-    let trips = is_worth_copying(f, this_loop).then(|| f.trip_count(loops, id))?.filter(|trips| trips.is_countable)?;
+    if !is_worth_copying(f, this_loop) {
+        return None;
+    }
+    follow_counters(f, this_loop);
+    let trips = Trips::of(f, this_loop)?;
     let mut indices = Vec::new();
     for (pointer, ..) in this_loop.insts(f).filter_map(|inst| f.memory_operand(inst)) {
         find(f, this_loop, pointer, 6, &mut indices)?;
@@ -39,8 +43,9 @@ fn copy(f: &mut Function, this_loop: &SimpleLoop) -> Option<()> {
     f.remark(this_loop.place(f), "copied a loop for indices that do not wrap");
     let mut copies = Copies::of(f, this_loop.blocks());
     let (general, ahead, mut args) = (copies.add(f)[0], this_loop.before(f), edge_args(f, this_loop.entry));
-    let (others, repeats, latch) = (args.clone(), f.build_repeats(ahead, &trips), f.edge_branch(trips.back));
-    let mut never_wraps = f.before(ahead).icmp_imm(IntCC::Ule, repeats, u32::MAX.into());
+    let (others, latch, (repeats, is_exact)) = (args.clone(), f.edge_branch(trips.back), trips.build(f, this_loop));
+    let is_short = f.before(ahead).icmp_imm(IntCC::Ule, repeats, u32::MAX.into());
+    let mut never_wraps = f.before(ahead).band(is_short, is_exact);
     let iteration = f.add_param(this_loop.header, Type::I64);
     let next = f.before(latch).binary_imm(Opcode::Iadd, iteration, 1);
     f.add_edge_arg(trips.back, next);

@@ -9,6 +9,7 @@
 use super::plan::Plan;
 use super::roles::Role;
 use super::stage::{Design, Stage, open_block};
+use super::trips::Trips;
 use crate::loops::simple_loop::SimpleLoop;
 use crate::support::branches::{edge_args, sibling};
 use crate::support::copies::Copies;
@@ -23,7 +24,7 @@ enum Last {
 }
 
 /// Only the first stage repeats. None runs unless there are `least` iterations.
-pub fn join(f: &mut Function, design: Design, trips: &TripCount, stages: &[Stage], least: usize) {
+pub fn join(f: &mut Function, design: Design, trips: &Trips, stages: &[Stage], least: usize) {
     let Design { this_loop, plan, .. } = design;
     let (ahead, starts, position) =
         (this_loop.before(f), edge_args(f, this_loop.entry), f.facts(stages[0].finish).position);
@@ -36,10 +37,11 @@ pub fn join(f: &mut Function, design: Design, trips: &TripCount, stages: &[Stage
     let escaping = copies.escaping().filter(|&value| literal(f, value).is_none());
     let lasts: Option<Vec<(Value, Last)>> = escaping.map(|value| Some((value, last(f, value)?))).collect();
 
-    let repeats = f.build_repeats(ahead, trips);
+    let (repeats, is_exact) = trips.build(f, this_loop);
     // Other values are known only if the loop itself runs the last iteration.
     let total = if lasts.is_some() { f.before(ahead).binary_imm(Opcode::Iadd, repeats, 1) } else { repeats };
-    let mut may_start = f.before(ahead).icmp_imm(IntCC::Uge, total, least as i64);
+    let is_enough = f.before(ahead).icmp_imm(IntCC::Uge, total, least as i64);
+    let mut may_start = f.before(ahead).band(is_enough, is_exact);
     if plan.selection.is_some() {
         let is_numbered = f.before(ahead).icmp_imm(IntCC::Ule, total, i32::MAX.into());
         may_start = f.before(ahead).band(may_start, is_numbered);

@@ -14,6 +14,7 @@ mod search;
 mod selection;
 mod stage;
 pub mod strides;
+mod trips;
 
 use super::simple_loop::{SimpleLoop, for_each_loop};
 use crate::support::memory::Memory;
@@ -49,6 +50,7 @@ fn run(f: &mut Function, limits: Limits) {
     let mut memory = None;
     let vectorized = for_each_loop(f, |f, this_loop| {
         let place = this_loop.is_innermost().then(|| this_loop.place(f))?;
+        trips::follow_counters(f, &this_loop);
         let outcome =
             Plan::of(f, &this_loop, &mut memory, limits).and_then(|plan| vectorize(f, &this_loop, &plan, limits));
         match &outcome {
@@ -103,13 +105,13 @@ fn vectorize(f: &mut Function, this_loop: &SimpleLoop, plan: &Plan, limits: Limi
     let Attempt { recipe, schedule, stage } = lengthen(f, this_loop, plan, limits, best?);
     let design = Design { this_loop, plan, recipe: &recipe, schedule: &schedule };
     let mut stages = vec![stage];
-    match plan.trips.filter(|_| !plan.is_search()) {
+    match plan.trips.as_ref().filter(|_| !plan.is_search()) {
         Some(trips) => {
             if limits.is_thorough && plan.selection.is_none() {
                 add_remainders(f, design, &mut stages);
             }
             let least = if plan.selection.is_some() { 4 * stages[0].factor } else { stages[stages.len() - 1].factor };
-            join::join(f, design, &trips, &stages, least);
+            join::join(f, design, trips, &stages, least);
         }
         None => search::join(f, design, &stages[0]),
     }

@@ -2,6 +2,7 @@
 
 use super::body::Body;
 use super::roles::{self, Role, Selection};
+use super::trips::Trips;
 use crate::loops::simple_loop::SimpleLoop;
 use crate::support::memory::Memory;
 use crate::support::values::*;
@@ -27,7 +28,7 @@ pub struct Limits {
 pub struct Plan {
     pub id: Loop,
     /// `None` if only its data end the loop.
-    pub trips: Option<TripCount>,
+    pub trips: Option<Trips>,
     pub body: Body,
     /// One for each parameter of the header.
     pub roles: Vec<Role>,
@@ -52,8 +53,8 @@ impl Plan {
         if this_loop.insts(f).any(|inst| f.opcode(inst).is_call() && cost(f, inst) > 0) {
             return Err("it has calls or special accesses");
         }
-        let trips = f.trip_count(loops, id).filter(|trips| trips.is_countable);
-        if !limits.is_thorough && !trips.is_some_and(|trips| trips.is_only_exit) {
+        let trips = Trips::of(f, this_loop);
+        if !limits.is_thorough && !trips.as_ref().is_some_and(|trips| trips.is_only_exit) {
             return Err("its iterations cannot be counted");
         }
         let aliasing = memory.get_or_insert_with(|| Memory::new(f)).aliasing();
@@ -87,11 +88,11 @@ impl Plan {
 
     /// The number of iterations, if it is constant.
     pub fn count(&self) -> Option<usize> {
-        self.trips.and_then(|trips| usize::try_from(trips.constant).ok()).filter(|&count| count > 0)
+        self.trips.as_ref().and_then(|trips| usize::try_from(trips.constant).ok()).filter(|&count| count > 0)
     }
 
     pub fn is_search(&self) -> bool {
-        self.body.leaves != NEVER || !self.trips.is_some_and(|trips| trips.is_only_exit)
+        self.body.leaves != NEVER || !self.trips.as_ref().is_some_and(|trips| trips.is_only_exit)
     }
 
     /// The indices of the parameters that are not counters.

@@ -53,11 +53,7 @@ pub fn binary_operation(site: &mut Site, a: Value, b: Value) -> Option<Value> {
 /// A magnitude is never negative, and promotion changes no order.
 pub fn compare(site: &mut Site, a: Value, b: Value) -> Option<Value> {
     let is_against_zero = matches!(site.f.ty(b), Type::F32 | Type::F64) && float_constant(site.f, b) == Some(0.0);
-    if is_against_zero
-        && site.op.float_cc() == FloatCC::Lt
-        && unary(site.f, a, Opcode::Fabs).is_some()
-        && !may_signal(site.f)
-    {
+    if is_against_zero && site.op.float_cc() == FloatCC::Lt && is_never_negative(site.f, a, 5) && !may_signal(site.f) {
         return Some(site.constant(0));
     }
     let narrow = |value: Value| {
@@ -71,6 +67,22 @@ pub fn compare(site: &mut Site, a: Value, b: Value) -> Option<Value> {
             .map(|number| site.build().f32const(number as f32))?,
     };
     Some(site.again([x, y]))
+}
+
+/// Whether a number is zero, positive or NaN, as a sum of squares is. `sqrt` of it needs no call to set `errno`.
+fn is_never_negative(f: &Function, value: Value, depth: u32) -> bool {
+    let (op, args) = f.definition(value);
+    let cannot_wrap = || f.ty(value).is_float() || value_flags(f, value).contains(InstFlags::NO_SIGNED_WRAP);
+    let are_all = || depth > 0 && args.iter().all(|&arg| is_never_negative(f, arg, depth - 1));
+    match op.opcode {
+        Opcode::Fabs | Opcode::FcvtFromUint | Opcode::Uextend => true,
+        Opcode::Iconst => op.imm >= 0,
+        Opcode::F32const | Opcode::F64const => float_constant(f, value).is_some_and(|number| number >= 0.0),
+        Opcode::Fmul | Opcode::Imul => cannot_wrap() && (args[0] == args[1] || are_all()),
+        Opcode::Fadd | Opcode::Iadd => cannot_wrap() && are_all(),
+        Opcode::Fpromote | Opcode::Fdemote | Opcode::FcvtFromSint | Opcode::Sextend => are_all(),
+        _ => false,
+    }
 }
 
 /// Whether an operation that leaves every number as it is may still have a NaN to make quiet.

@@ -36,6 +36,13 @@ impl Graph {
             }
         }
         Some(match op.opcode {
+            O::Icmp
+                if op.int_cc() == IntCC::Ne
+                    && self.number(args[1]) == Some(0)
+                    && self.range(args[0]).unsigned.1 <= 1 =>
+            {
+                self.resize(args[0], op.ty, false)
+            }
             O::Icmp => {
                 let holds = self.comparison(op.int_cc(), args[0], args[1]);
                 self.as_number(holds, op.ty)

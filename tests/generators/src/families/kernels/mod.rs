@@ -42,6 +42,11 @@ pub fn write(writer: &mut Writer) {
     let head = match writer.random.u32(..10) {
         _ if is_straight => "i = 1;".to_owned(),
         0 => format!("for (i = {count} - 1; i >= 0; i--)"),
+        1..3 => {
+            let ty = writer.pick(&["i32", "u32", "u64"]);
+            let test = writer.pick(&["j < 3 *", "j + 3 <= 3 *", "j + 2 < 3 *", "j != 3 *"]);
+            format!("i = 0;\n    for ({ty} j = 0; {test} {count}; j += 3, i++)")
+        }
         _ => format!("for (i = 0; i < {count}; i++)"),
     };
     let (name, is_apart) = (writer.global_name("kernel"), writer.chance(40));
@@ -65,6 +70,7 @@ fn array(writer: &mut Writer, number: usize, ty: &'static str, members: u32, is_
         0 | 1 if !is_straight => format!("({MOST_ITERATIONS} - i) * {members}"),
         2 if members <= 4 => format!("i * {}", 2 * members),
         3 if members <= 2 => format!("i * stride * {members}"),
+        4 => format!("(u32)(i + k % 4) * {members}"),
         _ => format!("i * {members}"),
     };
     Array { name: format!("p{number}"), ty, index, members }
