@@ -1,5 +1,6 @@
 //! The IR's machine instructions, which intrinsics become, as operations.
 
+mod arguments;
 mod encoding;
 
 use super::Disguiser;
@@ -7,14 +8,14 @@ use super::operation::Operation;
 use crate::x86_64::decode;
 use crate::x86_64::inst::{Address, Inst, Op, Operand};
 use crate::x86_64::registers::{Class, Reg};
-use cranelift_codegen::ir::{Type, Value, types};
+use arguments::{CURRENT_ROUNDING, Given};
+use cranelift_codegen::ir::{Type, types};
 use encoding::{Destination, Encoding, Request, Shape};
 use gantry_ir::{Instruction, Modifiers};
-use iced_x86::{ConditionCode, Mnemonic, RoundingControl};
+use iced_x86::{ConditionCode, RoundingControl};
 use smallvec::SmallVec;
 
-/// `_MM_FROUND_CUR_DIRECTION` and `_MM_FROUND_NO_EXC`.
-const CURRENT_ROUNDING: i64 = 4;
+/// `_MM_FROUND_NO_EXC`
 const NO_EXCEPTIONS: i64 = 8;
 
 const CONDITIONS: [(Modifiers, ConditionCode); 5] = [
@@ -25,24 +26,9 @@ const CONDITIONS: [(Modifiers, ConditionCode); 5] = [
     (Modifiers::S, ConditionCode::s),
 ];
 
-#[derive(Clone, Copy)]
-enum Given {
-    Register(Value),
-    Memory(Value),
-    Indexed { base: Value, indices: Value, scale: u8 },
-    Immediate(i64),
-}
-
-/// A call's arguments, by what they are to the instruction.
-struct Arguments {
-    mask: Option<Value>,
-    operands: SmallVec<[Given; 6]>,
-    rounding: i64,
-}
-
 impl Disguiser<'_> {
     pub(super) fn machine_instruction(&mut self, instruction: Instruction) -> Result<bool, String> {
-        let arguments = self.sort_arguments(instruction)?;
+        let arguments = arguments::sort(&self.editor, instruction)?;
         let result = self.editor.dfg().inst_results(self.editor.inst).first().map(|&value| self.editor.type_of(value));
         let condition = CONDITIONS.iter().find(|&&(modifier, _)| instruction.has(modifier)).map(|pair| pair.1);
         let shapes: SmallVec<[Shape; 6]> = arguments.operands.iter().map(|&given| self.shape_given(given)).collect();
@@ -73,61 +59,6 @@ impl Disguiser<'_> {
             results[0] = self.editor.resize(ty, results[0], false);
         }
         Ok(self.editor.replace(&results[..result.iter().len()]))
-    }
-
-    fn sort_arguments(&mut self, instruction: Instruction) -> Result<Arguments, String> {
-        let mut values = self.editor.arguments();
-        let mut constant = |modifier, what: &str| {
-            let take = || values.pop().and_then(|value| self.editor.constant(value));
-            let refusal = || {
-                format!(
-                    "the {what} of this intrinsic must be a constant, for the instruction '{}'",
-                    instruction.mnemonic_name()
-                )
-            };
-            instruction.has(modifier).then(take).map(|number| number.ok_or_else(refusal)).transpose()
-        };
-        let rounding = constant(Modifiers::ROUND, "rounding")?.unwrap_or(CURRENT_ROUNDING);
-        let mut immediate = constant(Modifiers::IMM, "immediate operand")?;
-        let is_masked = instruction.has(Modifiers::MASK | Modifiers::MASKZ) && !values.is_empty();
-        let mask = is_masked.then(|| values.remove(0));
-
-        let mut operands: SmallVec<[Given; 6]> = values.iter().map(|&value| Given::Register(value)).collect();
-        let pointer = values.iter().position(|&value| self.editor.type_of(value) == types::I64);
-        if let Some(at) = pointer.filter(|_| instruction.has(Modifiers::LOAD | Modifiers::STORE)) {
-            operands[at] = Given::Memory(values[at]);
-        }
-        if let Some(at) =
-            pointer.filter(|at| instruction.has(Modifiers::GATHER | Modifiers::SCATTER) && at + 1 < values.len())
-        {
-            let scale = immediate.take().filter(|scale| matches!(scale, 1 | 2 | 4 | 8));
-            let scale = scale.ok_or("the scale of a gather or a scatter must be 1, 2, 4 or 8")? as u8;
-            operands[at] = Given::Indexed { base: values[at], indices: values[at + 1], scale };
-            operands.remove(at + 1);
-        }
-        match immediate {
-            Some(number @ -128..=255) => operands.push(Given::Immediate(number)),
-            Some(number) => {
-                return Err(format!(
-                    "the immediate operand of '{}' must fit in 8 bits, but is {number}",
-                    instruction.mnemonic_name()
-                ));
-            }
-            None => {}
-        }
-        if is_shift(instruction.mnemonic())
-            && let Some(last @ Given::Register(_)) = operands.last_mut()
-            && let Some(count) = values.last().and_then(|&count| self.constant_count(count))
-        {
-            *last = Given::Immediate(count);
-        }
-        Ok(Arguments { mask, operands, rounding })
-    }
-
-    /// A shift takes its count from the low 64 bits of a vector.
-    fn constant_count(&self, count: Value) -> Option<i64> {
-        let bytes = self.editor.constant_bytes(count)?;
-        Some(u64::from_le_bytes(*bytes.first_chunk()?).min(255) as i64)
     }
 
     fn shape_given(&self, given: Given) -> Shape {
@@ -213,11 +144,6 @@ impl Disguiser<'_> {
 
 fn shape_of(ty: Type) -> Shape {
     if ty.is_int() { Shape::Integer(ty.bytes() as u8) } else { Shape::Vector(ty.bytes() as u8) }
-}
-
-fn is_shift(mnemonic: Mnemonic) -> bool {
-    use Mnemonic::*;
-    matches!(mnemonic, Psllw | Pslld | Psllq | Psrlw | Psrld | Psrlq | Psraw | Psrad | Vpsraq)
 }
 
 fn with_rounding(inst: Inst, encoding: &Encoding, rounding: i64) -> Result<Inst, String> {
