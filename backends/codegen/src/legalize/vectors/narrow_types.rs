@@ -13,7 +13,7 @@ use gantry_ir::{Body, Intrinsic};
 /// In bytes; 0 if the function has no vector.
 pub(crate) fn widest_vector(body: &Body) -> u32 {
     let dfg = &body.func.dfg;
-    let types = dfg.values().map(|value| dfg.value_type(value));
+    let types = (0..dfg.num_values() as u32).map(|number| dfg.value_type(Value::from_u32(number)));
     types.filter(|ty| ty.is_vector()).map(|ty| ty.bytes()).max().unwrap_or(0)
 }
 

@@ -167,12 +167,12 @@ pub fn describe(listing: &Listing, points: &Points, values: &mut Values) {
     }
     // The source of a copy is as wide as its destination.
     copies.sort_unstable_by_key(|&(to, _)| to);
-    let mut pending: Vec<ValueId> = copies.iter().map(|&(to, _)| to).collect();
+    let mut pending: Vec<ValueId> = copies.iter().map(|&(to, _)| to).filter(|&to| values[to].width >= 8).collect();
     pending.dedup();
     while let Some(next) = pending.pop() {
         let (first, width) = (copies.partition_point(|&(to, _)| to < next), values[next].width);
         for &(_, from) in copies[first..].iter().take_while(|&&(to, _)| to == next) {
-            if values[from].width < width && width >= 8 {
+            if values[from].width < width {
                 values[from].width = width;
                 pending.push(from);
             }

@@ -58,8 +58,10 @@ impl Combiner<'_> {
             while self.fold_address(index) {}
             self.simplify(index);
             self.commute_load(index);
-            self.commute_sources(index);
-            self.fold_broadcast(index);
+            if let Op::Other(_) = self.inst(index).op {
+                self.commute_sources(index);
+                self.fold_broadcast(index);
+            }
             self.fold_load(index);
             self.fold_update(index);
             self.fold_extraction(index);
