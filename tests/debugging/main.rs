@@ -159,6 +159,13 @@ fn addr2line_gives_inlined_frames() {
 }
 
 #[test]
+fn elfutils_finds_the_unit_of_an_address() {
+    let program = Program::new("program.c").build(Platform::Linux, &["-O2", "-ffunction-sections"]);
+    let place = program.scratch.inside(tool("eu-addr2line", "elfutils")).args(["-e", "a.exe", "main"]).succeeds();
+    assert!(place.contains("a.c:"), "{place}");
+}
+
+#[test]
 fn valgrind_gives_source_lines() {
     let scratch = Scratch::new();
     scratch

@@ -2,17 +2,19 @@
 
 use gantry_machine::dwarf::{Sections, offset_modifier};
 use gantry_machine::{
-    Expr, Format, Fragment, Item, Label, Modifier, Object, Section, SectionFlags, SymbolId, SymbolKind,
+    Expr, Format, Fragment, Item, Label, Modifier, Object, Operator, Section, SectionFlags, SymbolId, SymbolKind,
 };
 use gimli::SectionId::{DebugLine, DebugStr};
 use gimli::write::RelocationTarget;
 use std::collections::BTreeMap;
 
-pub fn from_sections(sections: Sections, object: &mut Object) -> Fragment {
+/// `code` has the start and the end of each function.
+pub fn from_sections(sections: Sections, code: &[(SymbolId, SymbolId)], object: &mut Object) -> Fragment {
     let mut written = sections.into_written();
     // The real line table is appended to this section when the object is written.
     written.iter_mut().filter(|(id, ..)| *id == DebugLine).for_each(|(_, bytes, _)| bytes.clear());
     let mut fragment = Fragment::new(object.section(section(object.format, gimli::SectionId::DebugInfo)));
+    let unit = fragment.here();
     let mut labels = BTreeMap::<(gimli::SectionId, usize), Label>::new();
     for relocation in written.iter().flat_map(|(.., relocations)| relocations) {
         if let RelocationTarget::Section(id) = relocation.target {
@@ -50,7 +52,31 @@ pub fn from_sections(sections: Sections, object: &mut Object) -> Fragment {
         }
         fragment.bytes(&bytes[copied..]);
     }
+    if !code.is_empty() {
+        add_address_table(&mut fragment, unit, code, object);
+    }
     fragment
+}
+
+/// `.debug_aranges`, which gimli does not write. Without it elfutils, and so perf, finds no unit for an address.
+fn add_address_table(fragment: &mut Fragment, unit: Label, code: &[(SymbolId, SymbolId)], object: &mut Object) {
+    const VERSION: u16 = 2;
+    /// The sizes of an address and of a segment, and padding up to the size of an entry.
+    const END_OF_HEADER: [u8; 6] = [8, 0, 0, 0, 0, 0];
+    const ENTRY_BYTES: usize = 16;
+    // The header and the closing entry of zeros are as large as the others. The length leaves itself out.
+    let length = ENTRY_BYTES * (code.len() + 2) - size_of::<u32>();
+    fragment.push(Item::Section(object.section(section(object.format, gimli::SectionId::DebugAranges))));
+    fragment.bytes(&(length as u32).to_le_bytes());
+    fragment.bytes(&VERSION.to_le_bytes());
+    fragment.push(Item::Value(4, Expr::from(unit).with(offset_modifier(object.format))));
+    fragment.bytes(&END_OF_HEADER);
+    for &(start, end) in code {
+        let size = fragment.term(Operator::Subtract, end, start);
+        fragment.push(Item::Value(8, start.into()));
+        fragment.push(Item::Value(8, size));
+    }
+    fragment.bytes(&[0; ENTRY_BYTES]);
 }
 
 fn section(format: Format, id: gimli::SectionId) -> Section {

@@ -62,10 +62,14 @@ pub fn describe(module: &Module, object: &mut Object, compiled: &[Compiled]) -> 
         }
     }
     emitter.set_ranges(root, &ranges);
+    if !ranges.is_empty() {
+        // The base of the unit's addresses, by which some readers tell that it has code.
+        emitter.set(root, gimli::DW_AT_low_pc, AttributeValue::Address(Address::Constant(0)));
+    }
     let mut sections = Sections::default();
     emitter.dwarf.write(&mut sections.0).map_err(|error| Error::new(format!("cannot write DWARF: {error}")))?;
     object.parts = parts;
-    let fragment = fragment::from_sections(sections, object);
+    let fragment = fragment::from_sections(sections, &ranges, object);
     object.push(fragment);
     Ok(())
 }
