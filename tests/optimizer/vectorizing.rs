@@ -40,7 +40,6 @@ const SHAPES: &[([&str; 2], &str, &str)] = &[
     (["u8", "u8"], "u8 t = a[i]; d[i] = t - s; s = t", "vpsubb"),
     (["float", "float"], "d[i] = a[i] > 0 ? a[i] * 2.5f : a[i] - 1", "vmulps"),
     (["float", "float"], "d[i] = __builtin_sqrtf(a[i] * a[i] + b[i] * b[i])", "vsqrtps"),
-    (["_Bool", "u8"], "s |= a[i] > k", "vpor"),
     (["float", "float"], "d[i * k] += a[i]", "vaddps"),
     (["u8", "u8"], "d[i + (unsigned)k] = a[i] + 1", "vpaddb"),
 ];

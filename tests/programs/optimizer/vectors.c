@@ -66,6 +66,7 @@ typedef long long Kernel(void *to, void *from, void *other, int n, int k);
     X(dot, uint8_t, int16_t, unsigned, sum += a[i] * b[i])                                     \
     X(energy, uint8_t, int16_t, int64_t, sum += a[i] * a[i])                                   \
     X(in_order, uint8_t, int32_t, float, if (a[i] > 0) sum += a[i] * 0.3f)                     \
+    X(all_small, uint8_t, uint8_t, _Bool, sum &= a[i] < 250)                                   \
     X(last_match, uint8_t, int32_t, int, if (a[i] > b[i]) sum = i)                             \
     X(last, uint32_t, uint32_t, unsigned, to[i] = sum = a[i] + 1)
 

@@ -53,7 +53,7 @@ pub fn binary_operation(site: &mut Site, a: Value, b: Value) -> Option<Value> {
 /// A magnitude is never negative, and promotion changes no order.
 pub fn compare(site: &mut Site, a: Value, b: Value) -> Option<Value> {
     let is_against_zero = matches!(site.f.ty(b), Type::F32 | Type::F64) && float_constant(site.f, b) == Some(0.0);
-    if is_against_zero && site.op.float_cc() == FloatCC::Lt && is_never_negative(site.f, a, 5) && !may_signal(site.f) {
+    if is_against_zero && site.op.float_cc() == FloatCC::Lt && is_never_negative(site.f, a, 6) && !may_signal(site.f) {
         return Some(site.constant(0));
     }
     let narrow = |value: Value| {
@@ -77,6 +77,7 @@ fn is_never_negative(f: &Function, value: Value, depth: u32) -> bool {
     match op.opcode {
         Opcode::Fabs | Opcode::FcvtFromUint | Opcode::Uextend => true,
         Opcode::Iconst => op.imm >= 0,
+        Opcode::Select => depth > 0 && args[1..].iter().all(|&arm| is_never_negative(f, arm, depth - 1)),
         Opcode::F32const | Opcode::F64const => float_constant(f, value).is_some_and(|number| number >= 0.0),
         Opcode::Fmul | Opcode::Imul => cannot_wrap() && (args[0] == args[1] || are_all()),
         Opcode::Fadd | Opcode::Iadd => cannot_wrap() && are_all(),
