@@ -1,7 +1,7 @@
 //! The interface only grows. `frozen/` holds the headers of version 1.0, and never changes.
 
-use crate::{Workspace, data, sample_output, with_sample};
-use gantry_test_support::{Run, repository, tool};
+use crate::{Workspace, assert_mentions, data, messages, plugin, sample_output, with_sample};
+use gantry_test_support::{Run, Scratch, repository, tool};
 use std::path::Path;
 
 /// The only structs that may gain fields, at their ends.
@@ -50,6 +50,55 @@ fn plugins_that_gcc_and_clang_built_against_the_frozen_header_run() {
             .succeeds();
         scratch.compile("sample.c -fplugin=old.so --passes=everything").succeeds();
         assert_eq!(scratch.run(), expected);
+    }
+}
+
+/// A folder that holds `old.so`, and these lines as `program.c`.
+fn with_old_plugin(program: &str) -> Scratch {
+    let scratch = Scratch::new();
+    let mut build = scratch.inside(tool("gcc", "gcc"));
+    build.args(["-shared", "-fPIC", "-o", "old.so", &data("sizes.c"), "-I"]);
+    build.arg(repository().join("tests/plugins/frozen")).succeeds();
+    scratch.write("program.c", program);
+    scratch
+}
+
+#[test]
+fn the_vectorizer_makes_only_what_an_old_plugin_can_read() {
+    let scratch = with_old_plugin(
+        "void keep(int *restrict to, int *from, int *flags, int n) {
+             for (int i = 0; i < n; i++) if (flags[i]) to[i] = 1;
+             for (int i = 0; i < n; i++) to[i] += from[i];
+         }",
+    );
+    let sizes = |plugin: &str| {
+        messages(&mut scratch.compile(&format!("-c program.c -march=x86-64-v3 {plugin} --passes=O3,sizes")))
+    };
+    assert_mentions(&sizes(&plugin("sizes.c")), &["[32 bytes]"]);
+    assert_mentions(&sizes("-fplugin=old.so"), &["[16 bytes]"]);
+}
+
+#[test]
+fn an_old_pass_is_refused_only_where_it_would_misread() {
+    let scratch = with_old_plugin(
+        "#include <immintrin.h>
+         void narrow(__m128i *p) { *p = _mm_shuffle_epi8(*p, *p); }
+         #ifdef MASKED
+         void wide(float *p, __m128i mask, __m128 x) { _mm_maskstore_ps(p, mask, x); }
+         #else
+         void wide(__m256i *p) { *p += *p; }
+         #endif",
+    );
+    let compile = |options: &str| scratch.compile(&format!("-c program.c -mavx2 -fplugin=old.so {options}"));
+    assert_mentions(&messages(&mut compile("--passes=O1,narrow-sizes")), &["[16 bytes]"]);
+    for (options, unknown) in [
+        ("--passes=O1,sizes", "vectors of 256 or 512 bits"),
+        ("--passes=O1,wide-sizes", "vectors of 256 or 512 bits"),
+        ("--passes=O1,sizes -DMASKED", "intrinsics that load or store vectors"),
+    ] {
+        let finished = compile(options).finish();
+        assert!(!finished.status.success());
+        assert_mentions(&finished.stderr, &["'wide'", "version 1.0", unknown, "rebuild it"]);
     }
 }
 

@@ -5,6 +5,7 @@
 
 #[allow(unsafe_code, reason = "this module is the host's side of the C boundary")]
 mod boundary;
+mod compatibility;
 mod machine;
 mod manager;
 mod options;

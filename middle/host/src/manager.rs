@@ -135,7 +135,8 @@ impl Manager<'_> {
         let edits = |unit: &Unit, symbol| unit.function(symbol).map(|func| func.view.edits);
         let before: Option<Vec<_>> =
             self.verifies(step).then(|| unit.all_symbols().map(|symbol| edits(unit, symbol)).collect());
-        call(&mut Scope { step, output, rights: Rights::Module(unit), graph: Some(&OnceLock::new()) });
+        let pipeline = self.pipeline;
+        call(&mut Scope { pipeline, step, output, rights: Rights::Module(unit), graph: Some(&OnceLock::new()) });
         let Some(before) = before else { return Ok(()) };
         let changed: Vec<_> =
             unit.all_symbols().filter(|&symbol| before.get(symbol.index()) != Some(&edits(unit, symbol))).collect();
@@ -263,8 +264,12 @@ impl Manager<'_> {
         let Some(watch) = self.watcher.begin(&step.pass.name, &Subject::Function(unit, work), output) else {
             return Ok(false);
         };
+        if let Err(reason) = step.pass.plugin.check_readable(work.function()) {
+            let culprit = step.pass.culprit("cannot run", Some(unit.symbol(work.symbol).name()));
+            return Err(format!("{culprit}: {reason}"));
+        }
         let edits = work.function().view.edits;
-        let mut scope = Scope { step, output, rights: Rights::Function(unit, work), graph };
+        let mut scope = Scope { pipeline: self.pipeline, step, output, rights: Rights::Function(unit, work), graph };
         let idle = self.idle_states(step).pop();
         let state = idle.unwrap_or_else(|| step.pass.callbacks.create(&mut scope));
         step.pass.callbacks.run(&mut scope, state);

@@ -30,6 +30,8 @@ pub struct Plugin {
     /// The file as the user knows it: for a plugin compiled on the spot, its source.
     pub path: PathBuf,
     pub origin: Origin,
+    /// That of the interface which it was built for.
+    pub minor_version: u16,
 }
 
 /// What a plugin says while it is loaded.
@@ -37,6 +39,7 @@ pub struct Plugin {
 pub struct Registration {
     pub name: String,
     pub path: PathBuf,
+    pub minor_version: u16,
     pub passes: Vec<PassRegistration>,
     /// The name, description and steps.
     pub pipelines: Vec<[String; 3]>,
@@ -131,9 +134,9 @@ impl Registry {
     }
 
     fn add(&mut self, registration: Registration, origin: Origin) -> Checked {
-        let Registration { name, path, passes, pipelines, joins } = registration;
+        let Registration { name, path, minor_version, passes, pipelines, joins } = registration;
         self.check_plugin_name(&name)?;
-        let plugin = Arc::new(Plugin { name, path, origin });
+        let plugin = Arc::new(Plugin { name, path, origin, minor_version });
         for registered in passes {
             self.check_step_name("pass", &registered.name)?;
             for option in &registered.options {

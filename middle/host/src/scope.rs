@@ -3,7 +3,7 @@
 //! A module pass has the unit to itself. Function passes share it, so each collects its changes to the symbols, and
 //! the manager applies those in the order of the functions.
 
-use crate::pipeline::PassStep;
+use crate::pipeline::{PassStep, Pipeline};
 use gantry_edit::analysis::CallGraph;
 use gantry_edit::function::Func;
 use gantry_edit::symbols::Symbols;
@@ -17,6 +17,7 @@ use gantry_report::Output;
 use std::sync::OnceLock;
 
 pub struct Scope<'a, 'm> {
+    pub pipeline: &'a Pipeline,
     pub step: &'a PassStep,
     pub output: &'a mut Output,
     pub rights: Rights<'a, 'm>,
@@ -62,6 +63,12 @@ impl<'m> Scope<'_, 'm> {
             Rights::Function(_, work) if work.symbol == symbol => work.function.as_deref(),
             _ => self.unit().function(symbol),
         }
+    }
+
+    /// Whether the running pass may be shown a function.
+    pub fn check_readable(&self, func: &Func) -> Checked {
+        let name = || self.symbols().get(func.view.symbol).name().to_owned();
+        self.step.pass.plugin.check_readable(func).map_err(|reason| format!("it cannot read '{}': {reason}", name()))
     }
 
     /// Runs an edit on a function, which is out of sight meanwhile.

@@ -50,6 +50,13 @@ fn instruction_of(op: Op) -> Option<ir::Instruction> {
     ir::Instruction::from_number(op.intrinsic().filter(|intrinsic| intrinsic.is_instruction())?.0)
 }
 
+/// Whether it is an intrinsic that loads or stores a vector, or some of its lanes.
+pub fn is_vector_access(op: Op) -> bool {
+    use ir::Modifiers as M;
+    matches!(op.intrinsic(), Some(Intrinsic::MaskedLoad | Intrinsic::MaskedStore | Intrinsic::Gather))
+        || instruction_of(op).is_some_and(|instruction| instruction.has(M::LOAD | M::GATHER | M::STORE | M::SCATTER))
+}
+
 fn instruction_effects(instruction: ir::Instruction, rules: FunctionFlags) -> Effects {
     use ir::Modifiers as M;
     when(instruction.has(M::LOAD | M::GATHER), Effects::READS | Effects::MAY_FAULT)

@@ -9,7 +9,7 @@ mod pointers;
 mod vector_costs;
 
 pub use call_graph::CallGraph;
-pub use effects::{FloatOperation, effects};
+pub use effects::{FloatOperation, effects, is_vector_access};
 pub use pointers::{Pointers, overlap};
 pub use vector_costs::VectorUnit;
 

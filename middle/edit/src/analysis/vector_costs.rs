@@ -1,5 +1,6 @@
 //! Which vectors a function's processor has, and about how many instructions each operation on them takes.
 
+use super::is_vector_access;
 use gantry_plugin_abi::{Intrinsic, ModuleFlags, Op, Opcode, Type};
 use gantry_targets::Abi;
 
@@ -7,6 +8,8 @@ pub struct VectorUnit<'a> {
     pub abi: Abi,
     pub flags: ModuleFlags,
     pub has: &'a dyn Fn(&str) -> bool,
+    /// Whether passes should keep to 128 bits, and to plain loads and stores.
+    pub is_limited: bool,
 }
 
 impl VectorUnit<'_> {
@@ -26,7 +29,7 @@ impl VectorUnit<'_> {
     /// Many processors lower their clock for 512 bits, so those are used only on request.
     pub fn preferred_width(&self, lane: Type) -> u32 {
         let limit = match self.flags {
-            flags if flags.contains(ModuleFlags::PREFERS_128_BITS) => 16,
+            flags if self.is_limited || flags.contains(ModuleFlags::PREFERS_128_BITS) => 16,
             flags if flags.contains(ModuleFlags::PREFERS_512_BITS) => 64,
             _ => 32,
         };
@@ -35,6 +38,9 @@ impl VectorUnit<'_> {
 
     /// `None` if it is done one lane at a time.
     pub fn cost(&self, op: Op, operand: Type) -> Option<u32> {
+        if self.is_limited && (op.ty.is_wide() || operand.is_wide() || is_vector_access(op)) {
+            return None;
+        }
         let parts = |ty: Type| ty.bytes().checked_div(self.widest(ty.lane())).map(|parts| parts.max(1));
         let each = match (self.abi, op.intrinsic()) {
             (Abi::Aapcs64, Some(intrinsic)) => neon_intrinsic(intrinsic, operand, op.ty),

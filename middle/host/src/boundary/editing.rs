@@ -361,6 +361,7 @@ pub extern "C" fn inline_call(function: *mut Function, call: Inst) -> Block {
         let callee = inlinable(func, scope, call).map_err(|reason| reason.to_string_lossy().into_owned())?;
         if !scope.step.pass.is_standard() {
             callee.check_structure()?;
+            scope.check_readable(callee)?;
         }
         let itself = std::ptr::eq(callee, func).then(|| func.clone());
         let symbol = callee.view.symbol;

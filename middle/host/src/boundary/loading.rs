@@ -33,11 +33,13 @@ unsafe impl Sync for State {}
 pub fn open(library: &Path, shown: &Path) -> Checked<Registration> {
     crash::watch();
     let mut registration = Registration { path: shown.to_owned(), ..Registration::default() };
-    registration.name = within(Context::Loading(&raw mut registration), || initialize(library))?;
+    (registration.name, registration.minor_version) =
+        within(Context::Loading(&raw mut registration), || initialize(library))?;
     Ok(registration)
 }
 
-fn initialize(path: &Path) -> Checked<String> {
+/// Gives the plugin's name and its minor version.
+fn initialize(path: &Path) -> Checked<(String, u16)> {
     // A path with no folder in it would be searched for among the system's libraries.
     let absolute = std::path::absolute(path).map_err(|error| error.to_string())?;
     let library = load_library(&absolute).map_err(|error| {
@@ -63,7 +65,7 @@ fn initialize(path: &Path) -> Checked<String> {
     let initialize = info.initialize.ok_or("it has no function that registers its passes")?;
     // SAFETY: the plugin says that this function takes nothing, and the versions fit.
     unsafe { initialize() };
-    Ok(text(info.name).into_owned())
+    Ok((text(info.name).into_owned(), minor))
 }
 
 /// Binds every symbol at once, so that a missing one is an error here rather than a death in the middle of a pass.

@@ -35,7 +35,8 @@ fn with_features<T>(scope: &Scope, function: Symbol, ask: impl FnOnce(&dyn Fn(&s
 
 fn with_vector_unit(scope: &Scope, function: Symbol, ask: impl FnOnce(VectorUnit) -> u32) -> Checked<u32> {
     let (abi, flags) = (scope.unit().abi(), scope.unit().module.flags);
-    with_features(scope, function, |has| ask(VectorUnit { abi, flags, has }))
+    let is_limited = scope.pipeline.avoids_wide_vectors;
+    with_features(scope, function, |has| ask(VectorUnit { abi, flags, has, is_limited }))
 }
 
 pub extern "C" fn vector_width(function: Symbol, lane: Type) -> u32 {
@@ -79,7 +80,9 @@ pub extern "C" fn symbol_info(symbol: Symbol) -> SymbolInfo {
 pub extern "C" fn body(symbol: Symbol) -> *mut Function {
     serve("body", |scope| {
         scope.symbols().check(symbol)?;
-        Ok(scope.body(symbol).map_or(std::ptr::null(), |func| &raw const *func.view).cast_mut())
+        let Some(func) = scope.body(symbol) else { return Ok(std::ptr::null_mut()) };
+        scope.check_readable(func)?;
+        Ok((&raw const *func.view).cast_mut())
     })
 }
 

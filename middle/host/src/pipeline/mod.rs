@@ -38,6 +38,8 @@ pub struct Pipeline {
     pub(crate) ends_with_egraph: bool,
     /// Whether any standard pass or the e-graph runs.
     pub(crate) optimizes: bool,
+    /// Whether some pass would not know wide vectors, so that no other should make them.
+    pub(crate) avoids_wide_vectors: bool,
     pub(crate) step_count: usize,
     /// How many runs of passes bisection has numbered.
     pub(crate) runs: AtomicU64,

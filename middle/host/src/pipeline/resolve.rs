@@ -50,6 +50,8 @@ impl Pipeline {
             ends_with_egraph: final_egraph.is_some(),
             optimizes: steps.iter().any(|step| matches!(step, Step::Egraph))
                 || registry.passes.iter().any(|pass| pass.is_standard() && used.contains(&&*pass.name)),
+            avoids_wide_vectors: (registry.passes.iter())
+                .any(|pass| !pass.plugin.knows_wide_vectors() && used.contains(&&*pass.name)),
             step_count: resolver.passes,
             runs: AtomicU64::new(0),
             missed_remarks: resolver.remarks[usize::from(gantry_plugin_abi::RemarkKind::Missed.0)].clone(),
