@@ -164,7 +164,7 @@ fn a_split_of_the_search_passes_over_the_sources_own_folder() {
     let scratch = Scratch::new();
     scratch.write("a.c", "#include \"a.h\"\n#include <a.h>\n#define F(x) x\n");
     for folder in [".", "quoted", "angled"] {
-        scratch.write(&format!("{folder}/a.h"), format!("from {folder}\n"));
+        scratch.write(format!("{folder}/a.h"), format!("from {folder}\n"));
     }
     let text = scratch.gantry().args(["-Iquoted", "-I-", "-Iangled", "-E", "-P", "-dN", "a.c"]).succeeds();
     assert!(text.ends_with("from quoted\nfrom angled\n#define F\n"), "{text}");

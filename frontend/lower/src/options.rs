@@ -41,12 +41,16 @@ pub struct Options {
     pub function_alignment: u32,
     /// `-fzero-initialized-in-bss`
     pub zero_initialized_in_bss: bool,
+    /// `-mprefer-vector-width=`
+    pub preferred_vector_bits: u32,
     /// `-fjump-tables`
     pub jump_tables: bool,
     /// `-fno-builtin`, `-ffreestanding`
     pub no_builtin: bool,
     /// `-ffast-math`
     pub fast_math: bool,
+    /// `-ffp-contract=`: whether products may be fused with sums. `None` leaves it to `fast_math`.
+    pub contracts: Option<bool>,
     /// `-ftrapping-math`
     pub trapping_math: bool,
     /// `-fsignaling-nans`
@@ -94,6 +98,7 @@ impl Options {
     pub(crate) fn float_rules(&self) -> FunctionFlags {
         let mut rules = FunctionFlags::EMPTY;
         rules.set(FunctionFlags::FAST_MATH, self.fast_math);
+        rules.set(FunctionFlags::FUSED_MATH, self.contracts.unwrap_or(self.fast_math));
         rules.set(FunctionFlags::NO_TRAPPING_MATH, !self.trapping_math);
         rules.set(FunctionFlags::ROUNDING_MATH, self.rounding_math);
         rules.set(FunctionFlags::SIGNALING_NANS, self.signaling_nans);
@@ -122,9 +127,11 @@ impl Default for Options {
             automatic_filler: None,
             function_alignment: 1,
             zero_initialized_in_bss: true,
+            preferred_vector_bits: 256,
             jump_tables: true,
             no_builtin: false,
             fast_math: false,
+            contracts: None,
             trapping_math: true,
             signaling_nans: false,
             rounding_math: false,
