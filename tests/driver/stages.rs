@@ -34,6 +34,29 @@ fn a_module_read_back_is_the_same_text() {
 }
 
 #[test]
+fn wide_constants_are_read_back() {
+    let scratch = Scratch::new();
+    scratch.write(
+        "a.c",
+        "#include <stdio.h>
+         int __attribute__((vector_size(32))) a = {1};
+         short __attribute__((vector_size(64))) b = {1};
+         int main(void) {
+             a += (typeof(a)){1, 2, 3, 4, 5, 6, 7, -8};
+             b += (typeof(b)){9, 8, 7, 6, 5, 4, 3, 2, 1} - 1;
+             printf(\"%d %d %d %d %d %d\", a[0], a[4], a[7], b[0], b[5], b[31]);
+         }",
+    );
+    let gantry = |arguments: &[&str]| scratch.inside(Platform::Linux.gantry()).args(arguments).succeeds();
+    gantry(&["-O2", "--emit=clif", "a.c"]);
+    let text = scratch.read_text("a.clif");
+    assert!(text.contains("vconst.i32x8") && text.contains("vconst.i16x32"), "{text}");
+    assert_eq!(gantry(&["--passes=none", "--emit=clif", "a.clif", "-o", "-"]), text);
+    gantry(&["a.clif", "-o", "a.exe"]);
+    assert_eq!(Platform::Linux.program(scratch.path("a.exe")).succeeds(), "2 5 -8 9 3 -1");
+}
+
+#[test]
 fn a_module_for_another_target_or_with_a_fault_is_refused() {
     let scratch = Scratch::new();
     scratch.write("a.c", HELLO);

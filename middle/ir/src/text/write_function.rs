@@ -7,7 +7,7 @@ use crate::facts::SlotFacts;
 use crate::numbers::symbol_id;
 use crate::{AsmId, Body, Callee, InlineAsm, InstFacts, Position, SymbolId, SymbolTable};
 use cranelift_codegen::entity::SecondaryMap;
-use cranelift_codegen::ir::{ExternalName, Function, GlobalValueData, Inst, InstructionData};
+use cranelift_codegen::ir::{ConstantData, ExternalName, Function, GlobalValueData, Inst, InstructionData};
 use cranelift_codegen::write::{FuncWriter, PlainWriter, write_block_header};
 use std::collections::BTreeSet;
 
@@ -150,7 +150,7 @@ impl<'a> FunctionWriter<'a> {
             self.annotated(&format!(" {}", func.dfg.ext_funcs[callee].signature), None, String::new());
         }
         for constant in constants {
-            self.line(&format!("    {constant} = {}", func.dfg.constants.get(constant)));
+            self.line(&format!("    {constant} = {}", constant_text(func.dfg.constants.get(constant))));
         }
     }
 
@@ -211,4 +211,14 @@ fn asm_words(id: AsmId, asm: &InlineAsm) -> String {
     words.extend(asm.clobbers.iter().map(|clobber| format!("clobber={}", quoted(clobber))));
     words.extend(asm.labels.iter().map(|label| format!("label={}", quoted(label))));
     words.join(" ")
+}
+
+/// Cranelift's reader takes at most 128 bits as one number, so a wide vector is a list of its words.
+fn constant_text(data: &ConstantData) -> String {
+    if data.len() <= 16 {
+        return data.to_string();
+    }
+    let (words, _) = data.as_slice().as_chunks();
+    let words: Vec<String> = words.iter().map(|&word| format!("{:#018x}", u64::from_le_bytes(word))).collect();
+    format!("i64x{} [{}]", words.len(), words.join(" "))
 }
