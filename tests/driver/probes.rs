@@ -126,7 +126,7 @@ fn a_prefix_supplies_headers_libraries_and_a_linker() {
 #[test]
 fn options_get_the_answers_that_gcc_gives() {
     let options = "-Wshadow=local -Wanalyzer-double-free -Wreorder -Wenum-int-mismatch -Wno-enum-int-mismatch -fno-rtti \
-                   -std=c++11 -fno-thread-jumps -fno-split-paths -fcx-fortran-rules -mno-push-args -Wa,-march=generic64";
+                   -std=c++11 -Qunused-arguments -fno-thread-jumps -fno-split-paths -fcx-fortran-rules -mno-push-args -Wa,-march=generic64";
     for option in options.split_whitespace() {
         for strictness in ["-Wno-error", "-Werror"] {
             let answer = |mut compiler: Command| {

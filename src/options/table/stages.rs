@@ -31,10 +31,7 @@ pub const SPECS: &[Spec] = &[
     }),
     flag("-v, --verbose", "Show the target, the C library, the search paths and each step", |o| o.verbose = true),
     flag("-###", "Show the steps without taking them", |o| o.dry_run = true),
-    harmless(
-        "-pipe, --pipe, -no-canonical-prefixes, -no-integrated-cpp, -Qunused-arguments, -pass-exit-codes",
-        "Gantry is one process",
-    ),
+    harmless("-pipe, --pipe, -no-canonical-prefixes, -no-integrated-cpp, -pass-exit-codes", "Gantry is one process"),
 ];
 
 fn emitted_stage(form: &str) -> Result<Stage> {

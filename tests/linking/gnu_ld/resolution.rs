@@ -162,7 +162,8 @@ fn what_cannot_work_is_refused_with_its_cure() {
 #[test]
 fn a_symbols_warning_is_shown_where_it_is_used() {
     let project = Project::new(Platform::Linux);
-    let old = "void old(void) {} asm(\".section .gnu.warning.old; .string \\\"old is unsafe\\\"; .text\");";
+    let old =
+        "void old(void) {} asm(\".section .gnu.warning.old; .string \\\"old is unsafe\\\", \\\"again\\\"; .text\");";
     project.objects(
         "",
         &[
@@ -172,6 +173,7 @@ fn a_symbols_warning_is_shown_where_it_is_used() {
     );
     let said = project.gantry("main.o old.o").finish().stderr;
     assert_has(&said, &["function 'main' of main.o: old is unsafe", "main.o: the `gets' function is dangerous"]);
+    assert!(!said.contains("again"), "{said}");
     assert_eq!(project.gantry("-shared old.o").finish().stderr, "");
     project.refused("main.o old.o -Wl,--fatal-warnings", &["old is unsafe"]);
 }

@@ -24,6 +24,8 @@ int chooses_by_size(long n) {
 static void original(void) {}
 static void other_name(void) __attribute__((alias("original")));
 
+void outer(void) { void inner(void) {} } // warning: 'inner' is defined but not used
+
 void *steps(void *place) { return __extension__(place + sizeof(void)); }
 int hides(int n) { { char *n = 0; (void)n; } return n; }
 

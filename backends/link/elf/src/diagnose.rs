@@ -81,7 +81,9 @@ impl Link<'_> {
         match problem {
             Problem::Undefined => messages::undefined(&name, &place) + &self.advice_for_undefined(symbol),
             Problem::Warned => {
-                format!("{place}: {}", text(self.symbol_warnings[&relocation.symbol]).trim_end_matches('\0'))
+                // Each object of a library that warns of the symbol has added its copy of the text.
+                let copies = text(self.symbol_warnings[&relocation.symbol]);
+                format!("{place}: {}", copies.split('\0').next().unwrap_or_default())
             }
             Problem::Discarded => format!("{reference} leads to a discarded section of {home}"),
             Problem::ThreadLocalMismatch if self.options.machine.howto_of(relocation).is_thread_local() => {

@@ -8,10 +8,10 @@ use gantry_source::Name;
 const UNKNOWN_TO_GCC: &str = "\
     asctime at_quick_exit atexit atof atoi atol atoll bsearch clearerr clock ctime difftime fclose feof ferror \
     fflush fgetc fgetpos fgets fopen fread freopen fseek fsetpos ftell fwprintf getc getchar getenv gets gmtime \
-    localeconv localtime mblen mbstowcs mbtowc memccpy mktime perror qsort quick_exit raise rand remove rename \
-    rewind setbuf setlocale setvbuf signal srand strcoll strerror strtod strtof strtoimax strtok strtol strtold \
-    strtoll strtoul strtoull strtoumax strxfrm system time tmpfile tmpnam ungetc wcscat wcschr wcscmp wcscpy wcslen \
-    wcsncat wcsncmp wcsncpy wcsrchr wcsstr wcstombs wctomb wmemchr wmemcmp wmemcpy wmemmove wmemset wprintf";
+    localeconv localtime longjmp mblen mbstowcs mbtowc memccpy mktime perror qsort quick_exit raise rand remove \
+    rename rewind setbuf setlocale setvbuf signal srand strcoll strerror strtod strtof strtoimax strtok strtol \
+    strtold strtoll strtoul strtoull strtoumax strxfrm system time tmpfile tmpnam ungetc wcscat wcschr wcscmp wcscpy \
+    wcslen wcsncat wcsncmp wcsncpy wcsrchr wcsstr wcstombs wctomb wmemchr wmemcmp wmemcpy wmemmove wmemset wprintf";
 
 impl Parser<'_, '_> {
     pub(crate) fn is_checked_library_function(&self, name: Name) -> bool {

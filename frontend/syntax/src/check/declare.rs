@@ -180,7 +180,9 @@ impl Parser<'_, '_> {
                 format!("conflicting types for {}: {} and {}", self.quote(name), self.show(ty), self.show(earlier));
             self.report_clash(location, message, at);
         }
-        self.since(Edition::C11, location, "redefining a typedef");
+        if !self.pp.context.sources.is_in_system_header(at) {
+            self.since(Edition::C11, location, "redefining a typedef");
+        }
         self.scopes.bind(name, Entity::Typedef(named), location);
     }
 

@@ -34,6 +34,9 @@ impl Linter<'_> {
                 (true, true) => {}
                 (true, false) if !self.minds_unused_parameters(location) => {}
                 (true, false) => warning!(self, UNUSED_PARAMETER, location, "unused parameter {}", self.quote(name)),
+                (false, false) if flags.contains(DeclFlags::NESTED) => {
+                    warning!(self, UNUSED_FUNCTION, location, "{} is defined but not used", self.quote(name))
+                }
                 (false, false) => warning!(self, UNUSED_VARIABLE, location, "unused variable {}", self.quote(name)),
                 (false, true) => {
                     warning!(
