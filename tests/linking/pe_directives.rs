@@ -54,6 +54,7 @@ fn a_script_names_inputs_and_inserts_sections() {
     for script in [
         "SECTIONS { .text : { *(.text) } }",
         "SECTIONS { .a 0x5000 : { *(.a) } } INSERT AFTER .text;",
+        "SECTIONS { .a : { *(COMMON) } } INSERT AFTER .text;",
         "SECTIONS { .a : { LONG(1) } } INSERT AFTER .text;",
         "SECTIONS { .a : { b.o(.a) } } INSERT AFTER .text;",
     ] {

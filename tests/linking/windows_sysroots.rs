@@ -34,7 +34,11 @@ fn an_added_sysroot_serves_both_triples() {
          int main(void) { pthread_t thread; void *result;\n\
          return pthread_create(&thread, 0, work, &thread) || pthread_join(thread, &result) || result != &thread; }",
     );
+    let libraries = project.folder.path("store/sysroots/x86_64-pc-windows-gnu/lib");
     for options in [
+        &format!("--target=x86_64-w64-mingw32 {}", libraries.join("libpthread.dll.a").display()),
+        &format!("--target=x86_64-w64-mingw32 -L{} -lpthread", libraries.display()),
+        "--target=x86_64-w64-mingw32 -Wl,-lpthread",
         "--target=x86_64-w64-mingw32 -pthread",
         "--target=x86_64-w64-mingw32 -lwinpthread",
         "--target=x86_64-pc-windows-msvc -lpthread",
@@ -70,4 +74,18 @@ fn an_iso_c_program_means_the_same_with_a_sysroot() {
         let alone = project.output_of(&format!("{MSVC} -w --sysroot=builtin {source}"));
         assert_eq!(project.output_of(&format!("{MSVC} -w {sysroot} {source}")), alone, "{source}");
     }
+}
+
+#[test]
+fn microsofts_mathematics_has_the_triples_long_double_whatever_libraries_are_named() {
+    let project = Project::new(Platform::Windows);
+    let sysroot = format!("--sysroot={}", debians_sysroot(&project).display());
+    project.write(
+        "main.c",
+        "#include <math.h>\n#include <stdio.h>\nint main(void) { volatile long double two = 2; char text[9];\n\
+         sprintf(text, \"%Lg\", _chgsignl(powl(two, two)));\n\
+         printf(\"%s %g %g %d %d\", text, _hypot(3, 4), j0(0), !_isnan(M_PI), _fpclass(-0.0) == _FPCLASS_NZ); }",
+    );
+    assert_eq!(project.output_of(&format!("{MSVC} {sysroot} -Werror main.c -lmingwex -lntdll")), "-4 5 1 1 1");
+    assert_lacks(&project.subcommand("dump -p out.exe").succeeds(), &["ntdll"]);
 }

@@ -81,4 +81,9 @@ __C99_FUNCTIONS(long double, l)
 #undef __C89_FUNCTIONS
 #undef __C99_FUNCTIONS
 
+/* It comes with a sysroot, whose libraries have those functions. */
+#if __has_include(<__microsoft_math.h>)
+#include <__microsoft_math.h>
+#endif
+
 #endif

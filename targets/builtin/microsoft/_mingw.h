@@ -13,7 +13,8 @@
 /* What %s and %c mean in a wide format. The two are zero, as ISO C says, unless <__wide_formats.h> gives them values. */
 #if !defined __ASSEMBLER__ && !defined RC_INVOKED
 __attribute__((__unused__)) static const unsigned __printf_options, __scanf_options;
-#define _CRT_INTERNAL_LOCAL_PRINTF_OPTIONS __printf_options
+#define __ISO_ROUNDING 0x20
+#define _CRT_INTERNAL_LOCAL_PRINTF_OPTIONS (__printf_options | __ISO_ROUNDING)
 #define _CRT_INTERNAL_LOCAL_SCANF_OPTIONS __scanf_options
 #endif
 

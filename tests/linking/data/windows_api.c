@@ -51,6 +51,10 @@ int _tmain(int count, TCHAR **words) {
 
     TCHAR word[8];
     CHECK(_stscanf(_T("done"), _T("%7s"), word) == 1);
-    _tprintf(_T("%s %.1Lf %s\n"), _T("wide"), fabsl(-2.5L), word);
+    TCHAR list[8];
+    CHECK(_stprintf(list, _T("%s,%d"), _T("ab"), 1) == 4);
+    CHECK(_tcscmp(_tcstok(list, _T(",")), _T("ab")) == 0 && _tcscmp(_tcstok(NULL, _T(",")), _T("1")) == 0);
+    _ftprintf(stdout, _T("%s "), _T("wide"));
+    _tprintf(_T("%.1Lf %s\n"), fabsl(-2.5L), word);
     return 0;
 }

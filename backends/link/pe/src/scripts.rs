@@ -114,6 +114,7 @@ impl<'a> Linker<'a> {
         for pattern in &rule.sections {
             let is_known_order = matches!(pattern.sorts[..], [] | [Sort::Name | Sort::Never]);
             ensure!(is_known_order && pattern.excluded_files.is_empty(), unsupported("this order or exclusion"));
+            ensure!(!(pattern.name.is_literal() && pattern.name.matches(b"COMMON")), unsupported("COMMON"));
         }
         unplaced.retain(|&id| {
             let own_name = self[id].name;
@@ -145,7 +146,9 @@ impl<'a> Linker<'a> {
                 let Some(&Expression::Number(alignment @ 1..=0x1000)) = alignment_in(value) else {
                     bail!(unsupported("this move of '.'"));
                 };
-                self.add_chunk(marker(alignment as u32));
+                let chunk = self.add_chunk(marker(alignment as u32));
+                let start = self.start_of(chunk);
+                self.roots.push((start, "ALIGN"));
             }
             _ => bail!(unsupported("this assignment")),
         }

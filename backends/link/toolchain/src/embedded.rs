@@ -14,8 +14,26 @@ use gantry_targets::{Architecture, Backend};
 use std::ffi::OsString;
 
 /// The `-l` names of libraries that the built-in one stands for.
-pub(crate) const LIBRARY_NAMES: &[&str] =
-    &["c", "m", "pthread", "dl", "rt", "ucrt", "kernel32", "msvcrt", "libcmt", "vcruntime", "oldnames", "delayimp"];
+pub(crate) const LIBRARY_NAMES: &[&str] = &[
+    "c",
+    "m",
+    "pthread",
+    "dl",
+    "rt",
+    "ucrt",
+    "kernel32",
+    "msvcrt",
+    "libcmt",
+    "vcruntime",
+    "oldnames",
+    "delayimp",
+    "msvcrtd",
+    "libcmtd",
+    "ucrtd",
+    "libucrt",
+    "libvcruntime",
+    "legacy_stdio_definitions",
+];
 
 /// Holds ELF's unwinder, and the list of the shared library that a dynamic program uses in its place.
 pub(crate) const UNWINDER_FOLDER: &str = "unwind";

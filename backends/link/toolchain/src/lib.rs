@@ -12,6 +12,7 @@ mod link;
 mod linkers;
 mod request;
 mod runtime;
+mod sysroot_libraries;
 pub mod sysroots;
 mod temporary;
 

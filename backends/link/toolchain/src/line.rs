@@ -1,7 +1,7 @@
 //! The link line, in GNU ld's spelling, which the built-in linkers and the external ones all read.
 
 use crate::link::runtime_folders;
-use crate::{CLibrary, Input, LinkRequest, Linker, Origin, OutputKind, embedded};
+use crate::{CLibrary, Input, LinkRequest, Linker, OutputKind, embedded};
 use anyhow::{Result, bail};
 use gantry_targets::{Architecture, Backend, Target};
 use std::ffi::{OsStr, OsString};
@@ -205,10 +205,13 @@ impl Job<'_> {
     }
 
     fn add_input(&self, line: &mut Line, input: &Input, earlier: &[Input]) {
+        if let Some(archive) = self.static_stand_in(input) {
+            return line.add_joined("-l:", archive);
+        }
         match input {
             Input::File(path) | Input::Compiled { object: path, .. } => line.add_file(path),
             Input::Argument(argument) => line.add([argument]),
-            Input::Library(name) if self.is_static_only(name) => line.add_joined("-l:", archive_name(name)),
+            Input::Library(name) if self.follows_builtin(name) => {}
             Input::Library(name) if self.is_supplied(name) => {
                 if PROCESS_LIBRARIES.iter().any(|known| name == known) && self.takes_shared_libraries(earlier) {
                     line.add(self.library.find_file(format!("lib{}.so.1", name.display())));
@@ -245,16 +248,6 @@ impl Job<'_> {
         ours && self.users_library(name).is_none()
     }
 
-    /// Whether the library's DLL is one that no system has, and that an added sysroot cannot put beside the program.
-    fn is_static_only(&self, name: &OsStr) -> bool {
-        let is_listed = self.target.linking.static_when_added.iter().any(|listed| name.eq_ignore_ascii_case(listed));
-        let is_added = self.library.origin == Origin::Added || self.library.has_platform();
-        is_listed
-            && is_added
-            && self.users_library(name).is_none()
-            && self.library.find_file(archive_name(name)).is_some()
-    }
-
     /// The file that `-lNAME` finds in one of the `-L` folders.
     pub fn users_library(&self, name: &OsStr) -> Option<PathBuf> {
         let suffixes: &[&str] = match self.target.backend {
@@ -278,9 +271,15 @@ impl Job<'_> {
             line.add(&linking.gui_libraries);
         }
         line.add(&linking.libraries);
+        for input in &self.request.inputs {
+            match input {
+                Input::Library(name) if self.follows_builtin(name) => line.add_joined("-l", name.to_ascii_lowercase()),
+                _ => {}
+            }
+        }
     }
 }
 
-fn archive_name(library: &OsStr) -> String {
+pub(crate) fn archive_name(library: &OsStr) -> String {
     format!("lib{}.a", library.to_ascii_lowercase().display())
 }

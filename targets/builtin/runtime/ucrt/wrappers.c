@@ -17,6 +17,9 @@ WRAPPER float fabsf(float value) { return copysignf(value, 1); }
 WRAPPER float frexpf(float value, int *exponent) { return frexp(value, exponent); }
 WRAPPER float ldexpf(float value, int exponent) { return ldexp(value, exponent); }
 
+/* A sysroot's <float.h> declares it, and its libraries have it for another long double. */
+WRAPPER long double _chgsignl(long double value) { return -value; }
+
 WRAPPER struct tm *gmtime_r(const time_t *time, struct tm *result) { return _gmtime64_s(result, time) ? 0 : result; }
 WRAPPER struct tm *localtime_r(const time_t *time, struct tm *result) { return _localtime64_s(result, time) ? 0 : result; }
 
