@@ -68,10 +68,24 @@ fn count_members(
     (*member.get_or_insert(found) == found).then_some(count)
 }
 
+/// The vector or complex number that fills a struct. GCC passes the struct as that, even if an array of no elements
+/// keeps it from being homogeneous.
+fn filling_member(types: &Types, shape: Shape) -> Option<Shape> {
+    let Shape::Aggregate(ty) = shape else {
+        return matches!(shape, Shape::Vector(_) | Shape::Complex(_)).then_some(shape);
+    };
+    let inner = match types.record(ty) {
+        Some(record) if record.is_union || record.has_flexible_array => return None,
+        Some(record) => record.field_ids().map(|id| types.fields[id].ty).find(|&field| types.size(field) > 0)?,
+        None => types.element(ty)?,
+    };
+    filling_member(types, Shape::of(types, inner)).filter(|_| types.size(inner) == types.size(ty))
+}
+
 /// The registers that a value takes; `None` if it is passed by address.
 fn classify(types: &Types, shape: Shape) -> Option<Pieces> {
-    let mut member = None;
-    match (count_members(types, shape, &mut member, &mut FxHashMap::default()), member, shape) {
+    let (mut member, counted) = (None, filling_member(types, shape).unwrap_or(shape));
+    match (count_members(types, counted, &mut member, &mut FxHashMap::default()), member, shape) {
         (Some(count @ 1..=MOST_MEMBERS), Some(Member { ty, .. }), _) => {
             Some((0..count as u32).map(|index| Piece { offset: index * ty.bytes(), ..Piece::whole(ty) }).collect())
         }
