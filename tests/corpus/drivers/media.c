@@ -113,7 +113,7 @@ int main(void) {
         filter(soft, mono, taps, samples);
         multiply(product, voice, voice + round, 48 - round % 2);
         total += difference(gray, flipped, pixels) + loudest(soft, samples) + shout(loud, text, pixels);
-        total += energy(stereo, 2 * samples) + product[round];
+        total += energy(stereo, 2 * samples) + product[round % (sizeof product / sizeof *product)];
     }
     printf("%08x %08x %08x\n", checksum(rgb, sizeof rgb), checksum(soft, sizeof soft), checksum(loud, sizeof loud));
     printf("%llu\n", (unsigned long long)total);
