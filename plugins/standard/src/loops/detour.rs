@@ -17,6 +17,8 @@ pub struct Detour<'l> {
     trips: TripCount,
     /// How many iterations the loop would run.
     pub iterations: Value,
+    /// Whether it would end at all, if that is in doubt.
+    ends: Option<Value>,
     /// The end of the first block, which is a placeholder until it is rewritten.
     pub setup: Inst,
     last_block: Block,
@@ -27,10 +29,11 @@ impl<'l> Detour<'l> {
     pub fn new(f: &mut Function, this_loop: &SimpleLoop<'l>, test: &Test) -> Detour<'l> {
         let repeats = test.build_repeats(f, this_loop);
         let iterations = f.before(this_loop.before(f)).binary_imm(Opcode::Iadd, repeats, 1);
+        let ends = test.build_ends(f, this_loop, repeats);
         f.split_edge(test.0.exit);
         let (copies, last_block) = (Copies::of(f, this_loop.blocks()), f.edge_from(this_loop.entry));
         let mut detour =
-            Detour { this_loop: *this_loop, trips: test.0, iterations, setup: Inst::NONE, last_block, copies };
+            Detour { this_loop: *this_loop, trips: test.0, iterations, ends, setup: Inst::NONE, last_block, copies };
         detour.setup = detour.open_block(f);
         detour
     }
@@ -47,6 +50,9 @@ impl<'l> Detour<'l> {
     pub fn entry_test(&self, f: &mut Function, least: u32, checks: &[Check]) -> Value {
         let mut build = f.before(self.this_loop.before(f));
         let mut may_start = build.icmp_imm(IntCC::Uge, self.iterations, least.into());
+        if let Some(ends) = self.ends {
+            may_start = build.band(may_start, ends);
+        }
         for check in checks {
             let holds = build.check(check);
             may_start = build.band(may_start, holds);

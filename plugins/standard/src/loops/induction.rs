@@ -57,6 +57,24 @@ impl Test {
         f.build_repeats(this_loop.before(f), &self.0)
     }
 
+    /// Builds, ahead of the loop, whether it ends after `repeats`, and does not step over its bound for ever. `None` if it
+    /// is sure to.
+    pub fn build_ends(&self, f: &mut Function, this_loop: &SimpleLoop, repeats: Value) -> Option<Value> {
+        if self.surely_fails(f) {
+            return None;
+        }
+        let TripCount { counter, distance, code, bound, .. } = self.0;
+        let (at, ty) = (this_loop.before(f), f.ty(counter.param));
+        let own = Counter { param: counter.param, next: counter.next, step: counter.step };
+        let last = own.after(f, at, counter.start, repeats);
+        let tested = f.before(at).binary_imm(Opcode::Iadd, last, distance);
+        let bound = match bound.some() {
+            Some(bound) => this_loop.outside(f, bound),
+            None => f.before(at).iconst(ty, 0),
+        };
+        Some(f.before(at).icmp(code.inverse(), tested, bound))
+    }
+
     /// Whether the test fails in the end. Like GCC, the passes do not take that for granted of any loop.
     pub fn surely_fails(&self, f: &Function) -> bool {
         let TripCount { counter, distance, code, bound, constant, .. } = self.0;

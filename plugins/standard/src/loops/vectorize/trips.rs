@@ -1,6 +1,6 @@
 //! How many iterations a loop runs, also where that is known only after a test at run time.
 
-use crate::loops::induction::Counter;
+use crate::loops::induction::{self, Counter};
 use crate::loops::simple_loop::SimpleLoop;
 use crate::support::condition::{Condition, Operand};
 use crate::support::values::*;
@@ -48,7 +48,11 @@ impl Trips {
     pub fn build(&self, f: &mut Function, this_loop: &SimpleLoop) -> (Value, Value) {
         let ahead = this_loop.before(f);
         let (code, first, step, bound, ty) = match &self.test {
-            Test::Counted(trips) => return (f.build_repeats(ahead, trips), f.before(ahead).iconst(Type::I8, 1)),
+            Test::Counted(trips) => {
+                let repeats = f.build_repeats(ahead, trips);
+                let ends = induction::Test(*trips).build_ends(f, this_loop, repeats);
+                return (repeats, ends.unwrap_or_else(|| f.before(ahead).iconst(Type::I8, 1)));
+            }
             Test::Affine { code, first, step, bound, ty } => (*code, first, *step, *bound, *ty),
         };
         let bound = match bound {
