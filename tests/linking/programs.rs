@@ -89,7 +89,9 @@ fn a_link_reads_no_file_of_gcc_and_does_not_depend_on_the_cache() {
         assert!(link("hello.o -o cold.exe").status.success());
         let shown = link("-v features.o other.o -o full.exe").stderr;
         assert_has(&shown, &["libgantry-helpers.a"]);
-        assert_lacks(&shown, &["/gcc/", "libgcc", "crtbegin"]);
+        // The system's libgcc_s is a process's one unwinder, and is only offered.
+        assert_lacks(&shown, &["/gcc/", "libgcc.a", "libgcc_eh", "-lgcc", "crtbegin"]);
+        assert!(!project.folder.read("full.exe").windows(6).any(|bytes| bytes == b"libgcc"), "{platform:?}");
         assert!(link("hello.o -o warm.exe").status.success());
         assert!(project.folder.read("cold.exe") == project.folder.read("warm.exe"), "{platform:?}");
     }

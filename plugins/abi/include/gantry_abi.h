@@ -807,6 +807,8 @@ enum {
     GANTRY_FUNCTION_ROUNDING_MATH = 2097152,
     /* `-fsignaling-nans`: an operand may be a signaling NaN, so even `x * 1` is not `x`. */
     GANTRY_FUNCTION_SIGNALING_NANS = 4194304,
+    /* Since 1.2. `-ffp-contract=fast`: a product and a sum may become one operation, which rounds once. */
+    GANTRY_FUNCTION_FUSED_MATH = 8388608,
     /* Compiled as at `-O0`. The standard passes do not run on it, and any other that optimizes should leave it
        alone. */
     GANTRY_FUNCTION_UNOPTIMIZED = 16777216,

@@ -4,7 +4,7 @@
 #include <setjmp.h>
 
 register const unsigned char *next asm("r14");
-register long total asm("%r15");
+register long long total asm("%r15");
 register int steps asm("ebx");
 register char *stack asm("rsp");
 
@@ -40,7 +40,7 @@ OPAQUE static long with_setjmp(void)
 int main(void)
 {
     const unsigned char *callers_next = next;
-    long callers_total = total, callers_steps;
+    long long callers_total = total, callers_steps;
     asm volatile("mov %%rbx, %0" : "=r"(callers_steps));
 
     next = (const unsigned char[]){ 10, 20, 30, 40 }, total = 0, steps = 0;
@@ -50,7 +50,7 @@ int main(void)
     total = 100;
     CHECK(before == 60 && doubled() == 200);
     asm("add $5, %0" : "+r"(total));
-    long seen;
+    long long seen;
     asm volatile("mov %%r15, %0" : "=r"(seen));
     CHECK(seen == 105 && total == 105);
     CHECK(with_setjmp() == 17);
