@@ -44,9 +44,10 @@ pub fn decode(instruction: &Instruction) -> Inst {
     inst.size = size_of(instruction, 0);
     match classify(instruction, &inst) {
         Some(op) => normalize(op, inst),
-        None => {
-            Inst { op: Op::Other(Form { is_locked: instruction.has_lock_prefix(), ..form_of(instruction) }), ..inst }
-        }
+        None => Inst {
+            op: Op::Other(Form { is_locked: instruction.has_lock_prefix(), is_lifted: true, ..form_of(instruction) }),
+            ..inst
+        },
     }
 }
 
@@ -159,6 +160,7 @@ fn learn(mut probe: Instruction) -> Form {
         })
     };
     Form {
+        is_lifted: false,
         code: probe.code(),
         sizes,
         index_size,

@@ -73,25 +73,12 @@ impl Inst {
         use Mnemonic::*;
         match self.op {
             Op::Alu(Alu::Add | Alu::And | Alu::Or | Alu::Xor) | Op::Imul => true,
-            // The upper lanes of a scalar operation's result mean nothing.
-            Op::Other(form) => matches!(
-                form.code.mnemonic(),
-                Addss
-                    | Addsd
-                    | Addps
-                    | Addpd
-                    | Mulss
-                    | Mulsd
-                    | Mulps
-                    | Mulpd
-                    | Paddb
-                    | Paddw
-                    | Paddd
-                    | Paddq
-                    | Pand
-                    | Por
-                    | Pxor
-            ),
+            Op::Other(form) => match form.code.mnemonic() {
+                // An intrinsic's result has the upper lanes of its first operand.
+                Addss | Addsd | Mulss | Mulsd => form.is_lifted,
+                Addps | Addpd | Mulps | Mulpd | Paddb | Paddw | Paddd | Paddq | Pand | Por | Pxor => true,
+                _ => false,
+            },
             _ => false,
         }
     }

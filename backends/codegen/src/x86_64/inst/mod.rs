@@ -170,6 +170,8 @@ pub struct Form {
     /// The register operand that could as well be in memory, and its size there.
     pub in_memory: Option<(u8, NonZeroU8)>,
     pub immediate_kind: iced_x86::OpKind,
+    /// Cranelift chose it, so only the lowest lane of a scalar operation's result means anything.
+    pub is_lifted: bool,
     /// It has an encoding that reaches all 32 vector registers.
     pub is_extensible: bool,
     /// The lanes that its mask leaves out become zero.
