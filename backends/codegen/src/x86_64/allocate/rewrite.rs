@@ -129,7 +129,10 @@ impl Rewriter<'_> {
                     add(Site::Edge(block, edge.block), edge.frequency, Some(index), None);
                 }
             } else if is_in_memory(end) {
-                add(Site::Before(end & !1), node.frequency, Some(index), None);
+                // Stores come before the moves at their site, so a stay that is entered there has nothing to store yet.
+                let site = end & !1;
+                let from = if site == start && start != whole.start { stay_at(stays, start - 1) } else { Some(index) };
+                add(Site::Before(site), node.frequency, from, None);
             }
         }
         steps
