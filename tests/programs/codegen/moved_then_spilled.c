@@ -4,9 +4,15 @@
 // The tests for overlap crowd the registers, so that a value is moved to one for a single use and then spilled.
 #include "check.h"
 
-static unsigned memory[6064];
+static unsigned memory[6064], hash;
 
-OPAQUE static void nests(unsigned *second, unsigned *first, int m, unsigned *third, int n, long long w)
+__attribute__((noipa)) static void mix(const unsigned *words, int count)
+{
+    while (count--)
+        hash = hash * 31 + *words++;
+}
+
+__attribute__((noipa)) static void nests(unsigned *second, unsigned *first, int m, unsigned *third, int n, long long w)
 {
     for (int i = 0; i < 6064; i++)
         memory[i] = i * 37 % 101;
@@ -26,15 +32,12 @@ OPAQUE static void nests(unsigned *second, unsigned *first, int m, unsigned *thi
             a[i][j] = a[i][j] * 3u + b[i][1];
         }
     }
+    mix(memory, 6064);
 }
 
 int main(void)
 {
-    unsigned hash = 0;
-    for (volatile int gap = 0; gap < 1600; gap += 97) {
+    for (volatile int gap = 0; gap < 1600; gap += 97)
         nests(memory + 3000, memory + 3000 - gap, 20 - gap % 3, memory + 3000 + gap, 18 + gap % 2, 24 + gap % 4);
-        for (int i = 0; i < 6064; i++)
-            hash = hash * 31 + memory[i];
-    }
     printf("%u\n", hash);
 }
