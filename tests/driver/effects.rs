@@ -150,13 +150,15 @@ fn a_fortified_call_keeps_only_a_check_that_can_fail() {
             let function = format!("void use(char *); void f(char *p, char *q, size_t n) {{ char b[16]; {body} }}");
             assembly(
                 &format!("{level} -D_FORTIFY_SOURCE=2"),
-                &format!("#include <stdlib.h>\n#include <string.h>\n{function}"),
+                &format!("#include <stdlib.h>\n#include <string.h>\n#include <unistd.h>\n{function}"),
             )
         };
         assert!(!code("memcpy(p, q, 8); memset(q, 0, 4);").contains("mem"));
         assert!(
             !code("memmove(p, q, n); strcat(p, q); memcpy(b, q, 16); strcpy(b, \"fits\"); use(b);").contains("_chk")
         );
+        assert!(!code("use(p + read(0, p, n));").contains("_chk"));
+        assert!(code("use(b + read(0, b, n));").contains("__read_chk"));
         assert!(code("memcpy(b, q, n); use(b);").contains("__memcpy_chk"));
         assert!(code("memset(b + 1, 0, 16); use(b);").contains("__memset_chk"));
         assert!(code("strcpy(b, q); use(b);").contains("__strcpy_chk"));

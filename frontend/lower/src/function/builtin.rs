@@ -166,6 +166,7 @@ impl Lowering<'_> {
                 | ExprKind::And(left, right)
                 | ExprKind::Or(left, right) => pending.extend([left, right]),
                 ExprKind::Conditional { condition, then, otherwise } => pending.extend([condition, then, otherwise]),
+                ExprKind::Builtin { builtin: Builtin::ObjectSize, arguments } => pending.extend(&self.tree[arguments]),
                 _ => return false,
             }
         }
