@@ -1,5 +1,6 @@
 //! Builds the standard plugins for the binary to carry, since `cargo install` copies nothing but binaries.
 //! `GANTRY_EMBED_PLUGINS=0` leaves them out, for packagers who install the library themselves.
+//! It also lists the SDK's sources, which `gantry plugin new` writes out.
 
 use std::error::Error;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -14,6 +15,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         println!("cargo::rustc-link-arg-bins=-no-pie");
     }
     let out = PathBuf::from(env::var("OUT_DIR")?);
+    fs::write(out.join("sdk_sources.rs"), sdk_sources()?)?;
     let library =
         if env::var("GANTRY_EMBED_PLUGINS").as_deref() == Ok("0") { Vec::new() } else { build_plugins(&out)? };
 
@@ -21,6 +23,26 @@ fn main() -> Result<(), Box<dyn Error>> {
     library.hash(&mut hasher);
     println!("cargo::rustc-env=GANTRY_PLUGINS_KEY={:016x}", hasher.finish());
     Ok(fs::write(out.join("standard-plugins"), library)?)
+}
+
+/// An array of each source file's path in a new plugin's folder, and its text.
+fn sdk_sources() -> Result<String, Box<dyn Error>> {
+    let plugins = Path::new(&env::var("CARGO_MANIFEST_DIR")?).join("plugins");
+    let mut pending = vec!["abi/src".to_owned(), "sdk/src".to_owned()];
+    pending.iter().for_each(|folder| println!("cargo::rerun-if-changed=plugins/{folder}"));
+    let mut entries = Vec::new();
+    while let Some(name) = pending.pop() {
+        let path = plugins.join(&name);
+        if path.is_dir() {
+            for entry in fs::read_dir(path)? {
+                pending.push(format!("{name}/{}", entry?.file_name().display()));
+            }
+        } else if name.ends_with(".rs") {
+            entries.push(format!("(\"gantry/{name}\", include_str!({path:?})),"));
+        }
+    }
+    entries.sort();
+    Ok(format!("[{}]", entries.concat()))
 }
 
 fn build_plugins(out: &Path) -> Result<Vec<u8>, Box<dyn Error>> {

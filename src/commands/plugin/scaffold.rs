@@ -34,26 +34,16 @@ const TESTS: Files = &[
 
 const C: Files = &[("@NAME@.c", include_str!("templates/c/plugin.c"))];
 
-macro_rules! with_sources {
-    ($($file:expr,)* ; $($package:literal: $($module:literal)*;)*) => {
-        &[$($file,)* $($((
-            concat!("gantry/", $package, "/src/", $module, ".rs"),
-            include_str!(concat!("../../../plugins/", $package, "/src/", $module, ".rs")),
-        ),)*)*]
-    };
-}
-
-/// The crate carries the SDK, so that it builds with no network and fits the Gantry that made it.
-const RUST: Files = with_sources! {
+const RUST: Files = &[
     ("Cargo.toml", include_str!("templates/rust/plugin.toml")),
     ("src/lib.rs", include_str!("templates/rust/plugin.rs")),
     (".gitignore", "/target\n"),
     ("gantry/abi/Cargo.toml", include_str!("templates/rust/abi.toml")),
     ("gantry/sdk/Cargo.toml", include_str!("templates/rust/sdk.toml")),
-    ;
-    "abi": "analysis" "codes" "describe" "facts" "fold" "function" "handles" "host" "lib" "linking" "nests" "op" "opcodes" "pass" "sum" "symbol";
-    "sdk": "analysis" "blocks" "boundary" "builder" "edit" "function" "lib" "map" "module" "nests" "registry" "report" "vectors";
-};
+];
+
+/// A new crate carries the SDK, so that it builds with no network and fits the Gantry that made it.
+const SDK: Files = &include!(concat!(env!("OUT_DIR"), "/sdk_sources.rs"));
 
 pub fn run(Arguments { lang, name: folder }: Arguments) -> Result<()> {
     let name = folder.file_name().unwrap_or_default().to_string_lossy().into_owned();
@@ -64,13 +54,15 @@ pub fn run(Arguments { lang, name: folder }: Arguments) -> Result<()> {
     ensure!(folder.symlink_metadata().is_err(), "'{}' already exists; choose another name", folder.display());
 
     let (files, plugin) = match lang {
-        Language::C => (C, format!("{name}.c")),
-        Language::Rust => (RUST, format!("target/release/{DLL_PREFIX}{}{DLL_SUFFIX}", name.replace('-', "_"))),
+        Language::C => ([C, TESTS].concat(), format!("{name}.c")),
+        Language::Rust => {
+            ([RUST, SDK, TESTS].concat(), format!("target/release/{DLL_PREFIX}{}{DLL_SUFFIX}", name.replace('-', "_")))
+        }
     };
     let fill = |text: &str| {
         text.replace("@NAME@", &name).replace("@PLUGIN@", &plugin).replace("@VERSION@", env!("CARGO_PKG_VERSION"))
     };
-    let written = files.iter().chain(TESTS).try_for_each(|(path, text)| write(&folder.join(fill(path)), &fill(text)));
+    let written = files.iter().try_for_each(|(path, text)| write(&folder.join(fill(path)), &fill(text)));
     if written.is_err() {
         let _ = fs::remove_dir_all(&folder);
     }
