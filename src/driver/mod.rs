@@ -2,6 +2,7 @@
 
 mod back_end;
 mod builtin_headers;
+mod foreign;
 mod front_end;
 mod job;
 mod link;
@@ -30,6 +31,9 @@ pub fn run(arguments: &[OsString]) -> Result<ExitCode> {
     let options = Options::parse(arguments)?;
     if let Some(answer) = queries::answer_without_target(&options) {
         return print(&answer);
+    }
+    if let Some(source) = options.sources().find(|source| source.language == Language::Foreign) {
+        return foreign::hand_over(source, arguments);
     }
     options.check_applicability(queries::claimed_gcc(&options)[0])?;
     let session = Session::new(options)?;
@@ -60,10 +64,6 @@ fn print(answer: &str) -> Result<ExitCode> {
 fn check_inputs(session: &Session) -> Result<()> {
     let options = &session.options;
     ensure!(!options.inputs.is_empty(), "no input files; 'gantry --help' lists the options and commands");
-    for source in options.sources() {
-        let name = source.name();
-        ensure!(source.language != Language::Foreign, "'{name}' is not C, the only language that Gantry compiles");
-    }
     if options.last_stage == Stage::Link {
         return output::protect_inputs(&names::linked_output(session), session.input_files());
     }

@@ -108,3 +108,21 @@ fn functions_get_the_alignment_and_the_frame_pointers_asked_for() {
     let assembly = gantry().args(options.split(' ')).finish_with_input(source).stdout;
     assert!(assembly.contains(".p2align\t6") && assembly.contains("%rsp, %rbp"), "{assembly}");
 }
+
+#[test]
+fn another_language_goes_to_the_compiler_that_the_user_names() {
+    let scratch = Scratch::new();
+    scratch
+        .write("a.cc", "template <int N> int get() { return N; }\nextern \"C\" int seven() { return get<SEVEN>(); }\n");
+    scratch.write("main.c", "int seven(void);\nint main(void) { return seven() - 7; }\n");
+    let compile = |compiler: &std::ffi::OsStr| {
+        let mut command = gantry();
+        command.current_dir(scratch.path("")).env("GANTRY_CXX", compiler).args(["-DSEVEN=7", "-c", "a.cc"]);
+        command
+    };
+    assert!(compile(gantry().get_program()).fails().contains("set GANTRY_CXX"));
+    assert!(compile("absent".as_ref()).fails().contains("cannot run 'absent'"));
+    compile(gantry_test_support::tool("g++", "g++").get_program()).succeeds();
+    gantry().current_dir(scratch.path("")).args(["main.c", "a.o", "-o", "both"]).succeeds();
+    Command::new(scratch.path("both")).succeeds();
+}
