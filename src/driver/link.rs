@@ -51,7 +51,11 @@ fn linker_inputs(session: &Session, jobs: &[Job]) -> Vec<toolchain::Input> {
         Input::Source(_) => compiled.next(),
         Input::Linker(input) => Some(input.clone()),
     });
-    inputs.collect()
+    let options = &session.options;
+    let needs_openmp = options.language.openmp && !options.link.no_default_libraries;
+    let is_final = options.link.kind != toolchain::OutputKind::Relocatable;
+    let runtimes = ["gomp", "pthread"].into_iter().filter(|_| needs_openmp && is_final);
+    inputs.chain(runtimes.map(|name| toolchain::Input::Library(name.into()))).collect()
 }
 
 /// Builds a runtime helper. It is cached for every later link, so the user's environment must not reach it.

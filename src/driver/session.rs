@@ -164,7 +164,8 @@ fn predefine_macros(options: &mut Options, target: &Target, library: &CLibrary) 
     predefined.no_math_errno = !lowering.math_errno;
     predefined.rounding_math = lowering.rounding_math;
     predefined.signaling_nans = lowering.signaling_nans;
-    predefined.pthread = link.threads;
+    predefined.pthread = link.threads || language.openmp;
+    predefined.openmp = language.openmp;
     predefined.exceptions = language.exceptions;
     predefined.control_protection = codegen.protection.bits();
     predefined.relocation = lowering.relocation;

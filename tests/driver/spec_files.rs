@@ -49,7 +49,7 @@ fn the_rest_of_the_language_is_refused() {
         ("*cc1:\n+ %{!r:-O2", "has no '}'"),
         ("*cc1:\n+ %{.c:-O2}", "the condition '.c'"),
         ("*cc1:\n+ %:getenv(GANTRY_UNSET x)", "GANTRY_UNSET"),
-        ("*self_spec:\n-fopenmp", "-fopenmp"),
+        ("*self_spec:\n-fopenacc", "-fopenacc"),
         ("*self_spec:\n-specs=a.specs", "cannot name another"),
         (&nested, "nests"),
     ] {

@@ -94,6 +94,8 @@ pub struct Predefined {
     pub rounding_math: bool,
     /// `-fsignaling-nans`
     pub signaling_nans: bool,
+    /// `-fopenmp`
+    pub openmp: bool,
     /// `-pthread`
     pub pthread: bool,
     /// `-fexceptions`

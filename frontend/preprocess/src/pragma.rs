@@ -34,6 +34,7 @@ impl Preprocessor<'_> {
         let Some((&name, operands)) = tokens.split_first() else { return tokens };
         let expands = match &*self.text(name) {
             "redefine_extname" => true,
+            "omp" => self.options.predefined.openmp,
             "pack" => self.target.data_model.records == RecordStyle::VisualC,
             "comment" | "section" | "alloc_text" | "data_seg" | "bss_seg" | "const_seg" | "code_seg" => {
                 self.target.microsoft_extensions
@@ -46,6 +47,9 @@ impl Preprocessor<'_> {
         let mut expanded = self.expand_operands(operands, location);
         if let Some(first) = expanded.first_mut() {
             first.flags |= operands[0].flags & flag::SPACING;
+        }
+        for word in expanded.iter_mut().filter(|token| token.kind == TokenKind::Identifier) {
+            word.keyword = self.macros.state(word.name()).keyword;
         }
         expanded.insert(0, name);
         expanded

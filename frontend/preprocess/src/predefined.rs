@@ -103,6 +103,9 @@ impl Definitions {
         self.flag("__STRICT_ANSI__", !options.standard.gnu);
         self.flag("__CHAR_UNSIGNED__", !data_model(target, options).char_is_signed);
         self.flag("_REENTRANT", options.predefined.pthread);
+        if options.predefined.openmp {
+            self.set(&["_OPENMP"], 201511);
+        }
     }
 
     fn code_generation(&mut self, target: &Target, options: &Predefined) {

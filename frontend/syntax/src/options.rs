@@ -32,6 +32,8 @@ pub struct LanguageOptions {
     pub microsoft_bit_fields: Option<bool>,
     /// `-fpack-struct=N`
     pub pack_struct: Option<u32>,
+    /// `-fopenmp`
+    pub openmp: bool,
     /// `-fexceptions`
     pub exceptions: bool,
     /// `-fcf-protection=branch`, without which `nocf_check` means nothing.

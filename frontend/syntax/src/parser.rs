@@ -2,7 +2,7 @@
 
 use crate::check::{FunctionState, NestedFunctions};
 use crate::lint::LintNotes;
-use crate::parse::{Cursor, Declarators, Pragmas, register_keywords};
+use crate::parse::{Cursor, Declarators, OpenMp, Pragmas, register_keywords};
 use crate::report::Reports;
 use crate::scope::Scopes;
 use crate::state::{
@@ -32,6 +32,7 @@ pub(crate) struct Parser<'p, 'a> {
     pub surroundings: Surroundings,
     pub function: FunctionState,
     pub pragmas: Pragmas,
+    pub openmp: OpenMp,
 
     // What has been declared.
     pub scopes: Scopes,
@@ -76,6 +77,7 @@ impl<'p, 'a> Parser<'p, 'a> {
             surroundings: Surroundings::default(),
             function: FunctionState::new(None, None, 0, 0),
             pragmas: Pragmas::new(options),
+            openmp: OpenMp::default(),
             scopes: Scopes::default(),
             tags: Tags::default(),
             references: References::default(),

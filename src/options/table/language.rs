@@ -39,10 +39,11 @@ pub const SPECS: &[Spec] = &[
     switch("-f[no-]keep-inline-functions", "Emit unused static inline functions", |o, on| {
         o.language.keep_inline_functions = on;
     }),
+    switch("-f[no-]openmp", "Obey OpenMP's directives, and link with libgomp", |o, on| o.language.openmp = on),
     switch("-f[no-]exceptions", "Run cleanups when the stack is unwound", |o, on| {
         o.language.exceptions = on;
     }),
-    harmless("-fsigned-bitfields, -fno-unsigned-bitfields, -fno-openmp, -fno-plan9-extensions", "The default"),
+    harmless("-fsigned-bitfields, -fno-unsigned-bitfields, -fno-plan9-extensions", "The default"),
     not_for_c(
         "-std=c++<year>, -std=gnu++<year>, -f[no-]rtti, -f[no-]threadsafe-statics, -f[no-]visibility-inlines-hidden, \
          -f[no-]nonansi-builtins, -f[no-]gnu-keywords, -f[no-]operator-names, -f[no-]elide-constructors, \
@@ -53,7 +54,8 @@ pub const SPECS: &[Spec] = &[
     harmless("-f[no-]openmp-simd", "Its pragmas are only hints"),
     harmless("-fno-strict-volatile-bitfields", "A volatile bit-field is accessed through the bytes that hold it"),
     refused("-funsigned-bitfields, -fno-signed-bitfields", "declare the bit-fields unsigned"),
-    refused("-fopenmp, -fopenmp=<library>, -fopenacc", "Gantry has no OpenMP or OpenACC"),
+    refused("-fopenmp=<library>", "-fopenmp uses libgomp"),
+    refused("-fopenacc", "Gantry has no OpenACC"),
 ];
 
 fn pack_structs(options: &mut Options, bytes: &str) -> Result<()> {

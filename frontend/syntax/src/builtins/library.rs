@@ -192,6 +192,17 @@ impl Parser<'_, '_> {
         }))
     }
 
+    /// A function that the compiler's own code calls, whatever the program declares.
+    pub(crate) fn runtime_function(&mut self, symbol: &str, signature: &str, location: Location) -> GlobalId {
+        let key = self.intern(&format!("gantry.{symbol}"));
+        self.scopes.linked(key).unwrap_or_else(|| {
+            let (symbol, ty) = (self.intern(symbol), self.decode_signature(signature, Type::DOUBLE));
+            let id = self.new_global(Some(symbol), ty, Linkage::External, location);
+            self.scopes.link(key, id);
+            id
+        })
+    }
+
     /// Adds what is known of a function by its name, when it is first used.
     pub(crate) fn recognize_library_function(&mut self, id: GlobalId) {
         let global = &self.unit[id];

@@ -33,6 +33,7 @@ pub(crate) struct FunctionState {
     labels: Vec<LabelState>,
     /// Each barrier, with the next one out.
     barriers: Vec<(Barrier, Option<usize>)>,
+    has_construct: bool,
     gotos: Vec<(LabelId, Jump, Location)>,
     switches: Vec<SwitchState>,
 }
@@ -50,6 +51,12 @@ pub(crate) enum Barrier {
     VariablyModified,
     StatementExpression,
     Try,
+    /// An OpenMP construct, which no jump may leave either. It has the loops and switches that are open at its start.
+    Structured {
+        loops: u32,
+        switches: usize,
+        is_loop_body: bool,
+    },
 }
 
 #[derive(Clone, Copy, Default)]
@@ -88,6 +95,7 @@ impl FunctionState {
             labels_by_name: FxHashMap::default(),
             labels: Vec::new(),
             barriers: Vec::new(),
+            has_construct: false,
             gotos: Vec::new(),
             switches: Vec::new(),
         }
@@ -104,6 +112,24 @@ impl FunctionState {
         !self.switches.is_empty()
     }
 
+    pub fn open_switches(&self) -> usize {
+        self.switches.len()
+    }
+
+    /// The innermost OpenMP construct around a point with this barrier.
+    fn construct_around(&self, barrier: Option<usize>) -> Option<usize> {
+        let mut barriers =
+            std::iter::successors(barrier.filter(|_| self.has_construct), |&index| self.barriers[index].1);
+        barriers.find(|&index| matches!(self.barriers[index].0, Barrier::Structured { .. }))
+    }
+
+    /// Whether a `break` or `continue` here would leave an OpenMP construct.
+    fn exit_leaves_construct(&self, is_break: bool) -> bool {
+        let barrier = self.construct_around(self.jump.barrier).map(|index| self.barriers[index].0);
+        let Some(Barrier::Structured { loops, switches, is_loop_body }) = barrier else { return false };
+        loops == self.loops && if is_break { switches == self.switches.len() } else { !is_loop_body }
+    }
+
     fn label(&mut self, id: LabelId) -> &mut LabelState {
         &mut self.labels[id.index() - self.first_label]
     }
@@ -114,16 +140,21 @@ impl Parser<'_, '_> {
         let function = &mut self.function;
         let outer = function.jump.barrier.replace(function.barriers.len());
         function.barriers.push((barrier, outer));
+        function.has_construct |= matches!(barrier, Barrier::Structured { .. });
     }
 
     /// Reports a jump between points with these innermost barriers, if it passes one inward.
     fn check_jump(&mut self, from: Option<usize>, to: Option<usize>, location: Location) {
+        if self.function.construct_around(from) != self.function.construct_around(to) {
+            return error!(self, location, "jump into or out of an OpenMP construct");
+        }
         let Some(to) = to else { return };
         let barriers = &self.function.barriers;
         if std::iter::successors(from, |&index| barriers[index].1).all(|index| index != to) {
             match barriers[to].0 {
                 Barrier::VariablyModified => error!(self, location, "jump into the scope of a variably modified type"),
                 Barrier::StatementExpression => error!(self, location, "jump into a statement expression"),
+                Barrier::Structured { .. } => {}
                 Barrier::Try => error!(self, location, "jump into a '__try' statement"),
             }
         }
@@ -257,6 +288,10 @@ impl Parser<'_, '_> {
     }
 
     pub(crate) fn loop_exit(&mut self, is_break: bool, location: Location) -> StmtKind {
+        if self.function.exit_leaves_construct(is_break) {
+            error!(self, location, "jump out of an OpenMP construct");
+            return StmtKind::Empty;
+        }
         let leaves_function = self.function.loops == 0 && (!is_break || self.function.switches.is_empty());
         if leaves_function && self.function.guarded.is_outlined() {
             error!(self, location, "a jump out of a '__finally' block or a filter is not supported");
@@ -369,6 +404,10 @@ impl Parser<'_, '_> {
     pub(crate) fn return_statement(&mut self, value: Option<ExprId>, location: Location) -> StmtKind {
         if self.function.guarded.is_outlined() {
             error!(self, location, "'return' within a '__finally' block or a filter is not supported");
+            return StmtKind::Empty;
+        }
+        if self.function.construct_around(self.function.jump.barrier).is_some() {
+            error!(self, location, "'return' within an OpenMP construct");
             return StmtKind::Empty;
         }
         let result = self.function.result;

@@ -159,8 +159,8 @@ impl Parser<'_, '_> {
         let count = self.unit.globals.len();
         let id = self.link(name, ty, linkage, false, location);
         let is_thread_local = |flags: DeclFlags| flags.contains(DeclFlags::THREAD_LOCAL);
-        if self.unit.globals.len() == count && is_thread_local(self.unit[id].flags) != is_thread_local(attributes.flags)
-        {
+        let differs = is_thread_local(self.unit[id].flags) != is_thread_local(attributes.flags);
+        if self.unit.globals.len() == count && differs && !self.openmp.thread_private.contains(&id) {
             let message = format!("{} is declared both with and without thread storage", self.quote(name));
             self.report_clash(location, message, self.unit[id].location);
         }

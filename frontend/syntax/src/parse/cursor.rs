@@ -83,7 +83,7 @@ impl Parser<'_, '_> {
 
     #[cold]
     fn fetch_after_pragmas(&mut self, mut token: Token) -> Token {
-        while token.kind == TokenKind::Pragma {
+        while token.kind == TokenKind::Pragma && !self.is_openmp_directive(token) {
             self.pragma(token);
             token = self.pp.next_token();
         }
@@ -99,6 +99,10 @@ impl Parser<'_, '_> {
         let next = self.fetch();
         self.cursor.ahead.push(next);
         next
+    }
+
+    pub(super) fn replace_token(&mut self, token: Token) {
+        self.cursor.token = token;
     }
 
     /// Makes `token` the current one, and the current one the next.
@@ -176,6 +180,7 @@ impl Parser<'_, '_> {
         let found = match self.cursor.token.kind {
             TokenKind::End => "at the end of the input".to_owned(),
             TokenKind::String => "before a string".to_owned(),
+            TokenKind::Pragma => "before '#pragma omp'".to_owned(),
             TokenKind::Embed => "before embedded data".to_owned(),
             _ => format!("before '{}'", String::from_utf8_lossy(self.pp.spelling(self.cursor.token))),
         };

@@ -46,6 +46,7 @@ impl Parser<'_, '_> {
                 self.extension(location, "an extra ';' outside a function");
                 Ok(())
             }
+            (TokenKind::Pragma, _) => self.openmp_declaration(),
             (TokenKind::RightBrace, _) => {
                 self.syntax_error(location, "'}' has no matching '{'".to_owned());
                 self.advance();

@@ -7,10 +7,10 @@
 //! ```
 
 use super::keyword::Keyword;
-use crate::check::{Barrier, FunctionState};
+use crate::check::Barrier;
 use crate::parser::{Parse, Parser};
 use crate::tree::*;
-use crate::types::{Signature, Type};
+use crate::types::Type;
 use gantry_preprocess::TokenKind;
 use gantry_source::Location;
 use gantry_targets::Backend;
@@ -21,7 +21,7 @@ pub(crate) struct Guarded {
     /// Where `__leave` goes.
     end: Option<LabelId>,
     /// In a filter or a handler, the exception's code.
-    code: Option<LocalId>,
+    pub(super) code: Option<LocalId>,
     /// The parameter of a filter.
     pointers: Option<LocalId>,
     /// The parameter of a `__finally` block.
@@ -87,7 +87,7 @@ impl Parser<'_, '_> {
 
     fn finally_clause(&mut self, guard: LocalId, scope: StmtId) -> Parse<()> {
         let location = self.advance();
-        let function = self.outline(Type::VOID, Type::INT, location, |parser, parameter| {
+        let function = self.outline(Type::VOID, Type::INT, true, location, |parser, parameter| {
             parser.function.guarded.is_abnormal = Some(parameter);
             parser.compound_statement()
         })?;
@@ -104,7 +104,8 @@ impl Parser<'_, '_> {
         let (buffer, code) = (self.jump_buffer(location), self.temporary(Type::UNSIGNED_LONG, location));
         let buffer = self.buffer_address(buffer, location);
 
-        let function = self.outline(Type::INT, pointer, location, |parser, pointers| parser.filter(pointers, code))?;
+        let function =
+            self.outline(Type::INT, pointer, true, location, |parser, pointers| parser.filter(pointers, code))?;
         self.unit[guard].cleanup = self.nested_call(function, &[buffer], Type::INT, location);
         self.unit[guard].handler = Some(Handler::Filter);
 
@@ -147,58 +148,6 @@ impl Parser<'_, '_> {
         Ok(())
     }
 
-    /// Makes a nested function of one parameter from what `read` reads. It has the name of the function around it,
-    /// for the sake of `__func__`.
-    fn outline(
-        &mut self,
-        result: Type,
-        parameter_type: Type,
-        location: Location,
-        read: impl FnOnce(&mut Self, LocalId) -> Parse<()>,
-    ) -> Parse<GlobalId> {
-        let (parameters, abi) = ([parameter_type].into(), self.target.abi);
-        let signature =
-            Signature { result, parameters, is_variadic: false, has_prototype: true, abi, is_untracked: false };
-        let ty = self.unit.types.function(signature);
-        let (start, owner) = (self.mark(), self.function.id.expect("a statement is in a function"));
-        let id = self.new_global(self.unit[owner].name, ty, Linkage::None, location);
-        self.unit[id].flags |= DeclFlags::MAYBE_UNUSED;
-        self.unit[id].attributes = self.unit[owner].attributes.as_deref().map(|outer| {
-            Box::new(Attributes {
-                target: outer.target.clone(),
-                optimize: outer.optimize.clone(),
-                ..Attributes::default()
-            })
-        });
-        self.nest_function(id, true, location);
-        let parameter = self.new_local(None, parameter_type, location);
-        self.unit[parameter].flags |= DeclFlags::PARAMETER;
-
-        let mut own = FunctionState::new(Some(id), self.types().signature(ty), start.locals, self.unit.labels.len());
-        own.guarded.code = self.function.guarded.code;
-        let outer = std::mem::replace(&mut self.function, own);
-        let block = self.start_block(location);
-        let block = read(self, parameter).map(|()| self.finish_block(block));
-        self.check_labels();
-        let own = std::mem::replace(&mut self.function, outer);
-        self.function.skip_labels_to(self.unit.labels.len());
-
-        let mut body = Body {
-            parameters: vec![parameter],
-            passed_types: vec![parameter_type],
-            block: block?,
-            locals: own.first_local..self.unit.locals.len(),
-            labels: own.first_label..self.unit.labels.len(),
-            address_taken_labels: own.address_taken_labels,
-            flags: own.flags,
-        };
-        self.capture_outer_locals(id, &mut body, start.exprs);
-        self.unit[id].definition = Definition::Function(Box::new(body));
-        self.references.finish_function(id, start.references);
-        self.references.add(id);
-        Ok(id)
-    }
-
     /// What a call gives, if it is of one of the functions behind `GetExceptionCode` and its kin.
     pub(crate) fn exception_query(&mut self, function: GlobalId, location: Location) -> Option<ExprId> {
         let Guarded { code, pointers, is_abnormal, .. } = self.function.guarded;
@@ -214,14 +163,9 @@ impl Parser<'_, '_> {
         })
     }
 
-    fn local_value(&mut self, local: LocalId, location: Location) -> ExprId {
-        let place = self.node(ExprKind::Local(local), self.unit[local].ty, location);
-        self.value(place)
-    }
-
     fn emit_assignment(&mut self, local: LocalId, value: ExprId, location: Location) {
         let ty = self.unit[local].ty;
-        let place = self.node(ExprKind::Local(local), ty, location);
+        let place = self.local_place(local, location);
         let assignment = self.node(ExprKind::Assign { place, value }, ty, location);
         self.emit(StmtKind::Expr(assignment), location);
     }

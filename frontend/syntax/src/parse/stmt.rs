@@ -200,6 +200,7 @@ impl Parser<'_, '_> {
         let kind = match self.keyword() {
             Keyword::None if self.at(TokenKind::LeftBrace) => return self.compound_statement().map(|()| None),
             Keyword::None if self.at(TokenKind::Semicolon) => StmtKind::Empty,
+            Keyword::None if self.at(TokenKind::Pragma) => return self.nested(Self::openmp_statement).map(|()| None),
             Keyword::If => return self.in_scope(Self::if_statement).map(|()| None),
             Keyword::Switch => return self.in_scope(Self::switch_statement).map(|()| None),
             Keyword::While => return self.in_scope(Self::while_statement).map(|()| None),
@@ -302,7 +303,7 @@ impl Parser<'_, '_> {
     }
 
     /// The body of an `if`, a `switch` or a loop.
-    fn secondary_block(&mut self) -> Parse<StmtId> {
+    pub(super) fn secondary_block(&mut self) -> Parse<StmtId> {
         let (first, location) = (self.blocks.mark(), self.token().location);
         self.nested(|parser| {
             let is_labeled = parser.labels()?;
