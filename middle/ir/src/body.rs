@@ -91,7 +91,7 @@ impl Body {
 
     /// Makes it as new, but keeps its memory.
     pub fn reset(&mut self, signature: Signature) {
-        let Body { func, facts: Facts { insts, slots, inline_sites, restrict_parameters }, asms } = self;
+        let Body { func, facts: Facts { insts, slots, inline_sites, restrict_parameters, counts }, asms } = self;
         func.clear();
         // A copy of a hash table is as large as the table ever was.
         (func.signature, func.params) = (signature, Function::new().params);
@@ -99,6 +99,7 @@ impl Body {
         slots.clear();
         inline_sites.clear();
         *restrict_parameters = 0;
+        *counts = Default::default();
         asms.clear();
     }
 

@@ -2,6 +2,7 @@
 //!
 //! The records are those of the plugin interface, so that passes read them as they are.
 
+use crate::counts::Counts;
 use cranelift_codegen::entity::SecondaryMap;
 use cranelift_codegen::ir::{Inst, StackSlot};
 pub use gantry_plugin_abi::{
@@ -16,6 +17,7 @@ pub struct Facts {
     pub inline_sites: Vec<InlineSiteData>,
     /// Bit `n` is set if parameter `n` of the signature is a `restrict` pointer.
     pub restrict_parameters: u64,
+    pub counts: Counts<Inst>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -7,6 +7,7 @@
 mod asm;
 mod body;
 mod closed;
+pub mod counts;
 mod data;
 pub mod debug;
 pub mod facts;
@@ -20,6 +21,7 @@ pub mod ssa;
 mod symbol;
 pub mod text;
 mod verify;
+pub mod visits;
 
 pub use asm::{AsmId, AsmOperand, AsmRole, InlineAsm};
 pub use body::{Body, Callee, TRAP_BUILTIN, TRAP_UNREACHABLE};

@@ -214,4 +214,23 @@ host_functions! {
         /// Since 1.2. The dependences of a loop, given what `pointers` gives or gave. The lists are valid until the next call.
         fn dependences(function: *const Function, forest: *const LoopForest, id: Loop, pointers: *const Pointer, pointer_count: usize) -> DependenceGraph;
     }
+
+    "Counts" {
+        /// Since 1.3. How often each block and edge runs: by the weights of branches, and by estimates where there are
+        /// none. The lists are valid until the next edit.
+        fn frequencies(function: *const Function) -> FrequencyTable;
+        /// Since 1.3. What a profile says of the whole function; all zeros if it has none.
+        fn function_counts(function: *const Function) -> FunctionCounts;
+        /// Since 1.3. Changes what a profile says of the whole function.
+        fn set_function_counts(function: *mut Function, counts: *const FunctionCounts);
+        /// Since 1.3. The odds of each of a branch's edges; empty if unknown. They follow the branch into its copies, and
+        /// the destinations into a branch that replaces it. Valid until the next edit.
+        fn branch_weights(function: *const Function, branch: Inst) -> List<u64>;
+        /// Since 1.3. Gives a branch one weight for each edge, or none.
+        fn set_branch_weights(function: *mut Function, branch: Inst, weights: *const u64, count: usize);
+        /// Since 1.3. Where an indirect call went, the most frequent first; empty if unknown. Valid until the next edit.
+        fn call_targets(function: *const Function, call: Inst) -> List<CallTarget>;
+        /// Since 1.3. Changes where an indirect call is known to go.
+        fn set_call_targets(function: *mut Function, call: Inst, targets: *const CallTarget, count: usize);
+    }
 }

@@ -11,6 +11,7 @@ pub mod describe;
 
 mod analysis;
 mod codes;
+mod counts;
 mod facts;
 mod fold;
 mod function;
@@ -26,6 +27,7 @@ mod symbol;
 
 pub use analysis::*;
 pub use codes::*;
+pub use counts::*;
 pub use facts::*;
 pub use function::*;
 pub use handles::*;
@@ -41,7 +43,7 @@ pub use symbol::*;
 /// Changes when plugins must be rebuilt.
 pub const MAJOR_VERSION: u16 = 1;
 /// Changes when the interface grows.
-pub const MINOR_VERSION: u16 = 2;
+pub const MINOR_VERSION: u16 = 3;
 
 /// The name of the one function that a plugin exports, of type [`Entry`].
 pub const ENTRY_NAME: &str = "gantry_plugin_entry";
@@ -57,5 +59,6 @@ pub const SECTIONS: &[(&str, &[&[describe::Item]])] = &[
     ("Symbols and the target", &[symbol::CODES, linking::CODES, symbol::FLAGS, symbol::RECORDS]),
     ("Analyses", &[analysis::CODES, analysis::RECORDS]),
     ("Loop nests", &[nests::CODES, nests::RECORDS]),
+    ("Counts", &[counts::RECORDS]),
     ("Passes", &[pass::CODES, pass::FLAGS, pass::RECORDS]),
 ];

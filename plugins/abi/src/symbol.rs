@@ -93,6 +93,8 @@ flags! {
         NO_SIBLING_CALLS = 28,
         /// A store to memory stays even if nothing reads it.
         KEEPS_STORES = 29,
+        /// Since 1.3. Gets no counters: `no_profile_instrument_function`.
+        NO_PROFILE = 30,
     }
 
     /// Facts about an object.

@@ -33,6 +33,7 @@ mod boundary;
 mod analysis;
 mod blocks;
 mod builder;
+mod counts;
 mod edit;
 mod function;
 mod map;
@@ -40,10 +41,12 @@ mod module;
 mod nests;
 mod registry;
 mod report;
+mod toolkit;
 mod vectors;
 
 pub use analysis::{Aliasing, Dominators, Loops};
 pub use builder::Builder;
+pub use counts::Frequencies;
 pub use function::{Function, SignatureRef, opcode_name};
 pub use gantry_plugin_abi::{
     Access, AccessType, Asm, AtomicOp, Block, CallConv, Callee, Constant, DataFlags, Edge, Effects, Extension, Facts,
@@ -52,12 +55,14 @@ pub use gantry_plugin_abi::{
     Purpose, Relocation, RemarkKind, RestrictScope, Signature, Slot, SlotData, Symbol, SymbolFlags, SymbolInfo,
     SymbolKind, TlsModel, Trap, Type, Usage, Use, Value, Visibility,
 };
+pub use gantry_plugin_abi::{CallTarget, FunctionCounts};
 pub use gantry_plugin_abi::{Cause, Counter, Distance, Factor, FactorKind, Sum, Term, TripCount};
 pub use map::Map;
 pub use module::{Module, Symbols};
 pub use nests::{Check, Dependence, Dependences, MemoryAccess, Obstacle};
 pub use registry::{FunctionPass, Pass, Registry};
 pub use report::{count, fail, remark, wants_remark};
+pub use toolkit::*;
 pub use vectors::VectorBytes;
 
 #[doc(hidden)]

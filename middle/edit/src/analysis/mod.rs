@@ -3,6 +3,7 @@
 mod call_graph;
 mod dominators;
 mod effects;
+mod frequencies;
 mod loops;
 pub mod nests;
 mod pointers;
@@ -16,6 +17,7 @@ pub use vector_costs::VectorUnit;
 use crate::function::{Func, Summary};
 use crate::symbols::Symbols;
 use dominators::Dominators;
+use frequencies::Frequencies;
 use loops::Loops;
 use std::sync::OnceLock;
 
@@ -25,6 +27,7 @@ pub struct Cache {
     loops: OnceLock<Loops>,
     pointers: OnceLock<Pointers>,
     summary: OnceLock<Summary>,
+    frequencies: OnceLock<Frequencies>,
     /// Whether every block is known to be reachable.
     pub is_pruned: bool,
 }
@@ -34,6 +37,7 @@ impl Cache {
     pub fn code_changed(&mut self) {
         self.pointers.take();
         self.summary.take();
+        self.frequencies.take();
     }
 
     #[inline]
@@ -55,6 +59,10 @@ impl Func {
 
     pub fn pointers(&self, symbols: &Symbols) -> &Pointers {
         self.cache.pointers.get_or_init(|| Pointers::new(self, symbols))
+    }
+
+    pub fn frequencies(&self) -> &Frequencies {
+        self.cache.frequencies.get_or_init(|| Frequencies::new(self))
     }
 
     pub fn summary(&self) -> &Summary {

@@ -147,6 +147,7 @@ impl Func {
                 self.renumber_scope(&mut facts.restricted, &mut scopes);
                 let copy = self.create(Place::end(after), self.op(inst), self.result_types(inst), facts);
                 values.extend(self.results(inst).zip(self.results(copy)));
+                self.counts.duplicate(copy, inst);
                 insts.push((inst, copy));
                 inst = self.insts[inst].next;
             }

@@ -44,6 +44,7 @@ impl<'f> Compactor<'f> {
         new.view.symbol = old.view.symbol;
         new.view.restrict_parameters = old.view.restrict_parameters;
         new.view.edits = old.view.edits;
+        new.counts.function = old.counts.function;
         new.inline_sites = old.inline_sites.clone();
         Compactor {
             old,
@@ -77,6 +78,7 @@ impl<'f> Compactor<'f> {
             let op = self.op(old.op(inst));
             let types = old.results(inst).map(|result| old.ty(result));
             let created = self.new.create(Place::end(copy), op, types, old.facts[inst]);
+            self.new.counts.adopt(created, &old.counts, inst);
             old.results(inst).zip(self.new.results(created)).for_each(|(result, new)| self.values[result] = new);
         }
     }

@@ -107,6 +107,7 @@ impl<'a> Exporter<'a> {
             func.block_insts(block).for_each(|inst| self.inst(inst, new));
         }
         self.body.facts.restrict_parameters = func.view.restrict_parameters;
+        self.body.facts.counts.function = func.counts.function;
         self.body.facts.inline_sites.clone_from(&func.inline_sites.0);
         self.body
     }
@@ -133,6 +134,7 @@ impl<'a> Exporter<'a> {
         }
         self.body.func.layout.append_inst(new, block);
         self.body.facts.insts[new] = func.facts[inst];
+        self.body.facts.counts.adopt(new, &func.counts, inst);
     }
 
     fn data(&mut self, inst: Inst, op: Op, opcode: clif::Opcode) -> Data {

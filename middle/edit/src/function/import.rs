@@ -47,6 +47,7 @@ impl Importer<'_> {
         let ir::Body { func, facts, asms } = self.body;
         self.func.view.signature = self.add_signature(&func.signature)?;
         self.func.view.restrict_parameters = facts.restrict_parameters;
+        self.func.counts.function = facts.counts.function;
         self.func.asms.0.extend(asms.values().cloned());
         self.func.inline_sites.0.clone_from(&facts.inline_sites);
         for (slot, data) in &func.sized_stack_slots {
@@ -74,6 +75,7 @@ impl Importer<'_> {
                     .collect::<Checked<super::typing::Types>>()?;
                 let op = self.op(old, types.first().copied().unwrap_or_default())?;
                 let inst = self.func.create(Place::end(block), op, types, self.body.facts.insts[old]);
+                self.func.counts.adopt(inst, &self.body.facts.counts, old);
                 results.iter().zip(self.func.results(inst)).for_each(|(&old, new)| self.values[old] = new);
             }
         }

@@ -240,6 +240,7 @@ impl Inliner<'_> {
         let callee = self.callee;
         let (op, facts) = (self.op(callee.op(inst)), self.facts(inst));
         let copy = self.caller.create(place, op, callee.results(inst).map(|result| callee.ty(result)), facts);
+        self.caller.counts.adopt(copy, &callee.counts, inst);
         callee.results(inst).zip(self.caller.results(copy)).for_each(|(old, new)| self.values[old] = new);
         copy
     }

@@ -37,6 +37,7 @@ impl Func {
         let position = neighbour.map(|inst| self.facts[inst].position).unwrap_or_default();
         let inst = self.create(place, op, results.iter().copied(), Facts { position, ..Facts::default() });
         self.attach(inst, operands);
+        self.inherit_weights(inst);
         inst
     }
 
@@ -45,6 +46,7 @@ impl Func {
         self.insts[inst].op = op;
         self.facts[inst] = Facts { position: self.facts[inst].position, ..Facts::default() };
         self.attach(inst, operands);
+        self.inherit_weights(inst);
     }
 
     pub fn result_types(&self, inst: Inst) -> SmallVec<[Type; 8]> {
@@ -54,6 +56,7 @@ impl Func {
     pub fn clone_inst(&mut self, inst: Inst, place: Place) -> Inst {
         let copy = self.create(place, self.op(inst), self.result_types(inst), self.facts[inst]);
         self.attach(copy, &self.mapped_operands(inst, |value| value, |block| block));
+        self.counts.duplicate(copy, inst);
         copy
     }
 
@@ -83,6 +86,7 @@ impl Func {
     }
 
     fn detach(&mut self, inst: Inst) {
+        self.drop_counts(inst);
         self.drop_uses(self.insts[inst].args);
         for edge in self.inst_edges(inst) {
             self.disconnect(edge);
@@ -216,6 +220,7 @@ impl Func {
 
     pub fn set_edge(&mut self, edge: Edge, to: Block, args: &[Value]) {
         if self.edges[edge].to != to {
+            self.follow_redirection(edge, to);
             self.disconnect(edge);
             self.connect(edge, to, args);
         } else if self.edge_args(edge) != args {

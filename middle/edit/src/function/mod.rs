@@ -7,6 +7,7 @@
 mod blocks;
 mod check;
 mod compact;
+mod counts;
 mod export;
 mod import;
 mod inline;
@@ -22,6 +23,7 @@ pub use typing::Types;
 
 use crate::analysis::Cache;
 use gantry_ir::InlineAsm;
+use gantry_ir::counts::Counts;
 use gantry_plugin_abi::*;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -63,7 +65,9 @@ pub struct Func {
     pub asms: Table<Asm, InlineAsm>,
     pub constants: Table<Constant, ConstantData>,
     pub inline_sites: Table<InlineSite, InlineSiteData>,
+    pub counts: Counts<Inst>,
     pub cache: Cache,
+    recent_edits: counts::RecentEdits,
     operands: Table<Use, Value>,
     uses: Table<Use, UseData>,
     params: Vec<Value>,

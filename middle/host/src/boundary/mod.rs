@@ -6,6 +6,7 @@
 
 mod analyses;
 mod calls;
+mod counts;
 mod crash;
 mod editing;
 mod loading;

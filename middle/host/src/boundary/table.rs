@@ -1,6 +1,7 @@
 //! The table of functions that every plugin is given.
 
 use super::analyses::*;
+use super::counts::*;
 use super::editing::*;
 use super::loading::{add_pass, add_pipeline, join};
 use super::module::*;
@@ -92,4 +93,11 @@ pub static HOST: Host = Host {
     evolution,
     build_sum,
     dependences,
+    frequencies,
+    function_counts,
+    set_function_counts,
+    branch_weights,
+    set_branch_weights,
+    call_targets,
+    set_call_targets,
 };

@@ -3,6 +3,7 @@
 //! Functions are Cranelift's own syntax, with two additions that are taken out before `cranelift-reader` sees
 //! them: `@name` where Cranelift has a numbered name, and facts after `;!`.
 
+mod counts;
 mod numbering;
 mod read_function;
 mod read_module;

@@ -1,5 +1,6 @@
 //! Reads one function: takes out the names and facts, and gives the rest to `cranelift-reader`.
 
+use super::counts::{read_function_counts, read_inst_counts};
 use super::numbering::largest_number;
 use super::read_module::{Line, expect_index, find_symbol};
 use super::words::{Name, RESERVED_PREFIX, Words, set_flag};
@@ -101,6 +102,7 @@ impl<'text> FunctionReader<'_, 'text> {
                 let bit = 1u64.checked_shl(words.number()?).ok_or("only the first 64 parameters can be restrict")?;
                 self.facts.restrict_parameters |= bit;
             }
+            "counts" => self.facts.counts.function = Some(read_function_counts(words)?),
             "site" => {
                 let sites = &mut self.facts.inline_sites;
                 expect_index(words, "site", sites.len())?;
@@ -132,6 +134,11 @@ impl<'text> FunctionReader<'_, 'text> {
             let line = line_of(inst.into());
             if !names_known_callee(&body, self.module, body.func.dfg.insts[inst]) {
                 return Err(ReadError::at(line)("the instruction must name a symbol, as in '@main'".to_owned()));
+            }
+            if let Some(facts) = self.trailing_facts.get_mut(&line) {
+                let mut words = Words(facts);
+                read_inst_counts(&mut words, &body.func, inst, &mut body.facts.counts).map_err(ReadError::at(line))?;
+                *facts = words.0;
             }
             if let Some(facts) = self.trailing_facts.remove(&line) {
                 body.facts.insts[inst] =

@@ -1,8 +1,8 @@
 //! Writes one function: Cranelift's text, with names and facts added.
 
-use super::FACTS;
 use super::numbering::DenseNumbers;
 use super::words::{FlagWords, PositionWord, RESERVED_PREFIX, SymbolName, quoted};
+use super::{FACTS, counts};
 use crate::facts::SlotFacts;
 use crate::numbers::symbol_id;
 use crate::{AsmId, Body, Callee, InlineAsm, InstFacts, Position, SymbolId, SymbolTable};
@@ -100,6 +100,9 @@ impl<'a> FunctionWriter<'a> {
         for parameter in (0..u64::BITS).filter(|bit| facts.restrict_parameters >> bit & 1 != 0) {
             self.line(&format!("    {FACTS} restrict_parameter {parameter}"));
         }
+        if let Some(counts) = facts.counts.function {
+            self.line(&format!("    {FACTS} {}", counts::function_words(counts)));
+        }
         for (number, site) in facts.inline_sites.iter().enumerate() {
             let callee = SymbolName(self.symbols[symbol_id(site.callee)].name());
             self.line(&format!("    {FACTS} site {number} {callee} {}", PositionWord(site.call)));
@@ -171,7 +174,8 @@ impl<'a> FunctionWriter<'a> {
             },
             _ => None,
         };
-        self.annotated(code, name.map(|name| self.name(name)), inst_words(&self.body.facts.insts[inst]));
+        let facts = counts::inst_words(&self.body.facts.counts, inst) + &inst_words(&self.body.facts.insts[inst]);
+        self.annotated(code, name.map(|name| self.name(name)), facts);
         self.lines.pop();
         self.lines.push(Some(inst));
     }

@@ -130,13 +130,14 @@ pub fn c_type(rust: &str) -> String {
     match rust {
         "" | "c_void" => "void".to_owned(),
         "bool" => "bool".to_owned(),
+        "f64" => "double".to_owned(),
         "c_char" => "char".to_owned(),
         "usize" => "size_t".to_owned(),
         _ if let Some(target) = rust.strip_prefix("*const ") => format!("const {} *", c_type(target)),
         _ if let Some(target) = rust.strip_prefix("*mut ") => format!("{} *", c_type(target)),
         _ if let Some(bits) = rust.strip_prefix('u') => format!("uint{bits}_t"),
         _ if let Some(bits) = rust.strip_prefix('i') => format!("int{bits}_t"),
-        _ if let Some(item) = list_item(rust) => format!("Gantry{item}List"),
+        _ if let Some(item) = list_item(rust) => format!("Gantry{}{}List", item[..1].to_uppercase(), &item[1..]),
         _ => format!("Gantry{rust}"),
     }
 }
