@@ -2,7 +2,7 @@
 //! which goes straight on.
 
 use crate::support::branches::{edge_args, edge_taken, incoming, redirect};
-use crate::support::condition::{Condition, Conditions, Operand, leading_to};
+use crate::support::condition::{Condition, Operand, leading_to};
 use crate::support::copies::{Copies, can_copy};
 use crate::support::range::Range;
 use crate::support::values::*;
@@ -76,7 +76,7 @@ struct Path<'f> {
     f: &'f Function,
     block: Block,
     edge: Edge,
-    conditions: Conditions,
+    conditions: Vec<Condition>,
 }
 
 impl Path<'_> {

@@ -12,7 +12,7 @@ pub fn pass() -> Pass {
 
 fn run(f: &mut Function, _: &Module) {
     let deleted = for_each_loop(f, |f, this_loop| {
-        let test = counted(f, &this_loop).filter(|test| test.surely_fails(f))?;
+        let test = counted(f, &this_loop).filter(|test| trips::surely_ends(f, &test.0))?;
         delete(f, &this_loop, &test)
     });
     if deleted > 0 {

@@ -29,7 +29,7 @@ impl<'l> Detour<'l> {
     pub fn new(f: &mut Function, this_loop: &SimpleLoop<'l>, test: &Test) -> Detour<'l> {
         let repeats = test.build_repeats(f, this_loop);
         let iterations = f.before(this_loop.before(f)).binary_imm(Opcode::Iadd, repeats, 1);
-        let ends = test.build_ends(f, this_loop, repeats);
+        let ends = trips::build_ends(f, this_loop.before(f), &test.0, repeats);
         f.split_edge(test.0.exit);
         let (copies, last_block) = (Copies::of(f, this_loop.blocks()), f.edge_from(this_loop.entry));
         let mut detour =

@@ -1,8 +1,6 @@
 //! Values that change by a fixed step in each iteration, and how many iterations a loop runs.
 
 use super::simple_loop::SimpleLoop;
-use crate::support::bits::possible_bits;
-use crate::support::range::Range;
 use crate::support::values::*;
 use gantry_plugin::*;
 
@@ -56,53 +54,6 @@ impl Test {
     pub fn build_repeats(&self, f: &mut Function, this_loop: &SimpleLoop) -> Value {
         f.build_repeats(this_loop.before(f), &self.0)
     }
-
-    /// Builds, ahead of the loop, whether it ends after `repeats`, and does not step over its bound for ever. `None` if it
-    /// is sure to.
-    pub fn build_ends(&self, f: &mut Function, this_loop: &SimpleLoop, repeats: Value) -> Option<Value> {
-        if self.surely_fails(f) {
-            return None;
-        }
-        let TripCount { counter, distance, code, bound, .. } = self.0;
-        let (at, ty) = (this_loop.before(f), f.ty(counter.param));
-        let own = Counter { param: counter.param, next: counter.next, step: counter.step };
-        let last = own.after(f, at, counter.start, repeats);
-        let tested = f.before(at).binary_imm(Opcode::Iadd, last, distance);
-        let bound = match bound.some() {
-            Some(bound) => this_loop.outside(f, bound),
-            None => f.before(at).iconst(ty, 0),
-        };
-        Some(f.before(at).icmp(code.inverse(), tested, bound))
-    }
-
-    /// Whether the test fails in the end. Like GCC, the passes do not take that for granted of any loop.
-    pub fn surely_fails(&self, f: &Function) -> bool {
-        let TripCount { counter, distance, code, bound, constant, .. } = self.0;
-        let gantry_plugin::Counter { param, start, next, step } = counter;
-        if constant > 0 || value_flags(f, next).intersects(InstFlags::NO_SIGNED_WRAP | InstFlags::NO_UNSIGNED_WRAP) {
-            return true;
-        }
-        let ty = f.ty(param);
-        let (bound, bound_bits) = match bound.some() {
-            None => (Range::constant(ty, 0), 0),
-            Some(bound) => (Range::of_value(f, bound, 3), possible_bits(f, bound)),
-        };
-        // In time the counter takes every value that is a multiple of this away from its start.
-        let period = 1u64 << step.trailing_zeros();
-        let ((least, most), (low, high)) = (Range::full(ty).bounds(code), bound.bounds(code));
-        let room = match code {
-            IntCC::Eq => return true,
-            IntCC::Ne => {
-                let bits = possible_bits(f, start) | bound_bits | distance as u64;
-                return bits & (period - 1) == 0;
-            }
-            IntCC::Slt | IntCC::Ult => most - high + 1,
-            IntCC::Sle | IntCC::Ule => most - high,
-            IntCC::Sgt | IntCC::Ugt => low - least + 1,
-            _ => low - least,
-        };
-        room >= period.into()
-    }
 }
 
 /// The test of a loop that can only be left there, after a number of iterations that is known when it starts, if it is
@@ -125,7 +76,7 @@ pub fn endless_cycles(
             return None;
         }
         let this_loop = SimpleLoop::of(f, loops, loops.loop_of(f.edge_to(back))?)?;
-        Test::of(f, &this_loop).map(|test| test.0.back == back && test.surely_fails(f))
+        Test::of(f, &this_loop).map(|test| test.0.back == back && trips::surely_ends(f, &test.0))
     };
     let edges = blocks.iter().flat_map(|&block| f.outgoing(block));
     let retreating = edges.filter(|&edge| dominators.rank(f.edge_to(edge)) <= dominators.rank(f.edge_from(edge)));

@@ -1,9 +1,11 @@
 //! Loops with one way in.
 
 use super::induction::endless_cycles;
-use crate::support::branches::{redirect, sibling};
+use crate::support::branches::sibling;
 use crate::support::values::*;
 use gantry_plugin::*;
+
+pub use gantry_plugin::preheaders::prepare;
 
 /// Loops nested more deeply are left alone, which bounds how often a pass looks at one instruction.
 const DEEPEST: u32 = 12;
@@ -15,33 +17,6 @@ pub struct SimpleLoop<'l> {
     pub id: Loop,
     pub header: Block,
     pub entry: Edge,
-}
-
-/// Gives each loop a preheader, a block that jumps to it and is its only way in, and then finds the loops.
-pub fn prepare(f: &mut Function) -> Loops {
-    let loops = f.loops();
-    if loops.all().len() == 0 {
-        return loops;
-    }
-    let edits = f.edits();
-    let loops = if f.remove_unreachable_blocks() > 0 { f.loops() } else { loops };
-    for (id, entries) in loops.all().map(|id| (id, loops.entries(f, id))).collect::<Vec<_>>() {
-        match entries[..] {
-            [entry] if f.opcode(f.edge_branch(entry)) == Opcode::Jump => {}
-            [entry] => drop(f.split_edge(entry)),
-            _ => {
-                let header = loops.header(id);
-                let preheader = f.add_block_after(f.previous_block(header).unwrap_or_default());
-                let params: Values = Values::from_slice(f.params(header))
-                    .into_iter()
-                    .map(|param| f.add_param(preheader, f.ty(param)))
-                    .collect();
-                entries.into_iter().for_each(|entry| redirect(f, entry, preheader));
-                f.at_end(preheader).jump(header, &params);
-            }
-        }
-    }
-    if f.edits() == edits { loops } else { f.loops() }
 }
 
 /// Calls `visit` on each loop, inner ones first, and counts the loops for which it gives `Some`.

@@ -1,70 +1,18 @@
-//! Small questions about values and instructions.
+//! Small questions about values and instructions, and small edits, besides the SDK's.
 
 use gantry_plugin::*;
 use smallvec::SmallVec;
 
+pub use gantry_plugin::costs::{block_cost, cost};
+pub use gantry_plugin::values::*;
+
 /// A few values, copied out of the function so that it can be edited.
 pub type Values = SmallVec<[Value; 8]>;
-
-/// Whether the type is an integer whose constants fit an `i64`.
-pub fn is_word(ty: Type) -> bool {
-    ty.is_int() && ty != Type::I128
-}
-
-/// All ones in the bits of a word type.
-pub fn mask(ty: Type) -> u64 {
-    ty.zero_extend(-1)
-}
-
-/// Whether the instruction names a number or an address. The back end makes those again wherever it needs them, so
-/// they cost nothing and are never moved for their own sake.
-pub fn is_literal(opcode: Opcode) -> bool {
-    opcode.is_constant() || matches!(opcode, Opcode::StackAddr | Opcode::SymbolValue)
-}
-
-/// The operation of a value that is a literal.
-pub fn literal(f: &Function, value: Value) -> Option<Op> {
-    f.def(value).map(|def| f.op(def)).filter(|op| is_literal(op.opcode))
-}
 
 /// Whether it is a machine instruction whose immediate is not yet a constant, which it must become.
 pub fn lacks_constant(f: &Function, inst: Inst) -> bool {
     let count = f.op(inst).intrinsic().map_or(0, Intrinsic::immediate_count);
     count > 0 && f.args(inst).iter().rev().take(count).any(|&arg| literal(f, arg).is_none())
-}
-
-/// Whether two values are one, or equal literals.
-pub fn same_value(f: &Function, a: Value, b: Value) -> bool {
-    a == b || literal(f, a).is_some_and(|op| literal(f, b) == Some(op))
-}
-
-/// The argument of a value that the unary `opcode` computes.
-pub fn unary(f: &Function, value: Value, opcode: Opcode) -> Option<Value> {
-    let inst = f.def(value).filter(|&inst| f.opcode(inst) == opcode)?;
-    Some(f.args(inst)[0])
-}
-
-/// The arguments of a value that the binary `opcode` computes.
-pub fn binary(f: &Function, value: Value, opcode: Opcode) -> Option<(Value, Value)> {
-    let args = f.args(f.def(value).filter(|&inst| f.opcode(inst) == opcode)?);
-    Some((args[0], args[1]))
-}
-
-/// The same where the second argument is an integer constant.
-pub fn with_constant(f: &Function, value: Value, opcode: Opcode) -> Option<(Value, i64)> {
-    let (a, b) = binary(f, value, opcode)?;
-    Some((a, f.int_constant(b)?))
-}
-
-/// The same for a shift, whose amount CLIF takes modulo the width.
-pub fn shifted(f: &Function, value: Value, opcode: Opcode) -> Option<(Value, u32)> {
-    let (a, amount) = with_constant(f, value, opcode)?;
-    Some((a, amount as u32 & (f.ty(value).lane().bits() - 1)))
-}
-
-/// The flags of the instruction that computes a value.
-pub fn value_flags(f: &Function, value: Value) -> InstFlags {
-    f.def(value).map_or(InstFlags::EMPTY, |def| f.inst_flags(def))
 }
 
 /// Whether all that matters about a value is whether it is zero.
@@ -85,26 +33,6 @@ pub fn is_volatile(f: &Function, inst: Inst) -> bool {
 /// Whether a hidden edge can lead from any call to an earlier `setjmp`.
 pub fn calls_setjmp(f: &Function) -> bool {
     f.flags().contains(FunctionFlags::CALLS_RETURNS_TWICE)
-}
-
-fn op_is_vector(op: Op) -> bool {
-    op.intrinsic().is_some_and(Intrinsic::is_vector)
-}
-
-/// Whether an instruction may run where the program would not have run it.
-pub fn is_speculatable(f: &Function, inst: Inst) -> bool {
-    match f.opcode(inst) {
-        opcode if opcode.is_division() => f.int_constant(f.args(inst)[1]).is_some_and(|by| by != 0 && by != -1),
-        opcode if opcode.is_call() && !op_is_vector(f.op(inst)) => false,
-        _ => f.effects(inst) == Effects::EMPTY,
-    }
-}
-
-/// Whether an instruction may raise a floating-point exception that the program can notice.
-pub fn may_raise(f: &Function, inst: Inst) -> bool {
-    let is_float = |value: Value| f.ty(value).lane().is_float();
-    let computes_with_floats = f.args(inst).iter().copied().chain(f.results(inst)).any(is_float);
-    computes_with_floats && f.opcode(inst).address_index().is_none() && f.effects(inst).contains(Effects::MAY_FAULT)
 }
 
 /// Says that a new sum or difference stays within an object, if the one that it is made from did.
@@ -151,15 +79,6 @@ pub fn replace(f: &mut Function, inst: Inst, with: Value) {
     erase(f, inst);
 }
 
-/// Builds, before `at`, an integer as another integer type. `extend` is `uextend` or `sextend`.
-pub fn resize(f: &mut Function, at: Inst, value: Value, to: Type, extend: Opcode) -> Value {
-    match f.ty(value).bits().cmp(&to.bits()) {
-        std::cmp::Ordering::Less => f.before(at).value(Op::typed(extend, to), &[value]),
-        std::cmp::Ordering::Equal => value,
-        std::cmp::Ordering::Greater => f.before(at).ireduce(to, value),
-    }
-}
-
 /// Builds, before `at`, the same bits as another type of their size.
 pub fn reinterpret(f: &mut Function, at: Inst, value: Value, to: Type) -> Value {
     if f.ty(value) == to { value } else { f.before(at).bitcast(to, value) }
@@ -200,33 +119,6 @@ pub fn is_vector_part(from: Type, offset: u32, to: Type) -> bool {
 /// The integer type of a type's size.
 pub fn int_like(ty: Type) -> Type {
     Type::int(ty.bytes()).expect("every type has a size that is a power of two")
-}
-
-/// Roughly how many machine instructions an instruction becomes.
-pub fn cost(f: &Function, inst: Inst) -> usize {
-    let op = f.op(inst);
-    match op.opcode {
-        opcode if is_literal(opcode) => 0,
-        Opcode::Jump | Opcode::Ireduce | Opcode::Uextend | Opcode::Nop => 0,
-        Opcode::Call
-            if matches!(
-                op.intrinsic(),
-                Some(Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd | Intrinsic::ScopeStart)
-            ) =>
-        {
-            0
-        }
-        Opcode::Call if op_is_vector(op) || op.intrinsic().is_some_and(Intrinsic::is_instruction) => 1,
-        opcode if opcode.is_call() => 1 + f.args(inst).len(),
-        opcode if opcode.is_division() => 3,
-        Opcode::BrTable => 3 + f.edges(inst).len() / 2,
-        Opcode::Select => 2,
-        _ => 1,
-    }
-}
-
-pub fn block_cost(f: &Function, block: Block) -> usize {
-    f.insts(block).map(|inst| cost(f, inst)).sum()
 }
 
 /// Whether a block costs at most `limit`, found in time that does not depend on its length.

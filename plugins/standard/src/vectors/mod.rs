@@ -4,7 +4,6 @@
 //! operation the smallest lanes that do, and [`emit`] builds the vectors.
 
 pub mod align_arrays;
-pub mod cost;
 pub mod emit;
 pub mod graph;
 pub mod narrow;

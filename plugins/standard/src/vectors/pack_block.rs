@@ -5,7 +5,7 @@
 use super::emit::{Code, Emitter, Location, Step, Store, Stream};
 use super::graph::{ALWAYS, Graph, Kind, Node, Nodes, Packer};
 use super::narrow::Narrower;
-use super::{CHUNK, Outcome, UNSUPPORTED, cost, is_element, totals};
+use super::{CHUNK, Outcome, UNSUPPORTED, is_element, totals};
 use crate::support::memory::*;
 use crate::support::values::*;
 use gantry_plugin::*;
@@ -210,7 +210,7 @@ impl<'a> Attempt<'a> {
 /// Removes the added instructions again, unless they cost less than all that goes with the replaced ones.
 fn keep_if_faster(f: &mut Function, outcome: Outcome<()>, added: &[Inst], replaced: &[Inst]) -> Outcome<()> {
     let outcome = outcome.and_then(|()| {
-        let cost: Option<u32> = added.iter().map(|&inst| cost::of_inst(f, inst)).sum();
+        let cost: Option<u32> = added.iter().map(|&inst| costs::time_cost(f, inst)).sum();
         let saved = freed_cost(f, replaced);
         if cost.ok_or(UNSUPPORTED)? + 1 + saved / 8 < saved { Ok(()) } else { Err(NO_FASTER) }
     });
@@ -223,7 +223,7 @@ fn freed_cost(f: &Function, roots: &[Inst]) -> u32 {
     while let Some(inst) = open.pop() {
         let is_extreme =
             matches!(f.opcode(inst), Opcode::Smin | Opcode::Smax | Opcode::Umin | Opcode::Umax | Opcode::Iabs);
-        total += cost::of_inst(f, inst).unwrap_or(1) + u32::from(is_extreme);
+        total += costs::time_cost(f, inst).unwrap_or(1) + u32::from(is_extreme);
         let operands = &f.args(inst)[..f.opcode(inst).address_index().unwrap_or(f.args(inst).len())];
         for &arg in operands {
             let uses = freed_uses.entry(arg).or_default();

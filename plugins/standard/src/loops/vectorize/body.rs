@@ -1,6 +1,5 @@
 //! One iteration of a loop as a graph: branches become conditions, and each location is read and written once.
 
-use super::trips::Trips;
 use crate::loops::simple_loop::SimpleLoop;
 use crate::support::address::{Address, Root, Terms};
 use crate::support::bits::is_boolean;

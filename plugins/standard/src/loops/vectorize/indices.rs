@@ -1,8 +1,8 @@
 //! Copies a loop whose 32-bit indices may wrap, as unsigned ones do, for when they do not. In that copy they are 64-bit
 //! counters, and its addresses move by fixed steps.
 
+use super::followers::follow_counters;
 use super::strides::is_worth_copying;
-use super::trips::{Trips, follow_counters};
 use crate::loops::simple_loop::{SimpleLoop, for_each_loop};
 use crate::support::branches::edge_args;
 use crate::support::copies::{Copies, can_copy};
@@ -30,7 +30,7 @@ fn copy(f: &mut Function, this_loop: &SimpleLoop) -> Option<()> {
         return None;
     }
     follow_counters(f, this_loop);
-    let trips = Trips::of(f, this_loop)?;
+    let trips = Trips::of(f, this_loop.loops, this_loop.id)?;
     let mut indices = Vec::new();
     for (pointer, ..) in this_loop.insts(f).filter_map(|inst| f.memory_operand(inst)) {
         find(f, this_loop, pointer, 6, &mut indices)?;
@@ -43,7 +43,8 @@ fn copy(f: &mut Function, this_loop: &SimpleLoop) -> Option<()> {
     f.remark(this_loop.place(f), "copied a loop for indices that do not wrap");
     let mut copies = Copies::of(f, this_loop.blocks());
     let (general, ahead, mut args) = (copies.add(f)[0], this_loop.before(f), edge_args(f, this_loop.entry));
-    let (others, latch, (repeats, is_exact)) = (args.clone(), f.edge_branch(trips.back), trips.build(f, this_loop));
+    let (others, latch, (repeats, is_exact)) =
+        (args.clone(), f.edge_branch(trips.back), trips.build(f, this_loop.before(f)));
     let is_short = f.before(ahead).icmp_imm(IntCC::Ule, repeats, u32::MAX.into());
     let mut never_wraps = f.before(ahead).band(is_short, is_exact);
     let iteration = f.add_param(this_loop.header, Type::I64);

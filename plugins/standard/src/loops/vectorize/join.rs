@@ -9,7 +9,6 @@
 use super::plan::Plan;
 use super::roles::Role;
 use super::stage::{Design, Stage, open_block};
-use super::trips::Trips;
 use crate::loops::simple_loop::SimpleLoop;
 use crate::support::branches::{edge_args, sibling};
 use crate::support::copies::Copies;
@@ -37,7 +36,7 @@ pub fn join(f: &mut Function, design: Design, trips: &Trips, stages: &[Stage], l
     let escaping = copies.escaping().filter(|&value| literal(f, value).is_none());
     let lasts: Option<Vec<(Value, Last)>> = escaping.map(|value| Some((value, last(f, value)?))).collect();
 
-    let (repeats, is_exact) = trips.build(f, this_loop);
+    let (repeats, is_exact) = trips.build(f, this_loop.before(f));
     // Other values are known only if the loop itself runs the last iteration.
     let total = if lasts.is_some() { f.before(ahead).binary_imm(Opcode::Iadd, repeats, 1) } else { repeats };
     let is_enough = f.before(ahead).icmp_imm(IntCC::Uge, total, least as i64);

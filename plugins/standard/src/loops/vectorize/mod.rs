@@ -4,6 +4,7 @@
 //! touch memory. Each way is then built as a [`Stage`], and the one that costs least stays if it beats the scalar loop.
 
 mod body;
+mod followers;
 pub mod indices;
 mod join;
 mod plan;
@@ -14,7 +15,6 @@ mod search;
 mod selection;
 mod stage;
 pub mod strides;
-mod trips;
 
 use super::simple_loop::{SimpleLoop, for_each_loop};
 use crate::support::memory::Memory;
@@ -50,7 +50,7 @@ fn run(f: &mut Function, limits: Limits) {
     let mut memory = None;
     let vectorized = for_each_loop(f, |f, this_loop| {
         let place = this_loop.is_innermost().then(|| this_loop.place(f))?;
-        trips::follow_counters(f, &this_loop);
+        followers::follow_counters(f, &this_loop);
         let outcome =
             Plan::of(f, &this_loop, &mut memory, limits).and_then(|plan| vectorize(f, &this_loop, &plan, limits));
         match &outcome {

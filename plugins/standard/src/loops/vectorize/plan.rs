@@ -2,7 +2,6 @@
 
 use super::body::Body;
 use super::roles::{self, Role, Selection};
-use super::trips::Trips;
 use crate::loops::simple_loop::SimpleLoop;
 use crate::support::memory::Memory;
 use crate::support::values::*;
@@ -53,7 +52,7 @@ impl Plan {
         if this_loop.insts(f).any(|inst| f.opcode(inst).is_call() && cost(f, inst) > 0) {
             return Err("it has calls or special accesses");
         }
-        let trips = Trips::of(f, this_loop);
+        let trips = Trips::of(f, this_loop.loops, this_loop.id);
         if !limits.is_thorough && !trips.as_ref().is_some_and(|trips| trips.is_only_exit) {
             return Err("its iterations cannot be counted");
         }

@@ -73,7 +73,7 @@ pub fn join(f: &mut Function, Design { this_loop, plan, recipe, .. }: Design, st
     let round = f.before(ahead).iconst(Type::I64, factor);
     let mut tests = Vec::new();
     if let Some(trips) = &plan.trips {
-        let (repeats, _) = trips.build(f, this_loop);
+        let (repeats, _) = trips.build(f, this_loop.before(f));
         tests.push((end, repeats));
     }
     for load in recipe.nodes.iter().filter(|&&node| recipe.graph.is_load(node)) {

@@ -13,7 +13,7 @@ use crate::loops::simple_loop::SimpleLoop;
 use crate::support::values::*;
 use crate::vectors::emit::{Code, Emitter, Lane, Step, Stream};
 use crate::vectors::graph::{Kind, Node};
-use crate::vectors::{Outcome, UNSUPPORTED, cost, totals};
+use crate::vectors::{Outcome, UNSUPPORTED, totals};
 use gantry_plugin::*;
 
 pub struct Stage {
@@ -103,7 +103,7 @@ impl Stage {
             insts
                 .iter()
                 .filter(|&&inst| is_in(f.block_of(inst)))
-                .map(|&inst| cost::of_inst(f, inst).ok_or(UNSUPPORTED))
+                .map(|&inst| costs::time_cost(f, inst).ok_or(UNSUPPORTED))
                 .sum()
         };
         let is_outside = |block: Block| block == blocks[0] || block == blocks[2];

@@ -1,7 +1,7 @@
 //! Keeping in SSA values what was in memory.
 
-use gantry_plugin::*;
-use rustc_hash::FxHashMap;
+use crate::*;
+use std::collections::BTreeMap;
 
 /// Replaces the loads and stores of one variable with values. `accesses` has them all, those of a block together
 /// and in order.
@@ -22,12 +22,16 @@ pub fn promote(f: &mut Function, ty: Type, accesses: &[Inst]) {
         let writes: Vec<_> = stores.iter().map(|&store| (f.block_of(store), f.args(store)[0])).collect();
         let reads: Vec<_> = open_loads.iter().map(|&load| f.block_of(load)).collect();
         // What was stored may itself be one of these loads.
-        let mut replaced = FxHashMap::default();
+        let mut stored: Vec<Value> = writes.iter().map(|&(_, value)| value).collect();
+        stored.sort_unstable();
+        let mut replaced = BTreeMap::new();
         for (load, mut value) in open_loads.into_iter().zip(f.resolve_variable(ty, &writes, &reads)) {
             while let Some(&further) = replaced.get(&value) {
                 value = further;
             }
-            replaced.insert(f.result(load), value);
+            if stored.binary_search(&f.result(load)).is_ok() {
+                replaced.insert(f.result(load), value);
+            }
             f.replace_inst(load, value);
         }
     }

@@ -2,16 +2,20 @@
 
 use super::bits::is_boolean;
 use super::values::*;
-use gantry_plugin::*;
-use smallvec::SmallVec;
+use crate::*;
 
+/// The right side of a [`Condition`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Operand {
+    /// A value that is no `iconst`.
     Value(Value),
+    /// A number, sign-extended.
     Constant(i64),
 }
 
 impl Operand {
+    /// A value, or its number if it is an `iconst`.
+    #[inline]
     pub fn of(f: &Function, value: Value) -> Operand {
         f.int_constant(value).map_or(Operand::Value(value), Operand::Constant)
     }
@@ -20,15 +24,17 @@ impl Operand {
 /// `left code right`, on words.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Condition {
+    /// The comparison.
     pub code: IntCC,
+    /// Its left side.
     pub left: Value,
+    /// Its right side.
     pub right: Operand,
 }
 
-pub type Conditions = SmallVec<[Condition; 4]>;
-
 impl Condition {
     /// What it means for a word to be nonzero.
+    #[inline]
     pub fn of(f: &Function, value: Value) -> Condition {
         match f.definition(value) {
             (op, &[left, right]) if op.opcode == Opcode::Icmp && is_word(f.ty(left)) => {
@@ -38,11 +44,14 @@ impl Condition {
         }
     }
 
+    /// What holds when this does not.
+    #[inline]
     pub fn inverse(self) -> Condition {
         Condition { code: self.code.inverse(), ..self }
     }
 
     /// The same with the operands exchanged, unless the right one is a constant.
+    #[inline]
     pub fn swapped(self) -> Option<Condition> {
         let Operand::Value(left) = self.right else { return None };
         Some(Condition { code: self.code.swapped(), left, right: Operand::Value(self.left) })
@@ -65,38 +74,39 @@ fn outcomes(code: IntCC) -> u8 {
     samples.iter().enumerate().map(|(bit, &(a, b))| u8::from(code.holds(a, b)) << bit).sum()
 }
 
-/// Adds the conditions that hold when an edge is taken.
-pub fn on_edge(f: &Function, edge: Edge, conditions: &mut Conditions) {
+/// Calls `found` with each condition that holds when an edge is taken.
+pub fn on_edge(f: &Function, edge: Edge, found: &mut impl FnMut(Condition)) {
     let (branch, index) = (f.edge_branch(edge), f.edge_index(edge));
     match (f.opcode(branch), f.args(branch)) {
-        (Opcode::Brif, &[tested]) if is_word(f.ty(tested)) => assume(f, tested, index == 0, 3, conditions),
+        (Opcode::Brif, &[tested]) if is_word(f.ty(tested)) => assume(f, tested, index == 0, 3, found),
         (Opcode::BrTable, &[left]) if index > 0 => {
-            conditions.push(Condition { code: IntCC::Eq, left, right: Operand::Constant(index as i64 - 1) });
+            found(Condition { code: IntCC::Eq, left, right: Operand::Constant(index as i64 - 1) });
         }
         _ => {}
     }
 }
 
-fn assume(f: &Function, value: Value, truth: bool, depth: u32, conditions: &mut Conditions) {
+fn assume(f: &Function, value: Value, truth: bool, depth: u32, found: &mut impl FnMut(Condition)) {
     let condition = Condition::of(f, value);
-    conditions.push(if truth { condition } else { condition.inverse() });
+    found(if truth { condition } else { condition.inverse() });
     let parts = binary(f, value, if truth { Opcode::Band } else { Opcode::Bor });
     if let Some((a, b)) = parts.filter(|&(a, _)| depth > 0 && is_boolean(f, a)) {
-        assume(f, a, truth, depth - 1, conditions);
-        assume(f, b, truth, depth - 1, conditions);
+        assume(f, a, truth, depth - 1, found);
+        assume(f, b, truth, depth - 1, found);
     }
 }
 
 /// The edge into a block that has only one.
+#[inline]
 pub fn only_entry(f: &Function, block: Block) -> Option<Edge> {
     f.incoming(block).next().filter(|_| f.incoming_count(block) == 1)
 }
 
 /// The conditions of an edge and of the last few edges that every path to it takes.
-pub fn leading_to(f: &Function, edge: Edge) -> Conditions {
-    let mut conditions = Conditions::new();
+pub fn leading_to(f: &Function, edge: Edge) -> Vec<Condition> {
+    let mut conditions = Vec::new();
     let path = std::iter::successors(Some(edge), |&edge| only_entry(f, f.edge_from(edge)));
-    path.take(6).for_each(|edge| on_edge(f, edge, &mut conditions));
+    path.take(6).for_each(|edge| on_edge(f, edge, &mut |condition| conditions.push(condition)));
     conditions
 }
 

@@ -1,11 +1,43 @@
-//! What code costs, in about the time of one simple instruction.
+//! What code costs, in size and in time.
 
-use super::{CHUNK, size};
-use crate::support::values::is_literal;
-use gantry_plugin::*;
+use super::values::is_literal;
+use crate::*;
 
-/// `None` for a vector operation that the target does one lane at a time.
-pub fn of_inst(f: &Function, inst: Inst) -> Option<u32> {
+/// The bytes of a vector within which lanes move cheaply.
+const CHUNK: usize = 16;
+
+/// Roughly how many machine instructions an instruction becomes.
+#[inline]
+pub fn cost(f: &Function, inst: Inst) -> usize {
+    let op = f.op(inst);
+    match op.opcode {
+        opcode if is_literal(opcode) => 0,
+        Opcode::Jump | Opcode::Ireduce | Opcode::Uextend | Opcode::Nop => 0,
+        Opcode::Call
+            if matches!(
+                op.intrinsic(),
+                Some(Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd | Intrinsic::ScopeStart)
+            ) =>
+        {
+            0
+        }
+        Opcode::Call if op.intrinsic().is_some_and(|called| called.is_vector() || called.is_instruction()) => 1,
+        opcode if opcode.is_call() => 1 + f.args(inst).len(),
+        opcode if opcode.is_division() => 3,
+        Opcode::BrTable => 3 + f.edges(inst).len() / 2,
+        Opcode::Select => 2,
+        _ => 1,
+    }
+}
+
+/// The sum of [`cost`] over a block.
+pub fn block_cost(f: &Function, block: Block) -> usize {
+    f.insts(block).map(|inst| cost(f, inst)).sum()
+}
+
+/// About how long an instruction takes, counted in simple ones. `None` for a vector operation that the target does one
+/// lane at a time.
+pub fn time_cost(f: &Function, inst: Inst) -> Option<u32> {
     let (op, args) = (f.op(inst), f.args(inst));
     let operand = args.iter().map(|&arg| f.ty(arg)).chain([op.ty]).find(|ty| ty.is_vector());
     let is_loaded = |value: Value| f.definition(value).0.opcode == Opcode::Load;
@@ -26,7 +58,7 @@ pub fn of_inst(f: &Function, inst: Inst) -> Option<u32> {
 
 fn of_permutation(f: &Function, inst: Inst) -> Option<u32> {
     let (op, picks) = (f.op(inst), f.permutation(inst)?);
-    let (lanes, per_chunk) = (picks.len(), CHUNK / size(op.ty.lane()));
+    let (lanes, per_chunk) = (picks.len(), CHUNK / op.ty.lane().bytes() as usize);
     let picks_are = |pattern: &dyn Fn(usize, usize) -> bool| (0..lanes).all(|lane| pattern(lane, picks[lane].into()));
     let zips = |half: usize| {
         picks_are(&|lane, pick| pick == lane % 2 * lanes + lane - lane % per_chunk + half + lane % per_chunk / 2)

@@ -1,7 +1,7 @@
 //! Which bits of an integer can be set, and which ones matter.
 
 use super::values::*;
-use gantry_plugin::*;
+use crate::*;
 
 const DEPTH: u32 = 5;
 
@@ -15,11 +15,13 @@ pub fn is_boolean(f: &Function, value: Value) -> bool {
     is_word(f.ty(value)) && possible_bits(f, value) <= 1
 }
 
+/// Whether a word's sign bit is always clear.
 pub fn is_non_negative(f: &Function, value: Value) -> bool {
     possible_bits(f, value) >> (f.ty(value).bits() - 1) == 0
 }
 
 /// All ones up to the highest bit that is set.
+#[inline]
 pub fn fill_down(bits: u64) -> u64 {
     u64::MAX.checked_shr(bits.leading_zeros()).unwrap_or(0)
 }

@@ -2,30 +2,37 @@
 
 use super::bits::fill_down;
 use super::values::*;
-use gantry_plugin::*;
+use crate::*;
 
 /// The values that a word may have, bounded both as a signed and as an unsigned number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Range {
+    /// The least and the most as signed numbers.
     pub signed: (i64, i64),
+    /// The least and the most as unsigned numbers.
     pub unsigned: (u64, u64),
 }
 
 /// Bounds on the mathematical result of an operation.
-type Exact = (i128, i128);
+pub type Exact = (i128, i128);
 
 impl Range {
+    /// Every value of a type.
+    #[inline]
     pub fn full(ty: Type) -> Range {
         let most = (mask(ty) >> 1) as i64;
         Range { signed: (!most, most), unsigned: (0, mask(ty)) }
     }
 
+    /// One number, which is sign-extended from the type.
+    #[inline]
     pub fn constant(ty: Type, number: i64) -> Range {
         let bits = ty.zero_extend(number);
         Range { signed: (number, number), unsigned: (bits, bits) }
     }
 
     /// The numbers within these bounds, wrapped into the type.
+    #[inline]
     pub fn wrapping(ty: Type, (low, high): Exact) -> Range {
         let mut range = Range::full(ty);
         if high.checked_sub(low).is_some_and(|width| (0..=mask(ty).into()).contains(&width)) {
@@ -41,27 +48,38 @@ impl Range {
         range
     }
 
+    /// The least and the most as signed numbers.
+    #[inline]
     pub fn as_signed(self) -> Exact {
         (self.signed.0.into(), self.signed.1.into())
     }
 
+    /// The least and the most as unsigned numbers.
+    #[inline]
     pub fn as_unsigned(self) -> Exact {
         (self.unsigned.0.into(), self.unsigned.1.into())
     }
 
+    /// The value, if there is only one.
+    #[inline]
     pub fn single(self) -> Option<i64> {
         (self.signed.0 == self.signed.1).then_some(self.signed.0)
     }
 
+    /// Whether no value is negative.
+    #[inline]
     pub fn is_non_negative(self) -> bool {
         self.signed.0 >= 0
     }
 
     /// Whether the value is nonzero, if that is known.
+    #[inline]
     pub fn truth(self) -> Option<bool> {
         if self.unsigned.0 > 0 { Some(true) } else { (self.unsigned.1 == 0).then_some(false) }
     }
 
+    /// The least range that holds both.
+    #[inline]
     pub fn union(self, other: Range) -> Range {
         Range {
             signed: (self.signed.0.min(other.signed.0), self.signed.1.max(other.signed.1)),
@@ -69,7 +87,7 @@ impl Range {
         }
     }
 
-    /// Ranges with nothing in common describe code that never runs, where `self` is as true as any.
+    /// What two ranges share. Ranges with nothing in common describe code that never runs, where `self` is as true as any.
     pub fn intersect(self, ty: Type, other: Range) -> Range {
         let meet = |a: Range, b: Range| {
             let signed = (a.signed.0.max(b.signed.0), a.signed.1.min(b.signed.1));
@@ -83,6 +101,7 @@ impl Range {
     }
 
     /// The least and the most, in the order that a condition uses.
+    #[inline]
     pub fn bounds(self, condition: IntCC) -> Exact {
         if condition.is_signed() { self.as_signed() } else { self.as_unsigned() }
     }
@@ -151,6 +170,7 @@ impl Range {
         }
     }
 
+    /// The range of an operation on two words, given the flags among its facts.
     pub fn of_binary(op: Op, flags: InstFlags, a: Range, b: Range) -> Range {
         let (ty, full) = (op.ty, Range::full(op.ty));
         let (signed, unsigned) = (|x: i64, y: i64| (x.into(), y.into()), |x: u64, y: u64| (x.into(), y.into()));

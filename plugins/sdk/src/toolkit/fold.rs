@@ -4,13 +4,16 @@
 //! undefined, raises an exception or gives a NaN whose bits would be the host's choice, is left for run time.
 
 use super::values::{is_word, may_raise};
-use gantry_plugin::*;
+use crate::*;
 
 /// Whether constants of this type are folded.
+#[inline]
 pub fn is_foldable(ty: Type) -> bool {
     is_word(ty) || matches!(ty, Type::F32 | Type::F64)
 }
 
+/// The constant that a value is, if it is an `iconst`, an `f32const` or an `f64const`.
+#[inline]
 pub fn constant(f: &Function, value: Value) -> Option<i64> {
     let op = f.op(f.def(value)?);
     matches!(op.opcode, Opcode::Iconst | Opcode::F32const | Opcode::F64const).then_some(op.imm)
