@@ -38,6 +38,7 @@ impl Session {
         prefixes::apply(&mut options, &mut library);
         options.lowering.features = cpu_features(&options, &target)?;
         share_settings(&mut options)?;
+        options.add_profile_pass();
         add_errors_of_claimed_gcc(&mut options);
         predefine_macros(&mut options, &target, &library)?;
         set_search_folders(&mut options, &target, &library);
@@ -51,7 +52,7 @@ impl Session {
         if let Some(pipeline) = self.pipeline.get() {
             return Ok(pipeline);
         }
-        let registry = crate::commands::plugin::load(&self.options.plugins)?;
+        let registry = crate::commands::plugin::load(&self.options.plugins, &self.options.passes.plugin_arguments)?;
         let pipeline = Pipeline::new(&registry, &self.options.passes)?;
         if !self.options.diagnostics.suppress_warnings {
             pipeline.warnings.iter().for_each(messages::warn);

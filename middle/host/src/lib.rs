@@ -9,6 +9,7 @@ mod compatibility;
 mod machine;
 mod manager;
 mod options;
+mod overrides;
 mod pipeline;
 mod registry;
 mod scope;

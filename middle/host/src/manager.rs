@@ -91,7 +91,7 @@ impl Manager<'_> {
     }
 
     fn verifies(&self, step: &PassStep) -> bool {
-        self.pipeline.options.verify_each || !step.pass.is_standard()
+        self.pipeline.options.verify_each || !step.pass.is_standard() || !step.hooks.is_empty()
     }
 
     /// Bisection numbers the runs as they come, so it needs them to come in order.
@@ -207,7 +207,7 @@ impl Manager<'_> {
                 self.watcher.flush(std::mem::replace(&mut job.output, self.watcher.output()));
                 job.result.clone()?;
             }
-        } else if self.may_use_threads() {
+        } else if self.may_use_threads() && !group.is_ordered {
             largest_first(&mut jobs, |job| job.work.function().view.size as usize, |job| run(unit, job));
         } else {
             jobs.iter_mut().for_each(|job| run(unit, job));

@@ -1,6 +1,7 @@
 //! The plugins that are loaded, and what each offers.
 
 use crate::boundary::{self, Callbacks};
+use crate::overrides::{Hook, Replacement};
 use crate::pipeline::{BUILT_IN_STEPS, LEVELS, OptionValue, is_name};
 use gantry_edit::{Checked, Error, require};
 use gantry_plugin_abi::{OptionType, PassFlags};
@@ -15,6 +16,10 @@ pub struct Registry {
     /// A level may be here several times; the last is the one in force.
     pub(crate) pipelines: Vec<NamedPipeline>,
     pub(crate) joins: Vec<Join>,
+    pub(crate) replacements: Vec<Replacement>,
+    pub(crate) hooks: Vec<Arc<Pass>>,
+    /// What follows each `-fplugin-arg-`, for the plugins that are yet to be loaded.
+    pub arguments: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,6 +37,8 @@ pub struct Plugin {
     pub origin: Origin,
     /// That of the interface which it was built for.
     pub minor_version: u16,
+    /// Those of the whole plugin.
+    pub options: Vec<(PassOption, OptionValue)>,
 }
 
 /// What a plugin says while it is loaded.
@@ -45,6 +52,12 @@ pub struct Registration {
     pub pipelines: Vec<[String; 3]>,
     /// The extension point and the steps.
     pub joins: Vec<[String; 2]>,
+    /// The name and the steps.
+    pub replacements: Vec<[String; 2]>,
+    pub hooks: Vec<Hook>,
+    pub options: Vec<PassOption>,
+    /// What follows each `-fplugin-arg-`.
+    pub arguments: Vec<String>,
 }
 
 pub struct PassRegistration {
@@ -64,7 +77,8 @@ pub struct PassOption {
 
 pub struct Pass {
     pub plugin: Arc<Plugin>,
-    registered: PassRegistration,
+    pub hook: Option<Hook>,
+    pub(crate) registered: PassRegistration,
 }
 
 pub struct NamedPipeline {
@@ -96,7 +110,10 @@ impl Pass {
     /// The start of a message that blames this pass.
     pub fn culprit(&self, deed: &str, function: Option<&str>) -> impl Display {
         fmt::from_fn(move |out| {
-            write!(out, "the pass '{}' of the plugin {} {deed}", self.name, self.plugin)?;
+            match self.hooked_pass() {
+                Some(pass) => write!(out, "the hook on '{pass}' of the plugin {} {deed}", self.plugin),
+                None => write!(out, "the pass '{}' of the plugin {} {deed}", self.name, self.plugin),
+            }?;
             function.map_or(Ok(()), |function| write!(out, " in the function '{function}'"))
         })
     }
@@ -111,7 +128,8 @@ impl Display for Plugin {
 impl Registry {
     /// Loads `library`, which messages call `shown`.
     pub fn load(&mut self, library: &Path, shown: &Path, origin: Origin) -> Result<(), Error> {
-        let loaded = boundary::open(library, shown).and_then(|registration| self.add(registration, origin));
+        let loaded =
+            boundary::open(library, shown, &self.arguments).and_then(|registration| self.add(registration, origin));
         Ok(loaded.map_err(|reason| format!("cannot load the plugin '{}': {reason}", shown.display()))?)
     }
 
@@ -133,10 +151,13 @@ impl Registry {
         }
     }
 
-    fn add(&mut self, registration: Registration, origin: Origin) -> Checked {
-        let Registration { name, path, minor_version, passes, pipelines, joins } = registration;
+    fn add(&mut self, mut registration: Registration, origin: Origin) -> Checked {
+        registration.options.iter().try_for_each(|option| check_name("option", &option.name))?;
+        let options = registration.take_options()?;
+        let Registration { name, path, minor_version, passes, pipelines, joins, replacements, hooks, .. } =
+            registration;
         self.check_plugin_name(&name)?;
-        let plugin = Arc::new(Plugin { name, path, origin, minor_version });
+        let plugin = Arc::new(Plugin { name, options, path, origin, minor_version });
         for registered in passes {
             self.check_step_name("pass", &registered.name)?;
             for option in &registered.options {
@@ -144,7 +165,7 @@ impl Registry {
                 OptionValue::parse(option, Some(&option.default))
                     .map_err(|reason| format!("the pass '{}' has a bad default: {reason}", registered.name))?;
             }
-            self.passes.push(Arc::new(Pass { plugin: plugin.clone(), registered }));
+            self.passes.push(Arc::new(Pass { plugin: plugin.clone(), hook: None, registered }));
         }
         for [name, description, steps] in pipelines {
             if !LEVELS.contains(&&*name) {
@@ -153,6 +174,10 @@ impl Registry {
             self.pipelines.push(NamedPipeline { plugin: plugin.clone(), name, description, steps });
         }
         self.joins.extend(joins.into_iter().map(|[point, steps]| Join { plugin: plugin.clone(), point, steps }));
+        for [name, steps] in replacements {
+            self.add_replacement(Replacement { plugin: plugin.clone(), name, steps })?;
+        }
+        hooks.into_iter().try_for_each(|hook| self.add_hook(&plugin, hook))?;
         self.plugins.push(plugin);
         Ok(())
     }
@@ -174,13 +199,11 @@ impl Registry {
 
     fn list_plugin(&self, plugin: &Arc<Plugin>, out: &mut fmt::Formatter) -> fmt::Result {
         writeln!(out, "plugin {} from {}", plugin.name, plugin.path.display())?;
+        plugin.options.iter().try_for_each(|(option, _)| list_option(out, option))?;
         for pass in self.passes.iter().filter(|pass| Arc::ptr_eq(&pass.plugin, plugin)) {
             let kind = if pass.callbacks.is_module_pass() { "module pass" } else { "pass" };
             row(out, &format!("  {kind} {}", pass.name), &pass.description)?;
-            for option in &pass.options {
-                let ty = format!("{:?}", option.ty).to_lowercase();
-                row(out, &format!("      {}={} ({ty})", option.name, option.default), &option.description)?;
-            }
+            pass.options.iter().try_for_each(|option| list_option(out, option))?;
         }
         for pipeline in self.pipelines.iter().filter(|pipeline| Arc::ptr_eq(&pipeline.plugin, plugin)) {
             let last = self
@@ -192,6 +215,12 @@ impl Registry {
                 last.map(|last| format!(" (replaced by the plugin {})", last.plugin.name)).unwrap_or_default();
             row(out, &format!("  pipeline {}", pipeline.name), &format!("{}{replaced}", pipeline.description))?;
         }
+        for replacement in self.replacements.iter().filter(|replacement| Arc::ptr_eq(&replacement.plugin, plugin)) {
+            row(out, &format!("  replaces {}", replacement.name), &replacement.steps)?;
+        }
+        for hook in self.hooks.iter().filter(|hook| Arc::ptr_eq(&hook.plugin, plugin)) {
+            row(out, &format!("  hook on {}", hook.hooked_pass().unwrap_or_default()), &hook.description)?;
+        }
         let mut joins = self.joins.iter().filter(|join| Arc::ptr_eq(&join.plugin, plugin));
         joins.try_for_each(|join| row(out, &format!("  joins @{}", join.point), &join.steps))
     }
@@ -200,6 +229,11 @@ impl Registry {
 fn check_name(kind: &str, name: &str) -> Checked {
     require!(is_name(name), "'{name}' cannot be the name of a {kind}; use letters, digits, '-' and '_'");
     Ok(())
+}
+
+fn list_option(out: &mut fmt::Formatter, option: &PassOption) -> fmt::Result {
+    let ty = format!("{:?}", option.ty).to_lowercase();
+    row(out, &format!("      {}={} ({ty})", option.name, option.default), &option.description)
 }
 
 fn row(out: &mut fmt::Formatter, head: &str, description: &str) -> fmt::Result {

@@ -39,6 +39,7 @@ impl<'m> Scope<'_, 'm> {
     }
 
     pub fn whole_unit(&mut self) -> Checked<&mut Unit<'m>> {
+        self.check_may_edit()?;
         match &mut self.rights {
             Rights::Function(..) => Err("only a module pass or a finish hook may do that".to_owned()),
             Rights::Module(unit) => Ok(unit),
@@ -71,9 +72,16 @@ impl<'m> Scope<'_, 'm> {
         self.step.pass.plugin.check_readable(func).map_err(|reason| format!("it cannot read '{}': {reason}", name()))
     }
 
+    #[inline]
+    pub fn check_may_edit(&self) -> Checked {
+        require!(self.step.pass.hook.is_none(), "a hook may not edit anything");
+        Ok(())
+    }
+
     /// Runs an edit on a function, which is out of sight meanwhile.
     #[inline]
     pub fn edit<T>(&mut self, symbol: Symbol, edit: impl FnOnce(&mut Func, &Self) -> Checked<T>) -> Checked<T> {
+        self.check_may_edit()?;
         let function = match &mut self.rights {
             Rights::Function(_, work) => work.function.take_if(|function| function.view.symbol == symbol),
             Rights::Module(unit) => unit.lend(symbol),
@@ -96,6 +104,7 @@ impl<'m> Scope<'_, 'm> {
     }
 
     pub fn add_symbol(&mut self, symbol: ir::Symbol) -> Checked<Symbol> {
+        self.check_may_edit()?;
         require!(!symbol.name().is_empty(), "a symbol needs a name");
         Ok(match &mut self.rights {
             Rights::Module(unit) => unit.add_symbol(symbol),
@@ -104,6 +113,7 @@ impl<'m> Scope<'_, 'm> {
     }
 
     pub fn symbol_mut(&mut self, symbol: Symbol) -> Checked<&mut ir::Symbol> {
+        self.check_may_edit()?;
         self.symbols().check(symbol)?;
         match &mut self.rights {
             Rights::Module(unit) => Ok(&mut unit.module.symbols[symbol_id(symbol)]),

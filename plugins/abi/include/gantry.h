@@ -57,6 +57,12 @@ static inline size_t gantry_checked(uint32_t index, size_t count, const char *co
     for (GantryEdge edge = GANTRY_AT(f, blocks, block).first_incoming; edge != GANTRY_NONE;                            \
          edge = GANTRY_AT(f, edges, edge).next)
 
+/** Loops over the edges that leave a block. */
+#define GANTRY_EACH_OUTGOING(f, block, edge)                                                                           \
+    for (GantryEdge edge = GANTRY_AT(f, insts, gantry_terminator(f, block)).edges.start,                               \
+                    edge##_end = edge + GANTRY_AT(f, insts, gantry_terminator(f, block)).edges.count;                  \
+         edge != edge##_end; edge++)
+
 /** Loops over the uses of a value. */
 #define GANTRY_EACH_USE(f, value, use)                                                                                 \
     for (GantryUse use = GANTRY_AT(f, values, value).first_use; use != GANTRY_NONE; use = GANTRY_AT(f, uses, use).next)
@@ -116,6 +122,16 @@ static inline GantryValue gantry_result(const GantryFunction *f, GantryInst inst
 static inline GantryEdge gantry_edge(const GantryFunction *f, GantryInst inst, uint32_t index) {
     GantrySpan span = GANTRY_AT(f, insts, inst).edges;
     return span.start + (uint32_t)gantry_checked(index, span.count, "the instruction has no such edge");
+}
+
+/** The block that an edge leaves. */
+static inline GantryBlock gantry_edge_from(const GantryFunction *f, GantryEdge edge) {
+    return gantry_block_of(f, GANTRY_AT(f, edges, edge).branch);
+}
+
+/** The block that an edge leads to. */
+static inline GantryBlock gantry_edge_to(const GantryFunction *f, GantryEdge edge) {
+    return GANTRY_AT(f, edges, edge).to;
 }
 
 /** What an edge passes. The list is valid until the next edit. */
@@ -316,6 +332,21 @@ static inline void gantry_replace_inst(GantryFunction *f, GantryInst inst, Gantr
     gantry_remove_inst(f, inst);
 }
 
+/** Makes an edge lead to another block that has the same parameters. */
+static inline void gantry_redirect(GantryFunction *f, GantryEdge edge, GantryBlock to) {
+    GantryValueList args = gantry_edge_args(f, edge);
+    GantryDestination destination = {to, args.data, args.count};
+    gantry_set_edge(f, edge, &destination);
+}
+
+/** Turns a branch into a jump along one of its edges. */
+static inline void gantry_keep_only(GantryFunction *f, GantryEdge edge) {
+    GantryOp op = {GANTRY_OP_JUMP, GANTRY_VOID, 0, 0, 0};
+    GantryValueList args = gantry_edge_args(f, edge);
+    GantryDestination destination = {gantry_edge_to(f, edge), args.data, args.count};
+    gantry_rewrite(f, GANTRY_AT(f, edges, edge).branch, &op, NULL, 0, &destination, 1);
+}
+
 /* == Using the analyses == */
 
 /** Whether every path to `b` goes through `a`. A block dominates itself. */
@@ -328,6 +359,24 @@ static inline bool gantry_dominates(const GantryDominatorTree *tree, GantryBlock
 static inline bool gantry_loop_contains(const GantryLoopForest *forest, GantryLoop loop, GantryBlock block) {
     GantryLoop inner = GANTRY_AT(forest, innermost, block);
     return inner != GANTRY_NONE && inner - loop <= GANTRY_AT(forest, loops, loop).descendants;
+}
+
+/** A loop's blocks, those of inner loops included. The header is first. */
+static inline GantryBlockList gantry_loop_blocks(const GantryLoopForest *forest, GantryLoop loop) {
+    GantrySpan span = GANTRY_AT(forest, loops, loop).blocks;
+    GantryBlockList list = {forest->blocks.data + span.start, span.count};
+    return list;
+}
+
+/** The number of a decision's feature. If it has none of this name, the compiler stops. */
+static inline int64_t gantry_feature(const GantryDecision *decision, const char *name) {
+    for (size_t i = 0; i < decision->features.count; i++) {
+        const char *own = decision->features.data[i].name, *asked = name;
+        while (*own && *own == *asked) own++, asked++;
+        if (*own == *asked) return decision->features.data[i].value;
+    }
+    gantry_fail("gantry_feature: the decision has no feature of that name");
+    return 0;
 }
 
 /** Whether an instruction is a load or a store; if so, gives the bytes that it touches, for `gantry_overlap`. */

@@ -22,9 +22,12 @@ typedef void (*GantryInitialize)(void);
 typedef void *(*GantryCreate)(void *data);
 typedef void (*GantryRunOnFunction)(struct GantryFunction *function, void *state);
 typedef void (*GantryRunOnModule)(void *state);
+struct GantryDecision;
+typedef int64_t (*GantryDecide)(const struct GantryFunction *function, const struct GantryDecision *decision,
+                                void *data);
 
 #define GANTRY_MAJOR_VERSION 1
-#define GANTRY_MINOR_VERSION 2
+#define GANTRY_MINOR_VERSION 3
 
 /* == Handles == */
 
@@ -60,6 +63,9 @@ typedef uint32_t GantryInlineSite;
 
 /* A natural loop. */
 typedef uint32_t GantryLoop;
+
+/* Since 1.3. Some blocks and their copies, from `copy_blocks` until `mend_copies`. */
+typedef uint32_t GantryCopySet;
 
 /* A function, an object or an alias of the module. */
 typedef uint32_t GantrySymbol;
@@ -822,6 +828,8 @@ enum {
     GANTRY_FUNCTION_NO_SIBLING_CALLS = 268435456,
     /* A store to memory stays even if nothing reads it. */
     GANTRY_FUNCTION_KEEPS_STORES = 536870912,
+    /* Since 1.3. Gets no counters: `no_profile_instrument_function`. */
+    GANTRY_FUNCTION_NO_PROFILE = 1073741824,
 };
 
 /* Facts about an object. */
@@ -1206,6 +1214,70 @@ typedef struct GantryDependenceGraph {
     GantryTermList terms;
 } GantryDependenceGraph;
 
+/* == Counts == */
+
+/* Since 1.3. What a profile says of a whole function. */
+typedef struct GantryFunctionCounts {
+    /* How often it was called. */
+    uint64_t entry;
+    /* The least count that is hot in the whole program. 0 if the function has no profile. */
+    uint64_t hot;
+    /* Names it as the target of indirect calls, in every module; 0 if nothing does. */
+    uint64_t id;
+} GantryFunctionCounts;
+
+/* Since 1.3. Where an indirect call went. */
+typedef struct GantryCallTarget {
+    /* The `id` of the function; 0 stands for all that are not listed. */
+    uint64_t id;
+    /* How often. */
+    uint64_t count;
+} GantryCallTarget;
+
+typedef struct { const double *data; size_t count; } GantryF64List;
+
+/* Since 1.3. How often each block and each edge runs for one call of the function. */
+typedef struct GantryFrequencyTable {
+    /* Indexed by block. */
+    GantryF64List blocks;
+    /* Indexed by edge. */
+    GantryF64List edges;
+    /* Indexed by edge: the chance, from 0 to 1, that its branch takes it. */
+    GantryF64List chances;
+} GantryFrequencyTable;
+
+/* == Ranges and trips == */
+
+/* Since 1.3. Whether something holds. */
+typedef uint8_t GantryTruth;
+enum {
+    GANTRY_TRUTH_UNKNOWN = 0, GANTRY_TRUTH_NEVER = 1, GANTRY_TRUTH_ALWAYS = 2,
+};
+
+/* Since 1.3. The values that an integer of at most 64 bits may have. Both pairs of bounds hold. */
+typedef struct GantryRangeData {
+    /* The least as a signed number. */
+    int64_t signed_least;
+    /* The most as a signed number. */
+    int64_t signed_most;
+    /* The least as an unsigned number. */
+    uint64_t unsigned_least;
+    /* The most as an unsigned number. */
+    uint64_t unsigned_most;
+} GantryRangeData;
+
+/* Since 1.3. A loop's number of iterations, computed ahead of it. */
+typedef struct GantryBuiltTrips {
+    /* How often the test at its end holds at least, as 64 bits; none if that cannot be computed. */
+    GantryValue repeats;
+    /* Whether the test then fails, and has not been stepped over. */
+    GantryValue is_exact;
+    /* The loop's only back edge. */
+    GantryEdge back;
+    /* Whether the loop has no other exit. If it has, the count is only a limit. */
+    bool is_only_exit;
+} GantryBuiltTrips;
+
 /* == Passes == */
 
 /* The type of an option. */
@@ -1238,6 +1310,8 @@ enum {
     GANTRY_PASS_PARALLEL = 1,
     /* On callees before their callers, as if within `bottom-up(...)`. */
     GANTRY_PASS_BOTTOM_UP = 2,
+    /* Since 1.3. It calls `decide`, so that hooks may be put on it. */
+    GANTRY_PASS_ASKS_HOOKS = 4,
 };
 
 /* What the entry point returns. */
@@ -1289,11 +1363,53 @@ typedef struct GantryPassInfo {
     GantryRunOnModule finish;
 } GantryPassInfo;
 
+/* == Hooks == */
+
+/* Since 1.3. Something that a heuristic took into account. */
+typedef struct GantryFeature {
+    /* Its name. */
+    const char *name;
+    /* A number, or 0 or 1 for a truth. */
+    int64_t value;
+} GantryFeature;
+
+typedef struct { const GantryFeature *data; size_t count; } GantryFeatureList;
+
+/* Since 1.3. A choice between transformations that are all correct. */
+typedef struct GantryDecision {
+    /* What it is about: the call, or the branch that ends the loop. */
+    GantryInst inst;
+    /* What the pass knows. */
+    GantryFeatureList features;
+    /* The answer so far: the pass's own, or that of the hook that was loaded before. */
+    int64_t answer;
+    /* An answer is from 0, which leaves the code alone, to this. */
+    int64_t most;
+} GantryDecision;
+
+/* Since 1.3. A hook, which answers the decisions of another pass. It may read and remark, and not edit. */
+typedef struct GantryHookInfo {
+    /* The pass, which must have the flag `ASKS_HOOKS`. */
+    const char *pass;
+    /* One line for `gantry plugin list`. */
+    const char *description;
+    /* `PARALLEL` lets it be asked on several threads at once. Otherwise it is asked in a fixed order. */
+    GantryPassFlags flags;
+    /* Given to `decide`. */
+    void *data;
+    /* Gives the answer. */
+    GantryDecide decide;
+} GantryHookInfo;
+
 typedef struct { const GantryPointer *data; size_t count; } GantryPointerList;
 
 typedef struct { const GantrySymbol *data; size_t count; } GantrySymbolList;
 
 typedef struct { const GantryRelocation *data; size_t count; } GantryRelocationList;
+
+typedef struct { const uint64_t *data; size_t count; } GantryU64List;
+
+typedef struct { const GantryCallTarget *data; size_t count; } GantryCallTargetList;
 
 /* The host's functions, which the wrappers below call. */
 typedef struct GantryHost {
@@ -1388,6 +1504,40 @@ typedef struct GantryHost {
     GantryValue (*build_sum)(GantryFunction *function, GantryInst before, const GantryTerm *terms, size_t count);
     GantryDependenceGraph (*dependences)(const GantryFunction *function, const GantryLoopForest *forest, GantryLoop id,
         const GantryPointer *pointers, size_t pointer_count);
+    GantryFrequencyTable (*frequencies)(const GantryFunction *function);
+    GantryFunctionCounts (*function_counts)(const GantryFunction *function);
+    void (*set_function_counts)(GantryFunction *function, const GantryFunctionCounts *counts);
+    GantryU64List (*branch_weights)(const GantryFunction *function, GantryInst branch);
+    void (*set_branch_weights)(GantryFunction *function, GantryInst branch, const uint64_t *weights, size_t count);
+    GantryCallTargetList (*call_targets)(const GantryFunction *function, GantryInst call);
+    void (*set_call_targets)(GantryFunction *function, GantryInst call, const GantryCallTarget *targets, size_t count);
+    const char *(*output_stem)(void);
+    void (*add_option)(const GantryOptionInfo *option);
+    void (*replace)(const char *name, const char *steps);
+    void (*add_hook)(const GantryHookInfo *hook);
+    bool (*has_hooks)(void);
+    int64_t (*decide)(const GantryFunction *function, const GantryDecision *decision);
+    GantryDominatorTree (*post_dominators)(const GantryFunction *function);
+    GantryLoopForest (*prepare_loops)(GantryFunction *function);
+    GantryTripCount (*exit_count)(const GantryFunction *function, const GantryLoopForest *forest, GantryLoop id,
+        GantryEdge exit);
+    bool (*surely_ends)(const GantryFunction *function, const GantryTripCount *trips);
+    GantryBuiltTrips (*build_trips)(GantryFunction *function, const GantryLoopForest *forest, GantryLoop id);
+    bool (*can_copy)(const GantryFunction *function, GantryBlock block);
+    GantryCopySet (*copy_blocks)(GantryFunction *function, const GantryBlock *blocks, size_t count, size_t times);
+    GantryBlock (*copied_block)(const GantryFunction *function, GantryCopySet copies, size_t copy, GantryBlock block);
+    GantryEdge (*copied_edge)(const GantryFunction *function, GantryCopySet copies, size_t copy, GantryEdge edge);
+    void (*mend_copies)(GantryFunction *function, GantryCopySet copies);
+    void (*promote_accesses)(GantryFunction *function, GantryType ty, const GantryInst *accesses, size_t count);
+    void (*find_ranges)(const GantryFunction *function);
+    GantryRangeData (*range_at)(const GantryFunction *function, GantryValue value, GantryBlock block);
+    GantryTruth (*holds_at)(const GantryFunction *function, GantryIntCC code, GantryValue left, GantryValue right,
+        GantryBlock block);
+    uint64_t (*possible_bits)(const GantryFunction *function, GantryValue value);
+    bool (*fold)(const GantryFunction *function, GantryInst inst, const int64_t *args, int64_t *result);
+    bool (*is_speculatable)(const GantryFunction *function, GantryInst inst);
+    uint32_t (*cost)(const GantryFunction *function, GantryInst inst);
+    uint32_t (*time_cost)(const GantryFunction *function, GantryInst inst);
 } GantryHost;
 
 /* GANTRY_PLUGIN defines it. */
@@ -1851,6 +2001,202 @@ static inline GantryValue gantry_build_sum(GantryFunction *function, GantryInst 
 static inline GantryDependenceGraph gantry_dependences(const GantryFunction *function, const GantryLoopForest *forest,
         GantryLoop id, const GantryPointer *pointers, size_t pointer_count) {
     return gantry_host->dependences(function, forest, id, pointers, pointer_count);
+}
+
+/* == Counts == */
+
+/* Since 1.3. How often each block and edge runs: by the weights of branches, and by estimates where there are none. The
+   lists are valid until the next edit. */
+static inline GantryFrequencyTable gantry_frequencies(const GantryFunction *function) {
+    return gantry_host->frequencies(function);
+}
+
+/* Since 1.3. What a profile says of the whole function; all zeros if it has none. */
+static inline GantryFunctionCounts gantry_function_counts(const GantryFunction *function) {
+    return gantry_host->function_counts(function);
+}
+
+/* Since 1.3. Changes what a profile says of the whole function. */
+static inline void gantry_set_function_counts(GantryFunction *function, const GantryFunctionCounts *counts) {
+    gantry_host->set_function_counts(function, counts);
+}
+
+/* Since 1.3. The odds of each of a branch's edges; empty if unknown. They follow the branch into its copies, and the
+   destinations into a branch that replaces it. Valid until the next edit. */
+static inline GantryU64List gantry_branch_weights(const GantryFunction *function, GantryInst branch) {
+    return gantry_host->branch_weights(function, branch);
+}
+
+/* Since 1.3. Gives a branch one weight for each edge, or none. */
+static inline void gantry_set_branch_weights(GantryFunction *function, GantryInst branch, const uint64_t *weights,
+        size_t count) {
+    gantry_host->set_branch_weights(function, branch, weights, count);
+}
+
+/* Since 1.3. Where an indirect call went, the most frequent first; empty if unknown. Valid until the next edit. */
+static inline GantryCallTargetList gantry_call_targets(const GantryFunction *function, GantryInst call) {
+    return gantry_host->call_targets(function, call);
+}
+
+/* Since 1.3. Changes where an indirect call is known to go. */
+static inline void gantry_set_call_targets(GantryFunction *function, GantryInst call, const GantryCallTarget *targets,
+        size_t count) {
+    gantry_host->set_call_targets(function, call, targets, count);
+}
+
+/* Since 1.3. The path, less its extension, of files that go with the output, as a profile does: `build/a` for `-c -o
+   build/a.o`. Empty if the module does not come from one input. */
+static inline const char *gantry_output_stem(void) {
+    return gantry_host->output_stem();
+}
+
+/* == Changing one decision == */
+
+/* Since 1.3. Registers an option of the whole plugin. `option_int` and `option_text` read it at once, and in the
+   plugin's passes and hooks. */
+static inline void gantry_add_option(const GantryOptionInfo *option) {
+    gantry_host->add_option(option);
+}
+
+/* Since 1.3. Runs `steps` wherever a pipeline has the pass or pipeline of this name. Within them, the name stands for
+   what is replaced, with the options that it had at that place. */
+static inline void gantry_replace(const char *name, const char *steps) {
+    gantry_host->replace(name, steps);
+}
+
+/* Since 1.3. Registers a hook. The host copies the description. */
+static inline void gantry_add_hook(const GantryHookInfo *hook) {
+    gantry_host->add_hook(hook);
+}
+
+/* Since 1.3. Whether the running pass has hooks. If not, it need not gather features for `decide`. */
+static inline bool gantry_has_hooks(void) {
+    return gantry_host->has_hooks();
+}
+
+/* Since 1.3. Asks each of the running pass's hooks in turn, and gives the last answer. */
+static inline int64_t gantry_decide(const GantryFunction *function, const GantryDecision *decision) {
+    return gantry_host->decide(function, decision);
+}
+
+/* == More on control flow and loops == */
+
+/* Since 1.3. The dominator tree of the reversed graph: `a` dominates `b` there if every path from `b` to a return or a
+   trap goes through `a`. It may have several roots, and a block that has no such path reads as one that cannot be
+   reached. Its lists are valid until the control flow is edited. */
+static inline GantryDominatorTree gantry_post_dominators(const GantryFunction *function) {
+    return gantry_host->post_dominators(function);
+}
+
+/* Since 1.3. Gives each loop a block that jumps to it and is its only way in, and then finds the loops. The lists are a
+   copy, which edits leave alone, and are valid until the pass returns. */
+static inline GantryLoopForest gantry_prepare_loops(GantryFunction *function) {
+    return gantry_host->prepare_loops(function);
+}
+
+/* Since 1.3. As `trip_count`, for the test at any exit that each iteration reaches before the back edge. The count is
+   then how often that test is made, unless another exit is taken first. */
+static inline GantryTripCount gantry_exit_count(const GantryFunction *function, const GantryLoopForest *forest,
+        GantryLoop id, GantryEdge exit) {
+    return gantry_host->exit_count(function, forest, id, exit);
+}
+
+/* Since 1.3. Whether a loop's test fails in the end, and cannot be stepped over for ever. */
+static inline bool gantry_surely_ends(const GantryFunction *function, const GantryTripCount *trips) {
+    return gantry_host->surely_ends(function, trips);
+}
+
+/* Since 1.3. Builds, ahead of a loop, its number of iterations and whether that is exact. It takes more loops than
+   `build_repeats`: all that end by comparing something with a constant step to a bound. */
+static inline GantryBuiltTrips gantry_build_trips(GantryFunction *function, const GantryLoopForest *forest,
+        GantryLoop id) {
+    return gantry_host->build_trips(function, forest, id);
+}
+
+/* == Copying blocks == */
+
+/* Since 1.3. Whether a block may be copied: it has no label, and no call that returns twice. */
+static inline bool gantry_can_copy(const GantryFunction *function, GantryBlock block) {
+    return gantry_host->can_copy(function, block);
+}
+
+/* Since 1.3. Makes `times` copies, numbered from 1, of blocks that are entered through only one of them, such as a
+   loop's. Nothing leads to the copies yet, and their exits lead where the originals' do. */
+static inline GantryCopySet gantry_copy_blocks(GantryFunction *function, const GantryBlock *blocks, size_t count,
+        size_t times) {
+    return gantry_host->copy_blocks(function, blocks, count, times);
+}
+
+/* Since 1.3. One of the blocks in one of the copies; in copy 0, the block itself. */
+static inline GantryBlock gantry_copied_block(const GantryFunction *function, GantryCopySet copies, size_t copy,
+        GantryBlock block) {
+    return gantry_host->copied_block(function, copies, copy, block);
+}
+
+/* Since 1.3. The same for an edge that leaves one of the blocks. Neither branch may have been rewritten. */
+static inline GantryEdge gantry_copied_edge(const GantryFunction *function, GantryCopySet copies, size_t copy,
+        GantryEdge edge) {
+    return gantry_host->copied_edge(function, copies, copy, edge);
+}
+
+/* Since 1.3. Once the edges are final, makes each use of the blocks' values elsewhere use whichever copy reaches it,
+   and adds the parameters that this takes. */
+static inline void gantry_mend_copies(GantryFunction *function, GantryCopySet copies) {
+    gantry_host->mend_copies(function, copies);
+}
+
+/* Since 1.3. Replaces the loads and stores of one variable with values. The list has them all, those of a block
+   together and in order. */
+static inline void gantry_promote_accesses(GantryFunction *function, GantryType ty, const GantryInst *accesses,
+        size_t count) {
+    gantry_host->promote_accesses(function, ty, accesses, count);
+}
+
+/* == Ranges, constants and costs == */
+
+/* Since 1.3. Finds what arithmetic, loops and branches say of each integer, for the next two functions. Of what is
+   added later they know nothing. */
+static inline void gantry_find_ranges(const GantryFunction *function) {
+    gantry_host->find_ranges(function);
+}
+
+/* Since 1.3. The range of an integer of at most 64 bits, wherever a block uses it. */
+static inline GantryRangeData gantry_range_at(const GantryFunction *function, GantryValue value, GantryBlock block) {
+    return gantry_host->range_at(function, value, block);
+}
+
+/* Since 1.3. Whether a comparison holds in a block, by the ranges or by the branches that lead there. */
+static inline GantryTruth gantry_holds_at(const GantryFunction *function, GantryIntCC code, GantryValue left,
+        GantryValue right, GantryBlock block) {
+    return gantry_host->holds_at(function, code, left, right, block);
+}
+
+/* Since 1.3. The bits of an integer of at most 64 bits that may be one. */
+static inline uint64_t gantry_possible_bits(const GantryFunction *function, GantryValue value) {
+    return gantry_host->possible_bits(function, value);
+}
+
+/* Since 1.3. Computes a scalar instruction's result for a constant in place of each argument: an integer sign-extended,
+   or the bits of an `f32` or `f64`. With null, the arguments must themselves be constants. False if it is undefined,
+   may raise an exception, or is no such operation. */
+static inline bool gantry_fold(const GantryFunction *function, GantryInst inst, const int64_t *args, int64_t *result) {
+    return gantry_host->fold(function, inst, args, result);
+}
+
+/* Since 1.3. Whether an instruction may run where the program would not have run it. */
+static inline bool gantry_is_speculatable(const GantryFunction *function, GantryInst inst) {
+    return gantry_host->is_speculatable(function, inst);
+}
+
+/* Since 1.3. Roughly how many machine instructions an instruction becomes, as inlining and unrolling count. */
+static inline uint32_t gantry_cost(const GantryFunction *function, GantryInst inst) {
+    return gantry_host->cost(function, inst);
+}
+
+/* Since 1.3. About how long an instruction takes, counted in simple ones, as vectorizing counts. The greatest `u32` for
+   a vector operation that the target does one lane at a time. */
+static inline uint32_t gantry_time_cost(const GantryFunction *function, GantryInst inst) {
+    return gantry_host->time_cost(function, inst);
 }
 
 #ifdef __cplusplus

@@ -34,6 +34,8 @@ handles! {
     InlineSite "site";
     /// A natural loop.
     Loop "loop";
+    /// Since 1.3. Some blocks and their copies, from `copy_blocks` until `mend_copies`.
+    CopySet "copies";
     /// A function, an object or an alias of the module.
     Symbol "symbol";
     /// A source file.

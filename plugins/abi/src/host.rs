@@ -232,5 +232,82 @@ host_functions! {
         fn call_targets(function: *const Function, call: Inst) -> List<CallTarget>;
         /// Since 1.3. Changes where an indirect call is known to go.
         fn set_call_targets(function: *mut Function, call: Inst, targets: *const CallTarget, count: usize);
+        /// Since 1.3. The path, less its extension, of files that go with the output, as a profile does: `build/a` for
+        /// `-c -o build/a.o`. Empty if the module does not come from one input.
+        fn output_stem() -> *const c_char;
+    }
+
+    "Changing one decision" {
+        /// Since 1.3. Registers an option of the whole plugin. `option_int` and `option_text` read it at once, and in
+        /// the plugin's passes and hooks.
+        fn add_option(option: *const OptionInfo);
+        /// Since 1.3. Runs `steps` wherever a pipeline has the pass or pipeline of this name. Within them, the name
+        /// stands for what is replaced, with the options that it had at that place.
+        fn replace(name: *const c_char, steps: *const c_char);
+        /// Since 1.3. Registers a hook. The host copies the description.
+        fn add_hook(hook: *const HookInfo);
+        /// Since 1.3. Whether the running pass has hooks. If not, it need not gather features for `decide`.
+        fn has_hooks() -> bool;
+        /// Since 1.3. Asks each of the running pass's hooks in turn, and gives the last answer.
+        fn decide(function: *const Function, decision: *const Decision) -> i64;
+    }
+
+    "More on control flow and loops" {
+        /// Since 1.3. The dominator tree of the reversed graph: `a` dominates `b` there if every path from `b` to a
+        /// return or a trap goes through `a`. It may have several roots, and a block that has no such path reads as
+        /// one that cannot be reached. Its lists are valid until the control flow is edited.
+        fn post_dominators(function: *const Function) -> DominatorTree;
+        /// Since 1.3. Gives each loop a block that jumps to it and is its only way in, and then finds the loops. The
+        /// lists are a copy, which edits leave alone, and are valid until the pass returns.
+        fn prepare_loops(function: *mut Function) -> LoopForest;
+        /// Since 1.3. As `trip_count`, for the test at any exit that each iteration reaches before the back edge. The
+        /// count is then how often that test is made, unless another exit is taken first.
+        fn exit_count(function: *const Function, forest: *const LoopForest, id: Loop, exit: Edge) -> TripCount;
+        /// Since 1.3. Whether a loop's test fails in the end, and cannot be stepped over for ever.
+        fn surely_ends(function: *const Function, trips: *const TripCount) -> bool;
+        /// Since 1.3. Builds, ahead of a loop, its number of iterations and whether that is exact. It takes more loops
+        /// than `build_repeats`: all that end by comparing something with a constant step to a bound.
+        fn build_trips(function: *mut Function, forest: *const LoopForest, id: Loop) -> BuiltTrips;
+    }
+
+    "Copying blocks" {
+        /// Since 1.3. Whether a block may be copied: it has no label, and no call that returns twice.
+        fn can_copy(function: *const Function, block: Block) -> bool;
+        /// Since 1.3. Makes `times` copies, numbered from 1, of blocks that are entered through only one of them, such
+        /// as a loop's. Nothing leads to the copies yet, and their exits lead where the originals' do.
+        fn copy_blocks(function: *mut Function, blocks: *const Block, count: usize, times: usize) -> CopySet;
+        /// Since 1.3. One of the blocks in one of the copies; in copy 0, the block itself.
+        fn copied_block(function: *const Function, copies: CopySet, copy: usize, block: Block) -> Block;
+        /// Since 1.3. The same for an edge that leaves one of the blocks. Neither branch may have been rewritten.
+        fn copied_edge(function: *const Function, copies: CopySet, copy: usize, edge: Edge) -> Edge;
+        /// Since 1.3. Once the edges are final, makes each use of the blocks' values elsewhere use whichever copy
+        /// reaches it, and adds the parameters that this takes.
+        fn mend_copies(function: *mut Function, copies: CopySet);
+        /// Since 1.3. Replaces the loads and stores of one variable with values. The list has them all, those of a
+        /// block together and in order.
+        fn promote_accesses(function: *mut Function, ty: Type, accesses: *const Inst, count: usize);
+    }
+
+    "Ranges, constants and costs" {
+        /// Since 1.3. Finds what arithmetic, loops and branches say of each integer, for the next two functions. Of
+        /// what is added later they know nothing.
+        fn find_ranges(function: *const Function);
+        /// Since 1.3. The range of an integer of at most 64 bits, wherever a block uses it.
+        fn range_at(function: *const Function, value: Value, block: Block) -> RangeData;
+        /// Since 1.3. Whether a comparison holds in a block, by the ranges or by the branches that lead there.
+        fn holds_at(function: *const Function, code: IntCC, left: Value, right: Value, block: Block) -> Truth;
+        /// Since 1.3. The bits of an integer of at most 64 bits that may be one.
+        fn possible_bits(function: *const Function, value: Value) -> u64;
+        /// Since 1.3. Computes a scalar instruction's result for a constant in place of each argument: an integer
+        /// sign-extended, or the bits of an `f32` or `f64`. With null, the arguments must themselves be constants. False
+        /// if it is undefined, may raise an exception, or is no such operation.
+        fn fold(function: *const Function, inst: Inst, args: *const i64, result: *mut i64) -> bool;
+        /// Since 1.3. Whether an instruction may run where the program would not have run it.
+        fn is_speculatable(function: *const Function, inst: Inst) -> bool;
+        /// Since 1.3. Roughly how many machine instructions an instruction becomes, as inlining and unrolling count.
+        fn cost(function: *const Function, inst: Inst) -> u32;
+        /// Since 1.3. About how long an instruction takes, counted in simple ones, as vectorizing counts. The greatest
+        /// `u32` for a vector operation that the target does one lane at a time.
+        fn time_cost(function: *const Function, inst: Inst) -> u32;
     }
 }

@@ -16,6 +16,7 @@ mod facts;
 mod fold;
 mod function;
 mod handles;
+mod hooks;
 mod host;
 mod linking;
 mod nests;
@@ -24,6 +25,7 @@ mod opcodes;
 mod pass;
 mod sum;
 mod symbol;
+mod toolkit;
 
 pub use analysis::*;
 pub use codes::*;
@@ -31,6 +33,7 @@ pub use counts::*;
 pub use facts::*;
 pub use function::*;
 pub use handles::*;
+pub use hooks::*;
 pub use host::*;
 pub use linking::*;
 pub use nests::*;
@@ -39,6 +42,7 @@ pub use opcodes::*;
 pub use pass::*;
 pub use sum::*;
 pub use symbol::*;
+pub use toolkit::*;
 
 /// Changes when plugins must be rebuilt.
 pub const MAJOR_VERSION: u16 = 1;
@@ -60,5 +64,7 @@ pub const SECTIONS: &[(&str, &[&[describe::Item]])] = &[
     ("Analyses", &[analysis::CODES, analysis::RECORDS]),
     ("Loop nests", &[nests::CODES, nests::RECORDS]),
     ("Counts", &[counts::RECORDS]),
+    ("Ranges and trips", &[toolkit::CODES, toolkit::RECORDS]),
     ("Passes", &[pass::CODES, pass::FLAGS, pass::RECORDS]),
+    ("Hooks", &[hooks::RECORDS]),
 ];

@@ -42,6 +42,8 @@ flags! {
         PARALLEL = 0,
         /// On callees before their callers, as if within `bottom-up(...)`.
         BOTTOM_UP = 1,
+        /// Since 1.3. It calls `decide`, so that hooks may be put on it.
+        ASKS_HOOKS = 2,
     }
 }
 

@@ -13,14 +13,16 @@ impl Function {
         Dominators { order: items(&tree.order).to_vec(), nodes: items(&tree.nodes).to_vec() }
     }
 
+    /// The dominator tree of the reversed graph: `a` dominates `b` there if every path from `b` to a return or a trap
+    /// goes through `a`. It may have several roots, and a block that has no such path reads as one that cannot be reached.
+    pub fn post_dominators(&self) -> Dominators {
+        let tree = host!(post_dominators(self.raw()));
+        Dominators { order: items(&tree.order).to_vec(), nodes: items(&tree.nodes).to_vec() }
+    }
+
     /// The natural loops, as they are now.
     pub fn loops(&self) -> Loops {
-        let forest = host!(loops(self.raw()));
-        Loops {
-            loops: items(&forest.loops).to_vec(),
-            innermost: items(&forest.innermost).to_vec(),
-            blocks: items(&forest.blocks).to_vec(),
-        }
+        copy_loops(&host!(loops(self.raw())))
     }
 
     /// Where each value points, as things are now.
@@ -109,15 +111,22 @@ pub struct Loops {
     blocks: Vec<Block>,
 }
 
-impl Loops {
-    pub(crate) fn view(&self) -> LoopForest {
-        LoopForest {
-            loops: self.loops[..].into(),
-            innermost: self.innermost[..].into(),
-            blocks: self.blocks[..].into(),
-        }
+/// Only for a forest that the host made or has checked.
+#[doc(hidden)]
+pub fn copy_loops(forest: &LoopForest) -> Loops {
+    Loops {
+        loops: items(&forest.loops).to_vec(),
+        innermost: items(&forest.innermost).to_vec(),
+        blocks: items(&forest.blocks).to_vec(),
     }
+}
 
+#[doc(hidden)]
+pub fn view_loops(of: &Loops) -> LoopForest {
+    LoopForest { loops: of.loops[..].into(), innermost: of.innermost[..].into(), blocks: of.blocks[..].into() }
+}
+
+impl Loops {
     /// Every loop, each before those within it. Reversed, inner loops come first.
     pub fn all(&self) -> Handles<Loop> {
         Span { start: 0, count: self.loops.len() as u32 }.handles()

@@ -23,9 +23,16 @@ pub(crate) fn table() -> &'static Host {
     HOST.get().expect("only Gantry can run a plugin's passes")
 }
 
-/// The body of the entry point.
-pub fn enter(host: &'static Host, name: &str, register: fn(&mut Registry)) -> *const PluginInfo {
+/// Makes this copy of the SDK call a host.
+#[doc(hidden)]
+pub fn attach(host: &'static Host) {
     HOST.get_or_init(|| host);
+}
+
+/// The body of the entry point.
+#[doc(hidden)]
+pub fn enter(host: &'static Host, name: &str, register: fn(&mut Registry)) -> *const PluginInfo {
+    attach(host);
     REGISTER.get_or_init(|| register);
     Box::leak(Box::new(PluginInfo {
         major_version: MAJOR_VERSION,

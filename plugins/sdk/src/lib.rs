@@ -36,6 +36,7 @@ mod builder;
 mod counts;
 mod edit;
 mod function;
+mod hooks;
 mod map;
 mod module;
 mod nests;
@@ -57,6 +58,7 @@ pub use gantry_plugin_abi::{
 };
 pub use gantry_plugin_abi::{CallTarget, FunctionCounts};
 pub use gantry_plugin_abi::{Cause, Counter, Distance, Factor, FactorKind, Sum, Term, TripCount};
+pub use hooks::{Decision, has_hooks};
 pub use map::Map;
 pub use module::{Module, Symbols};
 pub use nests::{Check, Dependence, Dependences, MemoryAccess, Obstacle};
@@ -67,7 +69,8 @@ pub use vectors::VectorBytes;
 
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::boundary::enter;
+    pub use crate::analysis::{copy_loops, view_loops};
+    pub use crate::boundary::{attach, enter};
     pub use gantry_plugin_abi::{Host, PluginInfo};
 }
 

@@ -2,6 +2,7 @@
 //!
 //! Each takes the pass's own [`Loops`], which may be from before edits that left this loop alone.
 
+use crate::analysis::view_loops;
 use crate::boundary::{host_str, items};
 use crate::*;
 use gantry_plugin_abi::Span;
@@ -15,7 +16,14 @@ impl Function {
 
     /// The test of a loop that has one way in and one back edge, and that ends by comparing a counter with a bound.
     pub fn trip_count(&self, loops: &Loops, of: Loop) -> Option<TripCount> {
-        Some(host!(trip_count(self.raw(), &loops.view(), of))).filter(|trips| trips.counter.param != Value::NONE)
+        Some(host!(trip_count(self.raw(), &view_loops(loops), of))).filter(|trips| trips.counter.param != Value::NONE)
+    }
+
+    /// The same for the test at any exit that each iteration reaches before the back edge. The count is then how often
+    /// that test is made, unless another exit is taken first.
+    pub fn exit_count(&self, loops: &Loops, of: Loop, exit: Edge) -> Option<TripCount> {
+        let trips = host!(exit_count(self.raw(), &view_loops(loops), of, exit));
+        (trips.counter.param != Value::NONE).then_some(trips)
     }
 
     /// Builds how often a countable loop's back edge is taken, as 64 bits.
@@ -25,14 +33,14 @@ impl Function {
 
     /// An integer as an affine function of the iteration numbers of a loop and of the loops within it.
     pub fn evolution(&self, loops: &Loops, of: Loop, value: Value) -> Option<Sum> {
-        let evolution = host!(evolution(self.raw(), &loops.view(), of, value));
+        let evolution = host!(evolution(self.raw(), &view_loops(loops), of, value));
         evolution.is_affine.then(|| items(&evolution.terms).iter().copied().collect())
     }
 
     /// The dependences through memory within one execution of a loop.
     pub fn dependences(&self, loops: &Loops, of: Loop, aliasing: &Aliasing) -> Result<Dependences, Obstacle> {
         let pointers = &aliasing.pointers;
-        let graph = host!(dependences(self.raw(), &loops.view(), of, pointers.as_ptr(), pointers.len()));
+        let graph = host!(dependences(self.raw(), &view_loops(loops), of, pointers.as_ptr(), pointers.len()));
         if let Some(inst) = graph.obstacle.some() {
             return Err(Obstacle { inst, reason: host_str(graph.reason) });
         }

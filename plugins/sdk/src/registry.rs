@@ -77,6 +77,12 @@ impl Pass {
         self
     }
 
+    /// Says that the pass calls [`Function::decide`], so that hooks may be put on it.
+    pub fn asks_hooks(mut self) -> Pass {
+        self.flags |= PassFlags::ASKS_HOOKS;
+        self
+    }
+
     fn option(mut self, ty: OptionType, texts: [&str; 3]) -> Pass {
         self.options.push((ty, texts.map(c_string)));
         self

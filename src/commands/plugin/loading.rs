@@ -16,9 +16,10 @@ const HEADERS: [(&str, &str); 2] = [
     ("gantry_abi.h", include_str!("../../../plugins/abi/include/gantry_abi.h")),
 ];
 
-/// The standard plugins, and then those of `-fplugin=`.
-pub fn load(plugins: &[PathBuf]) -> Result<Registry> {
+/// The standard plugins, and then those of `-fplugin=`, given what follows each `-fplugin-arg-`.
+pub fn load(plugins: &[PathBuf], arguments: &[String]) -> Result<Registry> {
     let mut registry = Registry::default();
+    registry.arguments = arguments.to_vec();
     let standard = standard_plugins::path()?;
     registry.load(&standard, &standard, Origin::Standard)?;
     plugins.iter().try_for_each(|name| add(&mut registry, &find(name)?))?;
@@ -109,15 +110,17 @@ fn find(name: &Path) -> Result<PathBuf> {
     )
 }
 
-/// The cache's key is the preprocessed text, so a change to an included file is noticed too.
+/// The cache's key is the preprocessed text, so a change to an included file is noticed too, and the place of the
+/// source, where the debug information sends gdb.
 fn compile(source: &Path) -> Result<PathBuf> {
     let failed = || cannot_compile(source);
     let preprocessed = run(compiler(source)?.args(["-E", "-w"])).with_context(failed)?;
-    let name = format!("compiled-plugins/{}.{DLL_EXTENSION}", cache::key((preprocessed, cache::compiler_key()?)));
+    let key = cache::key((preprocessed, std::path::absolute(source)?, cache::compiler_key()?));
+    let name = format!("compiled-plugins/{}.{DLL_EXTENSION}", key);
     super::library::cached(&name, || {
         let folder = Temporary::folder().context("cannot make a temporary folder")?;
         let library = folder.path().join("plugin").with_extension(DLL_EXTENSION);
-        run(compiler(source)?.args(["-shared", "-lm", "-o"]).arg(&library))?;
+        run(compiler(source)?.args(["-g", "-shared", "-lm", "-o"]).arg(&library))?;
         Ok(fs::read(library)?)
     })
     .with_context(failed)

@@ -44,7 +44,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
 
 fn list(plugins: &[String]) -> Result<()> {
     let named: Vec<PathBuf> = plugins.iter().map(|plugin| plugin.trim_start_matches("-fplugin=").into()).collect();
-    let mut registry = load(&named)?;
+    let mut registry = load(&named, &[])?;
     for found in loading::on_search_path() {
         if let Err(error) = loading::add(&mut registry, &found) {
             messages::warn(format!("{error:#}"));

@@ -50,7 +50,7 @@ pub fn run(Arguments { lang, name: folder }: Arguments) -> Result<()> {
     let is_plain = name.starts_with(|first: char| first.is_ascii_alphabetic())
         && name.chars().all(|character| character.is_ascii_alphanumeric() || matches!(character, '-' | '_'));
     ensure!(is_plain, "'{name}' cannot name a plugin: start with a letter, and use ASCII letters, digits, '-' and '_'");
-    super::load(&[])?.check_new_name(&name)?;
+    super::load(&[], &[])?.check_new_name(&name)?;
     ensure!(folder.symlink_metadata().is_err(), "'{}' already exists; choose another name", folder.display());
 
     let (files, plugin) = match lang {

@@ -24,13 +24,50 @@ struct Vertex {
 
 impl Dominators {
     pub fn new(func: &Func) -> Dominators {
-        let mut numbers = Table::filled(func.blocks.count(), UNSEEN);
-        let (mut vertices, mut order) = search(func, &mut numbers);
-        order.reverse();
-        find_dominators(func, &numbers, &mut vertices);
+        // Following a branch's last edge first puts the target of its first edge first in reverse postorder.
+        let successors = |block| func.outgoing(block).rev().map(|edge| func.edges[edge].to);
+        Dominators::of_graph(func.blocks.count(), func.view.entry, successors, |block| func.predecessors(block))
+    }
 
-        let mut nodes = Table::filled(func.blocks.count(), DominatorNode::UNREACHABLE);
-        let mut sizes = Table::filled(func.blocks.count(), 1);
+    /// The tree of the reversed graph, found from a made-up block that follows all those that have no edges.
+    pub fn reversed(func: &Func) -> Dominators {
+        let end = Block::new(func.blocks.count());
+        let is_last = |block: Block| func.outgoing(block).len() == 0;
+        let before = |block: Block| -> Vec<Block> {
+            if block == end {
+                func.layout().filter(|&last| is_last(last)).collect()
+            } else {
+                func.predecessors(block).collect()
+            }
+        };
+        let after =
+            |block: Block| func.outgoing(block).map(|edge| func.edges[edge].to).chain(is_last(block).then_some(end));
+        let mut tree = Dominators::of_graph(end.index() + 1, end, |block| before(block).into_iter(), after);
+        tree.order.remove(0);
+        tree.nodes.0.pop();
+        for &block in &tree.order {
+            let node = &mut tree.nodes[block];
+            (node.rank, node.enter, node.leave) = (node.rank - 1, node.enter - 1, node.leave - 1);
+            if node.parent == end {
+                node.parent = Block::NONE;
+            }
+        }
+        tree
+    }
+
+    fn of_graph<S: Iterator<Item = Block>, P: Iterator<Item = Block>>(
+        count: usize,
+        root: Block,
+        successors: impl Fn(Block) -> S,
+        predecessors: impl Fn(Block) -> P,
+    ) -> Dominators {
+        let mut numbers = Table::filled(count, UNSEEN);
+        let (mut vertices, mut order) = search(root, successors, &mut numbers);
+        order.reverse();
+        find_dominators(predecessors, &numbers, &mut vertices);
+
+        let mut nodes = Table::filled(count, DominatorNode::UNREACHABLE);
+        let mut sizes = Table::filled(count, 1);
         for (rank, &block) in order.iter().enumerate().rev() {
             nodes[block].rank = rank as u32;
             if rank > 0 {
@@ -64,21 +101,24 @@ impl Dominators {
     }
 }
 
-/// The spanning tree in preorder, and the blocks in postorder. A branch's last edge is followed first, which puts the
-/// target of its first edge first in reverse postorder.
-fn search(func: &Func, numbers: &mut Table<Block, u32>) -> (Vec<Vertex>, Vec<Block>) {
+/// The spanning tree in preorder, and the blocks in postorder.
+fn search<S: Iterator<Item = Block>>(
+    root: Block,
+    successors: impl Fn(Block) -> S,
+    numbers: &mut Table<Block, u32>,
+) -> (Vec<Vertex>, Vec<Block>) {
     let (mut vertices, mut postorder) = (Vec::new(), Vec::new());
-    let mut path: Vec<(Block, Handles<Edge>)> = Vec::new();
-    let mut next = func.view.entry.some();
+    let mut path: Vec<(Block, S)> = Vec::new();
+    let mut next = root.some();
     loop {
         if let Some(block) = next.filter(|&block| numbers[block] == UNSEEN) {
             let (number, parent) = (vertices.len() as u32, path.last().map_or(0, |(parent, _)| numbers[*parent]));
             numbers[block] = number;
             vertices.push(Vertex { block, ancestor: parent, label: number, semi: number, dominator: parent });
-            path.push((block, func.outgoing(block)));
+            path.push((block, successors(block)));
         }
         let Some((block, edges)) = path.last_mut() else { return (vertices, postorder) };
-        next = edges.next_back().map(|edge| func.edges[edge].to);
+        next = edges.next();
         if next.is_none() {
             postorder.push(*block);
             path.pop();
@@ -86,11 +126,15 @@ fn search(func: &Func, numbers: &mut Table<Block, u32>) -> (Vec<Vertex>, Vec<Blo
     }
 }
 
-fn find_dominators(func: &Func, numbers: &Table<Block, u32>, vertices: &mut [Vertex]) {
+fn find_dominators<P: Iterator<Item = Block>>(
+    predecessors: impl Fn(Block) -> P,
+    numbers: &Table<Block, u32>,
+    vertices: &mut [Vertex],
+) {
     let mut path = Vec::new();
     for number in (1..vertices.len()).rev() {
         let mut semi = vertices[number].ancestor;
-        for from in func.predecessors(vertices[number].block).map(|from| numbers[from]).filter(|&from| from != UNSEEN) {
+        for from in predecessors(vertices[number].block).map(|from| numbers[from]).filter(|&from| from != UNSEEN) {
             semi = semi.min(lowest_label(vertices, from, number as u32, &mut path));
         }
         (vertices[number].semi, vertices[number].label) = (semi, semi);

@@ -24,6 +24,7 @@ use std::sync::OnceLock;
 #[derive(Clone, Default)]
 pub struct Cache {
     dominators: OnceLock<Dominators>,
+    post_dominators: OnceLock<Dominators>,
     loops: OnceLock<Loops>,
     pointers: OnceLock<Pointers>,
     summary: OnceLock<Summary>,
@@ -43,6 +44,7 @@ impl Cache {
     #[inline]
     pub fn flow_changed(&mut self) {
         self.dominators.take();
+        self.post_dominators.take();
         self.loops.take();
         self.is_pruned = false;
     }
@@ -51,6 +53,10 @@ impl Cache {
 impl Func {
     pub fn dominators(&self) -> &Dominators {
         self.cache.dominators.get_or_init(|| Dominators::new(self))
+    }
+
+    pub fn post_dominators(&self) -> &Dominators {
+        self.cache.post_dominators.get_or_init(|| Dominators::reversed(self))
     }
 
     pub fn loops(&self) -> &Loops {

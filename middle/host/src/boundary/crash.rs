@@ -1,12 +1,13 @@
 //! Tells whose code was running when the process crashed.
 
-pub use system::{exit, watch};
+pub use system::{exit, prepare_thread, watch};
 
 #[cfg(unix)]
 mod system {
     use crate::boundary::{CONTEXT, Context, stop};
     use nix::libc;
     use nix::sys::signal::{SaFlags, SigAction, SigHandler, SigSet, Signal, raise, sigaction};
+    use std::cell::Cell;
     use std::sync::OnceLock;
 
     const CRASHES: [(Signal, &str); 6] = [
@@ -22,13 +23,32 @@ mod system {
 
     pub fn watch() {
         EARLIER_ACTIONS.get_or_init(|| {
-            let action = SigAction::new(SigHandler::Handler(on_crash), SaFlags::SA_ONSTACK, SigSet::empty());
+            let action = SigAction::new(
+                SigHandler::Handler(on_crash),
+                SaFlags::SA_ONSTACK | SaFlags::SA_NODEFER,
+                SigSet::empty(),
+            );
             // SAFETY: the handler either ends the process or hands the signal on.
             CRASHES.map(|(signal, _)| unsafe { sigaction(signal, &action) }.ok())
         });
     }
 
+    /// Gives this thread's handler a stack that is large enough for reading debug information.
+    pub fn prepare_thread() {
+        const STACK_BYTES: usize = 1 << 20;
+        thread_local!(static IS_PREPARED: Cell<bool> = const { Cell::new(false) });
+        if !IS_PREPARED.replace(true) {
+            let memory = Box::leak(Box::<[u8]>::new_uninit_slice(STACK_BYTES));
+            let stack = libc::stack_t { ss_sp: memory.as_mut_ptr().cast(), ss_flags: 0, ss_size: STACK_BYTES };
+            // SAFETY: the memory is never freed, and has no other use.
+            unsafe { libc::sigaltstack(&stack, std::ptr::null_mut()) };
+        }
+    }
+
     extern "C" fn on_crash(number: libc::c_int) {
+        if crate::boundary::trace::has_begun() {
+            exit();
+        }
         let Some(index) = CRASHES.iter().position(|&(signal, _)| signal as libc::c_int == number) else { return };
         let (signal, meaning) = CRASHES[index];
         match (CONTEXT.get(), EARLIER_ACTIONS.get().and_then(|actions| actions[index])) {
@@ -77,6 +97,8 @@ mod system {
         // SAFETY: the handler has the documented type, and lives as long as the process.
         WATCHING.call_once(|| _ = unsafe { AddVectoredExceptionHandler(1, on_crash) });
     }
+
+    pub fn prepare_thread() {}
 
     extern "system" fn on_crash(&&code: &&u32) -> i32 {
         match (CONTEXT.get(), CRASHES.iter().find(|(known, _)| *known == code)) {

@@ -11,7 +11,7 @@ use std::ffi::{c_char, c_void};
 use std::path::Path;
 
 /// A pass's code.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Callbacks {
     data: State,
     create: Create,
@@ -21,8 +21,8 @@ pub struct Callbacks {
 }
 
 /// A pointer that only the plugin gives meaning to.
-#[derive(Clone, Copy)]
-pub struct State(*mut c_void);
+#[derive(Clone, Copy, Default)]
+pub struct State(pub(super) *mut c_void);
 
 // SAFETY: the interface says that a state moves between threads, and that the host never looks behind the pointer.
 unsafe impl Send for State {}
@@ -30,16 +30,17 @@ unsafe impl Send for State {}
 unsafe impl Sync for State {}
 
 /// Loads a library, which then stays loaded, and lets it register what it has.
-pub fn open(library: &Path, shown: &Path) -> Checked<Registration> {
+pub fn open(library: &Path, shown: &Path, arguments: &[String]) -> Checked<Registration> {
     crash::watch();
-    let mut registration = Registration { path: shown.to_owned(), ..Registration::default() };
-    (registration.name, registration.minor_version) =
-        within(Context::Loading(&raw mut registration), || initialize(library))?;
+    crash::prepare_thread();
+    let mut registration =
+        Registration { path: shown.to_owned(), arguments: arguments.to_vec(), ..Registration::default() };
+    registration.minor_version = within(Context::Loading(&raw mut registration), || initialize(library))?;
     Ok(registration)
 }
 
-/// Gives the plugin's name and its minor version.
-fn initialize(path: &Path) -> Checked<(String, u16)> {
+/// Gives the plugin's minor version.
+fn initialize(path: &Path) -> Checked<u16> {
     // A path with no folder in it would be searched for among the system's libraries.
     let absolute = std::path::absolute(path).map_err(|error| error.to_string())?;
     let library = load_library(&absolute).map_err(|error| {
@@ -52,6 +53,7 @@ fn initialize(path: &Path) -> Checked<(String, u16)> {
     let entry = unsafe { library.get::<Entry>(ENTRY_NAME) }.map_err(|_| {
         format!("it is not a Gantry plugin, since it has no '{ENTRY_NAME}'; define that with GANTRY_PLUGIN in C or plugin! in Rust")
     })?;
+    super::trace::note_plugin(*entry as *const c_void);
     // SAFETY: as above.
     let info = record(unsafe { entry(&table::HOST) }).map_err(|_| "its entry point returned null")?;
     let (major, minor) = (info.major_version, info.minor_version);
@@ -63,9 +65,13 @@ fn initialize(path: &Path) -> Checked<(String, u16)> {
         ));
     }
     let initialize = info.initialize.ok_or("it has no function that registers its passes")?;
+    register("initialize", |registration| {
+        registration.name = text(info.name).into_owned();
+        Ok(())
+    });
     // SAFETY: the plugin says that this function takes nothing, and the versions fit.
     unsafe { initialize() };
-    Ok((text(info.name).into_owned(), minor))
+    Ok(minor)
 }
 
 /// Binds every symbol at once, so that a missing one is an error here rather than a death in the middle of a pass.
@@ -82,12 +88,21 @@ fn load_library(path: &Path) -> Result<Library, libloading::Error> {
     unsafe { Library::new(path) }
 }
 
-fn register(name: &str, add: impl FnOnce(&mut Registration) -> Checked) {
+pub(super) fn register(name: &str, add: impl FnOnce(&mut Registration) -> Checked) {
     let Context::Loading(registration) = CONTEXT.get() else {
         misuse(name, "it may be called only while the plugin is being loaded")
     };
     // SAFETY: `open` keeps the registration alive and otherwise unused.
     add(unsafe { &mut *registration }).unwrap_or_else(|reason| misuse(name, &reason));
+}
+
+pub(super) fn pass_option(option: &OptionInfo) -> PassOption {
+    PassOption {
+        name: text(option.name).into_owned(),
+        ty: option.ty,
+        default: text(option.default_value).into_owned(),
+        description: text(option.description).into_owned(),
+    }
 }
 
 pub extern "C" fn add_pass(pass: *const PassInfo) {
@@ -96,12 +111,7 @@ pub extern "C" fn add_pass(pass: *const PassInfo) {
             record(pass)?;
         let name = text(name).into_owned();
         require!(run.is_some() != run_module.is_some(), "the pass '{name}' needs either 'run' or 'run_module'");
-        let options = array(options, option_count)?.iter().map(|option| PassOption {
-            name: text(option.name).into_owned(),
-            ty: option.ty,
-            default: text(option.default_value).into_owned(),
-            description: text(option.description).into_owned(),
-        });
+        let options = array(options, option_count)?.iter().map(pass_option);
         let callbacks = Callbacks { data: State(data), create, run, run_module, finish };
         let description = text(description).into_owned();
         registration.passes.push(PassRegistration { name, description, flags, options: options.collect(), callbacks });
@@ -123,7 +133,10 @@ pub extern "C" fn join(point: *const c_char, steps: *const c_char) {
     });
 }
 
-fn running<T>(scope: &mut Scope, call: impl FnOnce() -> T) -> T {
+pub(super) fn running<T>(scope: &mut Scope, call: impl FnOnce() -> T) -> T {
+    if !scope.step.pass.is_standard() {
+        crash::prepare_thread();
+    }
     within(Context::Running(std::ptr::from_mut(scope).cast()), call)
 }
 

@@ -6,15 +6,20 @@
 
 mod analyses;
 mod calls;
+mod copies;
 mod counts;
 mod crash;
 mod editing;
+mod hooks;
 mod loading;
 mod module;
 mod nests;
 mod reports;
 mod table;
+mod toolkit;
+mod trace;
 
+pub use hooks::Answerer;
 pub use loading::{Callbacks, State, open};
 
 use crate::registry::Registration;
@@ -42,7 +47,7 @@ thread_local! {
 
 fn within<T>(context: Context, call: impl FnOnce() -> T) -> T {
     let outer = CONTEXT.replace(context);
-    let result = call();
+    let result = toolkit::with_nothing_kept(call);
     CONTEXT.set(outer);
     result
 }
@@ -114,7 +119,8 @@ pub fn before_fatal_exit(cleanup: impl FnOnce() + Send + 'static) {
     CLEANUPS.lock().unwrap_or_else(PoisonError::into_inner).push(Box::new(cleanup));
 }
 
-/// Reports a plugin's failure and ends the process. The report allocates nothing, so a signal handler may make it.
+/// Reports a plugin's failure and ends the process. A signal handler may call it: the report allocates nothing, and the
+/// lines of the plugin that follow it are not missed if finding them fails.
 #[cold]
 fn stop(reason: &dyn Display) -> ! {
     // The lock is never released, so that two threads that fail at once make one report.
@@ -141,5 +147,6 @@ fn stop(reason: &dyn Display) -> ! {
     if let Ok(mut cleanups) = CLEANUPS.try_lock() {
         cleanups.drain(..).for_each(|cleanup| cleanup());
     }
+    trace::print(&mut out);
     crash::exit()
 }

@@ -7,7 +7,7 @@ use gantry_edit::{Checked, require};
 use gantry_plugin_abi::*;
 use std::cell::RefCell;
 
-fn nest(func: &Func, forest: *const LoopForest, id: Loop) -> Checked<Nest<'_>> {
+pub(super) fn nest(func: &Func, forest: *const LoopForest, id: Loop) -> Checked<Nest<'_>> {
     let LoopForest { loops, innermost, blocks } = record(forest)?;
     let forest = Forest {
         loops: array(loops.data, loops.count)?,

@@ -1,28 +1,35 @@
 //! The host functions for options, remarks, counters and errors.
 
-use super::{c_string, intern, read, serve, stop, text};
+use super::{CONTEXT, Context, c_string, intern, misuse, read, serve, stop, text};
 use crate::pipeline::OptionValue;
-use crate::scope::Scope;
 use gantry_edit::{Checked, require};
 use gantry_ir::numbers::Code;
 use gantry_plugin_abi::*;
 use std::cell::RefCell;
 use std::ffi::{CString, c_char};
 
-fn option<'a>(scope: &'a Scope, name: *const c_char) -> Checked<&'a OptionValue> {
-    let (name, step) = (text(name), scope.step);
-    let index = step.pass.options.iter().position(|option| option.name == name);
-    Ok(&step.options[index.ok_or_else(|| format!("the pass declares no option '{name}'"))?])
-}
-
-pub extern "C" fn option_int(name: *const c_char) -> i64 {
-    serve("option_int", |scope| {
-        option(scope, name)?.number.ok_or_else(|| format!("the option '{}' is text", text(name)))
+/// An option of the running pass or of its plugin, or one that the plugin which is being loaded has declared.
+fn option<T>(service: &str, name: *const c_char, take: impl FnOnce(&OptionValue) -> Checked<T>) -> T {
+    let name = text(name);
+    if let Context::Loading(registration) = CONTEXT.get() {
+        // SAFETY: `open` keeps the registration alive and otherwise unused.
+        let value = unsafe { &*registration }.option(&name);
+        return value.and_then(|value| take(&value)).unwrap_or_else(|reason| misuse(service, &reason));
+    }
+    serve(service, |scope| {
+        let (pass, values) = (&scope.step.pass, &scope.step.options);
+        let shared = pass.plugin.options.iter().map(|(option, value)| (option, value));
+        let found = pass.options.iter().zip(values).chain(shared).find(|(option, _)| option.name == name);
+        take(found.ok_or_else(|| format!("the pass declares no option '{name}'"))?.1)
     })
 }
 
+pub extern "C" fn option_int(name: *const c_char) -> i64 {
+    option("option_int", name, |value| value.number.ok_or_else(|| format!("the option '{}' is text", text(name))))
+}
+
 pub extern "C" fn option_text(name: *const c_char) -> *const c_char {
-    serve("option_text", |scope| Ok(intern(&option(scope, name)?.text).as_ptr()))
+    option("option_text", name, |value| Ok(intern(&value.text).as_ptr()))
 }
 
 pub extern "C" fn wants_remark(kind: RemarkKind) -> bool {

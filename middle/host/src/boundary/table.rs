@@ -1,12 +1,15 @@
 //! The table of functions that every plugin is given.
 
 use super::analyses::*;
+use super::copies::*;
 use super::counts::*;
 use super::editing::*;
+use super::hooks::*;
 use super::loading::{add_pass, add_pipeline, join};
 use super::module::*;
 use super::nests::*;
 use super::reports::*;
+use super::toolkit::*;
 use gantry_plugin_abi::{Host, MAJOR_VERSION, MINOR_VERSION};
 
 pub static HOST: Host = Host {
@@ -100,4 +103,29 @@ pub static HOST: Host = Host {
     set_branch_weights,
     call_targets,
     set_call_targets,
+    output_stem,
+    add_option,
+    replace,
+    add_hook,
+    has_hooks,
+    decide,
+    post_dominators,
+    prepare_loops,
+    exit_count,
+    surely_ends,
+    build_trips,
+    can_copy,
+    copy_blocks,
+    copied_block,
+    copied_edge,
+    mend_copies,
+    promote_accesses,
+    find_ranges,
+    range_at,
+    holds_at,
+    possible_bits,
+    fold,
+    is_speculatable,
+    cost,
+    time_cost,
 };

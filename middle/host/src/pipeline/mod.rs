@@ -64,6 +64,8 @@ pub struct PassStep {
     pub pass: Arc<Pass>,
     /// In the order of the pass's options.
     pub options: Vec<OptionValue>,
+    /// The hooks that answer its decisions, in the order of loading.
+    pub hooks: Vec<PassStep>,
     /// Indexed by the kind of remark.
     shown_remarks: [bool; 3],
 }
@@ -85,6 +87,8 @@ pub struct Group {
     pub steps: Vec<Step>,
     pub is_bottom_up: bool,
     pub is_parallel: bool,
+    /// Whether a hook must be asked in a fixed order. The functions then see of each other what they do in parallel.
+    pub is_ordered: bool,
 }
 
 impl PassStep {
@@ -121,7 +125,7 @@ pub fn for_each_pass<'a>(steps: &'a [Step], visit: &mut impl FnMut(&'a Arc<PassS
 
 impl Group {
     fn new(step: &Step) -> Group {
-        let mut group = Group { steps: Vec::new(), is_bottom_up: false, is_parallel: true };
+        let mut group = Group { steps: Vec::new(), is_bottom_up: false, is_parallel: true, is_ordered: false };
         group.add(step);
         group
     }
@@ -131,6 +135,7 @@ impl Group {
         for_each_pass(std::slice::from_ref(step), &mut |step| {
             self.is_bottom_up |= step.pass.flags.contains(PassFlags::BOTTOM_UP);
             self.is_parallel &= step.pass.flags.contains(PassFlags::PARALLEL);
+            self.is_ordered |= step.hooks.iter().any(|hook| !hook.pass.flags.contains(PassFlags::PARALLEL));
         });
         self.steps.push(step.clone());
     }

@@ -5,7 +5,7 @@ use gantry_edit::{Checked, require};
 const MAX_NESTING: usize = 64;
 
 /// A step, or an argument of one.
-#[derive(Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Item<'a> {
     pub name: &'a str,
     pub value: Option<&'a str>,

@@ -2,6 +2,7 @@
 
 use super::parse::{Item, parse};
 use super::{BUILT_IN_STEPS, EGRAPH, OptionValue, PassStep, Pipeline, Step, for_each_pass, stages};
+use crate::overrides::{Replacement, split_argument};
 use crate::registry::{Origin, Pass, Registry};
 use crate::{CodegenSettings, Options, suggestion};
 use gantry_edit::required::REQUIRED_STEPS;
@@ -30,6 +31,7 @@ impl Pipeline {
             remarks: patterns.into_iter().map(compile).collect::<Checked<_>>()?,
             arguments: Vec::new(),
             open: Vec::new(),
+            replaced: Vec::new(),
             codegen: CodegenSettings::default(),
             passes: 0,
             expanded: 0,
@@ -44,12 +46,17 @@ impl Pipeline {
         for_each_pass(&steps, &mut |step| used.push(&*step.pass.name));
         Ok(Pipeline {
             codegen: resolver.codegen,
-            warnings: [idle_passes(registry, &used), idle_printing(registry, options, &used)?].concat(),
+            warnings: [
+                idle_passes(registry, &used),
+                idle_overrides(registry, &used, &resolver.replaced),
+                idle_printing(registry, options, &used)?,
+            ]
+            .concat(),
             options: options.clone(),
             stages: stages(&steps[..final_egraph.unwrap_or(steps.len())]).map_err(explain)?,
             ends_with_egraph: final_egraph.is_some(),
             optimizes: steps.iter().any(|step| matches!(step, Step::Egraph))
-                || registry.passes.iter().any(|pass| pass.is_standard() && used.contains(&&*pass.name)),
+                || registry.passes.iter().any(|pass| is_optimizer(pass) && used.contains(&&*pass.name)),
             avoids_wide_vectors: (registry.passes.iter())
                 .any(|pass| !pass.plugin.knows_wide_vectors() && used.contains(&&*pass.name)),
             step_count: resolver.passes,
@@ -60,10 +67,17 @@ impl Pipeline {
     }
 }
 
+/// The passes that add counters and read their counts leave every variable where it is.
+fn is_optimizer(pass: &Pass) -> bool {
+    pass.is_standard() && !pass.name.starts_with("profile-")
+}
+
 #[derive(PartialEq)]
 enum Expansion<'a> {
     Pipeline(usize),
     Point(&'a str),
+    /// With the options that the step had which it replaces.
+    Replacement(usize, Vec<Item<'a>>),
 }
 
 struct Resolver<'a> {
@@ -72,6 +86,8 @@ struct Resolver<'a> {
     /// From the command line: a pass, which of its options, and the value.
     arguments: Vec<(&'a str, usize, OptionValue)>,
     open: Vec<Expansion<'a>>,
+    /// The replacements that have been made.
+    replaced: Vec<usize>,
     codegen: CodegenSettings,
     passes: usize,
     expanded: usize,
@@ -84,7 +100,7 @@ impl<'a> Resolver<'a> {
 
     /// `NAME-KEY=VALUE` sets the option in each of the plugin's passes that has it; `NAME-PASS.KEY=VALUE` in one.
     fn apply_argument(&mut self, argument: &str) -> Checked {
-        let (head, value) = argument.split_once('=').map_or((argument, None), |(head, value)| (head, Some(value)));
+        let (head, value) = split_argument(argument);
         let plugins = &self.registry.plugins;
         let named =
             plugins.iter().filter_map(|plugin| Some((plugin, head.strip_prefix(&plugin.name)?.strip_prefix('-')?)));
@@ -103,9 +119,14 @@ impl<'a> Resolver<'a> {
                 self.arguments.push((&pass.name, index, value));
             }
         }
-        let known = passes.flat_map(|pass| &pass.options).map(|option| &*option.name);
+        let shared = plugin.options.iter().map(|(option, _)| option).filter(|_| only_pass.is_none());
+        let own = shared.clone().find(|option| option.name == key);
+        if let Some(option) = own {
+            OptionValue::parse(option, value).map_err(|reason| format!("in the plugin {plugin}, {reason}"))?;
+        }
+        let known = passes.flat_map(|pass| &pass.options).chain(shared).map(|option| &*option.name);
         require!(
-            self.arguments.len() > before,
+            self.arguments.len() > before || own.is_some(),
             "the plugin {plugin} has no option '{key}'{}",
             alternatives(key, known)
         );
@@ -143,7 +164,8 @@ impl<'a> Resolver<'a> {
             "bottom-up" => Step::BottomUp(self.per_function(item, &item.arguments)?),
             "regalloc" => choice(item, "kind").map(|(allocator, note)| (self.codegen.allocator = allocator, note).1)?,
             "machine" => choice(item, "goal").map(|(goal, note)| (self.codegen.machine_passes = Some(goal), note).1)?,
-            name if let Some(pass) = self.registry.pass(name) => self.pass(pass, &item.arguments)?,
+            name if let Some(index) = self.replacement_of(name) => return self.replace(index, item),
+            name if let Some(pass) = self.registry.pass(name) => self.pass(pass, &self.options_of(item))?,
             name => {
                 let steps = self.bare_name(name)?;
                 require!(item.arguments.is_empty(), "'{name}' takes no options");
@@ -151,6 +173,48 @@ impl<'a> Resolver<'a> {
             }
         };
         Ok(vec![step])
+    }
+
+    /// The last replacement that is not already being made. A pass that `--passes=` itself names is the original, so
+    /// that a printed pipeline means the same when it is given back.
+    fn replacement_of(&self, name: &str) -> Option<usize> {
+        if self.open.is_empty() && self.registry.pass(name).is_some() {
+            return None;
+        }
+        let replacements = &self.registry.replacements;
+        let is_open =
+            |index: usize| self.open.iter().any(|open| matches!(open, Expansion::Replacement(own, _) if *own == index));
+        (0..replacements.len()).rfind(|&index| replacements[index].name == name && !is_open(index))
+    }
+
+    fn replace(&mut self, index: usize, item: &Item<'a>) -> Checked<Vec<Step>> {
+        let (replacement, is_pass) = (&self.registry.replacements[index], self.registry.pass(item.name).is_some());
+        require!(is_pass || item.arguments.is_empty(), "'{}' takes no options", item.name);
+        self.replaced.push(index);
+        self.open.push(Expansion::Replacement(index, self.options_of(item)));
+        let explain =
+            |reason| format!("in what the plugin {} replaces '{}' with: {reason}", replacement.plugin, item.name);
+        let steps = self.text(&replacement.steps).map_err(explain)?;
+        self.open.pop();
+        let mut has_module_pass = false;
+        for_each_pass(&steps, &mut |step| has_module_pass |= step.pass.callbacks.is_module_pass());
+        // An `if-changed` that followed the pass must hear of a change by any of the steps.
+        let replaces_function_pass = self.registry.pass(item.name).is_some_and(|pass| !pass.callbacks.is_module_pass());
+        if replaces_function_pass && !has_module_pass && steps.len() != 1 {
+            return Ok(vec![Step::UntilStable(1, steps)]);
+        }
+        Ok(steps)
+    }
+
+    /// A step's options, after those that it had where it was replaced.
+    fn options_of(&self, item: &Item<'a>) -> Vec<Item<'a>> {
+        let inherited = self.open.iter().rev().find_map(|open| match open {
+            Expansion::Replacement(index, options) if self.registry.replacements[*index].name == item.name => {
+                Some(options)
+            }
+            _ => None,
+        });
+        inherited.into_iter().flatten().chain(&item.arguments).cloned().collect()
     }
 
     fn bare_name(&mut self, name: &'a str) -> Checked<Vec<Step>> {
@@ -228,10 +292,16 @@ impl<'a> Resolver<'a> {
                 options[*index] = value.clone();
             }
         }
+        let hooks = self.registry.hooks_on(&pass.name).map(|hook| self.step(hook, Vec::new(), Vec::new())).collect();
+        let step = self.step(pass, options, hooks);
+        self.passes += 1;
+        Ok(Step::Pass(Arc::new(step)))
+    }
+
+    fn step(&self, pass: &Arc<Pass>, options: Vec<OptionValue>, hooks: Vec<PassStep>) -> PassStep {
         let shown_remarks =
             std::array::from_fn(|kind| self.remarks[kind].as_ref().is_some_and(|pattern| pattern.is_match(&pass.name)));
-        self.passes += 1;
-        Ok(Step::Pass(Arc::new(PassStep { index: self.passes - 1, pass: pass.clone(), options, shown_remarks })))
+        PassStep { index: self.passes, pass: pass.clone(), options, hooks, shown_remarks }
     }
 }
 
@@ -274,6 +344,9 @@ fn idle_passes(registry: &Registry, used: &[&str]) -> Vec<String> {
                 "it joins '@{}', which this pipeline does not have (--print-pipeline shows what it has)",
                 join.point
             ),
+            None if registry.replacements.iter().any(|replacement| mentions(&replacement.steps)) => {
+                "this pipeline does not have what it replaces".to_owned()
+            }
             None => "it joins no extension point".to_owned(),
         };
         format!(
@@ -282,6 +355,23 @@ fn idle_passes(registry: &Registry, used: &[&str]) -> Vec<String> {
         )
     };
     registry.passes.iter().filter(is_idle).map(explain).collect()
+}
+
+/// A warning for each hook and each replacement that has no effect.
+fn idle_overrides(registry: &Registry, used: &[&str], replaced: &[usize]) -> Vec<String> {
+    let mut warnings = Vec::new();
+    for hook in &registry.hooks {
+        if let Some(pass) = hook.hooked_pass().filter(|pass| !used.contains(pass)) {
+            warnings
+                .push(format!("the hook of the plugin {} is never asked: this pipeline has no '{pass}'", hook.plugin));
+        }
+    }
+    for (index, Replacement { plugin, name, .. }) in registry.replacements.iter().enumerate() {
+        if !replaced.contains(&index) {
+            warnings.push(format!("the plugin {plugin} replaces '{name}', which no level or named pipeline runs here"));
+        }
+    }
+    warnings
 }
 
 fn idle_printing(registry: &Registry, options: &Options, used: &[&str]) -> Checked<Vec<String>> {

@@ -30,6 +30,9 @@ typedef void (*GantryInitialize)(void);
 typedef void *(*GantryCreate)(void *data);
 typedef void (*GantryRunOnFunction)(struct GantryFunction *function, void *state);
 typedef void (*GantryRunOnModule)(void *state);
+struct GantryDecision;
+typedef int64_t (*GantryDecide)(const struct GantryFunction *function, const struct GantryDecision *decision,
+                                void *data);
 "#;
 
 const HOST_POINTER: &str = r#"

@@ -5,9 +5,6 @@ use gantry_plugin_abi::describe::{Item, Shape};
 use gantry_plugin_abi::{HOST_FUNCTIONS, MAJOR_VERSION, MINOR_VERSION, SECTIONS};
 use std::fs;
 
-const SDK_FILES: [&str; 9] =
-    ["registry", "function", "blocks", "edit", "builder", "analysis", "module", "report", "map"];
-
 const INTRODUCTION: &str = "\
 [plugins.md](plugins.md) is the guide. This page is generated from the declarations: after changing them, run
 `GANTRY_UPDATE=1 cargo test -p gantry-plugin-abi`.
@@ -39,15 +36,10 @@ pub fn generate() -> String {
         );
     }
     out += &format!("\n## C shorthands\n{}\n## Rust SDK\n", c_shorthands());
-    let mut owners = Vec::new();
-    SDK_FILES
-        .iter()
-        .for_each(|name| rust_methods(&fs::read_to_string(format!("../sdk/src/{name}.rs")).unwrap(), &mut owners));
-    out.extend(owners.iter().map(|(owner, entries)| format!("\n### {owner}\n\n{entries}")));
-    out
+    out + &crate::rust::generate()
 }
 
-fn entry(code: &str, meaning: &str) -> String {
+pub fn entry(code: &str, meaning: &str) -> String {
     format!("- `{}`<br>\n{}", code.replace('\u{a0}', " "), fold(&format!("  {meaning}"), "  "))
 }
 
@@ -75,7 +67,7 @@ fn describe(item: &Item) -> String {
     out
 }
 
-fn one_line(text: &str) -> String {
+pub fn one_line(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ").replace("( ", "(").replace(", )", ")")
 }
 
@@ -92,47 +84,4 @@ fn c_shorthands() -> String {
         format!("\n### {heading}\n\n{}", entries.collect::<String>())
     };
     header.split("/* == ").skip(1).map(section).collect()
-}
-
-/// Adds each documented function of a file to the entries of the type that it belongs to.
-fn rust_methods(source: &str, owners: &mut Vec<(String, String)>) {
-    let (mut docs, mut owner, mut offset) = (String::new(), "", 0);
-    for line in source.split_inclusive('\n') {
-        let (rest, code) = (&source[offset..], line.trim());
-        offset += line.len();
-        if let Some(doc) = code.strip_prefix("///") {
-            docs += doc;
-            continue;
-        }
-        if line.starts_with("impl") || line.starts_with("pub trait") {
-            let after_generics =
-                code.split_once("> ").filter(|_| code.starts_with("impl<")).map_or(code, |(_, rest)| rest);
-            owner = after_generics.split([' ', '<', ':']).find(|word| word.starts_with(char::is_uppercase)).unwrap();
-        } else if line.starts_with("pub fn") {
-            owner = "Free functions";
-        }
-        let text = if !docs.is_empty()
-            && (code.starts_with("pub fn") || code.starts_with("fn") && owner == "FunctionPass")
-        {
-            let signature = one_line(&rest[..rest.find('{').unwrap().min(rest.find(";\n").unwrap_or(usize::MAX))]);
-            Some(entry(signature.trim_start_matches("pub "), docs.replace("[`", "`").replace("`]", "`").trim()))
-        } else if code == "shorthands! {" {
-            let list = &rest[line.len()..rest.find('}').unwrap()];
-            let names: Vec<_> = list.split(';').filter_map(|shorthand| shorthand.split_whitespace().next()).collect();
-            Some(entry(
-                &names.join("`, `"),
-                "Each builds the instruction of its name. A conversion takes its result type first.",
-            ))
-        } else {
-            None
-        };
-        match (text, owners.iter_mut().find(|(known, _)| known == owner)) {
-            (Some(text), Some((_, entries))) => *entries += &text,
-            (Some(text), None) => owners.push((owner.to_owned(), text)),
-            (None, _) => {}
-        }
-        if !code.starts_with("#[") {
-            docs.clear();
-        }
-    }
 }

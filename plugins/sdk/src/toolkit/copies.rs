@@ -13,9 +13,19 @@ pub fn can_copy(f: &Function, block: Block) -> bool {
     })
 }
 
+/// Makes an edge lead to another block that has the same parameters.
+pub fn redirect(f: &mut Function, edge: Edge, to: Block) {
+    let args = f.edge_args(edge);
+    // The host copies the arguments before it edits the table that they lie in.
+    let destination = gantry_plugin_abi::Destination { block: to, args: args.as_ptr(), arg_count: args.len() };
+    host!(set_edge(f.raw_mut(), edge, &destination));
+}
+
 /// The copies of a set of blocks that is entered through only one of them.
 pub struct Copies {
     originals: Vec<Block>,
+    /// The first block of each copy. The others have the handles that follow.
+    firsts: Vec<Block>,
     /// Each value that is used outside the set, and the values that stand for it at the ends of other blocks.
     escaping: Vec<(Value, Vec<(Block, Value)>)>,
 }
@@ -29,7 +39,7 @@ impl Copies {
         let defined =
             |&block: &Block| f.params(block).iter().copied().chain(f.insts(block).flat_map(|inst| f.results(inst)));
         let escaping = blocks.iter().flat_map(defined).filter(escapes).map(|value| (value, Vec::new())).collect();
-        Copies { originals: blocks.to_vec(), escaping }
+        Copies { originals: blocks.to_vec(), firsts: Vec::new(), escaping }
     }
 
     /// The values that are used outside the set.
@@ -40,11 +50,23 @@ impl Copies {
     /// Makes one more copy, which nothing leads to yet, and gives its blocks in the order of the originals.
     pub fn add(&mut self, f: &mut Function) -> Vec<Block> {
         let blocks = f.clone_blocks(&self.originals);
+        self.firsts.extend(blocks.first());
         for (value, copies) in &mut self.escaping {
             let copy = f.copy_of(*value);
             copies.push((f.value_block(copy), copy));
         }
         blocks
+    }
+
+    /// One of the blocks in one of the copies, which are numbered from 1; in copy 0, the block itself.
+    pub fn block(&self, copy: usize, block: Block) -> Option<Block> {
+        let index = self.originals.iter().position(|&original| original == block)?;
+        if copy == 0 { Some(block) } else { Some(Block::new(self.firsts.get(copy - 1)?.index() + index)) }
+    }
+
+    /// The same for an edge that leaves one of the blocks. Neither branch may have been rewritten.
+    pub fn edge(&self, f: &Function, copy: usize, edge: Edge) -> Option<Edge> {
+        f.outgoing(self.block(copy, f.edge_from(edge))?).nth(f.edge_index(edge))
     }
 
     /// Says that a path which avoids the set has `stand_in` in place of an escaping value at the end of `block`.

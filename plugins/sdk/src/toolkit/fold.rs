@@ -26,13 +26,21 @@ pub fn float_constant(f: &Function, value: Value) -> Option<f64> {
 
 /// The result of an instruction, given a way to find the constants that its arguments are.
 pub fn evaluate(f: &Function, inst: Inst, constant: impl Fn(Value) -> Option<i64>) -> Option<i64> {
-    let (op, args) = (f.op(inst), f.args(inst));
-    let (a, b) = match *args {
-        [a] => (constant(a)?, 0),
-        [a, b] => (constant(a)?, constant(b)?),
+    match *f.args(inst) {
+        [a] => evaluate_with(f, inst, &[constant(a)?]),
+        [a, b] => evaluate_with(f, inst, &[constant(a)?, constant(b)?]),
+        _ => None,
+    }
+}
+
+/// The result of an instruction, given a constant in place of each argument.
+pub fn evaluate_with(f: &Function, inst: Inst, constants: &[i64]) -> Option<i64> {
+    let (a, b) = match *constants {
+        [a] => (a, 0),
+        [a, b] => (a, b),
         _ => return None,
     };
-    let from = f.ty(args[0]);
+    let (op, from) = (f.op(inst), f.ty(*f.args(inst).first()?));
     if !is_foldable(op.ty) || !is_foldable(from) || reads_rounding_mode(f, inst) {
         return None;
     }

@@ -19,10 +19,7 @@ pub fn prepare(f: &mut Function) -> Loops {
                 let preheader = f.add_block_after(f.previous_block(header).unwrap_or_default());
                 let types: Vec<Type> = f.params(header).iter().map(|&param| f.ty(param)).collect();
                 let params: Vec<Value> = types.into_iter().map(|ty| f.add_param(preheader, ty)).collect();
-                for entry in entries {
-                    let args = f.edge_args(entry).to_vec();
-                    f.set_edge(entry, preheader, &args);
-                }
+                entries.into_iter().for_each(|entry| copies::redirect(f, entry, preheader));
                 f.at_end(preheader).jump(header, &params);
             }
         }

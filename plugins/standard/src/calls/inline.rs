@@ -32,6 +32,7 @@ pub fn pass() -> Pass {
     .bool_option("once", true, "inline a static function of any size into its only caller")
     .parallel()
     .bottom_up()
+    .asks_hooks()
 }
 
 struct Inliner {
@@ -107,7 +108,8 @@ impl FunctionPass for Inliner {
         // Each inlining splits the caller's block, which costs least from the end.
         for site in sites.iter().rev() {
             let name = module.name(site.callee);
-            match self.objection(f, module, site, &own).or_else(|| f.inline_obstacle(site.call)) {
+            let objection = self.objection(f, module, site, &own).or_else(|| f.inline_obstacle(site.call));
+            match if has_hooks() { self.ask_hooks(f, module, site, &own, objection) } else { objection } {
                 Some(why) => f.missed(site.call, format_args!("'{name}' is not inlined: {why}")),
                 None => {
                     f.remark(site.call, format_args!("inlined '{name}'"));
@@ -149,11 +151,8 @@ impl Inliner {
     fn objection(&mut self, f: &Function, module: &Module, site: &Site, own: &Summary) -> Option<&'static str> {
         let (info, usage) = (module.info(site.callee), module.usage(site.callee));
         let flags = info.function_flags;
-        if flags.intersects(FunctionFlags::NO_INLINE | FunctionFlags::NO_IPA) {
-            return Some("its attributes forbid it");
-        }
-        if !info.is_final() {
-            return Some("another definition may replace it");
+        if let Some(why) = prohibition(&info) {
+            return Some(why);
         }
         let own_usage = module.usage(f.symbol());
         let Some(body) = module.body(site.callee) else {
@@ -205,6 +204,61 @@ impl Inliner {
         let limit = if site.in_loop { 2 * limit } else { limit };
         (growth > limit + bonus(f, site.call, body).min(2 * limit)).then_some("it is too large")
     }
+
+    /// Lets hooks overrule an objection or make one, unless the call must stay or must go.
+    fn ask_hooks(
+        &self,
+        f: &Function,
+        module: &Module,
+        site: &Site,
+        own: &Summary,
+        objection: Option<&'static str>,
+    ) -> Option<&'static str> {
+        let (info, usage) = (module.info(site.callee), module.usage(site.callee));
+        let (Some(body), Some(callee)) = (module.body(site.callee), self.summaries[site.callee]) else {
+            return objection;
+        };
+        let must_stay = prohibition(&info).or_else(|| f.inline_obstacle(site.call)).is_some();
+        // An `alloca` in a loop could overflow the stack, and a hook that always agrees could exhaust the memory.
+        let is_dangerous = callee.has_alloca || f.size() + body.size() > LARGE_CALLER;
+        if must_stay || is_dangerous || callee.lacks_constant {
+            return objection;
+        }
+        let constants = f.args(site.call).iter().filter(|&&arg| literal(f, arg).is_some());
+        let features = [
+            (c"callee_cost", callee.cost as i64),
+            (c"call_cost", (cost(f, site.call) + copying_cost(f, site.call) + 1) as i64),
+            (c"caller_cost", own.cost as i64),
+            (c"caller_size", f.size() as i64),
+            (c"callee_frame", callee.frame as i64),
+            (c"caller_frame", own.frame as i64),
+            (c"callee_calls", usage.calls.into()),
+            (c"callee_addresses", usage.addresses.into()),
+            (c"caller_calls", module.usage(f.symbol()).calls.into()),
+            (c"inlined_copies", callee.copies as i64),
+            (c"constant_arguments", constants.count() as i64),
+            (c"bonus", bonus(f, site.call, body) as i64),
+            (
+                c"limit",
+                if info.function_flags.contains(FunctionFlags::INLINE_HINT) { self.hinted } else { self.size } as i64,
+            ),
+            (c"is_hinted", info.function_flags.contains(FunctionFlags::INLINE_HINT).into()),
+            (c"is_local", info.linkage.is_local().into()),
+            (c"is_recursive", usage.recursive.into()),
+            (c"is_first", site.is_first.into()),
+            (c"is_cold", site.is_cold.into()),
+            (c"in_loop", site.in_loop.into()),
+        ];
+        let inlines = f.decide(site.call, &features, objection.is_none().into(), 1) == 1;
+        if inlines { None } else { objection.or(Some("a hook decided so")) }
+    }
+}
+
+fn prohibition(callee: &SymbolInfo) -> Option<&'static str> {
+    if callee.function_flags.intersects(FunctionFlags::NO_INLINE | FunctionFlags::NO_IPA) {
+        return Some("its attributes forbid it");
+    }
+    (!callee.is_final()).then_some("another definition may replace it")
 }
 
 /// A struct that is passed in memory takes a store for each word, and a load in the callee, which inlining mostly removes.

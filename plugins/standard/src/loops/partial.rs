@@ -9,6 +9,8 @@ use crate::support::values::*;
 use gantry_plugin::*;
 
 const MOST_COPIES: usize = 4;
+/// The most that a hook may ask for.
+const MOST_DEMANDED: i64 = 64;
 /// A loop that runs fewer times would spend the gain on choosing between its two forms.
 const FEWEST_ITERATIONS: u64 = 16;
 
@@ -21,15 +23,14 @@ pub fn pass() -> Pass {
     })
     .int_option("size", 16, "the most instructions that the repeated body may have")
     .parallel()
+    .asks_hooks()
 }
 
 fn unroll(f: &mut Function, this_loop: &SimpleLoop, limit: usize) -> Option<()> {
     let &[block] = this_loop.blocks() else { return None };
-    let test = counted(f, this_loop).filter(|_| !f.is_cold(block) && can_copy(f, block))?;
-    let factor = 1 << (limit / work(f, this_loop)?.max(1)).min(MOST_COPIES).checked_ilog2()?;
-    if factor == 1 || is_brief(f, &test) {
-        return None;
-    }
+    let test = counted(f, this_loop).filter(|_| can_copy(f, block))?;
+    let factor =
+        copies(f, this_loop, &test, limit).checked_ilog2().map(|power| 1 << power).filter(|&factor| factor > 1)?;
     f.remark(this_loop.place(f), format_args!("unrolled a loop {factor} times"));
     let mut detour = Detour::new(f, this_loop, &test);
     let latch = detour.open_block(f);
@@ -52,6 +53,29 @@ fn unroll(f: &mut Function, this_loop: &SimpleLoop, limit: usize) -> Option<()> 
     }
     detour.close_unrolled(f, (header, latch), &last, factor, &[]);
     Some(())
+}
+
+/// How many iterations are to run between two tests; 0 to leave the loop alone.
+fn copies(f: &Function, this_loop: &SimpleLoop, test: &Test, limit: usize) -> usize {
+    let (work, is_cold) = (work(f, this_loop), f.is_cold(this_loop.header));
+    let fitting = work.map_or(0, |work| (limit / work.max(1)).min(MOST_COPIES));
+    let own = if fitting < 2 || is_cold || is_brief(f, test) { 0 } else { 1 << fitting.ilog2() };
+    if !has_hooks() {
+        return own;
+    }
+    let features = [
+        (c"iterations", i64::try_from(test.0.constant).unwrap_or(i64::MAX)),
+        (c"cost", this_loop.cost(f) as i64),
+        (c"work", work.map_or(-1, |work| work as i64)),
+        (c"limit", limit as i64),
+        (c"depth", this_loop.loops.depth(this_loop.id).into()),
+        (c"is_brief", is_brief(f, test).into()),
+        (c"is_cold", is_cold.into()),
+    ];
+    // The copies must not step all the way round the counter's type, or the new loop's test could not tell them apart.
+    let counter = test.0.counter;
+    let period = (mask(f.ty(counter.param)) >> counter.step.trailing_zeros()).min(MOST_DEMANDED as u64);
+    f.decide(this_loop.place(f), &features, own as i64, (period as i64).max(own as i64)) as usize
 }
 
 /// What an iteration costs apart from counting and addressing; `None` if it waits for something slower than those.

@@ -27,6 +27,7 @@ pub fn pass() -> Pass {
     })
     .int_option("size", 48, "the most instructions that unrolling may add")
     .parallel()
+    .asks_hooks()
 }
 
 fn has_short_loop(f: &Function) -> bool {
@@ -47,12 +48,29 @@ fn unroll(f: &mut Function, this_loop: &SimpleLoop, limit: usize, memory: &mut O
     // An intrinsic's immediate may follow from the counter.
     let is_needed = this_loop.insts(f).any(|inst| lacks_constant(f, inst));
     let limit = if is_needed { usize::MAX } else { limit };
-    if growth > limit || !this_loop.blocks().iter().all(|&block| can_copy(f, block)) {
-        f.missed(this_loop.place(f), format_args!("unrolling would add {growth} instructions"));
-        return None;
+    let is_possible = this_loop.blocks().iter().all(|&block| can_copy(f, block));
+    let fits = is_possible && growth <= limit;
+    let is_for_vectors = fits && growth > SMALL_GROWTH && !is_needed && vectorize::is_candidate(f, this_loop, memory);
+    let mut unrolls = fits && !is_for_vectors;
+    if is_possible && !is_needed && has_hooks() {
+        let features = [
+            (c"iterations", iterations as i64),
+            (c"cost", this_loop.cost(f) as i64),
+            (c"growth", growth as i64),
+            (c"limit", limit as i64),
+            (c"depth", this_loop.loops.depth(this_loop.id).into()),
+            (c"has_calls", has_calls.into()),
+            (c"is_cold", f.is_cold(this_loop.header).into()),
+            (c"suits_vectors", vectorize::is_candidate(f, this_loop, memory).into()),
+        ];
+        unrolls = f.decide(this_loop.place(f), &features, unrolls.into(), 1) == 1;
     }
-    if growth > SMALL_GROWTH && !is_needed && vectorize::is_candidate(f, this_loop, memory) {
-        f.missed(this_loop.place(f), "the loop is left to be vectorized");
+    if !unrolls {
+        match (fits, is_for_vectors) {
+            (false, _) => f.missed(this_loop.place(f), format_args!("unrolling would add {growth} instructions")),
+            (true, true) => f.missed(this_loop.place(f), "the loop is left to be vectorized"),
+            (true, false) => f.missed(this_loop.place(f), "a hook decided against unrolling"),
+        }
         return None;
     }
     f.remark(this_loop.place(f), format_args!("unrolled all {iterations} iterations of a loop"));

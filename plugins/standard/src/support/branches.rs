@@ -3,6 +3,8 @@
 use super::values::*;
 use gantry_plugin::*;
 
+pub use gantry_plugin::copies::redirect;
+
 pub fn edge_args(f: &Function, edge: Edge) -> Values {
     Values::from_slice(f.edge_args(edge))
 }
@@ -39,11 +41,6 @@ pub fn swap_edges(f: &mut Function, branch: Inst) {
     if facts.probability != 0 {
         f.set_facts(branch, Facts { probability: 100 - facts.probability, ..facts });
     }
-}
-
-/// Makes an edge lead to a block with the same parameters.
-pub fn redirect(f: &mut Function, edge: Edge, to: Block) {
-    f.set_edge(edge, to, &edge_args(f, edge));
 }
 
 /// The other edge of a `brif`.

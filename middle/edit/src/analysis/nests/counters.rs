@@ -4,6 +4,7 @@ use super::evolution::{Evolutions, Reading};
 use super::{Comparison, Nest, is_literal, is_word, number, only};
 use crate::function::Func;
 use gantry_plugin_abi::*;
+use rustc_hash::FxHashSet;
 
 /// The first value of a header's parameter, and what all its back edges pass. `entry` is the loop's only way in.
 pub(super) fn recurrence(func: &Func, entry: Edge, param: Value) -> Option<(Value, Value)> {
@@ -39,8 +40,39 @@ impl Nest<'_> {
     pub(super) fn exit_test(&self) -> Option<(TripCount, Value)> {
         let (func, entry) = (self.func, self.entry()?);
         let back = only(func.incoming(self.header()).filter(|&edge| edge != entry))?;
-        let goes_on = Comparison::on_edge(func, back)?;
-        let exit = func.inst_edges(func.edges[back].branch).find(|&edge| !self.contains(func.edges[edge].to))?;
+        self.test_at(func.edges[back].branch, entry, back)
+    }
+
+    /// The test at an exit that each iteration reaches before the back edge.
+    pub fn exit_count(&self, exit: Edge) -> Option<TripCount> {
+        let (func, entry) = (self.func, self.entry()?);
+        let back = only(func.incoming(self.header()).filter(|&edge| edge != entry))?;
+        if !self.contains(func.edge_from(exit)) || self.can_avoid(func.edge_from(exit), func.edge_from(back)) {
+            return None;
+        }
+        self.test_at(func.edges[exit].branch, entry, back).map(|(trips, _)| trips).filter(|trips| trips.exit == exit)
+    }
+
+    /// Whether an iteration can get to `latch` without running `block`.
+    fn can_avoid(&self, block: Block, latch: Block) -> bool {
+        let (mut seen, mut pending) = (FxHashSet::from_iter([block]), vec![latch]);
+        while let Some(next) = pending.pop() {
+            if !seen.insert(next) {
+                continue;
+            }
+            if next == self.header() {
+                return true;
+            }
+            pending.extend(self.func.predecessors(next));
+        }
+        false
+    }
+
+    fn test_at(&self, branch: Inst, entry: Edge, back: Edge) -> Option<(TripCount, Value)> {
+        let func = self.func;
+        let stay = func.inst_edges(branch).find(|&edge| edge == back || self.contains(func.edges[edge].to))?;
+        let goes_on = Comparison::on_edge(func, stay)?;
+        let exit = func.inst_edges(branch).find(|&edge| edge != back && !self.contains(func.edges[edge].to))?;
         goes_on.both_ways().find_map(|Comparison { code, left, right: bound }| {
             let (param, distance) = offset_from(func, left);
             let counter = counter(func, entry, param)?;
@@ -50,7 +82,10 @@ impl Nest<'_> {
             let is_only_exit = only(self.exits()).is_some();
             let mut trips =
                 TripCount { counter, distance, code, bound, back, exit, is_only_exit, ..TripCount::default() };
-            trips.is_countable = is_countable(func, &trips);
+            // Before the end of an iteration, the counter's update may be yet to come.
+            let tests_counter =
+                if stay == back { distance == counter.step } else { left == counter.next || left == param };
+            trips.is_countable = is_countable(func, &trips, tests_counter);
             trips.constant = self.constant_count(&trips).unwrap_or(0);
             Some((trips, left))
         })
@@ -112,10 +147,10 @@ fn approaches(code: IntCC, step: i64) -> bool {
 }
 
 /// A counter whose step is a power of two, and that once steps over its bound, does so each time round.
-fn is_countable(func: &Func, trips: &TripCount) -> bool {
+fn is_countable(func: &Func, trips: &TripCount, tests_counter: bool) -> bool {
     let Counter { param, next, step, .. } = trips.counter;
     let flags = func.facts[func.values[next].inst].flags;
-    let never_wraps = trips.code.is_signed() && flags.contains(InstFlags::NO_SIGNED_WRAP) && trips.distance == step;
+    let never_wraps = trips.code.is_signed() && flags.contains(InstFlags::NO_SIGNED_WRAP) && tests_counter;
     approaches(trips.code, step)
         && step.unsigned_abs() < 1 << (func.ty(param).bits() - 2)
         && (step.unsigned_abs().is_power_of_two() || never_wraps)

@@ -5,6 +5,7 @@
 
 mod body;
 mod followers;
+mod hooks;
 pub mod indices;
 mod join;
 mod plan;
@@ -37,13 +38,14 @@ const LONG_TESTED_ROUND: u32 = 30;
 pub fn pass() -> Pass {
     Pass::with_state("vectorize", "Runs several iterations of a loop at once in vectors", |options| {
         let [checks, size] = ["checks", "size"].map(|name| options.int_option(name).max(0) as usize);
-        let limits = Limits { checks, size, is_thorough: options.bool_option("thorough") };
+        let limits = Limits { checks, size, is_thorough: options.bool_option("thorough"), demand: None };
         move |f: &mut Function, _: &Module| run(f, limits)
     })
     .int_option("checks", 2, "the most pairs of arrays to test for overlap at run time")
     .int_option("size", 80, "the most instructions in a loop")
     .bool_option("thorough", false, "also take the loops that need much code, and do remainders in smaller vectors")
     .parallel()
+    .asks_hooks()
 }
 
 fn run(f: &mut Function, limits: Limits) {
@@ -51,8 +53,10 @@ fn run(f: &mut Function, limits: Limits) {
     let vectorized = for_each_loop(f, |f, this_loop| {
         let place = this_loop.is_innermost().then(|| this_loop.place(f))?;
         followers::follow_counters(f, &this_loop);
-        let outcome =
-            Plan::of(f, &this_loop, &mut memory, limits).and_then(|plan| vectorize(f, &this_loop, &plan, limits));
+        let limits = if has_hooks() { hooks::ask(f, &this_loop, &mut memory, limits) } else { Ok(limits) };
+        let outcome = limits.and_then(|limits| {
+            Plan::of(f, &this_loop, &mut memory, limits).and_then(|plan| vectorize(f, &this_loop, &plan, limits))
+        });
         match &outcome {
             Ok(report) => f.remark(place, report),
             Err(why) => f.missed(place, format_args!("the loop is not vectorized: {why}")),
@@ -64,7 +68,7 @@ fn run(f: &mut Function, limits: Limits) {
 
 /// Whether a short loop is better vectorized than unrolled, given any number of tests for overlap.
 pub fn is_candidate(f: &Function, this_loop: &SimpleLoop, memory: &mut Option<Memory>) -> bool {
-    let limits = Limits { checks: usize::MAX, size: 200, is_thorough: false };
+    let limits = Limits { checks: usize::MAX, size: 200, is_thorough: false, demand: None };
     let Ok(plan) = Plan::of(f, this_loop, memory, limits) else { return false };
     let (count, locations) = (plan.count().unwrap_or(usize::MAX), &plan.body.locations);
     let walks = |location: usize| plan.is_dense(location) && count >= CHUNK / 2 / size(locations[location].ty).min(2);
@@ -89,7 +93,7 @@ impl Attempt {
     }
 }
 
-fn vectorize(f: &mut Function, this_loop: &SimpleLoop, plan: &Plan, limits: Limits) -> Outcome<Report> {
+fn best_attempt(f: &mut Function, this_loop: &SimpleLoop, plan: &Plan, limits: Limits) -> Outcome<Attempt> {
     let mut best = attempt(f, this_loop, plan, limits, false);
     let has_terms = plan.roles.iter().any(|role| matches!(role, Role::Total(total) if total.terms.len() > 1));
     if has_terms || plan.joint_totals().is_some() || plan.groups.iter().any(|group| group.len() > 1) {
@@ -102,7 +106,12 @@ fn vectorize(f: &mut Function, this_loop: &SimpleLoop, plan: &Plan, limits: Limi
             (plain, packed) => packed.or(plain),
         };
     }
-    let Attempt { recipe, schedule, stage } = lengthen(f, this_loop, plan, limits, best?);
+    best
+}
+
+fn vectorize(f: &mut Function, this_loop: &SimpleLoop, plan: &Plan, limits: Limits) -> Outcome<Report> {
+    let best = best_attempt(f, this_loop, plan, limits)?;
+    let Attempt { recipe, schedule, stage } = lengthen(f, this_loop, plan, limits, best);
     let design = Design { this_loop, plan, recipe: &recipe, schedule: &schedule };
     let mut stages = vec![stage];
     match plan.trips.as_ref().filter(|_| !plan.is_search()) {
@@ -129,7 +138,7 @@ fn attempt(f: &mut Function, this_loop: &SimpleLoop, plan: &Plan, limits: Limits
         search::check(f, plan, &recipe)?;
     }
     let most = plan.count().unwrap_or(usize::MAX).min(plan.selection.map_or(usize::MAX, |_| selection::MOST_LANES));
-    let most = if recipe.joint.is_some() { 1 } else { most };
+    let most = if recipe.joint.is_some() { 1 } else { most.min(limits.demand.unwrap_or(most)) };
     let mut factor = recipe.natural_factor().min(1 << most.ilog2());
     let mut first_reason = None;
     while factor >= if packs { 1 } else { 2 } {
@@ -163,6 +172,7 @@ fn build(
     let scalar_cost = rounds * factor as u32 * plan.scalar_cost();
     let longest = if schedule.tests.count() == 0 { LONG_ROUND } else { LONG_TESTED_ROUND };
     let reason = match limits.is_thorough {
+        _ if limits.demand.is_some() => return Ok((schedule, stage)),
         true if 8 * cost >= 7 * scalar_cost => NO_FASTER,
         false if 3 * cost >= 2 * scalar_cost => NO_FASTER,
         false if stage.cost > longest => TOO_LONG,
@@ -172,11 +182,16 @@ fn build(
     Err(reason)
 }
 
+fn can_double(plan: &Plan, stage: &Stage) -> bool {
+    !plan.takes_much_code() && plan.count().is_none_or(|count| count >= 2 * stage.factor)
+}
+
 /// Doubles a short round.
 fn lengthen(f: &mut Function, this_loop: &SimpleLoop, plan: &Plan, limits: Limits, attempt: Attempt) -> Attempt {
     let factor = 2 * attempt.stage.factor;
-    let is_simple = !plan.takes_much_code() && plan.count().is_none_or(|count| count >= factor);
-    if !limits.is_thorough || !is_simple || attempt.stage.cost > SHORT_ROUND {
+    let is_wanted =
+        limits.demand.map_or(limits.is_thorough && attempt.stage.cost <= SHORT_ROUND, |most| factor <= most);
+    if !is_wanted || !can_double(plan, &attempt.stage) {
         return attempt;
     }
     let Ok((schedule, stage)) = build(f, this_loop, plan, &attempt.recipe, limits, factor) else { return attempt };

@@ -22,6 +22,8 @@ pub struct Limits {
     pub size: usize,
     /// Whether it may add much code for a loop.
     pub is_thorough: bool,
+    /// The most iterations in a round, if a hook has demanded vectors whatever they cost.
+    pub demand: Option<usize>,
 }
 
 pub struct Plan {
@@ -45,8 +47,8 @@ impl Plan {
         }
         let blocks = this_loop.blocks();
         let is_small = blocks.len() <= MOST_BLOCKS && blocks.iter().all(|&block| costs_at_most(f, block, limits.size));
-        if f.is_cold(this_loop.header) || !is_small || params.len() > MOST_PARAMETERS || this_loop.cost(f) > limits.size
-        {
+        let is_rare = f.is_cold(this_loop.header) && limits.demand.is_none();
+        if is_rare || !is_small || params.len() > MOST_PARAMETERS || this_loop.cost(f) > limits.size {
             return Err("it is large or rarely runs");
         }
         if this_loop.insts(f).any(|inst| f.opcode(inst).is_call() && cost(f, inst) > 0) {
