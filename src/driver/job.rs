@@ -84,8 +84,9 @@ impl<'a> Job<'a> {
             Language::Clif => Some(Translated { module: self.read_module()?, unwanted_calls: None }),
             _ => front_end::translate(self, record, log)?,
         };
-        let (mut assembly, mut contents) = (String::new(), None);
+        let (mut assembly, mut contents) = (Default::default(), None);
         if let Some(mut translated) = translated.filter(|_| stage > Stage::Check) {
+            translated.module.output_stem = names::stem(self.session, self.source);
             self.optimize(&mut translated.module, record, log)?;
             let module = translated.finish(self, log)?;
             if stage == Stage::Clif {

@@ -50,9 +50,6 @@ pub fn run(arguments: &[OsString]) -> Result<ExitCode> {
     if options.names_assembler {
         messages::say(&(queries::assembler_version(&session)? + "\n"));
     }
-    if options.asks_for_profile && !options.diagnostics.suppress_warnings {
-        messages::warn("-fprofile-generate has no effect: Gantry does not optimize by profiles, so none is written");
-    }
     check_inputs(&session)?;
     Ok(if build(&session)? { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

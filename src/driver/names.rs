@@ -54,3 +54,8 @@ pub fn auxiliary(session: &Session, source: &Source, extension: &str) -> PathBuf
         path
     }
 }
+
+/// What the names of such files start with, for the passes.
+pub fn stem(session: &Session, source: &Source) -> String {
+    auxiliary(session, source, "any").with_extension("").display().to_string()
+}

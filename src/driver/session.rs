@@ -119,6 +119,7 @@ pub fn share_settings(options: &mut Options) -> Result<()> {
     let lowering = &mut options.lowering;
     lowering.optimize = options.language.optimize;
     lowering.debug = options.debug;
+    lowering.tracks_variables |= options.debug;
     lowering.rounding_math = options.language.rounding_math;
     lowering.optimize_size = options.level == Level::Os;
     lowering.variables_in_memory = !lowering.optimize;

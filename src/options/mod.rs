@@ -5,6 +5,7 @@ mod gcc_specs;
 mod help;
 mod input;
 mod parse;
+mod profile;
 pub mod response_files;
 mod spec;
 mod table;
@@ -48,8 +49,7 @@ pub struct Options {
     pub level: Level,
     pub plugins: Vec<PathBuf>,
     pub passes: gantry_host::Options,
-    /// `-fprofile-generate`.
-    pub asks_for_profile: bool,
+    pub profile: profile::Profile,
     pub reports: Reports,
 
     /// `None` leaves it to the level.

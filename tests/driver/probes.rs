@@ -8,7 +8,7 @@ use std::process::Command;
 fn the_verbose_help_names_the_accepted_options_in_full() {
     let help = gantry().args(["-v", "--help"]).succeeds();
     assert!(help.contains(" -fwrapv\n") && help.contains(" -fno-strict-aliasing\n"));
-    assert!(!help.contains("--coverage"));
+    assert!(!help.contains("-fauto-profile"));
 }
 
 #[test]
@@ -170,12 +170,5 @@ fn a_split_of_the_search_passes_over_the_sources_own_folder() {
     assert!(text.ends_with("from quoted\nfrom angled\n#define F\n"), "{text}");
 }
 
-#[test]
-fn a_build_by_profile_goes_through_with_a_warning() {
-    let scratch = Scratch::new();
-    scratch.write("a.c", "int main(void) { return 0; }");
-    let first = scratch.gantry().args(["-Werror", "-fprofile-generate", "a.c"]).finish();
-    assert!(first.status.success() && first.stderr.contains("has no effect"), "{}", first.stderr);
-    scratch.gantry().args(["-Werror", "-fprofile-use", "a.c"]).succeeds();
     assert!(scratch.gantry().args(["-fprofile-arcs", "a.c"]).fails().contains("not supported"));
 }

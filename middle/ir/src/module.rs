@@ -10,6 +10,8 @@ pub struct Module {
     pub triple: String,
     /// The main source file, as the object's file symbol names it.
     pub source_name: String,
+    /// The path, less its extension, of files that go with the output. It is not stored.
+    pub output_stem: String,
     pub flags: ModuleFlags,
     /// The CPU features that every function may use, in GCC's spelling.
     pub features: Vec<String>,

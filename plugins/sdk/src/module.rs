@@ -42,6 +42,11 @@ impl Symbols {
         host_str(host!(target()).source_name)
     }
 
+    /// The path, less its extension, of files that go with the output; empty if the module is not that of one input.
+    pub fn output_stem(&self) -> &'static str {
+        host_str(host!(output_stem()))
+    }
+
     /// The type of pointers and sizes.
     pub fn pointer_type(&self) -> Type {
         host!(target()).pointer_type

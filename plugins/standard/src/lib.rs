@@ -8,6 +8,7 @@ mod control;
 mod loops;
 mod memory;
 mod pipelines;
+mod profile;
 mod scalar;
 mod support;
 mod vectors;
@@ -65,6 +66,9 @@ const PASSES: &[fn() -> Pass] = &[
     calls::library::pass,
     calls::tail_recursion::pass,
     calls::sibling::pass,
+    profile::generate::pass,
+    profile::read::pass,
+    profile::promote::pass,
 ];
 
 fn register(registry: &mut Registry) {

@@ -18,7 +18,7 @@ const PIPELINES: &[[&str; 3]] = &[
     [
         "O2",
         "Fast code",
-        "@start, module-passes,
+        "@start, promote-calls, module-passes,
          bottom-up(inline, scalar-passes, inline(once=false), if-changed(scalar-passes), tail-recursion, infer-attributes),
          module-passes, resolve-builtins, if-changed(scalar-passes), inline-recursion, if-changed(scalar-passes), @scalar,
          control-passes, rotate, cleanup, unroll, if-changed(scalar-passes),
@@ -29,7 +29,7 @@ const PIPELINES: &[[&str; 3]] = &[
     [
         "O3",
         "Fast code, with more inlining and more copies of loops",
-        "@start, module-passes,
+        "@start, promote-calls, module-passes,
          bottom-up(
              inline(size=40, hinted=200), scalar-passes, inline(size=40, hinted=200, once=false), if-changed(scalar-passes),
              tail-recursion, infer-attributes),

@@ -9,6 +9,7 @@ mod language;
 mod linking;
 mod passes;
 mod preprocessor;
+mod profiles;
 mod queries;
 mod stages;
 
@@ -25,6 +26,7 @@ pub const SECTIONS: &[(&str, &[Spec])] = &[
     ("Optimization, which the optimize attribute can also choose", function::SPECS),
     ("Floating point, which it can choose too", float::SPECS),
     ("Passes and plugins", passes::SPECS),
+    ("Profiles and coverage", profiles::SPECS),
     ("Code generation", code::SPECS),
     ("Linking", linking::SPECS),
     ("Questions about Gantry", queries::SPECS),

@@ -1,4 +1,4 @@
-use crate::options::spec::{Spec, checked, flag, harmless, path, refused, text};
+use crate::options::spec::{Spec, checked, flag, harmless, path, text};
 use crate::options::{Options, Query};
 use std::path::PathBuf;
 
@@ -51,21 +51,6 @@ pub const SPECS: &[Spec] = &[
         "-f[no-]lto, -flto=<jobs>, -flto-partition=<kind>, -f[no-]fat-lto-objects, -f[no-]use-linker-plugin, \
          -flto-compression-level=<level>",
         "Objects hold machine code; 'gantry opt' merges modules",
-    ),
-    flag("-fprofile-generate", "Warn that no profile will be written, and build as usual", |o| {
-        o.asks_for_profile = true
-    }),
-    path("-fprofile-generate=<folder>", "The same", |o, _| o.asks_for_profile = true),
-    harmless(
-        "-fprofile-use, -fprofile-use=<path>, -fprofile-correction, -fprofile-partial-training, -fprofile-dir=<folder>, \
-         -fprofile-update=<method>",
-        "The code is that of a file with no profile",
-    ),
-    harmless("-fno-profile-<what>, -fno-test-coverage, -fno-instrument-functions", "The default"),
-    refused(
-        "-fprofile-<what>, -fauto-profile<file>, -fbranch-probabilities, -ftest-coverage, --coverage, -pg, -p, \
-         -finstrument-functions",
-        "Gantry has no built-in profiling or coverage; a plugin can instrument code",
     ),
 ];
 

@@ -8,7 +8,7 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 /// Libraries that come with GCC, whose contents Gantry's runtime supplies.
-const GCC_LIBRARIES: &[&str] = &["gcc", "gcc_eh", "gcc_s", "atomic", "ssp", "ssp_nonshared"];
+const GCC_LIBRARIES: &[&str] = &["gcc", "gcc_eh", "gcc_s", "gcov", "atomic", "ssp", "ssp_nonshared"];
 /// Those of them that a process must have once: the unwinder, and the locks of wide atomics. The system's copy is
 /// taken where there is one.
 const PROCESS_LIBRARIES: &[&str] = &["gcc_s", "atomic"];

@@ -122,12 +122,14 @@ fn undefined_symbols_fail(job: &Job) -> bool {
 }
 
 pub(crate) fn runtime_folders<'a>(job: &Job<'a>) -> Vec<&'a str> {
+    let profiles = job.names_library("gcov") || (job.request.profiles && job.uses_default_libraries());
+    let profiler = profiles.then_some("profile").into_iter();
     if !job.uses_default_libraries() && !job.names_library("gcc") {
-        return Vec::new();
+        return profiler.collect();
     }
     let needs_unwinder = job.target.backend == Backend::Elf && !job.shares_unwinder();
     let common = job.target.linking.runtime.iter().map(String::as_str);
-    common.chain(needs_unwinder.then_some(embedded::UNWINDER_FOLDER)).collect()
+    profiler.chain(common).chain(needs_unwinder.then_some(embedded::UNWINDER_FOLDER)).collect()
 }
 
 fn explain(job: &Job, message: String) -> String {

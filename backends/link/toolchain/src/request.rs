@@ -28,6 +28,8 @@ pub struct LinkRequest {
     pub no_default_libraries: bool,
     /// `-pthread`.
     pub threads: bool,
+    /// `-fprofile-generate` or `--coverage`, which are the same as `-lgcov`.
+    pub profiles: bool,
     /// `-s`.
     pub strip: bool,
     /// `-rdynamic`.

@@ -19,7 +19,7 @@ const SYMBOL_FLAGS: [(DeclFlags, SymbolFlags); 5] = [
     (DeclFlags::DLL_EXPORT, SymbolFlags::DLL_EXPORT),
 ];
 
-const FUNCTION_FLAGS: [(DeclFlags, FunctionFlags); 15] = [
+const FUNCTION_FLAGS: [(DeclFlags, FunctionFlags); 16] = [
     (DeclFlags::NO_RETURN, FunctionFlags::NO_RETURN),
     (DeclFlags::RETURNS_TWICE, FunctionFlags::RETURNS_TWICE),
     (DeclFlags::ALWAYS_INLINE, FunctionFlags::ALWAYS_INLINE),
@@ -28,6 +28,7 @@ const FUNCTION_FLAGS: [(DeclFlags, FunctionFlags); 15] = [
     (DeclFlags::FLATTEN, FunctionFlags::FLATTEN),
     (DeclFlags::NO_IPA, FunctionFlags::NO_IPA.union(FunctionFlags::NO_INLINE)),
     (DeclFlags::NO_STACK_PROTECTOR, FunctionFlags::NO_STACK_PROTECTOR),
+    (DeclFlags::NO_PROFILE, FunctionFlags::NO_PROFILE),
     (DeclFlags::PURE, FunctionFlags::PURE),
     (DeclFlags::CONST, FunctionFlags::CONST.union(FunctionFlags::PURE)),
     (DeclFlags::MALLOC, FunctionFlags::MALLOC),

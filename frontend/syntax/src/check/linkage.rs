@@ -26,6 +26,7 @@ const COPIED_FLAGS: DeclFlags = DeclFlags::NO_RETURN
     .union(DeclFlags::NO_IPA)
     .union(DeclFlags::STACK_PROTECT)
     .union(DeclFlags::NO_STACK_PROTECTOR)
+    .union(DeclFlags::NO_PROFILE)
     .union(DeclFlags::COMMON)
     .union(DeclFlags::NO_COMMON);
 

@@ -56,12 +56,11 @@ const FOR_WARNINGS: [&str; 6] =
     ["designated_init", "format_arg", "nonstring", "sentinel", "warn_if_not_aligned", "warn_unused"];
 
 /// They exempt a function from something that Gantry never does.
-const EXEMPTIONS: [&str; 12] = [
+const EXEMPTIONS: [&str; 11] = [
     "externally_visible",
     "no_address_safety_analysis",
     "no_icf",
     "no_instrument_function",
-    "no_profile_instrument_function",
     "no_sanitize",
     "no_sanitize_address",
     "no_sanitize_coverage",
@@ -113,6 +112,7 @@ fn gnu_meaning(target: &Target, name: &str) -> Option<Meaning> {
         "naked" if !target.processor.has_assembler => Unsupported,
         "naked" => Flag(DeclFlags::NAKED),
         "no_stack_protector" => Flag(DeclFlags::NO_STACK_PROTECTOR),
+        "no_profile_instrument_function" => Flag(DeclFlags::NO_PROFILE),
         "no_reorder" => Flag(DeclFlags::NO_REORDER),
         "noclone" => Flag(DeclFlags::NO_IPA),
         "nocommon" => Flag(DeclFlags::NO_COMMON),

@@ -160,6 +160,7 @@ bitflags::bitflags! {
         const UNREADABLE = 1 << 48;
         /// Exempt from `-ftrivial-auto-var-init`.
         const UNINITIALIZED = 1 << 49;
+        const NO_PROFILE = 1 << 59;
         const REALIGNS_STACK = 1 << 60;
     }
 }

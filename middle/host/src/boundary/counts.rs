@@ -1,8 +1,9 @@
 //! The host functions for counts and frequencies.
 
-use super::{array, edit, read, record};
+use super::{array, edit, intern, read, record, serve};
 use gantry_edit::require;
 use gantry_plugin_abi::*;
+use std::ffi::c_char;
 
 pub extern "C" fn frequencies(function: *const Function) -> FrequencyTable {
     read("frequencies", function, |func, _| func.check_block(func.view.entry).map(|()| func.frequencies().view()))
@@ -52,4 +53,8 @@ pub extern "C" fn set_call_targets(function: *mut Function, call: Inst, targets:
         func.touch();
         Ok(())
     });
+}
+
+pub extern "C" fn output_stem() -> *const c_char {
+    serve("output_stem", |scope| Ok(intern(&scope.unit().module.output_stem).as_ptr()))
 }
