@@ -64,10 +64,11 @@ pub fn generate(job: &Job, module: Module, record: &Record, log: Log) -> Result<
 }
 
 /// The assembly with its source lines, for a report. It is made apart, so that the output does not change.
-pub fn marked_assembly(session: &Session, module: &Module) -> Result<String> {
+pub fn marked_assembly(session: &Session, module: &Module) -> Result<gantry_report::Assembly> {
     let settings = Options { symbolic: true, line_marks: true, ..settings(session)? };
     let object = compile(session, module.clone(), &settings, None)?.object;
-    Ok(gantry_machine::print(&object, session.options.syntax).unwrap_or_default())
+    let text = gantry_machine::print(&object, session.options.syntax).unwrap_or_default();
+    Ok(gantry_report::Assembly { text, files: object.files.into_iter().map(|file| file.name).collect() })
 }
 
 pub fn assemble(job: &Job, log: Log) -> Result<()> {

@@ -3,10 +3,10 @@
 use super::job::{Job, Log};
 use super::names;
 use anyhow::Result;
-use gantry_report::Record;
+use gantry_report::{Assembly, Record};
 use std::path::{Path, PathBuf};
 
-pub fn write(job: &Job, record: &Record, assembly: &str, log: Log) -> Result<()> {
+pub fn write(job: &Job, record: &Record, assembly: &Assembly, log: Log) -> Result<()> {
     let options = &job.session.options;
     let reports = &options.reports;
     if reports.time {

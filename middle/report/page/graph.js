@@ -6,6 +6,7 @@
 /**
  * @typedef {object} Block
  * @property {string} name
+ * @property {string} text
  * @property {Set<string>} successors
  * @property {Set<string | undefined>} lines
  * @property {number} size
@@ -116,9 +117,28 @@ function edgePath(from, to) {
   return `M${from.x} ${start}C${from.x - swing} ${start + 18} ${to.x - swing} ${end - 18} ${to.x} ${end}`;
 }
 
-/** @param {Blocks} blocks */
-function drawGraph(blocks) {
+/**
+ * A short arrow for the edges between a block and those that are not drawn. A click on it goes to the first of them.
+ * @param {Place} place
+ * @param {string[]} others
+ * @param {boolean} isOutward
+ */
+function drawStub(place, others, isOutward) {
+  const way = isOutward ? 1 : -1, [x, y] = [place.x + way * (NODE.width / 2 - 10), place.y + way * NODE.height / 2];
+  const ends = [`${x} ${y}`, `${x + way * 8} ${y + way * 12}`];
+  return svgElement("g", { class: isOutward ? "stub outward" : "stub inward", "data-block": others[0] },
+    svgElement("path", { class: "edge", d: `M${(isOutward ? ends : ends.reverse()).join("L")}` }),
+    svgElement("text", { x: x + way * 17, y: y + way * 12 }, `+${others.length}`),
+    svgElement("title", {}, `${isOutward ? "to" : "from"} ${others.join(", ")}`));
+}
+
+/**
+ * @param {Blocks} blocks Those to draw.
+ * @param {Blocks} whole
+ */
+function drawGraph(blocks, whole) {
   const places = layOut(blocks), edges = svgElement("g", {}), nodes = svgElement("g", {});
+  const hidden = [...whole.values()].filter(block => !blocks.has(block.name));
   let [left, right, bottom] = [0, 0, 0];
   for (const [name, place] of places) {
     const block = /** @type {Block} */ (blocks.get(name));
@@ -126,6 +146,10 @@ function drawGraph(blocks) {
     for (const to of [...block.successors].flatMap(next => places.get(next) ?? [])) {
       edges.append(svgElement("path", { class: to.rank <= place.rank ? "edge back" : "edge", d: edgePath(place, to) }));
     }
+    const leaving = [...block.successors].filter(next => !blocks.has(next));
+    const entering = hidden.filter(other => other.successors.has(name)).map(other => other.name);
+    if (leaving.length) edges.append(drawStub(place, leaving, true));
+    if (entering.length) edges.append(drawStub(place, entering, false));
     const classes = ["node", block.cold && "cold", block.changed && "added"].filter(Boolean).join(" ");
     const box = { x: -NODE.width / 2, y: -NODE.height / 2, width: NODE.width, height: NODE.height, rx: 4 };
     nodes.append(svgElement("g", { class: classes, "data-block": name, transform: `translate(${place.x} ${place.y})` },

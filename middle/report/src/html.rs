@@ -1,7 +1,6 @@
 //! `--pass-report`: one page that holds its data as JSON, and draws only the function that is being looked at.
 
-use super::{History, Record};
-use rustc_hash::FxHashMap;
+use super::{Assembly, History, Record, callers};
 use serde_json::{Value, json};
 use similar::{Algorithm, DiffOp, capture_diff_slices_deadline};
 use std::collections::{BTreeMap, BTreeSet};
@@ -9,7 +8,14 @@ use std::time::{Duration, Instant};
 
 const PAGE: &str = include_str!("../page/page.html");
 const STYLE: &str = include_str!("../page/style.css");
-const SCRIPTS: [&str; 2] = [include_str!("../page/graph.js"), include_str!("../page/page.js")];
+const SCRIPTS: [&str; 6] = [
+    include_str!("../page/graph.js"),
+    include_str!("../page/pane.js"),
+    include_str!("../page/remarks.js"),
+    include_str!("../page/steps.js"),
+    include_str!("../page/dividers.js"),
+    include_str!("../page/page.js"),
+];
 
 /// A diff that takes longer to find is given in a coarser form.
 const DIFF_TIME: Duration = Duration::from_millis(500);
@@ -18,12 +24,14 @@ const CONTEXT_LINES: u32 = 3;
 const LONGEST_GAP_SHOWN: u32 = 15;
 
 impl Record {
-    /// `assembly` is what `-S` writes, with `.loc` marks; it may be empty.
-    pub fn html(&self, assembly: &str) -> String {
+    /// The assembly may be empty.
+    pub fn html(&self, assembly: &Assembly) -> String {
         let kept = self.kept();
-        let code = split_assembly(assembly, &kept.files);
+        let histories: Vec<&History> = kept.history.values().collect();
+        let code = assembly.split(&histories.iter().map(|history| &*history.name).collect(), &kept.files);
+        let callers = callers::inlined_into(&histories);
         let mut shown_lines = BTreeMap::<u32, BTreeSet<u32>>::new();
-        let functions: Vec<Value> = (kept.history.values())
+        let functions: Vec<Value> = (histories.iter())
             .map(|history| {
                 let ranges = source_ranges(history);
                 ranges
@@ -34,6 +42,7 @@ impl Record {
                     "source": ranges,
                     "steps": steps(history),
                     "remarks": history.remarks,
+                    "callers": callers.get(&*history.name).map_or(&[][..], Vec::as_slice),
                     "assembly": code.get(&*history.name),
                 })
             })
@@ -112,39 +121,4 @@ fn source_lines(path: &str, wanted: &BTreeSet<u32>) -> BTreeMap<String, String> 
     let text = String::from_utf8_lossy(&bytes);
     let lines = (1..).zip(text.lines()).filter(|(number, _)| wanted.contains(number));
     lines.map(|(number, line)| (number.to_string(), line.to_owned())).collect()
-}
-
-/// Its text, and the file and line of the last `.loc`.
-type AssemblyLine<'a> = (&'a str, Option<(usize, u32)>);
-
-/// The instructions and labels that follow each global label.
-fn split_assembly<'a>(assembly: &'a str, files: &[String]) -> FxHashMap<&'a str, Vec<AssemblyLine<'a>>> {
-    let (mut functions, mut file_numbers) = (FxHashMap::<_, Vec<_>>::default(), FxHashMap::default());
-    let (mut current, mut position) = (None, None);
-    for line in assembly.lines() {
-        let mut words = line.split_whitespace();
-        match (words.next(), line.strip_suffix(':')) {
-            (_, Some(label)) if !label.starts_with(['.', '\t', ' ']) && label.parse::<u32>().is_err() => {
-                (current, position) = (Some(label.trim_matches('"')), None);
-            }
-            (Some(".file"), _) => {
-                let index = files.iter().position(|path| line.ends_with(&format!("\"{path}\"")));
-                file_numbers.extend(words.next().zip(index));
-            }
-            (Some(".loc"), _) => {
-                position = words
-                    .next()
-                    .and_then(|file| file_numbers.get(file).copied())
-                    .zip(words.next().and_then(|line| line.parse().ok()));
-            }
-            (Some(".size" | ".seh_endproc" | ".cfi_endproc"), _) => current = None,
-            (Some(word), label) if label.is_some() || !word.starts_with('.') => {
-                current.into_iter().for_each(|name| {
-                    functions.entry(name).or_default().push((line, position.filter(|_| label.is_none())))
-                });
-            }
-            _ => {}
-        }
-    }
-    functions
 }

@@ -1,9 +1,12 @@
 //! What happened to one module, and the reports made of it: remarks, times, statistics and the HTML page.
 
+mod assembly;
+mod callers;
 mod html;
 mod readable;
 mod timing;
 
+pub use assembly::Assembly;
 pub use readable::inline_declarations;
 
 use gantry_plugin_abi::{RemarkKind, Symbol};
