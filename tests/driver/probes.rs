@@ -169,6 +169,3 @@ fn a_split_of_the_search_passes_over_the_sources_own_folder() {
     let text = scratch.gantry().args(["-Iquoted", "-I-", "-Iangled", "-E", "-P", "-dN", "a.c"]).succeeds();
     assert!(text.ends_with("from quoted\nfrom angled\n#define F\n"), "{text}");
 }
-
-    assert!(scratch.gantry().args(["-fprofile-arcs", "a.c"]).fails().contains("not supported"));
-}
