@@ -37,6 +37,8 @@ fn simplify(body: &mut Body, flags: FunctionFlags) -> Result<(), Fault> {
     if heeds_float_environment(flags) && computes_with_floats(body) {
         return Ok(());
     }
+    // It does not say what becomes of a value or a store.
+    body.facts.bindings = None;
     fence_accesses(body);
     let mut context = Context::for_function(std::mem::replace(&mut body.func, cranelift_codegen::ir::Function::new()));
     context.flowgraph();

@@ -4,6 +4,7 @@
 //! nothing can reach, and turns variables into pruned SSA form in time that follows the function's size.
 //! `cranelift-frontend` does none of the first two, and its memory grows as variables times blocks.
 
+mod bindings;
 mod environment;
 mod flow;
 mod integer;
@@ -53,6 +54,7 @@ pub(crate) struct Builder {
     current: Option<Block>,
     blocks: SecondaryMap<Block, flow::BlockState>,
     variables: ssa::Variables,
+    journal: Option<Box<bindings::Journal>>,
     slot_addresses: SecondaryMap<StackSlot, Option<(Block, Value)>>,
     symbol_addresses: SecondaryMap<GlobalValue, Option<(Block, Value)>>,
     memory_flags: MemFlags,
@@ -86,6 +88,7 @@ impl Builder {
             current: Some(entry),
             blocks,
             variables,
+            journal: None,
             slot_addresses: SecondaryMap::new(),
             symbol_addresses: SecondaryMap::new(),
             memory_flags,
@@ -97,15 +100,27 @@ impl Builder {
     pub fn finish(mut self) -> Body {
         self.bypass_empty_blocks();
         let flow = tidy::remove_unreachable_blocks(&mut self.body.func);
+        if let Some(journal) = &mut self.journal {
+            journal.built = self.body.func.dfg.num_insts();
+        }
         let passed = self.variables.resolve(&mut self.body, &flow);
+        if let Some(journal) = &mut self.journal {
+            journal.settle(&self.body);
+        }
+        if passed.is_some() {
+            self.body.func.dfg.resolve_all_aliases();
+        }
         if self.accesses_environment {
             self.pin_floating_point();
         }
-        tidy::remove_unused_instructions(&mut self.body, passed.into_iter());
+        tidy::remove_unused_instructions(&mut self.body, passed.into_iter().flatten());
+        let bindings = self.journal.map(|journal| journal.finish(&self.body));
         if self.body.func.dfg.num_insts() > LARGEST_COPIED_BODY {
+            self.body.facts.bindings = bindings;
             return self.body;
         }
-        let exact = self.body.clone();
+        let mut exact = self.body.clone();
+        exact.facts.bindings = bindings;
         SPARE_BODY.set(Some(self.body));
         exact
     }

@@ -49,6 +49,7 @@ impl Builder {
         let Some(block) = self.current else { return };
         self.blocks[block].is_needed = true;
         self.variables.histories[variable].events.push(Event { block, value, is_assignment: true });
+        self.note_assignment(block, variable, value);
     }
 
     /// A variable that was never assigned reads as zero.
@@ -72,15 +73,15 @@ impl Variables {
         Variables { histories: PrimaryMap::new(), nursery: dfg.make_block() }
     }
 
-    /// Gives the values that branches now pass.
-    pub fn resolve(&self, body: &mut Body, flow: &Flow) -> Vec<Value> {
+    /// Gives the values that branches now pass, or `None` if nothing is read. Otherwise it leaves aliases.
+    pub fn resolve(&self, body: &mut Body, flow: &Flow) -> Option<Vec<Value>> {
         let mut is_read = self
             .histories
             .values()
             .filter(|history| history.events.iter().any(|event| !event.is_assignment))
             .peekable();
         if is_read.peek().is_none() {
-            return Vec::new();
+            return None;
         }
         let mut code = Code { body, flow, ty: I64, slot: None, arguments: Vec::new() };
         let (mut builder, mut accesses) = (ssa::Builder::default(), Accesses::default());
@@ -93,10 +94,8 @@ impl Variables {
             }
         }
         code.pass_arguments();
-        let dfg = &mut code.body.func.dfg;
-        let passed = code.arguments.iter().map(|argument| dfg.resolve_aliases(argument.2)).collect();
-        dfg.resolve_all_aliases();
-        passed
+        let dfg = &code.body.func.dfg;
+        Some(code.arguments.iter().map(|argument| dfg.resolve_aliases(argument.2)).collect())
     }
 }
 

@@ -83,7 +83,7 @@ impl Rewriter<'_> {
 
     fn write(&mut self, at: Inst, piece: usize, value: Value) {
         let address = self.f.before(at).stack_addr(self.slot, 0);
-        let store = self.f.before(at).store(MemFlags::NO_TRAP, value, address, 0);
+        let store = self.f.before(at).store(MemFlags::NO_TRAP, value, address, self.pieces[piece].start as i32);
         self.mark(store, piece);
     }
 
