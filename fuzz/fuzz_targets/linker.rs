@@ -24,9 +24,9 @@ fn link(path: &Path) {
     let output = Path::new("output");
     for kind in ["--shared", "-r"] {
         let arguments: [OsString; 3] = [kind.into(), "--whole-archive".into(), path.into()];
-        let _ = gantry_link_pe::link(&arguments, output);
+        let _ = gantry_link_pe::link(&arguments, output, None);
         for architecture in [Architecture::X86_64, Architecture::Aarch64, Architecture::Riscv64] {
-            let _ = gantry_link_elf::link(architecture, &arguments, output);
+            let _ = gantry_link_elf::link(architecture, &arguments, output, None);
         }
     }
 }

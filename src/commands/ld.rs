@@ -1,6 +1,6 @@
 //! `gantry ld`: the built-in linkers by themselves.
 
-use crate::driver::output;
+use crate::driver::{self, output};
 use crate::options::response_files;
 use anyhow::Result;
 use clap_lex::OsStrExt;
@@ -25,7 +25,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let destination = output_name(&line).map_or_else(|| target.default_output.clone().into(), PathBuf::from);
     let linked = match gantry_toolchain::answer_question(&target, &line) {
         Some(answer) => answer,
-        None => gantry_toolchain::run_linker(&target, &line, &destination)?,
+        None => driver::run_linker(&target, &line, &destination)?,
     };
     output::deliver(&destination, linked, &[])?;
     Ok(ExitCode::SUCCESS)

@@ -4,7 +4,7 @@ use crate::driver::{self, output};
 use crate::options::Options;
 use anyhow::{Context, Result, ensure};
 use clap::Args;
-use gantry_ir::{Linkage, Module, SymbolFlags, Visibility, text};
+use gantry_ir::{Linkage, Module, SymbolFlags, SymbolId, Visibility, text};
 use gantry_toolchain::Temporary;
 use std::ffi::OsString;
 use std::path::Path;
@@ -14,7 +14,7 @@ use std::process::ExitCode;
 #[command(after_help = "\
 The options are the compiler's: --passes=PIPELINE or -O2, -fplugin=FILE, --print-changed, --stats=FILE and so on.
 With no pipeline nothing is optimized, and with no -o the result goes to standard output.
---export=NAMES says that the inputs are the whole program, and makes every other definition local.")]
+--export=NAMES says that the inputs are the whole program, makes these names global, and every other definition local.")]
 pub struct Arguments {
     /// .clif files, and options
     #[arg(value_name = "FILE|OPTION", required = true, trailing_var_arg = true, allow_hyphen_values = true)]
@@ -37,9 +37,12 @@ pub fn run(Arguments { mut words }: Arguments) -> Result<ExitCode> {
     }
 
     let modules = inputs.iter().map(|path| read(path).with_context(|| format!("'{}'", path.display())));
-    let mut module = gantry_edit::merge(modules.collect::<Result<_>>()?)?;
+    let modules: Vec<Module> = modules.collect::<Result<_>>()?;
+    let exports: Vec<&str> = exports.iter().flat_map(|names| names.split(',')).collect();
+    exports.iter().try_for_each(|name| check_export(&modules, name))?;
+    let mut module = gantry_edit::merge::merge(modules)?.module;
     if !exports.is_empty() {
-        export_only(&mut module, &exports.iter().flat_map(|names| names.split(',')).collect::<Vec<_>>())?;
+        export_only(&mut module, &exports);
     }
     let merged = Temporary::file(".clif").context("cannot make a temporary file")?;
     std::fs::write(merged.path(), text::write_module(&module)).context("cannot write a temporary file")?;
@@ -56,15 +59,25 @@ fn read(path: &Path) -> Result<Module> {
     Ok(module)
 }
 
-fn export_only(module: &mut Module, names: &[&str]) -> Result<()> {
-    for name in names {
-        ensure!(
-            module.symbols.find(name).is_some_and(|id| module.is_defined(id)),
-            "cannot export '{name}', which no input defines"
-        );
+/// A name stands for its global definition, or else for the only static one.
+fn check_export(modules: &[Module], name: &str) -> Result<()> {
+    let symbols = modules.iter().filter_map(|module| Some((module, module.symbols.find(name)?)));
+    let (statics, globals): (Vec<_>, Vec<_>) = symbols.partition(|&(module, id)| module.symbols[id].linkage.is_local());
+    let defines = |&(module, id): &(&Module, SymbolId)| module.is_defined(id) && module.symbols[id].linkage != Linkage::InlineOnly;
+    if globals.iter().any(defines) {
+        return Ok(());
     }
+    ensure!(statics.iter().any(defines), "cannot export '{name}', which no input defines");
+    ensure!(statics.len() + globals.len() == 1, "cannot export the static '{name}', since another input has that name too");
+    Ok(())
+}
+
+fn export_only(module: &mut Module, names: &[&str]) {
     for id in module.symbols.ids() {
         let (is_defined, symbol) = (module.is_defined(id), &mut module.symbols[id]);
+        if symbol.linkage.is_local() && names.contains(&symbol.name()) {
+            symbol.linkage = Linkage::External;
+        }
         let stays =
             symbol.linkage.is_local() || symbol.linkage == Linkage::InlineOnly || names.contains(&symbol.name());
         if is_defined && !stays && !symbol.flags.intersects(SymbolFlags::USED | SymbolFlags::DLL_EXPORT) {
@@ -72,5 +85,4 @@ fn export_only(module: &mut Module, names: &[&str]) -> Result<()> {
             symbol.flags.remove(SymbolFlags::INTERPOSABLE);
         }
     }
-    Ok(())
 }

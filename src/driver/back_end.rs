@@ -2,14 +2,16 @@
 
 use super::front_end;
 use super::job::{Job, Log, Reported};
-use super::session::{Session, remap_path};
+use super::session::{Session, remap_paths};
+use super::whole_program::Section;
 use crate::internal_error::PLEASE_REPORT;
 use crate::options::{AssemblerWarnings, Language, Stage};
 use anyhow::Result;
 use gantry_codegen::{Allocator, Generated, Goal, Options, Printing, Watcher};
 use gantry_host::Pipeline;
 use gantry_ir::Module;
-use gantry_machine::Object;
+use gantry_link_core::whole_program;
+use gantry_machine::{Fragment, Object, SectionFlags, SectionKind};
 use gantry_report::Record;
 use gantry_targets::{Architecture, Backend};
 
@@ -35,8 +37,12 @@ impl Watcher for MachineWatcher<'_> {
 }
 
 /// The assembly or the object.
-pub fn generate(job: &Job, module: Module, record: &Record, log: Log) -> Result<Vec<u8>> {
+pub fn generate(job: &Job, mut module: Module, stored: Option<Section>, record: &Record, log: Log) -> Result<Vec<u8>> {
     let options = &job.session.options;
+    if stored.as_ref().is_some_and(|stored| stored.is_slim) {
+        remap_paths(&mut module, &options.debug_prefix_maps);
+        return object_file(job, gantry_codegen::outline(&module, &job.session.target, &options.codegen), stored);
+    }
     let symbolic = options.last_stage == Stage::Assembly || options.save_temps.is_some();
     let settings = Options { symbolic, ..settings(job.session)? };
     let pipeline = job.session.load_pipeline()?;
@@ -60,7 +66,7 @@ pub fn generate(job: &Job, module: Module, record: &Record, log: Log) -> Result<
     if let Some(Ok(assembly)) = symbolic.then(|| gantry_machine::print(&object, options.syntax)) {
         job.save("s", assembly.as_bytes())?;
     }
-    record.phase("write object", || object_file(job, object))
+    record.phase("write object", || object_file(job, object, stored))
 }
 
 /// The assembly with its source lines, for a report. It is made apart, so that the output does not change.
@@ -81,7 +87,7 @@ pub fn assemble(job: &Job, log: Log) -> Result<()> {
     let object = gantry_assembler::assemble(&job.source.name(), &text, target, &options.assembler);
     let object = object.map_err(|errors| Reported(format!("{}\n", errors.to_string().trim_end())))?;
     show_warnings(job, &object, log)?;
-    if options.last_stage == Stage::Check { Ok(()) } else { job.write(&job.output, &object_file(job, object)?) }
+    if options.last_stage == Stage::Check { Ok(()) } else { job.write(&job.output, &object_file(job, object, None)?) }
 }
 
 /// The command line's options, with what the pipeline chose.
@@ -107,9 +113,7 @@ fn compile(
     settings: &Options,
     watcher: Option<&dyn Watcher>,
 ) -> Result<Generated, Reported> {
-    for path in module.files.iter_mut().chain([&mut module.source_name]) {
-        remap_path(path, &session.options.debug_prefix_maps);
-    }
+    remap_paths(&mut module, &session.options.debug_prefix_maps);
     gantry_codegen::compile(module, &session.target, settings, watcher).map_err(|mut error| {
         let location = error.location.take().map(|at| at.to_string());
         match error.is_internal {
@@ -133,12 +137,21 @@ fn show_warnings(job: &Job, object: &Object, log: Log) -> Result<()> {
     Ok(())
 }
 
-fn object_file(job: &Job, object: Object) -> Result<Vec<u8>> {
+fn object_file(job: &Job, mut object: Object, stored: Option<Section>) -> Result<Vec<u8>> {
+    if let Some(stored) = &stored {
+        let section = gantry_machine::Section::new(whole_program::SECTION, SectionKind::Bytes, SectionFlags::EXCLUDE);
+        let mut fragment = Fragment::new(object.section(section));
+        fragment.bytes(&stored.contents);
+        object.push(fragment);
+    }
     let bytes = match job.session.target.backend {
         Backend::Elf => gantry_elf::write(object),
         Backend::Coff => gantry_coff::write(object),
     };
-    let bytes = bytes.map_err(|error| Reported(format!("{}\n", error.with_severity("error"))))?;
+    let mut bytes = bytes.map_err(|error| Reported(format!("{}\n", error.with_severity("error"))))?;
+    if let Some(stored) = stored {
+        whole_program::seal(&mut bytes, stored.is_slim)?;
+    }
     if job.session.options.last_stage == Stage::Link {
         job.save("o", &bytes)?;
     }

@@ -2,11 +2,11 @@
 
 use super::front_end::Translated;
 use super::session::Session;
-use super::{back_end, front_end, names, output, reports};
+use super::{back_end, front_end, names, output, reports, whole_program};
 use crate::internal_error;
 use crate::options::{Language, Source, Stage};
 use anyhow::{Context, Result, ensure};
-use gantry_host::Services;
+use gantry_host::{Phase, Services};
 use gantry_ir::{FunctionFlags, InstFlags, Module};
 use gantry_report::Record;
 use std::fs::File;
@@ -87,7 +87,12 @@ impl<'a> Job<'a> {
         let (mut assembly, mut contents) = (Default::default(), None);
         if let Some(mut translated) = translated.filter(|_| stage > Stage::Check) {
             translated.module.output_stem = names::stem(self.session, self.source);
-            self.optimize(&mut translated.module, record, log)?;
+            let mut stored = None;
+            if self.session.options.lto.is_on && stage >= Stage::Object {
+                stored = whole_program::compile(self, &mut translated, record, log)?;
+            } else {
+                self.optimize(&mut translated.module, Phase::OF_FILE, record, log)?;
+            }
             let module = translated.finish(self, log)?;
             if stage == Stage::Clif {
                 contents = Some(gantry_ir::text::write_module(&module).into_bytes());
@@ -95,7 +100,7 @@ impl<'a> Job<'a> {
                 if self.session.options.reports.html_file.is_some() {
                     assembly = back_end::marked_assembly(self.session, &module)?;
                 }
-                contents = Some(back_end::generate(self, module, record, log)?);
+                contents = Some(back_end::generate(self, module, stored, record, log)?);
             }
         }
         // The output comes last, so that it is there only if everything succeeded.
@@ -143,9 +148,9 @@ impl<'a> Job<'a> {
         Ok(module)
     }
 
-    fn optimize(&self, module: &mut Module, record: &Record, log: Log) -> Result<()> {
+    pub fn optimize(&self, module: &mut Module, phases: &[Phase], record: &Record, log: Log) -> Result<()> {
         let egraph = |body: &mut _, flags| gantry_codegen::run_egraph(body, flags).map_err(|error| error.to_string());
-        let ran = self.session.load_pipeline()?.run(module, record, &Services { egraph: &egraph, log });
+        let ran = self.session.load_pipeline()?.run(module, phases, record, &Services { egraph: &egraph, log });
         ran.map_err(|error| Reported::at(error.location, error.message))?;
         // A stored module may have had such calls before the option came, and a user's pass may make them.
         for (id, body) in module.bodies.iter_mut() {

@@ -2,12 +2,15 @@
 
 use super::job::Job;
 use super::session::Session;
+use super::whole_program::Optimizer;
 use super::{names, output, steps};
 use crate::messages;
-use crate::options::Input;
+use crate::options::{Input, Options};
 use anyhow::{Context, Result, ensure};
 use clap_lex::OsStrExt;
-use gantry_toolchain::{self as toolchain, LinkRequest};
+use gantry_link_core::whole_program::Program;
+use gantry_targets::Target;
+use gantry_toolchain::{self as toolchain, LinkRequest, Linked, Linker};
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
 use std::process::Command;
@@ -28,7 +31,23 @@ pub fn link(session: &Session, jobs: &[Job]) -> Result<()> {
     for side_output in side_outputs(&request.inputs) {
         output::protect_inputs(side_output, sources.iter().copied())?;
     }
-    output::deliver(&destination, toolchain::link(target, library, &request, &compile)?, &sources)
+    if options.lto.is_on && !options.plugins.is_empty() && request.linker != Linker::BuiltIn {
+        messages::warn("another linker takes the objects' machine code, so the passes at '@lto' do not run");
+    }
+    let optimizer = Optimizer::new(session);
+    let optimize = |program: &Program| optimizer.optimize(program);
+    let optimize = (!options.lto.is_refused).then_some(&optimize as _);
+    output::deliver(&destination, toolchain::link(target, library, &request, &compile, optimize)?, &sources)
+}
+
+/// The built-in linker by itself, with GNU ld's arguments.
+pub fn run_linker(target: &Target, arguments: &[OsString], output: &Path) -> Result<Linked> {
+    let optimize = |program: &Program| {
+        let mut options = Options::default();
+        (options.target, options.output) = (Some(target.triple.clone()), Some(output.to_owned()));
+        Optimizer::new(&Session::new(options)?).optimize(program)
+    };
+    toolchain::run_linker(target, arguments, output, Some(&optimize))
 }
 
 /// The files that linker options such as `-Map` write.

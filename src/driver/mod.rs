@@ -14,7 +14,9 @@ mod reports;
 mod session;
 mod steps;
 mod variants;
+mod whole_program;
 
+pub use link::run_linker;
 pub use queries::gcc_version;
 
 use crate::messages;
@@ -107,7 +109,7 @@ fn run_jobs(session: &Session, jobs: &[Job]) -> Result<bool> {
         session.load_pipeline()?;
     }
     // Users' plugins, the numbering of runs, and files that every input writes to all need the inputs in order.
-    let numbers_runs = options.passes.bisect_limit.is_some() || options.passes.bisect_print.is_some();
+    let numbers_runs = options.passes.numbers_runs();
     let shares_files = options.last_stage == Stage::Preprocess || options.dependencies.file.is_some();
     if jobs.len() == 1 || shares_files || numbers_runs || !options.plugins.is_empty() {
         let failures = jobs.iter().filter(|job| !job.run(&messages::say));

@@ -2,6 +2,9 @@
 
 use super::job::{Job, Log};
 use super::names;
+use super::session::Session;
+use crate::messages;
+use crate::options::{Language, Source, Stage};
 use anyhow::Result;
 use gantry_report::{Assembly, Record};
 use std::path::{Path, PathBuf};
@@ -26,9 +29,18 @@ pub fn write(job: &Job, record: &Record, assembly: &Assembly, log: Log) -> Resul
     Ok(())
 }
 
-/// With several inputs, `stats.json` becomes `stats-a.json` for `a.c`.
+/// For the work that `-flto` leaves to the link.
+pub fn write_for_link(session: &Session, record: &Record, assembly: &Assembly) -> Result<()> {
+    let source = Source { path: "lto".into(), language: Language::Foreign };
+    write(&Job::new(session, &source, None), record, assembly, &messages::say)
+}
+
+/// With several inputs, `stats.json` becomes `stats-a.json` for `a.c`. A link that optimizes takes the name itself.
 fn own_file(job: &Job, file: &Path) -> PathBuf {
-    if job.session.options.sources().count() == 1 || file == Path::new("-") {
+    let options = &job.session.options;
+    let is_link = options.sources().all(|source| !std::ptr::eq(source, job.source));
+    let is_alone = options.sources().count() == 1 && !(options.lto.is_on && options.last_stage == Stage::Link);
+    if is_link || is_alone || file == Path::new("-") {
         return file.to_owned();
     }
     let mut name = file.file_stem().unwrap_or_default().to_owned();

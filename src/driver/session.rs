@@ -102,6 +102,7 @@ pub fn share_settings(options: &mut Options) -> Result<()> {
     if options.passes.pipeline.is_empty() {
         options.level.pipeline().clone_into(&mut options.passes.pipeline);
     }
+    options.passes.has_link_phase = options.lto.is_on;
     options.passes.machine_steps = &gantry_codegen::MACHINE_STEPS;
     options.passes.emits_ir = options.last_stage == Stage::Clif;
     options.language.optimize = options.level != Level::O0;
@@ -182,8 +183,12 @@ fn predefine_macros(options: &mut Options, target: &Target, library: &CLibrary) 
     Ok(())
 }
 
+pub fn remap_paths(module: &mut gantry_ir::Module, maps: &[(String, String)]) {
+    module.files.iter_mut().chain([&mut module.source_name]).for_each(|path| remap_path(path, maps));
+}
+
 /// As in GCC, the last map that matches wins.
-pub fn remap_path(path: &mut String, maps: &[(String, String)]) {
+fn remap_path(path: &mut String, maps: &[(String, String)]) {
     if let Some((old, new)) = maps.iter().rfind(|(old, _)| path.starts_with(old)) {
         path.replace_range(..old.len(), new);
     }

@@ -10,6 +10,7 @@ pub mod response_files;
 mod spec;
 mod table;
 mod warning_names;
+mod whole_program;
 
 pub use help::{option_names, options_help};
 pub use input::{Input, Language, Source};
@@ -50,6 +51,7 @@ pub struct Options {
     pub plugins: Vec<PathBuf>,
     pub passes: gantry_host::Options,
     pub profile: profile::Profile,
+    pub lto: whole_program::Lto,
     pub reports: Reports,
 
     /// `None` leaves it to the level.

@@ -1,7 +1,7 @@
 //! Reads a command line through the option table.
 
 use super::spec::{Effect, Match, Spec, name_of};
-use super::{Options, response_files, table};
+use super::{Options, response_files, table, whole_program};
 use anyhow::{Context, Result, anyhow};
 use clap_lex::OsStrExt;
 use std::ffi::{OsStr, OsString};
@@ -37,6 +37,10 @@ impl Options {
             };
             if matches!(spec.effect, Effect::NotForC) {
                 self.note_other_language(shown.to_string());
+            }
+            if whole_program::is_recorded(spec) {
+                let words = [Some(argument), matches!(found, Match::Separate).then_some(value)];
+                self.lto.recorded.extend(words.into_iter().flatten().map(|word| word.to_string_lossy().into_owned()));
             }
             spec.apply(self, on, value).with_context(|| format!("option '{shown}'"))?;
         }

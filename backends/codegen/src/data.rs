@@ -1,7 +1,7 @@
 //! Everything in the object but code: variables, aliases, the lists of constructors, and pointers to imports.
 
 use crate::labels;
-use crate::unit::{Placements, Reach, object_symbol, resolve_alias};
+use crate::unit::{Placements, Reach, object_symbol};
 use gantry_ir::{Chunk, Initializer, Module, SymbolId, SymbolKind};
 use gantry_machine::{Binding, Expr, Fragment, Item, Object, Operator, Role, Section, SectionId};
 
@@ -35,7 +35,7 @@ pub(crate) fn define_all(
                 }
             }
             (SymbolKind::Alias(target) | SymbolKind::IndirectFunction(target), _) => {
-                writer.fragment.push(Item::Assign(name, object_symbol(resolve_alias(module, *target)).into()));
+                writer.fragment.push(Item::Assign(name, object_symbol(module.resolve_alias(*target)).into()));
             }
             _ => {}
         }

@@ -15,15 +15,19 @@ mod handlers;
 mod labels;
 mod legalize;
 mod options;
+mod outline;
 mod protection;
 mod risc;
+mod sections;
 mod unit;
 mod watch;
 mod x86_64;
 
 pub use egraph::run_egraph;
 pub use error::{Error, Location};
+pub use legalize::is_helper;
 pub use options::{Allocator, Goal, Options, Protection};
+pub use outline::outline;
 pub use watch::{MACHINE_STEPS, Printing, Watcher};
 
 use error::Fault;
@@ -146,7 +150,10 @@ fn compile_functions(unit: &Unit, mut jobs: Vec<(SymbolId, Box<Body>)>) -> Vec<(
 }
 
 fn compile_function(unit: &Unit, id: SymbolId, body: Body) -> Result<Compiled, Fault> {
-    let options = unit.options.of_function(unit.module.symbols[id].function_flags());
+    let mut options = unit.options.of_function(unit.module.symbols[id].function_flags());
+    if options.machine_passes == Some(Goal::Speed) && sections::never_ran(&body) {
+        options.to_mut().machine_passes = Some(Goal::Size);
+    }
     let unit = &Unit { options: &options, ..*unit };
     let mut compiled = match unit.target.architecture {
         Architecture::X86_64 => x86_64::compile(unit, id, body)?,

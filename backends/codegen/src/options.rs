@@ -35,6 +35,10 @@ pub struct Options {
     pub zeroed_registers: ZeroedRegisters,
     /// `-mstackrealign`
     pub realigns_stack: bool,
+    /// Whether a profile chooses the sections of functions.
+    pub reorders_functions: bool,
+    /// Whether the blocks that a profile never saw run go to a section of their own.
+    pub splits_functions: bool,
     pub function_sections: bool,
     pub data_sections: bool,
     /// Check the legalized CLIF with Cranelift's verifier, and the machine code after each step.
@@ -90,6 +94,18 @@ impl Options {
         }
     }
 
+    /// What a function's code may rely on or must provide, and would lose in a file that differs in it.
+    pub fn conventions(&self) -> impl PartialEq + use<> {
+        (
+            self.intel_syntax,
+            self.red_zone,
+            self.protection,
+            self.zeroed_registers,
+            self.realigns_stack,
+            self.freestanding,
+        )
+    }
+
     /// With what the function's own flags ask for.
     pub(crate) fn of_function(&self, flags: FunctionFlags) -> Cow<'_, Options> {
         if !flags.intersects(FunctionFlags::FRAME_POINTER | FunctionFlags::UNOPTIMIZED) {
@@ -121,6 +137,8 @@ impl Default for Options {
             protection: Protection::default(),
             zeroed_registers: ZeroedRegisters::Skip,
             realigns_stack: false,
+            reorders_functions: true,
+            splits_functions: true,
             function_sections: false,
             data_sections: false,
             verify: false,

@@ -4,6 +4,7 @@
 use crate::error::Fault;
 use crate::handlers::Chains;
 use crate::labels::Labels;
+use crate::sections::{ColdPart, place_by_counts};
 use crate::{Options, Watcher};
 use cranelift_codegen::entity::SecondaryMap;
 use gantry_ir::{
@@ -30,7 +31,7 @@ pub(crate) struct Unit<'a> {
 
 pub(crate) struct Placements {
     pub symbols: SecondaryMap<SymbolId, Placement>,
-    /// For the tables of the functions in `text`.
+    /// For the tables of the functions that share a section.
     pub read_only: SectionId,
     pub text: SectionId,
     /// For constants of 4, 8 and 16 bytes.
@@ -41,6 +42,9 @@ pub(crate) struct Placements {
 pub(crate) struct Placement {
     /// Where it is defined.
     pub section: Option<SectionId>,
+    /// Whether that is the section of all functions, or of all that are as busy.
+    pub shares_section: bool,
+    pub cold_part: Option<ColdPart>,
     pub reach: Reach,
     /// Under `-fcf-protection`, whether an indirect branch may arrive at it.
     pub is_branch_target: bool,
@@ -108,7 +112,7 @@ fn describe(module: &Module, id: SymbolId, format: Format) -> machine::Symbol {
         Format::Coff => true,
         Format::Elf => false,
     };
-    let kind = match &module.symbols[resolve_alias(module, id)].kind {
+    let kind = match &module.symbols[module.resolve_alias(id)].kind {
         SymbolKind::Data(data) if data.thread_local.is_some() => machine::SymbolKind::ThreadLocal,
         SymbolKind::Label { .. } => machine::SymbolKind::Unknown,
         _ if !is_emitted(module, id) && !types_declarations => machine::SymbolKind::Unknown,
@@ -130,13 +134,6 @@ fn describe(module: &Module, id: SymbolId, format: Format) -> machine::Symbol {
         exported: symbol.flags.contains(SymbolFlags::DLL_EXPORT) && is_emitted(module, id),
         ..machine::Symbol::new(symbol.name(), binding, kind)
     }
-}
-
-pub(crate) fn resolve_alias(module: &Module, id: SymbolId) -> SymbolId {
-    let next =
-        |&id: &SymbolId| if let SymbolKind::Alias(target) = module.symbols[id].kind { Some(target) } else { None };
-    // The bound ends a cycle, which layout then reports.
-    std::iter::successors(Some(id), next).take(module.symbols.len()).last().unwrap_or(id)
 }
 
 fn is_emitted(module: &Module, id: SymbolId) -> bool {
@@ -166,7 +163,11 @@ pub(crate) fn place_symbols(module: &Module, object: &mut Object, options: &Opti
             }
             SymbolKind::Alias(_) | SymbolKind::IndirectFunction(_) | SymbolKind::Label { .. } => None,
         };
-        placements.symbols[id].section = section;
+        let placement = &mut placements.symbols[id];
+        (placement.section, placement.shares_section) = (section, section == Some(placements.text));
+        if section.is_some() {
+            place_by_counts(module, id, object, options, placement);
+        }
     }
     placements
 }
@@ -219,7 +220,7 @@ fn is_mergeable_string(symbol: &Symbol, data: &Data) -> bool {
 }
 
 fn thread_model(module: &Module, id: SymbolId) -> Option<TlsModel> {
-    module.symbols[resolve_alias(module, id)].data()?.thread_local
+    module.symbols[module.resolve_alias(id)].data()?.thread_local
 }
 
 fn elf_reach(module: &Module, id: SymbolId, options: &Options) -> Reach {
@@ -235,7 +236,7 @@ fn elf_reach(module: &Module, id: SymbolId, options: &Options) -> Reach {
             _ => TlsModel::InitialExec,
         });
     }
-    let is_direct = match module.symbols[resolve_alias(module, id)].kind {
+    let is_direct = match module.symbols[module.resolve_alias(id)].kind {
         _ if symbol.linkage == Linkage::Weak && !is_defined => false,
         // Even in a program at a fixed address, only the table has the address that a library's function knows as its own.
         SymbolKind::Function(_) if !options.freestanding => is_ours,
@@ -254,6 +255,7 @@ fn coff_reach(module: &Module, id: SymbolId, object: &mut Object) -> Reach {
     match thread_model(module, id) {
         Some(model) => Reach::Thread(model),
         None if is_emitted(module, id) || symbol.linkage.is_local() => Reach::Direct,
+        None if symbol.visibility == Visibility::Internal && symbol.linkage != Linkage::Weak => Reach::Direct,
         None if symbol.flags.contains(SymbolFlags::DLL_IMPORT) => Reach::Import(prefixed("__imp_")),
         None if symbol.data().is_some() || symbol.linkage == Linkage::Weak => Reach::Pointer(prefixed(".refptr.")),
         None => Reach::Direct,

@@ -15,15 +15,13 @@ macro_rules! require {
 
 pub mod analysis;
 pub mod function;
-mod merge;
+pub mod merge;
 pub mod parallel;
 pub mod required;
 pub mod strings;
 pub mod symbols;
 pub mod unit;
 pub mod work;
-
-pub use merge::merge;
 
 use function::Func;
 use gantry_plugin_abi::Symbol;

@@ -105,6 +105,11 @@ impl<'m> Unit<'m> {
         (entry.function, entry.is_lent) = (Some(func), false);
     }
 
+    /// To be called after each pass that may have edited any function.
+    pub fn settle_variables(&mut self) {
+        self.entries.0.iter_mut().filter_map(|entry| entry.function.as_mut()).for_each(|func| func.settle_variables());
+    }
+
     pub fn undefine(&mut self, symbol: Symbol) {
         (self.entries[symbol].function, self.entries[symbol].is_lent) = (None, false);
         self.module.undefine(symbol_id(symbol));
@@ -161,7 +166,7 @@ impl<'m> Unit<'m> {
 }
 
 /// Passes read the rules of floating point from each function, and a module may state them for all.
-fn hand_flags_to_functions(module: &mut ir::Module) {
+pub(crate) fn hand_flags_to_functions(module: &mut ir::Module) {
     let mut shared = FunctionFlags::EMPTY;
     shared.set(FunctionFlags::FAST_MATH, module.flags.contains(ModuleFlags::FAST_MATH));
     shared.set(FunctionFlags::ROUNDING_MATH, module.flags.contains(ModuleFlags::ROUNDING_MATH));

@@ -19,7 +19,7 @@ pub use boundary::before_fatal_exit;
 pub use machine::MachineRun;
 pub use manager::Services;
 pub use options::{Allocator, CodegenSettings, Goal, Options};
-pub use pipeline::Pipeline;
+pub use pipeline::{Phase, Pipeline};
 pub use registry::{Origin, Registry};
 
 /// `; did you mean 'x'?` if one of the names is close to the one that was given.

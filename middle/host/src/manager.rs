@@ -5,7 +5,7 @@
 //! the module and the pipeline, so the number of threads cannot show.
 
 use crate::boundary::State;
-use crate::pipeline::{EGRAPH, Group, PassStep, Pipeline, Stage, Step, for_each_pass};
+use crate::pipeline::{EGRAPH, Group, PassStep, Phase, Pipeline, Stage, Step, for_each_pass};
 use crate::scope::{Rights, Scope};
 use crate::watcher::{Subject, Watcher};
 use gantry_edit::analysis::{Cache, CallGraph};
@@ -31,18 +31,32 @@ pub struct Services<'a> {
 
 impl Pipeline {
     /// After an error the module is of no further use.
-    pub fn run(&self, module: &mut ir::Module, record: &Record, services: &Services) -> Result<(), Error> {
-        record.phase("run passes", || self.run_stages(module, record, services))
+    pub fn run(
+        &self,
+        module: &mut ir::Module,
+        phases: &[Phase],
+        record: &Record,
+        services: &Services,
+    ) -> Result<(), Error> {
+        record.phase("run passes", || self.run_stages(module, phases, record, services))
     }
 
-    fn run_stages(&self, module: &mut ir::Module, record: &Record, services: &Services) -> Result<(), Error> {
+    fn run_stages(
+        &self,
+        module: &mut ir::Module,
+        phases: &[Phase],
+        record: &Record,
+        services: &Services,
+    ) -> Result<(), Error> {
+        let stages: Vec<&Stage> = phases.iter().flat_map(|&phase| &self.stages[phase as usize]).collect();
+        let is_last = phases.contains(&Phase::AfterLink);
         let states = (0..self.step_count).map(|_| Mutex::default()).collect();
         let manager = Manager { pipeline: self, services, watcher: Watcher::new(self, record, services.log), states };
         if let Some(debug) = &mut module.debug {
             debug.slots_are_current &= !self.optimizes;
         }
         let mut unit = Unit::new(module);
-        let needs_all = !self.stages.is_empty() || manager.watcher.follows_text() || self.options.verify_each;
+        let needs_all = !stages.is_empty() || manager.watcher.follows_text() || self.options.verify_each;
         record.phase("import", || {
             if needs_all { unit.import(|_, _| true) } else { required::import_affected(&mut unit) }
         })?;
@@ -52,21 +66,23 @@ impl Pipeline {
             }
         }
         manager.watcher.start(&unit);
-        manager.run_required(&mut unit, required::ALWAYS_INLINE, |unit| {
-            required::inline_always(unit)?;
-            required::answer_allocation_sizes(unit);
-            Ok(())
-        })?;
-        for stage in &self.stages {
+        if phases.contains(&Phase::BeforeLink) {
+            manager.run_required(&mut unit, required::ALWAYS_INLINE, |unit| {
+                required::inline_always(unit)?;
+                required::answer_allocation_sizes(unit);
+                Ok(())
+            })?;
+        }
+        for stage in stages {
             match stage {
                 Stage::Module(step) => manager.run_module_pass(&mut unit, step),
                 Stage::Functions(group) => manager.run_group(&mut unit, group),
             }?;
         }
-        if !self.options.emits_ir {
+        if is_last && !self.options.emits_ir {
             manager.run_required(&mut unit, required::ANSWER_QUERIES, required::answer_queries)?;
         }
-        manager.export(&mut unit)
+        manager.export(&mut unit, is_last && self.ends_with_egraph)
     }
 }
 
@@ -103,6 +119,7 @@ impl Manager<'_> {
         let mut output = self.watcher.output();
         let watch = self.watcher.begin_required(name, &Subject::Module(unit), &mut output);
         let result = step(unit);
+        unit.settle_variables();
         watch.end(&Subject::Module(unit), &mut output);
         self.watcher.flush(output);
         result
@@ -137,6 +154,7 @@ impl Manager<'_> {
             self.verifies(step).then(|| unit.all_symbols().map(|symbol| edits(unit, symbol)).collect());
         let pipeline = self.pipeline;
         call(&mut Scope { pipeline, step, output, rights: Rights::Module(unit), graph: Some(&OnceLock::new()) });
+        unit.settle_variables();
         let Some(before) = before else { return Ok(()) };
         let changed: Vec<_> =
             unit.all_symbols().filter(|&symbol| before.get(symbol.index()) != Some(&edits(unit, symbol))).collect();
@@ -233,7 +251,7 @@ impl Manager<'_> {
         let is_unoptimized = unit.symbol(job.work.symbol).function_flags().contains(ir::FunctionFlags::UNOPTIMIZED);
         for step in steps {
             last_changed = match step {
-                Step::Note(_) => continue,
+                Step::Note(_) | Step::AtLink(_) => continue,
                 Step::Pass(step) if is_unoptimized && step.pass.is_standard() => false,
                 Step::Egraph if is_unoptimized => false,
                 Step::Pass(step) => self.run_function_pass(unit, step, job, graph)?,
@@ -280,6 +298,7 @@ impl Manager<'_> {
         if changed && self.verifies(step) {
             verify_after(step, work.function(), unit)?;
         }
+        work.function_mut().settle_variables();
         Ok(changed)
     }
 
@@ -311,7 +330,7 @@ impl Manager<'_> {
     }
 
     /// Gives the functions back to the module, by way of the e-graph if that is the last step.
-    fn export(&self, unit: &mut Unit) -> Result<(), Error> {
+    fn export(&self, unit: &mut Unit, with_egraph: bool) -> Result<(), Error> {
         struct Export {
             symbol: Symbol,
             func: Option<Box<Func>>,
@@ -321,7 +340,7 @@ impl Manager<'_> {
         let export = |symbol, func, body| Export { symbol, func, body: Ok(body), output: self.watcher.output() };
         let mut exports: Vec<_> =
             unit.take_functions().map(|func| export(func.view.symbol, Some(func), None)).collect();
-        if self.pipeline.ends_with_egraph {
+        if with_egraph {
             let untouched =
                 unit.all_symbols().filter_map(|symbol| Some((symbol, unit.module.bodies.take(symbol_id(symbol))?)));
             exports.extend(untouched.map(|(symbol, body)| export(symbol, None, Some(body))));
@@ -333,7 +352,7 @@ impl Manager<'_> {
                     .time("export", &mut export.output, || finished_body(&mut func, unit))
                     .map(|body| Some(Box::new(body)));
             }
-            if let (Ok(Some(body)), true) = (&mut export.body, self.pipeline.ends_with_egraph)
+            if let (Ok(Some(body)), true) = (&mut export.body, with_egraph)
                 && let Err(reason) = self.run_final_egraph(unit, export.symbol, body, &mut export.output)
             {
                 export.body = Err(reason);

@@ -1,5 +1,7 @@
 //! What the command line asks of the passes, and what a pipeline asks of code generation.
 
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 use strum::{EnumString, VariantNames};
 
 #[derive(Clone, Debug, Default)]
@@ -8,6 +10,8 @@ pub struct Options {
     pub pipeline: String,
     /// `--emit=clif`: more passes may follow, so `__builtin_constant_p` and its kin are left open.
     pub emits_ir: bool,
+    /// `-flto`: the steps within `at-link` count.
+    pub has_link_phase: bool,
     /// What follows each `-fplugin-arg-`: `NAME-KEY=VALUE`.
     pub plugin_arguments: Vec<String>,
     /// `--print-before=`: names of passes, or `all`.
@@ -32,10 +36,17 @@ pub struct Options {
     pub bisect_limit: Option<i64>,
     /// `--opt-bisect-print=`: prints the IR before and after the run with this number.
     pub bisect_print: Option<u64>,
+    /// How many runs of passes bisection has numbered, in all the pipelines made from copies of these options.
+    pub runs: Arc<AtomicU64>,
     pub keeps: gantry_report::Keeps,
 }
 
 impl Options {
+    /// Whether the runs of passes must come in a fixed order.
+    pub fn numbers_runs(&self) -> bool {
+        self.bisect_limit.is_some() || self.bisect_print.is_some()
+    }
+
     pub(crate) fn names_machine_step(&self, name: &str) -> bool {
         name == crate::machine::MACHINE || self.machine_steps.contains(&name)
     }

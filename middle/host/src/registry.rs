@@ -2,7 +2,7 @@
 
 use crate::boundary::{self, Callbacks};
 use crate::overrides::{Hook, Replacement};
-use crate::pipeline::{BUILT_IN_STEPS, LEVELS, OptionValue, is_name};
+use crate::pipeline::{BUILT_IN_STEPS, LEVELS, LINK_PIPELINE, OptionValue, is_name};
 use gantry_edit::{Checked, Error, require};
 use gantry_plugin_abi::{OptionType, PassFlags};
 use std::fmt::{self, Display};
@@ -168,7 +168,7 @@ impl Registry {
             self.passes.push(Arc::new(Pass { plugin: plugin.clone(), hook: None, registered }));
         }
         for [name, description, steps] in pipelines {
-            if !LEVELS.contains(&&*name) {
+            if !LEVELS.contains(&&*name) && name != LINK_PIPELINE {
                 self.check_step_name("pipeline", &name)?;
             }
             self.pipelines.push(NamedPipeline { plugin: plugin.clone(), name, description, steps });

@@ -95,7 +95,7 @@ impl Pipeline {
 
     /// Gives a run the next number, and says whether that is the one to print. `None` if bisection skips it.
     pub(crate) fn number_run(&self, pass: &str, target: &str, log: &mut String) -> Option<bool> {
-        let number = self.runs.fetch_add(1, Ordering::Relaxed) + 1;
+        let number = self.options.runs.fetch_add(1, Ordering::Relaxed) + 1;
         let limit = self.options.bisect_limit.and_then(|limit| u64::try_from(limit).ok());
         let runs = limit.is_none_or(|limit| number <= limit);
         *log += &format!("BISECT: {}running pass ({number}) {pass} on {target}\n", if runs { "" } else { "NOT " });

@@ -5,6 +5,7 @@
 //! after the last plugin has run.
 
 mod asm;
+pub mod bindings;
 mod body;
 mod closed;
 pub mod counts;
@@ -17,6 +18,7 @@ mod instruction;
 mod intrinsic;
 mod module;
 pub mod numbers;
+pub mod renumber;
 pub mod ssa;
 mod symbol;
 pub mod text;
@@ -33,5 +35,5 @@ pub use hardening::{Hardening, ZeroedRegisters};
 pub use instruction::{Instruction, Modifiers};
 pub use intrinsic::Effects;
 pub use module::{Bodies, Module, allowed_by_both};
-pub use symbol::{FunctionInfo, Symbol, SymbolId, SymbolKind, SymbolTable};
+pub use symbol::{FunctionInfo, Home, Symbol, SymbolId, SymbolKind, SymbolTable};
 pub use verify::verify_function;

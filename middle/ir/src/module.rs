@@ -2,6 +2,7 @@
 
 use crate::debug::DebugInfo;
 use crate::{Body, ModuleFlags, Position, SymbolId, SymbolKind, SymbolTable};
+use crate::{Data, DataFlags, FunctionInfo, Linkage, Symbol, SymbolFlags, Visibility};
 use cranelift_codegen::entity::EntityRef;
 
 #[derive(Clone, Debug, Default)]
@@ -58,6 +59,39 @@ impl Module {
         if let SymbolKind::Data(data) = &mut self.symbols[id].kind {
             data.initializer = None;
         }
+    }
+
+    /// What an alias stands for in the end; any other symbol itself.
+    pub fn resolve_alias(&self, id: SymbolId) -> SymbolId {
+        let next =
+            |&id: &SymbolId| if let SymbolKind::Alias(target) = self.symbols[id].kind { Some(target) } else { None };
+        // The bound ends a cycle, which layout then reports.
+        std::iter::successors(Some(id), next).take(self.symbols.len()).last().unwrap_or(id)
+    }
+
+    /// The symbol as a module that does not define it would have it.
+    pub fn declaration_of(&self, id: SymbolId) -> Symbol {
+        let symbol = &self.symbols[id];
+        let kind = match &self.symbols[self.resolve_alias(id)].kind {
+            SymbolKind::Function(info) if symbol.function().is_some() => {
+                SymbolKind::Function(FunctionInfo { constructor: None, destructor: None, ..info.clone() })
+            }
+            SymbolKind::Data(Data { size, flags, thread_local, .. }) => {
+                let flags = *flags & DataFlags::READ_ONLY;
+                SymbolKind::Data(Data { size: *size, flags, thread_local: *thread_local, initializer: None })
+            }
+            SymbolKind::Label { .. } => SymbolKind::Data(Data::default()),
+            _ => SymbolKind::Function(FunctionInfo::default()),
+        };
+        let mut declaration = symbol.with_kind(kind);
+        if self.is_defined(id) || symbol.linkage != Linkage::Weak {
+            declaration.linkage = Linkage::External;
+        }
+        if self.is_defined(id) {
+            declaration.flags -= SymbolFlags::USED | SymbolFlags::RETAIN | SymbolFlags::DLL_EXPORT;
+            declaration.flags.set(SymbolFlags::INTERPOSABLE, symbol.visibility == Visibility::Default);
+        }
+        declaration
     }
 
     /// Calls `visit` with each symbol that the definition of `id` refers to, perhaps more than once.

@@ -21,6 +21,16 @@ pub struct Symbol {
     pub alignment: u32,
     pub position: Position,
     pub kind: SymbolKind,
+    pub home: Home,
+}
+
+/// Where a symbol of a merged module has come from. It is not stored.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Home {
+    /// The inputs count from 1. It is 0 outside a merged module, and for what a pass has made from nothing.
+    pub file: u32,
+    /// Equal for the files whose options let code move between them.
+    pub conventions: u32,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -85,7 +95,18 @@ impl Symbol {
             alignment: 1,
             position: Position::default(),
             kind,
+            home: Home::default(),
         }
+    }
+
+    /// For a symbol that is in no table.
+    pub fn named(self, name: String) -> Symbol {
+        Symbol { name, ..self }
+    }
+
+    /// A copy of all but what it names, which may be large.
+    pub fn with_kind(&self, kind: SymbolKind) -> Symbol {
+        Symbol { name: self.name.clone(), section: self.section.clone(), kind, ..*self }
     }
 
     /// The name in the object file.

@@ -4,13 +4,13 @@ use gantry_plugin::Registry;
 
 /// Each pipeline's name, description and steps.
 const PIPELINES: &[[&str; 3]] = &[
-    ["O0", "Compiles as fast as possible, for debugging", "@start, @end, regalloc(kind=single-pass)"],
+    ["O0", "Compiles as fast as possible, for debugging", "@start, at-link(@lto), @end, regalloc(kind=single-pass)"],
     [
         "O1",
         "The optimizations that cost least",
         "@start, dead-symbols,
          bottom-up(inline(size=2, hinted=24), library-calls, simplify, sroa, if-changed(simplify), simplify-cfg, infer-attributes),
-         dead-symbols, resolve-builtins, if-changed(library-calls, simplify, sroa, cleanup), @scalar,
+         dead-symbols, resolve-builtins, if-changed(library-calls, simplify, sroa, cleanup), at-link(lto(inline.size=2, inline.hinted=24)), @scalar,
          compose-tables, thread-jumps(size=0), rotate, if-changed(simplify-cfg), gvn, loads(partial=false), licm, widen-counters, @loops,
          if-convert, cleanup, contract, sink, delay-updates, widen-loads,
          dead-symbols, @end, regalloc(kind=greedy), machine(goal=speed)",
@@ -20,7 +20,8 @@ const PIPELINES: &[[&str; 3]] = &[
         "Fast code",
         "@start, promote-calls, module-passes,
          bottom-up(inline, scalar-passes, inline(once=false), if-changed(scalar-passes), tail-recursion, infer-attributes),
-         module-passes, resolve-builtins, if-changed(scalar-passes), inline-recursion, if-changed(scalar-passes), @scalar,
+         module-passes, resolve-builtins, if-changed(scalar-passes), at-link(lto),
+         inline-recursion, if-changed(scalar-passes), @scalar,
          control-passes, rotate, cleanup, unroll, if-changed(scalar-passes),
          loop-passes, @loops, interchange, if-changed(cleanup, licm, sink-stores), unroll-and-jam(size=64), if-changed(cleanup, licm, gvn),
          loop-idioms, delete-loops, vectorize, if-changed(simplify), strength-reduce,
@@ -33,7 +34,8 @@ const PIPELINES: &[[&str; 3]] = &[
          bottom-up(
              inline(size=40, hinted=200), scalar-passes, inline(size=40, hinted=200, once=false), if-changed(scalar-passes),
              tail-recursion, infer-attributes),
-         module-passes, resolve-builtins, if-changed(scalar-passes), inline-recursion, if-changed(scalar-passes), @scalar,
+         module-passes, resolve-builtins, if-changed(scalar-passes), at-link(lto(inline.size=40, inline.hinted=200)),
+         inline-recursion, if-changed(scalar-passes), @scalar,
          control-passes, rotate, cleanup, repeat(2, unroll(size=160), if-changed(scalar-passes)),
          licm, unswitch, if-changed(scalar-passes), unit-strides, if-changed(cleanup),
          loop-passes, @loops, nest-passes, wide-indices, if-changed(cleanup, gvn), loop-idioms, delete-loops, vectorize(checks=12, size=400, thorough),
@@ -47,10 +49,18 @@ const PIPELINES: &[[&str; 3]] = &[
          bottom-up(
              inline(size=0, hinted=2), library-calls, simplify, sroa, if-changed(simplify), simplify-cfg,
              gvn, loads(partial=false), thread-jumps(size=0), cleanup, tail-recursion, infer-attributes),
-         module-passes, resolve-builtins, if-changed(library-calls, simplify, sroa, cleanup), @scalar,
-         switch-tables, compose-tables, merge-loads, sccp, ranges(extensions), rotate(size=2), cleanup, licm, @loops,
-         loop-idioms, delete-loops, common-stores, if-convert, simplify, gvn, dead-stores, merge-stores, cleanup,
-         contract, sink, delay-updates, widen-loads, sibling-calls, dead-symbols, @end, regalloc(kind=greedy), machine(goal=size)",
+         module-passes, resolve-builtins, if-changed(library-calls, simplify, sroa, cleanup),
+         at-link(lto(inline.size=0, inline.hinted=2, thread-jumps.size=0, loads.partial=false)), @scalar,
+         switch-tables, compose-tables, merge-loads, sccp, ranges(extensions), thread-jumps(size=0), rotate(size=2), cleanup, licm, @loops,
+         loop-idioms, delete-loops, common-stores, if-convert(size=2), simplify, gvn, loads(partial=false), dead-stores, merge-stores, cleanup,
+         remainders, contract, sink, delay-updates, widen-loads, sibling-calls, dead-symbols, @end, regalloc(kind=greedy), machine(goal=size)",
+    ],
+    [
+        "lto",
+        "With -flto, optimizes the whole program at the link",
+        "@lto, dead-symbols, promote-calls, module-passes,
+         bottom-up(simplify, if-changed(scalar-passes), inline, if-changed(scalar-passes), infer-attributes),
+         module-passes, simplify, if-changed(scalar-passes)",
     ],
     ["cleanup", "Tidies up after another pass", "simplify, simplify-cfg, dce"],
     ["module-passes", "Uses what the whole module shows", "dead-symbols, constant-globals, constant-arguments"],
@@ -80,7 +90,7 @@ const PIPELINES: &[[&str; 3]] = &[
         "final-passes",
         "Prepares a function for code generation",
         "gvn, loads(carried), ranges(extensions), dead-stores, merge-stores, pack-stores, cleanup,
-         remainders, contract, reassociate, sink, delay-updates, widen-loads, sibling-calls",
+         order-switches, remainders, contract, reassociate, sink, delay-updates, widen-loads, sibling-calls",
     ],
 ];
 

@@ -83,7 +83,7 @@ pub fn on_search_path() -> Vec<PathBuf> {
 }
 
 /// A name with a folder or an extension is a file. Any name without a folder may be one on the search path.
-fn find(name: &Path) -> Result<PathBuf> {
+pub fn find(name: &Path) -> Result<PathBuf> {
     let is_bare = name.components().count() == 1;
     let mut prefixed = OsStr::new(DLL_PREFIX).to_owned();
     prefixed.push(name);

@@ -5,7 +5,7 @@ mod loading;
 mod scaffold;
 mod testing;
 
-pub use loading::{include_dir, load, source_files};
+pub use loading::{find, include_dir, load, source_files};
 pub use testing::read_text;
 
 use crate::messages;

@@ -40,3 +40,8 @@ pub fn specs() -> impl Iterator<Item = &'static Spec> {
 pub fn function_specs() -> impl Iterator<Item = &'static Spec> {
     function::SPECS.iter().chain(float::SPECS)
 }
+
+/// The options that bear on the code that a module compiles to.
+pub fn code_specs() -> impl Iterator<Item = &'static Spec> {
+    function_specs().chain(language::SPECS).chain(code::SPECS)
+}

@@ -1,5 +1,6 @@
-use crate::options::spec::{Spec, checked, flag, harmless, path, text};
+use crate::options::spec::{Spec, checked, flag, harmless, path, switch, text};
 use crate::options::{Options, Query};
+use anyhow::ensure;
 use std::path::PathBuf;
 
 pub const SPECS: &[Spec] = &[
@@ -47,12 +48,25 @@ pub const SPECS: &[Spec] = &[
     }),
     path("--stats=<file.json>", "Write each pass's counters, time and size", want_statistics),
     path("--pass-report=<file.html>", "Write a page that shows each pass's work", want_page),
+    switch("-f[no-]lto", "Optimize the whole program when it is linked", set_lto),
+    checked("-flto=<auto|jobserver|thin|full|jobs>", "The same; Gantry chooses the number of threads", |o, how| {
+        let is_known = matches!(how, "auto" | "jobserver" | "thin" | "full") || how.parse::<u32>().is_ok();
+        ensure!(is_known, "expected auto, jobserver, thin, full or a number");
+        set_lto(o, true);
+        Ok(())
+    }),
+    switch("-f[no-]fat-lto-objects", "With -flto, write machine code too, for other linkers (the default)", |o, on| {
+        o.lto.is_fat = Some(on)
+    }),
     harmless(
-        "-f[no-]lto, -flto=<jobs>, -flto-partition=<kind>, -f[no-]fat-lto-objects, -f[no-]use-linker-plugin, \
-         -flto-compression-level=<level>",
-        "Objects hold machine code; 'gantry opt' merges modules",
+        "-flto-partition=<kind>, -f[no-]use-linker-plugin, -flto-compression-level=<level>, -flto-jobs=<jobs>",
+        "These tune other compilers' -flto",
     ),
 ];
+
+fn set_lto(options: &mut Options, on: bool) {
+    (options.lto.is_on, options.lto.is_refused) = (on, !on);
+}
 
 fn names(list: &str) -> impl Iterator<Item = String> {
     list.split(',').map(str::to_owned)

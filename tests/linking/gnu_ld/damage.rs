@@ -45,8 +45,9 @@ fn a_damaged_input_is_linked_or_refused_without_a_panic() {
                 line.push(project.folder.path(rest).into());
                 line.extend((victim == "a.ld").then(|| "-T".into()));
                 line.push(project.folder.path("damaged").into());
-                let ended =
-                    catch_unwind(AssertUnwindSafe(|| gantry_toolchain::run_linker(&target, &line, "out".as_ref())));
+                let ended = catch_unwind(AssertUnwindSafe(|| {
+                    gantry_toolchain::run_linker(&target, &line, "out".as_ref(), None)
+                }));
                 linked +=
                     usize::from(ended.unwrap_or_else(|_| panic!("{platform:?}: {victim}, round {round}")).is_ok());
             }

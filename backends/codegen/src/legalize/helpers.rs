@@ -5,7 +5,9 @@ use cranelift_codegen::ir::{AbiParam, InstBuilder, Signature, Type, Value, types
 use cranelift_codegen::isa::CallConv;
 use gantry_ir::{Callee, FunctionInfo, Linkage, Symbol, SymbolId, SymbolKind, SymbolTable};
 use gantry_targets::Abi;
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
+use std::sync::LazyLock;
 
 /// Threads cannot add symbols, so all of these are declared beforehand. Only the used ones reach the object.
 const HELPERS: &str = "memcpy memmove memset __stack_chk_fail __stack_chk_guard __tls_get_addr _tls_index \
@@ -16,6 +18,12 @@ const HELPERS: &str = "memcpy memmove memset __stack_chk_fail __stack_chk_guard 
     __extendhfsf2 __extendsftf2 __extenddftf2 __truncsfhf2 __truncdfhf2 __trunctfhf2 __trunctfsf2 __trunctfdf2 \
     __fixsfti __fixdfti __fixtfti __fixtfdi __fixunssfti __fixunsdfti __fixunstfti __fixunstfdi \
     __floattisf __floattidf __floattitf __floatditf __floatuntisf __floatuntidf __floatuntitf __floatunditf";
+
+/// Whether code generation may refer to a symbol of this name where the module does not.
+pub fn is_helper(name: &str) -> bool {
+    static NAMES: LazyLock<FxHashSet<&str>> = LazyLock::new(|| HELPERS.split_ascii_whitespace().collect());
+    NAMES.contains(name)
+}
 
 pub(crate) fn declare_helpers(symbols: &mut SymbolTable) {
     for name in HELPERS.split_ascii_whitespace() {

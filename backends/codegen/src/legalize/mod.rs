@@ -15,6 +15,7 @@ pub(crate) use canary::check_canary;
 pub(crate) use editor::{Editor, UNALIGNED};
 pub(crate) use floats::call_math_library;
 pub(crate) use helpers::declare_helpers;
+pub use helpers::is_helper;
 pub(crate) use memory::copy_inline;
 pub(crate) use slots::{STACK_ALIGNMENT, SlotLayout};
 pub(crate) use vectors::{scalarize, shuffle_by_lanes, shuffle_lanes, swizzle_through_memory};

@@ -7,6 +7,7 @@ pub mod messages;
 pub mod resolution;
 pub mod script;
 pub mod store;
+pub mod whole_program;
 
 use std::path::PathBuf;
 

@@ -5,9 +5,55 @@ use crate::model::{Definition, LINKER, Link, Symbol, SymbolId};
 use crate::options::{Kind, Symbolic};
 use anyhow::{Result, bail, ensure};
 use gantry_link_core::messages::text;
-use gantry_link_core::script::{Matcher, VersionNode, version_matcher};
+use gantry_link_core::script::{Matcher, VersionMatcher, VersionNode, version_matcher};
 use object::elf;
 use rustc_hash::{FxHashMap, FxHashSet};
+
+/// What the version scripts, the lists and the libraries say of the output's definitions.
+pub(crate) struct ExportRules<'a> {
+    scripted: VersionMatcher<'a>,
+    by_node: FxHashMap<&'a [u8], VersionMatcher<'a>>,
+    listed: Matcher<'a, ()>,
+    library_references: FxHashSet<&'a [u8]>,
+}
+
+#[derive(Default)]
+pub(crate) struct Export<'a> {
+    is_localized: bool,
+    pub is_exported: bool,
+    pub is_preemptible: bool,
+    /// The one that a script gives it.
+    version: Option<&'a str>,
+}
+
+impl<'a> ExportRules<'a> {
+    pub fn new(link: &Link<'a>, nodes: &[VersionNode<'a>]) -> ExportRules<'a> {
+        let of_node =
+            |node: &VersionNode<'a>| Some((node.name?.as_bytes(), version_matcher(std::slice::from_ref(node))));
+        let references = link.loaded_libraries().flat_map(|library| library.references());
+        ExportRules {
+            scripted: version_matcher(nodes),
+            by_node: nodes.iter().filter_map(of_node).collect(),
+            listed: Matcher::new(link.dynamic.listed.iter().map(|entry| (*entry, ()))),
+            library_references: references.map(|reference| reference.name).collect(),
+        }
+    }
+
+    pub fn of(&self, link: &Link, symbol: &Symbol) -> Export<'a> {
+        let options = link.options;
+        let matcher = symbol.version.map_or(Some(&self.scripted), |version| self.by_node.get(version));
+        let meaning = matcher.and_then(|matcher| matcher.find(symbol.name));
+        let is_localized = meaning == Some(None) || link.is_from_excluded_library(symbol);
+        let is_listed =
+            self.listed.find(symbol.name).is_some() || options.exports.lists_data && symbol.kind == elf::STT_OBJECT;
+        let concerns_library = || self.library_references.contains(symbol.name) || link.replaces_import(symbol);
+        let is_visible = link.is_dynamic() && !is_localized && !symbol.is_hidden();
+        let is_exported =
+            is_visible && (options.kind == Kind::Shared || options.exports.all || is_listed || concerns_library());
+        let is_preemptible = is_exported && link.may_be_replaced(symbol, is_listed);
+        Export { is_localized, is_exported, is_preemptible, version: meaning.flatten().flatten() }
+    }
+}
 
 impl<'a> Link<'a> {
     pub fn choose_exports(&mut self, nodes: &[VersionNode<'a>]) -> Result<()> {
@@ -15,14 +61,7 @@ impl<'a> Link<'a> {
             return Ok(());
         }
         self.declare_versions(nodes)?;
-        let scripted = version_matcher(nodes);
-        let by_node: FxHashMap<_, _> = nodes
-            .iter()
-            .filter_map(|node| Some((node.name?.as_bytes(), version_matcher(std::slice::from_ref(node)))))
-            .collect();
-        let listed = Matcher::new(self.dynamic.listed.iter().map(|entry| (*entry, ())));
-        let library_references: FxHashSet<&[u8]> =
-            self.loaded_libraries().flat_map(|library| library.references()).map(|reference| reference.name).collect();
+        let rules = ExportRules::new(self, nodes);
         let (options, is_dynamic) = (self.options, self.is_dynamic());
         let has_loader = is_dynamic && (options.kind == Kind::Shared || !options.loader.has_no_interpreter);
 
@@ -38,21 +77,12 @@ impl<'a> Link<'a> {
                 self.symbols[id].is_preemptible = symbol.definition == Definition::Imported || may_come_later;
                 continue;
             }
-            let matcher = symbol.version.map_or(Some(&scripted), |version| by_node.get(version));
-            let meaning = matcher.and_then(|matcher| matcher.find(symbol.name));
-            let is_localized = meaning == Some(None) || self.is_from_excluded_library(symbol);
-            let is_listed =
-                listed.find(symbol.name).is_some() || options.exports.lists_data && symbol.kind == elf::STT_OBJECT;
-            let concerns_library = || library_references.contains(symbol.name) || self.replaces_import(symbol);
-            let is_visible = is_dynamic && !is_localized && !symbol.is_hidden();
-            let is_exported =
-                is_visible && (options.kind == Kind::Shared || options.exports.all || is_listed || concerns_library());
-            let is_preemptible = is_exported && self.may_be_replaced(symbol, is_listed);
+            let Export { is_localized, is_exported, is_preemptible, version } = rules.of(self, symbol);
             let symbol = &mut self.symbols[id];
             (symbol.is_localized, symbol.is_exported, symbol.is_preemptible) =
                 (is_localized, is_exported, is_preemptible);
             if is_exported {
-                self.assign_version(id, meaning.flatten().flatten())?;
+                self.assign_version(id, version)?;
             }
         }
         self.define_version_symbols();

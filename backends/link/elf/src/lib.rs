@@ -37,6 +37,7 @@ pub use stub::{StubSymbol, write_stub};
 use anyhow::{Result, ensure};
 use gantry_link_core::Linked;
 use gantry_link_core::store::Store;
+use gantry_link_core::whole_program::Optimizer;
 use gantry_targets::Architecture;
 use layout::Plan;
 use options::Options;
@@ -44,14 +45,19 @@ use std::ffi::OsString;
 use std::path::Path;
 
 /// Links as GNU ld would with these arguments. `output` is the name that the result will have.
-pub fn link(architecture: Architecture, arguments: &[OsString], output: &Path) -> Result<Linked> {
+pub fn link(
+    architecture: Architecture,
+    arguments: &[OsString],
+    output: &Path,
+    optimizer: Option<Optimizer>,
+) -> Result<Linked> {
     let options = Options::parse(architecture, arguments, output)?;
     if options.inputs.list.is_empty() {
         ensure!(options.reports.default_script, "no input files");
         return Ok(Linked { printed: layout::default_script(&options), ..Linked::default() });
     }
     let store = Store::default();
-    let (mut link, script) = resolve::resolve(&options, &store)?;
+    let (mut link, script) = resolve::resolve(&options, &store, optimizer)?;
     let is_final = !options.is_partial();
 
     link.allocate_commons(&script);

@@ -72,7 +72,8 @@ impl Link<'_> {
         Ok(())
     }
 
-    fn root_symbols(&self) -> Vec<SymbolId> {
+    /// The symbols that options and scripts ask for.
+    pub fn named_roots(&self) -> Vec<SymbolId> {
         let loader = &self.options.loader;
         let named = [
             self.entry,
@@ -81,6 +82,11 @@ impl Link<'_> {
         ];
         let mut roots = self.roots.clone();
         roots.extend(named.into_iter().flatten().filter_map(|name| self.find(name)));
+        roots
+    }
+
+    fn root_symbols(&self) -> Vec<SymbolId> {
+        let mut roots = self.named_roots();
         let keeps_visible = self.options.layout.gc_keeps_exported;
         let exported = self.symbols.iter().filter(|(_, symbol)| {
             symbol.is_exported || keeps_visible && symbol.is_global() && !symbol.is_hidden() && !symbol.is_localized

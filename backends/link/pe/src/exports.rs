@@ -20,9 +20,13 @@ impl Linker<'_> {
         self.exports.push(export);
     }
 
+    pub fn exports_all(&self) -> bool {
+        self.options.export_all.unwrap_or(self.options.is_dll && self.exports.is_empty())
+    }
+
     /// Leaves one export for each name, sorted as the name table must be.
     pub fn choose_exports(&mut self) {
-        if self.options.export_all.unwrap_or(self.options.is_dll && self.exports.is_empty()) {
+        if self.exports_all() {
             let excluded: FxHashSet<&[u8]> = self.options.excluded_symbols.iter().map(String::as_bytes).collect();
             let chosen = self.symbol_ids().filter(|id| self.chunk_of(*id).is_some()).map(|id| &self[id]);
             let chosen = chosen.filter(|symbol| !excluded.contains(symbol.name) && self.is_exported_by_default(symbol));

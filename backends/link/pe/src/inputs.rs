@@ -1,6 +1,6 @@
 //! Finding and opening the input files, and taking members out of archives.
 
-use crate::model::{LINKER, LOAD_CONFIGURATION, Linker, Object};
+use crate::model::{LINKER, LOAD_CONFIGURATION, Linker, Object, ObjectId};
 use anyhow::{Context, Result, anyhow, ensure};
 use cranelift_entity::EntityRef;
 use gantry_link_core::archive::{Archive, ArchiveId, Member};
@@ -132,6 +132,10 @@ impl<'a> Linker<'a> {
 
     pub fn load_binary(&mut self, object: Object<'a>, data: &'a [u8]) -> Result<()> {
         let object = self.add_object(object);
+        self.read_binary(object, data)
+    }
+
+    pub fn read_binary(&mut self, object: ObjectId, data: &'a [u8]) -> Result<()> {
         let loaded = match FileKind::parse(data) {
             Ok(FileKind::Coff) => self.load_object::<pe::ImageFileHeader>(object, data),
             Ok(FileKind::CoffBig) => self.load_object::<pe::AnonObjectHeaderBigobj>(object, data),

@@ -53,7 +53,7 @@ impl<'a> Linker<'a> {
         sections.sort_by_key(|section| section.is_debug);
         let mut total: u32 = 0;
         for section in &mut sections {
-            section.chunks.sort_by_cached_key(|id| self.order(&self[*id]));
+            section.chunks.sort_by_cached_key(|id| (self.order(&self[*id]), self.place_of(*id)));
             let fitted = self
                 .fill(section)
                 .and_then(|()| total.checked_add(section.size)?.checked_add(section.alignment.max(0x1000)));

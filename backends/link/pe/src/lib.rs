@@ -23,26 +23,29 @@ mod resolve;
 mod scripts;
 mod synthetic;
 mod undefined;
+mod whole_program;
 
 use anyhow::Result;
 use gantry_link_core::Linked;
 use gantry_link_core::store::Store;
+use gantry_link_core::whole_program::Optimizer;
 use model::Linker;
 use options::Options;
 use std::ffi::OsString;
 use std::path::Path;
 
 /// Links as MinGW's GNU ld would with these arguments. `output` is the name that the result will have.
-pub fn link(arguments: &[OsString], output: &Path) -> Result<Linked> {
+pub fn link(arguments: &[OsString], output: &Path, optimizer: Option<Optimizer>) -> Result<Linked> {
     let options = Options::parse(arguments, output)?;
     let store = Store::default();
     let mut linker = Linker::new(options, &store);
     linker.load_inputs()?;
     if linker.options.is_partial {
         linker.search_archives()?;
+        linker.optimize_whole_program(optimizer)?;
         return Ok(Linked { contents: Some(linker.partial_object()?), is_object: true, ..linker.report });
     }
-    linker.resolve()?;
+    linker.resolve(optimizer)?;
     linker.choose_exports();
     linker.add_export_table()?;
     linker.add_resources()?;

@@ -5,6 +5,7 @@ use crate::exports::Export;
 use crate::imports::{DllTables, Import};
 use crate::options::Options;
 use crate::scripts::Neighbour;
+use crate::whole_program::Loaded;
 use cranelift_entity::{PrimaryMap, entity_impl};
 use gantry_link_core::Linked;
 use gantry_link_core::archive::{Archive, ArchiveId};
@@ -57,6 +58,9 @@ pub(crate) struct Linker<'a> {
     pub dlls: FxHashMap<String, DllTables>,
     pub exports: Vec<Export>,
     pub resources: Vec<Resource>,
+    pub loaded: Vec<Loaded<'a>>,
+    /// For each chunk of an optimized object, a chunk of the object that it stands for.
+    pub stand_ins: FxHashMap<ChunkId, ChunkId>,
     pub errors: Vec<String>,
     pub report: Linked,
 }
@@ -243,6 +247,8 @@ impl<'a> Linker<'a> {
             dlls: FxHashMap::default(),
             exports: Vec::new(),
             resources: Vec::new(),
+            loaded: Vec::new(),
+            stand_ins: FxHashMap::default(),
             errors: Vec::new(),
             report: Linked::default(),
         }

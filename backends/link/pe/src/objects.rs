@@ -1,7 +1,9 @@
 //! Turning a COFF object into chunks and symbols.
 
 use crate::model::{Chunk, ChunkId, Definition, Linker, ObjectId, Relocation, Retention, SymbolId, text};
+use crate::whole_program::Loaded;
 use anyhow::{Context, Result, ensure};
+use gantry_link_core::whole_program;
 use object::coff::{CoffHeader, ImageSymbol, SectionTable, SymbolTable};
 use object::{LittleEndian as LE, SymbolIndex, pe};
 
@@ -42,21 +44,29 @@ impl<'a> Linker<'a> {
         let (sections, table) = (header.sections(data, offset)?, header.symbols(data)?);
         let (first_chunk, symbols) = (self.chunks.len() as u32, vec![None; table.len()]);
         let mut reader = Reader { object, data, sections, table, first_chunk, symbols };
-        self.read_sections(&reader)?;
+        let module = self.read_sections(&reader)?;
         self.select_comdats(&reader)?;
         self.read_symbols(&mut reader)?;
         self.read_relocations(&reader)?;
         self.tie_import_sections(&reader);
         let notes: Vec<_> = reader.chunk_ids().filter(|chunk| self[*chunk].name == b".drectve").collect();
+        self.loaded.push(Loaded { object, data, module, symbols: reader.symbols });
         notes.into_iter().try_for_each(|chunk| self.follow_directives(object, &text(&self[chunk].data.clone())))
     }
 
-    fn read_sections<Header: CoffHeader>(&mut self, reader: &Reader<'a, Header>) -> Result<()> {
+    /// Gives the section that holds a module, if there is one.
+    fn read_sections<Header: CoffHeader>(&mut self, reader: &Reader<'a, Header>) -> Result<Option<&'a [u8]>> {
+        let mut module = None;
         for section in reader.sections.iter() {
             let name = section.name(reader.table.strings())?;
             let flags = section.characteristics.get(LE);
             let data = section.coff_data(reader.data).ok().context(DAMAGED)?;
-            let is_note = flags & (pe::IMAGE_SCN_LNK_REMOVE | pe::IMAGE_SCN_LNK_INFO) != 0
+            let is_module = name == whole_program::SECTION.as_bytes();
+            if is_module {
+                module = Some(data);
+            }
+            let is_note = is_module
+                || flags & (pe::IMAGE_SCN_LNK_REMOVE | pe::IMAGE_SCN_LNK_INFO) != 0
                 || [&b".drectve"[..], b".debug$", b".gnu.lto_", b".note.GNU"].iter().any(|note| name.starts_with(note));
             let mut chunk = Chunk::new(name, flags, section.coff_alignment() as u32, data);
             chunk.size = section.size_of_raw_data.get(LE);
@@ -74,7 +84,7 @@ impl<'a> Linker<'a> {
                 self.want(b"_tls_used");
             }
         }
-        Ok(())
+        Ok(module)
     }
 
     /// A COMDAT section is known by its first external symbol, and gives way to an earlier definition of that.

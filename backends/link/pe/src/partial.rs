@@ -20,8 +20,12 @@ impl Linker<'_> {
         );
         let mut object = Object::new(BinaryFormat::Coff, Architecture::X86_64, Endianness::Little);
         let is_kept = |chunk: &Chunk| chunk.retention != Retention::Discarded && chunk.name != b".drectve";
-        let sections: Vec<_> =
-            self.chunks.iter().map(|chunk| is_kept(chunk).then(|| add_section(&mut object, chunk))).collect();
+        let mut kept: Vec<_> = self.chunk_ids().filter(|id| is_kept(&self[*id])).collect();
+        kept.sort_by_key(|id| self.place_of(*id));
+        let mut sections = vec![None; self.chunks.len()];
+        for id in kept {
+            sections[id.0 as usize] = Some(add_section(&mut object, &self[id]));
+        }
         self.add_directives(&mut object);
         let symbols: Vec<_> = self.symbol_ids().map(|id| self.add_symbol(&mut object, id, &sections)).collect();
         for (chunk, section) in

@@ -5,6 +5,7 @@ use anyhow::Result;
 use gantry_link_core::command_line::number;
 use gantry_link_core::messages::{duplicate, fail_on};
 use gantry_link_core::resolution::{Outcome, Strength, contest};
+use gantry_link_core::whole_program::Optimizer;
 use object::pe;
 
 pub(crate) const IMPORT_PREFIX: &[u8] = b"__imp_";
@@ -84,7 +85,7 @@ impl<'a> Linker<'a> {
         }
     }
 
-    pub fn resolve(&mut self) -> Result<()> {
+    pub fn resolve(&mut self, optimizer: Option<Optimizer>) -> Result<()> {
         self.add_command_line_symbols();
         self.define_linker_symbols();
         self.take_load_configuration()?;
@@ -92,6 +93,7 @@ impl<'a> Linker<'a> {
         while self.apply_alternate_names() {
             self.search_archives()?;
         }
+        self.optimize_whole_program(optimizer)?;
         self.delay_imports()?;
         self.end_delay_descriptors();
         self.insert_sections()?;

@@ -26,7 +26,7 @@ fn a_partial_link_keeps_a_comdat_that_a_weak_fallback_leads() {
     let folder = tempfile::tempdir().unwrap();
     let (input, output) = (folder.path().join("in.o"), folder.path().join("out.o"));
     fs::write(&input, object.write().unwrap()).unwrap();
-    let bytes = gantry_link_pe::link(&["-r".into(), input.into()], &output).unwrap().contents.unwrap();
+    let bytes = gantry_link_pe::link(&["-r".into(), input.into()], &output, None).unwrap().contents.unwrap();
     let linked = object::File::parse(&*bytes).unwrap();
     assert_eq!(linked.section_by_name(".data$a").unwrap().data().unwrap(), b"kept");
 }

@@ -7,11 +7,18 @@ use crate::{
     CLibrary, Compile, Input, LinkRequest, Linked, Linker, OutputKind, Temporary, embedded, external, inspect,
 };
 use anyhow::{Result, anyhow};
+use gantry_link_core::whole_program::Optimizer;
 use gantry_targets::{Backend, Target};
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-pub fn link(target: &Target, library: &CLibrary, request: &LinkRequest, compile: Compile) -> Result<Linked> {
+pub fn link(
+    target: &Target,
+    library: &CLibrary,
+    request: &LinkRequest,
+    compile: Compile,
+    optimizer: Option<Optimizer>,
+) -> Result<Linked> {
     if let Some(question) = request.inputs.iter().find_map(as_question) {
         return match &request.linker {
             Linker::BuiltIn => Ok(answer_question(target, std::slice::from_ref(question)).unwrap_or_default()),
@@ -20,7 +27,8 @@ pub fn link(target: &Target, library: &CLibrary, request: &LinkRequest, compile:
     }
     let (request, _scratch) = &compile_resources(target, &with_defaults(target, request), compile)?;
     let job = Job { target, library, request };
-    let mut report = link_job(&job, compile).map_err(|error| anyhow!(explain(&job, format!("{error:#}"))))?;
+    let mut report =
+        link_job(&job, compile, optimizer).map_err(|error| anyhow!(explain(&job, format!("{error:#}"))))?;
     report.warnings = report.warnings.into_iter().map(|warning| name_sources(request, warning)).collect();
     Ok(report)
 }
@@ -87,7 +95,7 @@ fn as_question(input: &Input) -> Option<&OsString> {
 /// Most programs need few helpers or none, so the runtime's archives are built only when a link fails without them.
 /// They come last and only fill gaps, so the output is the same whichever of them the cache already holds. They would
 /// have come before an archive that was asked again at the end, so such a link needs them too.
-fn link_job(job: &Job, compile: Compile) -> Result<Linked> {
+fn link_job(job: &Job, compile: Compile, optimizer: Option<Optimizer>) -> Result<Linked> {
     inspect::check_inputs(job)?;
     let runtime = Runtime::new(job.target, compile)?;
     let embedded = embedded::files(job, &runtime)?;
@@ -100,7 +108,7 @@ fn link_job(job: &Job, compile: Compile) -> Result<Linked> {
     loop {
         let line = job.line(&embedded, &archives)?;
         let result = match &job.request.linker {
-            Linker::BuiltIn => run_linker(job.target, &line, &job.request.output),
+            Linker::BuiltIn => run_linker(job.target, &line, &job.request.output, optimizer),
             Linker::External(name) => external::link(job, name, line),
         };
         match (result, folders.get(archives.len())) {

@@ -2,6 +2,7 @@
 
 use anyhow::{Result, ensure};
 use gantry_link_core::Linked;
+use gantry_link_core::whole_program::{Optimizer, Revived};
 use gantry_targets::{Backend, Target};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -16,11 +17,25 @@ struct Shared {
 }
 
 /// Links with GNU ld's arguments. `output` is the name that the caller will give the result.
-pub fn run_linker(target: &Target, arguments: &[OsString], output: &Path) -> Result<Linked> {
-    let (shared, arguments) = split_shared(arguments);
-    let mut linked = match target.backend {
-        Backend::Elf => gantry_link_elf::link(target.architecture, &arguments, output)?,
-        Backend::Coff => link_pe(arguments, output)?,
+pub fn run_linker(
+    target: &Target,
+    arguments: &[OsString],
+    output: &Path,
+    optimizer: Option<Optimizer>,
+) -> Result<Linked> {
+    let (shared, mut arguments) = split_shared(arguments);
+    let mut linked = loop {
+        let result = match target.backend {
+            Backend::Elf => gantry_link_elf::link(target.architecture, &arguments, output, optimizer),
+            Backend::Coff => link_pe(&arguments, output, optimizer),
+        };
+        let Some(Revived(names)) = result.as_ref().err().and_then(|error| error.downcast_ref()) else { break result? };
+        let mut keeping: Vec<OsString> = names.iter().map(|name| format!("--undefined={name}").into()).collect();
+        keeping.retain(|option| !arguments.contains(option));
+        if keeping.is_empty() {
+            return result;
+        }
+        arguments.splice(..0, keeping);
     };
     ensure!(linked.warnings.is_empty() || !shared.fatal_warnings, "{} (--fatal-warnings)", linked.warnings.join("\n"));
     if shared.show_version {
@@ -30,9 +45,9 @@ pub fn run_linker(target: &Target, arguments: &[OsString], output: &Path) -> Res
 }
 
 /// A PE file's map is the listing of its sections and symbols.
-fn link_pe(arguments: Vec<OsString>, output: &Path) -> Result<Linked> {
+fn link_pe(arguments: &[OsString], output: &Path, optimizer: Option<Optimizer>) -> Result<Linked> {
     let (mut map, mut rest) = (None, Vec::new());
-    let mut arguments = arguments.into_iter();
+    let mut arguments = arguments.iter().cloned();
     while let Some(argument) = arguments.next() {
         match option_name(&argument) {
             "Map" => map = arguments.next().map(PathBuf::from),
@@ -40,7 +55,7 @@ fn link_pe(arguments: Vec<OsString>, output: &Path) -> Result<Linked> {
             _ => rest.push(argument),
         }
     }
-    let mut linked = gantry_link_pe::link(&rest, output)?;
+    let mut linked = gantry_link_pe::link(&rest, output, optimizer)?;
     if let (Some(map), Some(image)) = (map, &linked.contents) {
         let contents = gantry_dump::Options { sections: true, symbols: true, ..Default::default() };
         linked.companions.push((map, gantry_dump::dump(output, image, contents)?.into()));

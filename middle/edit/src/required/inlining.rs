@@ -10,7 +10,8 @@ use crate::symbols::{Symbols, declaration};
 use crate::unit::Unit;
 use crate::work::Work;
 use gantry_ir::{self as ir, FunctionFlags as Flags};
-use gantry_plugin_abi::{Block, Callee, Inst, Opcode, Purpose, Symbol};
+use gantry_plugin_abi::{AccessType, Block, Callee, Inst, Opcode, Purpose, Symbol};
+use rustc_hash::FxHashSet;
 use std::ffi::CStr;
 
 /// What a function may grow to through `always_inline`, which doubles at each level of a careless nest.
@@ -25,6 +26,7 @@ pub fn obstacle(caller: &Func, call: Inst, callee: &Func, symbols: &Symbols) -> 
     let is_optional = !flags.contains(Flags::ALWAYS_INLINE);
     let features = |func: &Func| symbols.get(func.view.symbol).function().map_or(&[][..], |info| &info.features);
     let caller_flags = symbols.get(caller.view.symbol).function_flags();
+    let home = symbols.get(caller.view.symbol).home;
     let can_be_replaced = declared.linkage == ir::Linkage::Weak
         || declared.flags.contains(ir::SymbolFlags::INTERPOSABLE) && declared.linkage != ir::Linkage::InlineOnly;
     let Some(extra) = caller.extra_parameters(call, callee) else {
@@ -46,6 +48,10 @@ pub fn obstacle(caller: &Func, call: Inst, callee: &Func, symbols: &Symbols) -> 
         ),
         (is_optional && flags.intersects(Flags::NO_INLINE | Flags::NO_IPA), c"it is marked noinline"),
         (is_optional && can_be_replaced, c"another definition may replace it when the program is linked"),
+        (
+            declared.home.conventions != home.conventions && declared.home.file != 0 && home.file != 0,
+            c"its file was compiled with other options",
+        ),
         (is_optional && summary.allocates, c"it uses alloca or a variable-length array"),
         (is_optional && summary.inspects_frame, c"it inspects its own stack frame"),
         (is_optional && needs_more(features(callee), features(caller)), c"it needs CPU features that the caller lacks"),
@@ -87,12 +93,31 @@ pub fn inline(caller: &mut Func, call: Inst, callee: &Func, symbols: &Symbols) -
     let needs_scope =
         callee.view.restrict_parameters != 0 && callee.summary().stores && callee.loops().loops.count() > 0;
     let pointers = needs_scope.then(|| callee.pointers(symbols));
+    let first_copy = caller.insts.count();
     let rest = caller.inline(call, callee, pointers);
+    let [own_file, other_file] = [caller.view.symbol, callee.view.symbol].map(|symbol| symbols.get(symbol).home.file);
+    if own_file != other_file {
+        forget_foreign_types(caller, first_copy);
+    }
     let [own, inlined] = [caller.view.symbol, callee.view.symbol].map(|symbol| symbols.get(symbol).function_flags());
     // What was asked for a function's code holds for any function that the code moves into.
     let mut inherited = Flags::NO_LOOP_CALLS | Flags::NO_SIBLING_CALLS | Flags::KEEPS_STORES;
     inherited.set(Flags::STACK_PROTECTOR, !own.contains(Flags::NO_STACK_PROTECTOR));
     (rest, float_rules_for_both(own, callee, symbols) | (inlined & inherited))
+}
+
+/// Files often see one object through types that C does not let them mix, and only the call between them makes that
+/// work. So code from another file keeps its type only for a member of a struct that the caller uses too.
+fn forget_foreign_types(caller: &mut Func, first_copy: usize) {
+    let (own, copies) = caller.facts.0.split_at_mut(first_copy);
+    if copies.iter().all(|facts| facts.access == AccessType::default()) {
+        return;
+    }
+    let members: FxHashSet<AccessType> = own.iter().map(|facts| facts.access).filter(|ty| ty.member != 0).collect();
+    copies
+        .iter_mut()
+        .filter(|facts| !members.contains(&facts.access))
+        .for_each(|facts| facts.access = AccessType::default());
 }
 
 pub fn inline_always(unit: &mut Unit) -> Result<(), Error> {

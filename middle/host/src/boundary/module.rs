@@ -248,6 +248,7 @@ pub extern "C" fn clone_function(symbol: Symbol, name: *const c_char) -> Symbol 
         let mut copy = ir::Symbol::new(text(name), ir::Linkage::Internal, ir::SymbolKind::Function(info));
         (copy.section, copy.alignment, copy.position) =
             (original.section.clone(), original.alignment, original.position);
+        copy.home = original.home;
         let mut body = Box::new(body.clone());
         scope.whole_unit()?;
         let symbol = scope.add_symbol(copy)?;

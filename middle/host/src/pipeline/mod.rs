@@ -1,28 +1,32 @@
 //! A pipeline, resolved to the passes that it runs and the groups that they run in.
 
 mod parse;
+mod phases;
 mod print;
 mod resolve;
 
 pub use parse::is_name;
+pub use phases::Phase;
 
 use crate::registry::{Pass, PassOption};
 use crate::{CodegenSettings, Options};
 use gantry_edit::Checked;
 use gantry_plugin_abi::{OptionType, PassFlags, RemarkKind};
 use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
 
 pub const LEVELS: [&str; 5] = ["O0", "O1", "O2", "O3", "Os"];
+pub const LINK_PIPELINE: &str = "lto";
+pub const AT_LINK: &str = "at-link";
 pub const EGRAPH: &str = "egraph";
 
 /// The name, arguments and description of each.
-pub const BUILT_IN_STEPS: [(&str, &str, &str); 8] = [
+pub const BUILT_IN_STEPS: [(&str, &str, &str); 9] = [
     ("none", "", "Does nothing"),
     ("repeat", "(N, STEPS)", "Runs the steps N times"),
     ("until-stable", "(N, STEPS)", "Runs the steps on each function until they change nothing, at most N times"),
     ("if-changed", "(STEPS)", "Runs the steps on the functions that the step before changed"),
     ("bottom-up", "(STEPS)", "Runs all the steps on callees before their callers"),
+    (AT_LINK, "(STEPS)", "With -flto, runs the steps on the whole program; an object holds its module as it is here"),
     (EGRAPH, "", "Cranelift's own optimizer"),
     ("regalloc", "(kind=KIND)", "Chooses the register allocator: single-pass, backtracking or greedy"),
     ("machine", "(goal=GOAL)", "Improves the machine code, for speed or size"),
@@ -33,7 +37,8 @@ pub struct Pipeline {
     /// What the user should hear before anything runs.
     pub warnings: Vec<String>,
     pub(crate) options: Options,
-    pub(crate) stages: Vec<Stage>,
+    /// Those of each phase.
+    pub(crate) stages: [Vec<Stage>; 3],
     /// Whether the last step is the e-graph, which then runs on the functions as they leave the tables.
     pub(crate) ends_with_egraph: bool,
     /// Whether any standard pass or the e-graph runs.
@@ -41,8 +46,6 @@ pub struct Pipeline {
     /// Whether some pass would not know wide vectors, so that no other should make them.
     pub(crate) avoids_wide_vectors: bool,
     pub(crate) step_count: usize,
-    /// How many runs of passes bisection has numbered.
-    pub(crate) runs: AtomicU64,
     pub(crate) missed_remarks: Option<regex_lite::Regex>,
     steps: Vec<Step>,
 }
@@ -54,6 +57,8 @@ pub enum Step {
     UntilStable(u32, Vec<Step>),
     IfChanged(Vec<Step>),
     BottomUp(Vec<Step>),
+    /// Only at the top, and only once.
+    AtLink(Vec<Step>),
     /// Does nothing, but is printed: an extension point, or a choice for code generation.
     Note(String),
 }
@@ -117,7 +122,9 @@ pub fn for_each_pass<'a>(steps: &'a [Step], visit: &mut impl FnMut(&'a Arc<PassS
     for step in steps {
         match step {
             Step::Pass(step) => visit(step),
-            Step::UntilStable(_, steps) | Step::IfChanged(steps) | Step::BottomUp(steps) => for_each_pass(steps, visit),
+            Step::UntilStable(_, steps) | Step::IfChanged(steps) | Step::BottomUp(steps) | Step::AtLink(steps) => {
+                for_each_pass(steps, visit)
+            }
             Step::Egraph | Step::Note(_) => {}
         }
     }

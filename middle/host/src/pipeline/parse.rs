@@ -48,7 +48,7 @@ impl<'a> Parser<'a> {
     }
 
     fn item(&mut self, depth: usize) -> Checked<Item<'a>> {
-        let name = self.take(|character| character == '@' || is_name_character(character));
+        let name = self.take(|character| matches!(character, '@' | '.') || is_name_character(character));
         require!(!name.is_empty(), "{}", self.expected("a name"));
         let mut item = Item { name, ..Item::default() };
         if self.eat('=') {

@@ -11,6 +11,14 @@ impl Display for Pipeline {
     }
 }
 
+pub(super) struct Steps<'a>(pub &'a [Step]);
+
+impl Display for Steps<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write_steps(out, self.0, 0)
+    }
+}
+
 fn write_steps(out: &mut fmt::Formatter, steps: &[Step], indent: usize) -> fmt::Result {
     for step in steps {
         write!(out, "{:indent$}", "")?;
@@ -23,6 +31,7 @@ fn write_steps(out: &mut fmt::Formatter, steps: &[Step], indent: usize) -> fmt::
             Step::UntilStable(limit, steps) => nest(&format!("until-stable({limit},"), steps),
             Step::IfChanged(steps) => nest("if-changed(", steps),
             Step::BottomUp(steps) => nest("bottom-up(", steps),
+            Step::AtLink(steps) => nest("at-link(", steps),
             Step::Pass(step) => writeln!(out, "{step},"),
             Step::Egraph => writeln!(out, "{EGRAPH},"),
             Step::Note(text) => writeln!(out, "{text}"),

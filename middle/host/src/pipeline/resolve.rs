@@ -1,7 +1,10 @@
 //! From a pipeline's text to its steps: names looked up, options checked, and pipelines and extension points expanded.
 
 use super::parse::{Item, parse};
-use super::{BUILT_IN_STEPS, EGRAPH, OptionValue, PassStep, Pipeline, Step, for_each_pass, stages};
+use super::phases::divide;
+use super::{
+    AT_LINK, BUILT_IN_STEPS, EGRAPH, LINK_PIPELINE, OptionValue, PassStep, Pipeline, Step, for_each_pass, stages,
+};
 use crate::overrides::{Replacement, split_argument};
 use crate::registry::{Origin, Pass, Registry};
 use crate::{CodegenSettings, Options, suggestion};
@@ -10,7 +13,6 @@ use gantry_edit::{Checked, Error, require};
 use regex_lite::Regex;
 use std::str::FromStr;
 use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
 use strum::VariantNames;
 
 const MAX_STEPS: usize = 100_000;
@@ -33,15 +35,19 @@ impl Pipeline {
             open: Vec::new(),
             replaced: Vec::new(),
             codegen: CodegenSettings::default(),
+            link: if options.has_link_phase { LinkStep::Awaited } else { LinkStep::Unwanted },
             passes: 0,
             expanded: 0,
         };
         options.plugin_arguments.iter().try_for_each(|argument| resolver.plugin_argument(argument))?;
         let explain = |reason| format!("bad pipeline: {reason}");
-        let steps = resolver.text(&options.pipeline).map_err(explain)?;
+        let mut steps = resolver.text(&options.pipeline).map_err(explain)?;
+        resolver.add_missing_link_step(&mut steps).map_err(explain)?;
 
         let last = steps.iter().rposition(|step| !matches!(step, Step::Note(_)));
         let final_egraph = last.filter(|&last| matches!(steps[last], Step::Egraph));
+        let [before, at, after] =
+            divide(&steps[..final_egraph.unwrap_or(steps.len())]).map(|steps| stages(steps).map_err(explain));
         let mut used = Vec::new();
         for_each_pass(&steps, &mut |step| used.push(&*step.pass.name));
         Ok(Pipeline {
@@ -53,14 +59,13 @@ impl Pipeline {
             ]
             .concat(),
             options: options.clone(),
-            stages: stages(&steps[..final_egraph.unwrap_or(steps.len())]).map_err(explain)?,
+            stages: [before?, at?, after?],
             ends_with_egraph: final_egraph.is_some(),
             optimizes: steps.iter().any(|step| matches!(step, Step::Egraph))
                 || registry.passes.iter().any(|pass| is_optimizer(pass) && used.contains(&&*pass.name)),
             avoids_wide_vectors: (registry.passes.iter())
                 .any(|pass| !pass.plugin.knows_wide_vectors() && used.contains(&&*pass.name)),
             step_count: resolver.passes,
-            runs: AtomicU64::new(0),
             missed_remarks: resolver.remarks[usize::from(gantry_plugin_abi::RemarkKind::Missed.0)].clone(),
             steps,
         })
@@ -80,6 +85,16 @@ enum Expansion<'a> {
     Replacement(usize, Vec<Item<'a>>),
 }
 
+/// What becomes of an `at-link`.
+#[derive(Clone, Copy, PartialEq)]
+enum LinkStep {
+    Awaited,
+    /// It is within another, so its steps are just steps.
+    Open,
+    /// There is no `-flto`, or there has been one already.
+    Unwanted,
+}
+
 struct Resolver<'a> {
     registry: &'a Registry,
     remarks: Vec<Option<Regex>>,
@@ -89,6 +104,7 @@ struct Resolver<'a> {
     /// The replacements that have been made.
     replaced: Vec<usize>,
     codegen: CodegenSettings,
+    link: LinkStep,
     passes: usize,
     expanded: usize,
 }
@@ -160,12 +176,14 @@ impl<'a> Resolver<'a> {
             }
             "until-stable" => counted(item)
                 .and_then(|(limit, items)| Ok(Step::UntilStable(limit, self.per_function(item, items)?)))?,
+            AT_LINK => return self.at_link(&item.arguments),
             "if-changed" => Step::IfChanged(self.per_function(item, &item.arguments)?),
             "bottom-up" => Step::BottomUp(self.per_function(item, &item.arguments)?),
             "regalloc" => choice(item, "kind").map(|(allocator, note)| (self.codegen.allocator = allocator, note).1)?,
             "machine" => choice(item, "goal").map(|(goal, note)| (self.codegen.machine_passes = Some(goal), note).1)?,
             name if let Some(index) = self.replacement_of(name) => return self.replace(index, item),
             name if let Some(pass) = self.registry.pass(name) => self.pass(pass, &self.options_of(item))?,
+            _ if item.arguments.iter().any(|argument| argument.name.contains('.')) => return self.with_settings(item),
             name => {
                 let steps = self.bare_name(name)?;
                 require!(item.arguments.is_empty(), "'{name}' takes no options");
@@ -217,6 +235,47 @@ impl<'a> Resolver<'a> {
         inherited.into_iter().flatten().chain(&item.arguments).cloned().collect()
     }
 
+    fn at_link(&mut self, items: &[Item<'a>]) -> Checked<Vec<Step>> {
+        match self.link {
+            LinkStep::Unwanted => Ok(Vec::new()),
+            LinkStep::Open => self.items(items),
+            LinkStep::Awaited => {
+                self.link = LinkStep::Open;
+                let steps = self.items(items)?;
+                self.link = LinkStep::Unwanted;
+                Ok(vec![Step::AtLink(steps)])
+            }
+        }
+    }
+
+    /// A pipeline that says nothing of the link ends with it.
+    fn add_missing_link_step(&mut self, steps: &mut Vec<Step>) -> Checked {
+        let mut optimizes = false;
+        for_each_pass(steps, &mut |step| optimizes |= is_optimizer(&step.pass));
+        let name = if optimizes { LINK_PIPELINE } else { "@lto" };
+        steps.extend(self.at_link(&[Item { name, ..Item::default() }])?);
+        Ok(())
+    }
+
+    /// `name(pass.key=value)` sets an option wherever the pipeline runs that pass.
+    fn with_settings(&mut self, item: &Item<'a>) -> Checked<Vec<Step>> {
+        let (registry, name) = (self.registry, item.name);
+        for setting in &item.arguments {
+            let found = setting.name.split_once('.').and_then(|(pass, key)| {
+                let pass = registry.pass(pass)?;
+                Some((pass, pass.options.iter().position(|option| option.name == key)?))
+            });
+            let refuse =
+                || format!("'{name}' takes no options but those of its passes, as in '{name}(inline.size=40)'");
+            let (pass, index) = found.ok_or_else(refuse)?;
+            // The command line comes later, and wins.
+            self.arguments.insert(0, (&pass.name, index, OptionValue::parse(&pass.options[index], setting.value)?));
+        }
+        let steps = self.bare_name(name);
+        self.arguments.drain(..item.arguments.len());
+        steps
+    }
+
     fn bare_name(&mut self, name: &'a str) -> Checked<Vec<Step>> {
         match (name, name.strip_prefix('@')) {
             ("none", _) => Ok(Vec::new()),
@@ -262,6 +321,8 @@ impl<'a> Resolver<'a> {
 
     fn per_function(&mut self, outer: &Item, items: &[Item<'a>]) -> Checked<Vec<Step>> {
         let (steps, mut module_pass) = (self.items(items)?, None);
+        let has_link_step = steps.iter().any(|step| matches!(step, Step::AtLink(_)));
+        require!(!has_link_step, "'{AT_LINK}' cannot be within '{}'", outer.name);
         for_each_pass(&steps, &mut |step| {
             module_pass = module_pass.or(Some(&step.pass).filter(|pass| pass.callbacks.is_module_pass()))
         });
@@ -340,6 +401,7 @@ fn idle_passes(registry: &Registry, used: &[&str]) -> Vec<String> {
             steps.split(|character: char| !super::is_name(character.encode_utf8(&mut [0; 4]))).any(|word| word == name)
         };
         let cause = match registry.joins.iter().find(|join| mentions(&join.steps)) {
+            Some(join) if join.point == LINK_PIPELINE => "it joins '@lto', which needs -flto".to_owned(),
             Some(join) => format!(
                 "it joins '@{}', which this pipeline does not have (--print-pipeline shows what it has)",
                 join.point

@@ -11,6 +11,7 @@ mod scripts;
 mod settle;
 mod suppliers;
 mod symbols;
+mod whole_program;
 
 pub(crate) use library::{Library, Reference, Role};
 
@@ -19,12 +20,14 @@ use crate::options::Options;
 use anyhow::Result;
 use cranelift_entity::PrimaryMap;
 use gantry_link_core::archive::{Archive, ArchiveId};
-use gantry_link_core::messages::fail_on;
+use gantry_link_core::messages::{fail_on, first_few};
 use gantry_link_core::script::Script;
 use gantry_link_core::store::Store;
+use gantry_link_core::whole_program::Optimizer;
 use rustc_hash::FxHashMap;
 use std::path::PathBuf;
 use suppliers::Supplier;
+use whole_program::Loaded;
 
 struct Resolver<'a> {
     link: Link<'a>,
@@ -50,11 +53,16 @@ struct Resolver<'a> {
     late_position: Option<usize>,
     /// The name and the text of each object's `.gnu.warning.NAME`.
     warnings: Vec<(&'a [u8], &'a [u8])>,
+    loaded: Vec<Loaded<'a>>,
     errors: Vec<String>,
 }
 
 /// The link with its inputs, and the script that lays it out.
-pub(crate) fn resolve<'a>(options: &'a Options, store: &'a Store) -> Result<(Link<'a>, Script<'a>)> {
+pub(crate) fn resolve<'a>(
+    options: &'a Options,
+    store: &'a Store,
+    optimizer: Option<Optimizer>,
+) -> Result<(Link<'a>, Script<'a>)> {
     let mut resolver = Resolver {
         link: Link::new(options),
         options,
@@ -71,6 +79,7 @@ pub(crate) fn resolve<'a>(options: &'a Options, store: &'a Store) -> Result<(Lin
         signatures: FxHashMap::default(),
         late_position: None,
         warnings: Vec::new(),
+        loaded: Vec::new(),
         errors: Vec::new(),
     };
     resolver.read_command_line_symbols();
@@ -87,7 +96,15 @@ pub(crate) fn resolve<'a>(options: &'a Options, store: &'a Store) -> Result<(Lin
     resolver.load_dependencies()?;
     resolver.ask_suppliers_again()?;
     resolver.load_dependencies()?;
-    fail_on(&gantry_link_core::messages::first_few(&resolver.errors, "errors", String::clone))?;
+    resolver.fail_on_errors()?;
+    resolver.optimize_whole_program(optimizer)?;
+    resolver.fail_on_errors()?;
     resolver.settle()?;
     Ok((resolver.link, resolver.script))
+}
+
+impl Resolver<'_> {
+    fn fail_on_errors(&self) -> Result<()> {
+        fail_on(&first_few(&self.errors, "errors", String::clone))
+    }
 }

@@ -1,11 +1,13 @@
 //! Reading a relocatable object into the link's tables. All that later steps index by is checked here.
 
 use super::Resolver;
+use super::whole_program::Loaded;
 use crate::compression;
 use crate::model::{ALLOCATED, Definition, EXECUTABLE, Group, GroupId, NO_SYMBOL, Object, ObjectId, Relocation};
 use crate::model::{Section, SectionId, State, Symbol, SymbolId, THREAD_LOCAL};
 use anyhow::{Context, Result, bail, ensure};
 use gantry_link_core::messages::{Damage, Origin, text};
+use gantry_link_core::whole_program;
 use object::read::elf::{FileHeader, SectionHeader, SectionTable, Sym, SymbolTable};
 use object::{LittleEndian as LE, SymbolIndex, elf};
 use std::collections::hash_map::Entry;
@@ -30,25 +32,34 @@ struct Reader<'a> {
     symbols: Vec<SymbolId>,
     /// The groups that are kept, with the index of each one's signature.
     groups: Vec<(GroupId, u32)>,
+    module: Option<&'a [u8]>,
 }
 
 impl<'a> Resolver<'a> {
     pub(super) fn load_object(&mut self, origin: Origin<'a>, data: &'a [u8]) -> Result<()> {
-        self.read_object(origin, data).map_err(|error| origin.explain(error))
+        let object = self.link.objects.push(Object::new(origin, self.position()));
+        self.read_object(object, data).map_err(|error| origin.explain(error))
     }
 
-    fn read_object(&mut self, origin: Origin<'a>, data: &'a [u8]) -> Result<()> {
+    pub(super) fn read_object(&mut self, object: ObjectId, data: &'a [u8]) -> Result<()> {
         self.options.machine.check_header(data)?;
         let header = Header::parse(data)?;
         ensure!(header.e_type(LE) == elf::ET_REL, "it is a program or a library, not an object");
         let headers = header.sections(LE, data)?;
         let table = headers.symbols(LE, data, elf::SHT_SYMTAB)?;
-        let object =
-            self.link.objects.push(Object { flags: header.e_flags(LE), ..Object::new(origin, self.position()) });
-        let mut reader =
-            Reader { object, data, headers, table, sections: Vec::new(), symbols: Vec::new(), groups: Vec::new() };
+        self.link.objects[object].flags = header.e_flags(LE);
+        let mut reader = Reader {
+            object,
+            data,
+            headers,
+            table,
+            sections: Vec::new(),
+            symbols: Vec::new(),
+            groups: Vec::new(),
+            module: None,
+        };
         for header in headers.iter() {
-            let section = self.read_section(&reader, header)?;
+            let section = self.read_section(&mut reader, header)?;
             reader.sections.push(section.map(|section| self.link.sections.push(section)));
         }
         self.read_groups(&mut reader)?;
@@ -64,11 +75,16 @@ impl<'a> Resolver<'a> {
         for (group, signature) in reader.groups {
             self.link.groups[group].signature = reader.symbols[signature as usize];
         }
+        self.loaded.push(Loaded { object, data, module: reader.module, symbols: reader.symbols });
         Ok(())
     }
 
     /// `None` for a section that only speaks to the linker.
-    fn read_section(&mut self, reader: &Reader<'a>, header: &elf::SectionHeader64<LE>) -> Result<Option<Section<'a>>> {
+    fn read_section(
+        &mut self,
+        reader: &mut Reader<'a>,
+        header: &elf::SectionHeader64<LE>,
+    ) -> Result<Option<Section<'a>>> {
         let (kind, flags) = (header.sh_type(LE), header.sh_flags(LE));
         match kind {
             elf::SHT_NULL | elf::SHT_SYMTAB | elf::SHT_SYMTAB_SHNDX | elf::SHT_RELA | elf::SHT_GROUP => {
@@ -84,6 +100,7 @@ impl<'a> Resolver<'a> {
         let object = &mut self.link.objects[reader.object];
         match name {
             _ if kind == elf::SHT_STRTAB && !name.starts_with(b".stab") => return Ok(None),
+            _ if name == whole_program::SECTION.as_bytes() => reader.module = Some(data),
             b".note.GNU-stack" => object.executable_stack = Some(flags & EXECUTABLE != 0),
             b".note.gnu.property" => object.property_notes.push(data),
             b".riscv.attributes" => object.attributes = data,

@@ -6,6 +6,7 @@ use crate::model::{ALLOCATED, Definition, Link, NO_SYMBOL, OutputId, SectionId, 
 use crate::options::KeptLocals;
 use anyhow::{Context, Result};
 use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
+use gantry_link_core::whole_program::SHARED_PREFIX;
 use object::elf;
 use rustc_hash::FxHashSet;
 
@@ -203,7 +204,8 @@ impl Link<'_> {
         if symbol.is_global() {
             let is_used =
                 self.tables.used_imports.contains(id) || symbol.is_referenced && !self.options.layout.gc_sections;
-            return !contents.strips_symbols && (symbol.is_defined() || is_used);
+            let is_second_name = symbol.name.starts_with(SHARED_PREFIX.as_bytes());
+            return !contents.strips_symbols && !is_second_name && (symbol.is_defined() || is_used);
         }
         let is_stated = symbol.is_defined() && self.objects[symbol.object].locals.contains(&id.index());
         match contents.kept_locals {
