@@ -63,12 +63,17 @@ fn read(path: &Path) -> Result<Module> {
 fn check_export(modules: &[Module], name: &str) -> Result<()> {
     let symbols = modules.iter().filter_map(|module| Some((module, module.symbols.find(name)?)));
     let (statics, globals): (Vec<_>, Vec<_>) = symbols.partition(|&(module, id)| module.symbols[id].linkage.is_local());
-    let defines = |&(module, id): &(&Module, SymbolId)| module.is_defined(id) && module.symbols[id].linkage != Linkage::InlineOnly;
+    let defines = |&(module, id): &(&Module, SymbolId)| {
+        module.is_defined(id) && module.symbols[id].linkage != Linkage::InlineOnly
+    };
     if globals.iter().any(defines) {
         return Ok(());
     }
     ensure!(statics.iter().any(defines), "cannot export '{name}', which no input defines");
-    ensure!(statics.len() + globals.len() == 1, "cannot export the static '{name}', since another input has that name too");
+    ensure!(
+        statics.len() + globals.len() == 1,
+        "cannot export the static '{name}', since another input has that name too"
+    );
     Ok(())
 }
 

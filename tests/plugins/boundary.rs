@@ -32,6 +32,24 @@ fn a_failing_pass_is_named_with_its_plugin_and_function() {
     }
 }
 
+#[test]
+fn a_failure_gives_the_plugins_lines() {
+    let (scratch, source) = (with_sample(), std::fs::read_to_string(data("faulty.c")).unwrap());
+    let line_of = |text: &str| source.lines().position(|line| line.contains(text)).unwrap() + 1;
+    let with_fault = |fault: &str| scratch.compile(&format!("-c sample.c -fplugin-arg-faulty-fault={fault}"));
+    for fault in ["crash", "abort", "stale", "out-of-range"] {
+        let place = format!("note: at {}:{}, in 'run'", data("faulty.c"), line_of(&format!("is(\"{fault}\")")));
+        assert_mentions(&with_fault(fault).arg(plugin("faulty.c")).fails(), &[&place]);
+    }
+    let caller = format!("note: called from {}:{}, in 'recurse'", data("faulty.c"), line_of("return recurse("));
+    assert_mentions(&with_fault("overflow").arg(plugin("faulty.c")).fails(), &[&caller]);
+
+    let crash = with_fault("crash");
+    let mut gdb = scratch.inside(tool("gdb", "gdb"));
+    gdb.args(["-batch", "-nx", "-ex", "run", "--args"]).arg(crash.get_program()).args(crash.get_args());
+    assert_mentions(&gdb.arg(plugin("faulty.c")).finish().stdout, &["*(volatile int *)state = 1"]);
+}
+
 fn load_error(scratch: &Scratch, file: &str) -> String {
     let error = scratch.compile("-c sample.c").arg(format!("-fplugin={file}")).fails();
     assert!(!scratch.path("sample.o").exists());

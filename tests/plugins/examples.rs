@@ -1,12 +1,7 @@
 //! The plugins in `plugins/examples`.
 
-use crate::{Workspace, assert_mentions, messages, sample_output, with_sample};
-use gantry_test_support::{Run, Scratch, gantry, repository, tool};
-use std::path::PathBuf;
-
-fn example(name: &str) -> PathBuf {
-    repository().join("plugins/examples").join(name)
-}
+use crate::{Workspace, assert_mentions, example, messages, sample_output, with_sample};
+use gantry_test_support::{Run, Scratch, gantry, tool};
 
 #[test]
 fn the_c_examples_pass_their_tests() {

@@ -4,14 +4,17 @@ mod api;
 mod bisection;
 mod boundary;
 mod browser;
+mod decisions;
 mod examples;
 mod frozen;
 mod pipelines;
 mod reports;
 mod scaffold;
+mod toolkit;
 mod whole_program;
 
 use gantry_test_support::{Run, Scratch, repository, tool};
+use std::path::PathBuf;
 use std::process::Command;
 
 fn data(name: &str) -> String {
@@ -21,6 +24,15 @@ fn data(name: &str) -> String {
 /// The option that loads one of the test plugins.
 fn plugin(name: &str) -> String {
     format!("-fplugin={}", data(name))
+}
+
+fn example(name: &str) -> PathBuf {
+    repository().join("plugins/examples").join(name)
+}
+
+/// The option that loads one of the examples.
+fn example_plugin(name: &str) -> String {
+    format!("-fplugin={}", example(name).display())
 }
 
 trait Workspace {
@@ -54,6 +66,20 @@ fn with_sample() -> Scratch {
 fn sample_output() -> String {
     let scratch = with_sample();
     scratch.inside(tool("gcc", "gcc")).args(["sample.c", "-lm"]).succeeds();
+    scratch.run()
+}
+
+/// A folder that holds `loops.c`.
+fn with_loops() -> Scratch {
+    let scratch = Scratch::new();
+    scratch.write("loops.c", std::fs::read(data("loops.c")).unwrap());
+    scratch
+}
+
+/// What GCC's build of `loops.c` prints.
+fn loops_output() -> String {
+    let scratch = with_loops();
+    scratch.inside(tool("gcc", "gcc")).arg("loops.c").succeeds();
     scratch.run()
 }
 

@@ -44,6 +44,18 @@ fn names_are_resolved_as_a_linker_would() {
 }
 
 #[test]
+fn a_static_function_can_be_exported_if_its_name_is_clear() {
+    let scratch = modules();
+    scratch.compile("opt -O2 --export=helper other.clif -o one.clif").succeeds();
+    scratch
+        .write("user.c", "int printf(const char *, ...), helper(void); int main(void) { printf(\"%d\", helper()); }");
+    scratch.compile("user.c one.clif").succeeds();
+    assert_eq!(scratch.run(), "4");
+    let error = scratch.compile("opt --export=helper main.clif other.clif").fails();
+    assert_mentions(&error, &["cannot export the static 'helper'"]);
+}
+
+#[test]
 fn modules_that_do_not_fit_together_are_refused() {
     let scratch = modules();
     scratch.write("again.clif", scratch.read("other.clif"));

@@ -134,6 +134,12 @@ static inline GantryBlock gantry_edge_to(const GantryFunction *f, GantryEdge edg
     return GANTRY_AT(f, edges, edge).to;
 }
 
+/** The other edge of a `brif`. */
+static inline GantryEdge gantry_other_edge(const GantryFunction *f, GantryEdge edge) {
+    GantryInst branch = GANTRY_AT(f, edges, edge).branch;
+    return gantry_edge(f, branch, edge == gantry_edge(f, branch, 0));
+}
+
 /** What an edge passes. The list is valid until the next edit. */
 static inline GantryValueList gantry_edge_args(const GantryFunction *f, GantryEdge edge) {
     GantrySpan span = GANTRY_AT(f, edges, edge).args;
@@ -394,6 +400,43 @@ static inline bool gantry_access(const GantryFunction *f, GantryPointerList poin
     access->ty = f->facts.data[inst].access;
     access->restricted = f->facts.data[inst].restricted;
     return true;
+}
+
+/* == Working with notes == */
+
+/** A subject outside functions: the module, a symbol, a declaration or a type, as in `gantry_of(GANTRY_SUBJECT_SYMBOL, s)`. */
+static inline GantrySubject gantry_of(GantrySubjectKind kind, uint32_t handle) {
+    GantrySubject subject = {kind, handle, 0, NULL};
+    return subject;
+}
+
+/** A member of a struct or union as a subject. */
+static inline GantrySubject gantry_of_member(GantryCType record, uint32_t member) {
+    GantrySubject subject = {GANTRY_SUBJECT_MEMBER, record, member, NULL};
+    return subject;
+}
+
+/** A subject within a function: an instruction, a slot, a value, or a loop by its header. */
+static inline GantrySubject gantry_in(const GantryFunction *f, GantrySubjectKind kind, uint32_t handle) {
+    GantrySubject subject = {kind, handle, 0, f};
+    return subject;
+}
+
+/** The first of a subject's notes that has this name, or null. */
+static inline const GantryNote *gantry_note(GantrySubject subject, const char *name) {
+    GantryNoteList notes = gantry_notes(subject);
+    for (size_t i = 0; i < notes.count; i++) {
+        const char *own = notes.data[i].name, *asked = name;
+        while (*own && *own == *asked) own++, asked++;
+        if (*own == *asked) return &notes.data[i];
+    }
+    return NULL;
+}
+
+/** Attaches a note whose one argument is a number. */
+static inline void gantry_set_number_note(GantrySubject subject, const char *name, int64_t number) {
+    GantryNoteArgument argument = {GANTRY_ARGUMENT_NUMBER, number, NULL};
+    gantry_set_note(subject, name, &argument, 1);
 }
 
 #endif

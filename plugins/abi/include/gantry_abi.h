@@ -404,6 +404,9 @@ enum {
     /* `iadd` or `isub` that moves a pointer within its object. Without this, a sum may lead to any object whose address
        is known as a number, unless it adds a constant. It holds wherever the instruction is moved. */
     GANTRY_INST_IN_OBJECT = 1024,
+    /* Since 1.3. A load or store of 8 bytes or less that C promises to be at a multiple of its size. Only
+       `-fsanitize=address` is told so, and nothing else may rely on it. */
+    GANTRY_INST_ALIGNED = 4096,
     /* A call through a pointer whose target need not be marked for `-fcf-protection`: `nocf_check`. */
     GANTRY_INST_UNTRACKED = 8192,
     /* A call whose arguments on the stack start at a multiple of 64 bytes, since one of them needs more than 16. */
@@ -762,6 +765,12 @@ enum {
     GANTRY_SYMBOL_DLL_EXPORT = 16,
     /* Calls of it go straight through the global offset table. */
     GANTRY_SYMBOL_NO_PLT = 32,
+    /* Since 1.3. `-fsanitize=address` applies to it. The pass that adds the checks, or the padding, clears this. */
+    GANTRY_SYMBOL_NEEDS_ADDRESS_CHECKS = 65536,
+    /* Since 1.3. `-fsanitize-recover=address`: the function goes on after a check has failed. */
+    GANTRY_SYMBOL_OUTLIVES_REPORTS = 131072,
+    /* Since 1.3. Code generation merges none of its calls, so that a return address tells which was made. */
+    GANTRY_SYMBOL_DISTINCT_CALLS = 262144,
 };
 
 /* Facts about a function. */
@@ -1278,6 +1287,241 @@ typedef struct GantryBuiltTrips {
     bool is_only_exit;
 } GantryBuiltTrips;
 
+/* == The source and notes == */
+
+/* Since 1.3. A C type of the module; none is `void`. */
+typedef uint32_t GantryCType;
+
+/* Since 1.3. A function or a variable as the source declares it. */
+typedef uint32_t GantryDeclaration;
+
+/* Since 1.3. What a plugin can ask to have recorded of the source. None of it changes the code. */
+typedef uint32_t GantrySourceFlags;
+enum {
+    /* The declarations of symbols and stack slots, with their types. */
+    GANTRY_SOURCE_DECLARATIONS = 1,
+    /* Also which variable each value holds. */
+    GANTRY_SOURCE_VARIABLES = 2,
+    /* Also the path of each memory access, and of each call through a pointer. */
+    GANTRY_SOURCE_ACCESSES = 4,
+    /* Each instruction has the position of its expression, and not of its statement. */
+    GANTRY_SOURCE_POSITIONS = 8,
+    /* Which loop each branch is in, so that a loop's notes never pass to one that it is unrolled or inlined into. */
+    GANTRY_SOURCE_LOOPS = 16,
+};
+
+/* Since 1.3. What an attribute or a pragma may be written on. */
+typedef uint32_t GantryAnnotatable;
+enum {
+    /* A function's declaration or definition. */
+    GANTRY_ON_FUNCTION = 1,
+    /* A global or local variable, or a parameter. */
+    GANTRY_ON_VARIABLE = 2,
+    /* A member of a struct or union. */
+    GANTRY_ON_MEMBER = 4,
+    /* A struct, union, enumeration or typedef. */
+    GANTRY_ON_TYPE = 8,
+    /* A `for`, `while` or `do` statement. */
+    GANTRY_ON_LOOP = 16,
+    /* The whole file, wherever the pragma stands. It goes with no other flag. */
+    GANTRY_ON_MODULE = 32,
+};
+
+/* Since 1.3. What a type is, behind its typedefs and qualifiers. */
+typedef uint8_t GantryCTypeKind;
+enum {
+    GANTRY_CTYPE_VOID = 0, GANTRY_CTYPE_BOOL = 1, GANTRY_CTYPE_SIGNED = 2, GANTRY_CTYPE_UNSIGNED = 3,
+    GANTRY_CTYPE_FLOAT = 4, GANTRY_CTYPE_COMPLEX = 5, GANTRY_CTYPE_ENUM = 6, GANTRY_CTYPE_POINTER = 7,
+    GANTRY_CTYPE_ARRAY = 8, GANTRY_CTYPE_VECTOR = 9, GANTRY_CTYPE_STRUCT = 10, GANTRY_CTYPE_UNION = 11,
+    GANTRY_CTYPE_FUNCTION = 12,
+};
+
+/* Since 1.3. What a declaration declares. */
+typedef uint8_t GantryDeclarationKind;
+enum {
+    GANTRY_DECLARED_FUNCTION = 0,
+    /* A variable of static or thread storage. */
+    GANTRY_DECLARED_STATIC = 1,
+    GANTRY_DECLARED_LOCAL = 2, GANTRY_DECLARED_PARAMETER = 3,
+};
+
+/* Since 1.3. How a path goes from one object to the next. */
+typedef uint8_t GantryStepKind;
+enum {
+    /* To a member of a struct or union. */
+    GANTRY_STEP_MEMBER = 0,
+    /* To an element of an array, a lane of a vector or half of a complex number. */
+    GANTRY_STEP_ELEMENT = 1,
+    /* From a pointer to what it points to, or to a neighbour of that. */
+    GANTRY_STEP_DEREFERENCE = 2,
+    /* To the same address, or one near it, as another type. */
+    GANTRY_STEP_CAST = 3,
+};
+
+/* Since 1.3. What an argument of a note is. */
+typedef uint8_t GantryArgumentKind;
+enum {
+    /* An integer. */
+    GANTRY_ARGUMENT_NUMBER = 0,
+    /* The contents of a string literal. */
+    GANTRY_ARGUMENT_STRING = 1,
+    /* Any other token, such as an identifier. */
+    GANTRY_ARGUMENT_WORD = 2,
+};
+
+/* Since 1.3. What kind of thing a subject is. */
+typedef uint8_t GantrySubjectKind;
+enum {
+    GANTRY_SUBJECT_MODULE = 0, GANTRY_SUBJECT_SYMBOL = 1, GANTRY_SUBJECT_DECLARATION = 2, GANTRY_SUBJECT_TYPE = 3,
+    GANTRY_SUBJECT_MEMBER = 4, GANTRY_SUBJECT_INST = 5, GANTRY_SUBJECT_SLOT = 6,
+    /* A value has the notes of the variable that it holds, and none of its own. */
+    GANTRY_SUBJECT_VALUE = 7,
+    /* The handle is the loop's header, or another of its blocks that no inner loop holds. */
+    GANTRY_SUBJECT_LOOP = 8,
+};
+
+/* Since 1.3. A C type. All but `spelling`, `typedef_name` and `renames` look through typedefs. */
+typedef struct GantryCTypeInfo {
+    /* What it is. */
+    GantryCTypeKind kind;
+    /* Whether it is `const`. */
+    bool is_const;
+    /* Whether it is `volatile`. */
+    bool is_volatile;
+    /* Whether it is `restrict`. */
+    bool is_restrict;
+    /* Whether it is `_Atomic`. */
+    bool is_atomic;
+    /* Whether its size is known. */
+    bool has_size;
+    /* For a function, whether its parameters are declared. */
+    bool has_prototype;
+    /* For a function, whether they end in `...`. */
+    bool is_variadic;
+    /* The same type without typedefs and qualifiers. */
+    GantryCType plain;
+    /* What it points to, its element, its result, or an enumeration's integer type. */
+    GantryCType target;
+    /* For a typedef, the type that it names; for any other, itself without qualifiers. */
+    GantryCType renames;
+    /* In bytes. */
+    uint64_t size;
+    /* The elements of an array or a vector; 0 if that is not a constant. */
+    uint64_t length;
+    /* As a cast would have it. A struct without a tag goes by its typedef, or by the member whose type it is. */
+    const char *spelling;
+    /* That of a struct, union or enumeration; otherwise empty. */
+    const char *tag;
+    /* Empty unless it is a typedef. */
+    const char *typedef_name;
+    /* Where a struct, union or enumeration is defined. */
+    GantryPosition position;
+} GantryCTypeInfo;
+
+/* Since 1.3. A member of a struct or union, a constant of an enumeration, or a parameter of a function's type. */
+typedef struct GantryMemberInfo {
+    /* Empty for an anonymous member and for a parameter. */
+    const char *name;
+    /* Its type. */
+    GantryCType ty;
+    /* For a bit-field, its first bit after `offset`, from the lowest. */
+    uint8_t first_bit;
+    /* For a bit-field, its width; otherwise 0. */
+    uint8_t bits;
+    /* A member's place in bytes. */
+    uint64_t offset;
+    /* A constant's value. */
+    int64_t value;
+} GantryMemberInfo;
+
+typedef struct { const GantryDeclaration *data; size_t count; } GantryDeclarationList;
+
+/* Since 1.3. A function or a variable as the source declares it. */
+typedef struct GantryDeclarationInfo {
+    /* What it declares. */
+    GantryDeclarationKind kind;
+    /* Its type. */
+    GantryCType ty;
+    /* The identifier; empty for a parameter that has none. */
+    const char *name;
+    /* Where it is. */
+    GantryPosition position;
+    /* Those of a function that the module defines. */
+    GantryDeclarationList parameters;
+} GantryDeclarationInfo;
+
+/* Since 1.3. The variable that a value holds. */
+typedef struct GantryHeldVariable {
+    /* None if no variable is known to hold the value. */
+    GantryDeclaration declaration;
+    /* Where the value is within the variable, in bytes. */
+    uint64_t offset;
+    /* How many bytes it is; 0 for the whole variable. */
+    uint64_t size;
+} GantryHeldVariable;
+
+/* Since 1.3. One step of a path. */
+typedef struct GantryPathStep {
+    /* How it goes. */
+    GantryStepKind kind;
+    /* The type that it starts from: for a member, the struct or union, without typedefs and qualifiers. */
+    GantryCType from;
+    /* The type that it leads to. */
+    GantryCType to;
+    /* For a member, its index in `type_members`. */
+    uint32_t member;
+    /* For a member, its name; otherwise empty. */
+    const char *name;
+} GantryPathStep;
+
+typedef struct { const GantryPathStep *data; size_t count; } GantryPathStepList;
+
+/* Since 1.3. How the source names the object that an instruction accesses. */
+typedef struct GantryAccessPath {
+    /* About as it was written, less its casts: `list->items[i].key`. Null if the instruction has no path. */
+    const char *text;
+    /* The object's type; for a call, the function's. */
+    GantryCType ty;
+    /* The variable that it starts from; none if it starts from something else, such as a call. */
+    GantryDeclaration root;
+    /* The way from there, of which the last 16 steps are kept. */
+    GantryPathStepList steps;
+} GantryAccessPath;
+
+/* Since 1.3. An argument of a note. */
+typedef struct GantryNoteArgument {
+    /* What it is. */
+    GantryArgumentKind kind;
+    /* A number's value; otherwise 0. */
+    int64_t number;
+    /* A string's or a word's text. The host also gives a number's, and ignores a plugin's. */
+    const char *text;
+} GantryNoteArgument;
+
+typedef struct { const GantryNoteArgument *data; size_t count; } GantryNoteArgumentList;
+
+/* Since 1.3. An attribute or a pragma of the source, or a fact that a plugin has attached. */
+typedef struct GantryNote {
+    /* As it was registered or set; for the `annotate` attribute, its first argument. */
+    const char *name;
+    /* Its arguments. */
+    GantryNoteArgumentList arguments;
+    /* Where it is written; unknown if a plugin set it. */
+    GantryPosition position;
+} GantryNote;
+
+/* Since 1.3. Something that has notes. */
+typedef struct GantrySubject {
+    /* What kind of thing it is. */
+    GantrySubjectKind kind;
+    /* Which one; for a member, the struct or union. */
+    uint32_t handle;
+    /* For a member, its index in `type_members`. */
+    uint32_t member;
+    /* The function that holds an instruction, slot, value or loop. */
+    const GantryFunction *function;
+} GantrySubject;
+
 /* == Passes == */
 
 /* The type of an option. */
@@ -1312,6 +1556,8 @@ enum {
     GANTRY_PASS_BOTTOM_UP = 2,
     /* Since 1.3. It calls `decide`, so that hooks may be put on it. */
     GANTRY_PASS_ASKS_HOOKS = 4,
+    /* Since 1.3. It is meant to change what the program does, so `--validate-passes` leaves it alone. */
+    GANTRY_PASS_CHANGES_BEHAVIOR = 8,
 };
 
 /* What the entry point returns. */
@@ -1410,6 +1656,10 @@ typedef struct { const GantryRelocation *data; size_t count; } GantryRelocationL
 typedef struct { const uint64_t *data; size_t count; } GantryU64List;
 
 typedef struct { const GantryCallTarget *data; size_t count; } GantryCallTargetList;
+
+typedef struct { const GantryMemberInfo *data; size_t count; } GantryMemberInfoList;
+
+typedef struct { const GantryNote *data; size_t count; } GantryNoteList;
 
 /* The host's functions, which the wrappers below call. */
 typedef struct GantryHost {
@@ -1538,6 +1788,25 @@ typedef struct GantryHost {
     bool (*is_speculatable)(const GantryFunction *function, GantryInst inst);
     uint32_t (*cost)(const GantryFunction *function, GantryInst inst);
     uint32_t (*time_cost)(const GantryFunction *function, GantryInst inst);
+    void (*want_source)(GantrySourceFlags facts);
+    void (*add_attribute)(const char *name, GantryAnnotatable places);
+    void (*add_pragma)(const char *name, GantryAnnotatable places);
+    const char *(*symbol_section)(GantrySymbol symbol);
+    uint32_t (*type_count)(void);
+    GantryCTypeInfo (*type_info)(GantryCType ty);
+    GantryMemberInfoList (*type_members)(GantryCType ty);
+    GantryDeclarationInfo (*declaration_info)(GantryDeclaration declaration);
+    GantryDeclaration (*symbol_declaration)(GantrySymbol symbol);
+    GantryDeclaration (*slot_declaration)(const GantryFunction *function, GantrySlot slot);
+    GantryHeldVariable (*value_variable)(const GantryFunction *function, GantryValue value);
+    GantryAccessPath (*access_path)(const GantryFunction *function, GantryInst inst);
+    GantryAccessPath (*copied_path)(const GantryFunction *function, GantryInst inst);
+    GantryNoteList (*notes)(GantrySubject subject);
+    void (*set_note)(GantrySubject subject, const char *name, const GantryNoteArgument *arguments, size_t count);
+    void (*remove_note)(GantrySubject subject, const char *name);
+    void (*copy_notes)(GantryFunction *function, GantryInst from, GantryInst to);
+    GantrySymbol (*add_alias)(const char *name, GantrySymbol target);
+    const char *(*instruction_name)(GantryIntrinsic intrinsic);
 } GantryHost;
 
 /* GANTRY_PLUGIN defines it. */
@@ -2197,6 +2466,112 @@ static inline uint32_t gantry_cost(const GantryFunction *function, GantryInst in
    a vector operation that the target does one lane at a time. */
 static inline uint32_t gantry_time_cost(const GantryFunction *function, GantryInst inst) {
     return gantry_host->time_cost(function, inst);
+}
+
+/* == The source == */
+
+/* Since 1.3. Has the front end record these facts of the source. Only while the plugin is being loaded. */
+static inline void gantry_want_source(GantrySourceFlags facts) {
+    gantry_host->want_source(facts);
+}
+
+/* Since 1.3. Registers the attribute `name` or `vendor::name`, each use of which becomes a note of that name. */
+static inline void gantry_add_attribute(const char *name, GantryAnnotatable places) {
+    gantry_host->add_attribute(name, places);
+}
+
+/* Since 1.3. Registers a pragma of one or two words, which becomes a note on what follows it. */
+static inline void gantry_add_pragma(const char *name, GantryAnnotatable places) {
+    gantry_host->add_pragma(name, places);
+}
+
+/* Since 1.3. The section that the source chose for a symbol; otherwise empty. */
+static inline const char *gantry_symbol_section(GantrySymbol symbol) {
+    return gantry_host->symbol_section(symbol);
+}
+
+/* Since 1.3. Types are numbered from 0 up to this. */
+static inline uint32_t gantry_type_count(void) {
+    return gantry_host->type_count();
+}
+
+/* Since 1.3. Describes a type. */
+static inline GantryCTypeInfo gantry_type_info(GantryCType ty) {
+    return gantry_host->type_info(ty);
+}
+
+/* Since 1.3. The members of a struct or union, the constants of an enumeration, or the parameters of a function's type.
+   Like every list in this group and the next, it lives as long as the process. */
+static inline GantryMemberInfoList gantry_type_members(GantryCType ty) {
+    return gantry_host->type_members(ty);
+}
+
+/* Since 1.3. Describes a declaration. */
+static inline GantryDeclarationInfo gantry_declaration_info(GantryDeclaration declaration) {
+    return gantry_host->declaration_info(declaration);
+}
+
+/* Since 1.3. The declaration of a function or an object, or none. */
+static inline GantryDeclaration gantry_symbol_declaration(GantrySymbol symbol) {
+    return gantry_host->symbol_declaration(symbol);
+}
+
+/* Since 1.3. The declaration of the variable that lives in a slot, or none. */
+static inline GantryDeclaration gantry_slot_declaration(const GantryFunction *function, GantrySlot slot) {
+    return gantry_host->slot_declaration(function, slot);
+}
+
+/* Since 1.3. A variable that holds a value. */
+static inline GantryHeldVariable gantry_value_variable(const GantryFunction *function, GantryValue value) {
+    return gantry_host->value_variable(function, value);
+}
+
+/* Since 1.3. What an instruction loads, stores, fills, copies to or calls through. */
+static inline GantryAccessPath gantry_access_path(const GantryFunction *function, GantryInst inst) {
+    return gantry_host->access_path(function, inst);
+}
+
+/* Since 1.3. What the assignment of a struct copies from. */
+static inline GantryAccessPath gantry_copied_path(const GantryFunction *function, GantryInst inst) {
+    return gantry_host->copied_path(function, inst);
+}
+
+/* == Notes == */
+
+/* Since 1.3. A subject's notes. A slot and a value have those of their variable, and a typedef those of what it
+   names. */
+static inline GantryNoteList gantry_notes(GantrySubject subject) {
+    return gantry_host->notes(subject);
+}
+
+/* Since 1.3. Attaches a note, in the place of the subject's own of this name. A function pass may change only its
+   function, what is within it, and the symbols that it added. */
+static inline void gantry_set_note(GantrySubject subject, const char *name, const GantryNoteArgument *arguments,
+        size_t count) {
+    gantry_host->set_note(subject, name, arguments, count);
+}
+
+/* Since 1.3. Removes the subject's own notes of this name. */
+static inline void gantry_remove_note(GantrySubject subject, const char *name) {
+    gantry_host->remove_note(subject, name);
+}
+
+/* Since 1.3. Gives an instruction the notes and the paths of one that it replaces. */
+static inline void gantry_copy_notes(GantryFunction *function, GantryInst from, GantryInst to) {
+    gantry_host->copy_notes(function, from, to);
+}
+
+/* == Further names == */
+
+/* Since 1.3. Adds a private name for this module's definition of a symbol, which stays that even if the symbol's own
+   name comes to mean another. It gets a number after it if it is taken. Module passes only. */
+static inline GantrySymbol gantry_add_alias(const char *name, GantrySymbol target) {
+    return gantry_host->add_alias(name, target);
+}
+
+/* Since 1.3. A machine instruction's mnemonic and modifiers, as in `vpmaskmovd.load`; empty for any other intrinsic. */
+static inline const char *gantry_instruction_name(GantryIntrinsic intrinsic) {
+    return gantry_host->instruction_name(intrinsic);
 }
 
 #ifdef __cplusplus

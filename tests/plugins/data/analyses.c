@@ -46,7 +46,27 @@ static void check_loop(const GantryFunction *f, GantryBlock header, const bool *
     gantry_count("loops", 1);
 }
 
+/* Whether a return can be reached from a block without passing through another. */
+static bool can_return(const GantryFunction *f, GantryBlock from, GantryBlock avoided) {
+    bool reached[MOST] = {0}, found = false;
+    reach(f, from, avoided, reached);
+    GANTRY_EACH_BLOCK(f, block) found |= reached[block] && gantry_opcode(f, gantry_terminator(f, block)) == GANTRY_OP_RETURN;
+    return found;
+}
+
+static void check_post_dominators(const GantryFunction *f) {
+    GantryDominatorTree tree = gantry_post_dominators(f);
+    GANTRY_EACH_BLOCK(f, b) {
+        bool returns = can_return(f, b, GANTRY_NONE);
+        GANTRY_EACH_BLOCK(f, a) EXPECT(gantry_dominates(&tree, a, b) == (returns && !can_return(f, b, a)));
+        GantryDominatorNode node = tree.nodes.data[b];
+        EXPECT(returns ? tree.order.data[node.rank] == b && node.leave < tree.order.count : node.rank == GANTRY_NONE);
+        EXPECT(node.parent == GANTRY_NONE || gantry_dominates(&tree, node.parent, b));
+    }
+}
+
 static void check_graph(GantryFunction *f) {
+    check_post_dominators(f);
     GantryDominatorTree tree = gantry_dominators(f);
     bool live[MOST] = {0};
     reach(f, f->entry, GANTRY_NONE, live);
