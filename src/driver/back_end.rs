@@ -113,6 +113,7 @@ fn compile(
     settings: &Options,
     watcher: Option<&dyn Watcher>,
 ) -> Result<Generated, Reported> {
+    super::sanitizers::require_checks(&module, &session.options).map_err(|error| Reported::at(None, error))?;
     remap_paths(&mut module, &session.options.debug_prefix_maps);
     gantry_codegen::compile(module, &session.target, settings, watcher).map_err(|mut error| {
         let location = error.location.take().map(|at| at.to_string());

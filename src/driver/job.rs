@@ -141,7 +141,9 @@ impl<'a> Job<'a> {
             .map_err(|error| Reported::at(Some(format!("{name}:{}", error.line)), error.message))?;
         let own = &module.triple;
         ensure!(own == target, "'{name}' is a module for {own}, not {target}: add --target={own}");
-        gantry_edit::verify(&module).map_err(|error| Reported::at(error.location.or(Some(name)), error.message))?;
+        gantry_edit::verify(&module)
+            .map_err(|error| Reported::at(error.location.or(Some(name.clone())), error.message))?;
+        super::sanitizers::require_request(&module, &name, &self.session.options)?;
         for (id, _) in module.bodies.iter() {
             self.session.options.lowering.mark(&mut module.symbols[id]);
         }

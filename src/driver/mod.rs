@@ -11,6 +11,8 @@ pub mod output;
 mod prefixes;
 mod queries;
 mod reports;
+mod requests;
+mod sanitizers;
 mod session;
 mod steps;
 mod variants;

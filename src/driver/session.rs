@@ -4,7 +4,7 @@ use super::{builtin_headers, prefixes};
 use crate::messages;
 use crate::options::{Language, Level, Options, Stage};
 use anyhow::{Context, Result, bail};
-use gantry_host::Pipeline;
+use gantry_host::{Pipeline, Registry};
 use gantry_ir::FunctionFlags;
 use gantry_lower::StackProtector;
 use gantry_preprocess::{Edition, Folder, MacroOption};
@@ -20,6 +20,7 @@ pub struct Session {
     pub target: Target,
     pub library: CLibrary,
     pub color: bool,
+    registry: OnceLock<Registry>,
     pipeline: OnceLock<Pipeline>,
 }
 
@@ -39,21 +40,30 @@ impl Session {
         options.lowering.features = cpu_features(&options, &target)?;
         share_settings(&mut options)?;
         options.add_profile_pass();
+        super::sanitizers::apply(&mut options, &target)?;
         add_errors_of_claimed_gcc(&mut options);
         predefine_macros(&mut options, &target, &library)?;
         set_search_folders(&mut options, &target, &library);
         let is_colorful = || std::io::stderr().is_terminal() && env::var_os("NO_COLOR").is_none();
         let color = options.color.unwrap_or_else(is_colorful);
-        Ok(Session { options, target, library, color, pipeline: OnceLock::new() })
+        Ok(Session { options, target, library, color, registry: OnceLock::new(), pipeline: OnceLock::new() })
     }
 
-    /// Loads the plugins on the first call.
+    /// Loads them on the first call.
+    pub fn load_plugins(&self) -> Result<&Registry> {
+        if let Some(registry) = self.registry.get() {
+            return Ok(registry);
+        }
+        let registry = crate::commands::plugin::load(&self.options.plugins, &self.options.passes.plugin_arguments)?;
+        Ok(self.registry.get_or_init(|| registry))
+    }
+
     pub fn load_pipeline(&self) -> Result<&Pipeline> {
         if let Some(pipeline) = self.pipeline.get() {
             return Ok(pipeline);
         }
-        let registry = crate::commands::plugin::load(&self.options.plugins, &self.options.passes.plugin_arguments)?;
-        let pipeline = Pipeline::new(&registry, &self.options.passes)?;
+        let registry = self.load_plugins()?;
+        let pipeline = Pipeline::new(registry, &self.options.passes)?;
         if !self.options.diagnostics.suppress_warnings {
             pipeline.warnings.iter().for_each(messages::warn);
         }

@@ -52,6 +52,8 @@ pub struct Options {
     pub passes: gantry_host::Options,
     pub profile: profile::Profile,
     pub lto: whole_program::Lto,
+    /// The options of the pass `sanitize-address` that `--param` sets.
+    pub address_settings: Vec<(&'static str, bool)>,
     pub reports: Reports,
 
     /// `None` leaves it to the level.

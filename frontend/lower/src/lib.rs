@@ -14,14 +14,14 @@ mod unwanted;
 mod variants;
 
 pub use gantry_syntax::tree::{TlsModel, Visibility};
-pub use options::{Options, StackProtector};
+pub use options::{Options, Sanitizing, StackProtector};
 pub use unwanted::UnwantedCalls;
 pub use variants::Variants;
 
 use gantry_ir::Module;
 use gantry_source::Context;
 use gantry_syntax::TranslationUnit;
-use gantry_syntax::tree::Global;
+use gantry_syntax::tree::{Global, Sanitizers};
 use gantry_targets::{CpuFeatures, Relocation, Target, UnknownCpu};
 
 pub struct Lowered {
@@ -37,6 +37,8 @@ pub fn lower(
     mut options: Options,
     mut variants: Variants,
 ) -> Option<Lowered> {
+    debug::settle_source_facts(tree, &mut options);
+    variants.values_mut().for_each(|own| own.source_facts = options.source_facts);
     variants::settle(&mut options, &mut variants);
     let (lowered, diagnostics) = module::lower(&Unit { tree, context, target, options: &options, variants: &variants });
     diagnostics.into_iter().for_each(|diagnostic| context.report(diagnostic));
@@ -82,6 +84,11 @@ impl<'a> Unit<'a> {
             Ok(features) if features.has("avx") => 32,
             _ => 16,
         }
+    }
+
+    /// Those that no attribute exempts it from.
+    fn sanitizers_of(&self, global: &Global) -> Sanitizers {
+        self.options.sanitizing.enabled - global.attributes.as_ref().map_or(Sanitizers::empty(), |it| it.unsanitized)
     }
 
     fn relocation(&self) -> Relocation {

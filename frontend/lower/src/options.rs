@@ -1,7 +1,8 @@
 //! The options that change what lowering emits.
 
+use gantry_ir::source::SourceFlags;
 use gantry_ir::{FunctionFlags, Symbol};
-use gantry_syntax::tree::{TlsModel, Visibility};
+use gantry_syntax::tree::{Sanitizers, TlsModel, Visibility};
 use gantry_targets::{CpuFeatures, Relocation};
 
 #[derive(Clone, Debug)]
@@ -16,6 +17,10 @@ pub struct Options {
     pub optimize_size: bool,
     /// Keeps every named variable in a stack slot, where a debugger can read and set it.
     pub variables_in_memory: bool,
+    /// Record which value each of the others holds at each instruction.
+    pub tracks_variables: bool,
+    /// What plugins ask to see, or `-fsource-facts`.
+    pub source_facts: SourceFlags,
     /// `-g`
     pub debug: bool,
     /// `-fwrapv`, `-fno-strict-overflow`
@@ -45,6 +50,8 @@ pub struct Options {
     pub preferred_vector_bits: u32,
     /// `-fjump-tables`
     pub jump_tables: bool,
+    /// `-ftest-coverage`: a `nop` marks each place whose line has a count.
+    pub marks_lines: bool,
     /// `-fno-builtin`, `-ffreestanding`
     pub no_builtin: bool,
     /// `-ffast-math`
@@ -61,8 +68,21 @@ pub struct Options {
     pub math_errno: bool,
     /// `-fdelete-null-pointer-checks`
     pub delete_null_pointer_checks: bool,
+    pub sanitizing: Sanitizing,
     /// The CPU features that `-march=` and `-mFEATURE` leave on.
     pub features: CpuFeatures,
+}
+
+/// `-fsanitize=` and the options that go with it.
+#[derive(Clone, Copy, Debug)]
+pub struct Sanitizing {
+    pub enabled: Sanitizers,
+    /// The checks after whose reports the program goes on.
+    pub recovering: Sanitizers,
+    /// The checks that trap in place of a report.
+    pub trapping: Sanitizers,
+    /// `-fsanitize-address-use-after-scope`
+    pub follows_scopes: bool,
 }
 
 /// Which functions check a canary before they return.
@@ -114,6 +134,8 @@ impl Default for Options {
             optimize: false,
             optimize_size: false,
             variables_in_memory: false,
+            tracks_variables: false,
+            source_facts: SourceFlags::EMPTY,
             debug: false,
             wrapv: false,
             trapv: false,
@@ -129,6 +151,7 @@ impl Default for Options {
             zero_initialized_in_bss: true,
             preferred_vector_bits: 256,
             jump_tables: true,
+            marks_lines: false,
             no_builtin: false,
             fast_math: false,
             contracts: None,
@@ -137,6 +160,12 @@ impl Default for Options {
             rounding_math: false,
             math_errno: true,
             delete_null_pointer_checks: true,
+            sanitizing: Sanitizing {
+                enabled: Sanitizers::empty(),
+                recovering: Sanitizers::OF_UNDEFINED_BEHAVIOUR - Sanitizers::UNREACHABLE,
+                trapping: Sanitizers::empty(),
+                follows_scopes: true,
+            },
             features: CpuFeatures::default(),
         }
     }

@@ -32,6 +32,11 @@ impl Location {
     pub fn plus(self, count: usize) -> Location {
         Location(self.0 + count as u32)
     }
+
+    /// The location `count` bytes further back in a file.
+    pub fn minus(self, count: usize) -> Location {
+        Location(self.0 - count as u32)
+    }
 }
 
 /// One inclusion of a file.

@@ -50,6 +50,8 @@ pub struct LanguageOptions {
     pub no_reorder: bool,
     /// `-fkeep-inline-functions`
     pub keep_inline_functions: bool,
+    /// `-fsanitize=`
+    pub sanitizers: crate::tree::Sanitizers,
     /// `-fsingle-precision-constant`
     pub single_precision_constant: bool,
 }

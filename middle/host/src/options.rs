@@ -14,6 +14,8 @@ pub struct Options {
     pub has_link_phase: bool,
     /// What follows each `-fplugin-arg-`: `NAME-KEY=VALUE`.
     pub plugin_arguments: Vec<String>,
+    /// The extension points that options add steps to, with the steps.
+    pub joins: Vec<(&'static str, String)>,
     /// `--print-before=`: names of passes, or `all`.
     pub print_before: Vec<String>,
     /// `--print-after=`: names of passes, or `all`.
@@ -36,6 +38,12 @@ pub struct Options {
     pub bisect_limit: Option<i64>,
     /// `--opt-bisect-print=`: prints the IR before and after the run with this number.
     pub bisect_print: Option<u64>,
+    /// `--opt-bisect-user-passes`: the standard passes get no numbers, and always run.
+    pub bisects_users_passes: bool,
+    /// `--validate-passes`, and how hard it tries.
+    pub validation_effort: Option<std::num::NonZeroU32>,
+    /// `--no-validate=`: names of passes.
+    pub unvalidated: Vec<String>,
     /// How many runs of passes bisection has numbered, in all the pipelines made from copies of these options.
     pub runs: Arc<AtomicU64>,
     pub keeps: gantry_report::Keeps,

@@ -29,6 +29,9 @@ flags! {
         /// `iadd` or `isub` that moves a pointer within its object. Without this, a sum may lead to any object whose
         /// address is known as a number, unless it adds a constant. It holds wherever the instruction is moved.
         IN_OBJECT = 10,
+        /// Since 1.3. A load or store of 8 bytes or less that C promises to be at a multiple of its size. Only
+        /// `-fsanitize=address` is told so, and nothing else may rely on it.
+        ALIGNED = 12,
         /// A call through a pointer whose target need not be marked for `-fcf-protection`: `nocf_check`.
         UNTRACKED = 13,
         /// A call whose arguments on the stack start at a multiple of 64 bytes, since one of them needs more than 16.

@@ -310,4 +310,54 @@ host_functions! {
         /// `u32` for a vector operation that the target does one lane at a time.
         fn time_cost(function: *const Function, inst: Inst) -> u32;
     }
+
+    "The source" {
+        /// Since 1.3. Has the front end record these facts of the source. Only while the plugin is being loaded.
+        fn want_source(facts: SourceFlags);
+        /// Since 1.3. Registers the attribute `name` or `vendor::name`, each use of which becomes a note of that name.
+        fn add_attribute(name: *const c_char, places: Annotatable);
+        /// Since 1.3. Registers a pragma of one or two words, which becomes a note on what follows it.
+        fn add_pragma(name: *const c_char, places: Annotatable);
+        /// Since 1.3. The section that the source chose for a symbol; otherwise empty.
+        fn symbol_section(symbol: Symbol) -> *const c_char;
+        /// Since 1.3. Types are numbered from 0 up to this.
+        fn type_count() -> u32;
+        /// Since 1.3. Describes a type.
+        fn type_info(ty: CType) -> CTypeInfo;
+        /// Since 1.3. The members of a struct or union, the constants of an enumeration, or the parameters of a function's
+        /// type. Like every list in this group and the next, it lives as long as the process.
+        fn type_members(ty: CType) -> List<MemberInfo>;
+        /// Since 1.3. Describes a declaration.
+        fn declaration_info(declaration: Declaration) -> DeclarationInfo;
+        /// Since 1.3. The declaration of a function or an object, or none.
+        fn symbol_declaration(symbol: Symbol) -> Declaration;
+        /// Since 1.3. The declaration of the variable that lives in a slot, or none.
+        fn slot_declaration(function: *const Function, slot: Slot) -> Declaration;
+        /// Since 1.3. A variable that holds a value.
+        fn value_variable(function: *const Function, value: Value) -> HeldVariable;
+        /// Since 1.3. What an instruction loads, stores, fills, copies to or calls through.
+        fn access_path(function: *const Function, inst: Inst) -> AccessPath;
+        /// Since 1.3. What the assignment of a struct copies from.
+        fn copied_path(function: *const Function, inst: Inst) -> AccessPath;
+    }
+
+    "Notes" {
+        /// Since 1.3. A subject's notes. A slot and a value have those of their variable, and a typedef those of what it names.
+        fn notes(subject: Subject) -> List<Note>;
+        /// Since 1.3. Attaches a note, in the place of the subject's own of this name. A function pass may change only its
+        /// function, what is within it, and the symbols that it added.
+        fn set_note(subject: Subject, name: *const c_char, arguments: *const NoteArgument, count: usize);
+        /// Since 1.3. Removes the subject's own notes of this name.
+        fn remove_note(subject: Subject, name: *const c_char);
+        /// Since 1.3. Gives an instruction the notes and the paths of one that it replaces.
+        fn copy_notes(function: *mut Function, from: Inst, to: Inst);
+    }
+
+    "Further names" {
+        /// Since 1.3. Adds a private name for this module's definition of a symbol, which stays that even if the symbol's
+        /// own name comes to mean another. It gets a number after it if it is taken. Module passes only.
+        fn add_alias(name: *const c_char, target: Symbol) -> Symbol;
+        /// Since 1.3. A machine instruction's mnemonic and modifiers, as in `vpmaskmovd.load`; empty for any other intrinsic.
+        fn instruction_name(intrinsic: Intrinsic) -> *const c_char;
+    }
 }

@@ -29,6 +29,12 @@ flags! {
         DLL_EXPORT = 4,
         /// Calls of it go straight through the global offset table.
         NO_PLT = 5,
+        /// Since 1.3. `-fsanitize=address` applies to it. The pass that adds the checks, or the padding, clears this.
+        NEEDS_ADDRESS_CHECKS = 16,
+        /// Since 1.3. `-fsanitize-recover=address`: the function goes on after a check has failed.
+        OUTLIVES_REPORTS = 17,
+        /// Since 1.3. Code generation merges none of its calls, so that a return address tells which was made.
+        DISTINCT_CALLS = 18,
     }
 
     /// Facts about a function.

@@ -39,9 +39,12 @@ mod function;
 mod hooks;
 mod map;
 mod module;
+mod names;
 mod nests;
+mod notes;
 mod registry;
 mod report;
+mod source;
 mod toolkit;
 mod vectors;
 
@@ -56,14 +59,20 @@ pub use gantry_plugin_abi::{
     Purpose, Relocation, RemarkKind, RestrictScope, Signature, Slot, SlotData, Symbol, SymbolFlags, SymbolInfo,
     SymbolKind, TlsModel, Trap, Type, Usage, Use, Value, Visibility,
 };
+pub use gantry_plugin_abi::{
+    Annotatable, CType, CTypeKind, Declaration, DeclarationKind, HeldVariable, SourceFlags, StepKind,
+};
 pub use gantry_plugin_abi::{CallTarget, FunctionCounts};
 pub use gantry_plugin_abi::{Cause, Counter, Distance, Factor, FactorKind, Sum, Term, TripCount};
 pub use hooks::{Decision, has_hooks};
 pub use map::Map;
 pub use module::{Module, Symbols};
+pub use names::instruction_name;
 pub use nests::{Check, Dependence, Dependences, MemoryAccess, Obstacle};
+pub use notes::{Argument, InFunction, InModule, Note};
 pub use registry::{FunctionPass, Pass, Registry};
 pub use report::{count, fail, remark, wants_remark};
+pub use source::{AccessPath, CTypeInfo, DeclarationInfo, MemberInfo, PathStep};
 pub use toolkit::*;
 pub use vectors::VectorBytes;
 

@@ -9,6 +9,7 @@ mod loops;
 mod memory;
 mod pipelines;
 mod profile;
+mod sanitize;
 mod scalar;
 mod support;
 mod vectors;
@@ -19,6 +20,7 @@ const PASSES: &[fn() -> Pass] = &[
     scalar::simplify::pass,
     scalar::sccp::pass,
     scalar::gvn::pass,
+    scalar::redundancy::pass,
     scalar::ranges::pass,
     scalar::reassociate::pass,
     scalar::remainders::pass,
@@ -58,17 +60,21 @@ const PASSES: &[fn() -> Pass] = &[
     loops::vectorize::indices::pass,
     loops::vectorize::pass,
     calls::inline::pass,
+    calls::inline_partly::pass,
     calls::inline_recursion::pass,
     calls::attributes::pass,
     calls::arguments::pass,
+    calls::specialize::pass,
     calls::constant_globals::pass,
     calls::dead_symbols::pass,
     calls::library::pass,
     calls::tail_recursion::pass,
     calls::sibling::pass,
+    sanitize::pass,
     profile::generate::pass,
     profile::read::pass,
     profile::promote::pass,
+    profile::switches::pass,
 ];
 
 fn register(registry: &mut Registry) {

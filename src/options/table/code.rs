@@ -80,7 +80,7 @@ pub const SPECS: &[Spec] = &[
     harmless(
         "-f[no-]unwind-tables, -f[no-]asynchronous-unwind-tables, -f[no-]stack-clash-protection, -f[no-]ident, \
          -f[no-]verbose-asm, -frandom-seed=<text>, -f[no-]dwarf2-cfi-asm, -f[no-]addrsig, \
-         -f[no-]integrated-as, -fno-stack-check, -fno-sanitize<what>",
+         -f[no-]integrated-as, -fno-stack-check",
         "Gantry always writes unwind tables and probes large frames",
     ),
     harmless(
@@ -97,7 +97,6 @@ pub const SPECS: &[Spec] = &[
         "-mfpmath=<unit>, -msoft-float, -mgeneral-regs-only, -mno-sse, -mno-sse2, -mno-80387",
         "Gantry's code needs SSE2",
     ),
-    refused("-fsanitize<what>", "Gantry has no sanitizers"),
     refused(
         "-mindirect-branch<kind>, -mfunction-return=<kind>, -mretpoline, -fhardened, -fstack-check<kind>",
         "Gantry does not provide this protection; it has -fcf-protection, -fstack-protector and _FORTIFY_SOURCE",

@@ -31,7 +31,7 @@ pub const SPECS: &[Spec] = &[
     }),
     checked(
         "--param=<name=value>, --param {name=value}",
-        "Of these, only ssp-buffer-size has an effect",
+        "Of these, only ssp-buffer-size and some asan-* have an effect",
         set_parameter,
     ),
     checked(
@@ -112,6 +112,7 @@ fn set_filler(options: &mut Options, name: &str) -> Result<()> {
 }
 
 fn set_parameter(options: &mut Options, setting: &str) -> Result<()> {
+    super::sanitizers::set_parameter(options, setting);
     if let Some(bytes) = setting.strip_prefix("ssp-buffer-size=") {
         options.lowering.smallest_guarded_buffer = bytes.parse().context("expected a number of bytes")?;
     }

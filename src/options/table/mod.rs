@@ -11,6 +11,7 @@ mod passes;
 mod preprocessor;
 mod profiles;
 mod queries;
+mod sanitizers;
 mod stages;
 
 pub use assembler::assembler_help;
@@ -28,6 +29,7 @@ pub const SECTIONS: &[(&str, &[Spec])] = &[
     ("Passes and plugins", passes::SPECS),
     ("Profiles and coverage", profiles::SPECS),
     ("Code generation", code::SPECS),
+    ("Sanitizers", sanitizers::SPECS),
     ("Linking", linking::SPECS),
     ("Questions about Gantry", queries::SPECS),
 ];

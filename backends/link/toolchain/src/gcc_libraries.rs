@@ -4,8 +4,9 @@ use crate::CLibrary;
 use gantry_targets::Target;
 use std::path::{Path, PathBuf};
 
-/// The libraries of other languages and extensions. Those of the compiler itself are Gantry's runtime.
-const NAMES: [&str; 9] = ["stdc++", "stdc++fs", "supc++", "gfortran", "objc", "gomp", "quadmath", "itm", "backtrace"];
+/// The libraries of other languages, extensions and sanitizers. Those of the compiler itself are Gantry's runtime.
+const NAMES: [&str; 11] =
+    ["asan", "lsan", "stdc++", "stdc++fs", "supc++", "gfortran", "objc", "gomp", "quadmath", "itm", "backtrace"];
 
 /// Where a root keeps a folder for each of GCC's targets, which holds one for each version.
 const PLACES: [&str; 2] = ["usr/lib/gcc", "usr/lib64/gcc"];

@@ -59,6 +59,7 @@ impl Job<'_> {
             line.add(&embedded.start);
             line.add(self.library_files(self.start_files())?);
         }
+        line.add(self.sanitizer_arguments()?);
         for (index, input) in request.inputs.iter().enumerate() {
             self.add_input(&mut line, input, &request.inputs[..index]);
         }
@@ -271,6 +272,7 @@ impl Job<'_> {
             line.add(&linking.gui_libraries);
         }
         line.add(&linking.libraries);
+        line.add(self.sanitizer_libraries());
         for input in &self.request.inputs {
             match input {
                 Input::Library(name) if self.follows_builtin(name) => line.add_joined("-l", name.to_ascii_lowercase()),

@@ -137,6 +137,7 @@ pub(crate) fn runtime_folders<'a>(job: &Job<'a>) -> Vec<&'a str> {
     }
     let needs_unwinder = job.target.backend == Backend::Elf && !job.shares_unwinder();
     let common = job.target.linking.runtime.iter().map(String::as_str);
+    let common = common.chain(job.request.sanitizers.undefined.then_some(crate::sanitizers::UNDEFINED_FOLDER));
     profiler.chain(common).chain(needs_unwinder.then_some(embedded::UNWINDER_FOLDER)).collect()
 }
 

@@ -38,6 +38,7 @@ pub struct LinkRequest {
     pub gui: bool,
     /// `-municode`.
     pub unicode: bool,
+    pub sanitizers: crate::SanitizerRuntimes,
 }
 
 #[derive(Clone, Debug)]

@@ -32,6 +32,16 @@ impl Address {
         Address { base: Base::Slot(slot), offset: 0 }
     }
 
+    /// The slot that it is the start of.
+    pub fn slot(self) -> Option<StackSlot> {
+        if let (Base::Slot(slot), 0) = (self.base, self.offset) { Some(slot) } else { None }
+    }
+
+    /// `None` unless it is a constant.
+    pub fn distance_from(self, other: Address) -> Option<i64> {
+        (self.base == other.base).then(|| self.offset.wrapping_sub(other.offset))
+    }
+
     /// The offset wraps, so a negative one may be given as its two's complement.
     pub fn plus(self, offset: u64) -> Address {
         Address { offset: self.offset.wrapping_add_unsigned(offset), ..self }
@@ -48,6 +58,8 @@ impl From<Value> for Address {
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Access {
     pub is_volatile: bool,
+    /// Said only for the sake of `-fsanitize=address`.
+    pub is_aligned: bool,
     pub ty: AccessType,
 }
 
@@ -151,6 +163,7 @@ impl Builder {
         let facts = self.facts(inst);
         facts.access = access.ty;
         facts.flags.set(InstFlags::VOLATILE, access.is_volatile);
+        facts.flags.set(InstFlags::ALIGNED, access.is_aligned);
     }
 
     /// Loads exactly `size` bytes into an integer of type `ty`, whose other bits are zero.

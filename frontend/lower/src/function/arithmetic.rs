@@ -39,7 +39,7 @@ impl Lowering<'_> {
         self.builder.extend_from_bits(value, bits.into(), is_signed)
     }
 
-    fn overflow_is_undefined(&self, scalar: Scalar) -> bool {
+    pub(super) fn overflow_is_undefined(&self, scalar: Scalar) -> bool {
         matches!(scalar, Scalar::Integer { bits: 32 | 64 | 128, is_signed: true, .. }) && !self.unit.options.wrapv
     }
 

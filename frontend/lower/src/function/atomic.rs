@@ -17,7 +17,8 @@ use gantry_syntax::tree::{AtomicOp, BinaryOp, Builtin, ExprId, ExprKind};
 
 const RELAXED: u128 = 0;
 const SEQUENTIALLY_CONSISTENT: u128 = 5;
-const VOLATILE: Access = Access { is_volatile: true, ty: gantry_ir::facts::AccessType { scalar: 0, member: 0 } };
+const VOLATILE: Access =
+    Access { is_volatile: true, is_aligned: false, ty: gantry_ir::facts::AccessType { scalar: 0, member: 0 } };
 
 impl Lowering<'_> {
     /// The integer as which an object is accessed, if there is one.

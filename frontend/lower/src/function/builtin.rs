@@ -23,7 +23,9 @@ impl Lowering<'_> {
             | AtomicExchange
             | AtomicCompareExchange
             | AtomicFetchThen(_)
-            | AtomicThenFetch(_) => self.atomic_builtin(builtin, expr, arguments),
+            | AtomicThenFetch(_) => self.traced_operation(super::Origin::Pointee(arguments[0]), |this| {
+                this.atomic_builtin(builtin, expr, arguments)
+            }),
             CpuSupports | CpuIs => Rvalue::Single(self.cpu_query(builtin, arguments[0])),
             AddOverflow => Rvalue::Single(self.checked_arithmetic(BinaryOp::Add, arguments)),
             SubtractOverflow => Rvalue::Single(self.checked_arithmetic(BinaryOp::Subtract, arguments)),
@@ -31,6 +33,9 @@ impl Lowering<'_> {
             ConstantP => Rvalue::Single(self.is_constant(arguments[0])),
             _ => {
                 let values: SmallVec<[Value; 3]> = arguments.iter().map(|&argument| self.single(argument)).collect();
+                if self.checks.are_on() {
+                    self.check_builtin(expr, builtin, &values);
+                }
                 if self.shape_of(expr) == Shape::Void {
                     self.builtin_action(builtin, arguments, &values);
                     return Rvalue::Void;

@@ -55,6 +55,7 @@ impl<'a> Lowering<'a> {
 
         let outer = (self.location, self.builder.position);
         self.locate(self.tree[expr].location);
+        self.mark_line(self.tree[expr].location);
         if let Some(intrinsic) = function.filter(|_| !is_defined_here).and_then(|id| self.tree.intrinsics.get(&id)) {
             let result = self.intrinsic_call(intrinsic, &values, self.shape_of(expr));
             (self.location, self.builder.position) = outer;
@@ -63,13 +64,19 @@ impl<'a> Lowering<'a> {
         if let Some(id) = function {
             flags |= self.note_unwanted_call(id);
             self.check_features_for(&self.tree[id]);
+            if self.checks.are_on() {
+                self.check_arguments(expr, id, &values);
+            }
         }
         let named = if signature.is_variadic { signature.parameters.len() } else { values.len() };
         let target = function.map(|id| Target::Direct(self.callee_entity(id, &values[named.min(values.len())..])));
         let target = target.or(pointer.map(Target::Pointer)).expect("a call is direct or through a pointer");
         let call =
             Call { target, abi: signature.abi, arguments: &values, named, result: self.shape_of(expr), flags, home };
-        let result = function.and_then(|id| self.library_call(id, call)).unwrap_or_else(|| self.emit_call(call));
+        let result = match function {
+            Some(id) => self.library_call(id, call).unwrap_or_else(|| self.emit_call(call)),
+            None => self.traced_operation(super::Origin::Pointee(callee), |this| this.emit_call(call)),
+        };
         if declared.contains(DeclFlags::NO_RETURN) {
             self.builder.trap(TRAP_UNREACHABLE);
         }

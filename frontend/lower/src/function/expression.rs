@@ -1,7 +1,7 @@
 //! Expressions that give values.
 
-use super::Lowering;
 use super::place::{Location, Place};
+use super::{Lowering, Origin};
 use crate::builder::POINTER;
 use crate::shape::{Rvalue, Scalar, Shape};
 use cranelift_codegen::ir::types::I32;
@@ -11,7 +11,7 @@ use gantry_syntax::tree::{BinaryOp, CompareOp, Expr, ExprId, ExprKind, StmtId};
 use smallvec::SmallVec;
 
 /// The operand through which an expression may nest without limit.
-fn chained_operand(kind: ExprKind) -> Option<ExprId> {
+pub(super) fn chained_operand(kind: ExprKind) -> Option<ExprId> {
     match kind {
         ExprKind::Binary { left, .. } | ExprKind::Compare { left, .. } | ExprKind::Comma(left, _) => Some(left),
         ExprKind::PointerAdd { pointer, .. } => Some(pointer),
@@ -27,12 +27,22 @@ impl Lowering<'_> {
     pub(super) fn discard(&mut self, expr: ExprId) {
         match self.tree[expr].kind {
             ExprKind::Constant(_) => {}
+            _ if self.is_idle(expr) => {}
             ExprKind::Convert(operand) if self.types.is_void(self.tree[expr].ty) => self.discard(operand),
             _ => drop(self.value(expr)),
         }
     }
 
     pub(super) fn value(&mut self, id: ExprId) -> Rvalue {
+        if self.is_away_from(id) {
+            return self.at_expression(id, |this| this.value(id));
+        }
+        let value = if self.checks.are_on() { self.checked_value(id) } else { self.plain_value(id) };
+        self.mark_expression(id);
+        value
+    }
+
+    pub(super) fn plain_value(&mut self, id: ExprId) -> Rvalue {
         let Expr { kind, ty, .. } = self.tree[id];
         Rvalue::Single(match kind {
             ExprKind::Constant(_) | ExprKind::WideConstant(_) => {
@@ -123,6 +133,7 @@ impl Lowering<'_> {
         }
         let mut value = self.value(first);
         for (link, left) in links.into_iter().rev() {
+            self.move_to(link);
             value = match self.tree[link].kind {
                 ExprKind::Binary { op, right, .. } => self.binary(op, link, value, right),
                 ExprKind::Compare { op, right, .. } => self.comparison(op, link, (left, value), right),
@@ -132,6 +143,7 @@ impl Lowering<'_> {
                 ExprKind::Comma(_, right) => self.value(right),
                 _ => unreachable!("nothing else has a chained operand"),
             };
+            self.mark_expression(link);
         }
         value
     }
@@ -148,7 +160,7 @@ impl Lowering<'_> {
         }
     }
 
-    fn binary(&mut self, op: BinaryOp, expr: ExprId, left: Rvalue, right: ExprId) -> Rvalue {
+    pub(super) fn binary(&mut self, op: BinaryOp, expr: ExprId, left: Rvalue, right: ExprId) -> Rvalue {
         match self.shape_of(expr) {
             Shape::Vector(vector) => self.vector_binary(op, vector, left, right),
             Shape::Complex(part) => {
@@ -162,7 +174,13 @@ impl Lowering<'_> {
         }
     }
 
-    fn comparison(&mut self, op: CompareOp, expr: ExprId, (operand, left): (ExprId, Rvalue), right: ExprId) -> Rvalue {
+    pub(super) fn comparison(
+        &mut self,
+        op: CompareOp,
+        expr: ExprId,
+        (operand, left): (ExprId, Rvalue),
+        right: ExprId,
+    ) -> Rvalue {
         let holds = match (self.shape_of(operand), self.value(right)) {
             (Shape::Vector(vector), right) => {
                 return self.vector_compare(op, vector, self.vector_of(expr), left, right);
@@ -173,7 +191,7 @@ impl Lowering<'_> {
         Rvalue::Single(self.builder.resize(I32, holds, false))
     }
 
-    fn pointer_add(&mut self, pointer: Value, index: ExprId, scale: i32) -> Value {
+    pub(super) fn pointer_add(&mut self, pointer: Value, index: ExprId, scale: i32) -> Value {
         let flags = if self.unit.options.wrapv { InstFlags::empty() } else { InstFlags::NO_SIGNED_WRAP };
         let index = self.single(index);
         let subtracts = scale < 0 && self.builder.known(index).is_none();
@@ -197,7 +215,9 @@ impl Lowering<'_> {
     /// Evaluates an expression into a place that it cannot see, so that a call may put its result there itself.
     pub(super) fn evaluate_into(&mut self, expr: ExprId, place: Place) {
         let value = match (self.tree[expr].kind, place.location) {
-            (ExprKind::Call { .. }, Location::Memory(address)) if place.is_plain() => self.call(expr, Some(address)),
+            (ExprKind::Call { .. }, Location::Memory(address)) if place.is_plain() && !self.checks.are_on() => {
+                self.call(expr, Some(address))
+            }
             _ => self.value(expr),
         };
         self.write(place, value);
@@ -205,9 +225,9 @@ impl Lowering<'_> {
 
     fn update(&mut self, place: ExprId, operand: Option<ExprId>, value: ExprId, is_postfix: bool) -> Rvalue {
         let operand = operand.map_or(Rvalue::Void, |operand| self.value(operand));
-        let place = self.place(place);
+        let (origin, place) = (Origin::Place(place), self.place(place));
         if place.is_atomic {
-            return self.atomic_update(place, operand, value, is_postfix);
+            return self.traced_operation(origin, |this| this.atomic_update(place, operand, value, is_postfix));
         }
         let old = self.read(place);
         let old = if is_postfix { self.snapshot(old, place.shape) } else { old };

@@ -17,7 +17,10 @@ impl<'a> Lowering<'a> {
         let location = self.local_location(id);
         let place = Place { is_atomic: false, ..self.typed_place(location, local.ty) };
         match (local.initializer.map(|initializer| &self.tree[initializer]), location) {
-            (Some(&Initializer::Value(value)), _) => self.evaluate_into(value, place),
+            (Some(&Initializer::Value(value)), _) => {
+                self.lend_declaration(id, value);
+                self.evaluate_into(value, place);
+            }
             (Some(Initializer::Parts { zero_first, parts }), Location::Memory(address)) => {
                 // Padding is cleared too, whatever the filler.
                 if *zero_first || self.filler_of(local).is_some() {

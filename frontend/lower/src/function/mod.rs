@@ -11,6 +11,7 @@ mod compare;
 mod complex;
 mod condition;
 mod convert;
+mod coverage;
 mod cpu;
 mod expression;
 mod frame;
@@ -18,10 +19,12 @@ mod handlers;
 mod initializer;
 mod intrinsic;
 mod library;
+mod origins;
 mod overflow;
 mod passing;
 mod place;
 mod references;
+mod sanitize;
 mod scope;
 mod shuffle;
 mod statement;
@@ -29,7 +32,9 @@ mod vector;
 mod warnings;
 
 pub(crate) use cpu::feature_word;
+pub(crate) use origins::{Origin, Origins};
 pub(crate) use references::{Entity, Files, References};
+pub(crate) use sanitize::{CheckData, CheckField};
 pub(crate) use warnings::UnwantedCall;
 
 use crate::Unit;
@@ -50,6 +55,7 @@ pub(crate) struct LoweredFunction<'a> {
     pub references: References<'a>,
     pub diagnostics: Vec<Diagnostic>,
     pub unwanted_calls: Vec<UnwantedCall<'a>>,
+    pub origins: Origins,
 }
 
 struct Lowering<'a> {
@@ -64,8 +70,10 @@ struct Lowering<'a> {
     unwanted_calls: Vec<UnwantedCall<'a>>,
     /// Of the statement or call being lowered.
     location: Location,
+    origins: Origins,
     frame: frame::Frame,
     scopes: scope::Scopes,
+    checks: sanitize::Checks,
     chain: Option<handlers::Chain>,
     /// By the label's index within the function.
     labels: Vec<Option<Block>>,
@@ -112,8 +120,10 @@ pub(crate) fn lower<'a>(unit: &'a Unit<'a>, function: &'a Global, source: &'a tr
         diagnostics: Vec::new(),
         unwanted_calls: Vec::new(),
         location: Location::NONE,
+        origins: Origins::default(),
         frame: frame::Frame::new(source),
         scopes: scope::Scopes::default(),
+        checks: sanitize::Checks::new(unit.sanitizers_of(function)),
         chain: None,
         labels: vec![None; source.labels.len()],
         computed_goto: None,
@@ -121,14 +131,19 @@ pub(crate) fn lower<'a>(unit: &'a Unit<'a>, function: &'a Global, source: &'a tr
         result: FunctionResult { shape: result, passing: plan.result, address },
         flags,
     };
+    if lowering.tracks_variables() {
+        lowering.builder.track_variables();
+    }
     lowering.locate(function.location);
     if function.flags.contains(DeclFlags::NAKED) {
         lowering.statement(source.block);
         lowering.builder.trap(TRAP_UNREACHABLE);
     } else {
+        lowering.mark_line(function.location);
         lowering.receive_parameters(&plan.arguments);
         lowering.open_chain();
         lowering.statement(source.block);
+        lowering.mark_end();
         lowering.return_nothing();
     }
     lowering.finish()
@@ -138,7 +153,9 @@ impl<'a> Lowering<'a> {
     fn finish(mut self) -> LoweredFunction<'a> {
         self.dispatch_computed_gotos();
         self.place_discarded_labels();
+        std::mem::take(&mut self.scopes.jumps).remove_wrong_marks(&mut self.builder.body.func.layout);
         self.flags.set(FunctionFlags::STACK_PROTECTOR, self.needs_stack_protector());
+        self.finish_origins();
         let body = Box::new(self.builder.finish());
         self.references.note_which_are_used(&body);
         LoweredFunction {
@@ -147,6 +164,7 @@ impl<'a> Lowering<'a> {
             references: self.references,
             diagnostics: self.diagnostics,
             unwanted_calls: self.unwanted_calls,
+            origins: self.origins,
         }
     }
 

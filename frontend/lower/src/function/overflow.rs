@@ -38,7 +38,7 @@ impl Lowering<'_> {
     }
 
     /// The exact result wrapped to type `to`, and whether that changed it.
-    fn with_overflow(&mut self, op: BinaryOp, operands: [Operand; 2], to: Scalar) -> (Value, Value) {
+    pub(super) fn with_overflow(&mut self, op: BinaryOp, operands: [Operand; 2], to: Scalar) -> (Value, Value) {
         let fits = |&(value, from): &Operand| match self.builder.known_signed(value) {
             Some(known) if known >= 0 => 129 - known.leading_zeros() <= signed_bits(to),
             _ => (to.is_signed() || !from.is_signed()) && signed_bits(from) <= signed_bits(to),

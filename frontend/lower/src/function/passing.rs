@@ -8,7 +8,7 @@ use crate::builder::{Access, Address};
 use crate::shape::{Rvalue, Shape};
 use cranelift_codegen::ir::types::I128;
 use cranelift_codegen::ir::{InstBuilder, Value};
-use gantry_syntax::tree::{ExprId, LocalId};
+use gantry_syntax::tree::{DeclFlags, ExprId, LocalId};
 use smallvec::SmallVec;
 
 pub(super) type Values = SmallVec<[Value; 8]>;
@@ -110,7 +110,13 @@ impl Lowering<'_> {
             let copy = Address::from(values[0]);
             let value = self.load(copy, passed, Access::default());
             let is_aligned = u64::from(local.alignment) <= passed.alignment(self.types).min(STACK_ALIGNMENT);
-            if matches!(value, Rvalue::Memory(_)) && is_aligned && !self.unit.options.variables_in_memory {
+            let needs_guards = self.checks.of_addresses && local.flags.contains(DeclFlags::ADDRESS_TAKEN);
+            if matches!(value, Rvalue::Memory(_))
+                && is_aligned
+                && !self.unit.options.variables_in_memory
+                && !needs_guards
+            {
+                self.expose_address(id, values[0]);
                 return self.set_storage(id, Storage::Memory(copy));
             }
             value
@@ -125,11 +131,14 @@ impl Lowering<'_> {
         let (shape, mut values) = (self.result.shape, Values::new());
         if let Some(address) = self.result.address {
             self.evaluate_into(expr, Place::memory(address, shape));
+            self.mark_line(self.location);
             return self.return_nothing();
         } else if let Passing::Pieces(pieces) = self.result.passing.clone() {
             let value = self.value(expr);
+            self.check_result(expr, value);
             self.split(value, shape, &pieces, &mut values);
         }
+        self.mark_line(self.location);
         self.leave_function();
         self.builder.return_values(&values);
     }

@@ -5,6 +5,7 @@ use super::{Entity, Lowering};
 use crate::builder::{Access, Address, Variable};
 use crate::shape::{Rvalue, Scalar, Shape, Vector};
 use cranelift_codegen::ir::{Opcode, Value};
+use gantry_ir::source::SourceFlags;
 use gantry_syntax::tree::{Expr, ExprId, ExprKind, GlobalId, LocalId};
 use gantry_syntax::types::{BitField, Type};
 
@@ -14,6 +15,8 @@ pub(super) struct Place {
     pub shape: Shape,
     pub access: Access,
     pub is_atomic: bool,
+    /// What names it, if a plugin asks.
+    pub expr: Option<ExprId>,
 }
 
 #[derive(Clone, Copy)]
@@ -40,7 +43,7 @@ impl Place {
     }
 
     pub fn at(location: Location, shape: Shape) -> Place {
-        Place { location, shape, access: Access::default(), is_atomic: false }
+        Place { location, shape, access: Access::default(), is_atomic: false, expr: None }
     }
 
     pub fn is_plain(&self) -> bool {
@@ -54,13 +57,18 @@ impl Lowering<'_> {
         let mut place = self.typed_place(location, self.tree[id].ty);
         if !matches!(location, Location::Variable(_)) {
             place.access.ty = self.access_type(id, place.shape);
+            place.expr = self.wants(SourceFlags::ACCESSES).then_some(id);
+        }
+        place.access.is_aligned = self.checks.of_addresses && self.is_naturally_aligned(id);
+        if self.checks.are_on() {
+            self.check_place(id, place);
         }
         place
     }
 
     pub(super) fn typed_place(&self, location: Location, ty: Type) -> Place {
         let access = Access { is_volatile: ty.is_volatile() || self.is_within_try(), ..Access::default() };
-        Place { location, shape: self.shape(ty), access, is_atomic: ty.is_atomic() }
+        Place { location, shape: self.shape(ty), access, is_atomic: ty.is_atomic(), expr: None }
     }
 
     pub(super) fn local_location(&mut self, local: LocalId) -> Location {
@@ -165,6 +173,9 @@ impl Lowering<'_> {
     }
 
     pub(super) fn read(&mut self, place: Place) -> Rvalue {
+        if let Some(expr) = place.expr {
+            return self.traced_read(place, expr);
+        }
         match place.location {
             Location::Nowhere => Rvalue::Void,
             Location::Variable(variable) => Rvalue::Single(self.builder.read(variable)),
@@ -181,6 +192,9 @@ impl Lowering<'_> {
 
     /// Gives the value that the place then holds.
     pub(super) fn write(&mut self, place: Place, value: Rvalue) -> Rvalue {
+        if let Some(expr) = place.expr {
+            return self.traced_write(place, expr, value);
+        }
         match place.location {
             Location::Nowhere => {}
             Location::Variable(variable) => self.builder.assign(variable, value.single()),
@@ -235,10 +249,14 @@ impl Lowering<'_> {
                 self.builder.store(real, address, access);
                 self.builder.store(imaginary, address.plus(shape.size(self.types) / 2), access);
             }
-            Rvalue::Memory(source) => match self.variable_size_of(shape) {
-                Some(size) => self.builder.copy_bytes(address, source, size, access.is_volatile),
-                None => self.builder.copy(address, source, shape.size(self.types), access.is_volatile),
-            },
+            Rvalue::Memory(source) => {
+                let first = self.inst_count();
+                match self.variable_size_of(shape) {
+                    Some(size) => self.builder.copy_bytes(address, source, size, access.is_volatile),
+                    None => self.builder.copy(address, source, shape.size(self.types), access.is_volatile),
+                }
+                self.trace_copy(first, source);
+            }
         }
     }
 

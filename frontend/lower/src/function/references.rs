@@ -28,6 +28,8 @@ pub(crate) enum Entity<'a> {
     Label(LabelId),
     RuntimeFunction(&'static str),
     RuntimeData(&'static str),
+    /// An index into the function's own [`References::check_data`].
+    CheckData(usize),
 }
 
 impl<'a> Entity<'a> {
@@ -41,6 +43,7 @@ pub(crate) struct References<'a> {
     entries: Vec<Reference<'a>>,
     indices: FxHashMap<Entity<'a>, usize>,
     pub files: Files,
+    pub check_data: Vec<super::CheckData>,
 }
 
 struct Reference<'a> {
@@ -122,7 +125,8 @@ impl<'a> References<'a> {
         }
         let of_insts = body.facts.insts.values_mut().map(|facts| &mut facts.position);
         let of_slots = body.facts.slots.values_mut().map(|facts| &mut facts.position);
-        for position in of_insts.chain(of_slots).filter(|position| position.is_known()) {
+        let of_variables = body.facts.bindings.iter_mut().flat_map(|bindings| bindings.positions_mut());
+        for position in of_insts.chain(of_slots).chain(of_variables).filter(|position| position.is_known()) {
             position.file = ids[position.file.index()];
         }
     }

@@ -2,10 +2,11 @@
 
 use super::Lowering;
 use super::frame::{LARGEST_SPLIT_SLOT, Storage};
+use super::sanitize::Jumps;
 use crate::builder::{Address, POINTER, Variable};
 use cranelift_codegen::ir::{Block, Inst};
 use gantry_ir::Intrinsic;
-use gantry_syntax::tree::{BodyFlags, Handler, LabelId, LocalId};
+use gantry_syntax::tree::{BodyFlags, DeclFlags, Handler, LabelId, LabelKind, LocalId};
 
 #[derive(Default)]
 pub(super) struct Scopes {
@@ -15,6 +16,9 @@ pub(super) struct Scopes {
     pub continue_target: Option<Exit>,
     /// How many blocks surround the innermost `switch`.
     pub switch_depth: usize,
+    /// How many blocks have been entered.
+    count: usize,
+    pub jumps: Jumps,
 }
 
 /// Where a `break` or `continue` goes, and how much is in scope there.
@@ -26,6 +30,7 @@ pub(super) struct Exit {
 }
 
 struct BlockScope {
+    number: usize,
     outer_guards: usize,
     /// The slots whose lifetimes are marked, and the marks.
     slots: Vec<Address>,
@@ -84,19 +89,28 @@ impl Scopes {
 
 impl Lowering<'_> {
     pub(super) fn enter_block(&mut self, locals: &[LocalId]) {
-        let marks_lifetimes = self.unit.options.optimize
+        let marks_lifetimes = (self.unit.options.optimize || self.follows_scopes())
             && !self.scopes.blocks.is_empty()
             && !self.source.flags.contains(BodyFlags::CALLS_RETURNS_TWICE);
         let mut slots = Vec::new();
         for &local in locals.iter().filter(|_| marks_lifetimes) {
-            if self.types.size(self.tree[local].ty) > LARGEST_SPLIT_SLOT
+            let is_followed = self.follows_scopes() && self.tree[local].flags.contains(DeclFlags::ADDRESS_TAKEN);
+            if (is_followed || self.types.size(self.tree[local].ty) > LARGEST_SPLIT_SLOT)
                 && let Storage::Memory(address) = self.storage(local)
             {
                 slots.push(address);
             }
         }
         let outer_guards = self.scopes.guards.len();
-        self.scopes.blocks.push(BlockScope { outer_guards, slots, marks: Vec::new(), has_side_entrance: false });
+        self.scopes.count += 1;
+        let number = self.scopes.count;
+        self.scopes.blocks.push(BlockScope {
+            number,
+            outer_guards,
+            slots,
+            marks: Vec::new(),
+            has_side_entrance: false,
+        });
         self.mark_lifetimes(self.scopes.blocks.len() - 1, Intrinsic::LifetimeStart);
     }
 
@@ -106,9 +120,31 @@ impl Lowering<'_> {
         self.release_guards(outer_guards, true);
         self.scopes.guards.truncate(outer_guards);
         self.mark_lifetimes(depth, Intrinsic::LifetimeEnd);
-        if let Some(block) = self.scopes.blocks.pop().filter(|block| block.has_side_entrance) {
+        let block = self.scopes.blocks.pop().expect("the block was entered");
+        if block.has_side_entrance {
             block.marks.into_iter().for_each(|mark| self.builder.body.func.layout.remove_inst(mark));
+        } else if self.follows_scopes() {
+            self.scopes.jumps.add_block(block.number, block.marks);
         }
+    }
+
+    pub(super) fn note_named_label(&mut self, label: LabelId) {
+        if self.follows_scopes() && self.tree[label].address_index.is_none() {
+            self.scopes.jumps.add_label(label, self.scopes.blocks.iter().map(|block| block.number).collect());
+        } else {
+            self.scopes.note_entrance(0);
+        }
+    }
+
+    fn end_lifetimes_at_goto(&mut self, label: LabelId) {
+        let mut path = Vec::new();
+        for depth in 0..self.scopes.blocks.len() {
+            let earlier = self.scopes.blocks[depth].marks.len();
+            self.mark_lifetimes(depth, Intrinsic::LifetimeEnd);
+            let block = &self.scopes.blocks[depth];
+            path.push((block.number, block.marks[earlier..].to_vec()));
+        }
+        self.scopes.jumps.add_goto(label, path);
     }
 
     fn mark_lifetimes(&mut self, depth: usize, intrinsic: Intrinsic) {
@@ -134,6 +170,7 @@ impl Lowering<'_> {
             self.expose_array(id, pointer);
         }
         self.initialize(id);
+        self.mark_declaration(id);
         if local.is_guard() {
             let record = self.new_record(id);
             self.scopes.guards.push(Guard { local: id, stack_mark, record });
@@ -174,6 +211,9 @@ impl Lowering<'_> {
     pub(super) fn go_to(&mut self, label: LabelId) {
         let innermost_kept = self.scopes.guards.iter().rposition(|guard| self.tree.is_guarded_by(label, guard.local));
         self.release_guards(innermost_kept.map_or(0, |index| index + 1), true);
+        if self.follows_scopes() && self.tree[label].kind == LabelKind::Named {
+            self.end_lifetimes_at_goto(label);
+        }
         let target = self.label_block(label);
         self.builder.jump(target);
     }

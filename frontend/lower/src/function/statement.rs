@@ -21,6 +21,7 @@ impl Lowering<'_> {
         if !matches!(kind, StmtKind::Block { .. } | StmtKind::Empty | StmtKind::Label(_)) {
             self.locate(location);
         }
+        self.mark_statement(kind, location);
         let temporaries = self.frame.temporaries_in_use();
         match kind {
             StmtKind::Empty => {}
@@ -81,7 +82,7 @@ impl Lowering<'_> {
 
     fn while_loop(&mut self, condition: Option<ExprId>, step: Option<ExprId>, body: StmtId) {
         let location = self.location;
-        let (start, done) = (self.builder.block_here(), self.builder.new_block());
+        let (start, done) = (self.enter_loop(location), self.builder.new_block());
         if let Some(condition) = condition {
             self.continue_if(condition, done);
         }
@@ -89,17 +90,19 @@ impl Lowering<'_> {
         self.locate(step.map_or(location, |step| self.tree[step].location));
         step.into_iter().for_each(|step| self.discard(step));
         self.builder.jump(start);
+        self.leave_loop();
         self.builder.join(done);
     }
 
     fn do_loop(&mut self, body: StmtId, condition: ExprId) {
         let runs_once = self.tree.constant(condition) == Some(0);
-        let start = (!runs_once).then(|| self.builder.block_here());
+        let start = (!runs_once).then(|| self.enter_loop(self.location));
         let done = self.builder.new_block();
         self.loop_body(body, done);
         if let Some(start) = start {
             self.locate(self.tree[condition].location);
             self.branch_on(condition, start, done);
+            self.leave_loop();
         }
         self.builder.join(done);
     }
@@ -116,6 +119,7 @@ impl Lowering<'_> {
     /// The dispatch is built after the body, when it is known which cases lead to the same code.
     fn switch(&mut self, operand: ExprId, cases: SwitchId, body: StmtId) {
         let (location, value) = (self.location, self.single(operand));
+        self.mark_line(location);
         let (dispatch, done) = (self.builder.new_block(), self.builder.new_block());
         self.builder.jump(dispatch);
 
@@ -150,9 +154,10 @@ impl Lowering<'_> {
     fn label(&mut self, label: LabelId) {
         let (source, block) = (&self.tree[label], self.label_block(label));
         self.builder.enter(block);
+        self.mark_label(label);
         let skipped_guards = match source.kind {
             LabelKind::Named => {
-                self.scopes.note_entrance(0);
+                self.note_named_label(label);
                 (source.is_side_entrance || source.address_index.is_some()).then_some(0)
             }
             LabelKind::Case => {

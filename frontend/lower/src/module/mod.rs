@@ -2,11 +2,12 @@
 
 mod clones;
 mod data;
+mod sanitize;
 mod symbol;
 
 pub(crate) use data::object_alignment;
 
-use crate::function::{self, Entity, Files, LoweredFunction, UnwantedCall};
+use crate::function::{self, Entity, Files, LoweredFunction, Origins, UnwantedCall};
 use crate::{Lowered, Options, Unit, UnwantedCalls};
 use gantry_ir::{Module, ModuleFlags, SymbolId, SymbolKind};
 use gantry_source::Diagnostic;
@@ -26,12 +27,16 @@ struct Assembly<'a> {
     files: Files,
     diagnostics: Vec<Diagnostic>,
     unwanted_calls: UnwantedCalls,
+    /// Those of each function, if plugins are to see its source.
+    origins: Option<FxHashMap<GlobalId, Origins>>,
     /// The symbols that this module defines for good.
     defined: FxHashSet<SymbolId>,
     /// Those that only unreachable code has named so far.
     placeholders: FxHashSet<SymbolId>,
     /// Those that only a `weakref` has named so far.
     weak_references: FxHashSet<SymbolId>,
+    /// The names of files and types that sanitizers report.
+    check_constants: FxHashMap<Vec<u8>, SymbolId>,
 }
 
 type Functions<'a> = FxHashMap<GlobalId, LoweredFunction<'a>>;
@@ -48,9 +53,11 @@ pub(crate) fn lower<'a>(unit: &'a Unit<'a>) -> (Lowered, Vec<Diagnostic>) {
         files: Files::default(),
         diagnostics: Vec::new(),
         unwanted_calls: UnwantedCalls::default(),
+        origins: (!unit.options.source_facts.is_empty() || !unit.tree.annotations.is_empty()).then(FxHashMap::default),
         defined: FxHashSet::default(),
         placeholders: FxHashSet::default(),
         weak_references: FxHashSet::default(),
+        check_constants: FxHashMap::default(),
     };
     let defined: Vec<_> = definitions.into_iter().map(|id| (id, assembly.add_definition(id))).collect();
     for &(id, symbol) in &defined {
@@ -60,9 +67,13 @@ pub(crate) fn lower<'a>(unit: &'a Unit<'a>) -> (Lowered, Vec<Diagnostic>) {
     for (id, symbol) in defined {
         emitted.extend(assembly.make_clones(id, symbol).into_iter().map(|version| (id, version)));
     }
+    assembly.ask_for_address_checks(&emitted);
     if unit.options.debug {
         let description = crate::debug::describe(unit, &mut assembly.files, &assembly.module.symbols, &emitted);
         assembly.module.debug = Some(Box::new(description));
+    }
+    if let Assembly { files, module, symbols, origins: Some(origins), .. } = &mut assembly {
+        crate::debug::record_source(unit, files, module, symbols, &emitted, origins);
     }
     assembly.module.files =
         assembly.files.paths.iter().map(|&path| unit.context.sources.path(path).to_owned()).collect();
@@ -180,8 +191,14 @@ impl<'a> Assembly<'a> {
     fn define(&mut self, id: GlobalId, symbol: SymbolId, function: Option<LoweredFunction<'a>>) {
         let global = &self.unit.tree[id];
         match (&global.definition, function) {
-            (_, Some(LoweredFunction { mut body, flags, references, diagnostics, unwanted_calls })) => {
-                references.renumber_symbols(&mut body, |entity, is_used| self.symbol_for(entity, is_used));
+            (_, Some(LoweredFunction { mut body, flags, references, diagnostics, unwanted_calls, origins })) => {
+                if let Some(all) = &mut self.origins {
+                    all.insert(id, origins);
+                }
+                references.renumber_symbols(&mut body, |entity, is_used| match entity {
+                    Entity::CheckData(index) => self.add_check_data(&references.check_data[index]),
+                    _ => self.symbol_for(entity, is_used),
+                });
                 references.renumber_files(&mut body, &mut self.files);
                 if let Some(info) = self.module.symbols[symbol].function_mut() {
                     info.flags |= flags;

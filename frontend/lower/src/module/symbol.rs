@@ -131,6 +131,7 @@ impl<'a> Assembly<'a> {
                 symbol.alignment = alignment.into();
                 self.module.symbols.add_unique(symbol)
             }
+            Entity::CheckData(_) => unreachable!("only its function knows it"),
             // Its function is not emitted.
             Entity::Label(label) => self.add_labels(&[label]),
             Entity::RuntimeFunction(name) => {

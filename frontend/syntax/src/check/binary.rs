@@ -140,6 +140,7 @@ impl Parser<'_, '_> {
             if let Some(first) = self.unit.constant(left)
                 && let Some((bits, exactness)) = constant::binary(self.types(), op, ty, first, second)
                 && self.may_fold(exactness)
+                && !self.is_reported_shift(op, ty, first, second)
             {
                 if exactness == Exactness::Overflowed && self.surroundings.is_evaluated() {
                     self.report_overflow(ty, location);

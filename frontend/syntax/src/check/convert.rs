@@ -162,7 +162,7 @@ impl Parser<'_, '_> {
         }
         if let Some(bits) = self.unit.constant(expr).filter(|_| types.is_scalar(to) && !types.is_complex(to)) {
             let (bits, exactness) = constant::convert(types, from, to, bits);
-            if self.may_fold(exactness) {
+            if self.may_fold(exactness) && !self.is_checked_conversion(from, to) {
                 return self.constant(bits, to, location);
             }
         }

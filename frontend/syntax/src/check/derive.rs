@@ -111,7 +111,9 @@ impl Parser<'_, '_> {
             warning!(self, VLA_C89, location, "ISO C does not allow variable-length arrays before C99");
         }
         let value = self.convert(length, self.types().size_type);
-        ArrayLength::Variable(self.keep_size(value))
+        let local = self.keep_size(value);
+        self.note_variable_length(local, length);
+        ArrayLength::Variable(local)
     }
 
     pub(crate) fn vector_type(&mut self, element: Type, size: u64, location: Location) -> Type {

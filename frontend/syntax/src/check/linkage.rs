@@ -305,6 +305,7 @@ impl Parser<'_, '_> {
 
     pub(super) fn merge_attributes(&mut self, id: GlobalId, set: &AttributeSet, location: Location) {
         self.written_attributes.give(Holder::Global(id), set.names);
+        self.annotate(Annotated::Global(id), set);
         let read_only = self.read_only_flag(self.unit[id].ty);
         let global = &mut self.unit.globals[id];
         // As in GCC, a later declaration without `dllimport` withdraws it.
@@ -361,6 +362,9 @@ impl Attributes {
             zeroed_registers,
             format
         );
+        self.unsanitized |= later.unsanitized;
+        self.nonnull_arguments |= later.nonnull_arguments;
+        self.returns_nonnull |= later.returns_nonnull;
         self.versions.extend(later.versions.iter().cloned());
         if !later.target.is_empty() {
             self.target.clone_from(&later.target);

@@ -18,6 +18,7 @@ mod linkage;
 mod nested;
 mod outer_labels;
 mod record;
+mod sanitize;
 mod unary;
 mod unit;
 mod variable_record;

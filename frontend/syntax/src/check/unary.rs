@@ -39,6 +39,7 @@ impl Parser<'_, '_> {
                 self.quote(self.unit[id].name)
             );
         }
+        self.note_address_operator(place, location);
         self.address_as(place, ty, location)
     }
 
@@ -159,6 +160,7 @@ impl Parser<'_, '_> {
     }
 
     pub(crate) fn subscript(&mut self, base: ExprId, index: ExprId, location: Location) -> ExprId {
+        let operands = [base, index];
         let (vector, index) = (self.type_of(base), self.value(index));
         if let TypeKind::Vector { element, .. } = self.types().kind(vector)
             && self.types().is_integer(self.type_of(index))
@@ -182,6 +184,7 @@ impl Parser<'_, '_> {
             warning!(self, CHAR_SUBSCRIPTS, location, "the array subscript has type 'char'");
         }
         let address = self.pointer_add(pointer, index, false, location);
+        self.note_subscript(address, operands, index);
         self.dereference(address, location)
     }
 

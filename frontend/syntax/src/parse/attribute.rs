@@ -51,6 +51,8 @@ pub(crate) struct RareAttributes {
     pub alias: Option<String>,
     pub is_indirect: bool,
     pub is_weak_reference: bool,
+    /// Indices into [`super::Annotations`].
+    pub annotations: Vec<usize>,
 }
 
 fn is_versioned_name(text: &str) -> bool {
@@ -107,6 +109,7 @@ impl Parser<'_, '_> {
     }
 
     pub(super) fn attribute_specifier(&mut self, set: &mut AttributeSet) -> Parse<()> {
+        self.take_pragmas(set);
         let is_declspec = self.keyword() == Keyword::Declspec;
         let (open, close, count) = match self.keyword() {
             Keyword::Ignored => {
@@ -135,14 +138,19 @@ impl Parser<'_, '_> {
         let mut name = self.token().name();
         let location = self.advance();
         let mut is_ours = !is_bracketed || standard_version(self.word(name)).is_some();
+        let mut vendor = None;
         if is_bracketed && self.eat_colon() && self.eat_colon() {
             is_ours = self.word(name) == "gnu";
+            vendor = Some(name);
             name = self.attribute_word()?;
         } else if is_bracketed && is_ours {
             set.restricted |= Restricted::of_standard_attribute(self.word(name));
             self.check_standard_arguments(name, location);
         }
         self.written_attributes.add(&mut set.names, name);
+        if (vendor.is_some() || !is_bracketed) && self.annotation_attribute(set, vendor, name, location)? {
+            return Ok(());
+        }
         let has_arguments = self.at(TokenKind::LeftParen);
         let of_declspec = is_declspec.then(|| microsoft_meaning(self.word(name))).flatten();
         match of_declspec.or_else(|| meaning(self.target, self.word(name))).filter(|_| is_ours) {
@@ -156,6 +164,11 @@ impl Parser<'_, '_> {
                 }
             }
             Some(Meaning::Fallthrough) => set.restricted |= Restricted::FALLTHROUGH,
+            Some(Meaning::Unsanitized(checks)) => set.rare_mut().kept.unsanitized |= checks,
+            // Only sanitizers use these promises, and the C library's headers are full of them.
+            Some(Meaning::Nonnull | Meaning::ReturnsNonnull) if self.options.sanitizers.is_empty() => {}
+            Some(Meaning::Nonnull) => return self.nonnull_arguments(set),
+            Some(Meaning::ReturnsNonnull) => set.rare_mut().kept.returns_nonnull = true,
             Some(Meaning::Hint) => {}
             Some(Meaning::Unsupported) => {
                 error!(self, location, "the '{}' attribute is not supported", self.word(name))
@@ -236,6 +249,7 @@ impl Parser<'_, '_> {
             }
             Meaning::Format => set.rare_mut().kept.format = self.format_arguments()?,
             Meaning::Mode => set.rare_mut().mode = Some(self.attribute_word()?),
+            Meaning::NoSanitize => self.no_sanitize_arguments(set, at)?,
             Meaning::Optimize => loop {
                 let list = match self.at(TokenKind::String) {
                     true => self.string_text()?,
@@ -332,7 +346,7 @@ impl Parser<'_, '_> {
     }
 
     /// Counted from 1 in the source, where 0 means none, and from 0 in the result.
-    fn argument_index(&mut self) -> Parse<Option<u32>> {
+    pub(super) fn argument_index(&mut self) -> Parse<Option<u32>> {
         Ok(self.attribute_number()?.and_then(|number| u32::try_from(number).ok()?.checked_sub(1)))
     }
 

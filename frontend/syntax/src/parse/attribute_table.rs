@@ -1,7 +1,8 @@
 //! What each attribute's name means. The parser and `__has_attribute` both answer from here.
 
+use super::annotation::is_annotate;
 use super::attribute::TypeFlags;
-use crate::tree::DeclFlags;
+use crate::tree::{DeclFlags, Sanitizers};
 use gantry_targets::{Abi, Target};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -23,30 +24,32 @@ pub(super) enum Meaning {
     Format,
     Message(DeclFlags),
     Mode,
+    NoSanitize,
+    Nonnull,
     Optimize,
+    ReturnsNonnull,
     Section,
     Startup,
     SymbolVersion,
     Target,
     TargetClones,
     TlsModel,
+    Unsanitized(Sanitizers),
     VectorSize,
     Visibility,
     ZeroedRegisters,
 }
 
 /// Promises and hints, which a compiler is free to make no use of.
-const PROMISES: [&str; 12] = [
+const PROMISES: [&str; 10] = [
     "access",
     "alloc_align",
     "artificial",
     "assume",
     "assume_aligned",
     "leaf",
-    "nonnull",
     "nothrow",
     "reproducible",
-    "returns_nonnull",
     "simd",
     "unsequenced",
 ];
@@ -56,16 +59,12 @@ const FOR_WARNINGS: [&str; 6] =
     ["designated_init", "format_arg", "nonstring", "sentinel", "warn_if_not_aligned", "warn_unused"];
 
 /// They exempt a function from something that Gantry never does.
-const EXEMPTIONS: [&str; 11] = [
+const EXEMPTIONS: [&str; 7] = [
     "externally_visible",
-    "no_address_safety_analysis",
     "no_icf",
     "no_instrument_function",
-    "no_sanitize",
-    "no_sanitize_address",
     "no_sanitize_coverage",
     "no_sanitize_thread",
-    "no_sanitize_undefined",
     "no_split_stack",
     "no_stack_limit",
 ];
@@ -149,6 +148,11 @@ fn gnu_meaning(target: &Target, name: &str) -> Option<Meaning> {
         "fallthrough" => Fallthrough,
         "format" => Format,
         "mode" => Mode,
+        "no_sanitize" => NoSanitize,
+        "no_sanitize_address" | "no_address_safety_analysis" => Unsanitized(Sanitizers::ADDRESS),
+        "no_sanitize_undefined" => Unsanitized(Sanitizers::OF_UNDEFINED_BEHAVIOUR),
+        "nonnull" => Nonnull,
+        "returns_nonnull" => ReturnsNonnull,
         "optimize" => Optimize,
         "section" => Section,
         "symver" if target.backend.traits().has_symbol_versions && target.processor.has_assembler => SymbolVersion,
@@ -194,8 +198,10 @@ pub(super) fn standard_version(name: &str) -> Option<u32> {
 pub(crate) fn attribute_version(target: &Target, name: &str, is_bracketed: bool) -> u32 {
     let is_known = |name| meaning(target, without_underscores(name)).is_some_and(|known| known != Meaning::Unsupported);
     match name.split_once("::") {
-        Some((scope, name)) => (without_underscores(scope) == "gnu" && is_known(name)).into(),
+        Some((scope, name)) => {
+            (without_underscores(scope) == "gnu" && is_known(name) || is_annotate(scope, name)).into()
+        }
         None if is_bracketed => standard_version(without_underscores(name)).unwrap_or(0),
-        None => is_known(name).into(),
+        None => (is_known(name) || is_annotate("gnu", name)).into(),
     }
 }

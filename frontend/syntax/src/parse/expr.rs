@@ -130,9 +130,13 @@ impl Parser<'_, '_> {
             Some(then) => then,
             None => self.operand_unless(known == Some(false), Self::expression)?,
         };
-        self.expect(TokenKind::Colon)?;
+        let colon = self.expect(TokenKind::Colon)?;
         let otherwise = self.operand_unless(known == Some(true), Self::conditional_expression)?;
-        Ok(self.conditional(condition, then, otherwise, location))
+        let result = self.conditional(condition, then, otherwise, location);
+        if known.is_none() {
+            self.note_location(result, colon);
+        }
+        Ok(result)
     }
 
     /// Parses an operand, which is never evaluated if `is_skipped`.
@@ -369,7 +373,9 @@ impl Parser<'_, '_> {
                 kind @ (TokenKind::Dot | TokenKind::Arrow) => {
                     self.advance();
                     let (name, name_location) = self.identifier()?;
-                    self.member_access(expr, kind == TokenKind::Arrow, name, name_location)
+                    let member = self.member_access(expr, kind == TokenKind::Arrow, name, name_location);
+                    self.note_location(member, location);
+                    member
                 }
                 TokenKind::LeftParen => {
                     let mut arguments = self.argument_list()?;

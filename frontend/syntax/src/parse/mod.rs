@@ -1,5 +1,6 @@
 //! The grammar. Each function is named after the symbol that it reads, starting at the current token.
 
+mod annotation;
 mod asm;
 mod attribute;
 mod attribute_table;
@@ -22,9 +23,11 @@ mod placement;
 mod pragma;
 mod primary;
 mod record;
+mod sanitizer_attributes;
 mod specifiers;
 mod stmt;
 
+pub(crate) use annotation::Annotations;
 pub(crate) use attribute::{AttributeSet, TypeFlags};
 pub(crate) use attribute_table::{attribute_version, without_underscores};
 pub(crate) use cursor::Cursor;

@@ -209,6 +209,11 @@ pub struct Attributes {
     /// The argument of `zero_call_used_regs`, as written.
     pub zeroed_registers: Option<String>,
     pub format: Option<Format>,
+    /// `no_sanitize` and its kin.
+    pub unsanitized: super::Sanitizers,
+    /// Bit `n` is set if `nonnull` says that argument `n`, if it is a pointer, is not null.
+    pub nonnull_arguments: u64,
+    pub returns_nonnull: bool,
 }
 
 /// The `format` attribute.

@@ -2,19 +2,23 @@
 //!
 //! Everything lives in arenas, and `unit[id]` reads any of them. A unit is only handed on when it has no errors.
 
+mod annotation;
 mod builtin;
 mod decl;
 mod expr;
 mod ids;
 mod initializer;
 mod query;
+mod sanitizers;
 mod stmt;
 
+pub use annotation::{Annotated, Annotation, AnnotationArgument};
 pub use builtin::{AtomicOp, Builtin};
 pub use decl::*;
 pub use expr::*;
 pub use ids::*;
 pub use initializer::*;
+pub use sanitizers::*;
 pub use stmt::*;
 
 use crate::types::{Field, Type, Types};
@@ -49,6 +53,8 @@ pub struct TranslationUnit {
     pub libraries: Vec<String>,
     /// The functions that are intrinsics, unless the unit defines them.
     pub intrinsics: FxHashMap<GlobalId, gantry_intrinsics::Intrinsic>,
+    pub sanitizer_notes: SanitizerNotes,
+    pub annotations: FxHashMap<Annotated, Vec<Annotation>>,
 }
 
 impl TranslationUnit {
@@ -72,6 +78,8 @@ impl TranslationUnit {
             file_scope_asm: Vec::new(),
             libraries: Vec::new(),
             intrinsics: FxHashMap::default(),
+            sanitizer_notes: SanitizerNotes::default(),
+            annotations: FxHashMap::default(),
         }
     }
 

@@ -5,7 +5,7 @@ use crate::types::{BitField, Type};
 use gantry_source::Name;
 
 impl TranslationUnit {
-    pub(crate) fn has_side_effects(&self, expr: ExprId) -> bool {
+    pub fn has_side_effects(&self, expr: ExprId) -> bool {
         use ExprKind::*;
         let mut waiting = vec![expr];
         while let Some(expr) = waiting.pop() {

@@ -52,6 +52,12 @@ pub fn obstacle(caller: &Func, call: Inst, callee: &Func, symbols: &Symbols) -> 
             declared.home.conventions != home.conventions && declared.home.file != 0 && home.file != 0,
             c"its file was compiled with other options",
         ),
+        (
+            is_optional
+                && (declared.flags ^ symbols.get(caller.view.symbol).flags)
+                    .contains(ir::SymbolFlags::NEEDS_ADDRESS_CHECKS),
+            c"-fsanitize=address applies to only one of the two functions",
+        ),
         (is_optional && summary.allocates, c"it uses alloca or a variable-length array"),
         (is_optional && summary.inspects_frame, c"it inspects its own stack frame"),
         (is_optional && needs_more(features(callee), features(caller)), c"it needs CPU features that the caller lacks"),

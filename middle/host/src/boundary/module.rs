@@ -249,6 +249,9 @@ pub extern "C" fn clone_function(symbol: Symbol, name: *const c_char) -> Symbol 
         (copy.section, copy.alignment, copy.position) =
             (original.section.clone(), original.alignment, original.position);
         copy.home = original.home;
+        (copy.declaration, copy.notes) = (original.declaration, original.notes.clone());
+        let of_checks = SymbolFlags::NEEDS_ADDRESS_CHECKS | SymbolFlags::OUTLIVES_REPORTS | SymbolFlags::DISTINCT_CALLS;
+        copy.flags = original.flags & of_checks;
         let mut body = Box::new(body.clone());
         scope.whole_unit()?;
         let symbol = scope.add_symbol(copy)?;

@@ -7,8 +7,11 @@ use super::editing::*;
 use super::hooks::*;
 use super::loading::{add_pass, add_pipeline, join};
 use super::module::*;
+use super::names::*;
 use super::nests::*;
+use super::notes::*;
 use super::reports::*;
+use super::source::*;
 use super::toolkit::*;
 use gantry_plugin_abi::{Host, MAJOR_VERSION, MINOR_VERSION};
 
@@ -128,4 +131,23 @@ pub static HOST: Host = Host {
     is_speculatable,
     cost,
     time_cost,
+    want_source,
+    add_attribute,
+    add_pragma,
+    symbol_section,
+    type_count,
+    type_info,
+    type_members,
+    declaration_info,
+    symbol_declaration,
+    slot_declaration,
+    value_variable,
+    access_path,
+    copied_path,
+    notes,
+    set_note,
+    remove_note,
+    copy_notes,
+    add_alias,
+    instruction_name,
 };

@@ -30,6 +30,7 @@ impl Pipeline {
         };
         let mut resolver = Resolver {
             registry,
+            joins: &options.joins,
             remarks: patterns.into_iter().map(compile).collect::<Checked<_>>()?,
             arguments: Vec::new(),
             open: Vec::new(),
@@ -97,6 +98,7 @@ enum LinkStep {
 
 struct Resolver<'a> {
     registry: &'a Registry,
+    joins: &'a [(&'static str, String)],
     remarks: Vec<Option<Regex>>,
     /// From the command line: a pass, which of its options, and the value.
     arguments: Vec<(&'a str, usize, OptionValue)>,
@@ -292,6 +294,9 @@ impl<'a> Resolver<'a> {
         for join in self.registry.joins.iter().filter(|join| join.point == point) {
             let explain = |reason| format!("in what the plugin {} joins to '@{point}': {reason}", join.plugin);
             steps.extend(self.text(&join.steps).map_err(explain)?);
+        }
+        for (_, joined) in self.joins.iter().filter(|(own, _)| *own == point) {
+            steps.extend(self.text(joined)?);
         }
         self.open.pop();
         Ok(steps)

@@ -276,6 +276,8 @@ impl Memory {
 /// Whether reading `size` bytes at an address never faults.
 pub fn is_always_readable(f: &Function, address: &Address, size: u32) -> bool {
     let object_size = match address.fixed_root() {
+        // A check would report the read of a slot that is out of scope.
+        Some(Root::Slot(_)) if crate::sanitize::needs_checks(&f.symbols(), f.symbol()) => 0,
         Some(Root::Slot(slot)) => f.slot(slot).size.into(),
         Some(Root::Symbol(symbol)) => {
             let info = f.symbols().info(symbol);

@@ -5,6 +5,8 @@ mod combine;
 mod constants;
 mod extensions;
 mod layout;
+mod saved;
+mod size;
 mod tails;
 mod tidy;
 mod usage;
@@ -12,6 +14,7 @@ mod wrap;
 
 use super::Subject;
 use super::flow::Flow;
+use super::frame::Frame;
 use super::listing::Listing;
 use crate::Goal;
 use crate::error::Fault;
@@ -46,13 +49,28 @@ pub fn finish(subject: Subject, listing: &mut Listing, goal: Goal) -> Result<(),
         subject.pass("machine-prologue", listing, wrap::place_prologue)?;
     }
     subject.pass("machine-tidy", listing, tidy::tidy)?;
-    subject.pass("machine-merge-tails", listing, |listing| tails::merge(listing, goal))?;
+    if !subject.unit.module.symbols[subject.id].flags.contains(gantry_ir::SymbolFlags::DISTINCT_CALLS) {
+        subject.pass("machine-merge-tails", listing, |listing| tails::merge(listing, goal))?;
+    }
+    subject.pass("machine-rank-registers", listing, saved::rank)?;
+    if goal == Goal::Size {
+        return finish_small(subject, listing);
+    }
     subject.pass("machine-layout", listing, |listing| {
         let flow = Flow::new(listing);
-        layout::lay_out(listing, &flow, goal);
+        layout::lay_out(listing, &flow);
     })?;
-    if goal == Goal::Speed {
-        subject.pass("machine-duplicate-tails", listing, tails::duplicate)?;
-    }
-    Ok(())
+    subject.pass("machine-duplicate-tails", listing, tails::duplicate)
+}
+
+fn finish_small(subject: Subject, listing: &mut Listing) -> Result<(), Fault> {
+    subject.pass("machine-merge-heads", listing, size::heads::merge)?;
+    subject.pass("machine-shrink", listing, size::shrink::shrink)?;
+    let lengths = size::Lengths::new(listing, &Frame::new(subject, listing)?);
+    subject.pass("machine-layout", listing, |listing| {
+        listing.skip_empty_blocks();
+        let flow = Flow::new(listing);
+        size::order::lay_out(listing, &flow, &lengths);
+    })?;
+    subject.pass("machine-relay-jumps", listing, |listing| size::relays::relay(listing, &lengths))
 }

@@ -8,6 +8,7 @@ mod lanes;
 mod pieces;
 mod rewrite;
 
+use crate::sanitize::{needs_checks, used_after_scope};
 use crate::support::memory::{accessed_type, is_plain_access};
 use crate::support::ssa;
 use crate::support::values::*;
@@ -78,6 +79,10 @@ fn round(f: &mut Function) -> (usize, usize) {
         }
     }
     let mut waiting: Vec<Slot> = f.slots().filter(|slot| !addresses[slot.index()].is_empty()).collect();
+    if needs_checks(&f.symbols(), f.symbol()) {
+        let is_misused = used_after_scope(f);
+        waiting.retain(|&slot| !is_misused[slot]);
+    }
     let (total, mut promoted, mut variables) = (waiting.len(), 0, Variables::default());
     // A slot that is only copied goes last: by then the copies have become accesses that show its members.
     for needs_types in [true, true, false] {
@@ -114,13 +119,32 @@ fn round(f: &mut Function) -> (usize, usize) {
 /// Keeps vectors whole, unless a copy or an access across lanes cuts them anyway.
 fn cut(f: &mut Function, slot: Slot, accesses: &mut Vec<SlotAccess>) -> Result<Vec<pieces::Piece>, &'static str> {
     let lanes = lanes::take(accesses);
-    let pieces = pieces::cut(accesses)?;
+    let mut pieces = pieces::cut(accesses)?;
+    pieces
+        .iter_mut()
+        .filter(|piece| is_mostly_integer(f, piece, accesses))
+        .for_each(|piece| piece.ty = int_like(piece.ty));
     if !lanes.iter().all(|lane| lane.is_in_one_of(&pieces)) {
         accesses.extend(lanes.iter().map(|lane| lane.scalar));
         return pieces::cut(accesses);
     }
     lanes.iter().for_each(|lane| lane.widen(f, slot, accesses));
     Ok(pieces)
+}
+
+/// Whether a floating-point member of a union is accessed less often than an integer one, apart from mere copying.
+fn is_mostly_integer(f: &Function, piece: &pieces::Piece, accesses: &[SlotAccess]) -> bool {
+    let is_copying = |inst: Inst| match f.opcode(inst) {
+        Opcode::Store => f.definition(f.args(inst)[0]).0.opcode == Opcode::Load,
+        _ => f.users(f.result(inst)).all(|user| f.opcode(user) == Opcode::Store),
+    };
+    let vote = |access: &SlotAccess| match access.ty() {
+        _ if (access.start, access.end) != (piece.start, piece.end()) => 0,
+        Some(ty) if ty.is_int() && !is_copying(access.inst) => 1,
+        Some(ty) if ty.is_float() && !is_copying(access.inst) => -1,
+        _ => 0,
+    };
+    matches!(piece.ty, Type::F32 | Type::F64) && accesses.iter().map(vote).sum::<i32>() > 0
 }
 
 fn promote(f: &mut Function, variables: &Variables) {

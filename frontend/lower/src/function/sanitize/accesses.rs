@@ -1,0 +1,318 @@
+//! Checks of subscripts, of arithmetic on pointers, and of the pointers through which memory is accessed.
+
+use super::CheckField;
+use super::report::{Report, handler};
+use crate::builder::{Address, POINTER};
+use crate::function::Lowering;
+use crate::function::place::{self, Place};
+use crate::shape::{Rvalue, Scalar, Shape};
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::types::I32;
+use cranelift_codegen::ir::{Opcode, Value};
+use gantry_ir::{InstFlags, Intrinsic};
+use gantry_source::Location;
+use gantry_syntax::EntityRef;
+use gantry_syntax::tree::{ExprId, ExprKind, Sanitizers, Subscript};
+use gantry_syntax::types::{ArrayLength, Type, TypeKind};
+
+#[derive(Clone, Copy)]
+pub(super) enum Intent {
+    Load(Location),
+    Store(Location),
+    /// Has the location of the store.
+    Update(Location),
+    Address(Location),
+}
+
+/// The runtime's numbers for what was done with a pointer.
+#[derive(Clone, Copy, PartialEq)]
+enum Use {
+    Load = 0,
+    Store = 1,
+    Member = 3,
+}
+
+/// What a place is, or is a member or an element of.
+struct Whole {
+    place: ExprId,
+    has_member: bool,
+    has_subscript: bool,
+}
+
+impl Lowering<'_> {
+    pub(super) fn subscript_of(&self, address: ExprId) -> Option<Subscript> {
+        self.tree.sanitizer_notes.subscripts.get(&address).copied()
+    }
+
+    fn whole_of(&self, place: ExprId) -> Whole {
+        let mut whole = Whole { place, has_member: false, has_subscript: false };
+        loop {
+            whole.place = match self.tree[whole.place].kind {
+                ExprKind::Member { base, .. } => {
+                    whole.has_member = true;
+                    base
+                }
+                ExprKind::Deref(address) if let Some(subscript) = self.subscript_of(address) => {
+                    whole.has_subscript = true;
+                    subscript.array
+                }
+                ExprKind::Lane { base, .. } => {
+                    whole.has_subscript = true;
+                    base
+                }
+                ExprKind::ComplexPart { base, .. } => base,
+                ExprKind::Deref(address) if let ExprKind::AddressOf(inner) = self.tree[address].kind => inner,
+                _ => return whole,
+            };
+        }
+    }
+
+    pub(super) fn value_with_intent(&mut self, id: ExprId, place: ExprId, intent: Intent) -> Rvalue {
+        self.checks.intents.insert(place, intent);
+        self.plain_value(id)
+    }
+
+    /// Runs once a place is known, before anything is done with it.
+    pub(in crate::function) fn check_place(&mut self, id: ExprId, place: Place) {
+        if let ExprKind::Lane { base, index } = self.tree[id].kind {
+            let lanes = self.builder.integer(POINTER, self.vector_of(base).lanes.into());
+            let subscript = Subscript { array: base, index, may_be_end: false };
+            self.check_index(subscript, lanes, self.tree[id].location);
+        }
+        match self.checks.intents.remove(&id).filter(|_| !place.is_atomic) {
+            Some(Intent::Load(location)) => self.check_access(id, place, Use::Load, location),
+            Some(Intent::Store(location)) => self.check_access(id, place, Use::Store, location),
+            Some(Intent::Update(location)) => {
+                self.check_access(id, place, Use::Load, self.own_location(id));
+                self.check_access(id, place, Use::Store, location);
+            }
+            Some(Intent::Address(location)) => self.check_address(id, place, location),
+            None => {}
+        }
+    }
+
+    fn check_access(&mut self, id: ExprId, place: Place, used: Use, location: Location) {
+        let whole = self.whole_of(id);
+        if let Some(pointer) = self.pointer_to(whole.place) {
+            let used = if whole.has_member { Use::Member } else { used };
+            self.check_pointer(pointer, self.tree[whole.place].ty, used, location);
+        }
+        if let place::Location::Memory(address) = place.location
+            && self.checks_for(Sanitizers::OBJECT_SIZE)
+        {
+            self.check_object_size(id, address, used, location);
+        }
+    }
+
+    fn check_address(&mut self, id: ExprId, place: Place, location: Location) {
+        let whole = self.whole_of(id);
+        // A member of a constant pointer is how `offsetof` used to be written.
+        let pointer = self.pointer_to(whole.place).filter(|&pointer| self.builder.known(pointer).is_none());
+        let (Some(pointer), true) = (pointer, whole.has_member) else { return };
+        self.check_pointer(pointer, self.tree[whole.place].ty, Use::Member, location);
+        if let place::Location::Memory(address) = place.location
+            && let Some(offset) = address.distance_from(self.builder.address(pointer))
+        {
+            let offset = self.builder.integer(POINTER, offset.into());
+            self.check_offset(pointer, offset, location);
+        }
+    }
+
+    /// The pointer that a place is reached through.
+    fn pointer_to(&mut self, place: ExprId) -> Option<Value> {
+        let ExprKind::Deref(pointer) = self.tree[place].kind else { return None };
+        self.seen(pointer).map(Rvalue::single)
+    }
+
+    fn check_pointer(&mut self, pointer: Value, ty: Type, used: Use, location: Location) {
+        let alignment = match self.types.is_vector(ty) {
+            true => u64::from(self.types.alignment(ty)).min(self.unit.widest_vector(self.function)),
+            false => self.types.alignment(ty).into(),
+        };
+        let alignment = if self.checks_for(Sanitizers::ALIGNMENT) { alignment } else { 1 };
+        let report = |this: &mut Self, fails, check| {
+            let data = this.mismatch_data(ty, alignment, used, location);
+            let values = &[(pointer, Scalar::POINTER)];
+            this.report_if(fails, Report { check, handler: handler!("type_mismatch_v1"), data, values });
+        };
+        if self.checks_for(Sanitizers::NULL) {
+            let is_null = self.builder.compare_with(IntCC::Equal, pointer, 0);
+            report(self, is_null, Sanitizers::NULL);
+        }
+        let excess = self.builder.binary_with(Opcode::Band, pointer, i128::from(alignment) - 1);
+        report(self, excess, Sanitizers::ALIGNMENT);
+    }
+
+    fn mismatch_data(&self, ty: Type, alignment: u64, used: Use, location: Location) -> Vec<CheckField> {
+        let (alignment, used) = (CheckField::Byte(alignment.ilog2() as u8), CheckField::Byte(used as u8));
+        vec![self.location_field(location), self.object_type_field(ty), alignment, used]
+    }
+
+    fn check_object_size(&mut self, id: ExprId, address: Address, used: Use, location: Location) {
+        let ty = self.tree[id].ty;
+        let Some((start, room)) = self.object_around(id).filter(|_| self.types.size(ty) > 0) else { return };
+        let pointer = self.builder.pointer(address);
+        let offset = match address.distance_from(self.builder.address(start)) {
+            Some(offset) => self.builder.integer(POINTER, offset.into()),
+            None => self.builder.binary(Opcode::Isub, pointer, start),
+        };
+        let end = self.builder.binary_with(Opcode::Iadd, offset, self.types.size(ty).into());
+        let is_beyond = self.builder.compare(IntCC::UnsignedGreaterThan, end, room);
+        // The size says nothing of what lies before the start.
+        let is_forward = self.builder.compare_with(IntCC::SignedGreaterThanOrEqual, offset, 0);
+        let fails = self.builder.binary(Opcode::Band, is_beyond, is_forward);
+        let (check, data) = (Sanitizers::OBJECT_SIZE, self.mismatch_data(ty, 1, used, location));
+        let values = &[(pointer, Scalar::POINTER)];
+        self.report_if(fails, Report { check, handler: handler!("type_mismatch_v1"), data, values });
+    }
+
+    /// The pointer that a place's address is computed from, and how many bytes there are from it on.
+    fn object_around(&mut self, place: ExprId) -> Option<(Value, Value)> {
+        let mut whole = self.whole_of(place);
+        let mut is_indirect = whole.has_subscript;
+        while let ExprKind::Deref(mut pointer) = self.tree[whole.place].kind {
+            while let ExprKind::PointerAdd { pointer: inner, .. } | ExprKind::Convert(inner) = self.tree[pointer].kind
+                && self.types.is_pointer(self.tree[inner].ty)
+                && self.subscript_of(pointer).is_none()
+            {
+                pointer = inner;
+            }
+            whole = match (self.subscript_of(pointer), self.tree[pointer].kind) {
+                (Some(Subscript { array: inner, .. }), _) | (_, ExprKind::AddressOf(inner)) => self.whole_of(inner),
+                // Only passes can find the object.
+                _ if !self.unit.options.optimize => return None,
+                _ => {
+                    let arguments = [self.seen(pointer)?.single(), self.builder.integer(I32, 0)];
+                    return Some((
+                        arguments[0],
+                        self.builder.intrinsic_value(Intrinsic::ObjectSize, &arguments, POINTER),
+                    ));
+                }
+            };
+            is_indirect = true;
+        }
+        let size = self.declared_size(whole.place).filter(|_| is_indirect)?;
+        let place::Location::Memory(start) = self.place(whole.place).location else { return None };
+        Some((self.builder.pointer(start), self.builder.integer(POINTER, size.into())))
+    }
+
+    fn declared_size(&self, variable: ExprId) -> Option<u64> {
+        let ty = match self.tree[variable].kind {
+            ExprKind::Local(id) => self.tree[id].ty,
+            ExprKind::Global(id) if self.tree[id].is_defined() => self.tree[id].ty,
+            _ => return None,
+        };
+        let is_open = self.types.record(ty).is_some_and(|it| it.has_flexible_array || it.has_flexible_alternative);
+        Some(self.types.size(ty)).filter(|&size| size > 0 && !is_open && !self.types.is_function(ty))
+    }
+
+    pub(super) fn checked_subscript(&mut self, id: ExprId, subscript: Subscript) -> Value {
+        let ExprKind::PointerAdd { index, scale, .. } = self.tree[id].kind else { unreachable!("it was noted so") };
+        let array = self.place(subscript.array);
+        let start = self.address_of(array);
+        let start = self.builder.pointer(start);
+        let address = self.pointer_add(start, index, scale);
+        if let Some(length) = self.checked_length(subscript.array) {
+            self.check_index(subscript, length, self.tree[id].location);
+        }
+        if subscript.may_be_end {
+            let (array, location) = (self.whole_of(subscript.array), self.checks.enclosing);
+            if let (Some(pointer), Some(location), true) = (self.pointer_to(array.place), location, array.has_member)
+                && self.builder.known(pointer).is_none()
+            {
+                self.check_pointer(pointer, self.tree[array.place].ty, Use::Member, location);
+            }
+        }
+        address
+    }
+
+    fn checked_length(&mut self, array: ExprId) -> Option<Value> {
+        let TypeKind::Array { length, .. } = self.types.kind(self.tree[array].ty) else { return None };
+        if self.may_be_flexible(array) && !self.checks_for(Sanitizers::BOUNDS_STRICT) {
+            return None;
+        }
+        match length {
+            ArrayLength::Fixed(count @ 1..) => Some(self.builder.integer(POINTER, count.into())),
+            ArrayLength::Variable(local) if self.source.locals.contains(&local.index()) => {
+                let location = self.local_location(local);
+                Some(self.read(Place::at(location, Shape::POINTER)).single())
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether an array ends a record that is reached through a pointer, and so may be longer than it is declared.
+    fn may_be_flexible(&self, array: ExprId) -> bool {
+        let mut place = array;
+        while let ExprKind::Member { base, field } = self.tree[place].kind {
+            let record = &self.types.records[self.tree[field].record];
+            if !record.is_union && record.field_ids().next_back() != Some(field) {
+                return false;
+            }
+            place = base;
+        }
+        place != array && matches!(self.tree[self.whole_of(place).place].kind, ExprKind::Deref(_))
+    }
+
+    fn check_index(&mut self, subscript: Subscript, length: Value, location: Location) {
+        let Some(index) = self.seen(subscript.index).filter(|_| self.checks_for(Sanitizers::BOUNDS)) else { return };
+        let (index, scalar) = (index.single(), self.scalar_of(subscript.index));
+        let wide = self.builder.resize(POINTER, index, scalar.is_signed());
+        let beyond = if subscript.may_be_end { IntCC::UnsignedGreaterThan } else { IntCC::UnsignedGreaterThanOrEqual };
+        let fails = self.builder.compare(beyond, wide, length);
+        let [array_type, index_type] = [subscript.array, subscript.index].map(|expr| self.tree[expr].ty);
+        let data =
+            vec![self.location_field(location), self.array_type_field(array_type), self.value_type_field(index_type)];
+        let (check, handler) = (Sanitizers::BOUNDS, handler!("out_of_bounds"));
+        self.report_if(fails, Report { check, handler, data, values: &[(index, scalar)] });
+    }
+
+    pub(super) fn checked_pointer_add(&mut self, pointer: Value, index: ExprId, scale: i32, at: Location) -> Value {
+        if !self.checks_for(Sanitizers::POINTER_OVERFLOW) {
+            return self.pointer_add(pointer, index, scale);
+        }
+        let index = self.single(index);
+        let offset = self.builder.binary_with(Opcode::Imul, index, scale.into());
+        self.check_offset(pointer, offset, at);
+        self.builder.binary_flagged(Opcode::Iadd, pointer, offset, InstFlags::IN_OBJECT)
+    }
+
+    fn check_offset(&mut self, pointer: Value, offset: Value, location: Location) {
+        let is_constant = self.builder.known(pointer).is_some() && self.builder.known(offset).is_some();
+        if is_constant || self.builder.known(offset) == Some(0) || !self.checks_for(Sanitizers::POINTER_OVERFLOW) {
+            return;
+        }
+        let sum = self.builder.binary(Opcode::Iadd, pointer, offset);
+        let went_down = self.builder.compare(IntCC::UnsignedLessThan, sum, pointer);
+        let should_go_down = self.builder.compare_with(IntCC::SignedLessThan, offset, 0);
+        let fails = self.builder.binary(Opcode::Bxor, went_down, should_go_down);
+        let (check, data) = (Sanitizers::POINTER_OVERFLOW, vec![self.location_field(location)]);
+        let values = &[(pointer, Scalar::POINTER), (sum, Scalar::POINTER)];
+        self.report_if(fails, Report { check, handler: handler!("pointer_overflow"), data, values });
+    }
+
+    /// Whether C promises that a place's address is a multiple of its size.
+    pub(in crate::function) fn is_naturally_aligned(&self, mut place: ExprId) -> bool {
+        // A bit-field's bytes are not those of its type.
+        if matches!(self.tree[place].kind, ExprKind::Member { field, .. } if self.tree[field].bit_field.is_some()) {
+            return false;
+        }
+        let size = self.types.size(self.tree[place].ty);
+        loop {
+            if u64::from(self.types.alignment(self.tree[place].ty)) < size {
+                return false;
+            }
+            place = match self.tree[place].kind {
+                ExprKind::Member { field, .. } if u64::from(self.tree[field].alignment) < size => return false,
+                ExprKind::Member { base, .. } => base,
+                ExprKind::Deref(address)
+                    if let ExprKind::PointerAdd { pointer, .. } = self.tree[address].kind
+                        && let ExprKind::AddressOf(array) = self.tree[pointer].kind =>
+                {
+                    array
+                }
+                _ => return true,
+            };
+        }
+    }
+}
