@@ -16,4 +16,5 @@ mod resources;
 mod support;
 mod sysroots;
 mod tools;
+mod whole_program;
 mod windows_sysroots;

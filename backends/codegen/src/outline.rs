@@ -15,6 +15,7 @@ pub fn outline(module: &Module, target: &Target, options: &Options) -> Object {
     let mark = object.symbol_named(MARK);
     (object.symbols[mark].binding, object.symbols[mark].visibility) = (Binding::Global, Visibility::Hidden);
     let mut fragment = Fragment::new(placements.text);
+    let mut references = vec![mark];
     for (id, symbol) in module.symbols.iter() {
         if symbol.linkage == Linkage::InlineOnly {
             continue;
@@ -25,7 +26,10 @@ pub fn outline(module: &Module, target: &Target, options: &Options) -> Object {
                 _ => object_symbol(used),
             };
             let declared = &module.symbols[used];
-            object.symbols[name].kept |= !declared.linkage.is_local() && declared.name() != gantry_ir::handlers::CHAIN;
+            let is_own = module.is_defined(used) && declared.linkage != Linkage::InlineOnly;
+            if !is_own && !declared.linkage.is_local() && declared.name() != gantry_ir::handlers::CHAIN {
+                references.push(name);
+            }
         });
         if symbol.linkage.is_local() || symbol.linkage == Linkage::Common || !module.is_defined(id) {
             continue;
@@ -43,9 +47,12 @@ pub fn outline(module: &Module, target: &Target, options: &Options) -> Object {
         fragment.push(Item::Symbol(object_symbol(id)));
         fragment.push(Item::Value(8, Expr::from(mark)));
     }
-    // Even a file of nothing but constructors must not pass in silence.
+    references.sort_unstable();
+    references.dedup();
+    // `strip` keeps a symbol that a relocation names, and no linker drops this section.
     let constructors = object.standard_section(Role::Constructors(u16::MAX));
-    fragment.items.extend([Item::Section(constructors), Item::align(8), Item::Value(8, Expr::from(mark))]);
+    fragment.items.extend([Item::Section(constructors), Item::align(8)]);
+    fragment.items.extend(references.into_iter().map(|symbol| Item::Value(8, symbol.into())));
     object.push(fragment);
     object
 }

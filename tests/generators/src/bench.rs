@@ -1,5 +1,6 @@
 //! Builds a program beside the harness, runs it, and reads what the harness says of each test.
 
+use crate::configuration::WHOLE_PROGRAM;
 use crate::program::{self, Digest, Test};
 use gantry_test_support::{Finished, Platform, Run, Scratch, tool};
 use std::collections::HashMap;
@@ -36,11 +37,16 @@ impl Bench {
         Bench { folder, harnesses: Mutex::default() }
     }
 
-    /// An error is what the compiler said when it failed.
+    /// A compiler that has `-flto` gets the program in several files. An error is what it said when it failed.
     pub fn run(&self, tests: &[Test], platform: Platform, mut compiler: Command) -> Result<Vec<Outcome>, String> {
         let scratch = Scratch::new();
-        let (source, program) = (scratch.write("program.c", program::source(tests)), scratch.path("program.exe"));
-        compiler.args(["-w", "-I"]).arg(self.folder.root()).arg(source).arg(self.harness(platform));
+        let sources = match compiler.get_args().any(|option| option == WHOLE_PROGRAM) {
+            true => program::split_sources(tests),
+            false => vec![("program.c".to_owned(), program::source(tests))],
+        };
+        let sources = sources.into_iter().map(|(name, text)| scratch.write(name, text));
+        let program = scratch.path("program.exe");
+        compiler.args(["-w", "-I"]).arg(self.folder.root()).args(sources).arg(self.harness(platform));
         let built = finish_within(COMPILER_CPU_SECONDS, compiler.args(["-lm", "-o"]).arg(&program));
         if !built.status.success() {
             return Err(format!("the compiler ended with {}: {}", built.status, built.stderr.trim_end()));

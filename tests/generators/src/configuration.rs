@@ -9,6 +9,8 @@ use std::sync::LazyLock;
 /// Without it a compiler may fuse a product and a sum, and round once less.
 pub const EXACT_ARITHMETIC: &str = "-ffp-contract=off";
 
+pub const WHOLE_PROGRAM: &str = "-flto";
+
 /// None of these may change what a program computes.
 const HARMLESS_OPTIONS: [&str; 16] = [
     "-g",
@@ -45,7 +47,8 @@ pub struct Configuration {
 }
 
 impl Configuration {
-    /// Plain `-O2`, three more for x86-64 Linux, and one for each other target. Loops get those that vectorize.
+    /// Plain `-O2`, three more for x86-64 Linux, one for each other target, and one with `-flto`. Loops get those that
+    /// vectorize.
     pub fn all_for(family: Family, seed: u64) -> Vec<Configuration> {
         let mut random = Rng::with_seed(!seed << 8 | family as u64);
         let mut all = vec![Configuration { platform: Platform::Linux, options: vec!["-O2".to_owned()] }];
@@ -54,10 +57,19 @@ impl Configuration {
             let shuffles = random.u32(..3) == 0;
             all.push(Configuration::random(&mut random, platform, shuffles));
         }
+        all.push(Configuration::random(&mut random, Platform::Linux, false).split());
         if matches!(family, Family::Loops | Family::Kernels | Family::Nests) {
             all.extend(Configuration::vectorizing());
         }
         all
+    }
+
+    /// The same with `-flto`, and so with the program split over files.
+    pub fn split(mut self) -> Configuration {
+        if !self.options.iter().any(|option| option == WHOLE_PROGRAM) {
+            self.options.push(WHOLE_PROGRAM.to_owned());
+        }
+        self
     }
 
     /// `-O3` with each kind of vectors.

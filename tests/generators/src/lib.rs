@@ -8,6 +8,7 @@ mod configuration;
 mod families;
 mod program;
 mod reference;
+mod split;
 mod trial;
 mod writer;
 

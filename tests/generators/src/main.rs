@@ -31,6 +31,9 @@ struct Options {
     /// Where to keep the programs that fail
     #[arg(long, default_value = "target/generated")]
     keep: PathBuf,
+    /// Split every program over files, and build it with -flto
+    #[arg(long, conflicts_with = "audit")]
+    split: bool,
     /// Check the programs themselves, with GCC's and Clang's sanitizers
     #[arg(long, conflicts_with = "target")]
     audit: bool,
@@ -40,8 +43,12 @@ fn main() -> ExitCode {
     let options = Options::parse();
     let families = if options.family.is_empty() { Family::value_variants() } else { &options.family };
     let platforms = if options.target.is_empty() { all_platforms() } else { options.target };
-    let trials =
-        Trials::new(if options.audit { Subject::Generators } else { Subject::Gantry(platforms) }, options.keep);
+    let subject = match (options.audit, options.split) {
+        (true, _) => Subject::Generators,
+        (_, true) => Subject::WholePrograms(platforms),
+        _ => Subject::Gantry(platforms),
+    };
+    let trials = Trials::new(subject, options.keep);
     let start = Instant::now();
     let has_time = || start.elapsed().as_secs_f64() < 60.0 * options.minutes;
     let seeds = (options.seed..).take_while(|&seed| seed == options.seed || has_time());

@@ -1,8 +1,11 @@
 //! A generated program: independent tests, and the table through which the harness runs them.
 
-use crate::Family;
 use crate::writer::Writer;
+use crate::{Family, split};
 use fastrand::Rng;
+
+/// How many files a program is split over.
+const FILES: usize = 3;
 
 #[derive(Clone)]
 pub struct Test {
@@ -35,8 +38,29 @@ pub fn generate(family: Family, seed: u64) -> Vec<Test> {
 
 pub fn source(tests: &[Test]) -> String {
     let code: String = tests.iter().map(|test| test.where_possible(&test.definitions()) + "\n").collect();
+    format!("#include \"harness.h\"\n\n{code}{}", table(tests))
+}
+
+/// The same program in several files, each with its name.
+pub fn split_sources(tests: &[Test]) -> Vec<(String, String)> {
+    let mut files = vec!["#include \"harness.h\"\n\n".to_owned(); FILES];
+    for test in tests {
+        let text = test.where_possible(&test.definitions());
+        // An alias must be beside its target.
+        if text.contains("alias(") {
+            files[0] += &text;
+            continue;
+        }
+        let mut random = Rng::with_seed(text.len() as u64);
+        split::spread(&text, &mut files, || random.usize(..FILES));
+    }
+    files[0] += &table(tests);
+    files.into_iter().enumerate().map(|(number, text)| (format!("part{number}.c"), text)).collect()
+}
+
+fn table(tests: &[Test]) -> String {
     let rows: String = tests.iter().map(|test| test.where_possible(&test.row())).collect();
-    format!("#include \"harness.h\"\n\n{code}const struct test tests[] = {{\n{rows}    {{ 0 }},\n}};\n")
+    format!("const struct test tests[] = {{\n{rows}    {{ 0 }},\n}};\n")
 }
 
 impl Test {

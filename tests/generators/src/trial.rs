@@ -1,7 +1,7 @@
 //! Tries one program in each of its configurations, and keeps what fails.
 
 use crate::bench::{Bench, HARNESS, Outcome};
-use crate::configuration::{Configuration, EXACT_ARITHMETIC};
+use crate::configuration::{Configuration, EXACT_ARITHMETIC, WHOLE_PROGRAM};
 use crate::program::{self, Test};
 use crate::{Family, reference};
 use gantry_test_support::Platform;
@@ -13,6 +13,8 @@ use std::slice;
 pub enum Subject {
     /// Gantry, on these targets.
     Gantry(Vec<Platform>),
+    /// The same, with every program split over files and built with `-flto`.
+    WholePrograms(Vec<Platform>),
     /// The programs themselves: that they are free of undefined behaviour.
     Generators,
 }
@@ -52,8 +54,11 @@ impl Trials {
             return trial.report;
         }
         match &self.subject {
-            Subject::Gantry(platforms) => {
-                let configurations = Configuration::all_for(family, seed);
+            Subject::Gantry(platforms) | Subject::WholePrograms(platforms) => {
+                let mut configurations = Configuration::all_for(family, seed);
+                if matches!(self.subject, Subject::WholePrograms(_)) {
+                    configurations = configurations.into_iter().map(Configuration::split).collect();
+                }
                 for configuration in configurations.iter().filter(|wanted| platforms.contains(&wanted.platform)) {
                     trial.check(&configuration.to_string(), configuration.platform, || gantry(configuration));
                 }
@@ -131,6 +136,10 @@ impl Trial<'_> {
         let mut kept = keep("program.c", &program::source(&self.tests));
         if let Some(test) = self.tests.iter().find(|test| Some(test.name.as_str()) == test_name) {
             kept = keep(&format!("{}.c", test.name), &program::source(slice::from_ref(test)));
+        }
+        if build.contains(WHOLE_PROGRAM) {
+            program::split_sources(&self.tests).iter().for_each(|(name, text)| _ = keep(name, text));
+            kept = folder.join("part*.c");
         }
         let function = test_name.unwrap_or("the whole program");
         let failure =

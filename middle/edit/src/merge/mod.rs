@@ -49,10 +49,14 @@ pub fn merge_as_resolved(mut modules: Vec<Module>, may_prevail: impl Fn(usize, &
     merged.module.features = features::hand_to_functions(&mut modules);
     modules.iter_mut().for_each(crate::unit::hand_flags_to_functions);
 
+    let (mut known_files, mut files) = (FxHashMap::default(), Vec::new());
+    for module in &mut modules {
+        let own: Vec<File> = module.files.iter().map(|path| merged.add_file(path, &mut known_files)).collect();
+        gantry_ir::source::merge(&mut merged.module.source, module, &own);
+        files.push(own);
+    }
     let places = names::place_symbols(&mut merged, &modules, may_prevail)?;
-    let mut known_files = FxHashMap::default();
-    for ((module, places), home) in modules.into_iter().zip(places).zip(1..) {
-        let files = module.files.iter().map(|path| merged.add_file(path, &mut known_files)).collect();
+    for (((module, places), files), home) in modules.into_iter().zip(places).zip(files).zip(1..) {
         merged.add(module, &places, files, home);
     }
     // The functions that need it have it, and the others must not get it.

@@ -156,6 +156,8 @@ impl Merged {
 /// Leaves in `kept` only what holds for the uses through `other` too.
 fn reconcile(kept: &mut Symbol, other: &Symbol, strength: Strength) {
     let is_defined = strength > Strength::InlineOnly;
+    kept.notes.unite(&other.notes);
+    kept.declaration = kept.declaration.or(other.declaration);
     kept.visibility = max_by_key(kept.visibility, other.visibility, |visibility| *visibility as u8);
     kept.flags |=
         other.flags & (SymbolFlags::USED | SymbolFlags::RETAIN | SymbolFlags::DLL_EXPORT | SymbolFlags::NO_PLT);

@@ -155,6 +155,11 @@ impl<'a> Part<'a> {
             inlined: Vec::new(),
             borrowed: Vec::new(),
         };
+        if source.source.is_some() {
+            // Its notes and tables keep the numbers of the whole.
+            part.merged.module.source.clone_from(&source.source);
+            (0..source.files.len() as u32).for_each(|file| _ = part.file(File(file)));
+        }
         for &(id, _) in &members.definitions {
             let name = source.symbols[id].name();
             part.merged.own_names.extend(whole.merged.own_names.get(name).map(|own| (name.to_owned(), own.clone())));

@@ -49,8 +49,7 @@ fn constants(module: &Module, callee: Symbol, calls: &[(Symbol, Inst)]) -> Optio
         if f.opcode(call) != Opcode::Call || f.signature(f.op(call).signature()?) != signature {
             return None;
         }
-        // The other kinds of literal name entries of the caller's own tables.
-        let portable = |&arg: &Value| literal(f, arg).filter(|op| op.constant().is_none() && op.slot().is_none());
+        let portable = |&arg: &Value| portable(f, arg);
         let known = constants.get_or_insert_with(|| f.args(call).iter().map(portable).collect());
         for ((known, arg), param) in known.iter_mut().zip(f.args(call)).zip(params) {
             if (caller != callee || arg != param) && *known != portable(arg) {
@@ -59,6 +58,11 @@ fn constants(module: &Module, callee: Symbol, calls: &[(Symbol, Inst)]) -> Optio
         }
     }
     constants
+}
+
+/// A literal that means the same in any function. The other kinds name entries of the function's own tables.
+pub(super) fn portable(f: &Function, value: Value) -> Option<Op> {
+    literal(f, value).filter(|op| op.constant().is_none() && op.slot().is_none())
 }
 
 fn specialize(module: &mut Module, callee: Symbol, constants: &[Option<Op>], calls: &[(Symbol, Inst)]) {
