@@ -10,7 +10,9 @@ mod microsoft;
 mod nm;
 mod opt;
 pub mod plugin;
+mod reduce;
 mod rewrite;
+mod shell;
 mod size;
 mod sysroot;
 mod targets;
@@ -40,6 +42,8 @@ enum Command {
     Opt(opt::Arguments),
     /// Find the pass and the function that break a program
     Blame(blame::Arguments),
+    /// Shrink a module while a command succeeds
+    Reduce(reduce::Arguments),
     Ar(archive::Arguments),
     Ranlib(archive::RanlibArguments),
     #[command(alias = DUMP_ALIAS)]
@@ -78,6 +82,7 @@ pub fn run(arguments: &[OsString]) -> Result<ExitCode> {
         Command::Plugin(arguments) => plugin::run(arguments).map(|()| ExitCode::SUCCESS),
         Command::Opt(arguments) => opt::run(arguments),
         Command::Blame(arguments) => blame::run(arguments).map(|()| ExitCode::SUCCESS),
+        Command::Reduce(arguments) => reduce::run(arguments).map(|()| ExitCode::SUCCESS),
         Command::Ar(arguments) => archive::run(arguments),
         Command::Ranlib(arguments) => archive::run_ranlib(arguments),
         Command::Dump(arguments) => dump::run(arguments),

@@ -12,7 +12,9 @@ mod options;
 mod overrides;
 mod pipeline;
 mod registry;
+mod requests;
 mod scope;
+mod validator;
 mod watcher;
 
 pub use boundary::before_fatal_exit;
@@ -21,6 +23,8 @@ pub use manager::Services;
 pub use options::{Allocator, CodegenSettings, Goal, Options};
 pub use pipeline::{Phase, Pipeline};
 pub use registry::{Origin, Registry};
+pub use requests::{Annotatable, Requests, SourceFlags, Spelling};
+pub use validator::FALSE_PROMISE;
 
 /// `; did you mean 'x'?` if one of the names is close to the one that was given.
 fn suggestion<'a>(given: &str, names: impl IntoIterator<Item = &'a str>) -> String {

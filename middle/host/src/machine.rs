@@ -28,7 +28,7 @@ impl Pipeline {
 
     pub fn begin_machine_step(&self, step: &str, function: &str, is_optional: bool) -> MachineRun {
         let mut announcement = String::new();
-        let is_singled_out = match is_optional && self.bisects() {
+        let is_singled_out = match is_optional && self.bisects() && !self.options.bisects_users_passes {
             true => self.number_run(step, &format!("function {function}"), &mut announcement),
             false => Some(false),
         };

@@ -7,7 +7,9 @@
 use crate::boundary::State;
 use crate::pipeline::{EGRAPH, Group, PassStep, Phase, Pipeline, Stage, Step, for_each_pass};
 use crate::scope::{Rights, Scope};
+use crate::validator::Validator;
 use crate::watcher::{Subject, Watcher};
+use gantry_check::validate::{Earlier, Snapshot};
 use gantry_edit::analysis::{Cache, CallGraph};
 use gantry_edit::function::Func;
 use gantry_edit::parallel::largest_first;
@@ -51,7 +53,8 @@ impl Pipeline {
         let stages: Vec<&Stage> = phases.iter().flat_map(|&phase| &self.stages[phase as usize]).collect();
         let is_last = phases.contains(&Phase::AfterLink);
         let states = (0..self.step_count).map(|_| Mutex::default()).collect();
-        let manager = Manager { pipeline: self, services, watcher: Watcher::new(self, record, services.log), states };
+        let (watcher, validator) = (Watcher::new(self, record, services.log), Validator::new(self));
+        let manager = Manager { pipeline: self, services, watcher, validator, states };
         if let Some(debug) = &mut module.debug {
             debug.slots_are_current &= !self.optimizes;
         }
@@ -79,6 +82,7 @@ impl Pipeline {
                 Stage::Functions(group) => manager.run_group(&mut unit, group),
             }?;
         }
+        manager.validator.summary(&unit).inspect(|summary| (services.log)(summary));
         if is_last && !self.options.emits_ir {
             manager.run_required(&mut unit, required::ANSWER_QUERIES, required::answer_queries)?;
         }
@@ -90,6 +94,7 @@ struct Manager<'a> {
     pipeline: &'a Pipeline,
     services: &'a Services<'a>,
     watcher: Watcher<'a>,
+    validator: Validator<'a>,
     /// For each step, the states that no thread is using.
     states: Vec<Mutex<Vec<State>>>,
 }
@@ -97,6 +102,8 @@ struct Manager<'a> {
 /// One function's way through a group.
 struct Job {
     work: Work,
+    /// What the validator compares the function with.
+    earlier: Option<Earlier>,
     output: Output,
     result: Checked,
 }
@@ -107,7 +114,9 @@ impl Manager<'_> {
     }
 
     fn verifies(&self, step: &PassStep) -> bool {
-        self.pipeline.options.verify_each || !step.pass.is_standard() || !step.hooks.is_empty()
+        let options = &self.pipeline.options;
+        // The interpreter trusts what it runs to be valid.
+        options.verify_each || options.validation_effort.is_some() || !step.pass.is_standard() || !step.hooks.is_empty()
     }
 
     /// Bisection numbers the runs as they come, so it needs them to come in order.
@@ -128,7 +137,8 @@ impl Manager<'_> {
     fn run_module_pass(&self, unit: &mut Unit, step: &PassStep) -> Result<(), Error> {
         let mut output = self.watcher.output();
         let mut result = Ok(());
-        if let Some(watch) = self.watcher.begin(&step.pass.name, &Subject::Module(unit), &mut output) {
+        if let Some(watch) = self.watcher.begin_pass(&step.pass, &Subject::Module(unit), &mut output) {
+            let snapshot = self.validator.effort(step).map(|_| Snapshot::of(unit));
             let callbacks = step.pass.callbacks;
             result = self.with_module(unit, step, &mut output, |scope| {
                 let state = callbacks.create(scope);
@@ -136,9 +146,20 @@ impl Manager<'_> {
                 callbacks.finish(scope, state);
             });
             watch.end(&Subject::Module(unit), &mut output);
+            result = result.and_then(|()| self.validate_module(unit, step, snapshot, &mut output));
         }
         self.watcher.flush(output);
         result
+    }
+
+    fn validate_module(
+        &self,
+        unit: &Unit,
+        step: &PassStep,
+        snapshot: Option<Snapshot>,
+        output: &mut Output,
+    ) -> Result<(), Error> {
+        Ok(snapshot.map_or(Ok(()), |snapshot| self.validator.judge_module(step, unit, &snapshot, output))?)
     }
 
     /// Calls a plugin with the right to edit anything, and verifies what it edited.
@@ -203,6 +224,7 @@ impl Manager<'_> {
             if !unit.symbol(symbol).function_flags().contains(ir::FunctionFlags::NAKED) {
                 jobs.extend(unit.lend(symbol).map(|func| Job {
                     work: Work::new(func),
+                    earlier: None,
                     output: self.watcher.output(),
                     result: Ok(()),
                 }));
@@ -210,6 +232,7 @@ impl Manager<'_> {
         }
         let run = |unit: &Unit, job: &mut Job| {
             job.result = self.run_steps(unit, &group.steps, job, graph).map(drop);
+            job.earlier = None;
             if job.result.is_ok() && job.work.function_mut().compact_if_sparse() {
                 self.watcher.note_renumbering(&Subject::Function(unit, &job.work), &mut job.output);
             }
@@ -230,7 +253,7 @@ impl Manager<'_> {
         } else {
             jobs.iter_mut().for_each(|job| run(unit, job));
         }
-        for Job { mut work, output, result } in jobs {
+        for Job { mut work, output, result, .. } in jobs {
             self.watcher.flush(output);
             result?;
             work.commit_symbols(unit, first_added);
@@ -278,14 +301,15 @@ impl Manager<'_> {
         job: &mut Job,
         graph: Option<&OnceLock<CallGraph>>,
     ) -> Checked<bool> {
-        let Job { work, output, .. } = job;
-        let Some(watch) = self.watcher.begin(&step.pass.name, &Subject::Function(unit, work), output) else {
+        let Job { work, earlier, output, .. } = job;
+        let Some(watch) = self.watcher.begin_pass(&step.pass, &Subject::Function(unit, work), output) else {
             return Ok(false);
         };
         if let Err(reason) = step.pass.plugin.check_readable(work.function()) {
             let culprit = step.pass.culprit("cannot run", Some(unit.symbol(work.symbol).name()));
             return Err(format!("{culprit}: {reason}"));
         }
+        self.validator.prepare(step, unit, work, earlier);
         let edits = work.function().view.edits;
         let mut scope = Scope { pipeline: self.pipeline, step, output, rights: Rights::Function(unit, work), graph };
         let idle = self.idle_states(step).pop();
@@ -297,6 +321,9 @@ impl Manager<'_> {
         let changed = work.function().view.edits != edits;
         if changed && self.verifies(step) {
             verify_after(step, work.function(), unit)?;
+        }
+        if let Some(earlier) = earlier {
+            self.validator.judge_function(step, unit, work, earlier, output)?;
         }
         work.function_mut().settle_variables();
         Ok(changed)
@@ -312,14 +339,18 @@ impl Manager<'_> {
             }
             states.into_iter().for_each(|state| callbacks.finish(scope, state));
         };
+        // The hooks of the standard passes edit nothing.
+        let snapshot = self.validator.effort(step).filter(|_| !step.pass.is_standard()).map(|_| Snapshot::of(unit));
         let result = self.with_module(unit, step, &mut output, finish);
         self.watcher.note_changes(&step.pass.name, unit, &mut output);
+        let result = result.and_then(|()| self.validate_module(unit, step, snapshot, &mut output));
         self.watcher.flush(output);
         result
     }
 
     /// The e-graph in the middle of a pipeline, where the function has to come back into the tables.
-    fn run_egraph(&self, unit: &Unit, Job { work, output, .. }: &mut Job) -> Checked<bool> {
+    fn run_egraph(&self, unit: &Unit, Job { work, earlier, output, .. }: &mut Job) -> Checked<bool> {
+        *earlier = None;
         let Some(watch) = self.watcher.begin(EGRAPH, &Subject::Function(unit, work), output) else { return Ok(false) };
 
         let mut body = finished_body(work.function_mut(), unit)?;

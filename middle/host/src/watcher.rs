@@ -1,5 +1,6 @@
 //! Watches each run of a pass: numbers it for bisection, times it, and prints or keeps the IR around it.
 
+use crate::registry::Pass;
 use crate::{Options, Pipeline};
 use gantry_edit::unit::Unit;
 use gantry_edit::work::Work;
@@ -166,8 +167,23 @@ impl<'a> Watcher<'a> {
     }
 
     /// `None` if bisection skips this run.
+    pub fn begin_pass<'w>(&'w self, pass: &'w Pass, subject: &Subject, output: &mut Output) -> Option<Watch<'w>> {
+        self.begin_run(&pass.name, pass.is_standard(), subject, output)
+    }
+
+    /// The same for a step of the host's.
     pub fn begin<'w>(&'w self, pass: &'w str, subject: &Subject, output: &mut Output) -> Option<Watch<'w>> {
-        if !self.bisects() {
+        self.begin_run(pass, true, subject, output)
+    }
+
+    fn begin_run<'w>(
+        &'w self,
+        pass: &'w str,
+        is_standard: bool,
+        subject: &Subject,
+        output: &mut Output,
+    ) -> Option<Watch<'w>> {
+        if !self.bisects() || (is_standard && self.options.bisects_users_passes) {
             return Some(self.watch(pass, false, subject, output));
         }
         let target = subject

@@ -44,6 +44,8 @@ flags! {
         BOTTOM_UP = 1,
         /// Since 1.3. It calls `decide`, so that hooks may be put on it.
         ASKS_HOOKS = 2,
+        /// Since 1.3. It is meant to change what the program does, so `--validate-passes` leaves it alone.
+        CHANGES_BEHAVIOR = 3,
     }
 }
 

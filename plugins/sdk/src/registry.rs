@@ -71,6 +71,12 @@ impl Pass {
         self
     }
 
+    /// Says that the pass is meant to change what the program does, so `--validate-passes` leaves it alone.
+    pub fn changes_behavior(mut self) -> Pass {
+        self.flags |= PassFlags::CHANGES_BEHAVIOR;
+        self
+    }
+
     /// Runs the pass on callees before their callers, even where the pipeline does not say `bottom-up(...)`.
     pub fn bottom_up(mut self) -> Pass {
         self.flags |= PassFlags::BOTTOM_UP;

@@ -1,6 +1,7 @@
 use crate::options::spec::{Spec, checked, flag, harmless, path, switch, text};
 use crate::options::{Options, Query};
 use anyhow::ensure;
+use std::num::NonZeroU32;
 use std::path::PathBuf;
 
 pub const SPECS: &[Spec] = &[
@@ -28,6 +29,16 @@ pub const SPECS: &[Spec] = &[
     flag("--verify-each", "Verify the IR after every pass", |o| {
         (o.passes.verify_each, o.codegen.verify) = (true, true)
     }),
+    flag("--validate-passes", "Run each changed function before and after each pass, and compare", |o| {
+        o.passes.validation_effort = Some(NonZeroU32::MIN)
+    }),
+    checked("--validate-passes=<effort>", "Try this many times as many inputs", |o, effort| {
+        o.passes.validation_effort = Some(effort.parse()?);
+        Ok(())
+    }),
+    text("--no-validate=<passes>", "Let these passes change what the program does", |o, list| {
+        o.passes.unvalidated.extend(names(&list))
+    }),
     text("-Rpass=<regex>", "Show what these passes did", |o, pattern| o.passes.remarks = Some(pattern)),
     text("-Rpass-missed=<regex>", "Show what they could not do", |o, pattern| o.passes.missed_remarks = Some(pattern)),
     text("-Rpass-analysis=<regex>", "Show what they found", |o, pattern| o.passes.analysis_remarks = Some(pattern)),
@@ -38,6 +49,12 @@ pub const SPECS: &[Spec] = &[
     checked("--opt-bisect-print=<number>", "Print the IR before and after this run", |o, run| {
         o.passes.bisect_print = Some(run.parse()?);
         Ok(())
+    }),
+    flag("--opt-bisect-user-passes", "Number and skip only the passes of the plugins that you load", |o| {
+        o.passes.bisects_users_passes = true
+    }),
+    flag("-fsource-facts", "Record all that a plugin could ask of the source", |o| {
+        o.lowering.source_facts = gantry_host::SourceFlags(u32::MAX)
     }),
     flag("-ftime-report", "Show the time of each stage and pass", |o| {
         (o.reports.time, o.passes.keeps.statistics) = (true, true)

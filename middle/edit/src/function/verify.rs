@@ -73,7 +73,7 @@ impl Func {
         text + "}\n"
     }
 
-    fn outline_inst(&self, inst: Inst) -> String {
+    pub fn outline_inst(&self, inst: Inst) -> String {
         let op = self.op(inst);
         let results = if op.ty == Type::Void { String::new() } else { list(self.results(inst)) + " = " };
         let edges =

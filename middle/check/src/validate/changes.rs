@@ -1,0 +1,97 @@
+//! What a pass has done to one function. Handles last through a pass, so the two versions compare entry by entry.
+
+use crate::program::Program;
+use gantry_edit::function::Func;
+use gantry_plugin_abi::*;
+use rustc_hash::FxHashSet;
+
+const PROMISES: FunctionFlags =
+    FunctionFlags(FunctionFlags::PURE.0 | FunctionFlags::CONST.0 | FunctionFlags::NO_RETURN.0);
+
+pub struct Changes {
+    /// For each block of the old function, whether it is different.
+    blocks: Vec<bool>,
+    pub gained_promises: FunctionFlags,
+    pub old_references: FxHashSet<Symbol>,
+    pub old_inst_count: usize,
+    /// The old function's calls that are gone, or call something else.
+    pub removed_calls: FxHashSet<Inst>,
+    /// Those of them that the pass may have replaced by knowing the C library or the processor.
+    pub rewritten_calls: FxHashSet<Inst>,
+    /// The functions that the pass may have inlined, or looked into.
+    pub used_callees: FxHashSet<Symbol>,
+    /// Whether it has slots that inlining does not explain.
+    pub reshapes_slots: bool,
+}
+
+pub fn gained_promises(old: FunctionFlags, new: FunctionFlags) -> FunctionFlags {
+    (new - old) & PROMISES
+}
+
+impl Changes {
+    pub fn new(program: Program, [old, new]: [&Func; 2], gained_promises: FunctionFlags) -> Changes {
+        let old_references: FxHashSet<Symbol> = old.references().map(|(symbol, _)| program.resolve(symbol)).collect();
+        let has_new_callee = new.references().any(|(symbol, is_call)| is_call && !old_references.contains(&symbol));
+        let inlined = new.inline_sites.0.get(old.inline_sites.count()..).unwrap_or_default();
+        let mut changes = Changes {
+            blocks: vec![false; old.blocks.count()],
+            gained_promises,
+            old_references,
+            old_inst_count: old.insts.count(),
+            removed_calls: FxHashSet::default(),
+            rewritten_calls: FxHashSet::default(),
+            used_callees: inlined.iter().map(|site| site.callee).collect(),
+            reshapes_slots: inlined.is_empty() && old.slots.0 != new.slots.0,
+        };
+        for inst in old.all_insts().filter(|&inst| !is_same(old, new, inst)) {
+            changes.blocks[old.insts[inst].block.index()] = true;
+            let (op, now) = (old.op(inst), new.insts.get(inst).map(|data| data.op).unwrap_or_default());
+            if op.callee().is_some() && op.callee() != now.callee() {
+                changes.removed_calls.insert(inst);
+                changes.used_callees.extend(op.symbol().map(|callee| program.resolve(callee)));
+                if inlined.is_empty() && may_be_rewritten(program, op, has_new_callee) {
+                    changes.rewritten_calls.insert(inst);
+                }
+            }
+        }
+        let is_reached = |block: &Block| changes.blocks[block.index()];
+        if gained_promises != FunctionFlags::EMPTY || !old.dominators().order.iter().any(is_reached) {
+            changes.blocks[old.view.entry.index()] = true;
+        }
+        changes
+    }
+
+    /// Counts the blocks as changed that call or name one of these.
+    pub fn include_uses(&mut self, old: &Func, is_changed: impl Fn(Symbol) -> bool) {
+        let uses: Vec<Inst> = old.all_insts().filter(|&inst| old.op(inst).symbol().is_some_and(&is_changed)).collect();
+        uses.into_iter().for_each(|inst| self.blocks[old.insts[inst].block.index()] = true);
+    }
+
+    pub fn touches(&self, block: Block) -> bool {
+        self.blocks[block.index()]
+    }
+}
+
+fn is_same(old: &Func, new: &Func, inst: Inst) -> bool {
+    let (before, Some(after)) = (&old.insts[inst], new.insts.get(inst)) else { return false };
+    let meaning = |facts: Facts| (facts.flags, facts.access, facts.restricted);
+    let is_same_edge =
+        |(a, b): (Edge, Edge)| old.edges[a].to == new.edges[b].to && old.edge_args(a) == new.edge_args(b);
+    (before.op, before.block, before.previous) == (after.op, after.block, after.previous)
+        && old.args(inst) == new.args(inst)
+        && meaning(old.facts[inst]) == meaning(new.facts[inst])
+        && before.edges.count == after.edges.count
+        && old.inst_edges(inst).zip(new.inst_edges(inst)).all(is_same_edge)
+}
+
+/// Output may become other output, and anything else in the library may also be computed in place or left out.
+fn may_be_rewritten(program: Program, call: Op, has_new_callee: bool) -> bool {
+    let Some(callee) = call.symbol() else { return call.intrinsic().is_some_and(Intrinsic::is_instruction) };
+    let flags = program.flags(callee);
+    let only_computes = flags.intersects(FunctionFlags::PURE | FunctionFlags::CONST) || call.ty.is_float();
+    let name = program.name(callee);
+    let only_touches_memory = flags.contains(FunctionFlags::MALLOC)
+        || ["free", "realloc", "bzero", "bcopy", "sprintf", "snprintf"].contains(&name)
+        || ["str", "stp", "mem"].iter().any(|start| name.starts_with(start));
+    flags.contains(FunctionFlags::LIBRARY) && (has_new_callee || only_computes || only_touches_memory)
+}

@@ -1,0 +1,69 @@
+//! A difference that has been found, in words.
+
+use crate::Stop;
+use crate::machine::{Setup, Trace, show};
+use gantry_edit::function::Func;
+use gantry_plugin_abi::{Inst, Position, Symbol};
+use std::fmt;
+
+const MOST_INPUTS_SHOWN: usize = 24;
+
+pub struct Fault {
+    pub function: Symbol,
+    /// Where the new function goes wrong, or breaks its promise.
+    pub position: Position,
+    /// Whether the new function breaks a promise that the old one kept, or did not make.
+    pub is_false_promise: bool,
+    effect: String,
+    inputs: Vec<String>,
+}
+
+impl Fault {
+    /// `time` counts the events on which the runs agreed.
+    pub(super) fn new<'a>(
+        setup: Setup,
+        trace: &Trace,
+        end: Stop,
+        time: usize,
+        mut place: (&'a Func, Inst),
+        broken: Option<(&'static str, &'a Func, Inst)>,
+    ) -> Fault {
+        let mut effect = match end {
+            Stop::Differs(text) => text.into_string(),
+            Stop::Undefined(deed) | Stop::Doubtful(deed) => format!("it {deed}"),
+            Stop::OutOfFuel => "it does not end".to_owned(),
+            Stop::Finished => "it calls a function that is marked 'no_return', where it went on".to_owned(),
+        };
+        if let Some((promise, func, inst)) = broken.filter(|_| effect.contains("undefined")) {
+            effect = format!("'{}' breaks the promise '{promise}', and so {effect}", func.outline_inst(inst));
+            place = (func, inst);
+        }
+        let needed = trace.inputs.list.iter().filter(|input| input.time <= time);
+        Fault {
+            function: setup.root,
+            position: place.0.facts.get(place.1).map(|facts| facts.position).unwrap_or_default(),
+            is_false_promise: effect.contains("the promise") || effect.contains("is marked"),
+            effect,
+            inputs: needed.map(|input| show::input(setup.old, input)).collect(),
+        }
+    }
+
+    /// A shorter example is easier to follow.
+    pub(super) fn length(&self) -> usize {
+        self.inputs.iter().map(String::len).sum()
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "after the pass, {}", self.effect)?;
+        if !self.inputs.is_empty() {
+            write!(out, "\nnote: that is with these inputs:")?;
+        }
+        self.inputs.iter().take(MOST_INPUTS_SHOWN).try_for_each(|input| write!(out, "\n    {input}"))?;
+        match self.inputs.len().saturating_sub(MOST_INPUTS_SHOWN) {
+            0 => Ok(()),
+            more => write!(out, "\n    and {more} more"),
+        }
+    }
+}

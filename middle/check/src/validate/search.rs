@@ -1,0 +1,235 @@
+//! Looks for inputs that tell two versions of a function apart.
+//!
+//! Inputs on which the old version reaches a block for the first time are kept, and later ones are variations of those.
+
+use super::Verdict;
+use super::report::Fault;
+use crate::Stop;
+use crate::inputs::{Chooser, Tape, pick};
+use crate::machine::{Machine, Setup, Side, Trace, Workspace};
+use fastrand::Rng;
+use gantry_edit::function::Func;
+use gantry_plugin_abi::{DataFlags, FunctionFlags, Symbol};
+
+// Fuel is counted in instructions. These are the parts of a search's budget at an effort of 1.
+const BUDGET: i64 = 2500;
+const BUDGET_PER_INSTRUCTION: i64 = 24;
+/// What starting a run costs.
+const FUEL_TO_START: i64 = 30;
+/// The most for one run, unless no run comes to anything with that.
+const USUAL_FUEL: i64 = 1500;
+/// While nothing has tested the change, the search may take this many budgets.
+const PERSISTENCE: i64 = 4;
+/// A new run does not end if it takes this many times as long as the old one, and this much more.
+const MOST_SLOWDOWN: i64 = 100;
+const MOST_DELAY: i64 = 200_000;
+/// How many further runs may look for a shorter example of a fault.
+const RUNS_TO_SHORTEN: u32 = 300;
+
+pub enum Finding {
+    Verdict(Verdict),
+    /// There is a difference on this tape, which the bodies of callees may yet explain.
+    Suspicion(Tape),
+}
+
+struct Kept {
+    tape: Tape,
+    /// How much of the tape led to the last block that was new.
+    lead: usize,
+}
+
+pub struct Search<'a> {
+    setup: Setup<'a>,
+    variables: &'a [Symbol],
+    random: Rng,
+    trace: Trace,
+    space: Workspace,
+    is_visited: Vec<bool>,
+    kept: Vec<Kept>,
+    /// Those of the kept tapes that reach a change.
+    promising: Vec<usize>,
+    spent: i64,
+    fuel_per_run: i64,
+    agreements: u32,
+    /// Why the last run that reached a change showed nothing.
+    obstacle: Option<&'static str>,
+}
+
+enum Trial {
+    /// Whether the run took any input, without which all runs are alike.
+    NoFault {
+        has_inputs: bool,
+    },
+    Fault(Box<Fault>, Tape),
+}
+
+/// The variables of a function that a pointer from outside may lead to as well.
+pub fn reachable_variables(setup: Setup) -> Vec<Symbol> {
+    let is_reachable = |symbol: Symbol| {
+        let data = setup.new.symbols.get(symbol).data();
+        let is_own = setup.owns_statics && setup.new.is_hidden(symbol);
+        !is_own && data.is_some_and(|data| !data.flags.intersects(DataFlags::READ_ONLY | DataFlags::UNADDRESSED))
+    };
+    let mut variables: Vec<Symbol> =
+        setup.changes.old_references.iter().copied().filter(|&at| is_reachable(at)).collect();
+    variables.sort_unstable();
+    variables
+}
+
+impl<'a> Search<'a> {
+    pub fn new(setup: Setup<'a>, old: &Func, variables: &'a [Symbol], seed: u64) -> Search<'a> {
+        Search {
+            setup,
+            variables,
+            random: Rng::with_seed(seed),
+            trace: Trace::default(),
+            space: Workspace::default(),
+            is_visited: vec![false; old.blocks.count()],
+            kept: Vec::new(),
+            promising: Vec::new(),
+            spent: 0,
+            fuel_per_run: USUAL_FUEL + i64::from(old.view.size.min(2000)),
+            agreements: 0,
+            obstacle: None,
+        }
+    }
+
+    pub fn run(mut self, size: u32, effort: u32, mut tape: Tape) -> Finding {
+        let budget = (BUDGET + BUDGET_PER_INSTRUCTION * i64::from(size)) * i64::from(effort);
+        self.fuel_per_run *= i64::from(effort.isqrt());
+        while self.spent < if self.agreements == 0 { PERSISTENCE * budget } else { budget } {
+            match self.try_tape(tape) {
+                Trial::Fault(_, tape) if self.trace.skips_body => return Finding::Suspicion(tape),
+                Trial::Fault(fault, _) => return Finding::Verdict(Verdict::Wrong(self.shorten(fault, budget))),
+                Trial::NoFault { has_inputs: false } => break,
+                Trial::NoFault { has_inputs: true } => tape = self.next_tape(),
+            }
+        }
+        Finding::Verdict(match self.agreements {
+            0 => Verdict::Unjudged(self.obstacle.unwrap_or("does not reach the change on any input that was tried")),
+            _ => Verdict::Agrees,
+        })
+    }
+
+    fn shorten(&mut self, mut shortest: Box<Fault>, budget: i64) -> Box<Fault> {
+        let limit = self.spent + PERSISTENCE * budget;
+        for _ in 0..RUNS_TO_SHORTEN {
+            let tape = self.next_tape();
+            match self.try_tape(tape) {
+                Trial::Fault(fault, _) if !self.trace.skips_body && fault.length() < shortest.length() => {
+                    shortest = fault
+                }
+                _ if self.spent > limit => break,
+                _ => {}
+            }
+        }
+        shortest
+    }
+
+    fn next_tape(&mut self) -> Tape {
+        if self.kept.is_empty() || self.random.u32(..4) == 0 {
+            return Tape::new();
+        }
+        let index = match !self.promising.is_empty() && self.random.bool() {
+            true => pick(&mut self.random, &self.promising),
+            // The later ones reach deeper.
+            false => (0..2).map(|_| self.random.u32(..self.kept.len() as u32) as usize).max().unwrap_or_default(),
+        };
+        let Kept { tape, lead } = &self.kept[index];
+        let mut tape = tape.clone();
+        let length = tape.len() as u32;
+        match self.random.u32(..4) {
+            0 => tape.truncate(*lead),
+            1 => tape.truncate(self.random.u32(..length) as usize),
+            2 => tape[self.random.u32(..length) as usize] = self.random.u64(..),
+            _ => {
+                let back = self.random.u32(..3) as usize;
+                tape.truncate(*lead);
+                tape[lead.saturating_sub(1 + back)] = self.random.u64(..);
+            }
+        }
+        tape
+    }
+
+    fn try_tape(&mut self, tape: Tape) -> Trial {
+        let setup = self.setup;
+        let is_fast = setup.old.flags(setup.root).contains(FunctionFlags::FAST_MATH);
+        let mut chooser = Chooser::new(tape, self.random.u64(..), self.variables, is_fast);
+        self.trace.clear();
+        let mut old = Machine::new(setup, Side::Old, &mut self.trace, &mut chooser, &mut self.space, self.fuel_per_run);
+        let end = old.run();
+        let used = self.fuel_per_run - old.fuel;
+        self.spent += FUEL_TO_START + used;
+        chooser.tape.truncate(chooser.used);
+        self.keep_if_novel(&chooser.tape);
+
+        let may_go_further = matches!(end, Stop::OutOfFuel) && self.agreements == 0;
+        if !self.trace.tests_change() {
+            self.note_obstacle(&end);
+            if may_go_further {
+                self.fuel_per_run += self.fuel_per_run / 2;
+            }
+        } else if let Some(fault) = self.run_new(&mut chooser, used) {
+            return Trial::Fault(fault, chooser.tape);
+        }
+        Trial::NoFault { has_inputs: chooser.used > 1 || (may_go_further && self.agreements == 0) }
+    }
+
+    fn note_obstacle(&mut self, end: &Stop) {
+        let obstacle = match *end {
+            Stop::Undefined(deed) | Stop::Doubtful(deed) => deed,
+            Stop::OutOfFuel => "runs for too long",
+            _ => return,
+        };
+        if self.trace.first_change.is_some() || !matches!(end, Stop::Undefined(_)) {
+            self.obstacle = Some(obstacle);
+        }
+    }
+
+    fn keep_if_novel(&mut self, tape: &Tape) {
+        let (mut lead, mut is_promising) = (None, false);
+        for &(block, used) in &self.trace.visits {
+            if !std::mem::replace(&mut self.is_visited[block.index()], true) {
+                lead = Some(used);
+                is_promising |= self.setup.changes.touches(block);
+            }
+        }
+        if let Some(lead) = lead {
+            self.promising.extend(is_promising.then_some(self.kept.len()));
+            self.kept.push(Kept { tape: tape.clone(), lead });
+        }
+    }
+
+    fn run_new(&mut self, chooser: &mut Chooser<'a>, old_fuel: i64) -> Option<Box<Fault>> {
+        let fuel = MOST_SLOWDOWN * old_fuel + MOST_DELAY;
+        let mut new = Machine::new(self.setup, Side::New, &mut self.trace, chooser, &mut self.space, fuel);
+        let end = new.run();
+        self.spent += FUEL_TO_START + fuel - new.fuel;
+        let (time, position, broken) = (new.time(), new.position(), new.broken);
+        let (calls_added_function, reads_added_data) = (new.calls_added_function, new.reads_added_data);
+        let excuse = match end {
+            Stop::Finished if time == self.trace.binding_events => {
+                self.agreements += 1;
+                return None;
+            }
+            Stop::Doubtful(deed) => Some(deed),
+            // Entering the function that was added may yet show what it does.
+            _ if calls_added_function && !self.trace.skips_body => Some("calls a function that the pass added"),
+            Stop::Undefined(_) | Stop::OutOfFuel if reads_added_data => Some("depends on data that the pass added"),
+            _ if self.trace.makes_rewritten_call => Some("has a call that the pass knows and the interpreter does not"),
+            _ => (!self.agrees_with_itself(chooser, fuel)).then_some("depends on what the IR leaves open"),
+        };
+        if excuse.is_some() {
+            self.obstacle = excuse;
+            return None;
+        }
+        Some(Box::new(Fault::new(self.setup, &self.trace, end, time, position, broken)))
+    }
+
+    fn agrees_with_itself(&mut self, chooser: &mut Chooser<'a>, fuel: i64) -> bool {
+        let mut again = Machine::new(self.setup, Side::OldAgain, &mut self.trace, chooser, &mut self.space, fuel);
+        let end = again.run();
+        self.spent += fuel - again.fuel;
+        matches!(end, Stop::Finished)
+    }
+}
