@@ -1,7 +1,7 @@
 //! How the driver follows the steps over machine code: it numbers them for bisection, and prints the code around them.
 
 /// The name of each step, in the order in which they run.
-pub const MACHINE_STEPS: [&str; 15] = [
+pub const MACHINE_STEPS: [&str; 20] = [
     "machine-lift",
     "machine-rename",
     "machine-dead-code",
@@ -14,8 +14,13 @@ pub const MACHINE_STEPS: [&str; 15] = [
     "machine-prologue",
     "machine-tidy",
     "machine-merge-tails",
+    "machine-rank-registers",
+    "machine-merge-heads",
+    "machine-shrink",
     "machine-layout",
+    "machine-relay-jumps",
     "machine-duplicate-tails",
+    "machine-partition",
     "machine-upper-halves",
 ];
 

@@ -9,6 +9,7 @@ use super::encode::encode;
 use super::inst::{Address, Alu, Area, Inst, Op, Operand, Place, Special};
 use super::listing::Listing;
 use super::registers::{Class, R11, RAX, RBP, RSP, Reg, RegSet};
+use crate::Goal;
 use crate::error::Fault;
 use cranelift_codegen::isa::CallConv;
 use gantry_ir::{FunctionFlags, Position};
@@ -58,7 +59,7 @@ impl Frame {
         let saved =
             if is_naked { RegSet::EMPTY } else { changed - RegSet::clobbered_by(needs.convention) - subject.reserved };
         let general = (saved & RegSet::of_class(Class::General)).iter();
-        let pushed: Vec<Reg> = has_pointer.then_some(RBP).into_iter().chain(general).collect();
+        let mut pushed: Vec<Reg> = has_pointer.then_some(RBP).into_iter().chain(general).collect();
         let vectors: Vec<Reg> = (saved & RegSet::of_class(Class::Vector)).iter().collect();
 
         let round = |size: u32| size.next_multiple_of(16) as i32;
@@ -68,7 +69,15 @@ impl Frame {
             ((spills + round(needs.spills.1)) as u32 + needs.locals.0).next_multiple_of(needs.alignment) as i32;
         let saved_vectors = locals + round(needs.locals.1);
         let contents = saved_vectors + 16 * vectors.len() as i32;
-        let padding = if pushed.len().is_multiple_of(2) && (contents > 0 || !is_leaf) { 8 } else { 0 };
+        let mut padding = if pushed.len().is_multiple_of(2) && (contents > 0 || !is_leaf) { 8 } else { 0 };
+        // Saving one more register takes fewer bytes than moving the stack pointer does.
+        if subject.unit.options.machine_passes == Some(Goal::Size) && (contents, padding, is_naked) == (0, 8, false) {
+            let kept = (needs.registers & RegSet::of_class(Class::General)) - RegSet::clobbered_by(needs.convention);
+            if let Some(spare) = (kept - subject.reserved).iter().find(|reg| !pushed.contains(reg)) {
+                pushed.push(spare);
+                padding = 0;
+            }
+        }
         let size = if is_naked { 0 } else { contents + padding };
 
         let format = subject.unit.object.format;
@@ -102,6 +111,17 @@ impl Frame {
     /// The distance from the stack pointer after the prologue up to the caller's.
     fn depth(&self) -> i32 {
         self.size + 8 * (self.pushed.len() as i32 + 1)
+    }
+
+    /// Roughly, and without the instruction that leaves.
+    pub fn epilogue_length(&self) -> u32 {
+        let pops: u32 = self.pushed.iter().map(|reg| if reg.index() < 8 { 1 } else { 2 }).sum();
+        let adjustment = match self.size {
+            0 => 0,
+            ..128 => 4,
+            _ => 7,
+        };
+        pops + adjustment + 8 * self.vectors.len() as u32
     }
 
     fn fixed_address(&self, offset: i32) -> Address {
@@ -190,7 +210,11 @@ impl Frame {
 
     /// Tells ELF's unwinder that the code from here on has the frame or lacks it, unlike the code just before.
     pub fn restate(&self, out: &mut Fragment, is_framed: bool) {
-        out.push(Item::Cfi(Cfi::DefCfaOffset(if is_framed { self.depth() } else { 8 })));
+        out.push(Item::Cfi(match is_framed {
+            true if self.has_pointer => Cfi::DefCfa(dwarf(RBP), 16),
+            true => Cfi::DefCfaOffset(self.depth()),
+            false => Cfi::DefCfaOffset(8),
+        }));
         let pushed = self.pushed.iter().copied().zip((2..).map(|count| -8 * count));
         for (reg, offset) in pushed.chain(self.vector_slots().map(|(reg, offset)| (reg, offset - self.depth()))) {
             out.push(Item::Cfi(if is_framed { Cfi::Offset(dwarf(reg), offset) } else { Cfi::Restore(dwarf(reg)) }));

@@ -41,7 +41,6 @@ impl Listing {
             Exit::End => return None,
             Exit::Jump(target) => format!("goto {target}"),
             Exit::Branch { condition, targets: [taken, other], chance } => {
-                let chance = if chance == 0 { String::new() } else { format!(" ({chance}%)") };
                 format!("if {condition:?} goto {taken}{chance} else {other}")
             }
             Exit::Table(table) => {
@@ -74,7 +73,7 @@ impl Inst {
             operands.push(address_text(self.address, object));
         }
         let mut words = vec![self.name(), operands.join(", ")];
-        let Fixed { reads, writes, clobbers } = self.fixed();
+        let Fixed { reads, writes, clobbers, .. } = self.fixed();
         words.extend([("reads", reads), ("writes", writes), ("clobbers", clobbers - writes)].map(set_text));
         words.extend(self.is_pinned.then(|| "pinned".to_owned()));
         words.retain(|word| !word.is_empty());

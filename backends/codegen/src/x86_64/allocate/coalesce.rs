@@ -4,13 +4,13 @@ use super::ranges::{Point, Points, Segment, Segments, ValueId, Values, covers, e
 use crate::x86_64::inst::{Access, Address, Alu, Inst, Op, Operand, Place};
 use crate::x86_64::listing::{Listing, negate};
 use crate::x86_64::liveness::{Liveness, flags_before};
-use crate::x86_64::registers::{Class, Reg, RegSet};
+use crate::x86_64::registers::{Class, REAL_COUNT, Reg, RegSet};
 use cranelift_codegen::entity::{EntityRef, PrimaryMap};
 
 /// For each value, another that it has been joined to, or itself.
-type Leaders = PrimaryMap<ValueId, ValueId>;
+pub type Leaders = PrimaryMap<ValueId, ValueId>;
 
-pub fn coalesce(listing: &mut Listing, points: &Points, values: &mut Values) {
+pub fn coalesce(listing: &mut Listing, points: &Points, values: &mut Values) -> Leaders {
     let mut copies: Vec<(Point, Reg, Reg)> = Vec::new();
     for &block in &listing.order {
         let pairs =
@@ -35,6 +35,15 @@ pub fn coalesce(listing: &mut Listing, points: &Points, values: &mut Values) {
     values.values_mut().for_each(|value| value.uses.clear());
     find_uses(listing, points, values);
     describe(listing, points, values);
+    leaders
+}
+
+/// The value that one has been joined to in the end.
+pub fn leader(leaders: &Leaders, mut value: ValueId) -> ValueId {
+    while leaders[value] != value {
+        value = leaders[value];
+    }
+    value
 }
 
 fn find(leaders: &mut Leaders, mut value: ValueId) -> ValueId {
@@ -152,7 +161,12 @@ pub fn as_addition(inst: &Inst) -> Option<Inst> {
 pub fn describe(listing: &Listing, points: &Points, values: &mut Values) {
     let mut copies = Vec::new();
     let has_upper_vectors = !(listing.needs.registers & RegSet::UPPER_VECTORS).is_empty();
-    for inst in listing.insts() {
+    // How many bytes the later instructions read of each real register. None is live from one block to the next.
+    let mut wanted = [0u8; REAL_COUNT];
+    for inst in listing.order.iter().flat_map(|&block| listing.blocks[block].insts.iter().rev()) {
+        let copied = inst.as_copy().filter(|(to, _)| to.is_real() && to.class == Class::General);
+        let narrow_source = copied.filter(|(to, _)| wanted[to.index()] == 4).map(|(_, from)| from);
+        follow_real_reads(inst, &mut wanted);
         if has_upper_vectors && matches!(inst.op, Op::Other(form) if !form.is_extensible) {
             inst.visit(|reg, _| values[reg.into()].needs_basic_register = true);
         }
@@ -160,6 +174,7 @@ pub fn describe(listing: &Listing, points: &Points, values: &mut Values) {
         inst.address.regs().for_each(|reg| demand(reg, inst.address_size(reg)));
         match inst.as_copy() {
             Some((to, from)) if !to.is_real() => copies.push((ValueId::from(to), ValueId::from(from))),
+            _ if let Some(source) = narrow_source => demand(source, 4),
             _ => (0..inst.operands.len()).filter(|&operand| inst.access(operand).reads()).for_each(|operand| {
                 inst.operands[operand].reg().into_iter().for_each(|reg| demand(reg, inst.operand_size(operand)))
             }),
@@ -188,4 +203,20 @@ pub fn describe(listing: &Listing, points: &Points, values: &mut Values) {
         value.is_constant = constant.is_some();
         value.pooled_size = constant.filter(|load| load.op == Op::Mov && load.size >= 16).map(|load| load.size);
     }
+}
+
+/// From what is read of the real registers after an instruction to what is read from it on.
+fn follow_real_reads(inst: &Inst, wanted: &mut [u8; REAL_COUNT]) {
+    let fixed = inst.fixed();
+    let changed = (fixed.writes | fixed.clobbers) & RegSet::of_class(Class::General);
+    changed.iter().for_each(|reg| wanted[reg.index()] = 0);
+    if let Some(reg) = inst.result().filter(|reg| reg.is_real()) {
+        wanted[reg.index()] = 0;
+    }
+    inst.visit(|reg, access| {
+        if reg.is_real() && access.reads() {
+            wanted[reg.index()] = 8;
+        }
+    });
+    fixed.reads.iter().for_each(|reg| wanted[reg.index()] = wanted[reg.index()].max(inst.fixed_size(reg)));
 }

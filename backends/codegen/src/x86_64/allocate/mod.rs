@@ -15,20 +15,28 @@ mod region;
 mod rename;
 mod returns_twice;
 mod rewrite;
+mod slots;
 mod split;
 
 pub use coalesce::as_addition;
+pub use ranges::{Point, Points, Segments, Values, covers};
 
 use super::flow::Flow;
 use super::listing::{Allocation, Listing};
 use super::registers::REG_LIMIT;
+use super::variables::{Search, Watch};
 use super::{Subject, improve};
 use crate::Goal;
 use crate::error::Fault;
 use gantry_ir::FunctionFlags;
 use gantry_ir::facts::Facts;
 
-pub fn reallocate(subject: Subject, listing: &mut Listing, facts: &Facts) -> Result<(), Fault> {
+pub fn reallocate(
+    subject: Subject,
+    listing: &mut Listing,
+    facts: &Facts,
+    search: Option<&mut Search>,
+) -> Result<(), Fault> {
     // Each instruction may bring a few registers, and their numbers are limited.
     if listing.insts().count() >= REG_LIMIT / 16 {
         listing.exceeds_budget = true;
@@ -40,6 +48,7 @@ pub fn reallocate(subject: Subject, listing: &mut Listing, facts: &Facts) -> Res
     rename::rename(listing);
     listing.allocation = Allocation::Virtual;
     renaming.end(listing)?;
+    let mut watch = search.map(|search| Watch::new(search, listing));
 
     let goal = subject.unit.options.machine_passes;
     let mut flow = Flow::new(listing);
@@ -57,11 +66,18 @@ pub fn reallocate(subject: Subject, listing: &mut Listing, facts: &Facts) -> Res
     let mut values = ranges::find(listing, &flow, &points);
     coalesce::commute(listing, &points, &mut values);
     allocating.moves_only_values(listing);
-    coalesce::coalesce(listing, &points, &mut values);
+    watch.iter_mut().for_each(|watch| watch.note_lives(listing, &points, &values));
+    let leaders = coalesce::coalesce(listing, &points, &mut values);
     let unaligned = alignment::align_wide_spills(listing, &values);
     let assignment = assign::assign(listing, &flow, &points, &values, goal)?;
     listing.exceeds_budget = assignment.exceeds_budget || values.values().any(|value| value.is_untraced);
-    rewrite::rewrite(listing, &flow, &points, &values, &assignment);
+    let places = rewrite::rewrite(listing, &flow, &points, &values, &assignment);
+    if let Some(watch) = watch {
+        watch.finish(listing, &points, |reg, at| {
+            let value = coalesce::leader(&leaders, reg.into());
+            Some((places.at(value, at)?, values[value].width))
+        });
+    }
     if let Some(needs) = unaligned.filter(|_| listing.needs.spills.1 == 0) {
         listing.needs = needs;
     }

@@ -10,8 +10,6 @@ use crate::x86_64::inst::{Address, Area, Inst, Op, Operand};
 use crate::x86_64::listing::{BlockId, Exit, Listing};
 use crate::x86_64::registers::Reg;
 use cranelift_codegen::entity::PrimaryMap;
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
 
 /// Where a value changes place.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -69,7 +67,13 @@ struct Rewriter<'a> {
     transfers: Vec<Transfer>,
 }
 
-pub fn rewrite(listing: &mut Listing, flow: &Flow, points: &Points, values: &Values, assignment: &Assignment) {
+pub fn rewrite(
+    listing: &mut Listing,
+    flow: &Flow,
+    points: &Points,
+    values: &Values,
+    assignment: &Assignment,
+) -> Places {
     let mut rewriter =
         Rewriter { flow, points, values, whereabouts: PrimaryMap::with_capacity(values.len()), transfers: Vec::new() };
     for (index, value) in values.iter() {
@@ -85,7 +89,11 @@ pub fn rewrite(listing: &mut Listing, flow: &Flow, points: &Points, values: &Val
                 let mut stays: Vec<Stay> = placed.flat_map(stays_of).collect();
                 stays.sort_unstable_by_key(|stay| stay.extent.start);
                 let definition = value.uses.iter().find(|used| value.is_constant && used.access.writes());
-                let recipe = definition.map(|used| Inst { origin: None.into(), ..*points.inst(listing, used.at) });
+                let recipe = definition.map(|used| Inst {
+                    origin: None.into(),
+                    tag: None.into(),
+                    ..*points.inst(listing, used.at)
+                });
                 rewriter.connect(index, &stays);
                 Whereabouts::Split(Box::new(Split { stays, slot: Address::NONE, recipe }))
             }
@@ -99,6 +107,24 @@ pub fn rewrite(listing: &mut Listing, flow: &Flow, points: &Points, values: &Val
     rewriter.rewrite_blocks(listing, within);
     for transfers in on_edges.chunk_by(|left, right| left.site == right.site) {
         rewriter.rewrite_edge(listing, transfers);
+    }
+    Places(rewriter.whereabouts)
+}
+
+/// Where the values have ended up.
+pub struct Places(PrimaryMap<ValueId, Whereabouts>);
+
+impl Places {
+    /// The register or the slot of a value that is live at the point.
+    pub fn at(&self, value: ValueId, point: Point) -> Option<Result<Reg, Address>> {
+        match &self.0[value] {
+            Whereabouts::Nowhere => None,
+            Whereabouts::Always(reg) => Some(Ok(*reg)),
+            Whereabouts::Split(split) => match stay_at(&split.stays, point) {
+                Some(stay) => Some(Ok(split.stays[stay].reg)),
+                None => split.recipe.is_none().then_some(Err(split.slot)),
+            },
+        }
     }
 }
 
@@ -180,33 +206,15 @@ impl Rewriter<'_> {
         }
     }
 
-    /// Values share a slot if one is wholly before the other. Returns the size of all the slots.
+    /// Returns the size of all the slots.
     fn choose_slots(&mut self) -> u32 {
-        let mut needy: Vec<(Point, Point, ValueId)> = Vec::new();
-        for ((index, whereabouts), value) in self.whereabouts.iter().zip(self.values.values()) {
-            if matches!(whereabouts, Whereabouts::Split(split) if split.recipe.is_none()) {
-                needy.push((value.segments[0].start, value.segments[value.segments.len() - 1].end, index));
-            }
-        }
-        needy.sort_unstable();
-        let mut size = 0u32;
-        let mut taken: [BinaryHeap<Reverse<(Point, u32)>>; 4] = Default::default();
-        for (start, end, index) in needy {
-            let width = u32::from(self.values[index].width.max(8));
-            let taken = &mut taken[(width / 8).ilog2() as usize];
-            // A value may be stored just before the instruction at which another is last read.
-            let reusable = taken.peek().is_some_and(|Reverse((free_from, _))| free_from + 2 < start);
-            let offset = reusable
-                .then(|| taken.pop())
-                .flatten()
-                .map_or(size.next_multiple_of(width), |Reverse((_, offset))| offset);
-            size = size.max(offset + width);
-            taken.push(Reverse((end, offset)));
-            if let Whereabouts::Split(split) = &mut self.whereabouts[index] {
+        let is_spilled = |place: &Whereabouts| matches!(place, Whereabouts::Split(split) if split.recipe.is_none());
+        let spilled = self.whereabouts.iter().filter(|(_, place)| is_spilled(place)).map(|(value, _)| value).collect();
+        super::slots::choose(spilled, self.values, |value, offset| {
+            if let Whereabouts::Split(split) = &mut self.whereabouts[value] {
                 split.slot = Address::frame(Area::Spills, offset as i32);
             }
-        }
-        size
+        })
     }
 
     fn split(&self, value: ValueId) -> &Split {
@@ -245,11 +253,16 @@ impl Rewriter<'_> {
         if inst.op == Op::Deleted || inst.as_copy().is_some_and(|(to, from)| to == from) {
             return None;
         }
-        if let Some((to, _)) = original.as_copy().filter(|(to, _)| !to.is_real()) {
-            inst.size = self.values[to.into()].width;
+        match original.as_copy() {
+            Some((to, _)) if !to.is_real() => inst.size = self.values[to.into()].width,
+            Some((_, from)) if !from.is_real() && self.values[from.into()].width == 4 => inst.size = 4,
+            _ => {}
         }
         let Some(reg) = spilled else { return Some(inst) };
         let split = self.split(reg.into());
+        if inst.op == Op::Mov && inst.operands[0] == reg.into() {
+            inst.size = inst.size.min(self.values[reg.into()].width);
+        }
         if inst.op == Op::Test && inst.operands[0] == inst.operands[1] {
             inst = Inst::with_immediate(Op::Cmp, inst.size, reg, 0).like(&inst);
         }

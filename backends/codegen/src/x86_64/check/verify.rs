@@ -92,7 +92,7 @@ fn check_survival(listing: &Listing) -> Checked {
     for &block in &listing.order {
         let mut live = liveness.at_exit(listing, block);
         for (index, inst) in listing.blocks[block].insts.iter().enumerate().rev() {
-            if live.flags && inst.writes_flags() && matches!(inst.op, Op::Special(..) | Op::Zero) {
+            if live.flags && inst.writes_flags() && matches!(inst.op, Op::Special(..) | Op::Zero | Op::Ones) {
                 return Err(Flaw::new(block, index, "the flags are destroyed while they are live"));
             }
             let fixed = inst.fixed();

@@ -152,10 +152,11 @@ impl Disguiser<'_> {
 
     pub(super) fn find_variables(&mut self) {
         for slot in self.editor.body.func.sized_stack_slots.keys() {
-            if !self.editor.body.facts.slots[slot].variable.is_empty() {
+            if self.slots.has(slot) {
                 let (address, alignment) = self.slot_address(slot);
                 let alignment = if alignment > STACK_ALIGNMENT { alignment as u32 } else { 1 };
-                self.notes.variables.push(Variable { slot, address, alignment });
+                let size = self.editor.body.func.sized_stack_slots[slot].size;
+                self.notes.variables.push(Variable { slot, address, alignment, size });
             }
         }
     }
@@ -256,10 +257,8 @@ impl Disguiser<'_> {
             TlsModel::InitialExec => self.load(types::I64, Address::at(Place::Symbol(name, Modifier::GotTpOff), 0)),
             TlsModel::GlobalDynamic | TlsModel::LocalDynamic => {
                 let clobbers = RegSet::clobbered_by(CallConv::SystemV);
-                let call = Inst::special(
-                    Special::ThreadLocalCall,
-                    Fixed { reads: RegSet::EMPTY, writes: RAX.into(), clobbers },
-                );
+                let call =
+                    Inst::special(Special::ThreadLocalCall, Fixed { writes: RAX.into(), clobbers, ..Fixed::default() });
                 let mut operation = Operation::default();
                 operation.push(call.at(Address::at(Place::Symbol(name, Modifier::TlsGd), 0)));
                 operation.result_in(types::I64, RAX);

@@ -141,6 +141,7 @@ impl Disguiser<'_> {
             reads: in_registers.iter().map(|&(_, reg)| reg).collect(),
             writes: out_registers.iter().map(|&(_, reg)| reg).collect(),
             clobbers: assignment.clobbers,
+            narrow_reads: 0,
         };
         let mut operation = Operation::default();
         in_registers.into_iter().for_each(|(value, reg)| operation.operand_in(value, reg));

@@ -47,6 +47,14 @@ pub(super) fn class_of(ty: Type) -> Class {
     if ty.is_int() { Class::General } else { Class::Vector }
 }
 
+/// Both conventions extend a small integer to four bytes at most.
+pub(super) fn is_narrow(param: &AbiParam) -> bool {
+    match param.value_type {
+        types::I8 | types::I16 => true,
+        ty => ty == types::I32 && param.extension == ArgumentExtension::None,
+    }
+}
+
 impl Passing {
     /// `None` for parameters that the front end should have passed in another way, or that are too large.
     pub fn of(signature: &Signature) -> Option<Passing> {
@@ -93,6 +101,15 @@ impl Passing {
             .filter_map(|&location| if let Location::Register(reg) = location { Some(reg) } else { None })
     }
 
+    /// A bit for each general register whose upper half the callee may not rely on.
+    fn narrow_registers(&self, params: &[AbiParam]) -> u16 {
+        let bit = |(location, param): (&Location, &AbiParam)| match location {
+            Location::Register(reg) if is_narrow(param) => 1 << reg.index(),
+            _ => 0,
+        };
+        self.locations.iter().zip(params).map(bit).sum()
+    }
+
     pub fn uses_stack(&self) -> bool {
         self.registers().count() < self.locations.len()
     }
@@ -102,6 +119,25 @@ impl Passing {
         let mut locations = self.locations.iter();
         params.retain(|_| matches!(locations.next(), Some(Location::Register(_))));
     }
+}
+
+/// How a parameter arrives. The offsets are among the arguments on the stack.
+#[derive(Clone, Copy, PartialEq)]
+pub enum ParameterPlace {
+    Register(Reg),
+    Stack(i32),
+    /// The parameter is the address of a copy that is there.
+    Copy(i32),
+}
+
+/// There are none for a signature that cannot be compiled.
+pub fn parameter_places(signature: &Signature) -> SmallVec<[ParameterPlace; 8]> {
+    let place = |(location, param): (Location, &AbiParam)| match (location, param.purpose) {
+        (Location::Register(reg), _) => ParameterPlace::Register(reg),
+        (Location::Stack(offset), ArgumentPurpose::StructArgument(_)) => ParameterPlace::Copy(offset),
+        (Location::Stack(offset), _) => ParameterPlace::Stack(offset),
+    };
+    Passing::of(signature).into_iter().flat_map(|passing| passing.locations).zip(&signature.params).map(place).collect()
 }
 
 /// With `rax`, which System V sets for a variadic callee.
@@ -140,6 +176,7 @@ impl Disguiser<'_> {
             reads: passing.registers().collect(),
             writes: if has_x87_result { RegSet::EMPTY } else { result_registers(&signature.returns) },
             clobbers: RegSet::clobbered_by(convention),
+            narrow_reads: passing.narrow_registers(&signature.params),
         };
 
         let alignment = if flags.contains(InstFlags::ALIGNED_ARGUMENTS) { Some(64) } else { wide_arguments };
@@ -159,7 +196,8 @@ impl Disguiser<'_> {
         let is_sibling = is_plain && flags.contains(InstFlags::SIBLING_CALL) && self.may_jump(convention);
         if is_sibling {
             let reads = if callee.is_some() { fixed.reads } else { fixed.reads | R11 };
-            code.push(self.call_instruction(Special::TailCall, Fixed { reads, ..Fixed::default() }, callee));
+            let fixed = Fixed { reads, narrow_reads: fixed.narrow_reads, ..Fixed::default() };
+            code.push(self.call_instruction(Special::TailCall, fixed, callee));
         } else {
             self.notes.needs.outgoing = self.notes.needs.outgoing.max(passing.stack_bytes);
             let call = self.call_instruction(Special::Call, fixed, callee);
@@ -285,7 +323,7 @@ impl Disguiser<'_> {
         // A call to `memcpy` could overwrite the arguments that are already stored.
         let registers = RegSet::from_iter([RDI, RSI, RCX]);
         let copy =
-            Inst::special(Special::CopyBytes, Fixed { reads: registers, writes: RegSet::EMPTY, clobbers: registers });
+            Inst::special(Special::CopyBytes, Fixed { reads: registers, clobbers: registers, ..Fixed::default() });
         let mut operation = Operation::default();
         operation.operand_in(to, RDI);
         operation.operand_in(argument, RSI);

@@ -1,7 +1,7 @@
 //! The function's own parameters and results, its variadic arguments, and its canary.
 
 use super::Disguiser;
-use super::calls::{Location, SYSTEM_V_GENERAL, SYSTEM_V_VECTORS, WINDOWS_GENERAL, result_registers};
+use super::calls::{Location, SYSTEM_V_GENERAL, SYSTEM_V_VECTORS, WINDOWS_GENERAL, is_narrow, result_registers};
 use super::wide_calls::{hide_wide_types, widest};
 use crate::error::Fault;
 use crate::handlers::CELL_DEPTH;
@@ -50,7 +50,9 @@ impl Disguiser<'_> {
         let signature = &mut self.editor.body.func.signature;
         self.notes.result_size = widest(&signature.returns).unwrap_or(self.notes.result_size);
         hide_wide_types(signature);
-        self.notes.results = result_registers(&self.editor.body.func.signature.returns);
+        let returns = &self.editor.body.func.signature.returns;
+        self.notes.results = result_registers(returns);
+        self.notes.has_narrow_result = matches!(&returns[..], [only] if is_narrow(only));
         if self.subject.flags.contains(FunctionFlags::STACK_PROTECTOR) {
             self.protect_stack();
         }

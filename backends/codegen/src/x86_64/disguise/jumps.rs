@@ -33,7 +33,7 @@ impl Disguiser<'_> {
     pub(super) fn jump_nonlocally(&mut self, jump: NonlocalJump) -> bool {
         let mut operation = Operation::default();
         operation.operand_in(self.editor.argument(0), RCX);
-        let fixed = Fixed { reads: RCX.into(), writes: RAX.into(), clobbers: RegSet::EMPTY };
+        let fixed = Fixed { reads: RCX.into(), writes: RAX.into(), ..Fixed::default() };
         match jump {
             // Only the two pointers come back, so the function saves every other register for its caller.
             NonlocalJump::Set => {

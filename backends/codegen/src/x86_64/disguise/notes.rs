@@ -34,13 +34,15 @@ pub struct Notes {
     pub entry: Vec<Inst>,
     /// The registers that hold the function's results.
     pub results: RegSet,
+    /// The only result is in the low half of `rax`.
+    pub has_narrow_result: bool,
     /// The size of the return instruction.
     pub result_size: u8,
     pub constants: Constants,
     pub statements: Vec<Template>,
     pub needs: FrameNeeds,
     pub pointers: Vec<SymbolId>,
-    /// Where a debugger can find each slot that holds a variable.
+    /// Where a debugger can find each slot.
     pub variables: Vec<Variable>,
 }
 
@@ -64,6 +66,7 @@ pub struct Variable {
     pub slot: StackSlot,
     pub address: Address,
     pub alignment: u32,
+    pub size: u32,
 }
 
 impl Notes {
@@ -81,6 +84,7 @@ impl Notes {
             labels: FxHashMap::default(),
             entry: Vec::new(),
             results: RegSet::EMPTY,
+            has_narrow_result: false,
             result_size: 8,
             constants: Constants::default(),
             statements: Vec::new(),

@@ -5,7 +5,7 @@ use super::Disguiser;
 use super::operation::Operation;
 use crate::legalize::STACK_ALIGNMENT;
 use crate::x86_64::inst::{Address, Area, Fixed, Inst, Special};
-use crate::x86_64::registers::{Class, RAX, RegSet};
+use crate::x86_64::registers::{Class, RAX};
 use cranelift_codegen::ir::{InstBuilder, Opcode, Value, types};
 
 const NEWEST: Address = Address::frame(Area::Dynamic, 0);
@@ -25,7 +25,7 @@ impl Disguiser<'_> {
         self.let_stack_move();
         let mut operation = Operation::default();
         operation.operand_in(rounded, RAX);
-        let fixed = Fixed { reads: RAX.into(), writes: RegSet::EMPTY, clobbers: RAX.into() };
+        let fixed = Fixed { reads: RAX.into(), clobbers: RAX.into(), ..Fixed::default() };
         operation.push(Inst::special(Special::GrowStack, fixed));
         let first_aligned = operation.result(types::I64);
         operation.push(Inst::lea(first_aligned, Address { offset: (alignment - usual) as i32, ..NEWEST }));

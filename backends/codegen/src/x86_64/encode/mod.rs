@@ -4,7 +4,7 @@ mod vectors;
 
 use super::forms::extended_form;
 use super::inst::{Address, Alu, Inst, MASK, Op, Operand, Shift};
-use super::registers::Reg;
+use super::registers::{RAX, Reg};
 use iced_x86::Code::{self, *};
 use iced_x86::{ConditionCode, EncodingKind, Instruction, OpKind, Register};
 use vectors::{select_mask, select_vector, uses_upper_vectors};
@@ -18,6 +18,8 @@ struct Forms {
     immediate: Sized,
     /// With an immediate of one byte, whose sign is extended.
     short: Sized,
+    /// With `rax` and a full immediate.
+    accumulator: Sized,
 }
 
 const ADD: Forms = Forms {
@@ -25,48 +27,56 @@ const ADD: Forms = Forms {
     from_memory: [Add_r8_rm8, Add_r16_rm16, Add_r32_rm32, Add_r64_rm64],
     immediate: [Add_rm8_imm8, Add_rm16_imm16, Add_rm32_imm32, Add_rm64_imm32],
     short: [Add_rm8_imm8, Add_rm16_imm8, Add_rm32_imm8, Add_rm64_imm8],
+    accumulator: [Add_AL_imm8, Add_AX_imm16, Add_EAX_imm32, Add_RAX_imm32],
 };
 const SUB: Forms = Forms {
     to_memory: [Sub_rm8_r8, Sub_rm16_r16, Sub_rm32_r32, Sub_rm64_r64],
     from_memory: [Sub_r8_rm8, Sub_r16_rm16, Sub_r32_rm32, Sub_r64_rm64],
     immediate: [Sub_rm8_imm8, Sub_rm16_imm16, Sub_rm32_imm32, Sub_rm64_imm32],
     short: [Sub_rm8_imm8, Sub_rm16_imm8, Sub_rm32_imm8, Sub_rm64_imm8],
+    accumulator: [Sub_AL_imm8, Sub_AX_imm16, Sub_EAX_imm32, Sub_RAX_imm32],
 };
 const AND: Forms = Forms {
     to_memory: [And_rm8_r8, And_rm16_r16, And_rm32_r32, And_rm64_r64],
     from_memory: [And_r8_rm8, And_r16_rm16, And_r32_rm32, And_r64_rm64],
     immediate: [And_rm8_imm8, And_rm16_imm16, And_rm32_imm32, And_rm64_imm32],
     short: [And_rm8_imm8, And_rm16_imm8, And_rm32_imm8, And_rm64_imm8],
+    accumulator: [And_AL_imm8, And_AX_imm16, And_EAX_imm32, And_RAX_imm32],
 };
 const OR: Forms = Forms {
     to_memory: [Or_rm8_r8, Or_rm16_r16, Or_rm32_r32, Or_rm64_r64],
     from_memory: [Or_r8_rm8, Or_r16_rm16, Or_r32_rm32, Or_r64_rm64],
     immediate: [Or_rm8_imm8, Or_rm16_imm16, Or_rm32_imm32, Or_rm64_imm32],
     short: [Or_rm8_imm8, Or_rm16_imm8, Or_rm32_imm8, Or_rm64_imm8],
+    accumulator: [Or_AL_imm8, Or_AX_imm16, Or_EAX_imm32, Or_RAX_imm32],
 };
 const XOR: Forms = Forms {
     to_memory: [Xor_rm8_r8, Xor_rm16_r16, Xor_rm32_r32, Xor_rm64_r64],
     from_memory: [Xor_r8_rm8, Xor_r16_rm16, Xor_r32_rm32, Xor_r64_rm64],
     immediate: [Xor_rm8_imm8, Xor_rm16_imm16, Xor_rm32_imm32, Xor_rm64_imm32],
     short: [Xor_rm8_imm8, Xor_rm16_imm8, Xor_rm32_imm8, Xor_rm64_imm8],
+    accumulator: [Xor_AL_imm8, Xor_AX_imm16, Xor_EAX_imm32, Xor_RAX_imm32],
 };
 const ADC: Forms = Forms {
     to_memory: [Adc_rm8_r8, Adc_rm16_r16, Adc_rm32_r32, Adc_rm64_r64],
     from_memory: [Adc_r8_rm8, Adc_r16_rm16, Adc_r32_rm32, Adc_r64_rm64],
     immediate: [Adc_rm8_imm8, Adc_rm16_imm16, Adc_rm32_imm32, Adc_rm64_imm32],
     short: [Adc_rm8_imm8, Adc_rm16_imm8, Adc_rm32_imm8, Adc_rm64_imm8],
+    accumulator: [Adc_AL_imm8, Adc_AX_imm16, Adc_EAX_imm32, Adc_RAX_imm32],
 };
 const SBB: Forms = Forms {
     to_memory: [Sbb_rm8_r8, Sbb_rm16_r16, Sbb_rm32_r32, Sbb_rm64_r64],
     from_memory: [Sbb_r8_rm8, Sbb_r16_rm16, Sbb_r32_rm32, Sbb_r64_rm64],
     immediate: [Sbb_rm8_imm8, Sbb_rm16_imm16, Sbb_rm32_imm32, Sbb_rm64_imm32],
     short: [Sbb_rm8_imm8, Sbb_rm16_imm8, Sbb_rm32_imm8, Sbb_rm64_imm8],
+    accumulator: [Sbb_AL_imm8, Sbb_AX_imm16, Sbb_EAX_imm32, Sbb_RAX_imm32],
 };
 const CMP: Forms = Forms {
     to_memory: [Cmp_rm8_r8, Cmp_rm16_r16, Cmp_rm32_r32, Cmp_rm64_r64],
     from_memory: [Cmp_r8_rm8, Cmp_r16_rm16, Cmp_r32_rm32, Cmp_r64_rm64],
     immediate: [Cmp_rm8_imm8, Cmp_rm16_imm16, Cmp_rm32_imm32, Cmp_rm64_imm32],
     short: [Cmp_rm8_imm8, Cmp_rm16_imm8, Cmp_rm32_imm8, Cmp_rm64_imm8],
+    accumulator: [Cmp_AL_imm8, Cmp_AX_imm16, Cmp_EAX_imm32, Cmp_RAX_imm32],
 };
 
 /// By one, by an immediate, and by `cl`.
@@ -160,6 +170,7 @@ fn select(inst: &mut Inst, has_avx: bool) -> (Code, OpKind) {
     let short_kind = [OpKind::Immediate8, OpKind::Immediate8to16, OpKind::Immediate8to32, OpKind::Immediate8to64][size];
     let [first, second, ..] = inst.operands;
     let arithmetic = |forms: &Forms| match second {
+        Operand::Immediate if first == RAX.into() && (size == 0 || !is_short) => (forms.accumulator[size], full_kind),
         Operand::Immediate if is_short => (forms.short[size], short_kind),
         Operand::Immediate => (forms.immediate[size], full_kind),
         Operand::Memory => (forms.from_memory[size], full_kind),
@@ -180,7 +191,11 @@ fn select(inst: &mut Inst, has_avx: bool) -> (Code, OpKind) {
             (_, Operand::Memory) => [Mov_r8_rm8, Mov_r16_rm16, Mov_r32_rm32, Mov_r64_rm64][size],
             _ => [Mov_rm8_r8, Mov_rm16_r16, Mov_rm32_r32, Mov_rm64_r64][size],
         },
-        Op::Zero | Op::Ones => {
+        Op::Ones => {
+            (inst.operands[1], inst.immediate) = (Operand::Immediate, -1);
+            return (OR.short[size], short_kind);
+        }
+        Op::Zero => {
             (inst.size, inst.operands[1]) = (4, first);
             Xor_rm32_r32
         }
@@ -190,6 +205,9 @@ fn select(inst: &mut Inst, has_avx: bool) -> (Code, OpKind) {
         Op::Movsx(from) => {
             inst.size = 4;
             [Movsx_r32_rm8, Movsx_r32_rm16][usize::from(from / 2)]
+        }
+        Op::Test if second == Operand::Immediate && first == RAX.into() => {
+            [Test_AL_imm8, Test_AX_imm16, Test_EAX_imm32, Test_RAX_imm32][size]
         }
         Op::Test if second == Operand::Immediate => {
             [Test_rm8_imm8, Test_rm16_imm16, Test_rm32_imm32, Test_rm64_imm32][size]
@@ -204,6 +222,8 @@ fn select(inst: &mut Inst, has_avx: bool) -> (Code, OpKind) {
             let form = if second == Operand::None { 2 } else { usize::from(inst.immediate != 1) };
             return (shift_forms(shift)[form][size], OpKind::Immediate8);
         }
+        Op::Inc => [Inc_rm8, Inc_rm16, Inc_rm32, Inc_rm64][size],
+        Op::Dec => [Dec_rm8, Dec_rm16, Dec_rm32, Dec_rm64][size],
         Op::Neg => [Neg_rm8, Neg_rm16, Neg_rm32, Neg_rm64][size],
         Op::Not => [Not_rm8, Not_rm16, Not_rm32, Not_rm64][size],
         Op::Imul => [INVALID, Imul_r16_rm16, Imul_r32_rm32, Imul_r64_rm64][size],

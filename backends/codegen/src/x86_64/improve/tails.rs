@@ -12,22 +12,28 @@ use cranelift_codegen::entity::{EntityRef, SecondaryMap};
 const NEIGHBOURS: usize = 24;
 /// The most instructions in a dispatch through a table that each handler gets its own copy of.
 const DISPATCH_LIMIT: usize = 16;
+const SMALL_ROUNDS: usize = 6;
 const RETURN_LIMIT: usize = 3;
 /// The most edges that the copies of one dispatch may have in all.
 const EDGE_LIMIT: usize = 1 << 18;
 
-fn is_same(left: &Inst, right: &Inst) -> bool {
-    let key = |inst: &Inst| (inst.op, inst.size, inst.operands, inst.address, inst.immediate);
-    key(left) == key(right)
+/// The same for instructions that do the same.
+fn fingerprint(inst: &Inst) -> (u8, i64, i32, Option<usize>) {
+    (inst.size, inst.immediate, inst.address.offset, inst.operands[0].reg().map(|reg| reg.index()))
 }
 
 fn common_length(left: &Block, right: &Block) -> usize {
-    left.insts.iter().rev().zip(right.insts.iter().rev()).take_while(|(left, right)| is_same(left, right)).count()
+    left.insts
+        .iter()
+        .rev()
+        .zip(right.insts.iter().rev())
+        .take_while(|(left, right)| left.does_the_same_as(right))
+        .count()
 }
 
 pub fn merge(listing: &mut Listing, goal: Goal) {
     // Merging two blocks makes their predecessors go to the same place.
-    for _ in 0..if goal == Goal::Size { 3 } else { 1 } {
+    for _ in 0..if goal == Goal::Size { SMALL_ROUNDS } else { 1 } {
         let destination = |block: &Block| match block.exit {
             Exit::End => Some((0, 0, 0)),
             Exit::Jump(target) => Some((target.index(), 0, 0)),
@@ -36,10 +42,9 @@ pub fn merge(listing: &mut Listing, goal: Goal) {
             }
             Exit::Table(_) => None,
         };
-        let candidates = listing.order[1..].iter().filter(|&&id| !listing.blocks[id].insts.is_empty());
-        let mut ends: Vec<_> = candidates
-            .filter_map(|&id| Some(((destination(&listing.blocks[id])?, listing.blocks[id].is_frameless), id)))
-            .collect();
+        let key = |block: &Block| Some((destination(block)?, block.is_frameless, fingerprint(block.insts.last()?)));
+        let mut ends: Vec<_> =
+            listing.order[1..].iter().filter_map(|&id| Some((key(&listing.blocks[id])?, id))).collect();
         ends.sort_unstable();
         let mut is_changed = false;
         for group in ends.chunk_by(|left, right| left.0 == right.0).filter(|group| group.len() > 1) {
@@ -62,7 +67,9 @@ fn merge_with_best(listing: &mut Listing, id: BlockId, kept: &mut Vec<BlockId>, 
         _ if length == block.insts.len() && length == listing.blocks[other].insts.len() => true,
         // The epilogue, or the branch, counts too.
         Goal::Size => {
-            length > usize::from(length < block.insts.len() && !returns(block) && matches!(block.exit, Exit::Jump(_)))
+            let is_tiny = |inst: &Inst| inst.operands[1].reg().is_some() && inst.memory_operand().is_none();
+            let gains_little = length < block.insts.len() && block.insts.last().is_some_and(is_tiny);
+            length > usize::from(gains_little && matches!(block.exit, Exit::Jump(_)))
         }
         Goal::Speed => false,
     };
@@ -85,6 +92,10 @@ fn merge_with_best(listing: &mut Listing, id: BlockId, kept: &mut Vec<BlockId>, 
             tail
         }
     };
+    // The exits differ only in their chances, of which those of code that runs count.
+    if listing.blocks[shared].is_cold {
+        listing.blocks[shared].exit = listing.blocks[id].exit;
+    }
     listing.blocks[shared].is_cold &= listing.blocks[id].is_cold;
     let block = &mut listing.blocks[id];
     block.insts.truncate(block.insts.len() - length);

@@ -24,6 +24,7 @@ pub fn tidy(listing: &mut Listing) {
         shorten(&mut listing.blocks[id].insts, flags_are_live);
         listing.blocks[id].sweep();
         if !flags_go_on {
+            shorten_test(&mut listing.blocks[id]);
             drop_test_of_result(&mut listing.blocks[id]);
         }
     }
@@ -115,6 +116,48 @@ fn as_lea(copy: &Inst, inst: &Inst) -> Option<Inst> {
         _ => return None,
     };
     Some(Inst { size: inst.size, ..Inst::lea(to, address) })
+}
+
+/// Moves the bound of the comparison that a block branches on to a shorter immediate, or tests just the byte that matters.
+fn shorten_test(block: &mut Block) {
+    use ConditionCode::{a, ae, b, be, e, g, ge, l, le, ne, ns, s};
+    let Exit::Branch { condition, .. } = &mut block.exit else { return };
+    let Some(test) = block.insts.iter_mut().rev().find(|inst| inst.reads_flags() || inst.writes_flags()) else {
+        return;
+    };
+    if test.operands[1] != Operand::Immediate || test.is_pinned {
+        return;
+    }
+    if test.op == Op::Test && matches!(*condition, e | ne) && test.immediate != 0 {
+        // A spill slot is known by its start.
+        let has_parts = test.operands[0] == Operand::Memory && test.address.place != Place::Frame(Area::Spills);
+        let skipped = if has_parts { test.immediate.trailing_zeros() / 8 } else { 0 };
+        let bits = (test.immediate as u64 & u64::MAX >> (64 - 8 * u32::from(test.size))) >> (8 * skipped);
+        if let (Ok(byte), Some(address)) = (u8::try_from(bits), test.address.plus(skipped.into())) {
+            *test = Inst { size: 1, immediate: (byte as i8).into(), address, ..*test };
+        }
+        return;
+    }
+    if test.op != Op::Cmp {
+        return;
+    }
+    let is_register = test.operands[0].reg().is_some();
+    (*condition, test.immediate) = match (*condition, test.immediate) {
+        (l, 128) => (le, 127),
+        (ge, 128) => (g, 127),
+        (b, 128) => (be, 127),
+        (ae, 128) => (a, 127),
+        (l, 1) => (le, 0),
+        (ge, 1) => (g, 0),
+        (b, 1) => (e, 0),
+        (ae, 1) => (ne, 0),
+        (le, -1) => (s, 0),
+        (g, -1) => (ns, 0),
+        _ => return,
+    };
+    if is_register && test.immediate == 0 {
+        *test = Inst::new(Op::Test, test.size, test.operands[0], test.operands[0]).like(test);
+    }
 }
 
 /// Arithmetic has already set the zero and sign flags for its result.

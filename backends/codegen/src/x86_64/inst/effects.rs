@@ -30,7 +30,8 @@ impl Inst {
             },
             _ if operand > 0 => Access::Read,
             Op::Cmp | Op::Test | Op::Special(..) | Op::Bytes(_) | Op::Deleted => Access::Read,
-            Op::Alu(_) | Op::Shift(_) | Op::Neg | Op::Not | Op::Imul | Op::Cmov(_) => Access::Modify,
+            Op::Alu(_) | Op::Shift(_) | Op::Imul | Op::Cmov(_) => Access::Modify,
+            Op::Inc | Op::Dec | Op::Neg | Op::Not => Access::Modify,
             Op::Mov | Op::Zero | Op::Ones | Op::Lea | Op::Movzx(_) | Op::Movsx(_) | Op::ImulImmediate | Op::Set(_) => {
                 Access::Write
             }
@@ -57,7 +58,11 @@ impl Inst {
     /// The bytes that it reads of a register that it does not name.
     pub fn fixed_size(&self, reg: Reg) -> u8 {
         let passes_vectors = matches!(self.op, Op::Special(..)) && reg.class == Class::Vector;
-        if passes_vectors { self.size.max(16) } else { reg.width() }
+        match reg.class {
+            _ if passes_vectors => self.size.max(16),
+            Class::General if self.fixed().narrow_reads >> reg.index() & 1 != 0 => 4,
+            _ => reg.width(),
+        }
     }
 
     /// Visits the registers that the instruction names, those that it only writes last.
@@ -93,9 +98,11 @@ impl Inst {
         match self.op {
             Op::Special(_, fixed) => fixed,
             Op::Bytes(bytes) => Fixed { clobbers: bytes.may_change, ..Fixed::default() },
-            Op::Shift(_) if self.operands[1] == Operand::None => Fixed { reads: RCX.into(), ..Fixed::default() },
+            Op::Shift(_) if self.operands[1] == Operand::None => {
+                Fixed { reads: RCX.into(), narrow_reads: 1 << RCX.index(), ..Fixed::default() }
+            }
             Op::Other(form) => {
-                Fixed { reads: unpack(form.fixed_reads), writes: unpack(form.fixed_writes), clobbers: RegSet::EMPTY }
+                Fixed { reads: unpack(form.fixed_reads), writes: unpack(form.fixed_writes), ..Fixed::default() }
             }
             _ => Fixed::default(),
         }
@@ -103,7 +110,7 @@ impl Inst {
 
     /// The real registers that it reads, and those that it changes.
     pub fn real_registers(&self) -> (RegSet, RegSet) {
-        let Fixed { mut reads, writes, clobbers } = self.fixed();
+        let Fixed { mut reads, writes, clobbers, .. } = self.fixed();
         let mut changes = writes | clobbers;
         self.visit(|reg, access| {
             reads |= if access.reads() { reg.into() } else { RegSet::EMPTY };
@@ -123,9 +130,10 @@ impl Inst {
     /// Cranelift never relies on a flag that an instruction leaves alone while changing others.
     pub fn writes_flags(&self) -> bool {
         match self.op {
-            Op::Mov | Op::Ones | Op::Lea | Op::Movzx(_) | Op::Movsx(_) | Op::Not | Op::Set(_) | Op::Cmov(_) => false,
+            Op::Mov | Op::Lea | Op::Movzx(_) | Op::Movsx(_) | Op::Not | Op::Set(_) | Op::Cmov(_) => false,
             Op::Deleted => false,
             Op::Zero => self.size < 16,
+            Op::Ones => self.operands[0].reg().is_some_and(|reg| reg.class == Class::General),
             Op::Other(form) => form.writes_flags,
             _ => true,
         }

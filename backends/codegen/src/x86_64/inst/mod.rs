@@ -33,7 +33,14 @@ pub struct Inst {
     pub is_pinned: bool,
     /// Only for line marks, so that `-g` cannot change the code.
     pub origin: PackedOption<ir::Inst>,
+    /// Only for finding variables, likewise.
+    pub tag: PackedOption<Tag>,
 }
+
+/// Tells an instruction again after the passes have moved, copied or reshaped it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Tag(u32);
+cranelift_codegen::entity::entity_impl!(Tag, "tag");
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Operand {
@@ -52,7 +59,7 @@ pub enum Op {
     Mov,
     /// By `xor`, which in a general register changes the flags.
     Zero,
-    /// Sets every bit of a vector or a mask.
+    /// Sets every bit. In a general register it does so by `or`, which changes the flags.
     Ones,
     Lea,
     /// From this many bytes, 1 or 2.
@@ -63,6 +70,9 @@ pub enum Op {
     Test,
     /// By an immediate, or by `cl` if there is no second operand.
     Shift(Shift),
+    /// Unlike an addition, these leave the carry flag alone.
+    Inc,
+    Dec,
     Neg,
     Not,
     Imul,
@@ -147,6 +157,8 @@ pub struct Fixed {
     pub writes: RegSet,
     /// Left with nothing of use.
     pub clobbers: RegSet,
+    /// A bit for each general register of which it reads no more than four bytes.
+    pub narrow_reads: u16,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -195,7 +207,8 @@ impl Operand {
 impl Inst {
     pub fn new(op: Op, size: u8, first: impl Into<Operand>, second: impl Into<Operand>) -> Inst {
         let operands = [first.into(), second.into(), Operand::None, Operand::None, Operand::None];
-        Inst { op, size, operands, address: Address::NONE, immediate: 0, is_pinned: false, origin: None.into() }
+        let (origin, tag) = (None.into(), None.into());
+        Inst { op, size, operands, address: Address::NONE, immediate: 0, is_pinned: false, origin, tag }
     }
 
     pub fn deleted() -> Inst {
@@ -239,7 +252,7 @@ impl Inst {
     }
 
     pub fn like(self, model: &Inst) -> Inst {
-        Inst { origin: model.origin, ..self }
+        Inst { origin: model.origin, tag: model.tag, ..self }
     }
 
     pub fn is(&self, wanted: Special) -> bool {
@@ -252,6 +265,11 @@ impl Inst {
             (Op::Mov, [Operand::Reg(to), Operand::Reg(from), ..]) if self.size >= 8 => Some((to, from)),
             _ => None,
         }
+    }
+
+    pub fn does_the_same_as(&self, other: &Inst) -> bool {
+        let key = |inst: &Inst| (inst.op, inst.size, inst.operands, inst.address, inst.immediate);
+        key(self) == key(other)
     }
 
     pub fn memory_operand(&self) -> Option<usize> {

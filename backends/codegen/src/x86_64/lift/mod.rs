@@ -9,6 +9,7 @@ pub use account::account;
 
 use super::Subject;
 use super::assumptions::{CraneliftFrame, mismatch};
+use super::chance::Profile;
 use super::disguise::{Note, Notes};
 use super::inst::{Fixed, Inst, Special};
 use super::listing::{Allocation, Block, BlockId, Exit, Listing, Table, TableId};
@@ -101,6 +102,8 @@ pub fn lift(subject: Subject, body: &Body, notes: &mut Notes, code: &CompiledCod
     Ok(Listing {
         blocks,
         order,
+        first_cold: None,
+        profile: Profile::of(&body.facts.counts),
         tables,
         constants: std::mem::take(&mut notes.constants),
         statements: std::mem::take(&mut notes.statements),
@@ -216,7 +219,8 @@ impl Lifter<'_> {
         if let Some(operation) = self.note.operation.expand() {
             self.notes.code_of(operation).to_vec().into_iter().for_each(|inst| self.push(inst));
         }
-        let fixed = Fixed { reads: self.notes.results, ..Fixed::default() };
+        let fixed =
+            Fixed { reads: self.notes.results, narrow_reads: self.notes.has_narrow_result.into(), ..Fixed::default() };
         self.push(match self.is_naked {
             true => Inst::special(Special::Trap, Fixed::default()),
             false => Inst { size: self.notes.result_size, ..Inst::special(Special::Return, fixed) },

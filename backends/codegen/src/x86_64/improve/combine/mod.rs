@@ -1,5 +1,6 @@
 //! Folds instructions into those that use their results: copies, constants, addresses and loads.
 
+mod differences;
 mod vectors;
 
 use super::usage::Usage;
@@ -57,6 +58,7 @@ impl Combiner<'_> {
             self.propagate_constant(index);
             while self.fold_address(index) {}
             self.simplify(index);
+            self.cancel_differences(index);
             self.commute_load(index);
             if let Op::Other(_) = self.inst(index).op {
                 self.commute_sources(index);
