@@ -1,11 +1,12 @@
 //! Runs the preprocessor, the parser and lowering on one input.
 
 use super::job::{Job, Log, Reported};
-use super::{names, output, variants};
+use super::{names, output, requests, variants};
 use crate::commands::plugin;
 use crate::options::{HeaderListing, Language, Options, Stage};
 use anyhow::{Context as _, Result, anyhow, ensure};
 use gantry_ir::Module;
+use gantry_ir::source::SourceFlags;
 use gantry_lower::{Lowered, UnwantedCalls};
 use gantry_preprocess::{
     self as preprocess, Dependency, Folder, Input, PRECOMPILED_MARK, Preprocessor, PrintOptions, make_rule,
@@ -77,7 +78,11 @@ pub fn translate(job: &Job, record: &Record, log: Log) -> Result<Option<Translat
     let variants = variants::resolve(&unit, options, context)?;
     let mut lowered = None;
     if job.needs_pipeline() && !context.diagnostics.has_errors() {
-        let lowering = gantry_lower::Options { source_name: job.source.name(), ..options.lowering.clone() };
+        let lowering = gantry_lower::Options {
+            source_name: job.source.name(),
+            source_facts: front_end.source_facts,
+            ..options.lowering.clone()
+        };
         lowered = record.phase("lower", || gantry_lower::lower(&unit, context, target, lowering, variants));
     }
     let context = front_end.finish(log)?;
@@ -117,6 +122,8 @@ struct FrontEnd<'a> {
     job: &'a Job<'a>,
     options: preprocess::Options,
     standard_input: Option<Vec<u8>>,
+    /// What the plugins ask to see.
+    source_facts: SourceFlags,
     context: Context,
     dependencies: Vec<Dependency>,
 }
@@ -137,7 +144,13 @@ impl<'a> FrontEnd<'a> {
                 *copy = None;
             }
         }
+        let mut source_facts = options.lowering.source_facts;
+        if !options.plugins.is_empty() && language != preprocess::Language::Assembly {
+            let (asked, registered) = requests::gather(job.session.load_plugins()?, &job.session.target)?;
+            (source_facts, preprocess.registered) = (source_facts | asked, registered);
+        }
         Ok(FrontEnd {
+            source_facts,
             job,
             options: preprocess,
             standard_input: job.source.is_standard_input().then(|| job.read_source()).transpose()?,

@@ -130,7 +130,8 @@ pub fn share_settings(options: &mut Options) -> Result<()> {
     let lowering = &mut options.lowering;
     lowering.optimize = options.language.optimize;
     lowering.debug = options.debug;
-    lowering.tracks_variables |= options.debug;
+    // Where no pass runs, each variable's slot says all.
+    lowering.tracks_variables |= options.debug && options.passes.pipeline != Level::O0.pipeline();
     lowering.rounding_math = options.language.rounding_math;
     lowering.optimize_size = options.level == Level::Os;
     lowering.variables_in_memory = !lowering.optimize;

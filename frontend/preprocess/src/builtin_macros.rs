@@ -124,7 +124,8 @@ impl Preprocessor<'_> {
 
     fn ask(&mut self, query: Query) -> Option<usize> {
         let name = self.qualified_name()?;
-        Some((self.queries)(self.target, query, &name) as usize)
+        let is_registered = self.options.registered.answers(query, &name);
+        Some(((self.queries)(self.target, query, &name) as usize).max(is_registered.into()))
     }
 
     /// Reads `name` or `scope::name`.

@@ -21,6 +21,7 @@ mod options;
 mod pragma;
 mod predefined;
 mod print;
+mod registered;
 mod scan;
 mod search;
 mod spellings;
@@ -34,6 +35,7 @@ mod warnings;
 
 pub use dependencies::{Dependency, RuleOptions, make_rule, quote_for_make};
 pub use options::{Folder, Language, MacroOption, Options, Predefined, PrintMacros, PrintOptions, Query, QueryHook};
+pub use registered::{Annotatable, Extension, Registered, is_own_pragma};
 pub use search::PRECOMPILED_MARK;
 pub use standard::{Edition, Standard};
 pub use token::{Token, TokenKind};

@@ -1,6 +1,6 @@
 //! What the command line tells the preprocessor.
 
-use crate::Standard;
+use crate::{Registered, Standard};
 use gantry_source::Charset;
 use gantry_targets::{CpuFeatures, Relocation, Target};
 use std::path::PathBuf;
@@ -36,6 +36,7 @@ pub struct Options {
     /// `SOURCE_DATE_EPOCH`
     pub source_date_epoch: Option<i64>,
     pub predefined: Predefined,
+    pub registered: Registered,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -31,15 +31,16 @@ impl Preprocessor<'_> {
 
     /// Only some pragmas have the macros in their operands expanded.
     fn with_macros_expanded(&mut self, tokens: Vec<Token>, location: Location) -> Vec<Token> {
-        let Some((&name, operands)) = tokens.split_first() else { return tokens };
-        let expands = match &*self.text(name) {
+        let registered = self.registered_pragma(&tokens).map(|(_, words)| words);
+        let Some((name, operands)) = tokens.split_at_checked(registered.unwrap_or(1)) else { return tokens };
+        let expands = match &*self.text(name[0]) {
             "redefine_extname" => true,
             "omp" => self.options.predefined.openmp,
             "pack" => self.target.data_model.records == RecordStyle::VisualC,
             "comment" | "section" | "alloc_text" | "data_seg" | "bss_seg" | "const_seg" | "code_seg" => {
                 self.target.microsoft_extensions
             }
-            _ => false,
+            _ => registered.is_some(),
         };
         if !expands {
             return tokens;
@@ -51,8 +52,7 @@ impl Preprocessor<'_> {
         for word in expanded.iter_mut().filter(|token| token.kind == TokenKind::Identifier) {
             word.keyword = self.macros.state(word.name()).keyword;
         }
-        expanded.insert(0, name);
-        expanded
+        [name, &expanded].concat()
     }
 
     fn expand_operands(&mut self, operands: &[Token], location: Location) -> Vec<Token> {

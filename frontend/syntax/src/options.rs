@@ -50,6 +50,8 @@ pub struct LanguageOptions {
     pub no_reorder: bool,
     /// `-fkeep-inline-functions`
     pub keep_inline_functions: bool,
+    /// `-ftest-coverage`: note where GCC places an expression, as for the sanitizers.
+    pub notes_locations: bool,
     /// `-fsanitize=`
     pub sanitizers: crate::tree::Sanitizers,
     /// `-fsingle-precision-constant`

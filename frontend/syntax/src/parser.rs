@@ -2,7 +2,7 @@
 
 use crate::check::{FunctionState, NestedFunctions};
 use crate::lint::LintNotes;
-use crate::parse::{Cursor, Declarators, OpenMp, Pragmas, register_keywords};
+use crate::parse::{Annotations, Cursor, Declarators, OpenMp, Pragmas, register_keywords};
 use crate::report::Reports;
 use crate::scope::Scopes;
 use crate::state::{
@@ -40,6 +40,7 @@ pub(crate) struct Parser<'p, 'a> {
     pub references: References,
     pub nested_functions: NestedFunctions,
     pub written_attributes: WrittenAttributes,
+    pub annotations: Annotations,
 
     // What is not finished.
     pub blocks: OpenBlocks,
@@ -83,6 +84,7 @@ impl<'p, 'a> Parser<'p, 'a> {
             references: References::default(),
             nested_functions: NestedFunctions::default(),
             written_attributes: WrittenAttributes::default(),
+            annotations: Annotations::default(),
             blocks: OpenBlocks::default(),
             declarators: Declarators::default(),
             sizes: PendingSizes::default(),

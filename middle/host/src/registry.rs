@@ -3,6 +3,7 @@
 use crate::boundary::{self, Callbacks};
 use crate::overrides::{Hook, Replacement};
 use crate::pipeline::{BUILT_IN_STEPS, LEVELS, LINK_PIPELINE, OptionValue, is_name};
+use crate::requests::Requests;
 use gantry_edit::{Checked, Error, require};
 use gantry_plugin_abi::{OptionType, PassFlags};
 use std::fmt::{self, Display};
@@ -39,6 +40,7 @@ pub struct Plugin {
     pub minor_version: u16,
     /// Those of the whole plugin.
     pub options: Vec<(PassOption, OptionValue)>,
+    pub requests: Requests,
 }
 
 /// What a plugin says while it is loaded.
@@ -55,6 +57,7 @@ pub struct Registration {
     /// The name and the steps.
     pub replacements: Vec<[String; 2]>,
     pub hooks: Vec<Hook>,
+    pub requests: Requests,
     pub options: Vec<PassOption>,
     /// What follows each `-fplugin-arg-`.
     pub arguments: Vec<String>,
@@ -138,6 +141,11 @@ impl Registry {
         self.plugins.iter().map(|plugin| &*plugin.path)
     }
 
+    /// What each plugin asks of the front end.
+    pub fn requests(&self) -> impl Iterator<Item = (impl Display, &Requests)> {
+        self.plugins.iter().map(|plugin| (plugin, &plugin.requests))
+    }
+
     /// Whether a plugin and its pass could both have this name.
     pub fn check_new_name(&self, name: &str) -> Result<(), Error> {
         Ok(self.check_plugin_name(name).and_then(|()| self.check_step_name("pass", name))?)
@@ -154,10 +162,10 @@ impl Registry {
     fn add(&mut self, mut registration: Registration, origin: Origin) -> Checked {
         registration.options.iter().try_for_each(|option| check_name("option", &option.name))?;
         let options = registration.take_options()?;
-        let Registration { name, path, minor_version, passes, pipelines, joins, replacements, hooks, .. } =
+        let Registration { name, path, minor_version, passes, pipelines, joins, replacements, hooks, requests, .. } =
             registration;
         self.check_plugin_name(&name)?;
-        let plugin = Arc::new(Plugin { name, options, path, origin, minor_version });
+        let plugin = Arc::new(Plugin { name, options, requests, path, origin, minor_version });
         for registered in passes {
             self.check_step_name("pass", &registered.name)?;
             for option in &registered.options {
@@ -220,6 +228,9 @@ impl Registry {
         }
         for hook in self.hooks.iter().filter(|hook| Arc::ptr_eq(&hook.plugin, plugin)) {
             row(out, &format!("  hook on {}", hook.hooked_pass().unwrap_or_default()), &hook.description)?;
+        }
+        for (kind, spellings) in [("attribute", &plugin.requests.attributes), ("pragma", &plugin.requests.pragmas)] {
+            spellings.iter().try_for_each(|spelling| writeln!(out, "  {kind} {}", spelling.name))?;
         }
         let mut joins = self.joins.iter().filter(|join| Arc::ptr_eq(&join.plugin, plugin));
         joins.try_for_each(|join| row(out, &format!("  joins @{}", join.point), &join.steps))

@@ -91,7 +91,11 @@ impl Body {
 
     /// Makes it as new, but keeps its memory.
     pub fn reset(&mut self, signature: Signature) {
-        let Body { func, facts: Facts { insts, slots, inline_sites, restrict_parameters, counts }, asms } = self;
+        let Body {
+            func,
+            facts: Facts { insts, slots, inline_sites, restrict_parameters, counts, notes, bindings },
+            asms,
+        } = self;
         func.clear();
         // A copy of a hash table is as large as the table ever was.
         (func.signature, func.params) = (signature, Function::new().params);
@@ -100,6 +104,8 @@ impl Body {
         inline_sites.clear();
         *restrict_parameters = 0;
         *counts = Default::default();
+        *notes = Default::default();
+        *bindings = None;
         asms.clear();
     }
 

@@ -2,7 +2,9 @@
 //!
 //! The records are those of the plugin interface, so that passes read them as they are.
 
+use crate::bindings::Bindings;
 use crate::counts::Counts;
+use crate::notes::FunctionNotes;
 use cranelift_codegen::entity::SecondaryMap;
 use cranelift_codegen::ir::{Inst, StackSlot};
 pub use gantry_plugin_abi::{
@@ -18,6 +20,9 @@ pub struct Facts {
     /// Bit `n` is set if parameter `n` of the signature is a `restrict` pointer.
     pub restrict_parameters: u64,
     pub counts: Counts<Inst>,
+    pub notes: FunctionNotes<Inst, StackSlot>,
+    /// What the variables of the source hold, if that is asked.
+    pub bindings: Option<Box<Bindings>>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -1,6 +1,7 @@
 //! One translation unit.
 
 use crate::debug::DebugInfo;
+use crate::source::SourceFacts;
 use crate::{Body, ModuleFlags, Position, SymbolId, SymbolKind, SymbolTable};
 use crate::{Data, DataFlags, FunctionInfo, Linkage, Symbol, SymbolFlags, Visibility};
 use cranelift_codegen::entity::EntityRef;
@@ -29,6 +30,8 @@ pub struct Module {
     pub reserved_registers: Vec<String>,
     /// What `-g` asks for.
     pub debug: Option<Box<DebugInfo>>,
+    /// What plugins ask for. A module that has annotations has this too.
+    pub source: Option<Box<SourceFacts>>,
 }
 
 /// The flags for a module that holds code of both kinds.

@@ -1,5 +1,6 @@
 //! The names that a module defines or uses.
 
+use crate::notes::Notes;
 use crate::{Data, FunctionFlags, Hardening, Linkage, Position, SymbolFlags, Visibility};
 use cranelift_codegen::entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
@@ -22,6 +23,9 @@ pub struct Symbol {
     pub position: Position,
     pub kind: SymbolKind,
     pub home: Home,
+    /// An index into [`crate::source::SourceFacts::declarations`].
+    pub declaration: Option<u32>,
+    pub notes: Notes,
 }
 
 /// Where a symbol of a merged module has come from. It is not stored.
@@ -96,6 +100,8 @@ impl Symbol {
             position: Position::default(),
             kind,
             home: Home::default(),
+            declaration: None,
+            notes: Notes::default(),
         }
     }
 
@@ -106,7 +112,7 @@ impl Symbol {
 
     /// A copy of all but what it names, which may be large.
     pub fn with_kind(&self, kind: SymbolKind) -> Symbol {
-        Symbol { name: self.name.clone(), section: self.section.clone(), kind, ..*self }
+        Symbol { name: self.name.clone(), section: self.section.clone(), notes: self.notes.clone(), kind, ..*self }
     }
 
     /// The name in the object file.

@@ -118,6 +118,21 @@ impl<T> From<&[T]> for List<T> {
     }
 }
 
+/// Two lists are equal if they are the same array.
+impl<T> PartialEq for List<T> {
+    fn eq(&self, other: &List<T>) -> bool {
+        (self.data, self.count) == (other.data, other.count)
+    }
+}
+
+impl<T> Eq for List<T> {}
+
+impl<T> std::hash::Hash for List<T> {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        (self.data, self.count).hash(state);
+    }
+}
+
 impl<T> Default for List<T> {
     fn default() -> List<T> {
         List::from(&[][..])

@@ -23,6 +23,7 @@ mod nests;
 mod op;
 mod opcodes;
 mod pass;
+mod source;
 mod sum;
 mod symbol;
 mod toolkit;
@@ -40,6 +41,7 @@ pub use nests::*;
 pub use op::*;
 pub use opcodes::*;
 pub use pass::*;
+pub use source::*;
 pub use sum::*;
 pub use symbol::*;
 pub use toolkit::*;
@@ -65,6 +67,7 @@ pub const SECTIONS: &[(&str, &[&[describe::Item]])] = &[
     ("Loop nests", &[nests::CODES, nests::RECORDS]),
     ("Counts", &[counts::RECORDS]),
     ("Ranges and trips", &[toolkit::CODES, toolkit::RECORDS]),
+    ("The source and notes", &[source::HANDLES, source::FLAGS, source::CODES, source::RECORDS]),
     ("Passes", &[pass::CODES, pass::FLAGS, pass::RECORDS]),
     ("Hooks", &[hooks::RECORDS]),
 ];

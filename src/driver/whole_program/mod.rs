@@ -162,7 +162,9 @@ impl Link<'_> {
 
     fn split_into_files(&self, finished: Vec<Merged>, groups: &[usize], inputs: Vec<Input>) -> Vec<(Input, Module)> {
         let mut modules: Vec<Option<Module>> = inputs.iter().map(|_| None).collect();
-        for (group, merged) in finished.into_iter().enumerate() {
+        for (group, mut merged) in finished.into_iter().enumerate() {
+            // Only passes read these, and each part would get a copy.
+            merged.module.source = None;
             let members: Vec<usize> = (0..inputs.len()).filter(|&file| groups[file] == group).collect();
             let mut part_of = vec![0; inputs.len()];
             members.iter().enumerate().for_each(|(part, &file)| part_of[file] = part);

@@ -56,6 +56,12 @@ impl Builder {
         })
     }
 
+    /// The same, but never the current block.
+    pub fn separate_block(&mut self) -> Block {
+        self.current.into_iter().for_each(|block| self.blocks[block].is_needed = true);
+        self.block_here()
+    }
+
     pub fn is_placed(&self, block: Block) -> bool {
         self.body.func.layout.is_block_inserted(block)
     }

@@ -1,6 +1,9 @@
 //! Describes the unit's functions and variables for a debugger.
 
+mod source;
 mod types;
+
+pub(crate) use source::{record_source, settle_source_facts};
 
 use crate::Unit;
 use crate::function::Files;
@@ -24,7 +27,7 @@ pub(crate) fn describe<'a>(
     symbols: &SymbolTable,
     definitions: &[(GlobalId, SymbolId)],
 ) -> DebugInfo {
-    let mut describer = Describer { unit, files, types: types::Table::default() };
+    let mut describer = Describer::new(unit, files);
     let mut statics = FxHashMap::<Option<GlobalId>, Vec<Variable>>::default();
     for &(id, symbol) in definitions {
         let global = &unit.tree[id];
@@ -52,7 +55,11 @@ pub(crate) fn describe<'a>(
     }
 }
 
-impl Describer<'_> {
+impl<'a> Describer<'a> {
+    fn new(unit: &'a Unit<'a>, files: &'a mut Files) -> Describer<'a> {
+        Describer { unit, files, types: types::Table::default() }
+    }
+
     fn point(&mut self, location: Location) -> Point {
         self.files.position(&self.unit.context.sources, location).into()
     }

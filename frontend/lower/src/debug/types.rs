@@ -4,7 +4,7 @@
 use super::Describer;
 use gantry_ir::debug::{self, Encoding, Length, Member, Qualifier, TypeRef};
 use gantry_syntax::EntityRef;
-use gantry_syntax::tree::{EnumId, RecordId, TypedefId};
+use gantry_syntax::tree::{EnumId, FieldId, RecordId, TypedefId};
 use gantry_syntax::types::{ArrayLength, IntKind, Qualifiers, Signature, Type, TypeKind};
 use rustc_hash::FxHashMap;
 
@@ -16,7 +16,7 @@ pub(super) struct Table {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Key {
+pub(super) enum Key {
     /// An index into `QUALIFIERS`.
     Qualified(usize, TypeRef),
     Typedef(TypedefId),
@@ -39,7 +39,7 @@ impl Table {
     }
 }
 
-impl Describer<'_> {
+impl<'a> Describer<'a> {
     pub(super) fn type_ref(&mut self, ty: Type) -> TypeRef {
         let types = &self.unit.tree.types;
         let (mut number, implied) = match (types.typedef(ty), types.kind(ty)) {
@@ -54,6 +54,23 @@ impl Describer<'_> {
             }
         }
         number
+    }
+
+    /// Without typedefs and qualifiers.
+    pub(super) fn plain_type_ref(&mut self, ty: Type) -> TypeRef {
+        self.types.number(Key::Plain(self.unit.tree.types.kind(ty)), ty)
+    }
+
+    /// In the order of the types' numbers.
+    pub(super) fn type_keys(&self) -> Vec<Key> {
+        self.types.keys.iter().map(|&(key, _)| key).collect()
+    }
+
+    /// Padding is left out, and so is a member whose place is only known at run time.
+    pub(super) fn described_fields(&self, record: RecordId) -> impl Iterator<Item = FieldId> + use<'a> {
+        let tree = self.unit.tree;
+        let is_padding = |id: FieldId| tree[id].name.is_none() && tree[id].bit_field.is_some();
+        tree.types.records[record].field_ids().filter(move |&id| !is_padding(id) && tree[id].base.is_none())
     }
 
     pub(super) fn finish_types(&mut self) -> Vec<debug::Type> {
@@ -115,10 +132,7 @@ impl Describer<'_> {
     fn record(&mut self, id: RecordId, size: u64) -> debug::Type {
         let tree = self.unit.tree;
         let record = &tree.types.records[id];
-        let fields =
-            record.field_ids().map(|id| &tree[id]).filter(|field| field.name.is_some() || field.bit_field.is_none());
-        // A debugger would show a member whose place is only known at run time wrongly.
-        let members = fields.filter(|field| field.base.is_none()).map(|field| Member {
+        let members = self.described_fields(id).map(|id| &tree[id]).map(|field| Member {
             name: self.name(field.name),
             ty: self.type_ref(field.ty),
             offset: field.offset,

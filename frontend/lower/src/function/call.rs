@@ -51,11 +51,12 @@ impl<'a> Lowering<'a> {
             arguments = others;
             flags |= InstFlags::FORWARDS_ARGUMENTS;
         }
+        self.lend_line(expr, arguments);
         let values = self.evaluate_arguments(arguments, signature.abi);
 
         let outer = (self.location, self.builder.position);
         self.locate(self.tree[expr].location);
-        self.mark_line(self.tree[expr].location);
+        self.mark_call(expr);
         if let Some(intrinsic) = function.filter(|_| !is_defined_here).and_then(|id| self.tree.intrinsics.get(&id)) {
             let result = self.intrinsic_call(intrinsic, &values, self.shape_of(expr));
             (self.location, self.builder.position) = outer;

@@ -4,6 +4,7 @@ use super::Lowering;
 use crate::shape::Rvalue;
 use cranelift_codegen::ir::types::{I8, I32};
 use cranelift_codegen::ir::{Block, Value};
+use gantry_source::Location;
 use gantry_syntax::tree::{Builtin, CompareOp, ExprId, ExprKind};
 use smallvec::SmallVec;
 
@@ -16,17 +17,23 @@ struct Fork {
     otherwise: Block,
     /// Whether the program expects the condition to hold.
     expected: Option<bool>,
+    /// The line that coverage gives the branch.
+    at: Location,
 }
 
 impl Fork {
     fn negated(self) -> Fork {
-        Fork { then: self.otherwise, otherwise: self.then, expected: self.expected.map(|expected| !expected) }
+        Fork { then: self.otherwise, otherwise: self.then, expected: self.expected.map(|expected| !expected), ..self }
     }
 }
 
 impl Lowering<'_> {
     pub(super) fn branch_on(&mut self, condition: ExprId, then: Block, otherwise: Block) {
-        self.fork(condition, Fork { then, otherwise, expected: None });
+        self.branch_at(self.location, condition, then, otherwise);
+    }
+
+    pub(super) fn branch_at(&mut self, at: Location, condition: ExprId, then: Block, otherwise: Block) {
+        self.fork(condition, Fork { then, otherwise, expected: None, at });
     }
 
     /// Goes on from here if the condition holds.
@@ -37,6 +44,9 @@ impl Lowering<'_> {
     }
 
     fn fork(&mut self, condition: ExprId, fork: Fork) {
+        if self.is_away_from(condition) {
+            return self.at_expression(condition, |this| this.fork(condition, fork));
+        }
         let is_zero = |expr| !self.scalar_of(expr).is_float() && self.tree.constant(expr) == Some(0);
         match self.tree[condition].kind {
             ExprKind::Not(operand) => self.fork(operand, fork.negated()),
@@ -58,6 +68,7 @@ impl Lowering<'_> {
             }
             _ => {
                 let value = self.single(condition);
+                self.mark_line(fork.at);
                 let probability = fork.expected.map_or(0, |expected| if expected { EXPECTED } else { 100 - EXPECTED });
                 self.builder.branch_with_odds(value, fork.then, fork.otherwise, probability);
             }
@@ -75,7 +86,7 @@ impl Lowering<'_> {
         let mut pending = SmallVec::<[(Block, ExprId, Fork); 4]>::new();
         while let kind @ (ExprKind::And(left, right) | ExprKind::Or(left, right)) = self.tree[condition].kind {
             let next = self.builder.new_block();
-            pending.push((next, right, fork));
+            pending.push((next, right, Fork { at: self.tree[condition].location, ..fork }));
             let is_and = matches!(kind, ExprKind::And(..));
             // Of an `&&` that is expected to fail, or an `||` that is expected to hold, either operand may decide.
             let expected = fork.expected.filter(|&expected| expected == is_and);
@@ -96,7 +107,7 @@ impl Lowering<'_> {
             (self.builder.new_variable(I8), self.builder.new_block(), self.builder.new_block());
         let decided = self.builder.integer(I8, (!is_and).into());
         self.builder.assign(result, decided);
-        let fork = Fork { then: undecided, otherwise: done, expected: None };
+        let fork = Fork { then: undecided, otherwise: done, expected: None, at: self.location };
         self.fork(left, if is_and { fork } else { fork.negated() });
         self.builder.join(undecided);
         let value = self.single(right);
@@ -107,15 +118,20 @@ impl Lowering<'_> {
         self.builder.resize(I32, result, false)
     }
 
-    pub(super) fn conditional(&mut self, condition: ExprId, arms: [ExprId; 2]) -> Rvalue {
+    pub(super) fn conditional(&mut self, id: ExprId, condition: ExprId, arms: [ExprId; 2]) -> Rvalue {
         let shape = self.shape_of(arms[0]);
         let result = self.meeting_place(shape);
         let (otherwise, done) = (self.builder.new_block(), self.builder.new_block());
-        self.continue_if(condition, otherwise);
+        let at = if self.unit.options.marks_lines { self.line_of(id) } else { self.location };
+        let then = self.builder.new_block();
+        self.branch_at(at, condition, then, otherwise);
+        self.builder.join(then);
         self.evaluate_into(arms[0], result);
+        self.mark_line(at);
         self.builder.jump(done);
         self.builder.join(otherwise);
         self.evaluate_into(arms[1], result);
+        self.mark_line(at);
         self.builder.join(done);
         self.read(result)
     }

@@ -93,10 +93,11 @@ impl Lowering<'_> {
                 let scale = self.builder.integer(POINTER, scale.max(1).into());
                 self.builder.binary_flagged(Opcode::Sdiv, bytes, scale, InstFlags::EXACT)
             }
+            ExprKind::And(..) | ExprKind::Or(..) if self.unit.options.marks_lines => self.marked_logical(id),
             ExprKind::And(left, right) => self.logical(true, left, right),
             ExprKind::Or(left, right) => self.logical(false, left, right),
             ExprKind::Conditional { condition, then, otherwise } => {
-                return self.conditional(condition, [then, otherwise]);
+                return self.conditional(id, condition, [then, otherwise]);
             }
             ExprKind::Assign { place, value } => return self.assignment(place, value),
             ExprKind::Update { place, operand, value, is_postfix } => {

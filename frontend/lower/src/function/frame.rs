@@ -5,7 +5,9 @@ use crate::StackProtector;
 use crate::builder::{Access, Address, POINTER, Variable};
 use crate::shape::Shape;
 use cranelift_codegen::ir::{StackSlot, Value};
+use gantry_ir::bindings::Part;
 use gantry_ir::facts::SlotFacts;
+use gantry_ir::source::SourceFlags;
 use gantry_syntax::EntityRef;
 use gantry_syntax::tree::{Body, BodyFlags, DeclFlags, Local, LocalId};
 use gantry_syntax::types::{Type, TypeKind};
@@ -34,6 +36,14 @@ pub(super) struct Frame {
 impl Frame {
     pub fn new(source: &Body) -> Frame {
         Frame { storage: vec![None; source.locals.len()], busy_temporaries: Vec::new(), free_temporaries: Vec::new() }
+    }
+
+    /// Each local that has been given memory, and its address.
+    pub fn homes(&self, source: &Body) -> impl Iterator<Item = (LocalId, Address)> {
+        source.locals.clone().zip(&self.storage).filter_map(|(index, storage)| match storage {
+            Some(Storage::Memory(address)) => Some((LocalId::new(index), *address)),
+            _ => None,
+        })
     }
 
     pub fn temporaries_in_use(&self) -> usize {
@@ -65,14 +75,35 @@ impl Lowering<'_> {
     fn allocate(&mut self, id: LocalId) -> Storage {
         let local = &self.tree[id];
         if local.variable_size.is_some() {
-            return Storage::Allocated(self.builder.new_variable(POINTER));
+            return Storage::Allocated(self.variable_for(id, POINTER, Part::Address));
         }
         self.check_fixed_size(self.shape(local.ty));
         if let Some(ty) = self.shape(local.ty).single_type().filter(|_| !self.needs_memory(local)) {
-            return Storage::Variable(self.builder.new_variable(ty));
+            return Storage::Variable(self.variable_for(id, ty, Part::Whole));
         }
         let alignment = crate::module::object_alignment(self.types, local.ty, local.alignment);
         Storage::Memory(self.slot_for(id, self.types.size(local.ty), alignment.into()))
+    }
+
+    fn variable_for(&mut self, id: LocalId, ty: cranelift_codegen::ir::Type, part: Part) -> Variable {
+        let (local, variable) = (&self.tree[id], self.builder.new_variable(ty));
+        if let Some(name) = local.name.filter(|_| self.tracks_variables()) {
+            let position = self.position(local.location);
+            self.builder.name_variable(variable, self.unit.context.names.text(name), position, part);
+        }
+        variable
+    }
+
+    pub(super) fn tracks_variables(&self) -> bool {
+        self.unit.options.tracks_variables || self.wants(SourceFlags::VARIABLES)
+    }
+
+    /// Says that a parameter stays where its caller put it.
+    pub(super) fn expose_address(&mut self, id: LocalId, address: Value) {
+        if self.tracks_variables() {
+            let variable = self.variable_for(id, POINTER, Part::Address);
+            self.builder.note_address(variable, address);
+        }
     }
 
     /// A slot that a debugger knows by the local's name, or for a hidden local by `$` and its index.
@@ -83,8 +114,8 @@ impl Lowering<'_> {
             None if self.is_array_length(local) => format!("${}", id.index()),
             None => return Address::of_slot(slot),
         };
-        let position =
-            if local.location == self.location { self.builder.position } else { self.position(local.location) };
+        let is_here = local.location == self.location && !self.wants(SourceFlags::POSITIONS);
+        let position = if is_here { self.builder.position } else { self.position(local.location) };
         self.builder.body.facts.slots[slot] = SlotFacts { variable, position };
         Address::of_slot(slot)
     }

@@ -74,6 +74,7 @@ struct Lowering<'a> {
     frame: frame::Frame,
     scopes: scope::Scopes,
     checks: sanitize::Checks,
+    marks: coverage::Marks,
     chain: Option<handlers::Chain>,
     /// By the label's index within the function.
     labels: Vec<Option<Block>>,
@@ -124,6 +125,7 @@ pub(crate) fn lower<'a>(unit: &'a Unit<'a>, function: &'a Global, source: &'a tr
         frame: frame::Frame::new(source),
         scopes: scope::Scopes::default(),
         checks: sanitize::Checks::new(unit.sanitizers_of(function)),
+        marks: coverage::Marks::default(),
         chain: None,
         labels: vec![None; source.labels.len()],
         computed_goto: None,

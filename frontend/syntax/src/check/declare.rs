@@ -160,6 +160,7 @@ impl Parser<'_, '_> {
         }
         let ty = self.attributed_type(ty, attributes.alignment, attributes.type_flags.contains(TypeFlags::MAY_ALIAS));
         let named = self.unit.types.named(Typedef { name, location, ty });
+        self.annotate(Annotated::Typedef(name, location), attributes);
         self.written_attributes.give(Holder::Declared(Some(name), location), attributes.names);
         if attributes.flags.intersects(DeclFlags::DEPRECATED | DeclFlags::UNAVAILABLE) {
             self.reports.discourage(named, attributes);
@@ -202,6 +203,7 @@ impl Parser<'_, '_> {
         }
         let id = self.new_local(name, ty, location);
         self.written_attributes.give(Holder::Declared(name, location), attributes.names);
+        self.annotate(Annotated::Local(name, location), attributes);
         let flags = &mut self.unit[id].flags;
         *flags = attributes.flags | DeclFlags::PARAMETER;
         flags.set(DeclFlags::REGISTER, storage == Storage::Register);
@@ -294,6 +296,7 @@ impl Parser<'_, '_> {
         let ty = self.defined_type(Some(name), declarator.ty, has_initializer, location);
         let id = self.temporary(ty, location);
         self.written_attributes.give(Holder::Declared(Some(name), location), attributes.names);
+        self.annotate(Annotated::Local(Some(name), location), attributes);
         let local = &mut self.unit[id];
         (local.name, local.flags, local.alignment) =
             (Some(name), attributes.flags, local.alignment.max(attributes.alignment));

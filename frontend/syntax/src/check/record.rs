@@ -4,7 +4,7 @@ use super::derive::MAX_OBJECT_SIZE;
 use crate::parse::{Declarator, Subject, TypeFlags};
 use crate::parser::Parser;
 use crate::state::Holder;
-use crate::tree::RecordId;
+use crate::tree::{Annotated, RecordId};
 use crate::types::{ArrayLength, LayoutRules, Member, Type, TypeKind};
 use gantry_preprocess::Edition;
 use gantry_source::{Location, Name};
@@ -30,6 +30,7 @@ impl Parser<'_, '_> {
         }
         self.check_placement(attributes.restricted, Subject::Name, location);
         self.written_attributes.give(Holder::Declared(name, location), attributes.names);
+        self.annotate(Annotated::Member(name, location), attributes);
         self.check_alignas(declarator, width.is_some().then_some("a bit-field"));
         let width =
             width.filter(|_| !self.types().is_invalid(ty)).and_then(|width| self.bit_field_width(declarator, width));

@@ -13,7 +13,7 @@ impl Parser<'_, '_> {
 
     #[inline]
     pub(crate) fn note_location(&mut self, expr: ExprId, location: Location) {
-        if self.keeps_sanitizer_notes() {
+        if self.keeps_sanitizer_notes() || self.options.notes_locations {
             self.unit.sanitizer_notes.locations.insert(expr, location);
         }
     }

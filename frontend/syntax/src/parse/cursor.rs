@@ -84,9 +84,12 @@ impl Parser<'_, '_> {
     #[cold]
     fn fetch_after_pragmas(&mut self, mut token: Token) -> Token {
         while token.kind == TokenKind::Pragma && !self.is_openmp_directive(token) {
-            self.pragma(token);
+            if !self.annotation_pragma(token) {
+                self.pragma(token);
+            }
             token = self.pp.next_token();
         }
+        self.anchor_pragmas(token);
         token
     }
 

@@ -28,6 +28,7 @@ impl Parser<'_, '_> {
             }
         }
         self.finish_unit();
+        self.report_misplaced_annotations();
         self.unit
     }
 
@@ -66,6 +67,7 @@ impl Parser<'_, '_> {
         let specifiers = self.specifiers()?;
         if self.at(TokenKind::Semicolon) {
             self.check_empty_declaration(&specifiers);
+            self.annotate_tag(specifiers.ty, &specifiers.attributes);
             self.emit_sizes(sizes);
             self.advance();
             return Ok(());

@@ -320,7 +320,7 @@ impl Parser<'_, '_> {
                         error!(self, bracket, "only a parameter's first '[]' may hold qualifiers or 'static'");
                     }
                     pointer_qualifiers = qualifiers;
-                    self.note_declared_length(length, name.map(|_| location));
+                    self.note_declared_length(length, name.filter(|_| !is_parameter).map(|_| location));
                     self.array_type(ty, length, name, location)
                 }
                 Derivation::Function(parameters) => {

@@ -6,7 +6,7 @@ use super::placement::Subject;
 use crate::parser::{Parse, Parser};
 use crate::scope::Entity;
 use crate::state::{Enumerator, EnumeratorId, Holder};
-use crate::tree::{DeclFlags, EnumId};
+use crate::tree::{Annotated, DeclFlags, EnumId};
 use crate::types::{Enum, Integer, Type, TypeKind};
 use gantry_preprocess::{Edition, TokenKind};
 use gantry_source::{Location, Name};
@@ -69,6 +69,7 @@ impl Parser<'_, '_> {
             self.attribute_specifier(&mut attributes)?;
         }
         self.written_attributes.give(Holder::Enum(id), attributes.names);
+        self.annotate(Annotated::Enum(id), &attributes);
         if was_fixed.is_none() {
             let is_packed = self.options.short_enums || attributes.type_flags.contains(TypeFlags::PACKED);
             let mode = attributes.rare.and_then(|rare| rare.mode);

@@ -8,7 +8,7 @@ use super::specifiers::{Specifiers, Storage, TypeSource};
 use crate::parser::{Parse, Parser};
 use crate::scope::Entity;
 use crate::state::Holder;
-use crate::tree::DeclFlags;
+use crate::tree::{Annotated, DeclFlags};
 use crate::types::{LayoutRules, Member, Record, Type, TypeKind};
 use gantry_preprocess::{Edition, TokenKind};
 use gantry_source::{Location, Name};
@@ -122,6 +122,7 @@ impl Parser<'_, '_> {
         self.complete_record(ty, &members, &rules, location);
         if let TypeKind::Record(id) = self.types().kind(ty) {
             self.written_attributes.give(Holder::Record(id), attributes.names);
+            self.annotate(Annotated::Record(id), attributes);
         }
         if flags.contains(TypeFlags::MAY_ALIAS) {
             self.unit.types.set_may_alias(ty);

@@ -126,6 +126,7 @@ impl Parser<'_, '_> {
     pub(super) fn specifiers(&mut self) -> Parse<Specifiers> {
         let location = self.token().location;
         let mut attributes = self.function.leading_attributes.take().unwrap_or_default();
+        self.take_pragmas(&mut attributes);
         let (mut words, mut qualifiers) = (Words::default(), Qualifiers::empty());
         let (mut storage, mut has_auto) = (Storage::None, false);
         loop {

@@ -78,7 +78,9 @@ impl Parser<'_, '_> {
                     self.advance();
                     return Ok(None);
                 }
-                self.function.leading_attributes = Some(attributes);
+                if !self.annotate_loop(&attributes) {
+                    self.function.leading_attributes = Some(attributes);
+                }
             }
             _ => {}
         }
@@ -148,6 +150,7 @@ impl Parser<'_, '_> {
             self.null_statement_attributes(attributes.restricted, location);
         } else {
             self.check_placement(attributes.restricted, Subject::Other, location);
+            self.annotate_loop(&attributes);
         }
         Ok(Some(false))
     }
@@ -221,6 +224,9 @@ impl Parser<'_, '_> {
             Keyword::Asm => self.asm_statement()?,
             Keyword::Attribute => {
                 let attributes = self.attributes()?;
+                if self.annotate_loop(&attributes) {
+                    return self.unlabeled_statement(has_value);
+                }
                 self.null_statement_attributes(attributes.restricted, location);
                 StmtKind::Empty
             }

@@ -87,6 +87,6 @@ pub struct Subscript {
 pub struct VariableLength {
     /// Before its conversion to `size_t`.
     pub value: ExprId,
-    /// Of the name that is declared with it.
+    /// Of the name that is declared with it, unless that is a parameter's. GCC checks no other length.
     pub name: Option<Location>,
 }

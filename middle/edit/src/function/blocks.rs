@@ -22,6 +22,7 @@ impl Func {
     }
 
     pub fn remove_block(&mut self, block: Block) {
+        self.blocks[block].removed = true;
         while let Some(last) = self.blocks[block].last.some() {
             self.remove_inst(last);
         }
@@ -29,7 +30,6 @@ impl Func {
             self.values[self.params[index]].block = Block::NONE;
         }
         self.extract_block(block);
-        self.blocks[block].removed = true;
     }
 
     fn insert_block(&mut self, block: Block, previous: Block) {
@@ -65,7 +65,7 @@ impl Func {
     fn move_tail(&mut self, mut inst: Inst, to: Block) {
         while inst != Inst::NONE {
             let next = self.insts[inst].next;
-            self.move_inst(inst, Place::end(to));
+            self.relink(inst, Place::end(to));
             inst = next;
         }
     }
@@ -79,14 +79,16 @@ impl Func {
         tail
     }
 
-    pub(super) fn append_jump(&mut self, from: Block, to: Block, args: &[Value], position: Position) {
+    pub(super) fn append_jump(&mut self, from: Block, to: Block, args: &[Value], position: Position) -> Inst {
         let jump = self.create(Place::end(from), Opcode::Jump.into(), [], Facts { position, ..Facts::default() });
         self.attach(jump, &Operands::jump(to, args));
+        jump
     }
 
     pub fn split_block(&mut self, at: Inst) -> Block {
         let (block, tail) = (self.insts[at].block, self.cut_block(at));
-        self.append_jump(block, tail, &[], self.facts[at].position);
+        let jump = self.append_jump(block, tail, &[], self.facts[at].position);
+        self.track_sibling(jump, Some(at));
         tail
     }
 
@@ -94,7 +96,8 @@ impl Func {
         let (EdgeData { branch, to, .. }, from) = (self.edges[edge], self.edge_from(edge));
         let middle = self.add_block(from);
         self.blocks[middle].cold = self.blocks[from].cold || self.blocks[to].cold;
-        self.append_jump(middle, to, &Values::from(self.edge_args(edge)), self.facts[branch].position);
+        let jump = self.append_jump(middle, to, &Values::from(self.edge_args(edge)), self.facts[branch].position);
+        self.track_sibling(jump, Some(branch));
         self.set_edge(edge, middle, &[]);
         middle
     }
@@ -105,6 +108,7 @@ impl Func {
         for index in 0..self.params(block).len() {
             self.replace_uses(self.params(block)[index], self.edge_args(edge)[index]);
         }
+        self.track_merge(block, self.edges[edge].branch);
         self.remove_inst(self.edges[edge].branch);
         self.move_tail(self.blocks[block].first, from);
         self.remove_block(block);
@@ -148,11 +152,13 @@ impl Func {
                 let copy = self.create(Place::end(after), self.op(inst), self.result_types(inst), facts);
                 values.extend(self.results(inst).zip(self.results(copy)));
                 self.counts.duplicate(copy, inst);
+                self.notes.duplicate(copy, inst);
                 insts.push((inst, copy));
                 inst = self.insts[inst].next;
             }
         }
         self.copies = values;
+        self.track_cloning(blocks, first);
         for (inst, copy) in insts {
             let block = |block| copies.get(&block).copied().unwrap_or(block);
             self.attach(copy, &self.mapped_operands(inst, |value| self.copy_of(value), block));
@@ -181,6 +187,7 @@ impl Func {
     }
 
     pub fn remove_params(&mut self, block: Block, doomed: &[Value]) {
+        doomed.iter().for_each(|&param| self.track_param_removal(param));
         doomed.iter().for_each(|&param| self.values[param].block = Block::NONE);
         let params = Values::from(self.params(block));
         let mut edge = self.blocks[block].first_incoming;

@@ -1,5 +1,6 @@
 //! Numbering a function afresh, without what edits have left behind.
 
+use super::tracking::Tracking;
 use super::{Func, Table};
 use gantry_plugin_abi::*;
 
@@ -63,6 +64,11 @@ impl<'f> Compactor<'f> {
         for (inst, copy) in old.all_insts().zip(self.new.insts.handles()) {
             self.new.attach(copy, &old.mapped_operands(inst, |value| self.values[value], |block| self.blocks[block]));
         }
+        self.new.tracking = old.bindings().map(|bindings| {
+            let insts = old.all_insts().map(|inst| inst.0).zip(0..);
+            let value = |value| Some(self.new.term_for(self.values[Value(value)].some()?));
+            Tracking::renumbered(bindings, insts, value, |slot| Some(self.slots[Slot(slot)].some()?.0))
+        });
         self.new.publish();
         self.new
     }
@@ -79,6 +85,7 @@ impl<'f> Compactor<'f> {
             let types = old.results(inst).map(|result| old.ty(result));
             let created = self.new.create(Place::end(copy), op, types, old.facts[inst]);
             self.new.counts.adopt(created, &old.counts, inst);
+            self.new.notes.adopt(created, &old.notes, inst);
             old.results(inst).zip(self.new.results(created)).for_each(|(result, new)| self.values[result] = new);
         }
     }
@@ -88,6 +95,7 @@ impl<'f> Compactor<'f> {
         if let Some(slot) = op.slot() {
             if self.slots[slot] == Slot::NONE {
                 self.slots[slot] = self.new.add_slot(self.old.slots[slot], self.old.slot_variables[slot].clone());
+                self.new.notes.adopt_slot(self.slots[slot], &self.old.notes, slot);
             }
             op.entity = self.slots[slot].0;
         } else if let Some(Callee::Asm(asm)) = op.callee() {

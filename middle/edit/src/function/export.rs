@@ -1,17 +1,21 @@
 //! From the tables to Cranelift's function. The function must have passed `check_structure`.
 
+use super::tracking::Tracking;
 use super::{Func, Table};
 use cranelift_codegen::entity::EntityRef;
 use cranelift_codegen::ir::immediates::{Ieee16, Ieee32, Ieee64};
 use cranelift_codegen::ir::instructions::InstructionFormat as Format;
 use cranelift_codegen::ir::{self as clif, InstructionData as Data};
 use gantry_ir as ir;
+use gantry_ir::bindings::Term;
 use gantry_ir::numbers::{Code, symbol_id};
 use gantry_plugin_abi::{
     self as abi, Asm, AtomicOp, Block, Callee, Edge, Inst, Op, Opcode, Signature, Slot, Symbol, Value,
 };
 use rustc_hash::FxHashMap;
 use std::num::NonZeroU8;
+
+const UNNUMBERED: u32 = u32::MAX;
 
 struct Exporter<'a> {
     func: &'a Func,
@@ -42,7 +46,9 @@ impl Func {
                 values += 1;
             }
         }
-        exporter.run(blocks as usize, values as usize)
+        exporter.run(blocks as usize, values as usize);
+        exporter.bindings();
+        exporter.body
     }
 
     pub fn replace_with(&mut self, body: &ir::Body) -> crate::Checked {
@@ -58,7 +64,8 @@ impl Func {
         self.blocks.handles().for_each(|block| exporter.blocks[block] = block.0);
         self.values.handles().for_each(|value| exporter.values[value] = value.0);
         self.slots.handles().for_each(|slot| _ = exporter.slot(slot));
-        exporter.run(self.blocks.count(), self.values.count())
+        exporter.run(self.blocks.count(), self.values.count());
+        exporter.body
     }
 
     fn clif_signature(&self, signature: Signature) -> clif::Signature {
@@ -73,7 +80,7 @@ impl<'a> Exporter<'a> {
         Exporter {
             func,
             body: ir::Body::new(func.clif_signature(func.view.signature)),
-            values: Table::filled(func.values.count(), 0),
+            values: Table::filled(func.values.count(), UNNUMBERED),
             blocks: Table::filled(func.blocks.count(), 0),
             slots: Table::filled(func.slots.count(), None),
             asms: Table::filled(func.asms.count(), None),
@@ -88,7 +95,7 @@ impl<'a> Exporter<'a> {
         &mut self.body.func.dfg
     }
 
-    fn run(mut self, block_count: usize, value_count: usize) -> ir::Body {
+    fn run(&mut self, block_count: usize, value_count: usize) {
         let func = self.func;
         // A use may come before its definition in the layout, so every number exists first, as in Cranelift's reader.
         (0..block_count).for_each(|_| _ = self.dfg().make_block());
@@ -109,7 +116,15 @@ impl<'a> Exporter<'a> {
         self.body.facts.restrict_parameters = func.view.restrict_parameters;
         self.body.facts.counts.function = func.counts.function;
         self.body.facts.inline_sites.clone_from(&func.inline_sites.0);
-        self.body
+    }
+
+    fn bindings(&mut self) {
+        let Some(bindings) = self.func.bindings() else { return };
+        let insts = self.func.all_insts().map(|inst| inst.0).zip(0..);
+        let value = |value| Some(self.values[Value(value)]).filter(|&number| number != UNNUMBERED).map(Term::Value);
+        let slot = |slot| Some(self.slots[Slot(slot)]?.as_u32());
+        let tracking = Tracking::renumbered(bindings, insts, value, slot);
+        self.body.facts.bindings = Some(Box::new(tracking.recorder.bindings));
     }
 
     fn value(&self, value: Value) -> clif::Value {
@@ -135,6 +150,7 @@ impl<'a> Exporter<'a> {
         self.body.func.layout.append_inst(new, block);
         self.body.facts.insts[new] = func.facts[inst];
         self.body.facts.counts.adopt(new, &func.counts, inst);
+        self.body.facts.notes.adopt(new, &func.notes, inst);
     }
 
     fn data(&mut self, inst: Inst, op: Op, opcode: clif::Opcode) -> Data {
@@ -214,6 +230,7 @@ impl<'a> Exporter<'a> {
             let new = self.body.func.create_sized_stack_slot(data);
             let variable = self.func.slot_variables[slot].clone();
             self.body.facts.slots[new] = ir::facts::SlotFacts { variable, position };
+            self.body.facts.notes.adopt_slot(new, &self.func.notes, slot);
             new
         })
     }

@@ -1,5 +1,6 @@
 //! From Cranelift's function to the tables.
 
+use super::tracking::Tracking;
 use super::{Func, Operands, Values};
 use crate::Checked;
 use cranelift_codegen::entity::SecondaryMap;
@@ -35,6 +36,11 @@ impl Func {
         importer.func.reserve(dfg.num_insts());
         importer.declarations()?;
         importer.code()?;
+        importer.func.tracking = body.facts.bindings.as_ref().map(|bindings| {
+            let insts = body.insts().map(|inst| inst.as_u32()).zip(0..);
+            let value = |value| Some(importer.func.term_for(importer.values[clif::Value::from_u32(value)].some()?));
+            Tracking::renumbered(bindings, insts, value, Some)
+        });
         let mut func = importer.func;
         func.view.symbol = symbol;
         func.publish();
@@ -53,7 +59,8 @@ impl Importer<'_> {
         for (slot, data) in &func.sized_stack_slots {
             let (known, alignment) = (&facts.slots[slot], 1 << data.align_shift.min(31));
             let data = SlotData { size: data.size, alignment, position: known.position };
-            self.func.add_slot(data, known.variable.clone());
+            let added = self.func.add_slot(data, known.variable.clone());
+            self.func.notes.adopt_slot(added, &facts.notes, slot);
         }
         Ok(())
     }
@@ -76,12 +83,17 @@ impl Importer<'_> {
                 let op = self.op(old, types.first().copied().unwrap_or_default())?;
                 let inst = self.func.create(Place::end(block), op, types, self.body.facts.insts[old]);
                 self.func.counts.adopt(inst, &self.body.facts.counts, old);
+                self.func.notes.adopt(inst, &self.body.facts.notes, old);
                 results.iter().zip(self.func.results(inst)).for_each(|(&old, new)| self.values[old] = new);
             }
         }
         for (old, inst) in self.body.insts().zip(self.func.insts.handles()) {
             let operands = self.operands(old)?;
             self.func.attach(inst, &operands);
+            // Cranelift's own passes may have turned a branch into a jump.
+            if !self.func.counts.is_empty() && self.func.counts.weights(inst).len() != operands.edges.len() {
+                self.func.set_weights(inst, &[]);
+            }
         }
         Ok(())
     }

@@ -60,6 +60,7 @@ impl Func {
             sites: Table::filled(callee.inline_sites.count(), InlineSite::NONE),
             scopes: FxHashMap::default(),
             new_slots: Vec::new(),
+            copies: Vec::new(),
             caller: self,
             callee,
             pointers,
@@ -108,6 +109,8 @@ struct Inliner<'a> {
     sites: Table<InlineSite, InlineSite>,
     scopes: FxHashMap<u16, u16>,
     new_slots: Vec<Slot>,
+    /// Each instruction with its copy, if the callee has bindings.
+    copies: Vec<(Inst, Inst)>,
 }
 
 impl Inliner<'_> {
@@ -124,6 +127,7 @@ impl Inliner<'_> {
         let results =
             if callee.op(last).opcode == Opcode::Return { self.copy_straight(entry, last) } else { self.copy_blocks() };
 
+        self.copy_bindings();
         if let Some(mark) = mark {
             self.caller.call_intrinsic(call, Intrinsic::StackRestore, &[self.caller.result(mark)], Type::Void);
         }
@@ -132,6 +136,22 @@ impl Inliner<'_> {
         let rest = self.caller.insts[call].block;
         self.caller.remove_inst(call);
         rest
+    }
+
+    fn copy_bindings(&mut self) {
+        let Some(bindings) = self.callee.bindings() else { return };
+        let mut positions = FxHashMap::default();
+        for variable in bindings.variables.values() {
+            positions.insert(variable.position, self.position(variable.position));
+        }
+        let numbers = (&self.values.0[..], &self.slots.0[..]);
+        self.caller.track_inlining(self.call, bindings, &self.copies, numbers, |position| positions[&position]);
+    }
+
+    fn note_copy(&mut self, inst: Inst, copy: Inst) {
+        if self.callee.bindings().is_some() {
+            self.copies.push((inst, copy));
+        }
     }
 
     fn pass_arguments(&mut self) {
@@ -175,6 +195,7 @@ impl Inliner<'_> {
         for (old, needs_start) in callee.slots.handles().filter_map(|slot| Some((slot, needs_start[slot]?))) {
             let data = SlotData { position: self.position(callee.slots[old].position), ..callee.slots[old] };
             let slot = self.caller.add_slot(data, callee.slot_variables[old].clone());
+            self.caller.notes.adopt_slot(slot, &callee.notes, old);
             self.slots[old] = slot;
             self.new_slots.push(slot);
             if needs_start {
@@ -231,7 +252,8 @@ impl Inliner<'_> {
         };
         for (inst, block) in returns {
             let position = self.position(callee.facts[inst].position);
-            self.caller.append_jump(block, rest, &self.operands(inst).args[..passed], position);
+            let jump = self.caller.append_jump(block, rest, &self.operands(inst).args[..passed], position);
+            self.note_copy(inst, jump);
         }
         results
     }
@@ -241,6 +263,8 @@ impl Inliner<'_> {
         let (op, facts) = (self.op(callee.op(inst)), self.facts(inst));
         let copy = self.caller.create(place, op, callee.results(inst).map(|result| callee.ty(result)), facts);
         self.caller.counts.adopt(copy, &callee.counts, inst);
+        self.caller.notes.adopt(copy, &callee.notes, inst);
+        self.note_copy(inst, copy);
         callee.results(inst).zip(self.caller.results(copy)).for_each(|(old, new)| self.values[old] = new);
         copy
     }

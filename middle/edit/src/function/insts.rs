@@ -36,7 +36,9 @@ impl Func {
         let neighbour = place.before.some().or_else(|| self.blocks[place.block].last.some());
         let position = neighbour.map(|inst| self.facts[inst].position).unwrap_or_default();
         let inst = self.create(place, op, results.iter().copied(), Facts { position, ..Facts::default() });
+        self.track_sibling(inst, neighbour);
         self.attach(inst, operands);
+        self.inherit_loop(inst);
         self.inherit_weights(inst);
         inst
     }
@@ -46,6 +48,7 @@ impl Func {
         self.insts[inst].op = op;
         self.facts[inst] = Facts { position: self.facts[inst].position, ..Facts::default() };
         self.attach(inst, operands);
+        self.track_rewrite(inst);
         self.inherit_weights(inst);
     }
 
@@ -56,11 +59,15 @@ impl Func {
     pub fn clone_inst(&mut self, inst: Inst, place: Place) -> Inst {
         let copy = self.create(place, self.op(inst), self.result_types(inst), self.facts[inst]);
         self.attach(copy, &self.mapped_operands(inst, |value| value, |block| block));
+        self.track_clone(copy, inst, place);
         self.counts.duplicate(copy, inst);
+        self.notes.duplicate(copy, inst);
         copy
     }
 
     pub fn remove_inst(&mut self, inst: Inst) {
+        self.track_removal(inst);
+        self.drop_notes(inst);
         self.detach(inst);
         self.extract(inst);
         self.insts[inst].op = Op::default();
@@ -68,9 +75,15 @@ impl Func {
 
     pub fn move_inst(&mut self, inst: Inst, place: Place) {
         if place.before != inst {
-            self.extract(inst);
-            self.insert(inst, place);
+            self.track_move(inst);
+            self.relink(inst, place);
         }
+    }
+
+    /// Moves an instruction that still runs just when it did.
+    pub(super) fn relink(&mut self, inst: Inst, place: Place) {
+        self.extract(inst);
+        self.insert(inst, place);
     }
 
     /// Gives operands to an instruction that has none.
@@ -189,6 +202,7 @@ impl Func {
     }
 
     pub fn replace_uses(&mut self, old: Value, replacement: Value) {
+        self.track_replacement(old, replacement);
         while let Some(at) = self.values[old].first_use.some().filter(|_| old != replacement) {
             self.set_use(at, replacement);
         }
@@ -220,6 +234,7 @@ impl Func {
 
     pub fn set_edge(&mut self, edge: Edge, to: Block, args: &[Value]) {
         if self.edges[edge].to != to {
+            self.track_redirection(edge, to);
             self.follow_redirection(edge, to);
             self.disconnect(edge);
             self.connect(edge, to, args);

@@ -12,7 +12,9 @@ mod export;
 mod import;
 mod inline;
 mod insts;
+mod notes;
 
+mod tracking;
 mod typing;
 mod variables;
 mod vector_typing;
@@ -24,6 +26,7 @@ pub use typing::Types;
 use crate::analysis::Cache;
 use gantry_ir::InlineAsm;
 use gantry_ir::counts::Counts;
+use gantry_ir::notes::{FunctionNotes, SourceLoop};
 use gantry_plugin_abi::*;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -66,8 +69,13 @@ pub struct Func {
     pub constants: Table<Constant, ConstantData>,
     pub inline_sites: Table<InlineSite, InlineSiteData>,
     pub counts: Counts<Inst>,
+    pub notes: FunctionNotes<Inst, Slot>,
     pub cache: Cache,
+    /// What the variables of the source hold, if that is asked.
+    tracking: Option<Box<tracking::Tracking>>,
     recent_edits: counts::RecentEdits,
+    /// The loop of the branch that each block has last lost, and the call that had inlined it.
+    vacated_loops: FxHashMap<Block, (SourceLoop, InlineSite)>,
     operands: Table<Use, Value>,
     uses: Table<Use, UseData>,
     params: Vec<Value>,
@@ -260,6 +268,9 @@ impl Func {
             op.entity = op.symbol().map_or(op.entity, |symbol| rename(symbol).0);
         }
         self.inline_sites.0.iter_mut().for_each(|site| site.callee = rename(site.callee));
+        if let Some(bindings) = self.bindings_mut() {
+            bindings.change_symbols(|id| Some(gantry_ir::numbers::symbol_id(rename(Symbol(id.as_u32())))));
+        }
         self.view.symbol = rename(self.view.symbol);
         self.cache.code_changed();
     }
@@ -305,6 +316,7 @@ impl Func {
 
     pub fn set_facts(&mut self, inst: Inst, facts: Facts) {
         if self.facts[inst] != facts {
+            self.track_position(inst, facts.position);
             self.facts[inst] = facts;
             self.highest_scope = self.highest_scope.max(facts.restricted.scope);
             self.touch();

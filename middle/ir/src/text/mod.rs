@@ -3,7 +3,9 @@
 //! Functions are Cranelift's own syntax, with two additions that are taken out before `cranelift-reader` sees
 //! them: `@name` where Cranelift has a numbered name, and facts after `;!`.
 
+mod bindings;
 mod counts;
+mod notes;
 mod numbering;
 mod read_function;
 mod read_module;

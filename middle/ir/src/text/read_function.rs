@@ -1,11 +1,14 @@
 //! Reads one function: takes out the names and facts, and gives the rest to `cranelift-reader`.
 
+use super::bindings;
 use super::counts::{read_function_counts, read_inst_counts};
+use super::notes::{read_inst_word, read_note};
 use super::numbering::largest_number;
 use super::read_module::{Line, expect_index, find_symbol};
 use super::words::{Name, RESERVED_PREFIX, Words, set_flag};
 use super::{FACTS, ReadError};
 use crate::facts::{AccessType, Facts, InlineSiteData, RestrictScope, SlotFacts};
+use crate::notes::{InstNotes, Notes};
 use crate::{
     AsmId, AsmOperand, Body, Callee, Data, FunctionInfo, InlineAsm, InstFacts, Linkage, Module, Symbol, SymbolId,
     SymbolKind,
@@ -102,6 +105,11 @@ impl<'text> FunctionReader<'_, 'text> {
                 let bit = 1u64.checked_shl(words.number()?).ok_or("only the first 64 parameters can be restrict")?;
                 self.facts.restrict_parameters |= bit;
             }
+            "bindings" => self.facts.bindings = Some(Box::default()),
+            keyword if bindings::KEYWORDS.contains(&keyword) => {
+                let known = self.facts.bindings.as_mut().ok_or("a line with 'bindings' must come first")?;
+                bindings::read_line(keyword, words, known, self.module, self.facts.inline_sites.len())?;
+            }
             "counts" => self.facts.counts.function = Some(read_function_counts(words)?),
             "site" => {
                 let sites = &mut self.facts.inline_sites;
@@ -137,24 +145,32 @@ impl<'text> FunctionReader<'_, 'text> {
             }
             if let Some(facts) = self.trailing_facts.get_mut(&line) {
                 let mut words = Words(facts);
+                if let Some(known) = &mut body.facts.bindings {
+                    bindings::read_state(&mut words, inst, known).map_err(ReadError::at(line))?;
+                }
                 read_inst_counts(&mut words, &body.func, inst, &mut body.facts.counts).map_err(ReadError::at(line))?;
                 *facts = words.0;
             }
             if let Some(facts) = self.trailing_facts.remove(&line) {
+                let mut notes = InstNotes::default();
                 body.facts.insts[inst] =
-                    read_inst_facts(&mut Words(facts), files, sites).map_err(ReadError::at(line))?;
+                    read_inst_facts(&mut Words(facts), files, sites, &mut notes).map_err(ReadError::at(line))?;
+                body.facts.notes.insts.extend((notes != InstNotes::default()).then_some((inst, notes)));
             }
         }
         for slot in body.func.sized_stack_slots.keys().filter(|&slot| map.contains_ss(slot)) {
             let line = line_of(slot.into());
             if let Some(facts) = self.trailing_facts.remove(&line) {
+                let mut notes = Notes::default();
                 body.facts.slots[slot] =
-                    read_slot_facts(&mut Words(facts), files, sites).map_err(ReadError::at(line))?;
+                    read_slot_facts(&mut Words(facts), files, sites, &mut notes).map_err(ReadError::at(line))?;
+                body.facts.notes.slots.extend((!notes.is_empty()).then_some((slot, notes)));
             }
         }
         if let Some(&line) = self.trailing_facts.keys().min() {
             return Err(ReadError::at(line)("only an instruction or a stack slot has facts".to_owned()));
         }
+        bindings::check(&body).map_err(at_start)?;
         self.module.bodies.insert(id, Box::new(body));
         Ok(())
     }
@@ -215,7 +231,7 @@ fn names_known_callee(body: &Body, module: &Module, data: InstructionData) -> bo
     }
 }
 
-fn read_inst_facts(words: &mut Words, files: usize, sites: usize) -> Result<InstFacts, String> {
+fn read_inst_facts(words: &mut Words, files: usize, sites: usize, notes: &mut InstNotes) -> Result<InstFacts, String> {
     let mut facts = InstFacts::default();
     while !words.is_done() {
         match (words.word()?, words.eat('=')) {
@@ -228,6 +244,7 @@ fn read_inst_facts(words: &mut Words, files: usize, sites: usize) -> Result<Inst
             ("restrict", true) => {
                 facts.restricted = words.pair().map(|(scope, pointer)| RestrictScope { scope, pointer })?
             }
+            (word, true) if read_inst_word(word, words, notes)? => {}
             (word, false) if set_flag(&mut facts.flags, word) => {}
             (word, _) => return Err(format!("unknown fact '{word}'")),
         }
@@ -235,11 +252,12 @@ fn read_inst_facts(words: &mut Words, files: usize, sites: usize) -> Result<Inst
     Ok(facts)
 }
 
-fn read_slot_facts(words: &mut Words, files: usize, sites: usize) -> Result<SlotFacts, String> {
+fn read_slot_facts(words: &mut Words, files: usize, sites: usize, notes: &mut Notes) -> Result<SlotFacts, String> {
     let mut facts = SlotFacts::default();
     while !words.is_done() {
         match (words.word()?, words.eat('=')) {
             ("at", true) => facts.position = words.position(files, sites)?,
+            ("note", true) => notes.push(read_note(words)?),
             ("variable", true) => facts.variable = words.string()?,
             (word, _) => return Err(format!("unknown fact '{word}'")),
         }

@@ -1,5 +1,6 @@
 //! Reads a module's header, symbols and data.
 
+use super::notes::{read_note, read_source};
 use super::read_function::read_function;
 use super::words::{Words, set_flag};
 use super::{FORMAT_VERSION, MAGIC, ReadError};
@@ -42,6 +43,7 @@ pub fn read_module(text: &str) -> Result<Module, ReadError> {
         return Err(ReadError::at(number)("the module has no 'target' line".to_owned()));
     }
     functions.into_iter().try_for_each(|lines| read_function(&mut module, lines))?;
+    crate::source::check(&mut module).map_err(ReadError::at(number))?;
     Ok(module)
 }
 
@@ -112,6 +114,9 @@ impl ModuleReader {
                 while !words.is_done() {
                     module.features.push(words.word()?.to_owned());
                 }
+            }
+            kind @ ("type" | "declaration" | "path" | "notes") => {
+                read_source(kind, words, module.source.get_or_insert_default())?;
             }
             "symbol" => self.symbol(words)?,
             "bytes" => self.bytes(words)?,
@@ -211,6 +216,8 @@ fn read_property(symbol: &mut Symbol, words: &mut Words, files: usize) -> Result
     }
     match (key, &mut symbol.kind) {
         ("visibility", _) => symbol.visibility = words.parse("a visibility")?,
+        ("declaration", _) => symbol.declaration = Some(words.number()?),
+        ("note", _) => symbol.notes.push(read_note(words)?),
         ("section", _) => symbol.section = Some(words.string()?),
         ("at", _) => symbol.position = words.position(files, 0)?,
         ("align", _) => {

@@ -1,5 +1,7 @@
 //! Writes one function: Cranelift's text, with names and facts added.
 
+use super::bindings;
+use super::notes::{self, note_words};
 use super::numbering::DenseNumbers;
 use super::words::{FlagWords, PositionWord, RESERVED_PREFIX, SymbolName, quoted};
 use super::{FACTS, counts};
@@ -45,6 +47,7 @@ impl<'a> FunctionWriter<'a> {
         self.line(&format!("function {}{} {{", SymbolName(self.symbols[id].name()), func.signature));
         self.function_facts();
         self.declarations(&func);
+        self.bindings();
         for block in func.layout.blocks() {
             if self.lines.len() > 1 {
                 self.line("");
@@ -112,6 +115,19 @@ impl<'a> FunctionWriter<'a> {
         }
     }
 
+    /// Only a stored module has them.
+    fn bindings(&mut self) {
+        let Some(numbers) = &mut self.numbers else { return };
+        let renumber = |name: &str| {
+            let mut renumbered = String::new();
+            numbers.rewrite(name, &mut renumbered);
+            renumbered
+        };
+        for line in bindings::lines(self.body, self.symbols, renumber) {
+            self.line(&format!("    {FACTS} {line}"));
+        }
+    }
+
     /// Only those that an instruction uses.
     fn declarations(&mut self, func: &Function) {
         let (mut slots, mut globals, mut signatures, mut callees) =
@@ -131,7 +147,8 @@ impl<'a> FunctionWriter<'a> {
         }
         for slot in slots {
             let code = format!("    {slot} = {}", func.sized_stack_slots[slot]);
-            self.annotated(&code, None, slot_words(&self.body.facts.slots[slot]));
+            let notes = self.body.facts.notes.slots.get(&slot).map(|notes| note_words("note", notes));
+            self.annotated(&code, None, slot_words(&self.body.facts.slots[slot]) + &notes.unwrap_or_default());
         }
         for global in globals {
             self.code(&format!("    {global} = "));
@@ -175,7 +192,9 @@ impl<'a> FunctionWriter<'a> {
             _ => None,
         };
         let facts = counts::inst_words(&self.body.facts.counts, inst) + &inst_words(&self.body.facts.insts[inst]);
-        self.annotated(code, name.map(|name| self.name(name)), facts);
+        let facts = facts + &self.body.facts.notes.insts.get(&inst).map(notes::inst_words).unwrap_or_default();
+        let state = self.numbers.as_ref().map(|_| bindings::state_words(self.body, inst)).unwrap_or_default();
+        self.annotated(code, name.map(|name| self.name(name)), state + &facts);
         self.lines.pop();
         self.lines.push(Some(inst));
     }

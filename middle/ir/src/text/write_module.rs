@@ -1,5 +1,6 @@
 //! Writes a module's header, symbols and data.
 
+use super::notes;
 use super::numbering::DenseNumbers;
 use super::words::{FlagWords, PositionWord, Quoted, SymbolName, quoted};
 use super::write_function::FunctionWriter;
@@ -43,6 +44,7 @@ fn write_declarations(out: &mut String, module: &Module) -> fmt::Result {
     if let Some(debug) = &module.debug {
         writeln!(out, "debug {}", quoted(&serde_json::to_string(debug).expect("it holds only plain data")))?;
     }
+    module.source.iter().try_for_each(|source| notes::write_source(out, source))?;
     writeln!(out)?;
     module.symbols.iter().try_for_each(|(_, symbol)| write_symbol(out, &module.symbols, symbol))
 }
@@ -69,7 +71,7 @@ fn write_symbol(out: &mut String, symbols: &SymbolTable, symbol: &Symbol) -> fmt
     if symbol.position != Position::default() {
         write!(out, " at={}", PositionWord(symbol.position))?;
     }
-    writeln!(out)?;
+    writeln!(out, "{}", notes::symbol_words(symbol))?;
 
     let Some(initializer) = symbol.data().and_then(|data| data.initializer.as_ref()) else { return Ok(()) };
     for chunk in &initializer.chunks {
