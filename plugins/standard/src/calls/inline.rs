@@ -1,5 +1,6 @@
 //! The inliner. It runs on callees before their callers, so it judges and copies bodies that are already optimized.
 
+use crate::support::heat::Heat;
 use crate::support::values::*;
 use gantry_plugin::*;
 use smallvec::SmallVec;
@@ -18,6 +19,10 @@ const MOST_COPIES: usize = 5;
 const COPY_ALLOWANCE: usize = 300;
 /// What a constant argument is expected to save for each test that the callee makes of it.
 const TEST_BONUS: usize = 8;
+/// What a function costs besides its instructions: the return, and moving its parameters.
+const FUNCTION_COST: usize = 2;
+/// A hot call's limit grows by `size` each time that its count doubles, so many times at most.
+const MOST_DEGREES: u32 = 10;
 
 pub fn pass() -> Pass {
     Pass::with_state("inline", "Replaces calls with the bodies of their callees", |options| Inliner {
@@ -96,6 +101,8 @@ struct Site {
     callee: Symbol,
     in_loop: bool,
     is_cold: bool,
+    /// How hot a profile shows it to be, if it is.
+    degree: Option<u32>,
     /// Whether no branch comes before it.
     is_first: bool,
 }
@@ -123,15 +130,17 @@ impl FunctionPass for Inliner {
 }
 
 fn sites(f: &Function, module: &Module) -> Vec<Site> {
-    let (mut sites, mut loops) = (Vec::new(), None);
+    let (mut sites, mut analyses) = (Vec::new(), None);
     for block in f.blocks() {
         for call in f.insts(block).filter(|&inst| f.opcode(inst) == Opcode::Call) {
             if let Some(callee) = f.op(call).symbol().filter(|&callee| module.info(callee).defined) {
-                let in_loop = loops.get_or_insert_with(|| f.loops()).loop_of(block).is_some();
+                let (loops, heat) = analyses.get_or_insert_with(|| (f.loops(), Heat::of(f)));
+                let (in_loop, degree) = (loops.loop_of(block).is_some(), heat.degree(block));
                 let is_cold = f.is_cold(block)
+                    || heat.is_idle(block)
                     || f.opcode(f.terminator(block)) == Opcode::Trap
                     || f.flags().contains(FunctionFlags::COLD);
-                sites.push(Site { call, callee, in_loop, is_cold, is_first: block == f.entry() });
+                sites.push(Site { call, callee, in_loop, is_cold, degree, is_first: block == f.entry() });
             }
         }
     }
@@ -181,9 +190,11 @@ impl Inliner {
             return None;
         }
         let is_rare = site.is_cold || flags.intersects(FunctionFlags::COLD | FunctionFlags::NO_RETURN);
-        let is_only_call = info.linkage.is_local()
-            && !info.flags.contains(SymbolFlags::USED)
-            && (usage.calls, usage.addresses) == (1, 0);
+        let would_go = info.linkage.is_local() && !info.flags.contains(SymbolFlags::USED) && usage.addresses == 0;
+        let is_only_call = would_go && usage.calls == 1;
+        if would_go && usage.calls > 1 && growth * usage.calls as usize <= summary.cost + FUNCTION_COST {
+            return None;
+        }
         let fits = f.size() + body.size() <= LARGE_TOGETHER || growth <= 200;
         // A short function with many callers, which only sometimes goes on to a long one, is better inlined itself.
         let is_fast_path =
@@ -192,7 +203,7 @@ impl Inliner {
             && is_only_call
             && fits
             && !(is_fast_path && growth > self.hinted)
-            && !flags.contains(FunctionFlags::COLD)
+            && (!flags.contains(FunctionFlags::COLD) || f.flags().contains(FunctionFlags::COLD))
             && self.is_finished(f, module, site.callee)
         {
             return None;
@@ -201,7 +212,11 @@ impl Inliner {
             return Some("the call rarely runs");
         }
         let limit = if flags.contains(FunctionFlags::INLINE_HINT) { self.hinted } else { self.size };
-        let limit = if site.in_loop { 2 * limit } else { limit };
+        let limit = match site.degree {
+            Some(degree) => limit + self.size * degree.min(MOST_DEGREES) as usize,
+            None if site.in_loop => 2 * limit,
+            None => limit,
+        };
         (growth > limit + bonus(f, site.call, body).min(2 * limit)).then_some("it is too large")
     }
 
@@ -248,13 +263,14 @@ impl Inliner {
             (c"is_first", site.is_first.into()),
             (c"is_cold", site.is_cold.into()),
             (c"in_loop", site.in_loop.into()),
+            (c"heat", site.degree.map_or(-1, i64::from)),
         ];
         let inlines = f.decide(site.call, &features, objection.is_none().into(), 1) == 1;
         if inlines { None } else { objection.or(Some("a hook decided so")) }
     }
 }
 
-fn prohibition(callee: &SymbolInfo) -> Option<&'static str> {
+pub fn prohibition(callee: &SymbolInfo) -> Option<&'static str> {
     if callee.function_flags.intersects(FunctionFlags::NO_INLINE | FunctionFlags::NO_IPA) {
         return Some("its attributes forbid it");
     }

@@ -27,6 +27,9 @@ fn run(f: &mut Function, module: &Module, limit: usize) {
     {
         return;
     }
+    if f.counts().is_some_and(|counts| counts.entry < counts.hot) {
+        return;
+    }
     let edits = f.edits();
     for round in 0..MOST_ROUNDS {
         let Some(call) = shallowest_call(f) else { break };

@@ -2,7 +2,8 @@
 //! become one.
 
 use crate::support::branches::{edge_args, is_unlikely, sibling};
-use crate::support::condition::{Condition, interval};
+use crate::support::condition::{Condition, Operand, interval};
+use crate::support::heat::is_predictable;
 use crate::support::values::*;
 use gantry_plugin::*;
 
@@ -20,7 +21,9 @@ fn run(f: &mut Function, limit: usize) {
     let ends = f.dominators().order().iter().rev().map(|&block| f.terminator(block)).collect::<Vec<_>>();
     let is_choice = |f: &Function, branch: Inst| f.opcode(branch) == Opcode::Brif;
     // Bounds go first, before the inner of two tests can become a select.
-    let joins = |&&branch: &&Inst| is_choice(f, branch) && f.edges(branch).any(|edge| join_bounds(f, edge).is_some());
+    let joins = |&&branch: &&Inst| {
+        is_choice(f, branch) && f.edges(branch).any(|edge| join_bounds(f, edge, limit > 0).is_some())
+    };
     count(c"joined", ends.iter().filter(joins).count());
     count(
         c"converted",
@@ -56,6 +59,7 @@ fn is_slow(f: &Function, inst: Inst) -> bool {
 }
 
 fn convert(f: &mut Function, branch: Inst, limit: usize) -> Option<()> {
+    let limit = if is_predictable(f, branch) { 0 } else { limit };
     let (tested, arms) = (f.args(branch)[0], [0, 1].map(|index| arm(f, f.edge(branch, index), limit)));
     let join = f.edge_to(arms[0].exit);
     if join != f.edge_to(arms[1].exit) || f.edges(branch).any(|edge| is_unlikely(f, edge)) {
@@ -143,7 +147,7 @@ fn speculate(f: &mut Function, block: Block, at: Inst) {
 }
 
 /// Where `edge` leads to nothing but a test of the other bound, tests both bounds at once.
-fn join_bounds(f: &mut Function, edge: Edge) -> Option<()> {
+fn join_bounds(f: &mut Function, edge: Edge, takes_equalities: bool) -> Option<()> {
     let (first, inner, outside) = (f.edge_branch(edge), f.edge_to(edge), sibling(f, edge));
     let second = f.terminator(inner);
     if f.incoming_count(inner) != 1
@@ -162,7 +166,9 @@ fn join_bounds(f: &mut Function, edge: Edge) -> Option<()> {
         let tested = Some(f.args(f.edge_branch(edge))[0]).filter(|&tested| is_word(f.ty(tested)))?;
         Some(if f.edge_index(edge) == 0 { Condition::of(f, tested) } else { Condition::of(f, tested).inverse() })
     };
-    let (value, low, high) = interval(f, condition(edge)?, condition(inside)?)?;
+    let conditions = (condition(edge)?, condition(inside)?);
+    let neighbours = || all_but_neighbours(conditions).filter(|_| takes_equalities);
+    let (value, low, high) = interval(f, conditions.0, conditions.1).or_else(neighbours)?;
     if !f.insts(inner).all(|inst| inst == second || is_speculatable(f, inst)) {
         return None;
     }
@@ -172,7 +178,19 @@ fn join_bounds(f: &mut Function, edge: Edge) -> Option<()> {
     let [(then, then_args), (otherwise, other_args)] =
         [inside, outside].map(|edge| (f.edge_to(edge), edge_args(f, edge)));
     f.remark(first, "joined the tests of two bounds");
+    let chance = f.measured_chance(edge).map(|first| first * f.measured_chance(inside).unwrap_or(0.0));
+    let total = f.weights(first).iter().sum::<u64>() as f64;
     f.rewrite(first).brif(is_inside, (then, &then_args), (otherwise, &other_args));
+    if let Some(chance) = chance {
+        f.set_weights(first, &[chance, 1.0 - chance].map(|share| (share * total).ceil() as u64));
+    }
     f.remove_block(inner);
     Some(())
+}
+
+/// If the conditions say that a value is neither of two neighbouring numbers, the interval that wraps round those.
+fn all_but_neighbours((first, second): (Condition, Condition)) -> Option<(Value, i64, i64)> {
+    let (Operand::Constant(a), Operand::Constant(b)) = (first.right, second.right) else { return None };
+    let are_alike = first.left == second.left && [first.code, second.code] == [IntCC::Ne; 2];
+    (are_alike && a.abs_diff(b) == 1).then_some((first.left, a.max(b).wrapping_add(1), a.min(b).wrapping_sub(1)))
 }

@@ -4,11 +4,14 @@
 use crate::support::branches::{edge_args, edge_taken, incoming, redirect};
 use crate::support::condition::{Condition, Operand, leading_to};
 use crate::support::copies::{Copies, can_copy};
+use crate::support::heat::Heat;
 use crate::support::range::Range;
 use crate::support::values::*;
 use gantry_plugin::*;
 
 const DEPTH: u32 = 5;
+/// A block that a profile shows to be hot may be this many times as large.
+const HOT_FACTOR: usize = 3;
 
 pub fn pass() -> Pass {
     Pass::with_state("thread-jumps", "Skips branches whose outcome the path decides", |options| {
@@ -21,7 +24,7 @@ pub fn pass() -> Pass {
 
 fn run(f: &mut Function, limit: usize) {
     f.remove_unreachable_blocks();
-    let dominators = f.dominators();
+    let (dominators, heat) = (f.dominators(), Heat::of(f));
     // A way past a loop's header would be a second entry to the loop.
     let is_header = |block: Block| f.predecessors(block).any(|from| dominators.rank(from) >= dominators.rank(block));
     let candidates: Vec<Block> = dominators.order().iter().copied().filter(|&block| !is_header(block)).collect();
@@ -29,6 +32,11 @@ fn run(f: &mut Function, limit: usize) {
     for block in candidates {
         let branch = f.terminator(block);
         let &[tested] = f.args(branch) else { continue };
+        let limit = match heat.is_hot(block) {
+            true => HOT_FACTOR * limit,
+            false if heat.is_idle(block) => 0,
+            false => limit,
+        };
         let is_choice = matches!(f.opcode(branch), Opcode::Brif | Opcode::BrTable) && is_word(f.ty(tested));
         if !is_choice || f.incoming_count(block) < 2 || !is_small(f, block, limit) || !can_copy(f, block) {
             continue;
@@ -45,6 +53,9 @@ fn run(f: &mut Function, limit: usize) {
             continue;
         }
         decided.sort_unstable();
+        if let Some(frequencies) = heat.frequencies() {
+            discount(f, frequencies, branch, &decided);
+        }
         let mut copies = Copies::of(f, &[block]);
         for group in decided.chunk_by(|a, b| a.0 == b.0 && a.0.is_some()) {
             let copy = copies.add(f)[0];
@@ -64,6 +75,18 @@ fn run(f: &mut Function, limit: usize) {
         f.remove_unreachable_blocks();
     }
     count(c"threaded", threaded);
+}
+
+/// Takes the paths that skip a branch out of its weights.
+fn discount(f: &mut Function, frequencies: &Frequencies, branch: Inst, decided: &[(Option<usize>, Edge)]) {
+    let mut remaining = frequencies.block(f.block_of(branch));
+    for &(index, edge) in decided {
+        let diverted = frequencies.edge(edge);
+        if let Some(index) = index.filter(|_| diverted > 0.0 && remaining > 0.0) {
+            f.divert(f.edge(branch, index), (diverted / remaining).min(1.0));
+            remaining -= diverted;
+        }
+    }
 }
 
 fn is_small(f: &Function, block: Block, limit: usize) -> bool {

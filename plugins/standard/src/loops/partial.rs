@@ -2,7 +2,7 @@
 
 use super::detour::{Detour, advance};
 use super::induction::{Counter, Test, counted};
-use super::simple_loop::{SimpleLoop, for_each_loop};
+use super::simple_loop::{SimpleLoop, for_each_busy_loop};
 use crate::support::copies::{Renaming, can_copy};
 use crate::support::range::Range;
 use crate::support::values::*;
@@ -18,7 +18,10 @@ pub fn pass() -> Pass {
     Pass::with_state("unroll-partly", "Repeats the body of a very short loop", |options| {
         let limit = options.int_option("size").max(0) as usize;
         move |f: &mut Function, _: &Module| {
-            count(c"unrolled", for_each_loop(f, |f, this_loop| unroll(f, &this_loop, limit)));
+            count(
+                c"unrolled",
+                for_each_busy_loop(f, FEWEST_ITERATIONS as f64, |f, this_loop| unroll(f, &this_loop, limit)),
+            );
         }
     })
     .int_option("size", 16, "the most instructions that the repeated body may have")

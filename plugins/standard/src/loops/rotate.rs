@@ -4,6 +4,7 @@
 use super::simple_loop::{SimpleLoop, prepare};
 use crate::support::branches::redirect;
 use crate::support::copies::{Copies, can_copy};
+use crate::support::heat::Heat;
 use crate::support::values::*;
 use gantry_plugin::*;
 
@@ -17,9 +18,11 @@ pub fn pass() -> Pass {
 }
 
 fn run(f: &mut Function, limit: usize) {
-    let loops = prepare(f);
+    let (loops, heat) = (prepare(f), Heat::of(f));
     // Rotating one loop adds edges to its neighbours, so all are judged first.
     let simple_loops = loops.all().filter_map(|id| SimpleLoop::of(f, &loops, id));
+    let simple_loops =
+        simple_loops.filter(|this_loop| !heat.is_idle(this_loop.header) || lacks_constants(f, this_loop));
     let chosen: Vec<_> = simple_loops
         .filter_map(|this_loop| Some((this_loop.entry, this_loop.header, way_in(f, &this_loop, limit)?)))
         .collect();
@@ -35,6 +38,11 @@ fn run(f: &mut Function, limit: usize) {
         copies.mend(f);
     }
     count(c"rotated", chosen.len());
+}
+
+/// Whether it must be unrolled to give an intrinsic its immediate, for which it must be rotated first.
+fn lacks_constants(f: &Function, this_loop: &SimpleLoop) -> bool {
+    this_loop.insts(f).any(|inst| lacks_constant(f, inst))
 }
 
 /// The edge from the header to the rest of a loop that should be rotated.

@@ -2,6 +2,7 @@
 
 use super::induction::endless_cycles;
 use crate::support::branches::sibling;
+use crate::support::heat::Heat;
 use crate::support::values::*;
 use gantry_plugin::*;
 
@@ -26,6 +27,37 @@ pub fn for_each_loop(f: &mut Function, mut visit: impl FnMut(&mut Function, Simp
     }
     let loops = prepare(f);
     loops.all().rev().filter_map(|id| visit(f, SimpleLoop::of(f, &loops, id)?)).count()
+}
+
+/// The same for a pass that adds code. With a profile, it leaves out the loops that are not hot or that on average run
+/// fewer than `least_trips` times.
+pub fn for_each_busy_loop(
+    f: &mut Function,
+    least_trips: f64,
+    mut visit: impl FnMut(&mut Function, SimpleLoop) -> Option<()>,
+) -> usize {
+    let mut objections = None;
+    for_each_loop(f, |f, this_loop| {
+        let objections = objections.get_or_insert_with(|| profile_objections(f, this_loop.loops, least_trips));
+        match objections[this_loop.id] {
+            Some(why) => f.missed(this_loop.place(f), format_args!("the loop is left alone: {why}")),
+            None => return visit(f, this_loop),
+        }
+        None
+    })
+}
+
+fn profile_objections(f: &Function, loops: &Loops, least_trips: f64) -> Map<Loop, Option<&'static str>> {
+    let (heat, mut objections) = (Heat::of(f), Map::default());
+    let Some(frequencies) = heat.frequencies() else { return objections };
+    for id in loops.all() {
+        if heat.is_idle(loops.header(id)) {
+            objections[id] = Some("the profile shows little time in it");
+        } else if frequencies.trips(f, loops, id) < least_trips {
+            objections[id] = Some("the profile shows too few iterations");
+        }
+    }
+    objections
 }
 
 impl<'l> SimpleLoop<'l> {

@@ -5,6 +5,7 @@ use super::simple_loop::{SimpleLoop, for_each_loop};
 use super::vectorize;
 use crate::support::branches::{keep_only, redirect};
 use crate::support::copies::{Copies, can_copy};
+use crate::support::heat::Heat;
 use crate::support::memory::Memory;
 use crate::support::values::*;
 use gantry_plugin::*;
@@ -21,8 +22,9 @@ pub fn pass() -> Pass {
             if !has_short_loop(f) {
                 return;
             }
-            let mut memory = None;
-            count(c"unrolled", for_each_loop(f, |f, this_loop| unroll(f, &this_loop, limit, &mut memory)));
+            let (heat, mut memory) = (Heat::of(f), None);
+            let limit = |this_loop: &SimpleLoop| if heat.is_idle(this_loop.header) { 0 } else { limit };
+            count(c"unrolled", for_each_loop(f, |f, this_loop| unroll(f, &this_loop, limit(&this_loop), &mut memory)));
         }
     })
     .int_option("size", 48, "the most instructions that unrolling may add")

@@ -1,16 +1,19 @@
 //! Loop unswitching: a branch that goes the same way in every iteration is made once, between two copies of the loop.
 
-use super::simple_loop::{SimpleLoop, for_each_loop};
+use super::simple_loop::{SimpleLoop, for_each_busy_loop};
 use crate::support::branches::{edge_args, is_unlikely, keep_only};
 use crate::support::copies::{Copies, can_copy};
 use crate::support::values::*;
 use gantry_plugin::*;
 
+/// By a profile, on average.
+const LEAST_TRIPS: f64 = 2.0;
+
 pub fn pass() -> Pass {
     Pass::with_state("unswitch", "Moves invariant branches out of loops", |options| {
         let limit = options.int_option("size").max(0) as usize;
         move |f: &mut Function, _: &Module| {
-            count(c"unswitched", for_each_loop(f, |f, this_loop| unswitch(f, &this_loop, limit)));
+            count(c"unswitched", for_each_busy_loop(f, LEAST_TRIPS, |f, this_loop| unswitch(f, &this_loop, limit)));
         }
     })
     .int_option("size", 50, "the most instructions in a loop that is copied")
@@ -37,7 +40,9 @@ fn unswitch(f: &mut Function, this_loop: &SimpleLoop, limit: usize) -> Option<()
     f.remark(branch, "moved an invariant branch out of a loop");
     let mut copies = Copies::of(f, this_loop.blocks());
     let (blocks, tested, args) = (copies.add(f), f.args(branch)[0], edge_args(f, this_loop.entry));
-    f.rewrite(this_loop.before(f)).brif(tested, (this_loop.header, &args), (blocks[0], &args));
+    let (choice, weights) = (this_loop.before(f), f.weights(branch).to_vec());
+    f.rewrite(choice).brif(tested, (this_loop.header, &args), (blocks[0], &args));
+    f.set_weights(choice, &weights);
     copies.mend(f);
     keep_only(f, f.edge(branch, 0));
     keep_only(f, f.edge(f.terminator(blocks[position]), 1));

@@ -7,6 +7,7 @@ pub mod delay_updates;
 pub mod gvn;
 pub mod ranges;
 pub mod reassociate;
+pub mod redundancy;
 pub mod remainders;
 pub mod sccp;
 pub mod simplify;

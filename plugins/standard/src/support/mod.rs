@@ -3,6 +3,7 @@
 pub mod address;
 pub mod branches;
 pub mod copies;
+pub mod heat;
 pub mod memory;
 pub mod values;
 

@@ -8,6 +8,7 @@ mod strips;
 mod totals;
 
 use super::simple_loop::prepare;
+use crate::support::heat::Heat;
 use crate::support::values::calls_setjmp;
 use gantry_plugin::*;
 
@@ -35,7 +36,13 @@ impl Context {
 
     /// The loops that hold others and are not cold, each before those within it.
     fn nests(&self, f: &Function) -> Vec<Loop> {
-        let is_nest = |&id: &Loop| !self.loops.is_innermost(id) && !f.is_cold(self.loops.header(id));
+        let heat = Heat::of(f);
+        let is_busy = |&block: &Block| !heat.is_idle(block);
+        let is_nest = |&id: &Loop| {
+            !self.loops.is_innermost(id)
+                && !f.is_cold(self.loops.header(id))
+                && self.loops.blocks(id).iter().any(is_busy)
+        };
         self.loops.all().filter(is_nest).collect()
     }
 

@@ -1,9 +1,10 @@
 //! Copies a loop whose 32-bit indices may wrap, as unsigned ones do, for when they do not. In that copy they are 64-bit
 //! counters, and its addresses move by fixed steps.
 
+use super::LEAST_TRIPS;
 use super::followers::follow_counters;
 use super::strides::is_worth_copying;
-use crate::loops::simple_loop::{SimpleLoop, for_each_loop};
+use crate::loops::simple_loop::{SimpleLoop, for_each_busy_loop};
 use crate::support::branches::edge_args;
 use crate::support::copies::{Copies, can_copy};
 use gantry_plugin::*;
@@ -15,7 +16,7 @@ pub fn pass() -> Pass {
 }
 
 fn run(f: &mut Function, _: &Module) {
-    count(c"copied", for_each_loop(f, |f, this_loop| copy(f, &this_loop)));
+    count(c"copied", for_each_busy_loop(f, LEAST_TRIPS, |f, this_loop| copy(f, &this_loop)));
 }
 
 /// An extension of a number that moves by a constant step, modulo its width.

@@ -17,7 +17,7 @@ mod selection;
 mod stage;
 pub mod strides;
 
-use super::simple_loop::{SimpleLoop, for_each_loop};
+use super::simple_loop::{SimpleLoop, for_each_busy_loop};
 use crate::support::memory::Memory;
 use crate::vectors::{CHUNK, Outcome, UNSUPPORTED, size};
 use gantry_plugin::*;
@@ -35,6 +35,9 @@ const SHORT_ROUND: u32 = 8;
 const LONG_ROUND: u32 = 100;
 const LONG_TESTED_ROUND: u32 = 30;
 
+/// By a profile, on average.
+const LEAST_TRIPS: f64 = 4.0;
+
 pub fn pass() -> Pass {
     Pass::with_state("vectorize", "Runs several iterations of a loop at once in vectors", |options| {
         let [checks, size] = ["checks", "size"].map(|name| options.int_option(name).max(0) as usize);
@@ -50,7 +53,7 @@ pub fn pass() -> Pass {
 
 fn run(f: &mut Function, limits: Limits) {
     let mut memory = None;
-    let vectorized = for_each_loop(f, |f, this_loop| {
+    let vectorized = for_each_busy_loop(f, LEAST_TRIPS, |f, this_loop| {
         let place = this_loop.is_innermost().then(|| this_loop.place(f))?;
         followers::follow_counters(f, &this_loop);
         let limits = if has_hooks() { hooks::ask(f, &this_loop, &mut memory, limits) } else { Ok(limits) };

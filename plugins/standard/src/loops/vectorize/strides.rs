@@ -1,6 +1,7 @@
 //! Copies a loop whose stride is a variable, for when that is 1, as it often is. That copy can be vectorized.
 
-use crate::loops::simple_loop::{SimpleLoop, for_each_loop};
+use super::LEAST_TRIPS;
+use crate::loops::simple_loop::{SimpleLoop, for_each_busy_loop};
 use crate::support::branches::edge_args;
 use crate::support::copies::{Copies, can_copy};
 use crate::support::values::*;
@@ -14,7 +15,7 @@ pub fn pass() -> Pass {
 }
 
 fn run(f: &mut Function, _: &Module) {
-    count(c"copied", for_each_loop(f, |f, this_loop| copy(f, &this_loop)));
+    count(c"copied", for_each_busy_loop(f, LEAST_TRIPS, |f, this_loop| copy(f, &this_loop)));
 }
 
 /// Whether a loop is small and simple enough that a copy of it might be vectorized.

@@ -16,7 +16,11 @@ pub fn shift(site: &mut Site, a: Value, b: Value) -> Option<Value> {
     }
     let Some(amount) = site.f.int_constant(b) else {
         // An amount may have any integer type, and only its low bits count.
-
+        let is_multiple = |whole: Value| site.f.int_constant(whole).is_some_and(|whole| whole % i64::from(width) == 0);
+        if let Some((_, part)) = binary(site.f, b, Opcode::Isub).filter(|&(whole, _)| is_multiple(whole)) {
+            let negated = site.build().ineg(part);
+            return Some(site.keeping_flags([a, negated]));
+        }
         let resized = unary(site.f, b, Opcode::Uextend).or_else(|| unary(site.f, b, Opcode::Sextend));
         let simpler =
             ignoring_others(site.f, b, u64::from(width - 1)).or(resized.filter(|&x| site.f.ty(x) == Type::I32))?;
