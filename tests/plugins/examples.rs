@@ -5,7 +5,7 @@ use gantry_test_support::{Run, Scratch, gantry, tool};
 
 #[test]
 fn the_c_examples_pass_their_tests() {
-    assert_mentions(&gantry().args(["plugin", "test"]).arg(example("tests")).succeeds(), &["3 passed"]);
+    assert_mentions(&gantry().args(["plugin", "test"]).arg(example("tests")).succeeds(), &["4 passed"]);
 }
 
 #[test]
@@ -48,6 +48,17 @@ fn the_rust_examples_build_and_work() {
     assert_eq!(counts.lines().count(), 3);
     assert_mentions(&counts, &[" instructions in 10 functions", &format!(" {} load\n", ir.matches("= load").count())]);
 
+    let looping = crate::with_loops();
+    let eager = |options: &str| {
+        let mut command = looping.compile(&format!("-O2 loops.c -Rpass=^(eager|vectorize)$ {options}"));
+        messages(command.arg(plugin("eager_inlining")))
+    };
+    let remarks = eager("-fplugin-arg-eager-most=0");
+    assert!(remarks.contains("vectorized") && !remarks.contains("overruled"), "{remarks}");
+    let remarks = eager("-fplugin-arg-eager-scalar");
+    assert!(!remarks.contains("vectorized") && remarks.contains("overruled the inliner"), "{remarks}");
+    assert_eq!(looping.run(), crate::loops_output());
+
     scratch.write("loops.c", LOOPS);
     let mut compile = scratch.compile("-O1 loops.c --passes=loop-invariants -Rpass=. -Rpass-missed=.");
     assert_mentions(
@@ -57,4 +68,6 @@ fn the_rust_examples_build_and_work() {
     assert_eq!(scratch.run(), "6 18\n");
     scratch.compile("-O2 sample.c").arg(plugin("loop_invariants")).succeeds();
     assert_eq!(scratch.run(), sample_output());
+
+    crate::source_examples::count_fields_through_make(&plugin("field_counts"));
 }

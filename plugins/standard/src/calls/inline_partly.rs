@@ -4,9 +4,9 @@
 
 use super::inline::prohibition;
 use crate::support::branches::is_unlikely;
-use crate::support::copies::can_copy;
 use crate::support::heat::Heat;
 use crate::support::values::*;
+use gantry_plugin::copies::can_copy;
 use gantry_plugin::*;
 
 /// With a profile, a head may cost this many times as much.

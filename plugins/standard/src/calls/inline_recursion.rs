@@ -1,8 +1,8 @@
 //! Inlines a small recursive function into itself, so that one call does the work of several levels.
 
 use super::base_case::BaseCase;
-use crate::support::copies::can_copy;
 use crate::support::values::*;
+use gantry_plugin::copies::can_copy;
 use gantry_plugin::*;
 
 /// Each round doubles the function.

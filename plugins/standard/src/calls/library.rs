@@ -1,9 +1,9 @@
 //! Replaces calls to the C library with what they are known to compute.
 
 use crate::support::address::{Address, Root};
-use crate::support::fold::float_constant;
 use crate::support::memory::constant_bytes;
 use crate::support::values::*;
+use gantry_plugin::fold::float_constant;
 use gantry_plugin::*;
 
 /// The longest string that is read at compile time.

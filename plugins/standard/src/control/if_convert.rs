@@ -2,9 +2,9 @@
 //! become one.
 
 use crate::support::branches::{edge_args, is_unlikely, sibling};
-use crate::support::condition::{Condition, Operand, interval};
 use crate::support::heat::is_predictable;
 use crate::support::values::*;
+use gantry_plugin::condition::{Condition, Operand, interval};
 use gantry_plugin::*;
 
 pub fn pass() -> Pass {

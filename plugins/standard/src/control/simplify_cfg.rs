@@ -1,8 +1,8 @@
 //! Removes blocks, branches and block parameters that do nothing.
 
 use crate::support::branches::*;
-use crate::support::condition::only_entry;
 use crate::support::values::*;
+use gantry_plugin::condition::only_entry;
 use gantry_plugin::*;
 
 const MOST_SWEEPS: usize = 8;

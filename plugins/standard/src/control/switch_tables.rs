@@ -1,7 +1,6 @@
 //! Turns a `br_table` whose cases only choose constants into a load from a table of them.
 
 use crate::support::branches::edge_args;
-use crate::support::fold;
 use crate::support::values::*;
 use gantry_plugin::*;
 

@@ -2,11 +2,10 @@
 //! which goes straight on.
 
 use crate::support::branches::{edge_args, edge_taken, incoming, redirect};
-use crate::support::condition::{Condition, Operand, leading_to};
-use crate::support::copies::{Copies, can_copy};
 use crate::support::heat::Heat;
-use crate::support::range::Range;
 use crate::support::values::*;
+use gantry_plugin::condition::{Condition, Operand, leading_to};
+use gantry_plugin::copies::can_copy;
 use gantry_plugin::*;
 
 const DEPTH: u32 = 5;

@@ -3,7 +3,6 @@
 use super::induction::{Counter, Test, counted};
 use super::simple_loop::{SimpleLoop, for_each_loop};
 use crate::support::branches::edge_args;
-use crate::support::copies::Copies;
 use gantry_plugin::*;
 
 pub fn pass() -> Pass {

@@ -8,7 +8,7 @@
 use super::induction::{Counter, Test};
 use super::simple_loop::SimpleLoop;
 use crate::support::branches::edge_args;
-use crate::support::copies::{Copies, Renaming};
+use crate::support::copies::Renaming;
 use crate::support::values::*;
 use gantry_plugin::*;
 

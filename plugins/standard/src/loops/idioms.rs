@@ -3,7 +3,6 @@
 use super::delete::delete;
 use super::induction::counted;
 use super::simple_loop::{SimpleLoop, for_each_loop};
-use crate::support::fold;
 use crate::support::memory::*;
 use crate::support::values::*;
 use gantry_plugin::*;

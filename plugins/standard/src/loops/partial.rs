@@ -3,9 +3,9 @@
 use super::detour::{Detour, advance};
 use super::induction::{Counter, Test, counted};
 use super::simple_loop::{SimpleLoop, for_each_busy_loop};
-use crate::support::copies::{Renaming, can_copy};
-use crate::support::range::Range;
+use crate::support::copies::Renaming;
 use crate::support::values::*;
+use gantry_plugin::copies::can_copy;
 use gantry_plugin::*;
 
 const MOST_COPIES: usize = 4;

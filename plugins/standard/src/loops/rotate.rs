@@ -3,9 +3,9 @@
 
 use super::simple_loop::{SimpleLoop, prepare};
 use crate::support::branches::redirect;
-use crate::support::copies::{Copies, can_copy};
 use crate::support::heat::Heat;
 use crate::support::values::*;
+use gantry_plugin::copies::can_copy;
 use gantry_plugin::*;
 
 pub fn pass() -> Pass {

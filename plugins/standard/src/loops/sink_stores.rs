@@ -2,7 +2,6 @@
 
 use super::simple_loop::{SimpleLoop, prepare};
 use crate::support::memory::*;
-use crate::support::ssa;
 use crate::support::values::*;
 use gantry_plugin::*;
 use std::cell::OnceCell;

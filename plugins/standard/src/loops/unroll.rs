@@ -4,10 +4,10 @@ use super::induction::{Counter, Test};
 use super::simple_loop::{SimpleLoop, for_each_loop};
 use super::vectorize;
 use crate::support::branches::{keep_only, redirect};
-use crate::support::copies::{Copies, can_copy};
 use crate::support::heat::Heat;
 use crate::support::memory::Memory;
 use crate::support::values::*;
+use gantry_plugin::copies::can_copy;
 use gantry_plugin::*;
 
 const MOST_ITERATIONS: usize = 16;

@@ -2,8 +2,8 @@
 
 use super::simple_loop::{SimpleLoop, for_each_busy_loop};
 use crate::support::branches::{edge_args, is_unlikely, keep_only};
-use crate::support::copies::{Copies, can_copy};
 use crate::support::values::*;
+use gantry_plugin::copies::can_copy;
 use gantry_plugin::*;
 
 /// By a profile, on average.

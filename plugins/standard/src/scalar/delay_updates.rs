@@ -1,6 +1,5 @@
 //! Moves a counter's update past the uses of its old value, so that the two can share a register.
 
-use crate::support::condition::{Condition, Operand};
 use crate::support::values::*;
 use gantry_plugin::*;
 

@@ -4,7 +4,6 @@
 //! constants that go round loops, which `simplify` cannot.
 
 use crate::support::branches::{edge_taken, keep_only};
-use crate::support::fold;
 use crate::support::values::is_literal;
 use gantry_plugin::*;
 

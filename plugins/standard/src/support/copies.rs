@@ -3,8 +3,6 @@
 use gantry_plugin::*;
 use rustc_hash::FxHashMap;
 
-pub use gantry_plugin::copies::{Copies, can_copy};
-
 /// What stands for the values of some code in a copy that is made one instruction at a time.
 #[derive(Clone, Default)]
 pub struct Renaming(pub FxHashMap<Value, Value>);

@@ -6,5 +6,3 @@ pub mod copies;
 pub mod heat;
 pub mod memory;
 pub mod values;
-
-pub use gantry_plugin::{bits, condition, fold, range, ssa};

@@ -1,10 +1,10 @@
 //! Sums, products, extremes and bitwise totals: each lane keeps its own, and they are folded after the last round.
 
-use crate::support::fold::from_float;
 use crate::vectors::emit::{Code, Emitter, Lane};
 use crate::vectors::graph::{Kind, Node, Nodes, Packer, limits};
 use crate::vectors::narrow::{Narrower, with_sign};
 use crate::vectors::{CHUNK, Outcome, UNSUPPORTED, size, vector_of};
+use gantry_plugin::fold::from_float;
 use gantry_plugin::*;
 
 /// Each iteration combines a total with some terms by one operation.

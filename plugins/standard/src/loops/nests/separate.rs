@@ -5,7 +5,7 @@
 use super::{Context, MOST_COST};
 use crate::loops::simple_loop::SimpleLoop;
 use crate::support::branches::edge_args;
-use crate::support::copies::{Copies, can_copy};
+use gantry_plugin::copies::can_copy;
 use gantry_plugin::*;
 
 pub fn pass() -> Pass {

@@ -10,7 +10,7 @@
 use super::Outcome;
 use super::lockstep::{Lockstep, copy_branch};
 use crate::loops::detour::{Detour, advance};
-use crate::support::copies::{Copies, Renaming};
+use crate::support::copies::Renaming;
 use crate::support::values::*;
 use gantry_plugin::*;
 use rustc_hash::{FxHashMap, FxHashSet};

@@ -2,13 +2,12 @@
 
 use crate::loops::simple_loop::SimpleLoop;
 use crate::support::address::{Address, Root, Terms};
-use crate::support::bits::is_boolean;
 use crate::support::memory::{accessed_type, is_always_readable, is_plain_access};
-use crate::support::range::Range;
 use crate::support::values::*;
 use crate::vectors::emit::Location;
 use crate::vectors::graph::{ALWAYS, Graph, Kind, NEVER, Node, Nodes};
 use crate::vectors::{Outcome, is_element};
+use gantry_plugin::bits::is_boolean;
 use gantry_plugin::*;
 use rustc_hash::FxHashMap;
 

@@ -6,7 +6,7 @@ use super::followers::follow_counters;
 use super::strides::is_worth_copying;
 use crate::loops::simple_loop::{SimpleLoop, for_each_busy_loop};
 use crate::support::branches::edge_args;
-use crate::support::copies::{Copies, can_copy};
+use gantry_plugin::copies::can_copy;
 use gantry_plugin::*;
 
 const MOST_INDICES: usize = 12;

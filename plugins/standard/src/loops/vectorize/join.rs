@@ -11,7 +11,6 @@ use super::roles::Role;
 use super::stage::{Design, Stage, open_block};
 use crate::loops::simple_loop::SimpleLoop;
 use crate::support::branches::{edge_args, sibling};
-use crate::support::copies::Copies;
 use crate::support::values::*;
 use gantry_plugin::*;
 

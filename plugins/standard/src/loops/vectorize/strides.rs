@@ -3,8 +3,8 @@
 use super::LEAST_TRIPS;
 use crate::loops::simple_loop::{SimpleLoop, for_each_busy_loop};
 use crate::support::branches::edge_args;
-use crate::support::copies::{Copies, can_copy};
 use crate::support::values::*;
+use gantry_plugin::copies::can_copy;
 use gantry_plugin::*;
 
 const LARGEST_LOOP: usize = 100;

@@ -2,7 +2,7 @@
 
 use super::pieces::{Piece, within};
 use super::{Kind, SlotAccess};
-use crate::support::fold::is_foldable;
+use gantry_plugin::fold::is_foldable;
 use gantry_plugin::*;
 
 /// A scalar access, and the access to the whole vector that will stand for it.

@@ -10,7 +10,6 @@ mod rewrite;
 
 use crate::sanitize::{needs_checks, used_after_scope};
 use crate::support::memory::{accessed_type, is_plain_access};
-use crate::support::ssa;
 use crate::support::values::*;
 use gantry_plugin::*;
 

@@ -1,8 +1,8 @@
 //! Sums, products and quotients.
 
 use super::Site;
-use crate::support::bits::is_non_negative;
 use crate::support::values::*;
+use gantry_plugin::bits::is_non_negative;
 use gantry_plugin::*;
 
 pub fn add(site: &mut Site, a: Value, b: Value) -> Option<Value> {

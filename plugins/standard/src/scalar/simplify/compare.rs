@@ -2,9 +2,8 @@
 
 use super::Site;
 use super::arithmetic::distance;
-use crate::support::bits::{is_boolean, possible_bits};
-use crate::support::range::Range;
 use crate::support::values::*;
+use gantry_plugin::bits::{is_boolean, possible_bits};
 use gantry_plugin::*;
 
 pub fn compare(site: &mut Site, a: Value, b: Value) -> Option<Value> {

@@ -1,8 +1,8 @@
 //! Changes of width and of type.
 
 use super::Site;
-use crate::support::bits::{ignoring_others, is_non_negative, possible_bits};
 use crate::support::values::*;
+use gantry_plugin::bits::{ignoring_others, is_non_negative, possible_bits};
 use gantry_plugin::*;
 
 pub fn extend(site: &mut Site, a: Value) -> Option<Value> {

@@ -1,8 +1,8 @@
 //! Floating-point identities that hold exactly.
 
 use super::Site;
-use crate::support::fold::{float_constant, from_float, reads_rounding_mode};
 use crate::support::values::*;
+use gantry_plugin::fold::{float_constant, from_float, reads_rounding_mode};
 use gantry_plugin::*;
 
 pub fn unary_operation(site: &mut Site, a: Value) -> Option<Value> {

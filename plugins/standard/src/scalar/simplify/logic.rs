@@ -2,9 +2,9 @@
 
 use super::Site;
 use super::compare::inverted;
-use crate::support::bits::{ignoring_others, possible_bits};
-use crate::support::condition::{Condition, interval};
 use crate::support::values::*;
+use gantry_plugin::bits::{ignoring_others, possible_bits};
+use gantry_plugin::condition::{Condition, interval};
 use gantry_plugin::*;
 
 pub fn and(site: &mut Site, a: Value, b: Value) -> Option<Value> {

@@ -19,7 +19,6 @@ mod vectors;
 mod wide;
 
 use crate::support::branches::{cut_off, remove_trivial_params};
-use crate::support::fold;
 use crate::support::values::*;
 use gantry_plugin::*;
 

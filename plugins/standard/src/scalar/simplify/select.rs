@@ -2,7 +2,6 @@
 
 use super::Site;
 use super::compare::{known_truth, simpler_test};
-use crate::support::range::Range;
 use crate::support::values::*;
 use gantry_plugin::*;
 

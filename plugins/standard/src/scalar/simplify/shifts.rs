@@ -1,8 +1,8 @@
 //! Shifts and rotations.
 
 use super::Site;
-use crate::support::bits::{ignoring_others, is_non_negative, possible_bits};
 use crate::support::values::*;
+use gantry_plugin::bits::{ignoring_others, is_non_negative, possible_bits};
 use gantry_plugin::*;
 
 pub fn shift(site: &mut Site, a: Value, b: Value) -> Option<Value> {

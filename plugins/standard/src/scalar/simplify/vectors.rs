@@ -1,7 +1,6 @@
 //! Vectors of any width: constants, identities, and lanes that are moved twice.
 
 use super::Site;
-use crate::support::fold;
 use crate::support::values::*;
 use gantry_plugin::*;
 

@@ -1,6 +1,5 @@
 //! Building instructions, each once, and ahead of the loop where its operands allow.
 
-use crate::support::fold;
 use crate::support::values::{Values, is_dead, is_literal};
 use gantry_plugin::*;
 use rustc_hash::{FxHashMap, FxHashSet};

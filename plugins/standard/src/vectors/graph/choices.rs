@@ -1,7 +1,7 @@
 //! Choices between two values, and the operations that programs spell with them.
 
 use super::{ALWAYS, Graph, Kind, NEVER, Node};
-use crate::support::fold::from_float;
+use gantry_plugin::fold::from_float;
 use gantry_plugin::*;
 
 /// How often a choice may be moved into the operands of its arms.

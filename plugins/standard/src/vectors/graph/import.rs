@@ -1,8 +1,6 @@
 //! Reading instructions into the graph.
 
 use super::{ALWAYS, Graph, Kind, Node, Nodes};
-use crate::support::fold;
-use crate::support::range::Range;
 use crate::support::values::{is_word, may_raise};
 use crate::vectors::is_element;
 use gantry_plugin::*;

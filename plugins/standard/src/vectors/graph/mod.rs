@@ -9,7 +9,6 @@ mod import;
 mod pack;
 mod ranges;
 
-use crate::support::range::Range;
 use gantry_plugin::*;
 pub use pack::Packer;
 use rustc_hash::FxHashMap;

@@ -1,7 +1,6 @@
 //! The bounds of a node, given those of its arguments.
 
 use super::{Graph, Kind, Node, limits};
-use crate::support::range::Range;
 use crate::support::values::is_word;
 use gantry_plugin::*;
 
