@@ -172,6 +172,8 @@ fn a_replacement_stands_wherever_the_pass_did_and_can_call_it() {
     assert_eq!((remarks, scratch.run()), (String::new(), loops_output()));
     let printed = replacing(&scratch, "cleanup", "cleanup, mine", "--passes=cleanup --print-pipeline").succeeds();
     assert_eq!(printed, scratch.compile("--passes=cleanup --print-pipeline").succeeds() + "mine,\n");
+    let mut with_setting = replacing(&scratch, "cleanup", "inline", "--passes=cleanup(inline.size=3) --print-pipeline");
+    assert_eq!(with_setting.succeeds(), "inline(size=3),\n");
 }
 
 #[test]

@@ -1,8 +1,10 @@
 //! A pipeline, resolved to the passes that it runs and the groups that they run in.
 
+mod idle;
 mod parse;
 mod phases;
 mod print;
+mod replace;
 mod resolve;
 
 pub use parse::is_name;

@@ -1,14 +1,14 @@
 //! From a pipeline's text to its steps: names looked up, options checked, and pipelines and extension points expanded.
 
+use super::idle::{idle_overrides, idle_passes, idle_printing};
 use super::parse::{Item, parse};
 use super::phases::divide;
 use super::{
     AT_LINK, BUILT_IN_STEPS, EGRAPH, LINK_PIPELINE, OptionValue, PassStep, Pipeline, Step, for_each_pass, stages,
 };
-use crate::overrides::{Replacement, split_argument};
-use crate::registry::{Origin, Pass, Registry};
+use crate::overrides::split_argument;
+use crate::registry::{Pass, Registry};
 use crate::{CodegenSettings, Options, suggestion};
-use gantry_edit::required::REQUIRED_STEPS;
 use gantry_edit::{Checked, Error, require};
 use regex_lite::Regex;
 use std::str::FromStr;
@@ -75,11 +75,11 @@ impl Pipeline {
 
 /// The passes that add counters and read their counts leave every variable where it is.
 fn is_optimizer(pass: &Pass) -> bool {
-    pass.is_standard() && !pass.name.starts_with("profile-")
+    pass.is_standard() && !pass.name.starts_with("profile-") && !pass.name.starts_with("sanitize-")
 }
 
 #[derive(PartialEq)]
-enum Expansion<'a> {
+pub enum Expansion<'a> {
     Pipeline(usize),
     Point(&'a str),
     /// With the options that the step had which it replaces.
@@ -96,15 +96,15 @@ enum LinkStep {
     Unwanted,
 }
 
-struct Resolver<'a> {
-    registry: &'a Registry,
+pub struct Resolver<'a> {
+    pub registry: &'a Registry,
     joins: &'a [(&'static str, String)],
     remarks: Vec<Option<Regex>>,
     /// From the command line: a pass, which of its options, and the value.
     arguments: Vec<(&'a str, usize, OptionValue)>,
-    open: Vec<Expansion<'a>>,
+    pub open: Vec<Expansion<'a>>,
     /// The replacements that have been made.
-    replaced: Vec<usize>,
+    pub replaced: Vec<usize>,
     codegen: CodegenSettings,
     link: LinkStep,
     passes: usize,
@@ -151,7 +151,7 @@ impl<'a> Resolver<'a> {
         Ok(())
     }
 
-    fn text(&mut self, text: &'a str) -> Checked<Vec<Step>> {
+    pub fn text(&mut self, text: &'a str) -> Checked<Vec<Step>> {
         self.items(&parse(text)?)
     }
 
@@ -171,6 +171,7 @@ impl<'a> Resolver<'a> {
     }
 
     fn item(&mut self, item: &Item<'a>) -> Checked<Vec<Step>> {
+        let has_settings = item.arguments.iter().any(|argument| argument.name.contains('.'));
         let step = match item.name {
             "repeat" => {
                 let (count, items) = counted(item)?;
@@ -183,9 +184,9 @@ impl<'a> Resolver<'a> {
             "bottom-up" => Step::BottomUp(self.per_function(item, &item.arguments)?),
             "regalloc" => choice(item, "kind").map(|(allocator, note)| (self.codegen.allocator = allocator, note).1)?,
             "machine" => choice(item, "goal").map(|(goal, note)| (self.codegen.machine_passes = Some(goal), note).1)?,
+            name if self.registry.pass(name).is_none() && has_settings => return self.with_settings(item),
             name if let Some(index) = self.replacement_of(name) => return self.replace(index, item),
             name if let Some(pass) = self.registry.pass(name) => self.pass(pass, &self.options_of(item))?,
-            _ if item.arguments.iter().any(|argument| argument.name.contains('.')) => return self.with_settings(item),
             name => {
                 let steps = self.bare_name(name)?;
                 require!(item.arguments.is_empty(), "'{name}' takes no options");
@@ -193,48 +194,6 @@ impl<'a> Resolver<'a> {
             }
         };
         Ok(vec![step])
-    }
-
-    /// The last replacement that is not already being made. A pass that `--passes=` itself names is the original, so
-    /// that a printed pipeline means the same when it is given back.
-    fn replacement_of(&self, name: &str) -> Option<usize> {
-        if self.open.is_empty() && self.registry.pass(name).is_some() {
-            return None;
-        }
-        let replacements = &self.registry.replacements;
-        let is_open =
-            |index: usize| self.open.iter().any(|open| matches!(open, Expansion::Replacement(own, _) if *own == index));
-        (0..replacements.len()).rfind(|&index| replacements[index].name == name && !is_open(index))
-    }
-
-    fn replace(&mut self, index: usize, item: &Item<'a>) -> Checked<Vec<Step>> {
-        let (replacement, is_pass) = (&self.registry.replacements[index], self.registry.pass(item.name).is_some());
-        require!(is_pass || item.arguments.is_empty(), "'{}' takes no options", item.name);
-        self.replaced.push(index);
-        self.open.push(Expansion::Replacement(index, self.options_of(item)));
-        let explain =
-            |reason| format!("in what the plugin {} replaces '{}' with: {reason}", replacement.plugin, item.name);
-        let steps = self.text(&replacement.steps).map_err(explain)?;
-        self.open.pop();
-        let mut has_module_pass = false;
-        for_each_pass(&steps, &mut |step| has_module_pass |= step.pass.callbacks.is_module_pass());
-        // An `if-changed` that followed the pass must hear of a change by any of the steps.
-        let replaces_function_pass = self.registry.pass(item.name).is_some_and(|pass| !pass.callbacks.is_module_pass());
-        if replaces_function_pass && !has_module_pass && steps.len() != 1 {
-            return Ok(vec![Step::UntilStable(1, steps)]);
-        }
-        Ok(steps)
-    }
-
-    /// A step's options, after those that it had where it was replaced.
-    fn options_of(&self, item: &Item<'a>) -> Vec<Item<'a>> {
-        let inherited = self.open.iter().rev().find_map(|open| match open {
-            Expansion::Replacement(index, options) if self.registry.replacements[*index].name == item.name => {
-                Some(options)
-            }
-            _ => None,
-        });
-        inherited.into_iter().flatten().chain(&item.arguments).cloned().collect()
     }
 
     fn at_link(&mut self, items: &[Item<'a>]) -> Checked<Vec<Step>> {
@@ -273,7 +232,7 @@ impl<'a> Resolver<'a> {
             // The command line comes later, and wins.
             self.arguments.insert(0, (&pass.name, index, OptionValue::parse(&pass.options[index], setting.value)?));
         }
-        let steps = self.bare_name(name);
+        let steps = self.item(&Item { name, ..Item::default() });
         self.arguments.drain(..item.arguments.len());
         steps
     }
@@ -395,62 +354,4 @@ fn alternatives<'a>(given: &str, known: impl Iterator<Item = &'a str> + Clone) -
         (_, all) if all.is_empty() => "; it takes none".to_owned(),
         (_, all) => format!("; it has {all}"),
     }
-}
-
-/// A warning for each of the user's passes that the pipeline leaves out, with the reason and the cure.
-fn idle_passes(registry: &Registry, used: &[&str]) -> Vec<String> {
-    let is_idle = |pass: &&Arc<Pass>| pass.plugin.origin == Origin::User && !used.contains(&&*pass.name);
-    let explain = |pass: &Arc<Pass>| {
-        let name = &pass.name;
-        let mentions = |steps: &str| {
-            steps.split(|character: char| !super::is_name(character.encode_utf8(&mut [0; 4]))).any(|word| word == name)
-        };
-        let cause = match registry.joins.iter().find(|join| mentions(&join.steps)) {
-            Some(join) if join.point == LINK_PIPELINE => "it joins '@lto', which needs -flto".to_owned(),
-            Some(join) => format!(
-                "it joins '@{}', which this pipeline does not have (--print-pipeline shows what it has)",
-                join.point
-            ),
-            None if registry.replacements.iter().any(|replacement| mentions(&replacement.steps)) => {
-                "this pipeline does not have what it replaces".to_owned()
-            }
-            None => "it joins no extension point".to_owned(),
-        };
-        format!(
-            "the pass '{name}' of the plugin {} never runs: {cause}; '--passes=' can name it, as in '--passes=O2,{name}'",
-            pass.plugin
-        )
-    };
-    registry.passes.iter().filter(is_idle).map(explain).collect()
-}
-
-/// A warning for each hook and each replacement that has no effect.
-fn idle_overrides(registry: &Registry, used: &[&str], replaced: &[usize]) -> Vec<String> {
-    let mut warnings = Vec::new();
-    for hook in &registry.hooks {
-        if let Some(pass) = hook.hooked_pass().filter(|pass| !used.contains(pass)) {
-            warnings
-                .push(format!("the hook of the plugin {} is never asked: this pipeline has no '{pass}'", hook.plugin));
-        }
-    }
-    for (index, Replacement { plugin, name, .. }) in registry.replacements.iter().enumerate() {
-        if !replaced.contains(&index) {
-            warnings.push(format!("the plugin {plugin} replaces '{name}', which no level or named pipeline runs here"));
-        }
-    }
-    warnings
-}
-
-fn idle_printing(registry: &Registry, options: &Options, used: &[&str]) -> Checked<Vec<String>> {
-    let mut warnings = Vec::new();
-    for name in options.print_before.iter().chain(&options.print_after).filter(|name| !options.names_machine_step(name))
-    {
-        if !["all", EGRAPH].iter().chain(&REQUIRED_STEPS).chain(used).any(|known| known == name) {
-            let passes = registry.passes.iter().map(|pass| &*pass.name);
-            let hint = suggestion(name, passes.chain(options.machine_steps.iter().copied()));
-            require!(registry.pass(name).is_some(), "there is no pass '{name}' to print the IR at{hint}");
-            warnings.push(format!("the pass '{name}' is not in the pipeline, so no IR is printed at it"));
-        }
-    }
-    Ok(warnings)
 }

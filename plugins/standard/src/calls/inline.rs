@@ -116,7 +116,8 @@ impl FunctionPass for Inliner {
         for site in sites.iter().rev() {
             let name = module.name(site.callee);
             let objection = self.objection(f, module, site, &own).or_else(|| f.inline_obstacle(site.call));
-            match if has_hooks() { self.ask_hooks(f, module, site, &own, objection) } else { objection } {
+            let objection = if has_hooks() { self.ask_hooks(f, module, site, &own, objection) } else { objection };
+            match objection {
                 Some(why) => f.missed(site.call, format_args!("'{name}' is not inlined: {why}")),
                 None => {
                     f.remark(site.call, format_args!("inlined '{name}'"));
@@ -240,6 +241,8 @@ impl Inliner {
             return objection;
         }
         let constants = f.args(site.call).iter().filter(|&&arg| literal(f, arg).is_some());
+        let is_hinted = info.function_flags.contains(FunctionFlags::INLINE_HINT);
+        let limit = if is_hinted { self.hinted } else { self.size };
         let features = [
             (c"callee_cost", callee.cost as i64),
             (c"call_cost", (cost(f, site.call) + copying_cost(f, site.call) + 1) as i64),
@@ -253,11 +256,8 @@ impl Inliner {
             (c"inlined_copies", callee.copies as i64),
             (c"constant_arguments", constants.count() as i64),
             (c"bonus", bonus(f, site.call, body) as i64),
-            (
-                c"limit",
-                if info.function_flags.contains(FunctionFlags::INLINE_HINT) { self.hinted } else { self.size } as i64,
-            ),
-            (c"is_hinted", info.function_flags.contains(FunctionFlags::INLINE_HINT).into()),
+            (c"limit", limit as i64),
+            (c"is_hinted", is_hinted.into()),
             (c"is_local", info.linkage.is_local().into()),
             (c"is_recursive", usage.recursive.into()),
             (c"is_first", site.is_first.into()),
