@@ -29,6 +29,7 @@ impl Options {
         if ONLY_FOR_FILES.iter().any(|known| name.starts_with(known)) {
             bail!("option '{option}': it is supported only on the command line");
         }
-        Ok(false)
+        // These move code and do not change it, so nothing is lost if the whole file's choice holds.
+        Ok(name.starts_with("reorder-"))
     }
 }

@@ -46,6 +46,7 @@ impl Options {
         self.passes.plugin_arguments.splice(..0, arguments);
         self.passes.pipeline.insert_str(0, &format!("{pass}, "));
         self.link.profiles |= arcs;
+        (self.lowering.marks_lines, self.language.notes_locations) = (notes, notes);
     }
 
     fn severity_of(&self, warning: &Warning) -> &'static str {

@@ -9,6 +9,7 @@
 //! Nothing outside `x86_64` and `risc` knows a register or an instruction.
 
 mod data;
+mod debugging;
 mod egraph;
 mod error;
 mod handlers;
@@ -87,8 +88,12 @@ pub fn compile(
     legalize::declare_helpers(&mut module.symbols);
     let mut object = unit::declare_symbols(&module, target, options);
     let syntax = if options.intel_syntax { Syntax::Intel } else { Syntax::Att };
-    let assembler_options =
-        gantry_assembler::Options { syntax, include_dirs: options.assembler_folders.clone(), ..Default::default() };
+    let assembler_options = gantry_assembler::Options {
+        syntax,
+        include_dirs: options.assembler_folders.clone(),
+        is_position_independent: module.flags.contains(gantry_ir::ModuleFlags::POSITION_INDEPENDENT),
+        debug_directory: None,
+    };
     let mut assembler = Assembler::new(&assembler_options);
     if !module.assembly.is_empty() {
         let text = object.standard_section(Role::Text);
@@ -132,7 +137,9 @@ pub fn compile(
     }
     data::define_all(&module, &mut object, &placements, pointers, &labels.homeless);
     protection::add_note(&mut object, options.protection);
-    gantry_dwarf::describe(&module, &mut object, &descriptions).map_err(|error| Fault::internal(error.to_string()))?;
+    let settings = gantry_dwarf::Settings { directory: &options.directory, lists: placements.location_lists };
+    gantry_dwarf::describe(&module, &mut object, &descriptions, settings)
+        .map_err(|error| Fault::internal(error.to_string()))?;
     Ok(Generated { object, over_budget })
 }
 

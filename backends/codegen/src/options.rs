@@ -16,6 +16,8 @@ pub struct Options {
     pub symbolic: bool,
     /// Mark instructions with their source positions. The code stays the same.
     pub line_marks: bool,
+    /// 4 or 5.
+    pub dwarf_version: u16,
     /// The directory of the compilation, as line tables name it.
     pub directory: String,
     /// `-masm=intel`: the syntax of inline assembly.
@@ -127,6 +129,7 @@ impl Default for Options {
             machine_passes: None,
             symbolic: false,
             line_marks: false,
+            dwarf_version: 5,
             directory: String::new(),
             intel_syntax: false,
             assembler_folders: Vec::new(),

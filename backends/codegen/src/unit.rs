@@ -36,6 +36,8 @@ pub(crate) struct Placements {
     pub text: SectionId,
     /// For constants of 4, 8 and 16 bytes.
     pub constants: [SectionId; 3],
+    /// If any function's variables are traced.
+    pub location_lists: Option<gantry_dwarf::locations::Lists>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -92,7 +94,9 @@ pub(crate) fn declare_symbols(module: &Module, target: &Target, options: &Option
         object.symbols.push(describe(module, id, target.backend));
     }
     if options.line_marks {
-        object.files.push(SourceFile { directory: options.directory.clone(), name: module.source_name.clone() });
+        // As in assembly, it is the lack of a file 0 that makes the version 4.
+        let main = SourceFile { directory: options.directory.clone(), name: module.source_name.clone() };
+        object.files.push(if options.dwarf_version >= 5 { main } else { SourceFile::default() });
         let files = module.files.iter().map(|name| SourceFile { directory: String::new(), name: name.clone() });
         object.files.extend(files);
     }
@@ -145,6 +149,7 @@ pub(crate) fn place_symbols(module: &Module, object: &mut Object, options: &Opti
         symbols: SecondaryMap::with_capacity(module.symbols.len()),
         text: object.standard_section(Role::Text),
         read_only: object.standard_section(Role::ReadOnly),
+        location_lists: crate::debugging::place_lists(module, object, options),
         constants: [4, 8, 16].map(|size| object.standard_section(Role::Constants(size))),
     };
     for id in module.symbols.ids() {

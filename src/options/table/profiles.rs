@@ -25,8 +25,14 @@ pub const SPECS: &[Spec] = &[
         Ok(())
     }),
     switch("-f[no-]profile-correction", "Expect counts that threads have raced for", |o, on| o.profile.corrects = on),
-    switch("-f[no-]profile-partial-training", "Do not make functions small that never ran", |o, on| {
+    switch("-f[no-]profile-partial-training", "Do not take code that never ran to be cold", |o, on| {
         o.profile.is_partial = on
+    }),
+    switch("-f[no-]reorder-functions", "Gather the functions that are hot, and those that never ran", |o, on| {
+        o.codegen.reorders_functions = on
+    }),
+    switch("-f[no-]reorder-blocks-and-partition", "Move blocks that never ran out of their functions", |o, on| {
+        o.codegen.splits_functions = on
     }),
     flag("--coverage, -coverage", "Count the lines that run, for gcov", |o| {
         (o.profile.arcs, o.profile.notes) = (true, true)

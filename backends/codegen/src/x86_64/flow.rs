@@ -1,7 +1,9 @@
 //! A listing's loops, and an estimate of how often each block and each edge runs (Wu and Larus, 1994).
 
+use super::chance::Chance;
 use super::inst::{Op, Operand, Special};
 use super::listing::{Block, BlockId, Exit, Listing};
+use super::measured_flow::share_by_weights;
 use cranelift_codegen::entity::SecondaryMap;
 use iced_x86::ConditionCode;
 use smallvec::SmallVec;
@@ -38,6 +40,8 @@ pub struct Node {
     pub preheader: Option<BlockId>,
     /// It leads only to rare things.
     pub is_cold: bool,
+    /// So a profile says.
+    pub never_ran: bool,
     has_side_entry: bool,
     /// When the first search entered it, and how many blocks that had entered when it left.
     span: (u32, u32),
@@ -57,7 +61,11 @@ impl Flow {
         flow.search(listing.entry());
         flow.find_loops();
         flow.predict(listing);
-        flow.propagate();
+        match listing.profile {
+            Some(profile) => flow.solve(profile),
+            None => flow.propagate(),
+        }
+        flow.weigh_edges();
         flow
     }
 
@@ -74,7 +82,7 @@ impl Flow {
         std::iter::successors(self.nodes[block].header, |&header| self.nodes[header].outer).take(DEEPEST_NEST)
     }
 
-    /// Until `propagate`, an edge's frequency is its share of its source's.
+    /// Until `weigh_edges`, an edge's frequency is its share of its source's.
     fn connect(&mut self, listing: &Listing) {
         for &block in &listing.order {
             let mut targets: SmallVec<[BlockId; 2]> = SmallVec::from_slice(listing.successors(block));
@@ -181,21 +189,22 @@ impl Flow {
         for rank in 0..self.order.len() {
             let block = self.order[rank];
             let mut successors = std::mem::take(&mut self.nodes[block].successors);
-            if let (Exit::Branch { targets, chance, .. }, [first, second]) =
-                (listing.blocks[block].exit, &mut successors[..])
+            let is_weighed = share_by_weights(listing, block, &mut successors);
+            if let (false, Exit::Branch { targets, chance, .. }, [first, second]) =
+                (is_weighed, listing.blocks[block].exit, &mut successors[..])
             {
                 let exits = self.nodes[block].header.map_or(1, |header| exits[header].clamp(1, 8));
                 first.frequency =
                     match targets.map(|target| (self.nodes[target].is_cold, self.leaves_loop(block, target))) {
                         [(true, _), (false, _)] => COLD,
                         [(false, _), (true, _)] => 1.0 - COLD,
-                        _ if chance != 0 => f32::from(chance) / 100.0,
+                        _ if let Chance::Percent(percent) = chance => f32::from(percent) / 100.0,
                         [(_, true), (_, false)] => LOOP_EXIT / exits as f32,
                         [(_, false), (_, true)] => 1.0 - LOOP_EXIT / exits as f32,
                         _ => self.guess(listing, block, targets),
                     };
                 second.frequency = 1.0 - first.frequency;
-            } else if successors.len() > 1 {
+            } else if successors.len() > 1 && !is_weighed {
                 let weight = |edge: &Edge| if self.nodes[edge.block].is_cold { COLD } else { 1.0 };
                 let total: f32 = successors.iter().map(weight).sum();
                 successors.iter_mut().for_each(|edge| edge.frequency = weight(edge) / total);
@@ -248,6 +257,11 @@ impl Flow {
         }
         let order = std::mem::take(&mut self.order);
         self.spread(&order, &rounds);
+        self.order = order;
+    }
+
+    fn weigh_edges(&mut self) {
+        let order = std::mem::take(&mut self.order);
         self.nodes.values_mut().for_each(|node| node.predecessors.clear());
         for &block in &order {
             for index in 0..self.nodes[block].successors.len() {

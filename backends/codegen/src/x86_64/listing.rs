@@ -1,6 +1,7 @@
 //! A function's machine code, as a graph of blocks with no prologue or epilogue.
 
 use super::asm::Template;
+use super::chance::{Chance, Profile};
 use super::inst::{Address, Inst, Op};
 use super::registers::RegSet;
 use cranelift_codegen::entity::{PrimaryMap, entity_impl};
@@ -26,6 +27,9 @@ pub struct Listing {
     pub blocks: PrimaryMap<BlockId, Block>,
     /// The blocks to emit. Nothing jumps to the first.
     pub order: Vec<BlockId>,
+    /// It and the blocks after it go to the function's cold part.
+    pub first_cold: Option<BlockId>,
+    pub profile: Option<Profile>,
     pub tables: PrimaryMap<TableId, Table>,
     pub constants: Constants,
     pub statements: Vec<Template>,
@@ -68,11 +72,10 @@ pub enum Exit {
     #[default]
     End,
     Jump(BlockId),
-    /// `chance` is that of the first target, in percent; 0 if unknown.
     Branch {
         condition: ConditionCode,
         targets: [BlockId; 2],
-        chance: u8,
+        chance: Chance,
     },
     /// The last instruction jumps through this table.
     Table(TableId),
@@ -81,6 +84,8 @@ pub enum Exit {
 #[derive(Clone, Debug, Default)]
 pub struct Table {
     pub entries: Vec<BlockId>,
+    /// One for each entry, or none.
+    pub weights: Vec<u64>,
     /// If there are any, each entry is where one of these is, and the table itself is not needed.
     pub labels: Vec<SymbolId>,
 }

@@ -7,6 +7,7 @@
 mod allocate;
 mod asm;
 mod assumptions;
+mod chance;
 mod check;
 mod cranelift;
 mod decode;
@@ -23,6 +24,8 @@ mod inst;
 mod lift;
 mod listing;
 mod liveness;
+mod measured_flow;
+mod partition;
 mod print;
 mod properties;
 mod registers;
@@ -30,13 +33,14 @@ mod steps;
 #[cfg(test)]
 mod tests;
 mod upper_halves;
+mod variables;
 
+use crate::debugging::Slots;
 use crate::error::Fault;
-use crate::unit::{Unit, add_features, object_symbol};
+use crate::unit::{Unit, add_features};
 use crate::{Allocator, Compiled};
 use disguise::{Notes, Variable};
 use frame::Frame;
-use gantry_ir::facts::Facts;
 use gantry_ir::{Body, FunctionFlags, Hardening, Position, SymbolId};
 use gantry_machine::{Part, dwarf_register};
 use gantry_targets::CpuFeatures;
@@ -44,6 +48,7 @@ use iced_x86::{Decoder, DecoderOptions, Encoder};
 use inst::Address;
 use listing::{Allocation, Listing};
 use registers::RegSet;
+use variables::{Follower, Search};
 
 /// The function being compiled.
 #[derive(Clone, Copy)]
@@ -92,16 +97,22 @@ pub(crate) fn compile(unit: &Unit, id: SymbolId, mut body: Body) -> Result<Compi
     hardening.realigns_stack &= !flags.contains(FunctionFlags::NAKED);
     let subject = Subject { unit, id, flags, hardening, features, allocator, reserved };
 
+    let mut search = Search::plan(subject, &body);
     distant::pass_values_to_distant_blocks(&mut body);
     let mut notes = disguise::disguise(subject, &mut body)?;
+    search.iter_mut().for_each(|search| search.see_through_disguise(&body.func));
     if !features.has("sse2") {
         general_registers::require(&body)?;
     }
     let mut listing = select_instructions(subject, &mut body, &mut notes)?;
-    drop(body.func);
-    if allocator == Allocator::Greedy {
-        allocate::reallocate(subject, &mut listing, &body.facts)?;
+    match &mut search {
+        Some(search) => search.func = Some(body.func),
+        None => drop(body.func),
     }
+    if allocator == Allocator::Greedy {
+        allocate::reallocate(subject, &mut listing, &body.facts, search.as_mut())?;
+    }
+    search.iter_mut().for_each(|search| search.accept_allocation(&mut listing));
     if !reserved.is_empty() && listing.allocation != Allocation::Gantry {
         return Err(Fault::at(
             Position::default(),
@@ -111,6 +122,10 @@ pub(crate) fn compile(unit: &Unit, id: SymbolId, mut body: Body) -> Result<Compi
     if let Some(goal) = unit.options.machine_passes {
         improve::finish(subject, &mut listing, goal)?;
     }
+    // A personality routine and the thunk that realigns the stack each belong to one entry of the unwind table.
+    if unit.placements.symbols[id].cold_part.is_some() && !unit.chains.contains_key(&id) && !hardening.realigns_stack {
+        subject.pass("machine-partition", &mut listing, partition::partition)?;
+    }
     if listing.needs.vector_size > 16 {
         let step = subject.begin_required("machine-upper-halves", Some(&listing));
         upper_halves::clear(&mut listing);
@@ -118,7 +133,11 @@ pub(crate) fn compile(unit: &Unit, id: SymbolId, mut body: Body) -> Result<Compi
     }
     check::check_alignment(&listing).map_err(|flaw| Fault::internal(flaw.describe(&listing, unit.object)))?;
     let frame = Frame::new(subject, &listing)?;
-    let (mut fragment, statements) = emit::emit(subject, &listing, &frame, &body.facts);
+    let slots = locate_slots(&notes.variables, &frame);
+    let traced = search.as_mut().zip(unit.placements.location_lists);
+    let mut follower =
+        traced.and_then(|(search, lists)| Follower::new(search, (&listing, &frame, &body.facts), &slots, lists));
+    let (mut fragment, statements) = emit::emit(subject, &listing, &frame, &body.facts, &mut follower);
     if let Some((chain, cell)) = unit.chains.get(&id).zip(listing.needs.chain) {
         let cell = frame.resolve(cell);
         if cell.base != Some(registers::RBP) {
@@ -127,7 +146,8 @@ pub(crate) fn compile(unit: &Unit, id: SymbolId, mut body: Body) -> Result<Compi
         let pointer = dwarf_register(iced_x86::Register::RBP).expect("DWARF numbers every register");
         chain.locate(&mut fragment, unit.placements.read_only, pointer, cell.offset)?;
     }
-    let description = unit.module.debug.as_ref().map(|_| describe(id, &body.facts, &notes.variables, &frame));
+    let traced = follower.map(|follower| follower.finish(&mut fragment)).unwrap_or_default();
+    let description = unit.describe(id, &body.facts, &slots, traced);
     Ok(Compiled {
         part: Part::Symbolic(fragment),
         statements,
@@ -157,17 +177,10 @@ pub(crate) fn build_tables() {
     Encoder::new(64).encode(&instruction, 0).expect("what decodes also encodes");
 }
 
-fn describe(id: SymbolId, facts: &Facts, variables: &[Variable], frame: &Frame) -> gantry_dwarf::Compiled {
-    let locate = |&Variable { slot, address, alignment }: &Variable| {
+fn locate_slots(variables: &[Variable], frame: &Frame) -> Slots {
+    let locate = |&Variable { slot, address, alignment, size }: &Variable| {
         let Address { base, offset, .. } = frame.resolve(address);
-        Some((
-            facts.slots[slot].clone(),
-            gantry_dwarf::Location { register: dwarf_register(base?.to_iced(8))?, offset, alignment },
-        ))
+        Some((slot, gantry_dwarf::Location { register: dwarf_register(base?.to_iced(8))?, offset, alignment }, size))
     };
-    gantry_dwarf::Compiled {
-        symbol: object_symbol(id),
-        inline_sites: facts.inline_sites.clone(),
-        slots: variables.iter().filter_map(locate).collect(),
-    }
+    variables.iter().filter_map(locate).collect()
 }

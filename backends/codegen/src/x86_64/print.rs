@@ -19,6 +19,7 @@ impl Listing {
                 (block.is_aligned, " aligned"),
                 (block.is_early, " early"),
                 (block.is_frameless, " frameless"),
+                (self.first_cold == Some(id), " apart"),
             ];
             let marks: String = marks.into_iter().filter_map(|(is_set, word)| is_set.then_some(word)).collect();
             lines.push(format!("{id}{marks}:"));

@@ -7,7 +7,8 @@ impl Emitter<'_> {
     pub(super) fn read_only_data(&mut self) {
         let (listing, placements) = (self.listing, self.subject.unit.placements);
         // Tables in a shared section would keep a function alive that has a section of its own.
-        let tables = if self.out.section == placements.text { placements.read_only } else { self.out.section };
+        let tables =
+            if placements.symbols[self.subject.id].shares_section { placements.read_only } else { self.out.section };
         for (id, table) in listing.tables.iter().filter(|&(id, _)| self.used_tables.contains(id)) {
             let (base, targets) = (self.table_label(id), table.entries.iter().copied().map(block_label).collect());
             self.out.items.extend([Item::Section(tables), Item::align(4), Item::Label(base)]);

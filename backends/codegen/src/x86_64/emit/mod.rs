@@ -10,13 +10,15 @@ use super::frame::Frame;
 use super::inst::{Inst, Op, Place, Special};
 use super::listing::{BlockId, ConstantId, Exit, Listing, TableId, negate};
 use super::registers::RegSet;
+use super::variables::Follower;
+use crate::debugging::Rows;
 use crate::unit::object_symbol;
 use crate::{Goal, Statement, labels};
 use cranelift_codegen::entity::{EntityRef, EntitySet, SecondaryMap};
 use cranelift_codegen::ir;
 use gantry_ir::facts::Facts;
-use gantry_ir::{FunctionFlags, Position, SymbolId};
-use gantry_machine::{Alignment, Cfi, Expr, Format, Fragment, Item, Label, LineFlags, LineMark, Modifier, Seh};
+use gantry_ir::{FunctionFlags, SymbolId};
+use gantry_machine::{Alignment, Cfi, Expr, Format, Fragment, Item, Label, Modifier, Seh};
 use iced_x86::{Code, ConditionCode, Instruction, Register};
 use rustc_hash::FxHashSet;
 
@@ -46,11 +48,23 @@ struct Emitter<'a> {
     jumps_by_table: bool,
     /// The registers that the code names, and whether it uses the x87, once that is asked.
     used: Option<(RegSet, bool)>,
-    marked: Position,
-    next_mark_flags: LineFlags,
+    rows: Rows,
+    follower: Option<Follower<'a>>,
 }
 
-pub fn emit(subject: Subject, listing: &Listing, frame: &Frame, facts: &Facts) -> (Fragment, Vec<Statement>) {
+/// Which blocks are jumped to, and the source's labels that each defines.
+struct Targets {
+    is_target: Vec<bool>,
+    names: SecondaryMap<BlockId, Vec<SymbolId>>,
+}
+
+pub fn emit<'a>(
+    subject: Subject<'a>,
+    listing: &'a Listing,
+    frame: &'a Frame,
+    facts: &'a Facts,
+    follower: &mut Option<Follower<'a>>,
+) -> (Fragment, Vec<Statement>) {
     let section = subject.unit.placements.symbols[subject.id].section.expect("a defined function has a section");
     let mut out = Fragment::new(section);
     out.labels = (listing.blocks.len() + listing.tables.len() + listing.constants.all.len()) as u32;
@@ -69,11 +83,12 @@ pub fn emit(subject: Subject, listing: &Listing, frame: &Frame, facts: &Facts) -
         is_framed: false,
         jumps_by_table: false,
         used: None,
-        marked: Position::default(),
-        next_mark_flags: LineFlags::empty(),
+        rows: Rows::default(),
+        follower: follower.take(),
     };
     emitter.function();
     emitter.read_only_data();
+    *follower = emitter.follower;
     (emitter.out, emitter.statements)
 }
 
@@ -81,7 +96,7 @@ fn block_label(block: BlockId) -> Label {
     Label::new(block.index())
 }
 
-impl Emitter<'_> {
+impl<'a> Emitter<'a> {
     fn format(&self) -> Format {
         self.subject.unit.object.format
     }
@@ -95,7 +110,10 @@ impl Emitter<'_> {
         self.out.push(Item::Symbol(name));
         let (start, end) = self.table_bounds(name);
         self.out.push(start);
-        self.mark(symbol.position);
+        if self.subject.unit.options.line_marks {
+            self.out.items.extend(self.rows.row(symbol.position, true).map(Item::Line));
+        }
+        self.follow(|follower, out| follower.begin(None, out));
         if self.subject.unit.placements.symbols[self.subject.id].is_branch_target {
             self.admit_branches();
         }
@@ -108,15 +126,27 @@ impl Emitter<'_> {
         if !self.listing.blocks[self.listing.entry()].is_frameless {
             self.prologue();
         }
-        (self.marked, self.next_mark_flags) = (Position::default(), LineFlags::PROLOGUE_END);
+        self.rows.end_prologue();
 
-        self.blocks();
-        if self.out.items.last() == Some(&Item::Cfi(Cfi::RestoreState)) {
-            self.out.items.pop();
-        }
+        let order = &self.listing.order[..];
+        let cold_start = self.listing.first_cold.and_then(|first| order.iter().position(|&block| block == first));
+        let (usual, cold) = order.split_at(cold_start.unwrap_or(order.len()));
+        let targets = self.find_targets([usual, cold]);
+        self.blocks(usual, &targets);
         let own_labels = self.subject.unit.labels.of(self.subject.id).into_iter().flat_map(|own| &own.all).copied();
         labels::anchor(&mut self.out, own_labels.filter(|&label| !self.placed.contains(&object_symbol(label))), INT3);
         self.out.items.extend([end, Item::End(name)]);
+        if let Some(part) = self.subject.unit.placements.symbols[self.subject.id].cold_part.filter(|_| !cold.is_empty())
+        {
+            let (start, end) = self.table_bounds(part.symbol);
+            self.out.items.extend([Item::Section(part.section), Item::Symbol(part.symbol), start]);
+            // Its entry of the unwind table starts as a function's does, with no frame.
+            self.is_framed = false;
+            self.rows.restart();
+            self.follow(|follower, out| follower.begin(Some(cold[0]), out));
+            self.blocks(cold, &targets);
+            self.out.items.extend([end, Item::End(part.symbol)]);
+        }
     }
 
     /// What starts and ends an entry of the unwind table.
@@ -127,13 +157,13 @@ impl Emitter<'_> {
         }
     }
 
-    fn blocks(&mut self) {
+    fn find_targets(&self, parts: [&[BlockId]; 2]) -> Targets {
         let listing = self.listing;
         let mut is_target = vec![false; listing.blocks.len()];
         let mut names: SecondaryMap<BlockId, Vec<SymbolId>> = SecondaryMap::new();
         let mut seen_tables = EntitySet::new();
-        for (index, &block) in listing.order.iter().enumerate() {
-            let mut next = listing.order.get(index + 1);
+        let pairs = parts.into_iter().flat_map(|part| (0..part.len()).map(|index| (part[index], part.get(index + 1))));
+        for (block, mut next) in pairs {
             if let Exit::Table(table) = listing.blocks[block].exit {
                 if !seen_tables.insert(table) {
                     continue;
@@ -145,10 +175,15 @@ impl Emitter<'_> {
             let jumps = listing.successors(block).iter().filter(|&target| Some(target) != next);
             jumps.for_each(|target| is_target[target.index()] = true);
         }
-        for (index, &block) in listing.order.iter().enumerate() {
+        Targets { is_target, names }
+    }
+
+    fn blocks(&mut self, part: &[BlockId], Targets { is_target, names }: &Targets) {
+        let listing = self.listing;
+        for (index, &block) in part.iter().enumerate() {
             if listing.blocks[block].is_aligned {
                 self.out.items.push(Item::Align(LOOP_ALIGNMENT));
-                self.out.items.extend(line_alignment(listing, &listing.order[index..]).map(Item::Align));
+                self.out.items.extend(line_alignment(listing, &part[index..]).map(Item::Align));
             }
             if is_target[block.index()] {
                 self.out.items.push(Item::Label(block_label(block)));
@@ -157,8 +192,12 @@ impl Emitter<'_> {
             if !names[block].is_empty() {
                 self.admit_branches();
             }
-            self.block(block, listing.order.get(index + 1).copied());
+            self.block(block, part.get(index + 1).copied());
         }
+        if self.out.items.last() == Some(&Item::Cfi(Cfi::RestoreState)) {
+            self.out.items.pop();
+        }
+        self.follow(Follower::end);
     }
 
     /// Defines a label here, unless a copy of this code has done so.
@@ -184,8 +223,11 @@ impl Emitter<'_> {
             self.frame.restate(&mut self.out, self.is_framed);
         }
         self.jumps_by_table = matches!(block.exit, Exit::Table(table) if self.listing.tables[table].labels.is_empty());
+        self.follow(|follower, _| follower.enter(id));
         for inst in &block.insts {
             self.mark_origin(inst.origin.expand());
+            let is_framed = self.is_framed;
+            self.follow(|follower, out| follower.before(inst, is_framed, out));
             match inst.op {
                 Op::Special(special, _) => self.special(special, inst),
                 Op::Bytes(bytes) => {
@@ -196,6 +238,7 @@ impl Emitter<'_> {
                     self.out.push(item);
                 }
             }
+            self.follow(|follower, out| follower.after(inst, out));
         }
         let jumps = match block.exit {
             Exit::Jump(target) => [None, Some((ConditionCode::None, target))],
@@ -210,6 +253,8 @@ impl Emitter<'_> {
         };
         for (condition, target) in jumps.into_iter().flatten().filter(|&(_, target)| Some(target) != next) {
             self.mark_origin(block.origin.expand());
+            let is_framed = self.is_framed;
+            self.follow(|follower, out| follower.step(block.origin.expand(), is_framed, out));
             self.out.push(Item::Jump(condition, block_label(target).into()));
         }
     }
@@ -230,18 +275,13 @@ impl Emitter<'_> {
 
     fn mark_origin(&mut self, origin: Option<ir::Inst>) {
         if let Some(origin) = origin.filter(|_| self.subject.unit.options.line_marks) {
-            self.mark(self.facts.insts[origin].position);
+            self.out.items.extend(self.rows.for_inst(self.facts, origin).map(Item::Line));
         }
     }
 
-    fn mark(&mut self, position: Position) {
-        if self.subject.unit.options.line_marks && position.is_known() && position != self.marked {
-            // The object's first file is the compilation itself.
-            let mut mark = LineMark::new(position.file.0 + 1, position.line, position.column);
-            mark.site = position.inlined_at.some().map_or(0, |site| site.0 + 1);
-            mark.flags |= std::mem::take(&mut self.next_mark_flags);
-            self.out.push(Item::Line(mark));
-            self.marked = position;
+    fn follow(&mut self, tell: impl FnOnce(&mut Follower<'a>, &mut Fragment)) {
+        if let Some(follower) = &mut self.follower {
+            tell(follower, &mut self.out);
         }
     }
 

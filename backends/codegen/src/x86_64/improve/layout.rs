@@ -1,6 +1,5 @@
 //! Orders the blocks so that the busiest edges fall through (Pettis and Hansen, 1990), and aligns loops.
 
-use crate::Goal;
 use crate::x86_64::flow::Flow;
 use crate::x86_64::listing::{BlockId, Exit, Listing};
 use cranelift_codegen::entity::SecondaryMap;
@@ -18,16 +17,18 @@ struct Link {
     far_end: Option<BlockId>,
 }
 
-pub fn lay_out(listing: &mut Listing, flow: &Flow, goal: Goal) {
+pub fn lay_out(listing: &mut Listing, flow: &Flow) {
     let mut edges: Vec<(f32, BlockId, BlockId)> = Vec::new();
     for &block in &flow.order {
         for edge in &flow.nodes[block].successors {
             let is_backward = flow.nodes[edge.block].rank <= flow.nodes[block].rank;
-            let frequency = if goal == Goal::Speed { edge.frequency } else { 1.0 };
-            let crosses = goal == Goal::Speed && flow.nodes[block].is_cold != flow.nodes[edge.block].is_cold;
+            let crosses = flow.nodes[block].is_cold != flow.nodes[edge.block].is_cold;
             match listing.blocks[block].exit {
-                Exit::Jump(_) if !crosses => edges.push((frequency * JUMP_BONUS, block, edge.block)),
-                Exit::Branch { .. } if !is_backward => edges.push((frequency, block, edge.block)),
+                Exit::Jump(_) if !crosses => edges.push((edge.frequency * JUMP_BONUS, block, edge.block)),
+                // With true counts a loop may start in its middle, if that lets more of its rounds fall through.
+                Exit::Branch { .. } if !is_backward || (listing.profile.is_some() && block != edge.block) => {
+                    edges.push((edge.frequency, block, edge.block))
+                }
                 _ => {}
             }
         }
@@ -45,14 +46,12 @@ pub fn lay_out(listing: &mut Listing, flow: &Flow, goal: Goal) {
     let chain = |first: BlockId| std::iter::successors(Some(first), |&block| links[block].next);
     let mut firsts: Vec<BlockId> = flow.order.iter().copied().filter(|&block| !links[block].has_previous).collect();
     firsts.sort_by_cached_key(|&first| {
-        let is_cold =
-            goal == Goal::Speed && first != flow.order[0] && chain(first).all(|block| flow.nodes[block].is_cold);
-        (is_cold, chain(first).map(|block| flow.nodes[block].rank).min())
+        let is_cold = first != flow.order[0] && chain(first).all(|block| flow.nodes[block].is_cold);
+        let is_lukewarm = first != flow.order[0] && chain(first).all(|block| !is_hot(listing, flow, block));
+        (is_cold, is_lukewarm, chain(first).map(|block| flow.nodes[block].rank).min())
     });
     listing.order = firsts.into_iter().flat_map(chain).collect();
-    if goal == Goal::Speed {
-        align_loops(listing, flow);
-    }
+    align_loops(listing, flow);
 }
 
 fn align_loops(listing: &mut Listing, flow: &Flow) {
@@ -64,6 +63,11 @@ fn align_loops(listing: &mut Listing, flow: &Flow) {
             edges.map(|edge| edge.frequency).sum()
         };
         let (backward, falling) = (total(&|source| source >= position), total(&|source| source + 1 == position));
-        listing.blocks[block].is_aligned = backward > HOT_LOOP * falling.max(1.0);
+        listing.blocks[block].is_aligned = backward > HOT_LOOP * falling.max(1.0) && is_hot(listing, flow, block);
     }
+}
+
+/// Without a profile, any block may be.
+fn is_hot(listing: &Listing, flow: &Flow, block: BlockId) -> bool {
+    listing.profile.is_none_or(|profile| flow.nodes[block].frequency >= profile.hot)
 }

@@ -4,6 +4,7 @@ use super::{Control, Lifter};
 use crate::error::Fault;
 use crate::x86_64::assumptions::mismatch;
 use crate::x86_64::assumptions::sequences::{self, TableJump, UD2};
+use crate::x86_64::chance::Chance;
 use crate::x86_64::decode::decode;
 use crate::x86_64::disguise::float_test;
 use crate::x86_64::inst::{Address, Fixed, Inst, Op, Place, Special};
@@ -34,7 +35,7 @@ impl Lifter<'_> {
         let (condition, taken) = (jump.condition_code(), self.target(jump)?);
         let is_last = self.comes_from(Opcode::Brif) && self.bytes.get(self.position() as usize) == Some(&JMP);
         if !is_last {
-            self.branch(condition, taken, 0);
+            self.branch(condition, taken, Chance::Unknown);
             return Ok(Control::Continues);
         }
         let otherwise = self.decoder.decode();
@@ -46,21 +47,25 @@ impl Lifter<'_> {
     }
 
     /// Ends the block with a branch, and goes on in a new one.
-    fn branch(&mut self, condition: ConditionCode, taken: BlockId, chance: u8) {
+    fn branch(&mut self, condition: ConditionCode, taken: BlockId, chance: Chance) {
         let next = self.blocks.push(Block::default());
         self.close(Exit::Branch { condition, targets: [taken, next], chance });
         self.current = next;
     }
 
     /// That of the branch's first target, which is the `brif`'s unless it tests floating-point equality.
-    fn chance(&self) -> u8 {
-        let Some(origin) = self.origin else { return 0 };
-        match self.body.facts.insts[origin].probability {
-            chance @ 1.. if matches!(float_test(&self.body.func.dfg, origin), Some((_, FloatCC::Equal))) => {
-                100 - chance
-            }
-            chance => chance,
-        }
+    fn chance(&self) -> Chance {
+        let Some(origin) = self.origin else { return Chance::Unknown };
+        let is_reversed = || matches!(float_test(&self.body.func.dfg, origin), Some((_, FloatCC::Equal)));
+        let measured = match *self.body.facts.counts.weights(origin) {
+            [first, second] if is_reversed() => Chance::of_weights(second, first),
+            [first, second] => Chance::of_weights(first, second),
+            _ => None,
+        };
+        measured.unwrap_or_else(|| match self.body.facts.insts[origin].probability {
+            0 => Chance::Unknown,
+            percent => Chance::Percent(if is_reversed() { 100 - percent } else { percent }),
+        })
     }
 
     fn block_at(&self, offset: u32) -> Option<BlockId> {
@@ -117,18 +122,24 @@ impl Lifter<'_> {
         if count == 0 {
             return Ok(self.close(Exit::Jump(default)));
         }
+        let (missed, weights) = match self.body.facts.counts.weights(origin) {
+            [missed, weights @ ..] if weights.len() == count => (*missed, weights.to_vec()),
+            _ => (0, Vec::new()),
+        };
         if let Some(jump) = self.note.operation.expand() {
             let labels = self.notes.labels.remove(&origin).unwrap_or_default();
             self.notes.code_of(jump).to_vec().into_iter().for_each(|inst| self.push(inst));
-            let table = self.tables.push(Table { entries, labels });
+            let table = self.tables.push(Table { entries, weights, labels });
             return Ok(self.close(Exit::Table(table)));
         }
         if !self.body.facts.insts[origin].flags.contains(InstFlags::INDEX_IN_RANGE) {
             let index = load.address.index.ok_or_else(unexpected)?;
             self.push(Inst::with_immediate(Op::Cmp, 4, index, count as i64));
-            self.branch(ConditionCode::ae, default, (100 / (count + 1)).max(1) as u8);
+            let measured = Chance::of_weights(missed, weights.iter().copied().fold(0, u64::saturating_add));
+            let estimate = Chance::Percent((100 / (count + 1)).max(1) as u8);
+            self.branch(ConditionCode::ae, default, measured.unwrap_or(estimate));
         }
-        let table = self.tables.push(Table { entries, labels: Vec::new() });
+        let table = self.tables.push(Table { entries, weights, labels: Vec::new() });
         // Adding to the entry leaves the table's address for the next time.
         add.operands.swap(0, 1);
         let mut jump = Inst::special(Special::Jump, Fixed::default());
