@@ -108,6 +108,8 @@ pub fn remark_line(pass: &str, kind: RemarkKind, place: &str, message: &str) -> 
         RemarkKind::Passed => ("remark", "-Rpass="),
         RemarkKind::Missed => ("remark", "-Rpass-missed="),
         RemarkKind::Analysis => ("remark", "-Rpass-analysis="),
+        // It names the option that controls it.
+        _ if message.ends_with(']') && message.contains(" [-W") => return format!("{place}: warning: {message}\n"),
         _ => ("warning", ""),
     };
     format!("{place}: {severity}: {message} [{option}{pass}]\n")

@@ -1,6 +1,6 @@
 //! Builds a program beside the harness, runs it, and reads what the harness says of each test.
 
-use crate::configuration::WHOLE_PROGRAM;
+use crate::configuration::{BY_PROFILE, WHOLE_PROGRAM};
 use crate::program::{self, Digest, Test};
 use gantry_test_support::{Finished, Platform, Run, Scratch, tool};
 use std::collections::HashMap;
@@ -47,7 +47,11 @@ impl Bench {
         let sources = sources.into_iter().map(|(name, text)| scratch.write(name, text));
         let program = scratch.path("program.exe");
         compiler.args(["-w", "-I"]).arg(self.folder.root()).args(sources).arg(self.harness(platform));
-        let built = finish_within(COMPILER_CPU_SECONDS, compiler.args(["-lm", "-o"]).arg(&program));
+        compiler.args(["-lm", "-o"]).arg(&program);
+        if compiler.get_args().any(|option| option == BY_PROFILE) {
+            train(&compiler, platform.program(&program).arg("0"))?;
+        }
+        let built = finish_within(COMPILER_CPU_SECONDS, &compiler);
         if !built.status.success() {
             return Err(format!("the compiler ended with {}: {}", built.status, built.stderr.trim_end()));
         }
@@ -84,6 +88,20 @@ impl Outcome {
         let digest = number().zip(number()).map(|(hash, raised)| Digest { hash, raised });
         Outcome { test, digest, verdict: words.next().unwrap_or(ending).to_owned() }
     }
+}
+
+/// Writes the profile that the compiler will look for.
+fn train(compiler: &Command, program: &Command) -> Result<(), String> {
+    let mut counting = Command::new(compiler.get_program());
+    counting.args(compiler.get_args().filter(|&option| option != BY_PROFILE)).arg("-fprofile-generate");
+    counting.envs(compiler.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    for (limit, step) in [(COMPILER_CPU_SECONDS, &counting), (PROGRAM_CPU_SECONDS, program)] {
+        let Finished { status, stdout, stderr } = finish_within(limit, step);
+        if !status.success() {
+            return Err(format!("training ended with {status}: {stdout}{}", stderr.trim_end()));
+        }
+    }
+    Ok(())
 }
 
 fn finish_within(cpu_seconds: u32, command: &Command) -> Finished {

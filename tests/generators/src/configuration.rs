@@ -31,12 +31,18 @@ const HARMLESS_OPTIONS: [&str; 16] = [
     "-funsigned-char",
 ];
 
+/// A compiler that has it is trained first.
+pub const BY_PROFILE: &str = "-fprofile-use";
+
 /// Those of the compiler under test.
 static PASSES: LazyLock<Vec<String>> = LazyLock::new(|| {
     let listing = gantry().args(["plugin", "list"]).succeeds();
     let passes =
         listing.lines().filter_map(|line| line.trim_start().trim_start_matches("module ").strip_prefix("pass "));
-    let passes: Vec<String> = passes.filter_map(|line| line.split(' ').next()).map(String::from).collect();
+    let names = passes.filter_map(|line| line.split(' ').next());
+    // Those of profiles and sanitizers need options and runtimes of their own.
+    let needs_options = |name: &&str| name.starts_with("profile-") || name.starts_with("sanitize-");
+    let passes: Vec<String> = names.filter(|name| !needs_options(name)).map(String::from).collect();
     assert!(!passes.is_empty(), "`gantry plugin list` names no pass:\n{listing}");
     passes
 });
@@ -47,8 +53,8 @@ pub struct Configuration {
 }
 
 impl Configuration {
-    /// Plain `-O2`, three more for x86-64 Linux, one for each other target, and one with `-flto`. Loops get those that
-    /// vectorize.
+    /// Plain `-O2`, three more for x86-64 Linux, one for each other target, one with `-flto` and one with a profile.
+    /// Loops get those that vectorize.
     pub fn all_for(family: Family, seed: u64) -> Vec<Configuration> {
         let mut random = Rng::with_seed(!seed << 8 | family as u64);
         let mut all = vec![Configuration { platform: Platform::Linux, options: vec!["-O2".to_owned()] }];
@@ -58,6 +64,9 @@ impl Configuration {
             all.push(Configuration::random(&mut random, platform, shuffles));
         }
         all.push(Configuration::random(&mut random, Platform::Linux, false).split());
+        let mut trained = Configuration::random(&mut random, Platform::Linux, false);
+        trained.options.push(BY_PROFILE.to_owned());
+        all.push(trained);
         if matches!(family, Family::Loops | Family::Kernels | Family::Nests) {
             all.extend(Configuration::vectorizing());
         }

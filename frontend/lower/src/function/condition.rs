@@ -68,7 +68,9 @@ impl Lowering<'_> {
             }
             _ => {
                 let value = self.single(condition);
-                self.mark_line(fork.at);
+                if self.unit.options.marks_lines && self.tree.constant(condition).is_none() {
+                    self.mark_line(fork.at);
+                }
                 let probability = fork.expected.map_or(0, |expected| if expected { EXPECTED } else { 100 - EXPECTED });
                 self.builder.branch_with_odds(value, fork.then, fork.otherwise, probability);
             }
@@ -122,8 +124,7 @@ impl Lowering<'_> {
         let shape = self.shape_of(arms[0]);
         let result = self.meeting_place(shape);
         let (otherwise, done) = (self.builder.new_block(), self.builder.new_block());
-        let at = if self.unit.options.marks_lines { self.line_of(id) } else { self.location };
-        let then = self.builder.new_block();
+        let (at, then) = (self.line_of(id), self.builder.new_block());
         self.branch_at(at, condition, then, otherwise);
         self.builder.join(then);
         self.evaluate_into(arms[0], result);

@@ -131,14 +131,14 @@ impl Lowering<'_> {
         let (shape, mut values) = (self.result.shape, Values::new());
         if let Some(address) = self.result.address {
             self.evaluate_into(expr, Place::memory(address, shape));
-            self.mark_line(self.location);
+            self.mark_result(expr);
             return self.return_nothing();
         } else if let Passing::Pieces(pieces) = self.result.passing.clone() {
             let value = self.value(expr);
             self.check_result(expr, value);
             self.split(value, shape, &pieces, &mut values);
         }
-        self.mark_line(self.location);
+        self.mark_result(expr);
         self.leave_function();
         self.builder.return_values(&values);
     }

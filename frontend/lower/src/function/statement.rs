@@ -84,7 +84,9 @@ impl Lowering<'_> {
         let location = self.location;
         let (start, done) = (self.enter_loop(location), self.builder.new_block());
         if let Some(condition) = condition {
-            self.continue_if(condition, done);
+            let body = self.builder.new_block();
+            self.branch_at(self.line_of(condition), condition, body, done);
+            self.builder.join(body);
         }
         self.loop_body(body, done);
         self.locate(step.map_or(location, |step| self.tree[step].location));

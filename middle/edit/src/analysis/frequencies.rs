@@ -9,6 +9,8 @@ use gantry_plugin_abi::*;
 const COLD: f64 = 0.001;
 /// The odds of leaving a loop on one round, which its exits share.
 const LOOP_EXIT: f64 = 1.0 / 9.0;
+/// The odds of running a loop, against skipping it.
+const LOOP_ENTRY: f64 = 4.0;
 const MOST_EXITS: u32 = 8;
 
 #[derive(Clone)]
@@ -74,9 +76,23 @@ fn estimated_odds(func: &Func, edge: Edge, exits: &Table<Loop, u32>) -> f64 {
         COLD
     } else if probability != 0 && func.op(branch).opcode == Opcode::Brif {
         f64::from(if is_first { probability } else { 100 - probability }) / 100.0
+    } else if let Some(left) = left_loop(func, edge) {
+        LOOP_EXIT / f64::from(exits[left].clamp(1, MOST_EXITS))
+    } else if enters_loop(func, edge) {
+        LOOP_ENTRY
     } else {
-        left_loop(func, edge).map_or(1.0, |left| LOOP_EXIT / f64::from(exits[left].clamp(1, MOST_EXITS)))
+        1.0
     }
+}
+
+/// Directly, or by way of a preheader.
+fn enters_loop(func: &Func, edge: Edge) -> bool {
+    let loops = func.loops();
+    let depth = |block: Block| loops.innermost[block].some().map_or(0, |own| loops.loops[own].depth);
+    let (from, to) = (func.edge_from(edge), func.edges[edge].to);
+    let onward =
+        func.outgoing(to).next().filter(|_| func.outgoing(to).len() == 1 && func.blocks[to].incoming_count == 1);
+    depth(onward.map_or(to, |onward| func.edges[onward].to)) > depth(from)
 }
 
 fn is_rare(func: &Func, edge: Edge) -> bool {

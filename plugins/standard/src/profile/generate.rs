@@ -10,6 +10,7 @@ use gantry_plugin::*;
 
 pub fn pass() -> Pass {
     let pass = Pass::module("profile-generate", "Makes the program count what it runs", run)
+        .changes_behavior()
         .bool_option("arcs", true, "count the branches: -fprofile-arcs")
         .bool_option("calls", true, "count the targets of indirect calls")
         .bool_option("atomic", false, "lose no count when threads race: -fprofile-update=atomic")

@@ -9,4 +9,5 @@ mod graph;
 mod hash;
 pub mod promote;
 pub mod read;
+pub mod switches;
 mod tables;

@@ -5,8 +5,9 @@ use crate::support::values::Values;
 use gantry_plugin::*;
 use rustc_hash::FxHashMap;
 
-/// A target is tested for if it has one in so many of the calls that are left.
+/// A target is tested for if it has one in so many of the calls that are left, and one in so many of all.
 const LEAST_SHARE: u64 = 3;
+const LEAST_SHARE_OF_ALL: u64 = 10;
 const MOST_TESTS: usize = 3;
 
 pub fn pass() -> Pass {
@@ -45,10 +46,13 @@ fn run(module: &mut Module) {
 
 fn promote(f: &mut Function, module: &Module, call: Inst, by_id: &FxHashMap<u64, Symbol>) {
     let mut targets = f.call_targets(call).to_vec();
+    let total = |targets: &[CallTarget]| targets.iter().fold(0u64, |sum, target| sum.saturating_add(target.count));
+    let least_of_all = total(&targets).div_ceil(LEAST_SHARE_OF_ALL);
     for _ in 0..MOST_TESTS {
-        let left = targets.iter().fold(0u64, |sum, target| sum.saturating_add(target.count));
+        let left = total(&targets);
+        let least = left.div_ceil(LEAST_SHARE).max(least_of_all);
         let usual = |(index, target): (usize, &CallTarget)| {
-            let callee = *by_id.get(&target.id).filter(|_| target.count >= left.div_ceil(LEAST_SHARE))?;
+            let callee = *by_id.get(&target.id).filter(|_| target.count >= least)?;
             fits(f, call, module.body(callee)?).then_some((index, callee))
         };
         let Some((index, callee)) = targets.iter().enumerate().find_map(usual) else { break };

@@ -16,7 +16,7 @@ pub fn pass() -> Pass {
     let pass = Pass::module("profile-use", "Reads how often each branch went each way", run)
         .text_option("file", "", "the file of counts, in place of the one that goes with the output")
         .bool_option("correction", false, "expect counts that threads have raced for: -fprofile-correction")
-        .bool_option("partial", false, "do not take a function that never ran to be cold: -fprofile-partial-training")
+        .bool_option("partial", false, "do not take code that never ran to be cold: -fprofile-partial-training")
         .text_option(MISSING, "warning", "what a missing profile is: off, warning or error")
         .text_option(MISMATCH, "warning", "what a stale or damaged profile is: off, warning or error");
     files::with_folder_options(pass)
@@ -115,9 +115,10 @@ fn weigh_branches(f: &mut Function, graph: &Graph, counts: &[u64]) {
             weights[edges[0]] = weights[edges[0]].max(count.min(1));
         }
     }
+    let least = u64::from(f.symbols().bool_option("partial"));
     for branch in f.blocks().map(|block| f.terminator(block)).collect::<Vec<_>>() {
-        let own: Vec<u64> = f.edges(branch).map(|edge| weights[edge]).collect();
-        if own.len() > 1 && own.iter().any(|&weight| weight > 0) {
+        if f.edges(branch).len() > 1 && f.edges(branch).any(|edge| weights[edge] > 0) {
+            let own: Vec<u64> = f.edges(branch).map(|edge| weights[edge].max(least)).collect();
             f.set_weights(branch, &own);
             f.set_facts(branch, Facts { probability: 0, ..f.facts(branch) });
         }

@@ -161,15 +161,16 @@ fn test_first(f: &mut Function, value: Value, case: Case, path: &[Edge]) -> Bloc
     let root_branch = f.edge_branch(path[0]);
     let runs: f64 = f.weights(root_branch).iter().map(|&weight| weight as f64).sum();
     let root = f.split_block(root_branch);
+    if let Some(comparison) = own_comparison(f, root_branch).filter(|&comparison| f.result(comparison) != value) {
+        f.move_inst(comparison, Place::before(root_branch));
+    }
     let (test, mut reached) = (f.terminator(start), 1.0);
     for &edge in path {
         // The case may use what was computed on the way to it.
         let (block, branch) = (f.edge_from(edge), f.edge_branch(edge));
-        for inst in f.insts(block).filter(|&inst| inst != branch).collect::<Vec<_>>() {
-            let serves_only_test = f.opcode(inst) == Opcode::Icmp && f.use_count(f.result(inst)) == 1;
-            if !(serves_only_test && f.args(branch)[0] == f.result(inst)) {
-                move_speculatively(f, inst, test);
-            }
+        let staying = [Some(branch), own_comparison(f, branch)];
+        for inst in f.insts(block).filter(|&inst| !staying.contains(&Some(inst))).collect::<Vec<_>>() {
+            move_speculatively(f, inst, test);
         }
         let chance = f.measured_chance(edge).unwrap_or(1.0);
         f.divert(edge, case.share / reached);
@@ -190,6 +191,12 @@ fn test_first(f: &mut Function, value: Value, case: Case, path: &[Edge]) -> Bloc
         }
     }
     root
+}
+
+/// The comparison that a branch tests, if nothing else uses it.
+fn own_comparison(f: &Function, branch: Inst) -> Option<Inst> {
+    let condition = f.args(branch)[0];
+    f.def(condition).filter(|&def| f.opcode(def) == Opcode::Icmp && f.use_count(condition) == 1)
 }
 
 /// Whether no other value of the subject takes an edge.
