@@ -9,6 +9,9 @@ use gantry_toolchain::{CLibrary, sysroots};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+/// CMake and Meson look for these where a build has `-flto`.
+const LTO_TOOLS: [&str; 3] = ["gcc-ar", "gcc-ranlib", "gcc-nm"];
+
 /// Make TRIPLE-gcc and its companions, a CMake toolchain file and a Meson cross file in a folder
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -32,7 +35,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let setup = Setup { target, folder, prefix };
     let gantry = std::env::current_exe()?;
     for prefix in [&setup.prefix, &arguments.triple] {
-        setup.tools().try_for_each(|tool| link(&gantry, &setup.path(prefix, tool)))?;
+        setup.tools().chain(LTO_TOOLS).try_for_each(|tool| link(&gantry, &setup.path(prefix, tool)))?;
     }
     let (cmake, meson) = (setup.folder.join("toolchain.cmake"), setup.folder.join("meson.ini"));
     output::write(&cmake, setup.cmake(&library).as_bytes())?;

@@ -7,9 +7,13 @@ mod browser;
 mod decisions;
 mod examples;
 mod frozen;
+mod link_time;
+mod notes;
 mod pipelines;
 mod reports;
 mod scaffold;
+mod source;
+mod source_examples;
 mod toolkit;
 mod whole_program;
 

@@ -21,7 +21,7 @@ pub const TRAP_BUILTIN: TrapCode = TrapCode::unwrap_user(2);
 const SYMBOL_NAMESPACE: u32 = 0;
 const INTRINSIC_NAMESPACE: u32 = 1;
 const ASM_NAMESPACE: u32 = 2;
-const INSTRUCTION_NAMESPACE: u32 = 3;
+pub(crate) const INSTRUCTION_NAMESPACE: u32 = 3;
 
 #[derive(Clone, Debug)]
 pub struct Body {

@@ -2,10 +2,11 @@
 
 use super::recipe::Recipe;
 use crate::driver::session::Session;
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Error, Result, ensure};
 use gantry_ir::{FunctionFlags, Linkage, Module, ModuleFlags};
 use gantry_link_core::whole_program::{File, Program};
 use rayon::prelude::*;
+use std::io::BufRead;
 use std::mem::take;
 use std::path::Path;
 
@@ -20,7 +21,7 @@ pub struct Input {
     pub recipe: Recipe,
     /// The symbols that its plugins will look for.
     pub kept: Vec<String>,
-    /// Of its text.
+    /// Of its module, in bytes.
     pub size: usize,
     /// What belongs to the file and to none of its symbols.
     pub shell: Module,
@@ -37,9 +38,10 @@ pub fn read(session: &Session, program: &Program) -> Result<Vec<(Input, Module)>
 }
 
 fn read_file(number: usize, file: &File, triple: &str) -> Result<(Input, Module)> {
-    let text = file.stored.text()?;
-    let (recipe, rest) = text.split_once('\n').context("it is empty")?;
-    let mut module = gantry_ir::text::read_module(rest)?;
+    let contents = file.stored.contents()?;
+    let (mut packed, mut recipe) = (&contents[..], String::new());
+    packed.read_line(&mut recipe)?;
+    let mut module = gantry_ir::text::read_packed(packed).map_err(Error::msg)?;
     // The triples of one processor and format have one ABI, unless they differ in their data models.
     let [own, linked] = [&*module.triple, triple].map(gantry_targets::Target::find);
     let (own, linked) = (own?, linked?);
@@ -47,9 +49,17 @@ fn read_file(number: usize, file: &File, triple: &str) -> Result<(Input, Module)
     leave_inlining_behind(&mut module);
 
     let shell = Module { triple: module.triple.clone(), flags: module.flags, ..Module::default() };
-    let (recipe, kept) = Recipe::from_line(recipe)?;
+    let (recipe, kept) = Recipe::from_line(&recipe)?;
     Ok((
-        Input { number, name: file.name.clone(), is_slim: file.stored.is_slim, recipe, kept, size: text.len(), shell },
+        Input {
+            number,
+            name: file.name.clone(),
+            is_slim: file.stored.is_slim,
+            recipe,
+            kept,
+            size: contents.len(),
+            shell,
+        },
         module,
     ))
 }

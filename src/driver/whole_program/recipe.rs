@@ -177,6 +177,7 @@ impl<'a> Sessions<'a> {
         options.passes = gantry_host::Options {
             pipeline: at_link.map_or(own.pipeline, |steps| format!("at-link({steps}\n)")),
             plugin_arguments: [own.plugin_arguments, link.passes.plugin_arguments.clone()].concat(),
+            joins: own.joins,
             verify_each: own.verify_each || link.passes.verify_each,
             remarks: link.passes.remarks.clone().or(own.remarks),
             missed_remarks: link.passes.missed_remarks.clone().or(own.missed_remarks),

@@ -6,7 +6,7 @@ use crate::driver::front_end::Translated;
 use crate::driver::job::{Job, Log};
 use crate::driver::session;
 use crate::options::Stage;
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use gantry_host::Phase;
 use gantry_ir::{Module, SymbolId};
 use gantry_link_core::whole_program::pack;
@@ -37,7 +37,7 @@ pub fn compile(job: &Job, translated: &mut Translated, record: &Record, log: Log
         return job.optimize(module, &[Phase::AfterLink], record, log).map(|()| None);
     }
 
-    let text = record.phase("write module", || text_of(job, module));
+    let packed = record.phase("write module", || packed(job, module))?;
     let watches_uses = !options.plugins.is_empty();
     let earlier_uses = if watches_uses { uses_of_globals(module) } else { BTreeSet::new() };
     if !is_slim {
@@ -48,7 +48,7 @@ pub fn compile(job: &Job, translated: &mut Translated, record: &Record, log: Log
         later_uses.difference(&earlier_uses).map(|&(used, _)| module.symbols[used].name()).collect();
     kept.dedup();
     let line = Recipe::of(job.session, module)?.to_line(&kept);
-    let contents = record.phase("compress module", || pack([&*line, &text], is_slim));
+    let contents = record.phase("compress module", || pack([line.as_bytes(), &packed], is_slim));
     Ok(Some(Section { contents, is_slim }))
 }
 
@@ -63,10 +63,10 @@ fn uses_of_globals(module: &Module) -> BTreeSet<(SymbolId, SymbolId)> {
 }
 
 /// With the paths that the debug information is to have, so that the object depends on no others.
-fn text_of(job: &Job, module: &mut Module) -> String {
+fn packed(job: &Job, module: &mut Module) -> Result<Vec<u8>> {
     let paths = (module.files.clone(), module.source_name.clone());
     session::remap_paths(module, &job.session.options.debug_prefix_maps);
-    let text = gantry_ir::text::write_module(module);
+    let packed = gantry_ir::text::write_packed(module);
     (module.files, module.source_name) = paths;
-    text
+    packed.map_err(|reason| anyhow!("cannot store the module for -flto: {reason}"))
 }

@@ -125,7 +125,7 @@ pub fn prepare(link: &Link, inputs: &mut [Input], modules: &mut [Module], leader
             options.codegen.conventions(),
             module.flags & placing,
             module.reserved_registers.clone(),
-            input.recipe.plugins.clone(),
+            (input.recipe.plugins.clone(), options.passes.joins.clone()),
             optimizes,
         );
         let conventions = number_in(&mut conventions, convention) as u32;

@@ -45,5 +45,5 @@ pub fn function_specs() -> impl Iterator<Item = &'static Spec> {
 
 /// The options that bear on the code that a module compiles to.
 pub fn code_specs() -> impl Iterator<Item = &'static Spec> {
-    function_specs().chain(language::SPECS).chain(code::SPECS)
+    function_specs().chain(language::SPECS).chain(code::SPECS).chain(sanitizers::SPECS)
 }

@@ -7,6 +7,7 @@ mod bindings;
 mod counts;
 mod notes;
 mod numbering;
+mod packed;
 mod read_function;
 mod read_module;
 #[cfg(test)]
@@ -15,6 +16,7 @@ mod words;
 mod write_function;
 mod write_module;
 
+pub use packed::{read_packed, write_packed};
 pub use read_module::read_module;
 pub use write_function::{write_function, write_function_marked};
 pub use write_module::write_module;

@@ -15,7 +15,7 @@ use crate::{
 };
 use cranelift_codegen::entity::PrimaryMap;
 use cranelift_codegen::ir::entities::AnyEntity;
-use cranelift_codegen::ir::{Function, InstructionData, UserFuncName};
+use cranelift_codegen::ir::{Function, Inst, InstructionData, UserFuncName};
 use cranelift_reader::{ParseOptions, SourceMap, parse_test};
 use rustc_hash::FxHashMap;
 
@@ -54,7 +54,9 @@ impl<'text> FunctionReader<'_, 'text> {
     fn split_line(&mut self, number: usize, line: &'text str, largest_allowed: u64) -> Result<(), String> {
         let code = line.split(';').next().unwrap_or_default();
         match line.split_once(FACTS) {
-            Some((before, facts)) if before.trim().is_empty() => self.function_fact(&mut Words(facts))?,
+            Some((before, facts)) if before.trim().is_empty() => {
+                read_function_fact(&mut Words(facts), self.module, &mut self.facts, &mut self.asms)?
+            }
             Some((_, facts)) if !code.trim().is_empty() => drop(self.trailing_facts.insert(number, facts)),
             _ => {}
         }
@@ -97,33 +99,6 @@ impl<'text> FunctionReader<'_, 'text> {
                     .ok_or_else(|| format!("'{RESERVED_PREFIX}{name}' is no intrinsic or declared asm"))
             }
         }
-    }
-
-    fn function_fact(&mut self, words: &mut Words) -> Result<(), String> {
-        match words.word()? {
-            "restrict_parameter" => {
-                let bit = 1u64.checked_shl(words.number()?).ok_or("only the first 64 parameters can be restrict")?;
-                self.facts.restrict_parameters |= bit;
-            }
-            "bindings" => self.facts.bindings = Some(Box::default()),
-            keyword if bindings::KEYWORDS.contains(&keyword) => {
-                let known = self.facts.bindings.as_mut().ok_or("a line with 'bindings' must come first")?;
-                bindings::read_line(keyword, words, known, self.module, self.facts.inline_sites.len())?;
-            }
-            "counts" => self.facts.counts.function = Some(read_function_counts(words)?),
-            "site" => {
-                let sites = &mut self.facts.inline_sites;
-                expect_index(words, "site", sites.len())?;
-                let callee = gantry_plugin_abi::Symbol(find_symbol(&self.module.symbols, words)?.as_u32());
-                sites.push(InlineSiteData { callee, call: words.position(self.module.files.len(), sites.len())? });
-            }
-            "asm" => {
-                expect_index(words, "asm", self.asms.len())?;
-                self.asms.push(read_asm(words)?);
-            }
-            word => return Err(format!("unknown fact '{word}'")),
-        }
-        words.finish()
     }
 
     fn finish(mut self) -> Result<(), ReadError> {
@@ -204,6 +179,48 @@ impl<'text> FunctionReader<'_, 'text> {
     }
 }
 
+/// Reads a fact that has a line of its own.
+pub(super) fn read_function_fact(
+    words: &mut Words,
+    module: &Module,
+    facts: &mut Facts,
+    asms: &mut PrimaryMap<AsmId, InlineAsm>,
+) -> Result<(), String> {
+    match words.word()? {
+        "restrict_parameter" => {
+            let bit = 1u64.checked_shl(words.number()?).ok_or("only the first 64 parameters can be restrict")?;
+            facts.restrict_parameters |= bit;
+        }
+        "bindings" => facts.bindings = Some(Box::default()),
+        keyword if bindings::KEYWORDS.contains(&keyword) => {
+            let known = facts.bindings.as_mut().ok_or("a line with 'bindings' must come first")?;
+            bindings::read_line(keyword, words, known, module, facts.inline_sites.len())?;
+        }
+        "counts" => facts.counts.function = Some(read_function_counts(words)?),
+        "site" => {
+            let sites = &mut facts.inline_sites;
+            expect_index(words, "site", sites.len())?;
+            let callee = gantry_plugin_abi::Symbol(find_symbol(&module.symbols, words)?.as_u32());
+            sites.push(InlineSiteData { callee, call: words.position(module.files.len(), sites.len())? });
+        }
+        "asm" => {
+            expect_index(words, "asm", asms.len())?;
+            asms.push(read_asm(words)?);
+        }
+        word => return Err(format!("unknown fact '{word}'")),
+    }
+    words.finish()
+}
+
+/// Reads what `side_words` has written.
+pub(super) fn read_side_words(words: &mut Words, body: &mut Body, inst: Inst) -> Result<(), String> {
+    read_inst_counts(words, &body.func, inst, &mut body.facts.counts)?;
+    let mut notes = InstNotes::default();
+    read_inst_facts(words, 0, 0, &mut notes)?;
+    body.facts.notes.insts.extend((notes != InstNotes::default()).then_some((inst, notes)));
+    Ok(())
+}
+
 /// The reader leaves a callee whose number the text skips without a signature.
 fn fill_skipped_callees(func: &mut Function) {
     let dfg = &mut func.dfg;
@@ -252,7 +269,12 @@ fn read_inst_facts(words: &mut Words, files: usize, sites: usize, notes: &mut In
     Ok(facts)
 }
 
-fn read_slot_facts(words: &mut Words, files: usize, sites: usize, notes: &mut Notes) -> Result<SlotFacts, String> {
+pub(super) fn read_slot_facts(
+    words: &mut Words,
+    files: usize,
+    sites: usize,
+    notes: &mut Notes,
+) -> Result<SlotFacts, String> {
     let mut facts = SlotFacts::default();
     while !words.is_done() {
         match (words.word()?, words.eat('=')) {

@@ -1,4 +1,4 @@
-use super::{read_module, write_module};
+use super::{read_module, read_packed, write_module, write_packed};
 
 /// Users have stored files like this one: it must open in every release, so it is never edited.
 const VERSION_1: &str = include_str!("version-1.clif");
@@ -9,6 +9,17 @@ const HEADER: &str = "gantry-clif 1\ntarget x86_64-unknown-linux-gnu\n";
 fn version_1_loses_nothing() {
     assert_eq!(write_module(&read_module(VERSION_1).unwrap()), VERSION_1);
     assert_eq!(write_module(&read_module(&VERSION_1.replace('\n', "\r\n")).unwrap()), VERSION_1);
+}
+
+#[test]
+fn packing_loses_nothing() {
+    let packed = write_packed(&read_module(VERSION_1).unwrap()).unwrap();
+    assert_eq!(write_packed(&read_packed(&packed).unwrap()).unwrap(), packed);
+    let facts = |text: &str| -> Vec<String> {
+        text.lines().filter_map(|line| Some(line.split_once(";!")?.1.to_owned())).collect()
+    };
+    assert_eq!(facts(&write_module(&read_packed(&packed).unwrap())), facts(VERSION_1));
+    assert!(read_packed(&packed[..packed.len() - 1]).is_err());
 }
 
 #[test]

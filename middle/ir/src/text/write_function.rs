@@ -200,6 +200,12 @@ impl<'a> FunctionWriter<'a> {
     }
 }
 
+/// An instruction's facts that are kept in tables of their own.
+pub(super) fn side_words(body: &Body, inst: Inst) -> String {
+    let notes = body.facts.notes.insts.get(&inst).map(notes::inst_words);
+    counts::inst_words(&body.facts.counts, inst) + &notes.unwrap_or_default()
+}
+
 fn position_words(position: Position) -> String {
     if position == Position::default() { String::new() } else { format!(" at={}", PositionWord(position)) }
 }
@@ -224,7 +230,7 @@ fn slot_words(facts: &SlotFacts) -> String {
     variable + &position_words(facts.position)
 }
 
-fn asm_words(id: AsmId, asm: &InlineAsm) -> String {
+pub(super) fn asm_words(id: AsmId, asm: &InlineAsm) -> String {
     let mut words = vec![format!("asm {} {}", id.as_u32(), quoted(&asm.template))];
     words.extend(asm.is_volatile.then(|| "volatile".to_owned()));
     words.extend(asm.operands.iter().map(|operand| {

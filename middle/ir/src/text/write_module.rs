@@ -21,7 +21,7 @@ pub fn write_module(module: &Module) -> String {
     out
 }
 
-fn write_declarations(out: &mut String, module: &Module) -> fmt::Result {
+pub(super) fn write_declarations(out: &mut String, module: &Module) -> fmt::Result {
     writeln!(out, "{MAGIC} {FORMAT_VERSION}\ntarget {}\nsource {}", module.triple, quoted(&module.source_name))?;
     if !module.flags.is_empty() {
         writeln!(out, "flags{}", FlagWords(module.flags))?;

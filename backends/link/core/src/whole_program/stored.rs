@@ -37,11 +37,11 @@ pub struct Stored<'a> {
     compressed: &'a [u8],
 }
 
-/// The section for a text that comes in pieces. [`seal`] completes it.
-pub fn pack<'t>(pieces: impl IntoIterator<Item = &'t str>, is_slim: bool) -> Vec<u8> {
+/// The section for contents that come in pieces. [`seal`] completes it.
+pub fn pack<'t>(pieces: impl IntoIterator<Item = &'t [u8]>, is_slim: bool) -> Vec<u8> {
     const IN_MEMORY: &str = "a vector takes any bytes";
     let mut encoder = DeflateEncoder::new(vec![0; HEADER_SIZE], Compression::new(2));
-    pieces.into_iter().for_each(|piece| encoder.write_all(piece.as_bytes()).expect(IN_MEMORY));
+    pieces.into_iter().for_each(|piece| encoder.write_all(piece).expect(IN_MEMORY));
     let mut section = encoder.finish().expect(IN_MEMORY);
     let length = (section.len() - HEADER_SIZE) as u64;
     section[..MAGIC.len()].copy_from_slice(MAGIC);
@@ -101,9 +101,9 @@ impl<'a> Stored<'a> {
         self.fingerprint.is_some() && self.fingerprint == fingerprint(object, self.is_slim).ok()
     }
 
-    pub fn text(&self) -> Result<String> {
-        let mut text = String::new();
-        DeflateDecoder::new(self.compressed).read_to_string(&mut text)?;
-        Ok(text)
+    pub fn contents(&self) -> Result<Vec<u8>> {
+        let mut contents = Vec::with_capacity(3 * self.compressed.len());
+        DeflateDecoder::new(self.compressed).read_to_end(&mut contents)?;
+        Ok(contents)
     }
 }
