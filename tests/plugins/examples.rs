@@ -50,13 +50,13 @@ fn the_rust_examples_build_and_work() {
 
     let looping = crate::with_loops();
     let eager = |options: &str| {
-        let mut command = looping.compile(&format!("-O2 loops.c -Rpass=^(eager|vectorize)$ {options}"));
+        let mut command = looping.compile(&format!("loops.c -Rpass=^(eager|vectorize)$ {options}"));
         messages(command.arg(plugin("eager_inlining")))
     };
-    let remarks = eager("-fplugin-arg-eager-most=0");
-    assert!(remarks.contains("vectorized") && !remarks.contains("overruled"), "{remarks}");
-    let remarks = eager("-fplugin-arg-eager-scalar");
-    assert!(!remarks.contains("vectorized") && remarks.contains("overruled the inliner"), "{remarks}");
+    assert_mentions(&eager("-O2"), &["vectorized"]);
+    assert!(!eager("-O2 -fplugin-arg-eager-scalar").contains("vectorized"));
+    assert_eq!(eager("-O1 -fplugin-arg-eager-most=0"), "");
+    assert_mentions(&eager("-O1"), &["overruled the inliner"]);
     assert_eq!(looping.run(), crate::loops_output());
 
     scratch.write("loops.c", LOOPS);
