@@ -8,7 +8,7 @@ use gantry_host::{Pipeline, Registry};
 use gantry_ir::FunctionFlags;
 use gantry_lower::StackProtector;
 use gantry_preprocess::{Edition, Folder, MacroOption};
-use gantry_targets::{CpuFeatures, Target};
+use gantry_targets::{CpuFeatures, Relocation, Target};
 use gantry_toolchain::CLibrary;
 use std::env;
 use std::io::IsTerminal;
@@ -213,6 +213,7 @@ fn set_search_folders(options: &mut Options, target: &Target, library: &CLibrary
     let with_copies = shows_markers || options.verbose || options.dry_run;
     let preprocess = &mut options.preprocess;
     options.assembler.include_dirs.extend(preprocess.include_folders.iter().cloned());
+    options.assembler.is_position_independent = options.lowering.relocation != Some(Relocation::Static);
     options.codegen.assembler_folders.clone_from(&options.assembler.include_dirs);
     preprocess.include_folders.extend(folders_in("CPATH"));
 

@@ -3,6 +3,8 @@
 mod errors;
 mod like_gnu;
 mod objects;
+mod risc;
+mod risc_forms;
 mod stages;
 mod summary;
 

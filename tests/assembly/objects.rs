@@ -94,17 +94,6 @@ fn the_other_targets_link_and_unwind() {
 }
 
 #[test]
-fn assembly_text_is_only_for_x86_64() {
-    let scratch = Scratch::new();
-    scratch.write("a.c", "int a;\n");
-    scratch.write("b.s", ".word 1\n");
-    for arguments in [["-S", "a.c"], ["-c", "b.s"]] {
-        assert!(scratch.inside(Platform::Aarch64.gantry()).args(arguments).fails().contains("x86-64"));
-    }
-    assert_eq!(scratch.names(), ["a.c", "b.s"]);
-}
-
-#[test]
 fn a_windows_handler_finds_its_data() {
     let scratch = Scratch::new();
     let main = ".globl main; .seh_proc main\n\

@@ -1,7 +1,7 @@
 //! The stack of files and expansions being read, and how their text splits into statements.
 
 use crate::cursor::Cursor;
-use gantry_machine::{Object, Origin};
+use gantry_machine::{Architecture, Object, Origin};
 use std::io::Read;
 use std::sync::Arc;
 
@@ -139,6 +139,11 @@ impl Frame {
                     lines += rest[..length].iter().filter(|&&byte| byte == b'\n').count() as u32;
                     statement.push(b' ');
                     length
+                }
+                // On AArch64 it marks an immediate, unless it starts the statement.
+                [b'#', ..] if object.architecture == Architecture::Aarch64 && !statement.trim_ascii().is_empty() => {
+                    statement.push(b'#');
+                    1
                 }
                 [b'#', ..] => {
                     if starts_line && self.at == start && matches!(self.kind, FrameKind::File) {

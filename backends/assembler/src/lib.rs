@@ -1,4 +1,4 @@
-//! An x86-64 assembler for GNU syntax, AT&T and Intel alike.
+//! An assembler for GNU syntax: x86-64's, AT&T and Intel alike, AArch64's and RISC-V's.
 //!
 //! It reads its input once, statement by statement, into the symbolic form of `gantry_machine`. Whatever depends on
 //! an address is left as an expression, for layout to work out.
@@ -12,6 +12,7 @@ mod instruction;
 mod labels;
 mod macros;
 mod parser;
+mod risc;
 
 pub use gantry_machine::{Error, Syntax};
 pub use instruction::forms::{Form, forms};
@@ -28,6 +29,8 @@ pub struct Options {
     pub include_dirs: Vec<PathBuf>,
     /// The syntax until a directive changes it.
     pub syntax: Syntax,
+    /// Whether RISC-V's `la` reads the GOT, until a directive says otherwise.
+    pub is_position_independent: bool,
     /// `-g`: write a line table for the assembly source itself, with this as the directory of the compilation.
     pub debug_directory: Option<String>,
 }

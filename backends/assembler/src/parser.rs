@@ -6,8 +6,8 @@ use crate::directives::{Marks, Sections};
 use crate::input::{self, FrameKind, Input};
 use crate::labels::{Labels, Variable};
 use crate::macros::Macro;
-use crate::{Error, Errors, Options, Syntax};
-use gantry_machine::{Encoder, Fragment, Item, Object, Origin, SectionId, SymbolId};
+use crate::{Error, Errors, Options, Syntax, risc};
+use gantry_machine::{Encoder, Fragment, InstructionSet, Item, Object, Origin, SectionId, SymbolId, instruction_set};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::Arc;
 
@@ -24,6 +24,7 @@ pub struct State {
     pub variables: FxHashMap<SymbolId, Variable>,
     /// Those that earlier statements defined.
     pub earlier_labels: FxHashSet<SymbolId>,
+    pub risc: risc::Settings,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -47,6 +48,9 @@ pub struct Parser<'a> {
     pub sections: Sections,
     pub marks: Marks,
     pub encoder: Encoder,
+    /// `None` for x86-64.
+    pub set: Option<InstructionSet>,
+    pub risc: risc::Progress,
     /// How deep in parentheses and unary operators the expression in hand is.
     pub nesting: u32,
     recorded_origin: Origin,
@@ -62,6 +66,7 @@ impl State {
             has_alternate_macros: false,
             variables: FxHashMap::default(),
             earlier_labels: FxHashSet::default(),
+            risc: risc::Settings::new(options),
         }
     }
 }
@@ -69,8 +74,10 @@ impl State {
 impl<'a> Parser<'a> {
     pub fn new(state: &'a mut State, object: &'a mut Object, section: SectionId, mode: Mode) -> Parser<'a> {
         Parser {
-            syntax: state.options.syntax,
+            syntax: if instruction_set(object.architecture).is_some() { Syntax::Att } else { state.options.syntax },
             marks: Marks::new(mode == Mode::File && state.options.debug_directory.is_some()),
+            set: instruction_set(object.architecture),
+            risc: risc::Progress::default(),
             state,
             object,
             mode,
@@ -88,9 +95,6 @@ impl<'a> Parser<'a> {
     }
 
     pub fn run(mut self, name: &str, text: Arc<[u8]>) -> std::result::Result<Fragment, Errors> {
-        if !text.trim_ascii().is_empty() {
-            self.object.require_assembly_text().map_err(|error| Errors(vec![error]))?;
-        }
         let start = input::first_line(self.object, name);
         self.input.push(text, start, FrameKind::File).expect("the first input meets no limit");
         let mut statement = Vec::new();
@@ -103,6 +107,7 @@ impl<'a> Parser<'a> {
         if let Some(open) = self.conditions.last().filter(|_| self.errors.is_empty()) {
             self.report(open.origin, "this '.if' has no '.endif'".to_owned());
         }
+        self.finish_literals();
         self.finish_labels();
         self.finish_sections();
         self.fragment.push(Item::Source(Origin::default()));
@@ -122,9 +127,13 @@ impl<'a> Parser<'a> {
         if let Some(definition) = self.state.macros.get(&word[..]).cloned() {
             return self.expand_macro(&definition, &mut rest);
         }
-        match word.split_first() {
-            Some((b'.', name)) => self.directive(name, &mut rest).and_then(|()| rest.expect_end()),
-            _ => self.instruction(cursor),
+        match (word.split_first(), self.set) {
+            (Some((b'.', name)), set) => {
+                let own = set.and_then(|set| self.risc_directive(set, name, &mut rest));
+                own.unwrap_or_else(|| self.directive(name, &mut rest)).and_then(|()| rest.expect_end())
+            }
+            (_, Some(set)) => self.risc_instruction(set, cursor),
+            (_, None) => self.instruction(cursor),
         }
     }
 
@@ -153,6 +162,9 @@ impl<'a> Parser<'a> {
 
     /// Adds an item whose size is known here, or is left to layout.
     pub fn emit(&mut self, item: Item, size: Option<usize>) {
+        if let Some(set) = self.set {
+            self.note_contents(set, Some(&item), size);
+        }
         self.mark(item);
         self.labels.advance(size);
     }
@@ -160,6 +172,9 @@ impl<'a> Parser<'a> {
     pub fn bytes(&mut self, bytes: &[u8]) -> Result {
         if bytes.iter().any(|&byte| byte != 0) {
             self.require_contents()?;
+        }
+        if let Some(set) = self.set {
+            self.note_contents(set, None, Some(bytes.len()));
         }
         self.fragment.bytes(bytes);
         self.labels.advance(Some(bytes.len()));

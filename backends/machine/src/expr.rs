@@ -15,7 +15,7 @@ entity_impl!(TermId, "term");
 
 /// `anchor@modifier + addend`, as an assembly programmer writes it: the addend of a pc-relative operand does not
 /// include the distance to the end of the instruction.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Expr {
     pub anchor: Anchor,
     pub modifier: Modifier,

@@ -1,6 +1,8 @@
 //! A run of code and data with labels of its own: one function, a module's data, or a whole assembly file.
 
-use crate::{Anchor, Cfi, Expr, Label, LineMark, Operator, Origin, SectionId, Seh, SymbolId, Term, TermId};
+use crate::{
+    Anchor, Branch, Cfi, Expr, Label, LineMark, Operator, Origin, SectionId, Seh, SymbolId, Term, TermId, Word,
+};
 use cranelift_entity::{EntityRef, PrimaryMap};
 use iced_x86::{Code, ConditionCode, Instruction};
 use std::ops::Range;
@@ -24,6 +26,8 @@ pub enum Item {
     Symbolic(Box<Symbolic>),
     /// A `jcc`, or `jmp` for `ConditionCode::None`, that layout makes as short as it can.
     Jump(ConditionCode, Expr),
+    Word(Word),
+    Branch(Branch),
     /// Data or finished code, in [`Fragment::pool`].
     Bytes(Range<usize>),
     /// An integer of 1, 2, 4 or 8 bytes.
@@ -183,6 +187,8 @@ impl Fragment {
                     symbolic.displacement.iter_mut().chain(&mut symbolic.immediate).for_each(move_expr);
                 }
                 Item::Jump(_, expr)
+                | Item::Word(Word { reference: Some((_, expr)), .. })
+                | Item::Branch(Branch { target: expr, .. })
                 | Item::Value(_, expr)
                 | Item::Relocation(_, expr)
                 | Item::Relative { target: expr, .. }

@@ -15,11 +15,13 @@ mod print;
 mod registers;
 mod section;
 mod symbol;
+mod word;
 
 pub use crate::object::{Object, Part};
 pub use error::{Error, Origin};
 pub use expr::{Anchor, Expr, Label, Modifier, Operator, Term, TermId};
 pub use fragment::{Alignment, Fragment, Item, Symbolic};
+pub use gantry_encodings::{InstructionSet, Reach};
 pub use gantry_targets::{Architecture, Backend as Format};
 pub use layout::{
     Contents, Definition, Encoded, Encoder, Field, FieldKind, Image, Mark, Marks, Place, Relocation, Target,
@@ -29,3 +31,4 @@ pub use print::{InstructionPrinter, Syntax, is_name_byte, needs_vex_prefix, prin
 pub use registers::parse_register;
 pub use section::{Comdat, Role, Section, SectionFlags, SectionId, SectionKind, Selection};
 pub use symbol::{Binding, Common, Symbol, SymbolId, SymbolKind, Visibility};
+pub use word::{Branch, Word, instruction_set};

@@ -10,7 +10,6 @@ use rustc_hash::FxHashMap;
 #[derive(Debug)]
 pub struct Object {
     pub format: Format,
-    /// Instructions, jumps and assembly text are for x86-64. Code for the others comes as finished bytes.
     pub architecture: Architecture,
     /// What the object's file symbol says.
     pub source_name: String,
@@ -66,14 +65,6 @@ impl Object {
 
     pub fn for_target(target: &gantry_targets::Target, source_name: impl Into<String>) -> Object {
         Object { architecture: target.architecture, ..Object::new(target.backend, source_name) }
-    }
-
-    /// Fails unless assembly text can be read and written for this object.
-    pub fn require_assembly_text(&self) -> Result<(), Error> {
-        match self.architecture {
-            Architecture::X86_64 => Ok(()),
-            _ => Err(Error::new("Gantry reads and writes assembly only for x86-64")),
-        }
     }
 
     pub fn error(&self, origin: Origin, message: impl ToString) -> Error {

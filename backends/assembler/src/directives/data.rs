@@ -10,7 +10,7 @@ use rustc_apfloat::Float;
 const MAX_ALIGNMENT: i64 = 1 << 28;
 
 impl Parser<'_> {
-    pub(super) fn integers(&mut self, cursor: &mut Cursor, size: u8, modifier: Modifier) -> Result {
+    pub fn integers(&mut self, cursor: &mut Cursor, size: u8, modifier: Modifier) -> Result {
         self.list(cursor, |parser, cursor| {
             let expr = parser.expression(cursor)?;
             let Some(value) = expr.as_constant() else {
@@ -117,7 +117,7 @@ impl Parser<'_> {
         self.bytes(part.ok_or_else(|| format!("'{}' has only {} bytes", path.display(), bytes.len()))?)
     }
 
-    pub(super) fn align(&mut self, cursor: &mut Cursor, is_exponent: bool) -> Result {
+    pub fn align(&mut self, cursor: &mut Cursor, is_exponent: bool) -> Result {
         let written = self.constant(cursor)?;
         let bytes = if is_exponent { 1 << written.clamp(0, 62) } else { written.max(1) };
         let bytes = checked_alignment(if written < 0 { written } else { bytes })?;

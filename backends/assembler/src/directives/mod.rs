@@ -120,7 +120,7 @@ impl Parser<'_> {
     }
 
     /// Reads items separated by commas, of which there may be none.
-    fn list(&mut self, cursor: &mut Cursor, item: impl Fn(&mut Self, &mut Cursor) -> Result) -> Result {
+    pub fn list(&mut self, cursor: &mut Cursor, item: impl Fn(&mut Self, &mut Cursor) -> Result) -> Result {
         while !cursor.is_at_end() {
             item(self, cursor)?;
             if !cursor.eat(b',') {

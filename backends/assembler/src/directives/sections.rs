@@ -59,7 +59,7 @@ impl Parser<'_> {
         self.emit(Item::Section(location.0), None);
     }
 
-    pub(super) fn switch(&mut self, mut section: SectionId, mut subsection: u32) {
+    pub fn switch(&mut self, mut section: SectionId, mut subsection: u32) {
         if self.mode == Mode::Inline && subsection != 0 {
             // The rest of the function follows this fragment, so code that must be out of its way goes elsewhere.
             let whole = &self.object.sections[section];

@@ -59,6 +59,10 @@ impl Parser<'_> {
 
     /// A register, by its name or its DWARF number.
     fn column(&mut self, cursor: &mut Cursor) -> Result<u16> {
+        if let Some(set) = self.set {
+            let named = cursor.attempt(|cursor| set.register(&text(cursor.word())));
+            return named.map_or_else(|| self.integer(cursor), |register| Ok(set.dwarf_number(register)));
+        }
         match register(cursor) {
             Some(register) => dwarf_register(register).ok_or_else(|| "this register has no DWARF number".to_owned()),
             None => self.integer(cursor),

@@ -222,6 +222,7 @@ fn read_rule(reader: &mut EndianSlice<LittleEndian>) -> gimli::Result<Option<Rul
         gimli::DW_CFA_expression => Rule::Expression(register(reader)?, expression(reader)?),
         gimli::DW_CFA_val_expression => Rule::ValExpression(register(reader)?, expression(reader)?),
         gimli::DW_CFA_GNU_args_size => Rule::ArgsSize(number(reader)? as u32),
+        gimli::DW_CFA_AARCH64_negate_ra_state => Rule::NegateRaState,
         _ => return Ok(None),
     }))
 }

@@ -5,7 +5,7 @@ use super::relax::SHORT_JUMP;
 use super::scan::{Draft, DraftPiece, Gap, GapKind};
 use super::value::{Base, Value};
 use super::{Encoded, Field, FieldKind, Fixup, Mark, Piece, Place};
-use crate::{Error, Expr, Item, Modifier, Operator, Origin, SectionFlags, SectionKind};
+use crate::{Branch, Error, Expr, Item, Modifier, Operator, Origin, SectionFlags, SectionKind};
 use iced_x86::ConditionCode;
 
 /// The most bytes that a section may take in the file.
@@ -107,6 +107,13 @@ impl Draft<'_> {
                 let (offset, field) = (end as u64 - u64::from(size), Field { size, kind: FieldKind::Branch });
                 piece.fill(Fixup { offset, field, value: value.offset(-i64::from(size)), origin: gap.origin })?;
             }
+            GapKind::Branch { branch, near } => {
+                let target = match near {
+                    Some(near) => Value::of(Base::Place(self.place(near))).offset(branch.target.addend),
+                    None => self.evaluate(branch.target)?,
+                };
+                piece.add_branch(branch, target, gap)?;
+            }
             GapKind::Align(alignment) => match alignment.fill {
                 None | Some(0x90) if is_code => write_nops(self.object.architecture, bytes, gap.size as usize),
                 fill => bytes.resize(end, fill.unwrap_or(0)),
@@ -150,6 +157,25 @@ impl Draft<'_> {
 }
 
 impl Piece {
+    /// Writes the form that has the size of its gap.
+    fn add_branch(&mut self, branch: Branch, target: Value, gap: &Gap) -> Result<(), String> {
+        if gap.size == SHORT_JUMP {
+            let distance = target.as_place().map(|place| place.offset.wrapping_sub(self.bytes.len() as u64) as i64);
+            let short =
+                distance.and_then(|distance| branch.direct(distance)).and_then(|it| u16::try_from(it.bits).ok());
+            self.bytes.extend(short.ok_or("the branch cannot reach its target")?.to_le_bytes());
+            return Ok(());
+        }
+        let (skip, bits) = if gap.size == 4 { (None, branch.bits) } else { branch.far() };
+        if let Some(skip) = skip {
+            self.bytes.extend(&skip.bits.to_le_bytes()[..gap.size as usize - 4]);
+        }
+        let offset = self.bytes.len() as u64;
+        self.bytes.extend(bits.to_le_bytes());
+        let field = Field { size: 0, kind: FieldKind::Reach(Branch { bits, ..branch }.reach()) };
+        self.fill(Fixup { offset, field, value: target, origin: gap.origin })
+    }
+
     /// Stores the value if the fragment alone decides it, and otherwise leaves it to the image.
     fn fill(&mut self, fixup: Fixup) -> Result<(), String> {
         let Fixup { offset, field, value, .. } = fixup;

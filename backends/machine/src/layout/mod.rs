@@ -14,7 +14,7 @@ mod value;
 pub use image::{Contents, Definition, Image, Relocation, Target};
 pub use instruction::Encoder;
 
-use crate::{Cfi, Error, Fragment, LineMark, Object, Origin, SectionId, Seh, SymbolId};
+use crate::{Cfi, Error, Fragment, LineMark, Object, Origin, Reach, SectionId, Seh, SymbolId};
 use value::Value;
 
 /// A fragment as bytes. Its places count from the start of its own share of each section.
@@ -71,6 +71,8 @@ pub enum FieldKind {
     Relaxable {
         rex: bool,
     },
+    /// Some bits of an instruction, counted from its address.
+    Reach(Reach),
     /// Whatever this type of ELF relocation patches.
     Elf(u32),
 }
@@ -107,7 +109,7 @@ impl Encoded {
 
 impl Field {
     pub fn is_relative(self) -> bool {
-        matches!(self.kind, FieldKind::Relative | FieldKind::Branch | FieldKind::Relaxable { .. })
+        matches!(self.kind, FieldKind::Relative | FieldKind::Branch | FieldKind::Relaxable { .. } | FieldKind::Reach(_))
     }
 
     /// Whether only the linker can fill it.
@@ -117,6 +119,12 @@ impl Field {
 
     /// Writes `value` at `offset`, if it fits.
     fn store(self, bytes: &mut [u8], offset: u64, value: i64) -> Result<(), String> {
+        if let FieldKind::Reach(reach) = self.kind {
+            let bits =
+                reach.bits_for(value).ok_or_else(|| format!("the instruction cannot reach {value} bytes away"))?;
+            bytes[offset as usize..].iter_mut().zip(bits.to_le_bytes()).for_each(|(byte, part)| *byte |= part);
+            return Ok(());
+        }
         let half = 1i128 << (self.size * 8 - 1);
         let range = if self.kind == FieldKind::Absolute { 1 - 2 * half..2 * half } else { -half..half };
         if !range.contains(&value.into()) {

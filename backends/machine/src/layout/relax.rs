@@ -8,7 +8,7 @@
 
 use super::scan::{Draft, DraftPiece, Gap, GapKind, Meaning, Position};
 use super::value::{Base, Value};
-use crate::{Anchor, Binding, Error, Expr, Item, LineFlags, Modifier, Origin, SymbolKind, Visibility};
+use crate::{Anchor, Binding, Branch, Error, Expr, Item, LineFlags, Modifier, Origin, SymbolKind, Visibility};
 use cranelift_entity::EntityRef;
 use gimli::leb128::write::{sleb128_size, uleb128_size};
 use iced_x86::ConditionCode;
@@ -66,10 +66,17 @@ impl Draft<'_> {
     fn find_near_targets(&mut self) {
         for piece in 0..self.pieces.len() {
             for index in 0..self.pieces[piece].gaps.len() {
-                if let GapKind::Jump { condition, target, .. } = self.pieces[piece].gaps[index].kind {
-                    let near = self.fixed_target(target).filter(|position| position.piece as usize == piece);
-                    self.pieces[piece].gaps[index].kind = GapKind::Jump { condition, target, near };
-                }
+                let find = |target| self.fixed_target(target).filter(|position| position.piece as usize == piece);
+                self.pieces[piece].gaps[index].kind = match self.pieces[piece].gaps[index].kind {
+                    GapKind::Jump { condition, target, .. } => GapKind::Jump { condition, target, near: find(target) },
+                    GapKind::Branch { branch, .. } => {
+                        // As in GNU as, one that the linker must aim has no short part.
+                        let near = find(branch.target);
+                        let may_compress = branch.may_compress && near.is_some();
+                        GapKind::Branch { branch: Branch { may_compress, ..branch }, near }
+                    }
+                    _ => continue,
+                };
             }
         }
     }
@@ -129,6 +136,14 @@ impl Draft<'_> {
                     _ => LONG_JUMP - u64::from(condition == ConditionCode::None),
                 }
             }
+            GapKind::Branch { branch, near } => {
+                let distance = near.and_then(|near| match round {
+                    Round::First => Some(0),
+                    Round::Patient => self.estimate(near, gap, index, gaps_before).checked_add(branch.target.addend),
+                    Round::Hurried => None,
+                });
+                branch.size(distance.map(|distance| distance.saturating_add(SHORT_JUMP as i64))).max(gap.size)
+            }
             GapKind::Align(alignment) => {
                 let padding = address.next_multiple_of(alignment.bytes.into()) - address;
                 if padding > alignment.limit.into() { 0 } else { padding }
@@ -161,6 +176,7 @@ impl Draft<'_> {
         let between = if before <= index { &gaps[before..=index] } else { &gaps[index + 1..before] };
         let largest = |gap: &Gap| match gap.kind {
             GapKind::Jump { .. } => Some(LONG_JUMP),
+            GapKind::Branch { .. } => Some(Branch::LONGEST),
             GapKind::Align(alignment) => Some(alignment.limit.min(alignment.bytes - 1).into()),
             GapKind::Fill { count, .. } => count.as_constant().map(|_| gap.size),
             GapKind::Leb128 { .. } | GapKind::Origin(..) => None,

@@ -2,7 +2,10 @@
 
 use super::value::{Base, MAX_STEPS, TOO_COMPLEX, Value};
 use super::{Encoder, Field, FieldKind, Place};
-use crate::{Alignment, Anchor, Error, Expr, Fragment, Item, Label, Modifier, Object, Origin, SectionId, SymbolId};
+use crate::{
+    Alignment, Anchor, Branch, Error, Expr, Fragment, Item, Label, Modifier, Object, Origin, Reach, SectionId,
+    SymbolId, Word, instruction_set,
+};
 use cranelift_entity::EntityRef;
 use iced_x86::ConditionCode;
 use rustc_hash::FxHashMap;
@@ -65,6 +68,10 @@ pub enum GapKind {
         target: Expr,
         near: Option<Position>,
     },
+    Branch {
+        branch: Branch,
+        near: Option<Position>,
+    },
     Align(Alignment),
     Leb128 {
         value: Expr,
@@ -122,6 +129,8 @@ impl<'a> Draft<'a> {
                     piece.holes.push(Hole { position, field, expr, from: None, origin: self.origin });
                 }
             }
+            Item::Word(word) => self.word(word),
+            Item::Branch(branch) => self.gap(GapKind::Branch { branch, near: None }),
             Item::Value(size, expr) => self.hole(size, FieldKind::Absolute, expr, None),
             Item::Relative { target, trailing, is_branch } => {
                 let kind = if is_branch { FieldKind::Branch } else { FieldKind::Relative };
@@ -180,6 +189,15 @@ impl<'a> Draft<'a> {
         let piece = &mut self.pieces[self.current as usize];
         piece.holes.push(Hole { position, field: Field { size, kind }, expr, from, origin: self.origin });
         piece.fixed.resize(position.fixed + usize::from(size), 0);
+    }
+
+    fn word(&mut self, word: Word) {
+        let architecture = self.object.architecture;
+        if let Some((relocation, target)) = word.reference {
+            let reach = instruction_set(architecture).and_then(|set| Reach::of(set, relocation));
+            self.hole(0, reach.map_or(FieldKind::Elf(relocation), FieldKind::Reach), target, None);
+        }
+        self.pieces[self.current as usize].fixed.extend(&word.bits.to_le_bytes()[..word.size(architecture)]);
     }
 
     fn gap(&mut self, kind: GapKind) {

@@ -42,6 +42,7 @@ impl Printer<'_> {
         if alignment.bytes <= 1 || alignment.limit == 0 {
             return;
         }
+        self.prepare_to_align();
         let fill = alignment.fill.map(|fill| fill.to_string()).unwrap_or_default();
         let limit = if alignment.limit < alignment.bytes - 1 { alignment.limit.to_string() } else { String::new() };
         line!(self, ".p2align\t{}", format!("{},{fill},{limit}", alignment.bytes.ilog2()).trim_end_matches(','));

@@ -6,6 +6,7 @@ mod intel;
 mod marks;
 mod names;
 mod tables;
+mod word;
 
 pub use instruction::{InstructionPrinter, needs_vex_prefix};
 pub use names::{is_name_byte, quote};
@@ -26,18 +27,19 @@ const INTEL_SYNTAX: &str = "\t.intel_syntax noprefix\n";
 
 /// Every part of the object must still be symbolic.
 pub fn print(object: &Object, syntax: Syntax) -> Result<String, Error> {
-    object.require_assembly_text()?;
     let mut printer = Printer {
         object,
         names: Names::new(object),
         syntax,
         instructions: InstructionPrinter::default(),
+        words: word::WordState::default(),
         out: String::new(),
         section: None,
         is_statement: true,
         is_defined: SecondaryMap::new(),
     };
     printer.header();
+    printer.word_header();
     for (index, part) in object.parts.iter().enumerate() {
         let Part::Symbolic(fragment) = part else { return Err(Error::new("encoded code cannot be printed")) };
         printer.names.enter(index, fragment);
@@ -52,6 +54,7 @@ struct Printer<'a> {
     names: Names<'a>,
     syntax: Syntax,
     instructions: InstructionPrinter,
+    words: word::WordState,
     out: String,
     section: Option<SectionId>,
     /// `is_stmt` lasts from one `.loc` to the next.
@@ -116,7 +119,9 @@ impl Printer<'_> {
                 let from = if target.modifier == Modifier::None { "-." } else { "" };
                 line!(self, ".long\t{}{from}", names.expr(target.plus(-4 - i64::from(trailing))));
             }
-            Item::Relocation(kind, target) => line!(self, ".reloc\t., {kind}, {}", names.expr(target)),
+            Item::Relocation(kind, target) => self.relocation(kind, target),
+            Item::Word(word) => self.word(word),
+            Item::Branch(branch) => self.branch(branch),
             Item::JumpTable { base, ref targets } => {
                 for &target in targets {
                     line!(self, ".long\t{}-{}", self.names.label(target), self.names.label(base));

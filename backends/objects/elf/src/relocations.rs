@@ -20,6 +20,10 @@ impl Writer {
             matches!(relocation.target, Target::Symbol(id) if object.symbols[id].name == "_GLOBAL_OFFSET_TABLE_");
         let r_type = match (relocation.field.kind, object.architecture) {
             (FieldKind::Elf(r_type), _) => Some(r_type),
+            (FieldKind::Reach(reach), _) => Some(reach.relocation()),
+            (_, Architecture::Aarch64) if relocation.field.size == 8 && relocation.field.is_relative() => {
+                Some(elf::R_AARCH64_PREL64)
+            }
             (_, Architecture::X86_64) => x86_64_type(relocation, is_table),
             (_, Architecture::Aarch64) => {
                 data_type(relocation, [elf::R_AARCH64_ABS64, elf::R_AARCH64_ABS32, elf::R_AARCH64_PREL32])

@@ -2,8 +2,9 @@
 
 use crate::names::Names;
 use crate::tables::{describe, symbol_name, target_symbol, with_offset};
-use crate::{Options, text};
-use anyhow::{Result, ensure};
+use crate::{Options, text, words};
+use anyhow::{Result, bail};
+use gantry_encodings::InstructionSet;
 use iced_x86::{Decoder, DecoderOptions, Formatter, GasFormatter, Instruction, IntelFormatter, OpKind};
 use object::{Architecture, File, Object, ObjectSection, ObjectSymbol, Relocation, Section, SectionKind, SymbolKind};
 use std::collections::BTreeMap;
@@ -18,19 +19,30 @@ struct Listing<'a> {
 }
 
 pub(crate) fn write(out: &mut String, file: &File, options: Options) -> Result<()> {
-    ensure!(file.architecture() == Architecture::X86_64, "only x86-64 code can be disassembled");
+    let set = match file.architecture() {
+        Architecture::X86_64 => None,
+        Architecture::Aarch64 => Some(InstructionSet::Aarch64),
+        Architecture::Riscv64 => Some(InstructionSet::Riscv64),
+        _ => bail!("only x86-64, AArch64 and 64-bit RISC-V code can be disassembled"),
+    };
     let names = &Names::new(file);
     let mut formatter = formatter(options.intel_syntax);
     for section in file.sections().filter(|section| section.kind() == SectionKind::Text && section.size() > 0) {
         writeln!(out, "\nDisassembly of section {}:", text(section.name_bytes()?))?;
         let (start, data) = (section.address(), section.data()?);
-        let listing = Listing { file, section: &section, names, relocations: section.relocations().collect(), options };
+        // Of several at one offset the first stays, since the others are only RISC-V's marks for relaxing.
+        let relocations = section.relocations().collect::<Vec<_>>().into_iter().rev().collect();
+        let listing = Listing { file, section: &section, names, relocations, options };
         // Decoding starts afresh at each name, so that padding or data cannot hide a function.
         let mut labels = names.within(section.index(), start, data.len() as u64).peekable();
         while let Some((address, name)) = labels.next() {
             writeln!(out, "\n{address:016x} <{name}>:")?;
             let end = labels.peek().map_or(data.len(), |(next, _)| (next - start) as usize);
-            listing.write_instructions(out, &mut *formatter, address, &data[(address - start) as usize..end])?;
+            let code = &data[(address - start) as usize..end];
+            match set {
+                Some(set) => listing.write_words(out, set, address, code)?,
+                None => listing.write_instructions(out, &mut *formatter, address, code)?,
+            }
         }
     }
     Ok(())
@@ -85,6 +97,25 @@ impl Listing<'_> {
         Ok(())
     }
 
+    fn write_words(&self, out: &mut String, set: InstructionSet, mut address: u64, mut code: &[u8]) -> Result<()> {
+        while !code.is_empty() {
+            let line = words::decode(set, address, code);
+            let bits = format!("{:01$x}", line.bits, 2 * line.size);
+            write!(out, "{address:8x}:\t{bits:8}\t{}", line.text)?;
+            let relocation = self.relocations.get(&address);
+            let relocated = relocation.and_then(|relocation| self.describe_target(relocation, relocation.addend()));
+            match relocated.or_else(|| self.names.describe(self.section.index(), line.target?)) {
+                Some(name) => writeln!(out, " <{name}>")?,
+                None => writeln!(out)?,
+            }
+            if let Some(entry) = relocation.filter(|_| self.options.relocations) {
+                writeln!(out, "\t\t\t{address:x}: {}", describe(self.file, entry, false))?;
+            }
+            (address, code) = (address.wrapping_add(line.size as u64), &code[line.size..]);
+        }
+        Ok(())
+    }
+
     fn relocated_target(
         &self,
         instruction: &Instruction,
@@ -92,7 +123,6 @@ impl Listing<'_> {
         offset: u64,
         relocation: &Relocation,
     ) -> Option<String> {
-        let symbol = target_symbol(self.file, relocation, false)?;
         let field = &bytes[(offset - instruction.ip()) as usize..];
         let stored = field
             .first_chunk()
@@ -100,7 +130,11 @@ impl Listing<'_> {
             .map_or(0, |word| i32::from_le_bytes(*word));
         // The processor counts from the instruction's end, and the relocation from its own field.
         let rest = if direct_target(instruction).is_some() { field.len() as i64 } else { 0 };
-        let distance = relocation.addend().wrapping_add(i64::from(stored) + rest);
+        self.describe_target(relocation, relocation.addend().wrapping_add(i64::from(stored) + rest))
+    }
+
+    fn describe_target(&self, relocation: &Relocation, distance: i64) -> Option<String> {
+        let symbol = target_symbol(self.file, relocation, false)?;
         match symbol.section_index().filter(|_| symbol.kind() == SymbolKind::Section) {
             Some(section) => self.names.describe(section, symbol.address().wrapping_add_signed(distance)),
             None => Some(with_offset(&symbol_name(self.file, &symbol), distance)),

@@ -7,6 +7,7 @@ mod sizes;
 mod symbols;
 mod tables;
 mod usage;
+mod words;
 
 pub use sizes::{SizeFormat, SizeTable};
 pub use symbols::{SymbolFormat, SymbolListing, SymbolOptions, SymbolOrder, list_symbols};

@@ -32,8 +32,9 @@ impl Names {
             names.names.extend(exports.iter().map(|export| ((0, export.address()), text(export.name()).into_owned())));
         }
         let named = file.symbols().filter(|symbol| !matches!(symbol.kind(), SymbolKind::Section | SymbolKind::Tls));
-        let mut symbols: Vec<_> =
-            named.filter(|symbol| !symbol.name().unwrap_or(".").starts_with('.') || symbol.is_global()).collect();
+        let mut symbols: Vec<_> = named
+            .filter(|symbol| !symbol.name().unwrap_or(".").starts_with(['.', '$']) || symbol.is_global())
+            .collect();
         symbols.sort_by_key(|symbol| (symbol.size() > 0, symbol.kind() == SymbolKind::Text, symbol.is_global()));
         for symbol in symbols {
             if let Some(section) = symbol.section_index() {
