@@ -139,7 +139,7 @@ fn cargos_cc_crate() {
             .compiler(build.compiler());
         assert!(library.get_compiler().is_like_gnu());
         assert!(
-            !library.is_flag_supported("-fsanitize=address").unwrap() && library.is_flag_supported("-mavx2").unwrap()
+            !library.is_flag_supported("-fsanitize=thread").unwrap() && library.is_flag_supported("-mavx2").unwrap()
         );
         library.file(build.folder.path("greet.c")).compile("greet");
         build.command(Command::new(build.compiler())).args(["check.c", "-L.", "-lgreet", "-o", "check.exe"]).succeeds();

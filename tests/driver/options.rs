@@ -31,7 +31,7 @@ fn an_option_that_cannot_be_honoured_is_an_error() {
     for (option, expected) in [
         ("-fwarpv", "did you mean '-fwrapv'?"),
         ("--taget=x", "did you mean '--target='?"),
-        ("-fsanitize=address", "not supported"),
+        ("-fsanitize=thread", "not supported"),
         ("-Wunsued-variable", "did you mean '-Wunused-variable'?"),
         ("-Werror=nonsense", "no such warning"),
         ("-m32", "not supported"),

@@ -1,32 +1,61 @@
 //! The entries for functions, their blocks, the calls inlined in them, and variables.
 
 use crate::scopes::{Scope, Tree, point_of, site_of};
-use crate::{Compiled, Emitter, Location, address};
+use crate::{Compiled, Emitter, Location, address, name_place, section_offset};
 use gantry_ir::debug::{Function, Point, Storage, Variable};
+use gantry_ir::facts::SlotFacts;
 use gantry_ir::numbers::symbol_id;
-use gantry_machine::{Architecture, Format, Fragment, Item, LineFlags, SymbolId, SymbolKind};
+use gantry_machine::{Architecture, Expr, Format, Fragment, Item, LineFlags, SymbolId, SymbolKind};
 use gimli::write::{AttributeValue, Expression, UnitEntryId};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// By site, name and place of declaration. One macro can declare a name twice, and then neither is known.
-type Slots<'a> = FxHashMap<(u32, &'a str, Point), Option<Location>>;
+type Homes<'a> = FxHashMap<(u32, &'a str, Point), Option<Home>>;
+
+#[derive(Clone, Copy)]
+pub(crate) enum Home {
+    Slot(Location),
+    /// The slot holds its address.
+    Pointer(Location),
+    /// The start of a location list, in the function's fragment.
+    List(Expr),
+}
+
+impl Compiled {
+    /// Those that hold their variables throughout.
+    pub(crate) fn intact_slots(&self) -> impl Iterator<Item = &(SlotFacts, Location)> {
+        let traced: FxHashSet<_> = self.traced.lists.iter().map(|(name, position, _)| (&**name, *position)).collect();
+        self.slots.iter().filter(move |(facts, _)| !traced.contains(&(&*facts.variable, facts.position)))
+    }
+
+    fn homes(&self) -> Homes<'_> {
+        let slots = self.intact_slots().map(|(facts, slot)| match facts.variable.strip_prefix('*') {
+            Some(name) => (name, facts.position, Some(Home::Pointer(*slot))),
+            None => (&*facts.variable, facts.position, Some(Home::Slot(*slot))),
+        });
+        let lists = self.traced.lists.iter().map(|(name, position, list)| (&**name, *position, list.map(Home::List)));
+        let mut homes = Homes::default();
+        for (name, position, home) in slots.chain(lists) {
+            homes.entry((site_of(position), name, position.into())).and_modify(|known| *known = None).or_insert(home);
+        }
+        homes
+    }
+}
 
 impl Emitter<'_> {
-    /// Gives the extent of the function's code.
-    pub(crate) fn add_function(
-        &mut self,
-        compiled: &Compiled,
-        fragment: &mut Fragment,
-    ) -> Option<(SymbolId, SymbolId)> {
+    /// Gives the extents of the function's code.
+    pub(crate) fn add_function(&mut self, compiled: &Compiled, fragment: &mut Fragment) -> Vec<(SymbolId, SymbolId)> {
         let mut tree = self.tree(compiled);
         tree.mark_ranges(fragment, self.object);
-        if let Some(source) = tree.sources[0].filter(|_| self.info.slots_are_current) {
+        let homes = compiled.homes();
+        let is_stored = |variable: &Variable| {
+            let home = homes.get(&(0, &*variable.name, variable.at));
+            variable.storage != Storage::Parameter
+                || variable.name.is_empty()
+                || matches!(home, Some(Some(Home::Slot(_))))
+        };
+        if let Some(source) = tree.sources[0].filter(|source| source.variables.iter().all(is_stored)) {
             end_prologue_after_parameters(fragment, source.at);
-        }
-        let mut slots = Slots::default();
-        for (facts, location) in compiled.slots.iter().filter(|_| self.info.slots_are_current) {
-            let key = (site_of(facts.position), &*facts.variable, facts.position.into());
-            slots.entry(key).and_modify(|known| *known = None).or_insert(Some(*location));
         }
         let mut variables = vec![Vec::new(); tree.nodes.len()];
         for node in tree.nodes.iter().filter(|node| node.scope.block.is_none()) {
@@ -34,7 +63,7 @@ impl Emitter<'_> {
             for variable in tree.sources[site as usize].iter().flat_map(|source| &source.variables) {
                 let scope =
                     if variable.storage == Storage::Parameter { node.scope } else { tree.scope_at(site, variable.at) };
-                let location = slots.get(&(site, &*variable.name, variable.at)).copied().flatten();
+                let location = homes.get(&(site, &*variable.name, variable.at)).copied().flatten();
                 tree.find(scope).into_iter().for_each(|index| variables[index].push((variable, location)));
             }
         }
@@ -43,13 +72,27 @@ impl Emitter<'_> {
             let parent = entries.get(node.parent).copied().unwrap_or(self.dwarf.unit.root());
             let entry = self.add_scope(parent, node.scope, &tree, compiled);
             self.set_ranges(entry, &node.ranges);
-            variables.into_iter().for_each(|(variable, location)| self.add_variable(entry, variable, location));
+            for (variable, home) in variables {
+                let slot = if let Some(Home::Slot(slot)) = home { Some(slot) } else { None };
+                let added = self.add_variable(entry, variable, slot);
+                if let Some(Home::Pointer(slot)) = home {
+                    let mut location = slot.expression();
+                    location.op_deref();
+                    self.set(added, gimli::DW_AT_location, AttributeValue::Exprloc(location));
+                }
+                if let Some(Home::List(list)) = home {
+                    let list = section_offset(name_place(list, fragment, self.object));
+                    self.set(added, gimli::DW_AT_location, list);
+                }
+            }
             if let (true, Some(source)) = (entries.is_empty(), tree.sources[0]) {
                 self.finish_signature(entry, &source.signature);
             }
             entries.push(entry);
         }
-        tree.nodes[0].ranges.first().copied()
+        self.subprograms.insert(compiled.symbol, entries[0]);
+        self.add_calls(entries[0], &compiled.traced, fragment);
+        tree.nodes[0].ranges.clone()
     }
 
     fn add_scope(&mut self, parent: UnitEntryId, scope: Scope, tree: &Tree, compiled: &Compiled) -> UnitEntryId {
@@ -91,7 +134,12 @@ impl Emitter<'_> {
     }
 
     /// A variable with no location shows as optimized out.
-    pub(crate) fn add_variable(&mut self, parent: UnitEntryId, variable: &Variable, slot: Option<Location>) {
+    pub(crate) fn add_variable(
+        &mut self,
+        parent: UnitEntryId,
+        variable: &Variable,
+        slot: Option<Location>,
+    ) -> UnitEntryId {
         let is_parameter = variable.storage == Storage::Parameter;
         let entry =
             self.add(parent, if is_parameter { gimli::DW_TAG_formal_parameter } else { gimli::DW_TAG_variable });
@@ -111,6 +159,7 @@ impl Emitter<'_> {
         if let Some(location) = location {
             self.set(entry, gimli::DW_AT_location, AttributeValue::Exprloc(location));
         }
+        entry
     }
 
     fn static_location(&mut self, name: &str) -> Option<Expression> {

@@ -8,7 +8,7 @@ include(CheckTypeSize)
 find_package(Threads REQUIRED)
 
 check_type_size("void *" POINTER_SIZE)
-check_c_compiler_flag(-fsanitize=address HAS_SANITIZER)
+check_c_compiler_flag(-fsanitize=thread HAS_SANITIZER)
 if(NOT CMAKE_C_COMPILER_ID STREQUAL "GNU" OR NOT POINTER_SIZE EQUAL 8 OR HAS_SANITIZER)
   message(FATAL_ERROR "A probe got the wrong answer")
 endif()

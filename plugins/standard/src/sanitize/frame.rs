@@ -63,7 +63,7 @@ pub fn guard(f: &mut Function, is_guarded: &Map<Slot, bool>, settings: Settings)
     let position = f.symbols().info(f.symbol()).position;
     let own = f.add_slot(SlotData { size: frame.size, alignment: frame.alignment, position }, "");
     let class = frame.size_class().filter(|_| settings.follows_returns);
-    let base = frame.enter(f, own, class);
+    let (base, start) = frame.enter(f, own, class);
 
     let mut offsets: Map<Slot, Option<u32>> = Map::default();
     frame.variables.iter().for_each(|&(slot, offset)| offsets[slot] = Some(offset));
@@ -87,6 +87,21 @@ pub fn guard(f: &mut Function, is_guarded: &Map<Slot, bool>, settings: Settings)
     for exit in exits(f) {
         frame.leave(f, exit, (base, own), class);
     }
+    frame.variables.iter().for_each(|&(slot, offset)| leave_address(f, start, slot, (base, offset)));
+}
+
+/// Keeps a variable's new address where a debugger looks for it.
+fn leave_address(f: &mut Function, at: Inst, old: Slot, (base, offset): (Value, u32)) {
+    let (name, position) = (f.slot_variable(old), f.slot(old).position);
+    f.set_slot(old, SlotData { size: 1, alignment: 1, position: Position::default() });
+    if name.is_empty() {
+        return;
+    }
+    let holder = f.add_slot(SlotData { size: 8, alignment: 8, position }, &format!("*{name}"));
+    let facts = Facts { position: f.facts(at).position, flags: InstFlags::VOLATILE, ..Facts::default() };
+    let mut build = f.before(at);
+    let (address, holder) = (build.binary_imm(Opcode::Iadd, base, offset.into()), build.stack_addr(holder, 0));
+    build.with_facts(facts).store(MemFlags::NO_TRAP, address, holder, 0);
 }
 
 /// A larger variable is overrun by more.
@@ -149,8 +164,8 @@ impl Frame {
         runs
     }
 
-    /// Gives the frame's address.
-    fn enter(&self, f: &mut Function, own: Slot, class: Option<u32>) -> Value {
+    /// Gives the frame's address, and the instruction that follows its preparation.
+    fn enter(&self, f: &mut Function, own: Slot, class: Option<u32>) -> (Value, Inst) {
         let (symbols, entry) = (f.symbols(), f.entry());
         f.split_block(f.first_inst(entry).expect("a block ends with a terminator"));
         let start = f.terminator(entry);
@@ -172,7 +187,7 @@ impl Frame {
         }
         let runs = self.shadow(f);
         shadow::write(f, start, (base, 0), &runs, true);
-        base
+        (base, start)
     }
 
     /// Gives the frame that the runtime lends, or else `own`.

@@ -22,6 +22,7 @@ use gantry_plugin::*;
 pub fn pass() -> Pass {
     Pass::with_state("sanitize-address", "Adds the checks of -fsanitize=address", Settings::read)
         .parallel()
+        .changes_behavior()
         .bool_option("stack", true, "Guards variables on the stack")
         .bool_option("allocas", true, "Guards variable-length arrays, and what alloca gives")
         .bool_option("globals", true, "Guards static objects")

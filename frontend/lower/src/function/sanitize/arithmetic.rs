@@ -215,10 +215,13 @@ impl Lowering<'_> {
         }
     }
 
-    /// The same holds for the field that a compound assignment stores to.
-    pub(super) fn note_updated_bit_field(&mut self, place: ExprId, value: ExprId) {
-        if matches!(self.tree[place].kind, ExprKind::Member { field, .. } if self.tree[field].bit_field.is_some()) {
-            let operation = if let ExprKind::Convert(operation) = self.tree[value].kind { operation } else { value };
+    /// The same holds for a compound assignment to a bit-field. One to an atomic object always wraps.
+    pub(super) fn note_wrapping_update(&mut self, place: ExprId, value: ExprId) {
+        let operation = if let ExprKind::Convert(operation) = self.tree[value].kind { operation } else { value };
+        if self.tree[place].ty.is_atomic() {
+            self.note_narrowed(operation, false);
+        } else if matches!(self.tree[place].kind, ExprKind::Member { field, .. } if self.tree[field].bit_field.is_some())
+        {
             self.note_narrowed(operation, self.scalar_of(place).is_signed());
         }
     }

@@ -91,7 +91,7 @@ impl Lowering<'_> {
                 value
             }
             ExprKind::Update { place, value, .. } => {
-                self.note_updated_bit_field(place, value);
+                self.note_wrapping_update(place, value);
                 self.value_with_intent(id, place, Intent::Update(location))
             }
             ExprKind::Convert(operand) => self.checked_conversion(id, operand),
