@@ -6,6 +6,8 @@ use gantry_test_support::{LEVELS, PORT_LEVELS, Platform};
 use libtest_mimic::{Arguments, Trial};
 use std::process::ExitCode;
 
+const VALIDATED_LEVELS: [&str; 3] = ["-O2", "-O3", "-Os"];
+
 fn main() -> ExitCode {
     let mut trials = Vec::new();
     for level in LEVELS {
@@ -13,7 +15,12 @@ fn main() -> ExitCode {
             let ports = Platform::PORTS.into_iter().filter(|&port| port == Platform::Musl || !workload.uses_intrinsics);
             for platform in Platform::ALL.into_iter().chain(ports) {
                 let is_routine = is_routine(&workload.name, platform, level);
-                trials.push(trial(workload, platform, level).with_ignored_flag(!is_routine));
+                trials.push(trial(workload, platform, level, "--verify-each").with_ignored_flag(!is_routine));
+            }
+            if VALIDATED_LEVELS.contains(&level) {
+                let is_routine = (&*workload.name, level) == ("lua", "-O2");
+                trials
+                    .push(trial(workload, Platform::Linux, level, "--validate-passes").with_ignored_flag(!is_routine));
             }
         }
     }
@@ -34,10 +41,10 @@ fn is_routine(workload: &str, platform: Platform, level: &str) -> bool {
 }
 
 /// The drivers print the same on every system, so one build by GCC serves them all.
-fn trial(workload: &'static Workload, platform: Platform, level: &'static str) -> Trial {
-    Trial::test(format!("{} {} {level}", workload.name, platform.name()), move || {
+fn trial(workload: &'static Workload, platform: Platform, level: &'static str, check: &'static str) -> Trial {
+    Trial::test(format!("{} {} {level} {check}", workload.name, platform.name()), move || {
         assert_eq!(
-            workload.build_and_run(platform, platform.gantry().args([level, "--verify-each"])),
+            workload.build_and_run(platform, platform.gantry().args([level, check])),
             workload.expected_output(Platform::Linux)
         );
         Ok(())

@@ -34,6 +34,9 @@ struct Options {
     /// Split every program over files, and build it with -flto
     #[arg(long, conflicts_with = "audit")]
     split: bool,
+    /// Build with --validate-passes, which also finds the faults that the programs' own inputs miss
+    #[arg(long, conflicts_with = "audit")]
+    validate: bool,
     /// Check the programs themselves, with GCC's and Clang's sanitizers
     #[arg(long, conflicts_with = "target")]
     audit: bool,
@@ -48,7 +51,7 @@ fn main() -> ExitCode {
         (_, true) => Subject::WholePrograms(platforms),
         _ => Subject::Gantry(platforms),
     };
-    let trials = Trials::new(subject, options.keep);
+    let trials = Trials::new(subject, options.keep).with_validation(options.validate);
     let start = Instant::now();
     let has_time = || start.elapsed().as_secs_f64() < 60.0 * options.minutes;
     let seeds = (options.seed..).take_while(|&seed| seed == options.seed || has_time());

@@ -31,6 +31,8 @@ pub struct Trials {
     subject: Subject,
     /// Where the programs that fail are kept.
     keep_in: PathBuf,
+    /// Whether Gantry builds with `--validate-passes`.
+    validates: bool,
 }
 
 struct Trial<'a> {
@@ -43,7 +45,11 @@ struct Trial<'a> {
 
 impl Trials {
     pub fn new(subject: Subject, keep_in: PathBuf) -> Trials {
-        Trials { bench: Bench::new(), subject, keep_in }
+        Trials { bench: Bench::new(), subject, keep_in, validates: false }
+    }
+
+    pub fn with_validation(self, validates: bool) -> Trials {
+        Trials { validates, ..self }
     }
 
     pub fn run(&self, family: Family, seed: u64) -> Report {
@@ -60,7 +66,9 @@ impl Trials {
                     configurations = configurations.into_iter().map(Configuration::split).collect();
                 }
                 for configuration in configurations.iter().filter(|wanted| platforms.contains(&wanted.platform)) {
-                    trial.check(&configuration.to_string(), configuration.platform, || gantry(configuration));
+                    trial.check(&configuration.to_string(), configuration.platform, || {
+                        gantry(configuration, self.validates)
+                    });
                 }
             }
             Subject::Generators => {
@@ -73,9 +81,10 @@ impl Trials {
     }
 }
 
-fn gantry(configuration: &Configuration) -> Command {
+fn gantry(configuration: &Configuration, validates: bool) -> Command {
     let mut gantry = configuration.platform.gantry();
     gantry.args(["--verify-each", EXACT_ARITHMETIC]).args(&configuration.options);
+    gantry.args(validates.then_some("--validate-passes"));
     gantry
 }
 

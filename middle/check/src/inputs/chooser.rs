@@ -41,13 +41,21 @@ pub struct Chooser<'a> {
     wants_exact_floats: bool,
     /// The variables that a pointer from outside may lead to.
     variables: &'a [Symbol],
+    /// Those in the code that the pass has changed.
+    constants: &'a [i64],
     numbers: Vec<u128>,
     pointers: Vec<u64>,
     objects: u32,
 }
 
 impl<'a> Chooser<'a> {
-    pub fn new(tape: Tape, seed: u64, variables: &'a [Symbol], wants_exact_floats: bool) -> Chooser<'a> {
+    pub fn new(
+        tape: Tape,
+        seed: u64,
+        variables: &'a [Symbol],
+        constants: &'a [i64],
+        wants_exact_floats: bool,
+    ) -> Chooser<'a> {
         let mut chooser = Chooser {
             tape,
             used: 0,
@@ -56,6 +64,7 @@ impl<'a> Chooser<'a> {
             overlap: 0,
             wants_exact_floats,
             variables,
+            constants,
             numbers: Vec::new(),
             pointers: Vec::new(),
             objects: 0,
@@ -114,6 +123,13 @@ impl<'a> Chooser<'a> {
     }
 
     fn integer(&self, random: &mut Rng, width: u32) -> u128 {
+        if !self.constants.is_empty() && chance(random, self.wildness / 3) {
+            let constant = i128::from(pick(random, self.constants));
+            let (least, all) = (1 << (width - 1), -1);
+            // The constant, or what it takes to the edge of the signed or unsigned range.
+            let near = pick(random, &[constant, constant, -constant, constant ^ least, constant ^ all ^ least]);
+            return near.wrapping_add(pick(random, &[0, 0, 1, -1])) as u128;
+        }
         if chance(random, self.wildness) {
             let power = 1u128 << pick(random, &[7, 8, 15, 16, 31, 32, 63, width - 1]).min(width - 1);
             return match random.u32(..8) {

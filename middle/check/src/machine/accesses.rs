@@ -1,6 +1,6 @@
 //! Loads and stores.
 
-use super::{Action, Machine, Values};
+use super::{Action, Machine, Side, Values};
 use crate::inputs::{Hint, Input, Place};
 use crate::memory::{Claim, Contents, Kind, Piece, Region, Sight, bits_of};
 use crate::word::{Parts, Word, join, ones, part_sizes, sign_extend};
@@ -108,7 +108,19 @@ impl Machine<'_, '_> {
             let execution = execution.or(self.is_old().then_some(u32::MAX - u32::from(scope)));
             claims.extend(execution.map(|execution| Claim::Restrict { scope, execution, pointer }));
         }
+        claims.extend(self.parameter_claim());
         claims
+    }
+
+    /// The old run keeps the promise of its own `restrict` parameters by its choice of inputs, but not that of new ones.
+    fn parameter_claim(&self) -> Option<Claim> {
+        if self.side != Side::New || !self.setup.changes.gains_restrict || self.frame.depth > 1 {
+            return None;
+        }
+        let (func, inst) = self.position();
+        let address = func.args(inst)[func.op(inst).opcode.address_index()?];
+        let pointer = func.pointers(&self.program.symbols).restrict_basis(func, address)?;
+        Some(Claim::Restrict { scope: 0, execution: 0, pointer })
     }
 
     /// Reads a value of a type, or the first 16 bytes of a wider one.

@@ -1,6 +1,6 @@
 //! Calls: those that the run enters, and those of which it knows only what the callee's flags say.
 
-use super::{Action, Frame, Machine, Values};
+use super::{Action, Frame, Machine, Side, Values};
 use crate::inputs::Place;
 use crate::memory::{Kind, Region};
 use crate::word::{Parts, Word, part_sizes};
@@ -68,7 +68,7 @@ impl<'a> Machine<'a, '_> {
         let summary = body.summary();
         let is_plain = !summary.starts_va_list && !summary.needs_call_site;
         // A definition that is only for inlining may be dropped, and its calls then reach the one elsewhere.
-        let other_side = if self.side == super::Side::New { self.setup.old } else { self.setup.new };
+        let other_side = if self.side == Side::New { self.setup.old } else { self.setup.new };
         let stays = self.program.is_hidden(callee) || other_side.body(callee).is_some();
         let is_new = callee.index() >= self.setup.old.symbols.count();
         (is_plain && (stays || is_new) && self.frame.func.extra_parameters(call, body).is_some()).then_some(body)

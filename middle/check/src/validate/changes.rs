@@ -12,6 +12,8 @@ pub struct Changes {
     /// For each block of the old function, whether it is different.
     blocks: Vec<bool>,
     pub gained_promises: FunctionFlags,
+    /// Whether a parameter has become `restrict`.
+    pub gains_restrict: bool,
     pub old_references: FxHashSet<Symbol>,
     pub old_inst_count: usize,
     /// The old function's calls that are gone, or call something else.
@@ -22,6 +24,8 @@ pub struct Changes {
     pub used_callees: FxHashSet<Symbol>,
     /// Whether it has slots that inlining does not explain.
     pub reshapes_slots: bool,
+    /// The integer operands of the instructions that differ, in either version.
+    pub constants: Vec<i64>,
 }
 
 pub fn gained_promises(old: FunctionFlags, new: FunctionFlags) -> FunctionFlags {
@@ -36,15 +40,18 @@ impl Changes {
         let mut changes = Changes {
             blocks: vec![false; old.blocks.count()],
             gained_promises,
+            gains_restrict: new.view.restrict_parameters & !old.view.restrict_parameters != 0,
             old_references,
             old_inst_count: old.insts.count(),
             removed_calls: FxHashSet::default(),
             rewritten_calls: FxHashSet::default(),
             used_callees: inlined.iter().map(|site| site.callee).collect(),
             reshapes_slots: inlined.is_empty() && old.slots.0 != new.slots.0,
+            constants: Vec::new(),
         };
         for inst in old.all_insts().filter(|&inst| !is_same(old, new, inst)) {
             changes.blocks[old.insts[inst].block.index()] = true;
+            changes.constants.extend(constant_operands(old, inst));
             let (op, now) = (old.op(inst), new.insts.get(inst).map(|data| data.op).unwrap_or_default());
             if op.callee().is_some() && op.callee() != now.callee() {
                 changes.removed_calls.insert(inst);
@@ -54,6 +61,10 @@ impl Changes {
                 }
             }
         }
+        let added = new.all_insts().filter(|inst| inst.index() >= old.insts.count());
+        changes.constants.extend(added.flat_map(|inst| constant_operands(new, inst)));
+        changes.constants.sort_unstable();
+        changes.constants.dedup();
         let is_reached = |block: &Block| changes.blocks[block.index()];
         if gained_promises != FunctionFlags::EMPTY || !old.dominators().order.iter().any(is_reached) {
             changes.blocks[old.view.entry.index()] = true;
@@ -70,6 +81,10 @@ impl Changes {
     pub fn touches(&self, block: Block) -> bool {
         self.blocks[block.index()]
     }
+}
+
+fn constant_operands(func: &Func, inst: Inst) -> impl Iterator<Item = i64> {
+    func.args(inst).iter().map(|&arg| func.definition(arg).0).filter(|op| op.opcode == Opcode::Iconst).map(|op| op.imm)
 }
 
 fn is_same(old: &Func, new: &Func, inst: Inst) -> bool {

@@ -14,6 +14,7 @@ pub struct Fault {
     pub position: Position,
     /// Whether the new function breaks a promise that the old one kept, or did not make.
     pub is_false_promise: bool,
+    is_undefined: bool,
     effect: String,
     inputs: Vec<String>,
 }
@@ -28,6 +29,7 @@ impl Fault {
         mut place: (&'a Func, Inst),
         broken: Option<(&'static str, &'a Func, Inst)>,
     ) -> Fault {
+        let is_undefined = matches!(end, Stop::Undefined(_));
         let mut effect = match end {
             Stop::Differs(text) => text.into_string(),
             Stop::Undefined(deed) | Stop::Doubtful(deed) => format!("it {deed}"),
@@ -42,15 +44,16 @@ impl Fault {
         Fault {
             function: setup.root,
             position: place.0.facts.get(place.1).map(|facts| facts.position).unwrap_or_default(),
-            is_false_promise: effect.contains("the promise") || effect.contains("is marked"),
+            is_false_promise: effect.contains("promise") || effect.contains("is marked"),
+            is_undefined,
             effect,
             inputs: needed.map(|input| show::input(setup.old, input)).collect(),
         }
     }
 
-    /// A shorter example is easier to follow.
-    pub(super) fn length(&self) -> usize {
-        self.inputs.iter().map(String::len).sum()
+    /// A wrong value is easier to follow than undefined behaviour, and a short example than a long one.
+    pub(super) fn obscurity(&self) -> (bool, usize) {
+        (self.is_undefined, self.inputs.iter().map(String::len).sum())
     }
 }
 

@@ -16,8 +16,8 @@ const BUDGET: i64 = 2500;
 const BUDGET_PER_INSTRUCTION: i64 = 24;
 /// What starting a run costs.
 const FUEL_TO_START: i64 = 30;
-/// The most for one run, unless no run comes to anything with that.
-const USUAL_FUEL: i64 = 1500;
+/// The most for one run, beside the function's size. It doubles while nearly all runs use it up.
+const USUAL_FUEL: i64 = 500;
 /// While nothing has tested the change, the search may take this many budgets.
 const PERSISTENCE: i64 = 4;
 /// A new run does not end if it takes this many times as long as the old one, and this much more.
@@ -49,7 +49,11 @@ pub struct Search<'a> {
     /// Those of the kept tapes that reach a change.
     promising: Vec<usize>,
     spent: i64,
+    usual_fuel: i64,
+    most_fuel: i64,
     fuel_per_run: i64,
+    /// Rises with each run that uses up its fuel, and falls with any other.
+    lack_of_fuel: i32,
     agreements: u32,
     /// Why the last run that reached a change showed nothing.
     obstacle: Option<&'static str>,
@@ -88,7 +92,10 @@ impl<'a> Search<'a> {
             kept: Vec::new(),
             promising: Vec::new(),
             spent: 0,
-            fuel_per_run: USUAL_FUEL + i64::from(old.view.size.min(2000)),
+            usual_fuel: USUAL_FUEL + i64::from(old.view.size.min(2000)),
+            most_fuel: 0,
+            fuel_per_run: 0,
+            lack_of_fuel: 0,
             agreements: 0,
             obstacle: None,
         }
@@ -96,7 +103,8 @@ impl<'a> Search<'a> {
 
     pub fn run(mut self, size: u32, effort: u32, mut tape: Tape) -> Finding {
         let budget = (BUDGET + BUDGET_PER_INSTRUCTION * i64::from(size)) * i64::from(effort);
-        self.fuel_per_run *= i64::from(effort.isqrt());
+        self.usual_fuel *= i64::from(effort.isqrt());
+        (self.fuel_per_run, self.most_fuel) = (self.usual_fuel, self.usual_fuel.max(2 * budget));
         while self.spent < if self.agreements == 0 { PERSISTENCE * budget } else { budget } {
             match self.try_tape(tape) {
                 Trial::Fault(_, tape) if self.trace.skips_body => return Finding::Suspicion(tape),
@@ -116,7 +124,7 @@ impl<'a> Search<'a> {
         for _ in 0..RUNS_TO_SHORTEN {
             let tape = self.next_tape();
             match self.try_tape(tape) {
-                Trial::Fault(fault, _) if !self.trace.skips_body && fault.length() < shortest.length() => {
+                Trial::Fault(fault, _) if !self.trace.skips_body && fault.obscurity() < shortest.obscurity() => {
                     shortest = fault
                 }
                 _ if self.spent > limit => break,
@@ -154,7 +162,7 @@ impl<'a> Search<'a> {
     fn try_tape(&mut self, tape: Tape) -> Trial {
         let setup = self.setup;
         let is_fast = setup.old.flags(setup.root).contains(FunctionFlags::FAST_MATH);
-        let mut chooser = Chooser::new(tape, self.random.u64(..), self.variables, is_fast);
+        let mut chooser = Chooser::new(tape, self.random.u64(..), self.variables, &setup.changes.constants, is_fast);
         self.trace.clear();
         let mut old = Machine::new(setup, Side::Old, &mut self.trace, &mut chooser, &mut self.space, self.fuel_per_run);
         let end = old.run();
@@ -163,16 +171,25 @@ impl<'a> Search<'a> {
         chooser.tape.truncate(chooser.used);
         self.keep_if_novel(&chooser.tape);
 
-        let may_go_further = matches!(end, Stop::OutOfFuel) && self.agreements == 0;
+        let may_go_further = matches!(end, Stop::OutOfFuel) && !self.trace.tests_change();
+        self.adapt_fuel(may_go_further, used);
         if !self.trace.tests_change() {
             self.note_obstacle(&end);
-            if may_go_further {
-                self.fuel_per_run += self.fuel_per_run / 2;
-            }
         } else if let Some(fault) = self.run_new(&mut chooser, used) {
             return Trial::Fault(fault, chooser.tape);
         }
-        Trial::NoFault { has_inputs: chooser.used > 1 || (may_go_further && self.agreements == 0) }
+        Trial::NoFault { has_inputs: chooser.used > 1 || may_go_further }
+    }
+
+    /// A loop with a large constant count needs more fuel. One whose count is an input only needs another input.
+    fn adapt_fuel(&mut self, lacked_fuel: bool, used: i64) {
+        self.lack_of_fuel += if lacked_fuel { 1 } else { -3 };
+        let wanted = match lacked_fuel {
+            true if self.lack_of_fuel > 2 => 2 * self.fuel_per_run,
+            true => self.usual_fuel,
+            false => 2 * used,
+        };
+        self.fuel_per_run = wanted.clamp(self.usual_fuel, self.most_fuel);
     }
 
     fn note_obstacle(&mut self, end: &Stop) {

@@ -1,0 +1,80 @@
+//! `gantry reduce`, and `gantry opt --extract`.
+
+use crate::{assert_mentions, planted};
+use gantry_test_support::{Run, Scratch, gantry_path, repository};
+use std::process::Command;
+
+/// A folder with `in.clif`.
+fn with_module(source: impl AsRef<[u8]>, options: &[&str]) -> Scratch {
+    let scratch = Scratch::new();
+    scratch.write("a.c", source);
+    scratch.gantry().args(["-O2", "--passes=none", "--emit=clif", "a.c", "-o", "in.clif"]).args(options).succeeds();
+    scratch
+}
+
+fn reduce(scratch: &Scratch, test: &str) -> Command {
+    let mut gantry = scratch.gantry();
+    gantry.args(["reduce", "--test", test, "in.clif"]).env("CC", gantry_path());
+    gantry
+}
+
+#[test]
+fn a_planted_fault_shrinks_to_a_few_lines() {
+    let scratch = with_module(std::fs::read(repository().join("tests/plugins/data/sample.c")).unwrap(), &["-g"]);
+    let test = format!(
+        "$CC opt --passes=spoil --validate-passes {} {{}} 2>&1 | grep -q 'changed the meaning'",
+        planted("one-more").join(" ")
+    );
+    let finished = reduce(&scratch, &test).args(["-o", "out.clif"]).finish();
+    assert_mentions(&finished.stderr, &["lines (the input)", "lines (done)"]);
+    let small = scratch.read_text("out.clif");
+    assert!(small.lines().count() < 25 && small.contains("icmp"), "{small}");
+    scratch
+        .inside(Command::new("sh"))
+        .args(["-c", &test.replace("{}", "out.clif")])
+        .env("CC", gantry_path())
+        .succeeds();
+}
+
+#[test]
+fn a_program_shrinks_while_it_still_runs() {
+    let source = "int puts(const char *); static const char *names[] = {\"zero\", \"one\"};
+        static int twice(int x) { return 2 * x; }
+        int main(int count, char **arguments) { for (int i = 0; i < twice(count); i++) puts(names[i]); puts(\"end\"); }";
+    let scratch = with_module(source, &[]);
+    reduce(&scratch, "$CC {} -o program && ./program | grep -q end").args(["--timeout=2", "-o", "out.clif"]).succeeds();
+    let small = scratch.read_text("out.clif");
+    assert!(!small.contains("twice") && !small.contains("zero") && !small.contains("brif"), "{small}");
+    scratch.gantry().arg("out.clif").succeeds();
+    assert_eq!(scratch.inside(Command::new(scratch.path("a.out"))).finish().stdout, "end\n");
+}
+
+#[test]
+fn a_reduction_that_cannot_start_writes_nothing() {
+    let scratch = with_module("int f(void) { return 1; }", &[]);
+    let input = scratch.read("in.clif");
+    assert_mentions(&reduce(&scratch, "false {}").args(["-o", "out.clif"]).fails(), &["on 'in.clif' itself"]);
+    assert_mentions(&reduce(&scratch, "true").args(["-o", "out.clif"]).fails(), &["needs '{}'"]);
+    assert_mentions(&reduce(&scratch, "true {}").args(["-o", "in.clif"]).fails(), &["is the same as output"]);
+    assert_eq!((scratch.path("out.clif").exists(), scratch.read("in.clif")), (false, input));
+}
+
+#[test]
+fn an_extracted_function_links_with_what_it_calls() {
+    let source = "static const char *const words[] = {\"a\", \"bcd\"}; int unrelated[9] = {1};
+        static int length(const char *s) { return *s ? 1 + length(s + 1) : 0; }
+        static int measure(int i) { static void *ways[] = {&&short_, &&long_}; goto *ways[i]; short_: return 1; long_: return length(words[i]); }
+        int main(void) { return measure(1) + unrelated[0]; }";
+    let scratch = with_module(source, &["-g"]);
+    scratch.gantry().args(["opt", "--extract=measure", "in.clif", "-o", "one.clif"]).succeeds();
+    let text = scratch.read_text("one.clif");
+    assert_eq!(text.matches("\nfunction @").count(), 1);
+    assert!(!text.contains("unrelated") && !text.contains("@main"), "{text}");
+    scratch.write(
+        "b.c",
+        "int measure(int); int length(const char *s) { return s[2]; } int main(void) { return measure(1) - 'd'; }",
+    );
+    scratch.gantry().args(["-O2", "one.clif", "b.c"]).succeeds();
+    scratch.inside(Command::new(scratch.path("a.out"))).succeeds();
+    assert_mentions(&scratch.gantry().args(["opt", "--extract=words", "in.clif"]).fails(), &["cannot extract 'words'"]);
+}
