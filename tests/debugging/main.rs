@@ -1,5 +1,8 @@
 //! What `-g` writes, as GDB, addr2line, Valgrind and LLVM's verifier read it.
 
+mod stepping;
+mod writer;
+
 use gantry_test_support::corpus::workload;
 use gantry_test_support::{LEVELS, Platform, Run, Scratch, repository, tool};
 use object::{Object, ObjectSection, ObjectSymbol, SectionKind};

@@ -42,6 +42,8 @@ const PACKAGES: &[(&str, &str)] = &[
     ("distcc", "distccd"),
     ("dpkg-dev", "dpkg-buildflags"),
     ("gdb", "gdb"),
+    ("gdb-multiarch", "gdb-multiarch"),
+    ("lldb-19", "lldb-19"),
     ("valgrind", "valgrind"),
     ("python3", "python3"),
     ("flake8", "flake8"),

@@ -4,7 +4,7 @@ use gantry_machine::dwarf::{Sections, offset_modifier};
 use gantry_machine::{
     Expr, Format, Fragment, Item, Label, Modifier, Object, Operator, Section, SectionFlags, SymbolId, SymbolKind,
 };
-use gimli::SectionId::{DebugLine, DebugStr};
+use gimli::SectionId::{DebugLine, DebugMacinfo, DebugStr};
 use gimli::write::RelocationTarget;
 use std::collections::BTreeMap;
 
@@ -17,7 +17,9 @@ pub fn from_sections(sections: Sections, code: &[(SymbolId, SymbolId)], object: 
     let unit = fragment.here();
     let mut labels = BTreeMap::<(gimli::SectionId, usize), Label>::new();
     for relocation in written.iter().flat_map(|(.., relocations)| relocations) {
-        if let RelocationTarget::Section(id) = relocation.target {
+        if let RelocationTarget::Section(id) = relocation.target
+            && id != DebugMacinfo
+        {
             labels.entry((id, relocation.addend as usize)).or_insert_with(|| fragment.new_label());
         }
     }
@@ -27,6 +29,9 @@ pub fn from_sections(sections: Sections, code: &[(SymbolId, SymbolId)], object: 
         let mut items: Vec<_> = placed.collect();
         for relocation in relocations {
             let value = match relocation.target {
+                RelocationTarget::Section(DebugMacinfo) => {
+                    Expr::from(SymbolId::from_u32(relocation.addend as u32)).with(offset_modifier(object.format))
+                }
                 RelocationTarget::Section(id) => {
                     Expr::from(labels[&(id, relocation.addend as usize)]).with(offset_modifier(object.format))
                 }
@@ -37,7 +42,11 @@ pub fn from_sections(sections: Sections, code: &[(SymbolId, SymbolId)], object: 
                         // gimli can relocate only an address, and this is an offset.
                         bytes[relocation.offset - 1] = gimli::DW_OP_const8u.0;
                     }
-                    Expr::from(symbol).with(if is_thread_local { Modifier::DtpOff } else { Modifier::None })
+                    Expr::from(symbol).plus(relocation.addend).with(if is_thread_local {
+                        Modifier::DtpOff
+                    } else {
+                        Modifier::None
+                    })
                 }
             };
             items.push((relocation.offset, relocation.size, Item::Value(relocation.size, value)));
@@ -79,7 +88,7 @@ fn add_address_table(fragment: &mut Fragment, unit: Label, code: &[(SymbolId, Sy
     fragment.bytes(&[0; ENTRY_BYTES]);
 }
 
-fn section(format: Format, id: gimli::SectionId) -> Section {
+pub fn section(format: Format, id: gimli::SectionId) -> Section {
     let section = Section::implied(format, id.name());
     match (format, id) {
         (Format::Elf, DebugStr) => {

@@ -3,8 +3,11 @@
 //! The result is one more symbolic fragment, which reaches the code through private symbols. So it prints as
 //! assembly, and stays right however an assembler lays the code out.
 
+mod calls;
 mod fragment;
 mod functions;
+pub mod locations;
+mod macros;
 mod scopes;
 mod types;
 
@@ -12,9 +15,10 @@ use gantry_ir::Module;
 use gantry_ir::debug::{DebugInfo, Function, Point, TypeRef};
 use gantry_ir::facts::{InlineSiteData, SlotFacts};
 use gantry_machine::dwarf::{Sections, start_program};
-use gantry_machine::{Error, Item, Object, Part, SymbolId};
+use gantry_machine::{Binding, Error, Expr, Fragment, Item, Object, Part, Symbol, SymbolId, SymbolKind};
 use gimli::write::{Address, AttributeValue, DwarfUnit, Expression, FileId, Range, RangeList, UnitEntryId};
 use gimli::{DwAt, DwTag};
+use locations::{Lists, Traced};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// What the code generator knows of a function that it emitted.
@@ -23,8 +27,17 @@ pub struct Compiled {
     pub symbol: SymbolId,
     /// The `site` of a line mark is 1 plus an index into this.
     pub inline_sites: Vec<InlineSiteData>,
-    /// Each stack slot that has a variable's name.
+    /// Each stack slot that has a variable's name. It always holds the variable, unless that has been traced.
     pub slots: Vec<(SlotFacts, Location)>,
+    pub traced: Traced,
+}
+
+pub struct Settings<'a> {
+    pub version: u16,
+    /// The folder that relative paths start from.
+    pub directory: &'a str,
+    /// Where the functions' location lists are, if any function was traced.
+    pub lists: Option<Lists>,
 }
 
 /// Where a stack slot is, from the end of the prologue on: at `register + offset`, rounded up to `alignment`.
@@ -39,10 +52,11 @@ pub struct Location {
 
 /// Does nothing unless the module has debugging information. File `n` of the module must be file `n + 1` of the
 /// object, and all of the object's definitions must be in symbolic parts by now.
-pub fn describe(module: &Module, object: &mut Object, compiled: &[Compiled]) -> Result<(), Error> {
+pub fn describe(module: &Module, object: &mut Object, compiled: &[Compiled], settings: Settings) -> Result<(), Error> {
     let Some(info) = &module.debug else { return Ok(()) };
+    let macros = (!info.macros.is_empty()).then(|| macros::table(&info.macros, settings.version, object));
     let mut parts = std::mem::take(&mut object.parts);
-    let mut emitter = Emitter::new(module, info, object);
+    let mut emitter = Emitter::new(module, info, object, settings.directory);
     let mut part_of = FxHashMap::default();
     for (index, part) in parts.iter().enumerate() {
         let Part::Symbolic(fragment) = part else { continue };
@@ -54,13 +68,19 @@ pub fn describe(module: &Module, object: &mut Object, compiled: &[Compiled]) -> 
     emitter.defined = part_of.keys().copied().collect();
     emitter.add_types(compiled);
     let root = emitter.dwarf.unit.root();
-    info.variables.iter().for_each(|variable| emitter.add_variable(root, variable, None));
+    if let Some((table, start)) = macros {
+        let attribute = if settings.version >= 5 { gimli::DW_AT_macros } else { gimli::DW_AT_GNU_macros };
+        emitter.set(root, attribute, section_offset(start));
+        parts.push(Part::Symbolic(table));
+    }
+    info.variables.iter().for_each(|variable| _ = emitter.add_variable(root, variable, None));
     let mut ranges = Vec::new();
     for function in compiled {
         if let Some(Part::Symbolic(fragment)) = part_of.get(&function.symbol).map(|&index| &mut parts[index]) {
             ranges.extend(emitter.add_function(function, fragment));
         }
     }
+    emitter.link_calls();
     emitter.set_ranges(root, &ranges);
     if !ranges.is_empty() {
         // The base of the unit's addresses, by which some readers tell that it has code.
@@ -71,6 +91,7 @@ pub fn describe(module: &Module, object: &mut Object, compiled: &[Compiled]) -> 
     object.parts = parts;
     let fragment = fragment::from_sections(sections, &ranges, object);
     object.push(fragment);
+    settings.lists.into_iter().for_each(|lists| locations::add_header(lists, object));
     Ok(())
 }
 
@@ -85,15 +106,18 @@ struct Emitter<'a> {
     /// The entry that all the inlined copies of a function refer to.
     origins: FxHashMap<&'a str, UnitEntryId>,
     defined: FxHashSet<SymbolId>,
+    /// The entry of each function that is compiled or called.
+    subprograms: FxHashMap<SymbolId, UnitEntryId>,
+    /// The entries of calls, each with its callee.
+    callers: Vec<(UnitEntryId, SymbolId)>,
 }
 
 impl<'a> Emitter<'a> {
-    fn new(module: &'a Module, info: &'a DebugInfo, object: &'a mut Object) -> Emitter<'a> {
+    fn new(module: &'a Module, info: &'a DebugInfo, object: &'a mut Object, directory: &str) -> Emitter<'a> {
         // The program only numbers the files. The real one is written from the line marks.
         let (program, files) = start_program(&object.files);
         let mut dwarf = DwarfUnit::new(program.encoding());
         dwarf.unit.line_program = program;
-        let main = object.files.first().cloned().unwrap_or_default();
         let mut emitter = Emitter {
             module,
             info,
@@ -104,12 +128,14 @@ impl<'a> Emitter<'a> {
             functions: info.functions.iter().map(|function| (&*function.symbol, function)).collect(),
             origins: FxHashMap::default(),
             defined: FxHashSet::default(),
+            subprograms: FxHashMap::default(),
+            callers: Vec::new(),
         };
         let root = emitter.dwarf.unit.root();
         emitter.set_text(root, gimli::DW_AT_producer, concat!("Gantry ", env!("CARGO_PKG_VERSION")));
         emitter.set(root, gimli::DW_AT_language, AttributeValue::Language(gimli::DW_LANG_C11));
-        emitter.set_text(root, gimli::DW_AT_name, &main.name);
-        emitter.set_text(root, gimli::DW_AT_comp_dir, &main.directory);
+        emitter.set_text(root, gimli::DW_AT_name, &module.source_name);
+        emitter.set_text(root, gimli::DW_AT_comp_dir, directory);
         emitter
     }
 
@@ -173,6 +199,23 @@ impl<'a> Emitter<'a> {
             }
         }
     }
+}
+
+fn private_symbol(object: &mut Object) -> SymbolId {
+    let name = format!("debug.{}", object.symbols.len());
+    object.symbols.push(Symbol::new(name, Binding::Private, SymbolKind::Unknown))
+}
+
+/// A symbol for a place in a fragment, by which other fragments can refer to that.
+fn name_place(place: Expr, fragment: &mut Fragment, object: &mut Object) -> SymbolId {
+    let symbol = private_symbol(object);
+    fragment.push(Item::Assign(symbol, place));
+    symbol
+}
+
+/// gimli has no offset that a symbol gives, so it is told that this is one into a section that is never written.
+fn section_offset(symbol: SymbolId) -> AttributeValue {
+    AttributeValue::DebugMacinfoRef(gimli::DebugMacinfoOffset(symbol.as_u32() as usize))
 }
 
 fn address(symbol: SymbolId) -> Address {

@@ -4,7 +4,7 @@ use crate::{Compiled, Emitter};
 use gantry_ir::Position;
 use gantry_ir::debug::{Function, Point};
 use gantry_ir::numbers::symbol_id;
-use gantry_machine::{Binding, Fragment, Item, LineMark, Object, Symbol, SymbolId, SymbolKind};
+use gantry_machine::{Fragment, Item, LineMark, Object, SymbolId};
 use rustc_hash::FxHashMap;
 
 /// One copy of a scope: that of the compiled function's own code if `site` is 0, or else of an inlined call.
@@ -139,9 +139,9 @@ impl Tree<'_> {
     /// Puts a symbol wherever the function's code passes from one scope to another.
     pub fn mark_ranges(&mut self, fragment: &mut Fragment, object: &mut Object) {
         let function = self.compiled.symbol;
+        let parts = [Some(function), object.find_symbol(&format!("{}.cold", object.symbols[function].name))];
         let mut boundary = |items: &mut Vec<Item>| {
-            let name = format!("debug.{}", object.symbols.len());
-            let symbol = object.symbols.push(Symbol::new(name, Binding::Private, SymbolKind::Unknown));
+            let symbol = crate::private_symbol(object);
             items.push(Item::Symbol(symbol));
             symbol
         };
@@ -150,20 +150,25 @@ impl Tree<'_> {
         for item in std::mem::take(&mut fragment.items) {
             match item {
                 Item::Section(entered) => section = entered,
-                Item::Symbol(symbol) if symbol == function => {
+                Item::Symbol(symbol) if parts.contains(&Some(symbol)) => {
                     home = Some(section);
                     let start = boundary(&mut fragment.items);
                     self.nodes[0].ranges.push((start, start));
                 }
                 _ if home != Some(section) => {}
                 Item::Line(mark) => marked = Some((mark.site, point_of(&mark))),
-                Item::End(symbol) if symbol == function => {
+                Item::End(symbol) if parts.contains(&Some(symbol)) => {
                     let end = boundary(&mut fragment.items);
                     self.cross(current, 0, end);
-                    self.nodes[0].ranges[0].1 = end;
-                    home = None;
+                    self.nodes[0].ranges.last_mut().expect("a part starts before it ends").1 = end;
+                    (home, current) = (None, 0);
                 }
-                Item::Instruction(_) | Item::Symbolic(_) | Item::Jump(..) | Item::Bytes(_) => {
+                Item::Instruction(_)
+                | Item::Symbolic(_)
+                | Item::Jump(..)
+                | Item::Word(_)
+                | Item::Branch(_)
+                | Item::Bytes(_) => {
                     let node = marked.take().map_or(current, |(site, point)| self.node(self.scope_at(site, point)));
                     if node != current {
                         self.cross(current, node, boundary(&mut fragment.items));

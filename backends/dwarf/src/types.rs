@@ -15,7 +15,7 @@ type Lengths<'a> = FxHashMap<&'a str, Option<Location>>;
 impl Emitter<'_> {
     pub(crate) fn add_types(&mut self, compiled: &[Compiled]) {
         let mut lengths = Lengths::default();
-        let slots = compiled.iter().flat_map(|function| &function.slots).filter(|_| self.info.slots_are_current);
+        let slots = compiled.iter().flat_map(Compiled::intact_slots);
         for (facts, location) in slots {
             lengths.entry(&facts.variable).and_modify(|known| *known = None).or_insert(Some(*location));
         }

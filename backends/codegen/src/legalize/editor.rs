@@ -171,6 +171,9 @@ impl<'f> InstInserterBase<'f> for &'f mut Editor<'_> {
 
     fn insert_aux_inst(&mut self, inst: Inst) {
         self.body.facts.insts[inst].position = self.position();
+        if let Some(bindings) = &mut self.body.facts.bindings {
+            bindings.set_state(inst.as_u32(), bindings.state(self.inst.as_u32()));
+        }
         self.body.func.layout.insert_inst(inst, self.inst);
     }
 }

@@ -84,6 +84,11 @@ impl SlotLayout {
         -(self.below as i64)
     }
 
+    /// Whether the slot has its place already.
+    pub fn has(&self, slot: StackSlot) -> bool {
+        self.offsets[slot].is_some()
+    }
+
     pub fn offset(&mut self, slot: StackSlot, data: &StackSlotData) -> i64 {
         let offset = self.offsets[slot].unwrap_or_else(|| self.prepend(footprint(data).0));
         *self.offsets[slot].insert(offset)

@@ -20,6 +20,8 @@ pub(crate) const AARCH64: Processor = Processor {
     frame_pointer: 29,
     return_address: 30,
     first_float_register: 64,
+    first_argument_register: 0,
+    saved_registers: [0x3ff8_0000, 0x0000_ff00],
     relocation,
     near_address: NEAR_ADDRESS,
     initial_exec: INITIAL_EXEC,

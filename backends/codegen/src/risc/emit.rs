@@ -3,6 +3,7 @@
 use super::save_area::SaveArea;
 use super::words::{Aim, Step, WORD, Words};
 use super::{Processor, Routine};
+use crate::debugging::Rows;
 use crate::error::Fault;
 use crate::labels;
 use crate::unit::{Reach, Unit, object_symbol};
@@ -11,7 +12,7 @@ use cranelift_codegen::ir::ExternalName;
 use cranelift_codegen::isa::unwind::UnwindInst;
 use cranelift_codegen::{CompiledCode, FinalizedMachReloc, FinalizedRelocTarget, RegClass};
 use gantry_ir::{Callee, Linkage, Position, SymbolId, SymbolKind, TlsModel, Visibility};
-use gantry_machine::{Cfi, Expr, Fragment, Item, LineFlags, LineMark};
+use gantry_machine::{Cfi, Expr, Fragment, Item};
 use rustc_hash::FxHashMap;
 
 /// Cranelift's constants, which lie among the code, may need this much.
@@ -42,15 +43,14 @@ impl<'a> Emitter<'a> {
         Emitter { unit, processor, code, area, words, routines: Default::default(), items: Vec::new(), out }
     }
 
-    /// `places` has the offsets of the labels that need no anchor.
-    pub fn finish(mut self, id: SymbolId, places: &FxHashMap<SymbolId, u32>) -> Result<Fragment, Fault> {
+    /// `places` has the offsets of the labels that need no anchor. It also gives the address of Cranelift's first word.
+    pub fn finish(mut self, id: SymbolId, places: &FxHashMap<SymbolId, u32>) -> Result<(Fragment, Expr), Fault> {
         let symbol = &self.unit.module.symbols[id];
         self.out.section = self.unit.placements.symbols[id].section.expect("a defined function has a section");
         let alignment = symbol.alignment.max(self.code.buffer.alignment).max(FUNCTION_ALIGNMENT);
         self.out.items.extend([Item::align(alignment), Item::Symbol(object_symbol(id)), Item::Cfi(Cfi::Start)]);
         self.out.items.extend(self.unit.chains.get(&id).into_iter().flat_map(|chain| chain.marks()));
         if self.unit.options.line_marks {
-            self.out.items.extend(line_mark(symbol.position).map(Item::Line));
             self.mark_lines(symbol.position);
         }
         (self.processor.patch_floats)(&mut self.words)?;
@@ -58,6 +58,7 @@ impl<'a> Emitter<'a> {
             self.area.surround(&mut self.words, &mut self.out)?;
             self.out.push(Item::align(FUNCTION_ALIGNMENT));
         }
+        let start = self.unit.placements.location_lists.map_or(Expr::default(), |_| self.out.here().into());
         self.describe_frame();
         self.relocate()?;
         let own_labels = self.unit.labels.of(id).into_iter().flat_map(|own| &own.all).copied();
@@ -76,17 +77,15 @@ impl<'a> Emitter<'a> {
         self.out.bytes(&bytes[copied..]);
         labels::anchor(&mut self.out, own_labels.filter(|label| !places.contains_key(label)), 0);
         self.out.items.extend([Item::Cfi(Cfi::End), Item::End(object_symbol(id))]);
-        Ok(self.out)
+        Ok((self.out, start))
     }
 
     fn mark_lines(&mut self, opening: Position) {
-        let (mut last, mut flags) = (opening, LineFlags::PROLOGUE_END);
+        let mut rows = Rows::default();
+        self.out.items.extend(rows.row(opening, true).map(Item::Line));
+        rows.end_prologue();
         for (range, inst) in self.words.origins() {
-            let position = self.words.body.facts.insts[inst].position;
-            let Some(mut mark) = line_mark(position).filter(|_| position != last) else { continue };
-            mark.flags |= std::mem::take(&mut flags);
-            self.items.push((range.start, Item::Line(mark)));
-            last = position;
+            self.items.extend(rows.for_inst(&self.words.body.facts, inst).map(|row| (range.start, Item::Line(row))));
         }
     }
 
@@ -218,10 +217,4 @@ impl<'a> Emitter<'a> {
 
 fn unexpected(relocation: &FinalizedMachReloc) -> Fault {
     Fault::internal(format!("Cranelift asked for an unexpected relocation: {relocation:?}"))
-}
-
-/// The object's first file is the compilation itself.
-fn line_mark(position: Position) -> Option<LineMark> {
-    let site = position.inlined_at.some().map_or(0, |site| site.0 + 1);
-    position.is_known().then(|| LineMark { site, ..LineMark::new(position.file.0 + 1, position.line, position.column) })
 }

@@ -5,15 +5,15 @@
 //! they go in the first room that is made, below the original frame, where unwinders still find the saved registers.
 
 use super::{Processor, Routine, first_inst};
+use crate::debugging::Slots;
 use crate::legalize::{Editor, STACK_ALIGNMENT, SlotLayout, UNALIGNED, check_canary};
-use crate::unit::{Unit, object_symbol};
 use cranelift_codegen::CompiledCode;
 use cranelift_codegen::ir::{
     AbiParam, Inst, InstBuilder, InstructionData, Opcode, Signature, StackSlot, StackSlotData, StackSlotKind, Value,
     types,
 };
 use cranelift_codegen::isa::CallConv;
-use gantry_ir::{Body, Callee, FunctionFlags, Intrinsic, SymbolId};
+use gantry_ir::{Callee, FunctionFlags, Intrinsic};
 
 /// Cranelift refuses a frame much larger than this, so such locals are allocated as `alloca` would.
 const LARGEST_FIXED_LOCALS: u64 = 1 << 26;
@@ -22,8 +22,8 @@ pub(super) struct Frame {
     /// Whether anything reads the frame pointer.
     pub is_inspected: bool,
     locals: Locals,
-    /// Each slot's offset among the locals, unless it is rounded up at run time.
-    offsets: Vec<(StackSlot, i64)>,
+    /// Each slot's offset among the locals, unless it is rounded up at run time, and its size.
+    offsets: Vec<(StackSlot, i64, u32)>,
 }
 
 #[derive(Clone, Copy)]
@@ -75,7 +75,10 @@ pub(super) fn place_locals(editor: &mut Editor, mut slots: SlotLayout, flags: Fu
     Frame {
         is_inspected: editor.body.insts().any(reads_frame),
         locals,
-        offsets: used.into_iter().map(|slot| (slot, below + slots.offset(slot, &declared[slot]))).collect(),
+        offsets: used
+            .into_iter()
+            .map(|slot| (slot, below + slots.offset(slot, &declared[slot]), declared[slot].size))
+            .collect(),
     }
 }
 
@@ -163,7 +166,7 @@ fn load_guard(editor: &mut Editor) -> Value {
 impl Frame {
     /// From the frame pointer.
     pub fn offset_of(&self, slot: StackSlot, code: &CompiledCode) -> Option<i32> {
-        let &(_, offset) = self.offsets.iter().find(|&&(known, _)| known == slot)?;
+        let &(_, offset, _) = self.offsets.iter().find(|&&(known, ..)| known == slot)?;
         self.offset_from_pointer(offset, code)
     }
 
@@ -176,25 +179,11 @@ impl Frame {
         i32::try_from(start - i64::from(layout.frame_to_fp_offset) + among_locals).ok()
     }
 
-    pub fn describe(
-        &self,
-        unit: &Unit,
-        processor: &Processor,
-        id: SymbolId,
-        body: &Body,
-        code: &CompiledCode,
-    ) -> gantry_dwarf::Compiled {
-        // In optimized code a slot may lag behind its variable, or hold another.
-        let is_faithful = unit.options.machine_passes.is_none();
-        let locate = |&(slot, offset): &(StackSlot, i64)| {
-            let facts = Some(&body.facts.slots[slot]).filter(|facts| is_faithful && !facts.variable.is_empty())?;
+    pub fn locate_slots(&self, processor: &Processor, code: &CompiledCode) -> Slots {
+        let locate = |&(slot, offset, size): &(StackSlot, i64, u32)| {
             let offset = self.offset_from_pointer(offset, code)?;
-            Some((facts.clone(), gantry_dwarf::Location { register: processor.frame_pointer, offset, alignment: 1 }))
+            Some((slot, gantry_dwarf::Location { register: processor.frame_pointer, offset, alignment: 1 }, size))
         };
-        gantry_dwarf::Compiled {
-            symbol: object_symbol(id),
-            inline_sites: body.facts.inline_sites.clone(),
-            slots: self.offsets.iter().filter_map(locate).collect(),
-        }
+        self.offsets.iter().filter_map(locate).collect()
     }
 }

@@ -14,6 +14,8 @@ mod lanes;
 mod operations;
 mod riscv64;
 mod save_area;
+mod text;
+mod variables;
 mod variadic;
 mod vectors_as_integers;
 mod words;
@@ -51,6 +53,9 @@ pub(crate) struct Processor {
     frame_pointer: u16,
     return_address: u16,
     first_float_register: u16,
+    first_argument_register: u16,
+    /// A bit for each general register that a call preserves, and for each floating-point one.
+    saved_registers: [u32; 2],
     /// The ELF type of one of Cranelift's relocations.
     relocation: fn(Reloc) -> Option<u32>,
     /// Computes an address that Cranelift loads from the GOT.
@@ -107,6 +112,7 @@ pub(crate) fn compile(unit: &Unit, processor: &Processor, id: SymbolId, mut body
         ));
     }
     let returns_twice = flags.contains(FunctionFlags::CALLS_RETURNS_TWICE);
+    let plan = variables::plan(unit, processor, &body);
     let slots = SlotLayout::new(&body, unit.options.machine_passes.is_some() && !returns_twice);
     let inst = body.insts().next().ok_or_else(|| Fault::internal("the function has no instructions"))?;
     let editor = &mut Editor { body: &mut body, unit, inst, copy_size: 16 };
@@ -144,6 +150,8 @@ pub(crate) fn compile(unit: &Unit, processor: &Processor, id: SymbolId, mut body
     let chain = unit.chains.get(&id);
     let is_inspected = frame.is_inspected || chain.is_some();
     let needs_frame_pointer = is_inspected || unit.options.frame_pointers || !backtracks || area.bytes() > 0;
+    // The single-pass allocator reports next to nothing.
+    plan.iter().filter(|_| backtracks).for_each(|plan| variables::label_values(plan, &mut body));
     let code = run_cranelift(&mut body, unit, processor, backtracks, needs_frame_pointer)?;
 
     let mut words = Words::new(&body, &code);
@@ -152,13 +160,21 @@ pub(crate) fn compile(unit: &Unit, processor: &Processor, id: SymbolId, mut body
     assumptions::account(&words)?;
     area.has_fs1 |= processor.writes_unsaved_register.is_some_and(|writes| words.all.iter().copied().any(writes));
     let places = own_labels.map(|own| jumps::place_labels(&mut words, processor, own, &breakpoints)).transpose()?;
-    let mut fragment =
+    let (mut fragment, start) =
         emit::Emitter::new(unit, processor, words, &code, area).finish(id, &places.unwrap_or_default())?;
+    if unit.options.symbolic {
+        text::split_into_words(&mut fragment, unit.object.architecture);
+    }
     if let Some(chain) = chain {
         let offset = frame.offset_of(chain.cell, &code).ok_or_else(|| Fault::internal("a slot has no place"))?;
         chain.locate(&mut fragment, unit.placements.read_only, processor.frame_pointer, offset)?;
     }
-    let description = unit.module.debug.as_ref().map(|_| frame.describe(unit, processor, id, &body, &code));
+    let slots = if unit.shows_slots(&body.facts) { frame.locate_slots(processor, &code) } else { Vec::new() };
+    let trace = |(plan, lists)| {
+        variables::Code { processor, body: &body, compiled: &code, start }.trace(&plan, &slots, lists, &mut fragment)
+    };
+    let traced = plan.zip(unit.placements.location_lists).map(trace).unwrap_or_default();
+    let description = unit.describe(id, &body.facts, &slots, traced);
     Ok(Compiled {
         part: Part::Symbolic(fragment),
         statements: Vec::new(),

@@ -19,6 +19,8 @@ pub(crate) const RISCV64: Processor = Processor {
     frame_pointer: 8,
     return_address: 1,
     first_float_register: 32,
+    first_argument_register: 10,
+    saved_registers: [0x0ffc_0300, 0x0ffc_0300],
     relocation,
     near_address: NEAR_ADDRESS,
     initial_exec: INITIAL_EXEC,

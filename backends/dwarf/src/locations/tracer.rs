@@ -1,0 +1,248 @@
+//! Goes through a function's code in the order of its addresses, and notes each change in where a variable is.
+
+use super::expression::{Machine, Writer};
+use super::lists::{Entry, Lists};
+use super::{Call, Expression, Place, Plan, Traced};
+use crate::Location;
+use cranelift_codegen::entity::{EntitySet, SecondaryMap};
+use cranelift_codegen::ir::{Inst, StackSlot, Value};
+use gantry_ir::bindings::{BindingId, Bindings, Cursor, Part, State, Term, TermId, VariableId};
+use gantry_ir::facts::Facts;
+use gantry_ir::{Position, SymbolId};
+use gantry_machine::{Expr, Fragment};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use std::sync::Arc;
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+struct SourceId(u32);
+cranelift_codegen::entity::entity_impl!(SourceId);
+
+/// A variable of the source, with the parts of it that the bindings know.
+#[derive(Default)]
+struct Source {
+    parts: SmallVec<[VariableId; 1]>,
+    /// Its slot, and the size of that.
+    memory: Option<(Location, u32)>,
+    /// What it is throughout, for a parameter that is never assigned.
+    fixed: Option<Term>,
+    /// Two variables have its name and position.
+    is_ambiguous: bool,
+    /// The last has no end while `is_open`.
+    entries: Vec<Entry>,
+    is_open: bool,
+}
+
+pub struct Tracer<'a> {
+    machine: Machine<'a>,
+    bindings: &'a Bindings,
+    sources: cranelift_codegen::entity::PrimaryMap<SourceId, Source>,
+    source_of: SecondaryMap<VariableId, SourceId>,
+    /// Those that are somewhere even with no binding.
+    always_known: Vec<SourceId>,
+    /// Those whose expressions rest on each value.
+    watchers: SecondaryMap<Value, SmallVec<[SourceId; 2]>>,
+    changed: Vec<SourceId>,
+    is_changed: EntitySet<SourceId>,
+    cursor: Cursor,
+    /// Whether the code belongs to no one point of the source.
+    is_blind: bool,
+    /// The start of the stretch of code that it is in.
+    base: Expr,
+    calls: Vec<Call>,
+}
+
+impl<'a> Tracer<'a> {
+    /// `slots` has the place and the size of each.
+    pub fn new(plan: &'a Plan, facts: &'a Facts, slots: &[(StackSlot, Location, u32)], version: u16) -> Option<Self> {
+        let bindings = facts.bindings.as_deref()?;
+        let mut tracer = Tracer {
+            machine: Machine { plan, places: SecondaryMap::new(), slots: SecondaryMap::new(), version },
+            bindings,
+            sources: Default::default(),
+            source_of: SecondaryMap::with_capacity(bindings.variables.len()),
+            always_known: Vec::new(),
+            watchers: SecondaryMap::new(),
+            changed: Vec::new(),
+            is_changed: EntitySet::new(),
+            cursor: Cursor::default(),
+            is_blind: true,
+            base: Expr::default(),
+            calls: Vec::new(),
+        };
+        let mut named = FxHashMap::<(&str, Position), SourceId>::default();
+        for (id, variable) in &bindings.variables {
+            let key = (&*variable.name, variable.position);
+            tracer.source_of[id] = *named.entry(key).or_insert_with(|| tracer.sources.push(Source::default()));
+            let source = &mut tracer.sources[tracer.source_of[id]];
+            source.parts.push(id);
+            let is_whole = |&part: &VariableId| !matches!(bindings.variables[part].part, Part::Bytes { .. });
+            source.is_ambiguous = source.parts.len() > 1 && source.parts.iter().any(is_whole);
+        }
+        for &(slot, location, size) in slots {
+            tracer.machine.slots[slot] = Some(location);
+            if let Some(&id) = named.get(&(&*facts.slots[slot].variable, facts.slots[slot].position)) {
+                let source = &mut tracer.sources[id];
+                source.is_ambiguous |= source.memory.replace((location, size)).is_some();
+                tracer.always_known.push(id);
+            }
+        }
+        for binding in bindings.all() {
+            let (variable, term) = (&bindings.variables[binding.variable], plan.terms[binding.term]);
+            let is_parameter = matches!(term, Term::Value(value) if plan.values[Value::from_u32(value)].is_parameter);
+            let id = tracer.source_of[binding.variable];
+            if variable.is_fixed && is_parameter && tracer.sources[id].fixed.replace(term).is_none() {
+                tracer.always_known.push(id);
+            }
+        }
+        Some(tracer)
+    }
+
+    /// Starts a stretch of code in one section.
+    pub fn begin(&mut self, at: Expr) {
+        self.base = at;
+        self.sources.keys().for_each(|id| self.touch(id));
+    }
+
+    pub fn end(&mut self, at: Expr) {
+        self.sources.values_mut().for_each(|source| source.close(at));
+    }
+
+    /// Says which instruction the code that follows comes from.
+    pub fn enter(&mut self, state: State) {
+        if std::mem::replace(&mut self.is_blind, state.binding.is_none()) != self.is_blind {
+            (0..self.always_known.len()).for_each(|index| self.touch(self.always_known[index]));
+        }
+        let target = state.binding.expand().unwrap_or(BindingId::ROOT);
+        self.cursor.move_to(&self.bindings.tree, target, |variable| {
+            let id = self.source_of[variable];
+            if self.is_changed.insert(id) {
+                self.changed.push(id);
+            }
+        });
+    }
+
+    pub fn set_place(&mut self, value: Value, place: Option<Place>) {
+        if std::mem::replace(&mut self.machine.places[value], place) != place {
+            std::mem::take(&mut self.watchers[value]).into_iter().for_each(|id| self.touch(id));
+        }
+    }
+
+    /// What has been said since the last time holds from an address on. That is asked for only if it matters.
+    pub fn commit(&mut self, mut address: impl FnMut() -> Expr) {
+        let mut at = None;
+        while let Some(id) = self.changed.pop() {
+            self.is_changed.remove(id);
+            let mut writer = Writer::new(&self.machine);
+            let is_somewhere = self.describe(&self.sources[id], &mut writer);
+            for &value in &writer.consulted {
+                if self.watchers[value].last() != Some(&id) {
+                    self.watchers[value].push(id);
+                }
+            }
+            let (source, expression) = (&mut self.sources[id], is_somewhere.then_some(writer.out));
+            if source.current() != expression.as_ref() {
+                let at = *at.get_or_insert_with(&mut address);
+                source.close(at);
+                source.is_open = is_somewhere;
+                source.entries.extend(expression.map(|expression| Entry {
+                    base: self.base,
+                    start: at,
+                    end: at,
+                    expression,
+                }));
+            }
+        }
+    }
+
+    /// The values must be where they are when the call returns. After a tail call there is no frame to look in.
+    pub fn add_call(&mut self, return_address: Expr, origin: Option<Inst>, callee: Option<SymbolId>, is_tail: bool) {
+        let number = |term: Term| {
+            let mut writer = Writer::new(&self.machine);
+            writer.has_frame = !is_tail;
+            writer.number(term).then_some(writer.out)
+        };
+        let planned = origin.and_then(|origin| self.machine.plan.calls.get(&origin));
+        let passed = planned.into_iter().flat_map(|call| &call.arguments);
+        let arguments = passed.filter_map(|&(register, term)| Some((register, number(term)?))).collect();
+        let target = planned.and_then(|call| number(call.target?));
+        self.calls.push(Call { return_address, is_tail, callee, target, arguments });
+    }
+
+    /// Appends the lists to the function's fragment.
+    pub fn finish(self, lists: Lists, fragment: &mut Fragment) -> Traced {
+        let mut traced = Traced { lists: Vec::new(), calls: self.calls, has_all_calls: true };
+        lists.open(fragment);
+        for source in self.sources.values() {
+            let variable = &self.bindings.variables[source.parts[0]];
+            traced.lists.push((Arc::clone(&variable.name), variable.position, lists.write(&source.entries, fragment)));
+        }
+        traced
+    }
+
+    fn touch(&mut self, id: SourceId) {
+        if self.is_changed.insert(id) {
+            self.changed.push(id);
+        }
+    }
+
+    fn describe(&self, source: &Source, writer: &mut Writer) -> bool {
+        let first = source.parts[0];
+        let term = match (self.is_blind, source.fixed) {
+            _ if source.is_ambiguous => return false,
+            (true, Some(term)) => term,
+            (true, None) => return false,
+            (false, _) => self.machine.plan.terms[self.cursor.term(first)],
+        };
+        match self.bindings.variables[first].part {
+            Part::Whole => writer.location(term),
+            Part::Address => writer.number(term),
+            Part::Bytes { .. } => self.describe_pieces(source, writer),
+        }
+    }
+
+    /// Pieces overlap only where one of them is unknown, and that prevails.
+    fn describe_pieces(&self, source: &Source, writer: &mut Writer) -> bool {
+        let bound = |&part: &VariableId| match (self.bindings.variables[part].part, self.cursor.term(part)) {
+            (Part::Bytes { offset, size }, term) if term != TermId::UNBOUND => {
+                Some((offset, offset.saturating_add(size), term))
+            }
+            _ => None,
+        };
+        let mut pieces: SmallVec<[(u32, u32, TermId); 8]> = source.parts.iter().filter_map(bound).collect();
+        if let (true, Some((slot, _))) = (pieces.is_empty(), source.memory) {
+            writer.slot_address(slot, 0);
+            return true;
+        }
+        pieces.sort_unstable();
+        let size = source.memory.map_or(0, |(_, size)| size);
+        let (mut done, mut is_somewhere) = (0, false);
+        for (index, &(start, end, term)) in pieces.iter().chain([&(size, size, TermId::UNKNOWN)]).enumerate() {
+            if start > done {
+                source.memory.into_iter().for_each(|(slot, _)| writer.slot_address(slot, done.into()));
+                is_somewhere |= source.memory.is_some();
+                writer.piece(start - done);
+                done = start;
+            }
+            if end > done {
+                let is_alone = start == done && pieces.get(index + 1).is_none_or(|next| next.0 >= end);
+                is_somewhere |= is_alone && writer.location(self.machine.plan.terms[term]);
+                writer.piece(end - done);
+                done = end;
+            }
+        }
+        is_somewhere
+    }
+}
+
+impl Source {
+    fn current(&self) -> Option<&Expression> {
+        self.entries.last().filter(|_| self.is_open).map(|entry| &entry.expression)
+    }
+
+    fn close(&mut self, at: Expr) {
+        if let (true, Some(entry)) = (std::mem::take(&mut self.is_open), self.entries.last_mut()) {
+            entry.end = at;
+        }
+    }
+}
