@@ -102,6 +102,7 @@ fn settings(session: &Session) -> Result<Options> {
         machine_passes: chosen.machine_passes.map(|goal| match goal {
             gantry_host::Goal::Speed => Goal::Speed,
             gantry_host::Goal::Size => Goal::Size,
+            gantry_host::Goal::Debugging => Goal::Debugging,
         }),
         ..session.options.codegen.clone()
     })
@@ -150,6 +151,10 @@ fn object_file(job: &Job, mut object: Object, stored: Option<Section>) -> Result
         Backend::Coff => gantry_coff::write(object),
     };
     let mut bytes = bytes.map_err(|error| Reported(format!("{}\n", error.with_severity("error"))))?;
+    if let (Some(compression), Backend::Elf) = (job.session.options.debug_compression, job.session.target.backend) {
+        let edits = gantry_rewrite::Edits { compression: Some(compression), ..Default::default() };
+        bytes = gantry_rewrite::edit(&job.output, &bytes, &edits)?.bytes;
+    }
     if let Some(stored) = stored {
         whole_program::seal(&mut bytes, stored.is_slim)?;
     }

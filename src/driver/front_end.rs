@@ -6,6 +6,7 @@ use crate::commands::plugin;
 use crate::options::{HeaderListing, Language, Options, Stage};
 use anyhow::{Context as _, Result, anyhow, ensure};
 use gantry_ir::Module;
+use gantry_ir::debug::MacroEvent;
 use gantry_ir::source::SourceFlags;
 use gantry_lower::{Lowered, UnwantedCalls};
 use gantry_preprocess::{
@@ -72,8 +73,10 @@ pub fn translate(job: &Job, record: &Record, log: Log) -> Result<Option<Translat
         job.save("i", &front_end.run(|preprocessor| preprocessor.print(PrintOptions::default())))?;
         front_end.context = Context::new(&options.diagnostics);
     }
-    let parse = |preprocessor: &mut Preprocessor| gantry_syntax::parse(preprocessor, target, &options.language);
-    let unit = record.phase("parse", || front_end.run(parse));
+    let parse = |preprocessor: &mut Preprocessor| {
+        (gantry_syntax::parse(preprocessor, target, &options.language), preprocessor.take_macro_history())
+    };
+    let (unit, macros) = record.phase("parse", || front_end.run(parse));
     let context = &mut front_end.context;
     let variants = variants::resolve(&unit, options, context)?;
     let mut lowered = None;
@@ -86,12 +89,24 @@ pub fn translate(job: &Job, record: &Record, log: Log) -> Result<Option<Translat
         lowered = record.phase("lower", || gantry_lower::lower(&unit, context, target, lowering, variants));
     }
     let context = front_end.finish(log)?;
-    Ok(lowered.map(|Lowered { module, unwanted_calls }| {
+    Ok(lowered.map(|Lowered { mut module, unwanted_calls }| {
+        if let Some(debug) = &mut module.debug {
+            debug.macros = macros.into_iter().map(describe_macro).collect();
+        }
         // Passes that run on the stored module may still remove them.
         let may_go_later = options.last_stage == Stage::Clif && options.lowering.optimize;
         let is_checked = !unwanted_calls.is_empty() && !may_go_later;
         Translated { module, unwanted_calls: is_checked.then_some((unwanted_calls, context)) }
     }))
+}
+
+fn describe_macro(event: preprocess::MacroEvent) -> MacroEvent {
+    match event {
+        preprocess::MacroEvent::Enter { line, path } => MacroEvent::Enter { line, path },
+        preprocess::MacroEvent::Leave => MacroEvent::Leave,
+        preprocess::MacroEvent::Define { line, text } => MacroEvent::Define { line, text },
+        preprocess::MacroEvent::Undefine { line, name } => MacroEvent::Undefine { line, name },
+    }
 }
 
 /// Checks a header, and writes in the place of GCC's precompiled form a file that includes it.

@@ -9,7 +9,7 @@ use crate::options::{Input, Options};
 use anyhow::{Context, Result, ensure};
 use clap_lex::OsStrExt;
 use gantry_link_core::whole_program::Program;
-use gantry_targets::Target;
+use gantry_targets::{Backend, Target};
 use gantry_toolchain::{self as toolchain, LinkRequest, Linked, Linker};
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
@@ -74,7 +74,11 @@ fn linker_inputs(session: &Session, jobs: &[Job]) -> Vec<toolchain::Input> {
     let needs_openmp = options.language.openmp && !options.link.no_default_libraries;
     let is_final = options.link.kind != toolchain::OutputKind::Relocatable;
     let runtimes = ["gomp", "pthread"].into_iter().filter(|_| needs_openmp && is_final);
-    inputs.chain(runtimes.map(|name| toolchain::Input::Library(name.into()))).collect()
+    let compression = options.debug_compression.filter(|_| session.target.backend == Backend::Elf).map(|method| {
+        let method = if method == gantry_rewrite::Compression::Zstd { "zstd" } else { "zlib" };
+        toolchain::Input::Argument(format!("--compress-debug-sections={method}").into())
+    });
+    compression.into_iter().chain(inputs).chain(runtimes.map(|name| toolchain::Input::Library(name.into()))).collect()
 }
 
 /// Builds a runtime helper. It is cached for every later link, so the user's environment must not reach it.

@@ -134,7 +134,7 @@ pub fn share_settings(options: &mut Options) -> Result<()> {
     lowering.tracks_variables |= options.debug && options.passes.pipeline != Level::O0.pipeline();
     lowering.rounding_math = options.language.rounding_math;
     lowering.optimize_size = options.level == Level::Os;
-    lowering.variables_in_memory = !lowering.optimize;
+    lowering.variables_in_memory = matches!(options.level, Level::O0 | Level::Og);
     lowering.no_builtin = options.language.no_builtin || options.language.freestanding;
     lowering.fast_math = options.fast_math.unwrap_or(options.level == Level::Ofast);
     lowering.trapping_math = lowering.signaling_nans || options.trapping_math.unwrap_or(!lowering.fast_math);
@@ -196,6 +196,11 @@ fn predefine_macros(options: &mut Options, target: &Target, library: &CLibrary) 
 
 pub fn remap_paths(module: &mut gantry_ir::Module, maps: &[(String, String)]) {
     module.files.iter_mut().chain([&mut module.source_name]).for_each(|path| remap_path(path, maps));
+    for event in module.debug.iter_mut().flat_map(|debug| &mut debug.macros) {
+        if let gantry_ir::debug::MacroEvent::Enter { path, .. } = event {
+            remap_path(path, maps);
+        }
+    }
 }
 
 /// As in GCC, the last map that matches wins.

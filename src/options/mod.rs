@@ -67,6 +67,7 @@ pub struct Options {
     /// What follows each `-m` that names a CPU feature. They override the processor, wherever they stand.
     pub cpu_switches: Vec<String>,
     pub debug: bool,
+    pub debug_compression: Option<gantry_rewrite::Compression>,
     pub debug_prefix_maps: Vec<(String, String)>,
     pub codegen: gantry_codegen::Options,
     pub syntax: gantry_machine::Syntax,
@@ -105,6 +106,7 @@ pub enum Level {
     /// `O3`, with `-ffast-math` unless that is turned off.
     Ofast,
     Os,
+    Og,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -228,6 +230,7 @@ impl Level {
             Level::O2 => "O2",
             Level::O3 | Level::Ofast => "O3",
             Level::Os => "Os",
+            Level::Og => "Og",
         }
     }
 }

@@ -137,7 +137,11 @@ pub fn compile(
     }
     data::define_all(&module, &mut object, &placements, pointers, &labels.homeless);
     protection::add_note(&mut object, options.protection);
-    let settings = gantry_dwarf::Settings { directory: &options.directory, lists: placements.location_lists };
+    let settings = gantry_dwarf::Settings {
+        version: options.dwarf_version,
+        directory: &options.directory,
+        lists: placements.location_lists,
+    };
     gantry_dwarf::describe(&module, &mut object, &descriptions, settings)
         .map_err(|error| Fault::internal(error.to_string()))?;
     Ok(Generated { object, over_budget })

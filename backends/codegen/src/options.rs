@@ -79,6 +79,8 @@ pub enum Allocator {
 pub enum Goal {
     Speed,
     Size,
+    /// Speed, as far as each statement keeps code of its own.
+    Debugging,
 }
 
 impl Options {

@@ -25,6 +25,7 @@ impl Preprocessor<'_> {
         };
         self.macros.define(Macro { name, location, form });
         self.print_definition_in_place(token);
+        self.record_definition(token.name(), token.location);
     }
 
     pub(crate) fn undefine(&mut self) {
@@ -37,6 +38,7 @@ impl Preprocessor<'_> {
         }
         self.expect_line_end("undef");
         self.print_definition_in_place(token);
+        self.record_definition(token.name(), token.location);
     }
 
     pub(crate) fn macro_name(&mut self, directive: &str) -> Option<Token> {

@@ -291,6 +291,7 @@ impl Preprocessor<'_> {
             outer_lexer: std::mem::replace(&mut self.lexer, lexer),
         });
         self.print_entry(directive, start);
+        self.record_entry(directive, start);
     }
 
     /// Goes on from the end of a file to the next text, and returns false if there is none.
@@ -309,6 +310,7 @@ impl Preprocessor<'_> {
             return !self.is_reading_only_macros;
         }
         self.print_line_marker(self.lexer.location().plus(1), " 2");
+        self.record_exit();
         true
     }
 }

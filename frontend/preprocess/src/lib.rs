@@ -12,6 +12,7 @@ mod embed;
 mod expand;
 mod expression;
 mod float_formats;
+mod history;
 mod include;
 mod lexer;
 mod limits;
@@ -34,6 +35,7 @@ mod token;
 mod warnings;
 
 pub use dependencies::{Dependency, RuleOptions, make_rule, quote_for_make};
+pub use history::MacroEvent;
 pub use options::{Folder, Language, MacroOption, Options, Predefined, PrintMacros, PrintOptions, Query, QueryHook};
 pub use registered::{Annotatable, Extension, Registered, is_own_pragma};
 pub use search::PRECOMPILED_MARK;
@@ -66,6 +68,7 @@ pub struct Preprocessor<'a> {
     dialect: scan::Dialect,
     words: Words,
     printer: Option<Box<print::Printer>>,
+    history: Vec<MacroEvent>,
     batch: stream::Batch,
 
     spellings: spellings::Spellings,
@@ -139,6 +142,7 @@ impl<'a> Preprocessor<'a> {
             queries,
             dialect,
             printer: None,
+            history: Vec::new(),
             batch: stream::Batch::default(),
             spellings: spellings::Spellings::default(),
             pragmas: Vec::new(),

@@ -9,6 +9,8 @@ use std::path::PathBuf;
 pub struct Options {
     pub standard: Standard,
     pub language: Language,
+    /// Keep a history of the macros, for a debugger.
+    pub records_macros: bool,
     /// `-trigraphs`; the strict standards before C23 have them anyway.
     pub trigraphs: bool,
     /// `-finput-charset=`

@@ -82,4 +82,6 @@ pub enum Allocator {
 pub enum Goal {
     Speed,
     Size,
+    /// Speed, as far as each statement keeps code of its own.
+    Debugging,
 }

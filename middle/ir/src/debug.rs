@@ -15,6 +15,18 @@ pub struct DebugInfo {
     pub variables: Vec<Variable>,
     /// Whether a variable's slot always holds its value, which stops being so once passes may drop stores.
     pub slots_are_current: bool,
+    /// For `-g3`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub macros: Vec<MacroEvent>,
+}
+
+/// What happens before the main file is entered has line 0, and so has that.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum MacroEvent {
+    Enter { line: u32, path: String },
+    Leave,
+    Define { line: u32, text: String },
+    Undefine { line: u32, name: String },
 }
 
 /// An index into [`DebugInfo::types`]; `None` is `void`.

@@ -62,6 +62,12 @@ const PIPELINES: &[[&str; 3]] = &[
          bottom-up(simplify, if-changed(scalar-passes), inline, if-changed(scalar-passes), infer-attributes),
          module-passes",
     ],
+    [
+        "Og",
+        "The optimizations that hide no variable and move no statement",
+        "@start, dead-symbols, resolve-builtins, simplify, loads(partial=false), if-changed(simplify), simplify-cfg, at-link(@lto),
+         @sanitize, dce, dead-symbols, @end, regalloc(kind=greedy), machine(goal=debugging)",
+    ],
     ["cleanup", "Tidies up after another pass", "simplify, simplify-cfg, dce"],
     ["module-passes", "Uses what the whole module shows", "dead-symbols, constant-globals, constant-arguments"],
     [

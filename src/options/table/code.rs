@@ -56,11 +56,6 @@ pub const SPECS: &[Spec] = &[
         set_vector_width,
     ),
     checked("-masm=<att|intel>", "The syntax of -S and of inline assembly", set_syntax),
-    flag("-g, -g1, -g2, -g3, -ggdb, -ggdb1, -ggdb2, -ggdb3, -gline-tables-only", "Write DWARF", |o| o.debug = true),
-    flag("-gdwarf, -gdwarf-2, -gdwarf-3, -gdwarf-4, -gdwarf-5", "The same; Gantry chooses the version", |o| {
-        o.debug = true
-    }),
-    flag("-g0, -ggdb0", "Write none", |o| o.debug = false),
     checked("-Wa,<options>", "Assembler options, set apart by commas", pass_to_assembler),
     checked("-Xassembler {option}", "One assembler option", pass_to_assembler),
     harmless(
@@ -83,14 +78,6 @@ pub const SPECS: &[Spec] = &[
          -f[no-]integrated-as, -fno-stack-check",
         "Gantry always writes unwind tables and probes large frames",
     ),
-    harmless(
-        "-f[no-]var-tracking<part>, -g[no-]record-gcc-switches, -f[no-]record-gcc-switches, -g[no-]strict-dwarf, -gz, \
-         -gz=<method>, -g[no-]column-info, -gdwarf32, -gno-split-dwarf, -g[no-]pubnames, -ggnu-pubnames, \
-         -g[no-]inline-points, -g[no-]variable-location-views, -f[no-]eliminate-unused-debug-<what>, \
-         -f[no-]debug-types-section, -f[no-]merge-debug-strings, -f[no-]eliminate-dwarf2-dups, -femit-struct-debug-<which>, \
-         -g[no-]statement-frontiers",
-        "Debug information has one form",
-    ),
     refused("-m32, -mx32, -m16", "Gantry makes 64-bit code only"),
     refused("-mcmodel=<model>", "Gantry has the small code model only"),
     refused(
@@ -102,7 +89,6 @@ pub const SPECS: &[Spec] = &[
         "Gantry does not provide this protection; it has -fcf-protection, -fstack-protector and _FORTIFY_SOURCE",
     ),
     refused("-mbranch-protection=<kind>", "Gantry neither signs return addresses nor marks branch targets on AArch64"),
-    refused("-gcodeview, -gstabs<kind>, -gsplit-dwarf", "Gantry writes DWARF into the object: use -g"),
 ];
 
 fn relocate(options: &mut Options, on: bool, relocation: Relocation) {

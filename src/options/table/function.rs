@@ -5,7 +5,7 @@ use gantry_ir::FunctionFlags;
 use gantry_lower::StackProtector;
 
 pub const SPECS: &[Spec] = &[
-    checked("-O<0|1|2|3|s>", "Run this level's pipeline; -O and -Og are -O1, -Oz is -Os", set_level),
+    checked("-O<0|1|2|3|s|g>", "Run this level's pipeline; -O is -O1, -Oz is -Os", set_level),
     switch("-f[no-]wrapv", "Make signed overflow wrap", set_wrapping),
     switch("-f[no-]strict-overflow", "Assume that it never happens", |o, on| set_wrapping(o, !on)),
     switch("-f[no-]trapv", "Make it stop the program", |o, on| {
@@ -85,7 +85,8 @@ pub const SPECS: &[Spec] = &[
 fn set_level(options: &mut Options, level: &str) -> Result<()> {
     options.level = match (level, level.parse::<u32>()) {
         (_, Ok(0)) => Level::O0,
-        ("" | "g", _) | (_, Ok(1)) => Level::O1,
+        ("", _) | (_, Ok(1)) => Level::O1,
+        ("g", _) => Level::Og,
         (_, Ok(2)) => Level::O2,
         (_, Ok(3..)) => Level::O3,
         ("fast", _) => Level::Ofast,

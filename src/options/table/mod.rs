@@ -2,6 +2,7 @@
 
 mod assembler;
 mod code;
+mod debugging;
 mod diagnostics;
 mod float;
 mod function;
@@ -29,6 +30,7 @@ pub const SECTIONS: &[(&str, &[Spec])] = &[
     ("Passes and plugins", passes::SPECS),
     ("Profiles and coverage", profiles::SPECS),
     ("Code generation", code::SPECS),
+    ("Debugging", debugging::SPECS),
     ("Sanitizers", sanitizers::SPECS),
     ("Linking", linking::SPECS),
     ("Questions about Gantry", queries::SPECS),
@@ -45,5 +47,5 @@ pub fn function_specs() -> impl Iterator<Item = &'static Spec> {
 
 /// The options that bear on the code that a module compiles to.
 pub fn code_specs() -> impl Iterator<Item = &'static Spec> {
-    function_specs().chain(language::SPECS).chain(code::SPECS).chain(sanitizers::SPECS)
+    function_specs().chain(language::SPECS).chain(code::SPECS).chain(debugging::SPECS).chain(sanitizers::SPECS)
 }

@@ -52,6 +52,7 @@ pub(crate) fn describe<'a>(
         functions,
         variables: statics.remove(&None).unwrap_or_default(),
         slots_are_current: unit.options.variables_in_memory,
+        macros: Vec::new(),
     }
 }
 

@@ -16,7 +16,7 @@ pub use vector_costs::VectorUnit;
 
 use crate::function::{Func, Summary};
 use crate::symbols::Symbols;
-use dominators::Dominators;
+pub(crate) use dominators::Dominators;
 use frequencies::Frequencies;
 use loops::Loops;
 use std::sync::OnceLock;

@@ -16,7 +16,7 @@ use gantry_edit::Checked;
 use gantry_plugin_abi::{OptionType, PassFlags, RemarkKind};
 use std::sync::Arc;
 
-pub const LEVELS: [&str; 5] = ["O0", "O1", "O2", "O3", "Os"];
+pub const LEVELS: [&str; 6] = ["O0", "O1", "O2", "O3", "Os", "Og"];
 pub const LINK_PIPELINE: &str = "lto";
 pub const AT_LINK: &str = "at-link";
 pub const EGRAPH: &str = "egraph";
@@ -31,7 +31,7 @@ pub const BUILT_IN_STEPS: [(&str, &str, &str); 9] = [
     (AT_LINK, "(STEPS)", "With -flto, runs the steps on the whole program; an object holds its module as it is here"),
     (EGRAPH, "", "Cranelift's own optimizer"),
     ("regalloc", "(kind=KIND)", "Chooses the register allocator: single-pass, backtracking or greedy"),
-    ("machine", "(goal=GOAL)", "Improves the machine code, for speed or size"),
+    ("machine", "(goal=GOAL)", "Improves the machine code, for speed, size or debugging"),
 ];
 
 pub struct Pipeline {

@@ -50,7 +50,9 @@ pub fn finish(subject: Subject, listing: &mut Listing, goal: Goal) -> Result<(),
     }
     subject.pass("machine-tidy", listing, tidy::tidy)?;
     if !subject.unit.module.symbols[subject.id].flags.contains(gantry_ir::SymbolFlags::DISTINCT_CALLS) {
-        subject.pass("machine-merge-tails", listing, |listing| tails::merge(listing, goal))?;
+        if goal != Goal::Debugging {
+            subject.pass("machine-merge-tails", listing, |listing| tails::merge(listing, goal))?;
+        }
     }
     subject.pass("machine-rank-registers", listing, saved::rank)?;
     if goal == Goal::Size {

@@ -71,7 +71,7 @@ fn merge_with_best(listing: &mut Listing, id: BlockId, kept: &mut Vec<BlockId>, 
             let gains_little = length < block.insts.len() && block.insts.last().is_some_and(is_tiny);
             length > usize::from(gains_little && matches!(block.exit, Exit::Jump(_)))
         }
-        Goal::Speed => false,
+        Goal::Speed | Goal::Debugging => false,
     };
     let lengths =
         kept.iter().rev().take(NEIGHBOURS).map(|&other| (common_length(block, &listing.blocks[other]), other));
