@@ -70,4 +70,5 @@ fn the_rust_examples_build_and_work() {
     assert_eq!(scratch.run(), sample_output());
 
     crate::source_examples::count_fields_through_make(&plugin("field_counts"));
+    crate::source_examples::find_branches_on_secrets(&plugin("secrets"));
 }

@@ -10,13 +10,13 @@ use gantry_ir::facts::AccessType;
 use gantry_ir::{InstFlags, Intrinsic};
 
 /// An address whose constant part is kept apart, to go in the instruction that uses it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Address {
     base: Base,
     offset: i64,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum Base {
     Pointer(Value),
     Slot(StackSlot),

@@ -38,8 +38,8 @@ pub(crate) struct Origins {
     looped: usize,
     /// The expression that `builder.position` stands for.
     located: Option<ExprId>,
-    /// Reading a struct builds nothing, and gives its address to whatever copies it.
-    last_read: Option<(Address, Origin)>,
+    /// Reading a struct builds nothing, and gives its address to whatever uses it.
+    read: FxHashMap<Address, Origin>,
 }
 
 /// The memory that an instruction names.
@@ -87,7 +87,7 @@ impl Lowering<'_> {
         let first = self.inst_count();
         let value = self.read(Place { expr: None, ..place });
         if let Rvalue::Memory(address) = value {
-            self.origins.last_read = Some((address, Origin::Place(expr)));
+            self.origins.read.insert(address, Origin::Place(expr));
         }
         self.trace(first, Origin::Place(expr), Some(Origin::Place(expr)));
         value
@@ -100,13 +100,19 @@ impl Lowering<'_> {
         result
     }
 
-    /// Names the source of the copy that was just built, if that is the struct that was read last.
+    /// Names what the loads or the copy that were just built take from a struct that has been read.
     #[inline]
-    pub(super) fn trace_copy(&mut self, first: usize, from: Address) {
-        if let Some((_, origin)) = self.origins.last_read.filter(|&(address, _)| address == from) {
-            let copies = self.insts_since(first).filter(|&inst| self.touched(inst).copied.is_some());
-            let copies: Vec<_> = copies.map(|inst| (inst, origin)).collect();
-            self.origins.copied.extend(copies);
+    pub(super) fn trace_use(&mut self, first: usize, from: Address) {
+        if self.origins.read.is_empty() {
+            return;
+        }
+        let Some(&origin) = self.origins.read.get(&from) else { return };
+        for inst in self.insts_since(first) {
+            let Touched { address, copied, .. } = self.touched(inst);
+            if copied.or(address).is_some_and(|source| !self.is_temporary(source)) {
+                let known = if copied.is_some() { &mut self.origins.copied } else { &mut self.origins.accesses };
+                known.insert(inst, origin);
+            }
         }
     }
 

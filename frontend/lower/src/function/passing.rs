@@ -32,8 +32,9 @@ impl Lowering<'_> {
                 values.extend([real, imaginary]);
             }
             _ => {
-                let address = self.spill(value, shape);
+                let (address, first) = (self.spill(value, shape), self.inst_count());
                 values.extend(pieces.iter().map(|&piece| self.load_piece(address, piece)));
+                self.trace_use(first, address);
             }
         }
     }

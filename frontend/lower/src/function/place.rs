@@ -255,7 +255,7 @@ impl Lowering<'_> {
                     Some(size) => self.builder.copy_bytes(address, source, size, access.is_volatile),
                     None => self.builder.copy(address, source, shape.size(self.types), access.is_volatile),
                 }
-                self.trace_copy(first, source);
+                self.trace_use(first, source);
             }
         }
     }
