@@ -7,8 +7,8 @@
 /* The pointer that an address is reached from by C's pointer arithmetic. */
 static GantryValue origin(const GantryFunction *f, GantryValue address) {
     GantryInst step = gantry_def(f, address);
-    int64_t offset;
     if (step == GANTRY_NONE) return address;
+    int64_t offset;
     bool adds_constant = gantry_opcode(f, step) == GANTRY_OP_IADD && gantry_int_constant(f, gantry_arg(f, step, 1), &offset);
     return adds_constant || GANTRY_AT(f, facts, step).flags & GANTRY_INST_IN_OBJECT ? origin(f, gantry_arg(f, step, 0)) : address;
 }
