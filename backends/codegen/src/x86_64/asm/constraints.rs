@@ -197,7 +197,20 @@ fn is_immediate(letter: char, home: &Home) -> bool {
 }
 
 fn iced_register(name: &str) -> Option<Register> {
-    gantry_machine::parse_register(name.trim_start_matches(['%', '#']).as_bytes())
+    let name = name.trim_start_matches(['%', '#']);
+    name.parse().map_or_else(|_| gantry_machine::parse_register(name.as_bytes()), numbered_register)
+}
+
+/// GCC also takes the number that it has for a register within itself.
+fn numbered_register(number: u32) -> Option<Register> {
+    use Register::*;
+    match number {
+        0..8 => Some([RAX, RDX, RCX, RBX, RSI, RDI, RBP, RSP][number as usize]),
+        20..28 => Some(XMM0 + (number - 20)),
+        36..44 => Some(R8 + (number - 36)),
+        44..68 => Some(XMM8 + (number - 44)),
+        _ => Option::None,
+    }
 }
 
 pub(super) fn named_register(name: &str) -> Option<Reg> {
