@@ -71,6 +71,23 @@ fn an_exempt_function_has_no_counts() {
 }
 
 #[test]
+fn the_notes_leave_out_what_the_compiler_supplies() {
+    let scratch = Scratch::new();
+    scratch.write(
+        "a.c",
+        r#"#include <stdbit.h>
+        #include <xmmintrin.h>
+        __attribute__((target_clones("avx2", "default"))) int width(unsigned x) { return stdc_bit_width(x); }
+        int main(void) {
+            return _mm_comieq_ss(_mm_set_ss(width(5)), _mm_set_ss(4)); // runs 1
+        }"#,
+    );
+    build(&scratch, Platform::Linux, &["--coverage"]);
+    run(&scratch, Platform::Linux, &[]);
+    assert_stated_counts(&scratch, "a.gcda", 1);
+}
+
+#[test]
 fn notes_and_counts_can_be_had_apart() {
     for (option, written) in [("-ftest-coverage", "a.gcno"), ("-fprofile-arcs", "a.gcda")] {
         let scratch = counting_loop(&[option]);

@@ -40,10 +40,14 @@ fn flattened(path: &Path) -> String {
     path.components().map(part).collect::<Vec<_>>().join("#")
 }
 
-/// The file appears whole or not at all.
+/// The file appears whole or not at all. A device, a pipe or a link is written in place.
 pub fn write(path: &str, contents: &[u8]) {
     let beside = format!("{path}.{}.tmp", std::process::id());
-    if let Err(error) = std::fs::write(&beside, contents).and_then(|()| std::fs::rename(&beside, path)) {
+    let written = match std::fs::symlink_metadata(path) {
+        Ok(found) if !found.is_file() => std::fs::write(path, contents),
+        _ => std::fs::write(&beside, contents).and_then(|()| std::fs::rename(&beside, path)),
+    };
+    if let Err(error) = written {
         let _ = std::fs::remove_file(&beside);
         fail(format_args!("cannot write '{path}': {error}"));
     }

@@ -62,8 +62,7 @@ impl Notes {
     pub fn add_function(&mut self, f: &Function, graph: &Graph, record: FunctionRecord) {
         let (symbols, lines) = (f.symbols(), lines_of_nodes(f, graph));
         let name = |file: File| self.base.join(symbols.file_name(file)).display().to_string();
-        let declared = Some(symbols.info(f.symbol()).position).filter(|position| position.is_known());
-        let Some(start) = lines.iter().flatten().next().copied().or(declared) else { return };
+        let Some(&start) = lines.iter().flatten().next() else { return };
         let positions = graph.nodes.iter().flatten().map(|&inst| f.facts(inst).position);
         let own = positions.filter(|at| at.file == start.file && at.inlined_at == InlineSite::NONE);
         let end = own.map(|at| (at.line, at.column)).fold((start.line, start.column), Ord::max);
@@ -111,10 +110,12 @@ fn arc_flags(arc: &Arc, index: usize) -> u32 {
 fn lines_of_nodes(f: &Function, graph: &Graph) -> Vec<Vec<Position>> {
     let is_mark = |inst: &Inst| f.opcode(*inst) == Opcode::Nop;
     let has_marks = graph.nodes.iter().flatten().any(is_mark);
+    // The compiler's own headers are nowhere that a report could read them.
+    let is_on_disk = |file: File| !f.symbols().file_name(file).starts_with("<gantry/");
     let lines = |insts: &Vec<Inst>| {
         let mut seen = rustc_hash::FxHashSet::default();
         let positions = insts.iter().filter(|inst| !has_marks || is_mark(inst)).map(|&inst| f.facts(inst).position);
-        positions.filter(|at| at.is_known() && seen.insert((at.file, at.line))).collect()
+        positions.filter(|at| at.is_known() && is_on_disk(at.file) && seen.insert((at.file, at.line))).collect()
     };
     graph.nodes.iter().map(lines).collect()
 }
