@@ -1,11 +1,12 @@
 //! What `-g` writes, as GDB, addr2line, Valgrind and LLVM's verifier read it.
 
+mod formats;
+mod optimized;
 mod stepping;
 mod writer;
 
-use gantry_test_support::corpus::workload;
-use gantry_test_support::{LEVELS, Platform, Run, Scratch, repository, tool};
-use object::{Object, ObjectSection, ObjectSymbol, SectionKind};
+use gantry_test_support::{Platform, Run, Scratch, repository, tool};
+use object::{Object, ObjectSymbol};
 use std::fs;
 
 /// A test program, built as `a.exe` in a folder of its own.
@@ -93,6 +94,11 @@ fn gdb_prints_and_sets_variables() {
 }
 
 #[test]
+fn the_same_in_dwarf_4() {
+    inspect_and_change_variables(&Program::new("program.c").build(Platform::Linux, &["-gdwarf-4"]));
+}
+
+#[test]
 fn the_same_by_way_of_gnu_as() {
     let program = Program::new("program.c");
     program.scratch.gantry().args(["-g", "-S", "a.c"]).succeeds();
@@ -109,28 +115,6 @@ fn gdb_steps_by_lines() {
         ("step", "inner (doubled=8)"),
         ("next", "return input;"),
     ]);
-}
-
-#[test]
-fn inlined_calls_are_frames_and_lost_variables_say_so() {
-    for level in &LEVELS[1..] {
-        let program = Program::new("inlined.c").build(Platform::Linux, &[level]);
-        let frames = [
-            ("inner", "inner (doubled=<optimized out>)"),
-            ("middle", "middle (plain=<optimized out>)"),
-            ("main", "main ()"),
-        ];
-        let frames = frames.map(|(comment, call)| format!("{call} at {}", program.line(comment)));
-        program.debug(&[
-            ("break stop", "Breakpoint 1"),
-            ("run", "stop ("),
-            ("up", &frames[0]),
-            ("up", &frames[1]),
-            ("print lost", "= <optimized out>"),
-            ("up", &frames[2]),
-            ("print input", "= 4"),
-        ]);
-    }
 }
 
 #[test]
@@ -188,35 +172,6 @@ fn assembly_gets_its_own_lines() {
         ("run", "mov $ANSWER"),
         ("stepi", "6\t\tret"),
     ]);
-}
-
-#[test]
-fn objects_verify_and_have_the_code_that_they_have_without_it() {
-    let lua = workload("lua");
-    let interpreter = lua.sources.iter().find(|source| source.ends_with("lvm.c")).unwrap();
-    let scratch = Scratch::new();
-    for platform in Platform::ALL {
-        for (source, level) in [interpreter, &repository().join("tests/debugging/program.c")]
-            .into_iter()
-            .flat_map(|source| [(source, "-O0"), (source, "-O2")])
-        {
-            let [without, with] = ["-g0", "-g"].map(|debug| {
-                scratch
-                    .inside(platform.gantry())
-                    .args(["-c", "-o", "a.o", level, debug])
-                    .args(&lua.flags)
-                    .arg(source)
-                    .succeeds();
-                let bytes = scratch.read("a.o");
-                let file = object::File::parse(&*bytes).unwrap();
-                let code = file.sections().filter(|section| section.kind() == SectionKind::Text);
-                code.flat_map(|section| section.data().unwrap().to_vec()).collect::<Vec<u8>>()
-            });
-            assert!(without == with && !with.is_empty(), "-g changes the code of {} at {level}", source.display());
-            let said = scratch.inside(tool("llvm-dwarfdump-19", "llvm-19")).args(["--verify", "a.o"]).succeeds();
-            assert!(said.contains("No errors"), "{said}");
-        }
-    }
 }
 
 #[test]

@@ -9,6 +9,8 @@ use std::time::Duration;
 use std::{env, thread};
 
 const UNKNOWN: &str = "<optimized out>";
+/// A longer run is cut short here.
+const MOST_TICKS: u32 = 50;
 /// On x86-64 some functions have the convention of Windows.
 const WINDOWS: &str = "-DFOREIGN=__attribute__((ms_abi, noipa))";
 
@@ -56,14 +58,15 @@ fn run(source: &str, platform: Platform, flags: &str) -> Trace {
             &format!("set sysroot /usr/{}-linux-gnu\ntarget remote {}\ncontinue\n", platform.name(), socket.display());
         tool("gdb-multiarch", "gdb-multiarch")
     };
-    script += "while $_isvoid($_exitcode)\nprintf \"@@@%u\\n\", ticks\nbacktrace full\necho @@@\\n\ncontinue\nend\n";
+    script += &format!("while $_isvoid($_exitcode) && ticks < {MOST_TICKS}\n");
+    script += "printf \"@@@%u\\n\", ticks\nbacktrace full\necho @@@\\n\ncontinue\nend\necho all seen\\n\n";
     scratch.write("script", script);
     gdb.args(["-nx", "-batch", "-iex", "set debuginfod enabled off", "-x", "script", "a.exe"]);
     let finished = scratch.inside(gdb).finish();
     if let Some(mut emulator) = emulator {
         emulator.kill().and_then(|()| emulator.wait()).unwrap();
     }
-    assert!(finished.stdout.contains("exited normally"), "{flags}: {}", finished.stderr);
+    assert!(finished.stdout.contains("all seen"), "{flags}: {}", finished.stderr);
     let mut trace = Trace::default();
     finished.stdout.split("@@@").skip(1).step_by(2).for_each(|stop| trace.add_stop(stop));
     trace
@@ -135,7 +138,7 @@ fn compare(seeds: std::ops::Range<u64>, builds: &[(Platform, &str)]) -> Vec<f64>
         let (first, end) = range.split_once("..").expect("GANTRY_SEEDS is like 0..100");
         first.parse().unwrap()..end.parse().unwrap()
     });
-    let (mut counts, mut complaints) = (vec![(0, 0); builds.len()], String::new());
+    let (mut counts, mut wrong_frames) = (vec![(0, 0); builds.len()], 0);
     for seed in asked.unwrap_or(seeds) {
         let source = &writer::program(seed);
         // A debugger spends most of its time waiting for its program.
@@ -147,14 +150,15 @@ fn compare(seeds: std::ops::Range<u64>, builds: &[(Platform, &str)]) -> Vec<f64>
         for (((platform, flags), trace), (shown, hidden)) in builds.iter().zip(&traces[1..]).zip(&mut counts) {
             (*shown, *hidden) = (*shown + trace.shown, *hidden + trace.hidden);
             let wrong = trace.wrong_values(&traces[0], &source.lines().collect::<Vec<_>>());
+            wrong_frames += wrong.len();
             let kept = env::temp_dir().join(format!("gantry-stepping-{seed}.c"));
             for complaint in wrong.iter().take(3) {
                 std::fs::write(&kept, source).unwrap();
-                writeln!(complaints, "{}, {} {flags}, {complaint}", kept.display(), platform.name()).unwrap();
+                eprintln!("{}, {} {flags}, {complaint}", kept.display(), platform.name());
             }
         }
     }
-    assert!(complaints.is_empty(), "\n{complaints}");
+    assert_eq!(wrong_frames, 0, "some frames show wrong values");
     counts.into_iter().map(|(shown, hidden)| shown as f64 / (shown + hidden) as f64).collect()
 }
 

@@ -144,7 +144,28 @@ pub fn compile(
     };
     gantry_dwarf::describe(&module, &mut object, &descriptions, settings)
         .map_err(|error| Fault::internal(error.to_string()))?;
+    if !options.symbolic && !descriptions.is_empty() {
+        encode_parts(&mut object);
+    }
     Ok(Generated { object, over_budget })
+}
+
+/// Describing a function adds to its fragment, which therefore could not be encoded on its own thread. One that fails
+/// here does so again where the object is written, and is reported there.
+fn encode_parts(object: &mut Object) {
+    let mut parts = std::mem::take(&mut object.parts);
+    let encode = |part: &mut Part| {
+        if let Part::Symbolic(fragment) = part
+            && let Ok(encoded) = fragment.encode(object)
+        {
+            *part = Part::Encoded(encoded);
+        }
+    };
+    let count = |part: &Part| if let Part::Symbolic(fragment) = part { fragment.items.len() } else { 0 };
+    if parts.iter().map(count).sum::<usize>() >= PARALLEL_THRESHOLD {
+        parts.par_iter_mut().for_each(encode);
+    }
+    object.parts = parts;
 }
 
 /// The results are in the order of the symbols, whichever thread finishes first.

@@ -141,17 +141,17 @@ pub(crate) fn compile(unit: &Unit, processor: &Processor, id: SymbolId, mut body
             walk.pass(inst);
         }
     }
+    // Only the single-pass allocator gives each value a stack slot of its own, still intact at a second return.
+    let backtracks = unit.options.allocator != Allocator::SinglePass && !returns_twice;
+    // The single-pass allocator reports next to nothing.
+    plan.iter().filter(|_| backtracks).for_each(|plan| variables::label_values(plan, editor.body));
     if !processor.has_vectors {
         vectors_as_integers::convert(editor);
     }
     let frame = frame::place_locals(editor, slots, flags);
-    // Only the single-pass allocator gives each value a stack slot of its own, still intact at a second return.
-    let backtracks = unit.options.allocator != Allocator::SinglePass && !returns_twice;
     let chain = unit.chains.get(&id);
     let is_inspected = frame.is_inspected || chain.is_some();
     let needs_frame_pointer = is_inspected || unit.options.frame_pointers || !backtracks || area.bytes() > 0;
-    // The single-pass allocator reports next to nothing.
-    plan.iter().filter(|_| backtracks).for_each(|plan| variables::label_values(plan, &mut body));
     let code = run_cranelift(&mut body, unit, processor, backtracks, needs_frame_pointer)?;
 
     let mut words = Words::new(&body, &code);

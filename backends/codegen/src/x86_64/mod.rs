@@ -100,7 +100,7 @@ pub(crate) fn compile(unit: &Unit, id: SymbolId, mut body: Body) -> Result<Compi
     let mut search = Search::plan(subject, &body);
     distant::pass_values_to_distant_blocks(&mut body);
     let mut notes = disguise::disguise(subject, &mut body)?;
-    search.iter_mut().for_each(|search| search.see_through_disguise(&body.func));
+    search.iter_mut().for_each(|search| search.see_through_disguise(&body.func, &notes));
     if !features.has("sse2") {
         general_registers::require(&body)?;
     }

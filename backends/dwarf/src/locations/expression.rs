@@ -7,6 +7,7 @@ use crate::Location;
 use cranelift_codegen::entity::SecondaryMap;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{Opcode, StackSlot, Value};
+use gantry_ir::Position;
 use gantry_ir::bindings::{Operation, Term, TermId};
 use gantry_machine::Expr;
 use gimli::DwOp;
@@ -30,12 +31,21 @@ pub(super) struct Writer<'a> {
     pub consulted: SmallVec<[Value; 8]>,
     /// Whether the function's frame is there.
     pub has_frame: bool,
+    /// In the frame of an inlined call, GDB takes the wrong frame for the caller, and works out a wrong entry value.
+    is_inlined: bool,
     operations_left: u32,
 }
 
 impl<'a> Writer<'a> {
-    pub fn new(machine: &'a Machine) -> Writer<'a> {
-        Writer { machine, out: Expression::default(), consulted: SmallVec::new(), has_frame: true, operations_left: 0 }
+    pub fn new(machine: &'a Machine, position: Position) -> Writer<'a> {
+        Writer {
+            machine,
+            out: Expression::default(),
+            consulted: SmallVec::new(),
+            has_frame: true,
+            is_inlined: position.inlined_at.some().is_some(),
+            operations_left: 0,
+        }
     }
 
     /// Says where the term is. It writes nothing, and gives false, if the term is nowhere.
@@ -131,7 +141,7 @@ impl<'a> Writer<'a> {
 
     fn push_value(&mut self, value: Value) -> Option<()> {
         let wanted = self.machine.plan.values[value];
-        match (self.place(value), wanted.entry) {
+        match (self.place(value), wanted.entry.filter(|_| !self.is_inlined)) {
             _ if wanted.size > 8 => return None,
             (Some(Place::Register(register)), _) => self.based(register, 0),
             (Some(Place::Address { register, offset }), _) => self.based(register, offset.into()),

@@ -89,6 +89,12 @@ impl Plan {
         self.values[value].size
     }
 
+    pub fn replace_call(&mut self, old: Inst, new: Inst) {
+        if let Some(call) = self.calls.remove(&old) {
+            self.calls.insert(new, call);
+        }
+    }
+
     fn want(&mut self, body: &Body, value: Value, depth: u32) -> Term {
         let value = body.func.dfg.resolve_aliases(value);
         if let Some(literal) = Term::of_literal(body, value) {

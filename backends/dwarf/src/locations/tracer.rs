@@ -35,6 +35,7 @@ struct Source {
 
 pub struct Tracer<'a> {
     machine: Machine<'a>,
+    facts: &'a Facts,
     bindings: &'a Bindings,
     sources: cranelift_codegen::entity::PrimaryMap<SourceId, Source>,
     source_of: SecondaryMap<VariableId, SourceId>,
@@ -58,6 +59,7 @@ impl<'a> Tracer<'a> {
         let bindings = facts.bindings.as_deref()?;
         let mut tracer = Tracer {
             machine: Machine { plan, places: SecondaryMap::new(), slots: SecondaryMap::new(), version },
+            facts,
             bindings,
             sources: Default::default(),
             source_of: SecondaryMap::with_capacity(bindings.variables.len()),
@@ -133,7 +135,7 @@ impl<'a> Tracer<'a> {
         let mut at = None;
         while let Some(id) = self.changed.pop() {
             self.is_changed.remove(id);
-            let mut writer = Writer::new(&self.machine);
+            let mut writer = Writer::new(&self.machine, self.bindings.variables[self.sources[id].parts[0]].position);
             let is_somewhere = self.describe(&self.sources[id], &mut writer);
             for &value in &writer.consulted {
                 if self.watchers[value].last() != Some(&id) {
@@ -157,8 +159,9 @@ impl<'a> Tracer<'a> {
 
     /// The values must be where they are when the call returns. After a tail call there is no frame to look in.
     pub fn add_call(&mut self, return_address: Expr, origin: Option<Inst>, callee: Option<SymbolId>, is_tail: bool) {
+        let position = origin.map(|origin| self.facts.insts[origin].position).unwrap_or_default();
         let number = |term: Term| {
-            let mut writer = Writer::new(&self.machine);
+            let mut writer = Writer::new(&self.machine, position);
             writer.has_frame = !is_tail;
             writer.number(term).then_some(writer.out)
         };

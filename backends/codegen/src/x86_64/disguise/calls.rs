@@ -220,6 +220,7 @@ impl Disguiser<'_> {
         let wide_results = self.store_wide_results(&mut code);
         let call = self.call_with_registers_only(&passing, has_x87_result);
         self.attach(call, &code);
+        self.notes.replaced_calls.push((inst, call));
         let mut results: Vec<Value> = match has_x87_result {
             true => (0..self.editor.dfg().inst_results(inst).len()).map(|_| self.pop_x87(types::F128)).collect(),
             false => self.editor.dfg().inst_results(call).to_vec(),

@@ -1,5 +1,6 @@
 //! What lifting needs to know to see through the disguise.
 
+use crate::Goal;
 use crate::x86_64::Subject;
 use crate::x86_64::asm::Template;
 use crate::x86_64::inst::{Address, Inst, Op};
@@ -44,6 +45,8 @@ pub struct Notes {
     pub pointers: Vec<SymbolId>,
     /// Where a debugger can find each slot.
     pub variables: Vec<Variable>,
+    /// Each call that passes something outside the registers, with the one that has taken its place.
+    pub replaced_calls: Vec<(ir::Inst, ir::Inst)>,
 }
 
 /// How to read the code that comes from one instruction.
@@ -72,7 +75,8 @@ pub struct Variable {
 impl Notes {
     pub(super) fn new(slot: StackSlot, convention: CallConv, subject: Subject) -> Notes {
         let options = subject.unit.options;
-        let frame_pointer = options.frame_pointers || options.machine_passes.is_none();
+        // GDB steps past the stores of the parameters only in a function that sets its frame pointer.
+        let frame_pointer = options.frame_pointers || options.machine_passes.is_none_or(|goal| goal == Goal::Debugging);
         Notes {
             slot,
             addresses: Vec::new(),
@@ -102,6 +106,7 @@ impl Notes {
             },
             pointers: Vec::new(),
             variables: Vec::new(),
+            replaced_calls: Vec::new(),
         }
     }
 

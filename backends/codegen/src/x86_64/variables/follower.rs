@@ -107,6 +107,8 @@ impl<'a> Follower<'a> {
             let kept = RegSet::clobbered_by(self.listing.needs.convention);
             let held = self.held.pairs.clone();
             self.held.remove(|cell, _| match cell {
+                // A debugger shows the function that has jumped as a frame, though its registers are long gone.
+                _ if special == Special::TailCall => true,
                 Cell::Register(index) => restores && !kept.contains(Reg::real(index.into())),
                 _ => restores || special == Special::Prologue,
             });

@@ -16,7 +16,7 @@ pub use follower::Follower;
 pub use sightings::Watch;
 
 use super::Subject;
-use super::disguise::{ParameterPlace, parameter_places};
+use super::disguise::{Notes, ParameterPlace, parameter_places};
 use super::listing::{Allocation, Listing};
 use super::registers::{Class, Reg};
 use cranelift_codegen::ir::{Function, Signature, Value};
@@ -73,7 +73,8 @@ impl Search {
     }
 
     /// Before Cranelift forgets the aliases.
-    pub fn see_through_disguise(&mut self, func: &Function) {
+    pub fn see_through_disguise(&mut self, func: &Function, notes: &Notes) {
+        notes.replaced_calls.iter().for_each(|&(old, new)| self.plan.replace_call(old, new));
         let pairs = self.plan.wanted().iter().map(|&value| (value, func.dfg.resolve_aliases(value)));
         let is_whole = |&(value, stand_in): &(Value, Value)| {
             let ty = func.dfg.value_type(stand_in);

@@ -99,13 +99,17 @@ impl Func {
         let term = if is_plain { self.term_for(self.args(inst)[0]) } else { Term::Unknown };
         // What the pass has built in the store's place knows better, and so has to come after the mark.
         let is_new = |other: Inst| other.0 >= tracking.first_new_inst;
-        let mut first = inst;
+        let (mut first, mut replacements) = (inst, Vec::new());
         while let Some(previous) = self.insts[first].previous.some()
             && (is_new(previous) && !is_new(inst))
             && self.facts[previous].position == self.facts[inst].position
             && !tracking.marks.contains_key(&Anchor::After(previous))
         {
             first = previous;
+            replacements.extend(self.stored_bytes(previous).filter(|other| other.slot == bytes.slot && other.is_exact));
+        }
+        if bytes.is_covered_by(replacements) {
+            return;
         }
         let anchor = self.anchor_before(first);
         let Some(tracking) = &mut self.tracking else { return };
@@ -160,6 +164,14 @@ impl Func {
         } else if self.op(inst).opcode.is_call() && self.op(inst).intrinsic().is_none() {
             self.args(inst).iter().filter_map(|&arg| self.bytes_at(arg, 0, None)).for_each(refill);
         }
+    }
+}
+
+impl Bytes {
+    fn is_covered_by(self, mut others: Vec<Bytes>) -> bool {
+        others.sort_unstable_by_key(|other| other.start);
+        let extend = |end: u32, other: &Bytes| if other.start <= end { end.max(other.end) } else { end };
+        others.iter().fold(self.start, extend) >= self.end
     }
 }
 

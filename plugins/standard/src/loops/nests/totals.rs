@@ -1,7 +1,6 @@
 //! An integer total that passes through all the loops of a nest ties each outer iteration to the one before. Each can
 //! add up its own share instead, which joins the total in the outer loop's last block.
 
-use crate::loops::induction::Counter;
 use crate::loops::simple_loop::SimpleLoop;
 use crate::support::values::*;
 use gantry_plugin::*;
@@ -16,7 +15,7 @@ pub struct Total {
 
 impl Total {
     pub fn of(f: &Function, nest: &SimpleLoop, param: Value) -> Option<Total> {
-        let (back, _) = nest.latch(f).filter(|_| is_word(f.ty(param)) && Counter::of(f, nest, param).is_none())?;
+        let (back, _) = nest.latch(f).filter(|_| is_word(f.ty(param)) && nest.counter(f, param).is_none())?;
         let (last, latch) = (f.edge_args(back)[f.value_index(param)], f.edge_from(back));
         let (mut parts, mut done) = (vec![param], 0);
         while let Some(&part) = parts.get(done).filter(|_| parts.len() <= MOST_PARTS) {
@@ -46,17 +45,38 @@ impl Total {
 
     pub fn split(&self, f: &mut Function, nest: &SimpleLoop) {
         let (param, at) = (self.parts[0], f.edge_branch(self.back));
+        self.parts[1..].iter().rev().for_each(|&part| renew(f, part));
         let (share, ty) = (f.edge_args(self.back)[f.value_index(param)], f.ty(param));
-        // A share may overflow where the total did not.
-        for def in self.parts.iter().filter_map(|&part| f.def(part)).collect::<Vec<_>>() {
-            f.set_inst_flags(def, InstFlags::EMPTY);
-        }
         let zero = f.at_start(nest.header).iconst(ty, 0);
-        f.replace_uses(param, zero);
+        move_uses(f, param, zero);
         let final_uses: Vec<Use> = f.uses(share).filter(|&at| is_final_use(f, nest, self.back, at)).collect();
         let total = f.before(at).iadd(param, share);
         final_uses.into_iter().for_each(|at| f.set_use(at, total));
     }
+}
+
+/// A part is about to hold a share in place of the total. A debugger must not take the one for the other, so it becomes
+/// another value.
+fn renew(f: &mut Function, part: Value) {
+    if let Some(def) = f.def(part) {
+        let copy = f.clone_inst(def, Place::before(def));
+        // A share may overflow where the total did not.
+        f.set_inst_flags(copy, InstFlags::EMPTY);
+        move_uses(f, part, f.result(copy));
+        f.remove_inst(def);
+    } else if let Some((block, index)) = f.param_of(part) {
+        let copy = f.add_param(block, f.ty(part));
+        for edge in f.incoming(block).collect::<Vec<_>>() {
+            f.add_edge_arg(edge, f.edge_args(edge)[index]);
+        }
+        move_uses(f, part, copy);
+        f.remove_params(&[part]);
+    }
+}
+
+/// Unlike `replace_uses`, it does not say that the two are equal.
+fn move_uses(f: &mut Function, from: Value, to: Value) {
+    f.uses(from).collect::<Vec<_>>().into_iter().for_each(|at| f.set_use(at, to));
 }
 
 /// Whether a use is for the next outer iteration, or for what follows the nest.
