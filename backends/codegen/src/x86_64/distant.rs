@@ -8,7 +8,7 @@ use cranelift_codegen::dominator_tree::DominatorTree;
 use cranelift_codegen::entity::{EntitySet, SecondaryMap};
 use cranelift_codegen::flowgraph::ControlFlowGraph;
 use cranelift_codegen::ir::{Block, Function, Inst, Value};
-use gantry_ir::{Body, Callee};
+use gantry_ir::{Body, Callee, Intrinsic};
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
 
@@ -34,7 +34,7 @@ pub fn pass_values_to_distant_blocks(body: &mut Body) {
         let mut sources = graph.pred_iter(block);
         let (Some(source), None) = (sources.next(), sources.next()) else { continue };
         let distance = ranks[block].saturating_sub(ranks[source.block]);
-        if distance >= FAR && !is_large_table(&body.func, source.inst) {
+        if distance >= FAR && !is_large_table(&body.func, source.inst) && !is_computed_goto(body, source.inst) {
             distant.push((source.inst, block));
             total_distance += distance;
         }
@@ -85,6 +85,13 @@ fn nearest_dominated(dominators: &DominatorTree, block: Block) -> Vec<Block> {
 /// Going through its entries for each of its targets would take too long.
 fn is_large_table(func: &Function, branch: Inst) -> bool {
     func.dfg.insts[branch].branch_destination(&func.dfg.jump_tables, &func.dfg.exception_tables).len() > FAR
+}
+
+/// It jumps straight to its labels, so it would have to copy the arguments of all of them each time.
+fn is_computed_goto(body: &Body, branch: Inst) -> bool {
+    let dfg = &body.func.dfg;
+    let index = dfg.inst_args(branch).first().and_then(|&index| dfg.value_def(index).inst());
+    index.is_some_and(|index| body.callee(index) == Some(Callee::Intrinsic(Intrinsic::LabelIndex)))
 }
 
 /// Gives the region's first block a parameter for each value from outside that the region uses.
