@@ -45,10 +45,11 @@ fn each_fault_is_reported_as_gcc_reports_it() {
 #[test]
 fn right_programs_get_no_report() {
     let scratch = sources("address");
-    let expected = build(&scratch, gcc(), "-D__SANITIZE_ADDRESS__ -pthread correct.c", "gcc")().succeeds();
+    let expected = build(&scratch, gcc(), "-D__SANITIZE_ADDRESS__ -pthread -fexceptions correct.c", "gcc")().succeeds();
     let with_vectors = Some("-O3 -mavx2").filter(|_| is_x86_feature_detected!("avx2"));
     for level in LEVELS.into_iter().chain(["-Og", "-O2 -flto -fstack-protector-all"]).chain(with_vectors) {
-        let ours = build(&scratch, gantry(), &format!("{level} -fsanitize=address -pthread correct.c"), "ours");
+        let ours =
+            build(&scratch, gantry(), &format!("{level} -fsanitize=address -pthread -fexceptions correct.c"), "ours");
         for options in ["detect_stack_use_after_return=0", "detect_stack_use_after_return=1"] {
             assert_eq!(ours().env("ASAN_OPTIONS", options).succeeds(), expected, "at {level}");
         }

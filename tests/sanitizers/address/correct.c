@@ -163,6 +163,17 @@ static void *thread(void *unused) {
     pthread_exit(0);
 }
 
+/* Cancelling it unwinds its frames, after which the thread's own end needs the stack clean. */
+static void clean_up(char (*buffer)[3000]) { total++; }
+static void *cancelled(void *unused) {
+    char buffer[3000] __attribute__((cleanup(clean_up))), other[9], third[9];
+    fill(other, sizeof other);
+    fill(third, sizeof third);
+    pthread_cancel(pthread_self());
+    pthread_testcancel();
+    return 0;
+}
+
 int main(void) {
     reads();
     scopes(one);
@@ -177,6 +188,8 @@ int main(void) {
         total += *listed;
     pthread_t other;
     pthread_create(&other, 0, thread, 0);
+    pthread_join(other, 0);
+    pthread_create(&other, 0, cancelled, 0);
     pthread_join(other, 0);
     printf("%ld\n", total);
 }

@@ -34,6 +34,7 @@ int main(void) {
     sink = (short)(least - most);
     _Atomic int counter = most; counter += 1;
     struct { unsigned field : 31; } bits = {most}; bits.field++; sink = bits.field;
+    struct { char text[two + 1]; long after; } variable; variable.after = 1; sink = variable.after;
 
     int *p = (int *)(buffer + 1 + zero);
     x = p[1]; sink = x;

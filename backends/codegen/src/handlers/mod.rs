@@ -44,6 +44,9 @@ pub(crate) fn plan(module: &mut Module, format: Format) -> Result<Chains, Fault>
         Format::Coff => include_str!("coff.clif"),
     };
     let routines = add_routines(module, text)?;
+    if module.symbols.iter().any(|(_, symbol)| symbol.name().starts_with("__asan_")) {
+        clear_poison_first(module, routines[0]);
+    }
     let mut chains = Chains::default();
     for id in users {
         let whereabouts = (format == Format::Elf).then(|| {
@@ -95,6 +98,16 @@ fn add_routines(module: &mut Module, text: &str) -> Result<Vec<SymbolId>, Fault>
         added.push(copy);
     }
     Ok(added)
+}
+
+/// Frames that are unwound would leave the poison of `-fsanitize=address` on the stack.
+fn clear_poison_first(module: &mut Module, personality: SymbolId) {
+    let clear = Symbol::new("__asan_handle_no_return", Linkage::External, SymbolKind::Function(Default::default()));
+    let clear = module.symbols.add(clear).unwrap_or_else(|existing| existing);
+    let body = module.bodies.get_mut(personality).expect("the routine has a body");
+    let callee = Callee::Symbol(clear).import(&mut body.func, Signature::new(CallConv::SystemV));
+    let first = body.insts().next().expect("the routine has instructions");
+    FuncCursor::new(&mut body.func).at_inst(first).ins().call(callee, &[]);
 }
 
 fn clear_at_entry(body: &mut Body, cell: StackSlot) {

@@ -147,7 +147,7 @@ fn call_runtime(f: &mut Function, before: Inst, name: &str, args: &[Value], resu
 /// Makes a block that runs ahead of an instruction if a condition holds, which it rarely does. Gives its jump back.
 fn rarely_before(f: &mut Function, inst: Inst, condition: Value) -> Inst {
     let (head, position) = (f.block_of(inst), f.facts(inst).position);
-    let (rest, rare) = (f.split_block(inst), f.add_block());
+    let (rest, rare) = (f.split_block(inst), f.add_block_after(head));
     f.set_cold(rare, true);
     let facts = Facts { position, ..Facts::default() };
     let branch = f.terminator(head);

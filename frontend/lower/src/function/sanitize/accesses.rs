@@ -48,6 +48,8 @@ impl Lowering<'_> {
         let mut whole = Whole { place, has_member: false, has_subscript: false };
         loop {
             whole.place = match self.tree[whole.place].kind {
+                // After a member of variable size, the base is no record's real address.
+                ExprKind::Member { field, .. } if self.tree[field].base.is_some() => return whole,
                 ExprKind::Member { base, .. } => {
                     whole.has_member = true;
                     base

@@ -197,7 +197,7 @@ impl Lowering<'_> {
     }
 
     /// GCC computes in the narrower type that a result is converted to. It checks only a sum that stays signed.
-    fn note_narrowed(&mut self, expr: ExprId, is_signed: bool) {
+    pub(super) fn note_narrowed(&mut self, expr: ExprId, is_signed: bool) {
         let mut pending = vec![(expr, is_signed)];
         while let Some((expr, is_signed)) = pending.pop() {
             match self.tree[expr].kind {
@@ -215,14 +215,10 @@ impl Lowering<'_> {
         }
     }
 
-    /// The same holds for a compound assignment to a bit-field. One to an atomic object always wraps.
-    pub(super) fn note_wrapping_update(&mut self, place: ExprId, value: ExprId) {
-        let operation = if let ExprKind::Convert(operation) = self.tree[value].kind { operation } else { value };
-        if self.tree[place].ty.is_atomic() {
-            self.note_narrowed(operation, false);
-        } else if matches!(self.tree[place].kind, ExprKind::Member { field, .. } if self.tree[field].bit_field.is_some())
-        {
-            self.note_narrowed(operation, self.scalar_of(place).is_signed());
+    /// The same holds for a compound assignment to a bit-field.
+    pub(super) fn note_updated_bit_field(&mut self, place: ExprId, value: ExprId) {
+        if matches!(self.tree[place].kind, ExprKind::Member { field, .. } if self.tree[field].bit_field.is_some()) {
+            self.note_narrowed(self.without_conversion(value), self.scalar_of(place).is_signed());
         }
     }
 
@@ -237,9 +233,18 @@ impl Lowering<'_> {
             let number = self.builder.constant(double.ir(), number.to_bits().into());
             self.convert_scalar(number, double, wide)
         });
-        // What is less than 1 below the least integer is cut to that. Near it, this difference is exact.
-        let shortfall = self.wrapping_arithmetic(BinaryOp::Subtract, wide, least, real);
-        let is_above = self.compare_quietly(CompareOp::Less, wide, shortfall, one);
+        // What is less than 1 below the least integer is cut to that, if the type has any such number.
+        let precision = match wide {
+            Scalar::X87 => 64,
+            Scalar::Float(FloatFormat::Quad) => 113,
+            _ => f64::MANTISSA_DIGITS,
+        };
+        let is_above = if !to.is_signed() || to.bits() <= precision {
+            let too_low = self.wrapping_arithmetic(BinaryOp::Subtract, wide, least, one);
+            self.compare_quietly(CompareOp::Less, wide, too_low, real)
+        } else {
+            self.compare_quietly(CompareOp::LessOrEqual, wide, least, real)
+        };
         let is_below = self.compare_quietly(CompareOp::Less, wide, real, end);
         let fits = self.builder.binary(Opcode::Band, is_above, is_below);
         let fails = self.builder.truth(fits, false);

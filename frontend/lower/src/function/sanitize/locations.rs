@@ -78,8 +78,7 @@ impl Lowering<'_> {
                 }
             }
             ExprKind::Update { value, .. } => {
-                let operation = if let ExprKind::Convert(operation) = tree[value].kind { operation } else { value };
-                self.checks.locations.insert(operation, location);
+                self.checks.locations.insert(self.without_conversion(value), location);
             }
             ExprKind::Call { arguments, .. } => {
                 tree[arguments].iter().for_each(|&argument| self.lend_to(argument, tree[id].location));

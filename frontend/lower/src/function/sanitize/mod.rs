@@ -91,7 +91,10 @@ impl Lowering<'_> {
                 value
             }
             ExprKind::Update { place, value, .. } => {
-                self.note_wrapping_update(place, value);
+                self.note_updated_bit_field(place, value);
+                if self.tree[place].ty.is_atomic() {
+                    self.note_narrowed(self.without_conversion(value), false);
+                }
                 self.value_with_intent(id, place, Intent::Update(location))
             }
             ExprKind::Convert(operand) => self.checked_conversion(id, operand),
@@ -106,6 +109,10 @@ impl Lowering<'_> {
             ExprKind::Builtin { builtin: Builtin::ConstantP | Builtin::ObjectSize, .. } => self.unchecked_value(id),
             _ => self.plain_value(id),
         }
+    }
+
+    fn without_conversion(&self, expr: ExprId) -> ExprId {
+        if let ExprKind::Convert(operand) = self.tree[expr].kind { operand } else { expr }
     }
 
     fn unchecked_value(&mut self, id: ExprId) -> Rvalue {
