@@ -1,6 +1,6 @@
 //! Deletes a loop that has no effect and is sure to end, and computes the last values of its counters directly.
 
-use super::induction::{Counter, Test, counted};
+use super::induction::{Test, counted, value_after};
 use super::simple_loop::{SimpleLoop, for_each_loop};
 use crate::support::branches::edge_args;
 use gantry_plugin::*;
@@ -32,15 +32,15 @@ pub fn delete(f: &mut Function, this_loop: &SimpleLoop, test: &Test) -> Option<(
         Copies::of(f, this_loop.blocks()).escaping().chain(f.edge_args(exit).iter().copied()).collect();
     used.sort_unstable();
     used.dedup();
-    if !used.iter().all(|&value| this_loop.is_invariant(f, value) || Counter::behind(f, this_loop, value).is_some()) {
+    if !used.iter().all(|&value| this_loop.is_invariant(f, value) || this_loop.counter_behind(f, value).is_some()) {
         return None;
     }
     f.remark(this_loop.place(f), "deleted a loop that has no effect");
     let (at, repeats) = (this_loop.before(f), test.build_repeats(f, this_loop));
     let last_values: Vec<_> = (used.iter())
-        .map(|&value| match Counter::behind(f, this_loop, value) {
+        .map(|&value| match this_loop.counter_behind(f, value) {
             Some((counter, distance)) => {
-                let last = counter.after(f, at, counter.start(f, this_loop), repeats);
+                let last = value_after(f, at, counter, this_loop.start(f, counter), repeats);
                 f.before(at).binary_imm(Opcode::Iadd, last, distance)
             }
             None => this_loop.outside(f, value),

@@ -5,7 +5,7 @@
 //!                  \-> the loop* <---------/
 //! ```
 
-use super::induction::{Counter, Test};
+use super::induction::{Test, value_after};
 use super::simple_loop::SimpleLoop;
 use crate::support::branches::edge_args;
 use crate::support::copies::Renaming;
@@ -72,14 +72,13 @@ impl<'l> Detour<'l> {
     ) {
         let (this_loop, tested) = (self.this_loop, self.trips.counter);
         let together = f.before(self.setup).binary_imm(Opcode::Band, self.iterations, -i64::from(factor));
-        let counter = Counter { param: tested.param, next: tested.next, step: tested.step };
-        let end = counter.after(f, self.setup, tested.start, together);
+        let end = value_after(f, self.setup, tested, tested.start, together);
         let starts = edge_args(f, this_loop.entry);
         f.rewrite(self.setup).jump(header, &starts);
 
         let mut next: Values = f.edge_args(self.trips.back).iter().map(|&arg| last.get(arg)).collect();
         for (index, param) in Values::from_slice(f.params(this_loop.header)).into_iter().enumerate() {
-            if let Some(counter) = Counter::of(f, &this_loop, param) {
+            if let Some(counter) = this_loop.counter(f, param) {
                 next[index] = advance(f, latch, &counter, f.params(header)[index], factor);
             }
         }

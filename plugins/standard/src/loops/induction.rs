@@ -4,37 +4,30 @@ use super::simple_loop::SimpleLoop;
 use crate::support::values::*;
 use gantry_plugin::*;
 
-/// A parameter of a loop's header to which each iteration adds a constant.
-#[derive(Clone, Copy)]
-pub struct Counter {
-    pub param: Value,
-    /// `param + step`
-    pub next: Value,
-    pub step: i64,
-}
-
-impl Counter {
-    pub fn of(f: &Function, this_loop: &SimpleLoop, param: Value) -> Option<Counter> {
-        f.param_of(param).filter(|&(block, _)| block == this_loop.header)?;
-        f.counter(this_loop.entry, param).map(|found| Counter { param, next: found.next, step: found.step })
+impl SimpleLoop<'_> {
+    /// A parameter of the header to which each iteration adds a constant.
+    pub fn counter(&self, f: &Function, param: Value) -> Option<Counter> {
+        f.param_of(param).filter(|&(block, _)| block == self.header)?;
+        f.counter(self.entry, param)
     }
 
     /// The counter that a value is a constant distance from, and that distance.
-    pub fn behind(f: &Function, this_loop: &SimpleLoop, value: Value) -> Option<(Counter, i64)> {
+    pub fn counter_behind(&self, f: &Function, value: Value) -> Option<(Counter, i64)> {
         let (param, distance) = with_constant(f, value, Opcode::Iadd).unwrap_or((value, 0));
-        Some((Counter::of(f, this_loop, param)?, distance))
+        Some((self.counter(f, param)?, distance))
     }
 
-    pub fn start(&self, f: &Function, this_loop: &SimpleLoop) -> Value {
-        f.edge_args(this_loop.entry)[f.value_index(self.param)]
+    /// What a counter starts with. Unlike its field, this follows the edits that were made since it was found.
+    pub fn start(&self, f: &Function, counter: Counter) -> Value {
+        f.edge_args(self.entry)[f.value_index(counter.param)]
     }
+}
 
-    /// Builds, before `at`, the parameter's value after a 64-bit number of iterations.
-    pub fn after(&self, f: &mut Function, at: Inst, start: Value, iterations: Value) -> Value {
-        let iterations = resize(f, at, iterations, f.ty(self.param), Opcode::Uextend);
-        let distance = f.before(at).binary_imm(Opcode::Imul, iterations, self.step);
-        f.before(at).iadd(start, distance)
-    }
+/// Builds, before `at`, a counter's value after a 64-bit number of iterations from `start`.
+pub fn value_after(f: &mut Function, at: Inst, counter: Counter, start: Value, iterations: Value) -> Value {
+    let iterations = resize(f, at, iterations, f.ty(counter.param), Opcode::Uextend);
+    let distance = f.before(at).binary_imm(Opcode::Imul, iterations, counter.step);
+    f.before(at).iadd(start, distance)
 }
 
 /// The test at the end of a loop.

@@ -1,7 +1,7 @@
 //! Runs several iterations of a very short loop between its tests, where counting and branching are much of its work.
 
 use super::detour::{Detour, advance};
-use super::induction::{Counter, Test, counted};
+use super::induction::{Test, counted};
 use super::simple_loop::{SimpleLoop, for_each_busy_loop};
 use crate::support::copies::Renaming;
 use crate::support::values::*;
@@ -44,7 +44,7 @@ fn unroll(f: &mut Function, this_loop: &SimpleLoop, limit: usize) -> Option<()> 
     for done in 0..factor {
         let mut copy = Renaming::default();
         for (index, (&param, &first)) in params.iter().zip(&firsts).enumerate() {
-            let value = match Counter::of(f, this_loop, param) {
+            let value = match this_loop.counter(f, param) {
                 Some(counter) => advance(f, latch, &counter, first, done),
                 None if done == 0 => first,
                 None => last.get(f.edge_args(test.0.back)[index]),

@@ -1,6 +1,5 @@
 //! Strength reduction: a product of a counter, which addressing cannot do for free, becomes a counter of its own.
 
-use super::induction::Counter;
 use super::simple_loop::{SimpleLoop, for_each_loop};
 use crate::support::values::*;
 use gantry_plugin::*;
@@ -37,7 +36,7 @@ fn reduce(f: &mut Function, this_loop: &SimpleLoop, back: Edge, product: Inst) -
         Opcode::Ishl if f.int_constant(b)? > 3 => (a, b),
         _ => return None,
     };
-    let (counter, distance) = Counter::behind(f, this_loop, counted)?;
+    let (counter, distance) = this_loop.counter_behind(f, counted)?;
     // If the product only offsets an invariant address, the new counter is that address.
     let offsets = |&sum: &Inst| {
         f.opcode(sum) == Opcode::Iadd && f.use_count(f.result(product)) == 1 && this_loop.contains(f.block_of(sum))
@@ -47,7 +46,7 @@ fn reduce(f: &mut Function, this_loop: &SimpleLoop, back: Edge, product: Inst) -
     if base.is_none() && op.opcode == Opcode::Ishl {
         return None;
     }
-    let (at, factor, start) = (this_loop.before(f), this_loop.outside(f, factor), counter.start(f, this_loop));
+    let (at, factor, start) = (this_loop.before(f), this_loop.outside(f, factor), this_loop.start(f, counter));
     let mut build = f.before(at);
     let (first, step) = (build.binary_imm(Opcode::Iadd, start, distance), build.iconst(op.ty, counter.step));
     let (mut first, step) = (build.value(op, &[first, factor]), build.value(op, &[step, factor]));

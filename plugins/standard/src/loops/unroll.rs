@@ -1,6 +1,6 @@
 //! Replaces a loop that runs a small, constant number of times with that many copies of its body.
 
-use super::induction::{Counter, Test};
+use super::induction::Test;
 use super::simple_loop::{SimpleLoop, for_each_loop};
 use super::vectorize;
 use crate::support::branches::{keep_only, redirect};
@@ -95,7 +95,7 @@ fn unroll(f: &mut Function, this_loop: &SimpleLoop, limit: usize, memory: &mut O
 /// What an iteration costs once its counters are constants, and whatever follows from them has been folded.
 fn remaining_cost(f: &Function, this_loop: &SimpleLoop) -> usize {
     let counts_from_constant = |&param: &Value| {
-        Counter::of(f, this_loop, param).is_some_and(|counter| literal(f, counter.start(f, this_loop)).is_some())
+        this_loop.counter(f, param).is_some_and(|counter| literal(f, this_loop.start(f, counter)).is_some())
     };
     let mut folded: Vec<Value> = f.params(this_loop.header).iter().copied().filter(counts_from_constant).collect();
     let mut total = 0;

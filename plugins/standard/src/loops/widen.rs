@@ -1,7 +1,6 @@
 //! Gives a 32-bit counter that indexes memory 64 bits, so that it is not extended in each iteration. That is right
 //! only if it cannot wrap, which C promises of a signed one.
 
-use super::induction::Counter;
 use super::simple_loop::{SimpleLoop, for_each_loop};
 use crate::support::branches::incoming;
 use crate::support::values::*;
@@ -18,7 +17,7 @@ fn run(f: &mut Function, _: &Module) {
     let mut widened = 0;
     for_each_loop(f, |f, this_loop| {
         for param in Values::from_slice(f.params(this_loop.header)) {
-            let Some(counter) = Counter::of(f, &this_loop, param).filter(|_| f.ty(param) == Type::I32) else {
+            let Some(counter) = this_loop.counter(f, param).filter(|_| f.ty(param) == Type::I32) else {
                 continue;
             };
             let kinds = [(Opcode::Sextend, InstFlags::NO_SIGNED_WRAP), (Opcode::Uextend, InstFlags::NO_UNSIGNED_WRAP)];
@@ -86,7 +85,7 @@ impl Widener<'_> {
     fn widen(&self, f: &mut Function, counter: Counter) {
         let (this_loop, Some(update)) = (self.this_loop, f.def(counter.next)) else { return };
         f.remark(update, "widened a counter to 64 bits");
-        let start = self.extend_ahead(f, counter.start(f, &this_loop));
+        let start = self.extend_ahead(f, this_loop.start(f, counter));
         let wide = f.add_param(this_loop.header, Type::I64);
         let step =
             if self.extend == Opcode::Sextend { counter.step } else { Type::I32.zero_extend(counter.step) as i64 };
@@ -98,7 +97,7 @@ impl Widener<'_> {
         f.rewrite(update).ireduce(Type::I32, next);
         self.widen_users(f, counter.next, next, DEPTH);
         self.widen_users(f, counter.param, wide, DEPTH);
-        if let Some(least) = f.int_constant(counter.start(f, &this_loop)).filter(|_| self.extend == Opcode::Uextend) {
+        if let Some(least) = f.int_constant(this_loop.start(f, counter)).filter(|_| self.extend == Opcode::Uextend) {
             self.widen_differences(f, counter.param, wide, least);
         }
         let is_twin = |&param: &Value| param != wide && self.follows(f, param, counter, next);
@@ -114,7 +113,7 @@ impl Widener<'_> {
     /// Computes from a counter each parameter that is one iteration behind it, as rotation leaves for `i + 1 < n`.
     fn replace_followers(&self, f: &mut Function, counter: Counter) {
         let SimpleLoop { header, entry, .. } = self.this_loop;
-        let Some(start) = f.int_constant(counter.start(f, &self.this_loop)) else { return };
+        let Some(start) = f.int_constant(self.this_loop.start(f, counter)) else { return };
         for param in Values::from_slice(f.params(header)) {
             let passed = |edge: Edge| f.edge_args(edge)[f.value_index(param)];
             if f.int_constant(passed(entry)) == Some(start - counter.step)
@@ -144,7 +143,7 @@ impl Widener<'_> {
     /// Whether a parameter always holds the extended counter, as rotation leaves one where `int i` is compared with a `size_t`.
     fn follows(&self, f: &Function, param: Value, counter: Counter, next: Value) -> bool {
         let passed = |edge: Edge| f.edge_args(edge)[f.value_index(param)];
-        let (start, first) = (counter.start(f, &self.this_loop), passed(self.this_loop.entry));
+        let (start, first) = (self.this_loop.start(f, counter), passed(self.this_loop.entry));
         let is_same_number =
             f.int_constant(start).is_some_and(|number| number >= 0 && f.int_constant(first) == Some(number));
         (is_same_number || unary(f, first, self.extend) == Some(start))

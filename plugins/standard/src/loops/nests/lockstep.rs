@@ -4,7 +4,7 @@
 //! All those iterations must take the same branches, and only the last block may need a value from the iteration before.
 
 use super::{Context, MOST_COST, Outcome};
-use crate::loops::induction::{Counter, Test};
+use crate::loops::induction::Test;
 use crate::loops::simple_loop::SimpleLoop;
 use crate::support::values::*;
 use gantry_plugin::*;
@@ -35,7 +35,7 @@ impl<'l> Lockstep<'l> {
         let test = test.ok_or("the outer loop's iterations cannot be counted")?;
         let (mut counters, mut carried) = (Vec::new(), Vec::new());
         for (&param, &next) in f.params(nest.header).iter().zip(f.edge_args(test.0.back)) {
-            match Counter::of(f, &nest, param) {
+            match nest.counter(f, param) {
                 Some(counter) => counters.push(counter),
                 None if f.users(param).all(|user| f.block_of(user) == f.edge_from(test.0.back)) => {
                     carried.push((param, next))

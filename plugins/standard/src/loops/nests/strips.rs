@@ -10,6 +10,7 @@
 use super::Outcome;
 use super::lockstep::{Lockstep, copy_branch};
 use crate::loops::detour::{Detour, advance};
+use crate::loops::induction::value_after;
 use crate::support::copies::Renaming;
 use crate::support::values::*;
 use gantry_plugin::*;
@@ -138,7 +139,8 @@ impl<'l> Strips<'l> {
         };
         f.rewrite(setup).jump(strip, &entering);
         let counters = lockstep.counters.iter();
-        let starts = counters.map(|counter| counter.after(f, first, counter.start(f, &lockstep.nest), done)).collect();
+        let starts =
+            counters.map(|counter| value_after(f, first, *counter, lockstep.nest.start(f, *counter), done)).collect();
         let mut frame = Frame { detour, slots, shared: Renaming::default(), count, starts, carried };
         let ends: Vec<Inst> =
             lockstep.blocks.iter().map(|&block| self.fill(f, &mut frame, block, heads[&block])).collect();
@@ -231,7 +233,8 @@ impl<'l> Strips<'l> {
         let mut narrow = Vec::new();
         for (counter, &start) in self.lockstep.counters.iter().zip(&frame.starts) {
             let ty = f.ty(counter.param);
-            let value = if ty == Type::I64 { counter.after(f, end, start, sweep.index) } else { f.add_param(body, ty) };
+            let value =
+                if ty == Type::I64 { value_after(f, end, *counter, start, sweep.index) } else { f.add_param(body, ty) };
             narrow.extend((ty != Type::I64).then_some((counter, start, value)));
             sweep.values.0.insert(counter.param, value);
         }

@@ -1,6 +1,5 @@
 //! Parameters that lag one iteration behind a counter.
 
-use crate::loops::induction::Counter;
 use crate::loops::simple_loop::SimpleLoop;
 use crate::support::values::*;
 use gantry_plugin::*;
@@ -11,10 +10,10 @@ pub fn follow_counters(f: &mut Function, this_loop: &SimpleLoop) {
     let Some((back, _)) = this_loop.latch(f) else { return };
     for index in (0..f.params(this_loop.header).len()).rev() {
         let (param, next) = (f.params(this_loop.header)[index], f.edge_args(back)[index]);
-        let Some(counter) = Counter::of(f, this_loop, unary(f, next, Opcode::Ireduce).unwrap_or(next)) else {
+        let Some(counter) = this_loop.counter(f, unary(f, next, Opcode::Ireduce).unwrap_or(next)) else {
             continue;
         };
-        let (ty, start, ahead) = (f.ty(param), f.edge_args(this_loop.entry)[index], counter.start(f, this_loop));
+        let (ty, start, ahead) = (f.ty(param), f.edge_args(this_loop.entry)[index], this_loop.start(f, counter));
         let follows = match f.int_constant(start).zip(f.int_constant(ahead)) {
             Some((start, ahead)) => start == ty.sign_extend(ahead.wrapping_sub(counter.step)),
             None => with_constant(f, ahead, Opcode::Iadd) == Some((start, counter.step)),
