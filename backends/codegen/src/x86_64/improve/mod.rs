@@ -25,7 +25,7 @@ pub fn prepare(subject: Subject, listing: &mut Listing, flow: &mut Flow, goal: G
     let mut usage = usage::Usage::new(listing);
     subject.pass("machine-dead-code", listing, |listing| usage.remove_dead(listing))?;
     subject.pass("machine-extensions", listing, extensions::remove_needless)?;
-    subject.pass("machine-combine", listing, |listing| combine::combine(listing, flow, &mut usage))?;
+    subject.pass("machine-combine", listing, |listing| combine::combine(listing, flow, &mut usage, goal))?;
     subject.pass("machine-branches", listing, |listing| branches::improve(listing, &mut usage))?;
     subject.pass("machine-dead-code", listing, |listing| usage.remove_dead(listing))?;
     if goal == Goal::Speed {

@@ -1,19 +1,22 @@
 //! Folds instructions into those that use their results: copies, constants, addresses and loads.
 
+mod addresses;
 mod differences;
 mod vectors;
 
 use super::usage::Usage;
+use crate::Goal;
 use crate::x86_64::flow::Flow;
 use crate::x86_64::inst::{Access, Address, Alu, Area, Inst, Op, Operand, Place};
 use crate::x86_64::listing::{BlockId, Listing};
 use crate::x86_64::liveness::flags_before;
-use crate::x86_64::registers::{Class, Reg};
+use crate::x86_64::registers::Reg;
 
 struct Combiner<'a> {
     listing: &'a mut Listing,
     flow: &'a Flow,
     usage: &'a mut Usage,
+    goal: Goal,
     block: BlockId,
     /// For each register, where it was last written in the order of the walk.
     written: Vec<Option<(BlockId, usize)>>,
@@ -23,9 +26,9 @@ struct Combiner<'a> {
     flags_are_live: Vec<bool>,
 }
 
-pub fn combine(listing: &mut Listing, flow: &Flow, usage: &mut Usage) {
+pub fn combine(listing: &mut Listing, flow: &Flow, usage: &mut Usage, goal: Goal) {
     let (block, written) = (listing.entry(), vec![None; listing.reg_count]);
-    let mut combiner = Combiner { listing, flow, usage, block, written, fence: 0, flags_are_live: Vec::new() };
+    let mut combiner = Combiner { listing, flow, usage, goal, block, written, fence: 0, flags_are_live: Vec::new() };
     for position in 0..combiner.listing.order.len() {
         combiner.walk(combiner.listing.order[position]);
     }
@@ -132,27 +135,6 @@ impl Combiner<'_> {
                 Inst::with_immediate(inst.op, inst.size, inst.operands[0], constant.immediate).at(inst.address),
             );
         }
-    }
-
-    fn fold_address(&mut self, index: usize) -> bool {
-        let inst = *self.inst(index);
-        let Address { base, index: scaled, scale, .. } = inst.address;
-        if scaled.is_some_and(|reg| reg.class == Class::Vector) {
-            return false;
-        }
-        let width = if inst.op == Op::Lea { inst.size } else { 8 };
-        let addend = |reg: Option<Reg>| {
-            let definition = self.available(reg?).filter(|it| it.op == Op::Lea && it.size >= width)?;
-            // Its own operands would otherwise live longer, beside its result.
-            let is_free =
-                definition.address.is_constant() || (self.usage[reg?].reads == 1 && self.written_at(reg?).is_some());
-            is_free.then_some(definition.address)
-        };
-        let by_base = addend(base).and_then(|inner| add(Address { base: None, ..inst.address }, inner, 1));
-        let by_index = || add(Address { index: None, scale: 1, ..inst.address }, addend(scaled)?, scale);
-        let Some(address) = by_base.or_else(by_index) else { return false };
-        self.replace(index, inst.at(address));
-        true
     }
 
     /// The source of the copy that makes the register which this instruction modifies.
@@ -347,29 +329,4 @@ fn narrow(inst: Inst, load: &Inst, operand: usize, size: u8) -> Option<Inst> {
         }
         _ => None,
     }
-}
-
-/// `outer + inner * scale`, if one operand can say that.
-fn add(outer: Address, inner: Address, scale: u8) -> Option<Address> {
-    let place = match (outer.place, inner.place) {
-        (place, Place::Zero) => place,
-        (Place::Zero, place) if scale == 1 => place,
-        _ => return None,
-    };
-    let terms = [(outer.base, 1), (outer.index, outer.scale), (inner.base, scale), (inner.index, inner.scale * scale)];
-    let (start, added) = if place == outer.place { (outer, inner) } else { (inner, outer) };
-    let mut sum = Address::at(place, start.offset).plus(i64::from(added.offset) * i64::from(scale))?;
-    let (has_base, has_index) = match place {
-        Place::Zero | Place::Offset(..) => (true, true),
-        Place::Frame(_) => (false, true),
-        _ => (false, false),
-    };
-    for (reg, scale) in terms.into_iter().filter(|(reg, _)| reg.is_some()) {
-        match scale {
-            1 if has_base && sum.base.is_none() => sum.base = reg,
-            1 | 2 | 4 | 8 if has_index && sum.index.is_none() => (sum.index, sum.scale) = (reg, scale),
-            _ => return None,
-        }
-    }
-    Some(sum)
 }
