@@ -53,11 +53,8 @@ impl<'a> Validator<'a> {
 
     /// Makes `earlier` a copy of the function, unless it still is one.
     pub fn prepare(&self, step: &PassStep, unit: &Unit, work: &Work, earlier: &mut Option<Earlier>) {
-        if self.effort(step).is_none() || !self.is_chosen(unit, work.symbol) {
-            *earlier = None;
-        } else if !earlier.as_ref().is_some_and(|earlier| earlier.is_current(unit, work)) {
-            *earlier = Some(Earlier::of(unit, work));
-        }
+        let is_validated = self.effort(step).is_some() && self.is_chosen(unit, work.symbol);
+        *earlier = is_validated.then(|| Earlier::of(unit, work, earlier.take()));
     }
 
     pub fn judge_function(
@@ -65,7 +62,7 @@ impl<'a> Validator<'a> {
         step: &PassStep,
         unit: &Unit,
         work: &Work,
-        earlier: &Earlier,
+        earlier: &mut Earlier,
         output: &mut Output,
     ) -> Checked {
         let verdict = self.effort(step).and_then(|effort| earlier.judge(unit, work, effort));

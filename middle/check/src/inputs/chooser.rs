@@ -179,6 +179,6 @@ fn chance(random: &mut Rng, percent: u32) -> bool {
 }
 
 /// `Rng::usize` would depend on the host.
-pub fn pick<T: Copy>(random: &mut Rng, items: &[T]) -> T {
+fn pick<T: Copy>(random: &mut Rng, items: &[T]) -> T {
     items[random.u32(..items.len() as u32) as usize]
 }

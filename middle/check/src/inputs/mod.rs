@@ -3,7 +3,7 @@
 mod chooser;
 mod hints;
 
-pub use chooser::{Chooser, Tape, pick};
+pub use chooser::{Chooser, Tape};
 pub use hints::{Hint, Hints, Role, Wish};
 
 use crate::memory::{Region, bits_of};

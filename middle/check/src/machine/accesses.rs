@@ -136,19 +136,16 @@ impl Machine<'_, '_> {
             self.break_promise("notrap")?;
             return Ok(self.read_beyond(region, offset, size));
         }
-        if self.is_old() {
-            self.choose_contents(region, offset, ty, reader);
+        let is_present = |piece: Piece| object.lines.get(&piece.line).is_some_and(|line| line.has(piece));
+        if !Piece::all(offset, size).all(is_present) {
+            self.fetch(region, offset, ty, reader);
         }
         let (claims, is_old) = (self.claims(region), self.is_old());
         let (mut word, mut broken) = (Word::default(), None);
+        let object = self.objects.get_mut(&region).ok_or(NOWHERE)?;
         for piece in Piece::all(offset, size) {
-            let contents = self.line(&self.objects[&region], piece.line);
-            word = piece.gather(word, contents);
-            let line = self.object(region).ok_or(NOWHERE)?.lines.entry(piece.line).or_default();
-            if line.present & piece.bytes() != piece.bytes() {
-                line.word = line.word.blend(contents, bits_of(piece.bytes()));
-                line.present |= piece.bytes();
-            }
+            let line = object.lines.entry(piece.line).or_default();
+            word = piece.gather(word, line.word);
             for &claim in &claims {
                 broken = broken.or(line.claims.contradict(claim, false, piece.bytes()).then_some(claim.name()));
                 if is_old {
@@ -173,16 +170,27 @@ impl Machine<'_, '_> {
         Word { unknown: word.unknown | bits_of(outside), ..word }
     }
 
-    /// Decides what the outside has left in those of the bytes that the run has not yet seen.
-    fn choose_contents(&mut self, region: Region, offset: i64, ty: Type, reader: Reader) {
-        let (object, size) = (&self.objects[&region], ty.bytes().min(16));
-        let Contents::Given { calls, .. } = object.contents else { return };
-        let present = |piece: Piece| object.lines.get(&piece.line).map_or(0, |line| line.present);
-        if Piece::all(offset, size).all(|piece| piece.bytes() & !present(piece) == 0) {
-            return;
+    /// Brings in the first contents of those bytes of a read that the run has not yet touched.
+    fn fetch(&mut self, region: Region, offset: i64, ty: Type, reader: Reader) {
+        let Some(mut object) = self.objects.remove(&region) else { return };
+        let pieces = Piece::all(offset, ty.bytes().min(16));
+        let absent = |piece: Piece| piece.bytes() & !object.lines.get(&piece.line).map_or(0, |line| line.present);
+        let unseen: SmallVec<[(Piece, u16); 2]> = pieces.map(|piece| (piece, absent(piece))).collect();
+        if let (Contents::Given { calls, .. }, true) = (object.contents, self.is_old()) {
+            self.choose_contents(Place::Memory { region, offset, calls }, &unseen, ty, reader);
         }
-        let unseen: SmallVec<[_; 2]> =
-            Piece::all(offset, size).map(|piece| (piece, piece.bytes() & !present(piece))).collect();
+        for (piece, bytes) in unseen {
+            let (first, line) =
+                (self.first_line(object.contents, piece.line), object.lines.entry(piece.line).or_default());
+            line.word = line.word.blend(first, bits_of(bytes));
+            line.present |= bytes;
+        }
+        self.objects.insert(region, object);
+    }
+
+    /// Decides what the outside has left in some bytes of each piece.
+    fn choose_contents(&mut self, place: Place, unseen: &[(Piece, u16)], ty: Type, reader: Reader) {
+        let Place::Memory { region, calls, .. } = place else { return };
         let chosen = match reader {
             Reader::Hinted(hint) => self.chooser.choose(ty, hint),
             Reader::Value(value) => {
@@ -190,14 +198,16 @@ impl Machine<'_, '_> {
                 self.chooser.choose(ty, &hint)
             }
         };
-        let mut given = Word::default();
-        for (piece, bytes) in unseen {
-            let place = Place::Memory { region, offset: piece.line, calls };
-            self.trace.inputs.set(place, piece.in_line(Word::known(chosen)).bits, bytes);
-            given = piece.gather(given, Word::known(self.trace.inputs.get(place)));
+        for &(piece, bytes) in unseen {
+            let line = Place::Memory { region, offset: piece.line, calls };
+            self.trace.inputs.set(line, piece.in_line(Word::known(chosen)).bits, bytes);
         }
-        let place = Place::Memory { region, offset, calls };
-        self.trace.inputs.list.push(Input { place, ty, bits: given.bits, time: self.time });
+        let earlier = |word: Word, &(piece, _): &(Piece, u16)| {
+            piece.gather(word, Word::known(self.trace.inputs.get(Place::Memory { region, offset: piece.line, calls })))
+        };
+        let is_whole = unseen.iter().all(|&(piece, bytes)| bytes == piece.bytes());
+        let bits = if is_whole { chosen } else { unseen.iter().fold(Word::default(), earlier).bits };
+        self.trace.inputs.list.push(Input { place, ty, bits, time: self.time });
     }
 
     pub(super) fn write(&mut self, address: u64, size: u32, word: Word) -> Step {

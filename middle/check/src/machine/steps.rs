@@ -2,6 +2,7 @@
 
 use super::{Action, Machine, Values};
 use crate::operations::Evaluator;
+use crate::validate::Changes;
 use crate::word::{Parts, Word, ones};
 use crate::{Step, Stop};
 use gantry_plugin_abi::{Block, Edge, Inst, Op, Opcode, Slot, Symbol, Trap, Type, Value};
@@ -22,7 +23,7 @@ impl Machine<'_, '_> {
         let mut block = func.view.entry;
         func.params(block).iter().zip(args).for_each(|(&param, (_, arg))| self.set(param, arg));
         loop {
-            self.note_visit(block);
+            self.note_visit(block)?;
             let last = func.blocks[block].last;
             let mut inst = func.blocks[block].first;
             while inst != last {
@@ -45,10 +46,16 @@ impl Machine<'_, '_> {
         self.spend(1)
     }
 
-    fn note_visit(&mut self, block: Block) {
-        if self.is_old() && self.frame.func.view.symbol == self.setup.root {
-            self.trace.visit(block, self.setup.changes.touches(block), self.chooser.used);
+    /// An old run that can no longer come to a change is of no use.
+    fn note_visit(&mut self, block: Block) -> Step {
+        if !self.is_old() || self.frame.func.view.symbol != self.setup.root {
+            return Ok(());
         }
+        let distance = self.setup.changes.distance(block);
+        self.trace.visit(block, distance == 0, self.chooser.used);
+        let has_missed =
+            distance == Changes::OUT_OF_REACH && self.trace.first_change.is_none() && self.frame.depth == 1;
+        if has_missed { Err(Stop::Finished) } else { Ok(()) }
     }
 
     /// A value of at most 16 bytes.

@@ -23,6 +23,12 @@ pub struct Line {
     pub claims: Claims,
 }
 
+impl Line {
+    pub fn has(&self, piece: Piece) -> bool {
+        piece.bytes() & !self.present == 0
+    }
+}
+
 /// What an object holds where the run has not written.
 #[derive(Clone, Copy)]
 pub enum Contents<'a> {
@@ -112,5 +118,14 @@ impl Piece {
 
 /// Eight ones for each bit.
 pub fn bits_of(bytes: u16) -> u128 {
-    u128::from_le_bytes(std::array::from_fn(|index| if bytes >> index & 1 != 0 { 0xff } else { 0 }))
+    const OF_HALF: [u64; 256] = {
+        let (mut table, mut half) = ([0; 256], 1);
+        while half < table.len() {
+            table[half] = table[half / 2] << 8 | (half as u64 % 2 * 0xff);
+            half += 1;
+        }
+        table
+    };
+    let [low, high] = bytes.to_le_bytes().map(|half| u128::from(OF_HALF[usize::from(half)]));
+    high << 64 | low
 }

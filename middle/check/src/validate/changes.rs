@@ -4,13 +4,14 @@ use crate::program::Program;
 use gantry_edit::function::Func;
 use gantry_plugin_abi::*;
 use rustc_hash::FxHashSet;
+use std::collections::VecDeque;
 
 const PROMISES: FunctionFlags =
     FunctionFlags(FunctionFlags::PURE.0 | FunctionFlags::CONST.0 | FunctionFlags::NO_RETURN.0);
 
 pub struct Changes {
-    /// For each block of the old function, whether it is different.
-    blocks: Vec<bool>,
+    /// For each block of the old function, how many edges lead from it to the nearest that is different.
+    distances: Vec<u32>,
     pub gained_promises: FunctionFlags,
     /// Whether a parameter has become `restrict`.
     pub gains_restrict: bool,
@@ -33,12 +34,14 @@ pub fn gained_promises(old: FunctionFlags, new: FunctionFlags) -> FunctionFlags 
 }
 
 impl Changes {
+    pub const OUT_OF_REACH: u32 = u32::MAX;
+
     pub fn new(program: Program, [old, new]: [&Func; 2], gained_promises: FunctionFlags) -> Changes {
         let old_references: FxHashSet<Symbol> = old.references().map(|(symbol, _)| program.resolve(symbol)).collect();
         let has_new_callee = new.references().any(|(symbol, is_call)| is_call && !old_references.contains(&symbol));
         let inlined = new.inline_sites.0.get(old.inline_sites.count()..).unwrap_or_default();
         let mut changes = Changes {
-            blocks: vec![false; old.blocks.count()],
+            distances: vec![Changes::OUT_OF_REACH; old.blocks.count()],
             gained_promises,
             gains_restrict: new.view.restrict_parameters & !old.view.restrict_parameters != 0,
             old_references,
@@ -49,8 +52,9 @@ impl Changes {
             reshapes_slots: inlined.is_empty() && old.slots.0 != new.slots.0,
             constants: Vec::new(),
         };
-        for inst in old.all_insts().filter(|&inst| !is_same(old, new, inst)) {
-            changes.blocks[old.insts[inst].block.index()] = true;
+        let different: Vec<Inst> = old.all_insts().filter(|&inst| !is_same(old, new, inst)).collect();
+        changes.mark(old, &different);
+        for inst in different {
             changes.constants.extend(constant_operands(old, inst));
             let (op, now) = (old.op(inst), new.insts.get(inst).map(|data| data.op).unwrap_or_default());
             if op.callee().is_some() && op.callee() != now.callee() {
@@ -65,9 +69,11 @@ impl Changes {
         changes.constants.extend(added.flat_map(|inst| constant_operands(new, inst)));
         changes.constants.sort_unstable();
         changes.constants.dedup();
-        let is_reached = |block: &Block| changes.blocks[block.index()];
-        if gained_promises != FunctionFlags::EMPTY || !old.dominators().order.iter().any(is_reached) {
-            changes.blocks[old.view.entry.index()] = true;
+        // What belongs to no block that runs, such as a promise, is tested from the entry on.
+        let (entry, promises_more) =
+            (old.view.entry, gained_promises != FunctionFlags::EMPTY || changes.gains_restrict);
+        if promises_more || changes.distance(entry) == Changes::OUT_OF_REACH {
+            changes.mark(old, &[old.blocks[entry].first]);
         }
         changes
     }
@@ -75,11 +81,21 @@ impl Changes {
     /// Counts the blocks as changed that call or name one of these.
     pub fn include_uses(&mut self, old: &Func, is_changed: impl Fn(Symbol) -> bool) {
         let uses: Vec<Inst> = old.all_insts().filter(|&inst| old.op(inst).symbol().is_some_and(&is_changed)).collect();
-        uses.into_iter().for_each(|inst| self.blocks[old.insts[inst].block.index()] = true);
+        self.mark(old, &uses);
     }
 
-    pub fn touches(&self, block: Block) -> bool {
-        self.blocks[block.index()]
+    fn mark(&mut self, old: &Func, changed: &[Inst]) {
+        let mut waiting: VecDeque<(Block, u32)> = changed.iter().map(|&inst| (old.insts[inst].block, 0)).collect();
+        while let Some((block, distance)) = waiting.pop_front() {
+            if distance < self.distances[block.index()] {
+                self.distances[block.index()] = distance;
+                waiting.extend(old.predecessors(block).map(|from| (from, distance + 1)));
+            }
+        }
+    }
+
+    pub fn distance(&self, block: Block) -> u32 {
+        self.distances[block.index()]
     }
 }
 

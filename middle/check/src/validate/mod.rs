@@ -7,11 +7,13 @@ mod changes;
 mod module;
 mod report;
 mod search;
+mod tapes;
 
 pub(crate) use changes::Changes;
 pub use module::Snapshot;
 pub use report::Fault;
 
+use crate::inputs::Tape;
 use crate::machine::Setup;
 use crate::mix;
 use crate::program::{Bodies, Program};
@@ -22,6 +24,7 @@ use gantry_edit::work::Work;
 use gantry_ir as ir;
 use gantry_plugin_abi::FunctionFlags;
 use search::{Finding, Search, reachable_variables};
+use tapes::Tapes;
 
 /// How many times the usual effort goes into confirming a difference, which is rarely needed.
 const EFFORT_TO_CONFIRM: u32 = 8;
@@ -38,20 +41,31 @@ pub enum Verdict {
 pub struct Earlier {
     func: Func,
     symbol: ir::Symbol,
+    /// Those that led furthest into it after the passes before.
+    tapes: Vec<Tape>,
 }
 
 impl Earlier {
-    pub fn of(unit: &Unit, work: &Work) -> Earlier {
-        Earlier { func: work.function().clone(), symbol: work.symbols(unit).get(work.symbol).clone() }
-    }
-
-    pub fn is_current(&self, unit: &Unit, work: &Work) -> bool {
-        let flags = work.symbols(unit).get(work.symbol).function_flags();
-        self.func.view.edits == work.function().view.edits && self.symbol.function_flags() == flags
+    /// Copies the function, unless the `last` copy is still right.
+    pub fn of(unit: &Unit, work: &Work, last: Option<Earlier>) -> Earlier {
+        let (func, symbol) = (work.function(), work.symbols(unit).get(work.symbol));
+        match last {
+            Some(last)
+                if last.func.view.edits == func.view.edits
+                    && last.symbol.function_flags() == symbol.function_flags() =>
+            {
+                last
+            }
+            _ => Earlier {
+                func: func.clone(),
+                symbol: symbol.clone(),
+                tapes: last.map(|last| last.tapes).unwrap_or_default(),
+            },
+        }
     }
 
     /// Compares it with what the pass has made of it. `None` if nothing changed that bears on its meaning.
-    pub fn judge(&self, unit: &Unit, work: &Work, effort: u32) -> Option<Verdict> {
+    pub fn judge(&mut self, unit: &Unit, work: &Work, effort: u32) -> Option<Verdict> {
         let (root, symbols) = (work.symbol, work.symbols(unit));
         let promises = changes::gained_promises(self.symbol.function_flags(), symbols.get(root).function_flags());
         if self.func.view.edits == work.function().view.edits && promises == FunctionFlags::EMPTY {
@@ -65,7 +79,11 @@ impl Earlier {
         }
         let changes = Changes::new(old, [&self.func, work.function()], promises);
         let entered = Some(&changes.used_callees);
-        Some(compare(Setup { old, new, root, changes: &changes, entered, owns_statics: false }, effort))
+        Some(compare(
+            Setup { old, new, root, changes: &changes, entered, owns_statics: false },
+            effort,
+            &mut self.tapes,
+        ))
     }
 }
 
@@ -75,7 +93,8 @@ fn have_one_signature(old: &Func, new: &Func) -> bool {
     (old_params, old_results) == (params, results)
 }
 
-fn compare(setup: Setup, effort: u32) -> Verdict {
+/// Starts from some tapes, and leaves others in their place.
+fn compare(setup: Setup, effort: u32, heritage: &mut Vec<Tape>) -> Verdict {
     let (Some(old), Some(new)) = (setup.old.body(setup.root), setup.new.body(setup.root)) else {
         return Verdict::Unjudged("has no body");
     };
@@ -83,12 +102,15 @@ fn compare(setup: Setup, effort: u32) -> Verdict {
     // Each pass meets other inputs, and none depends on the order in which functions come.
     let seed = setup.old.name(setup.root).bytes().map(u64::from).fold(mix(old.view.edits, size.into()), mix);
     let variables = reachable_variables(setup);
-    let tape = match Search::new(setup, old, &variables, seed).run(size, effort, Vec::new()) {
+    let mut tapes = Tapes::new(old, seed, std::mem::take(heritage));
+    let finding = Search::new(setup, &variables, &mut tapes, size, effort).run();
+    *heritage = tapes.bequeath();
+    let tape = match finding {
         Finding::Verdict(verdict) => return verdict,
         Finding::Suspicion(tape) => tape,
     };
-    let thorough = Search::new(Setup { entered: None, ..setup }, old, &variables, seed);
-    match thorough.run(size, effort.saturating_mul(EFFORT_TO_CONFIRM), tape) {
+    let (thorough, mut tapes) = (Setup { entered: None, ..setup }, Tapes::new(old, seed, vec![tape]));
+    match Search::new(thorough, &variables, &mut tapes, size, effort.saturating_mul(EFFORT_TO_CONFIRM)).run() {
         Finding::Verdict(Verdict::Wrong(fault)) => Verdict::Wrong(fault),
         _ => Verdict::Unjudged("differs unless the pass knew what its callees do"),
     }

@@ -122,11 +122,11 @@ impl Comparison<'_> {
         changes.include_uses(bodies[0], |symbol| self.changed.contains(&symbol));
         let entered = &self.changed | &changes.used_callees;
         let setup = Setup { old, new, root, changes: &changes, entered: Some(&entered), owns_statics: false };
-        let verdict = compare(setup, self.effort);
+        let verdict = compare(setup, self.effort, &mut Vec::new());
         if !matches!(verdict, Verdict::Wrong(_)) {
             return Some(verdict);
         }
-        Some(match compare(Setup { owns_statics: true, ..setup }, self.effort) {
+        Some(match compare(Setup { owns_statics: true, ..setup }, self.effort, &mut Vec::new()) {
             Verdict::Wrong(fault) => Verdict::Wrong(fault),
             _ => Verdict::Unjudged("differs unless the pass knew all uses of the static variables"),
         })

@@ -1,19 +1,16 @@
 //! Looks for inputs that tell two versions of a function apart.
-//!
-//! Inputs on which the old version reaches a block for the first time are kept, and later ones are variations of those.
 
 use super::Verdict;
 use super::report::Fault;
+use super::tapes::Tapes;
 use crate::Stop;
-use crate::inputs::{Chooser, Tape, pick};
+use crate::inputs::{Chooser, Tape};
 use crate::machine::{Machine, Setup, Side, Trace, Workspace};
-use fastrand::Rng;
-use gantry_edit::function::Func;
 use gantry_plugin_abi::{DataFlags, FunctionFlags, Symbol};
 
 // Fuel is counted in instructions. These are the parts of a search's budget at an effort of 1.
-const BUDGET: i64 = 2500;
-const BUDGET_PER_INSTRUCTION: i64 = 24;
+const BUDGET: i64 = 2000;
+const BUDGET_PER_INSTRUCTION: i64 = 20;
 /// What starting a run costs.
 const FUEL_TO_START: i64 = 30;
 /// The most for one run, beside the function's size. It doubles while nearly all runs use it up.
@@ -32,25 +29,15 @@ pub enum Finding {
     Suspicion(Tape),
 }
 
-struct Kept {
-    tape: Tape,
-    /// How much of the tape led to the last block that was new.
-    lead: usize,
-}
-
-pub struct Search<'a> {
+pub struct Search<'a, 't> {
     setup: Setup<'a>,
     variables: &'a [Symbol],
-    random: Rng,
+    tapes: &'t mut Tapes,
     trace: Trace,
     space: Workspace,
-    is_visited: Vec<bool>,
-    kept: Vec<Kept>,
-    /// Those of the kept tapes that reach a change.
-    promising: Vec<usize>,
+    budget: i64,
     spent: i64,
     usual_fuel: i64,
-    most_fuel: i64,
     fuel_per_run: i64,
     /// Rises with each run that uses up its fuel, and falls with any other.
     lack_of_fuel: i32,
@@ -80,37 +67,39 @@ pub fn reachable_variables(setup: Setup) -> Vec<Symbol> {
     variables
 }
 
-impl<'a> Search<'a> {
-    pub fn new(setup: Setup<'a>, old: &Func, variables: &'a [Symbol], seed: u64) -> Search<'a> {
+impl<'a, 't> Search<'a, 't> {
+    /// `size` counts the function's instructions.
+    pub fn new(
+        setup: Setup<'a>,
+        variables: &'a [Symbol],
+        tapes: &'t mut Tapes,
+        size: u32,
+        effort: u32,
+    ) -> Search<'a, 't> {
+        let usual_fuel = (USUAL_FUEL + i64::from(size.min(2000))) * i64::from(effort.isqrt());
         Search {
             setup,
             variables,
-            random: Rng::with_seed(seed),
+            tapes,
             trace: Trace::default(),
             space: Workspace::default(),
-            is_visited: vec![false; old.blocks.count()],
-            kept: Vec::new(),
-            promising: Vec::new(),
+            budget: (BUDGET + BUDGET_PER_INSTRUCTION * i64::from(size)) * i64::from(effort),
             spent: 0,
-            usual_fuel: USUAL_FUEL + i64::from(old.view.size.min(2000)),
-            most_fuel: 0,
-            fuel_per_run: 0,
+            usual_fuel,
+            fuel_per_run: usual_fuel,
             lack_of_fuel: 0,
             agreements: 0,
             obstacle: None,
         }
     }
 
-    pub fn run(mut self, size: u32, effort: u32, mut tape: Tape) -> Finding {
-        let budget = (BUDGET + BUDGET_PER_INSTRUCTION * i64::from(size)) * i64::from(effort);
-        self.usual_fuel *= i64::from(effort.isqrt());
-        (self.fuel_per_run, self.most_fuel) = (self.usual_fuel, self.usual_fuel.max(2 * budget));
-        while self.spent < if self.agreements == 0 { PERSISTENCE * budget } else { budget } {
-            match self.try_tape(tape) {
+    pub fn run(mut self) -> Finding {
+        while self.spent < if self.agreements == 0 { PERSISTENCE * self.budget } else { self.budget } {
+            match self.try_next() {
                 Trial::Fault(_, tape) if self.trace.skips_body => return Finding::Suspicion(tape),
-                Trial::Fault(fault, _) => return Finding::Verdict(Verdict::Wrong(self.shorten(fault, budget))),
+                Trial::Fault(fault, _) => return Finding::Verdict(Verdict::Wrong(self.shorten(fault))),
                 Trial::NoFault { has_inputs: false } => break,
-                Trial::NoFault { has_inputs: true } => tape = self.next_tape(),
+                Trial::NoFault { has_inputs: true } => {}
             }
         }
         Finding::Verdict(match self.agreements {
@@ -119,11 +108,10 @@ impl<'a> Search<'a> {
         })
     }
 
-    fn shorten(&mut self, mut shortest: Box<Fault>, budget: i64) -> Box<Fault> {
-        let limit = self.spent + PERSISTENCE * budget;
+    fn shorten(&mut self, mut shortest: Box<Fault>) -> Box<Fault> {
+        let limit = self.spent + PERSISTENCE * self.budget;
         for _ in 0..RUNS_TO_SHORTEN {
-            let tape = self.next_tape();
-            match self.try_tape(tape) {
+            match self.try_next() {
                 Trial::Fault(fault, _) if !self.trace.skips_body && fault.obscurity() < shortest.obscurity() => {
                     shortest = fault
                 }
@@ -134,42 +122,17 @@ impl<'a> Search<'a> {
         shortest
     }
 
-    fn next_tape(&mut self) -> Tape {
-        if self.kept.is_empty() || self.random.u32(..4) == 0 {
-            return Tape::new();
-        }
-        let index = match !self.promising.is_empty() && self.random.bool() {
-            true => pick(&mut self.random, &self.promising),
-            // The later ones reach deeper.
-            false => (0..2).map(|_| self.random.u32(..self.kept.len() as u32) as usize).max().unwrap_or_default(),
-        };
-        let Kept { tape, lead } = &self.kept[index];
-        let mut tape = tape.clone();
-        let length = tape.len() as u32;
-        match self.random.u32(..4) {
-            0 => tape.truncate(*lead),
-            1 => tape.truncate(self.random.u32(..length) as usize),
-            2 => tape[self.random.u32(..length) as usize] = self.random.u64(..),
-            _ => {
-                let back = self.random.u32(..3) as usize;
-                tape.truncate(*lead);
-                tape[lead.saturating_sub(1 + back)] = self.random.u64(..);
-            }
-        }
-        tape
-    }
-
-    fn try_tape(&mut self, tape: Tape) -> Trial {
-        let setup = self.setup;
+    fn try_next(&mut self) -> Trial {
+        let (setup, tape, seed) = (self.setup, self.tapes.next(), self.tapes.seed());
         let is_fast = setup.old.flags(setup.root).contains(FunctionFlags::FAST_MATH);
-        let mut chooser = Chooser::new(tape, self.random.u64(..), self.variables, &setup.changes.constants, is_fast);
+        let mut chooser = Chooser::new(tape, seed, self.variables, &setup.changes.constants, is_fast);
         self.trace.clear();
         let mut old = Machine::new(setup, Side::Old, &mut self.trace, &mut chooser, &mut self.space, self.fuel_per_run);
         let end = old.run();
         let used = self.fuel_per_run - old.fuel;
         self.spent += FUEL_TO_START + used;
         chooser.tape.truncate(chooser.used);
-        self.keep_if_novel(&chooser.tape);
+        self.tapes.keep_if_novel(&chooser.tape, &self.trace.visits, setup.changes);
 
         let may_go_further = matches!(end, Stop::OutOfFuel) && !self.trace.tests_change();
         self.adapt_fuel(may_go_further, used);
@@ -189,7 +152,7 @@ impl<'a> Search<'a> {
             true => self.usual_fuel,
             false => 2 * used,
         };
-        self.fuel_per_run = wanted.clamp(self.usual_fuel, self.most_fuel);
+        self.fuel_per_run = wanted.clamp(self.usual_fuel, self.usual_fuel.max(2 * self.budget));
     }
 
     fn note_obstacle(&mut self, end: &Stop) {
@@ -200,20 +163,6 @@ impl<'a> Search<'a> {
         };
         if self.trace.first_change.is_some() || !matches!(end, Stop::Undefined(_)) {
             self.obstacle = Some(obstacle);
-        }
-    }
-
-    fn keep_if_novel(&mut self, tape: &Tape) {
-        let (mut lead, mut is_promising) = (None, false);
-        for &(block, used) in &self.trace.visits {
-            if !std::mem::replace(&mut self.is_visited[block.index()], true) {
-                lead = Some(used);
-                is_promising |= self.setup.changes.touches(block);
-            }
-        }
-        if let Some(lead) = lead {
-            self.promising.extend(is_promising.then_some(self.kept.len()));
-            self.kept.push(Kept { tape: tape.clone(), lead });
         }
     }
 
