@@ -28,12 +28,14 @@ pub fn pass() -> Pass {
     Pass::with_state("inline", "Replaces calls with the bodies of their callees", |options| Inliner {
         size: options.int_option("size").max(0) as usize,
         hinted: options.int_option("hinted").max(0) as usize,
+        looped: options.int_option("looped").max(0) as usize,
         once: options.bool_option("once"),
         summaries: Map::default(),
         turns: None,
     })
     .int_option("size", 16, "the most instructions that inlining a call may add; twice that in a loop")
     .int_option("hinted", 80, "the same for a function that is declared inline")
+    .int_option("looped", 0, "the least that the limit is in a loop")
     .bool_option("once", true, "inline a static function of any size into its only caller")
     .parallel()
     .bottom_up()
@@ -43,6 +45,7 @@ pub fn pass() -> Pass {
 struct Inliner {
     size: usize,
     hinted: usize,
+    looped: usize,
     once: bool,
     summaries: Map<Symbol, Option<Summary>>,
     /// Each function's place in the bottom-up order.
@@ -137,8 +140,11 @@ fn sites(f: &Function, module: &Module) -> Vec<Site> {
             if let Some(callee) = f.op(call).symbol().filter(|&callee| module.info(callee).defined) {
                 let (loops, heat) = analyses.get_or_insert_with(|| (f.loops(), Heat::of(f)));
                 let (in_loop, degree) = (loops.loop_of(block).is_some(), heat.degree(block));
-                let is_cold = f.is_cold(block)
-                    || heat.is_idle(block)
+                // Even a call that never runs keeps a variable in memory throughout, if it gets its address.
+                let is_local = |&arg: &Value| f.definition(arg).0.opcode == Opcode::StackAddr;
+                let pins_variable =
+                    heat.is_idle(block) && f.flags().contains(FunctionFlags::HOT) && f.args(call).iter().any(is_local);
+                let is_cold = ((f.is_cold(block) || heat.is_idle(block)) && !pins_variable)
                     || f.opcode(f.terminator(block)) == Opcode::Trap
                     || f.flags().contains(FunctionFlags::COLD);
                 sites.push(Site { call, callee, in_loop, is_cold, degree, is_first: block == f.entry() });
@@ -215,7 +221,7 @@ impl Inliner {
         let limit = if flags.contains(FunctionFlags::INLINE_HINT) { self.hinted } else { self.size };
         let limit = match site.degree {
             Some(degree) => limit + self.size * degree.min(MOST_DEGREES) as usize,
-            None if site.in_loop => 2 * limit,
+            None if site.in_loop => self.looped.max(2 * limit),
             None => limit,
         };
         (growth > limit + bonus(f, site.call, body).min(2 * limit)).then_some("it is too large")
