@@ -23,6 +23,7 @@ const PASSES: &[fn() -> Pass] = &[
     scalar::redundancy::pass,
     scalar::ranges::pass,
     scalar::reassociate::pass,
+    scalar::extremes::pass,
     scalar::remainders::pass,
     scalar::contract::pass,
     scalar::delay_updates::pass,

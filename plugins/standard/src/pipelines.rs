@@ -20,7 +20,7 @@ const PIPELINES: &[[&str; 3]] = &[
         "Fast code",
         "@start, promote-calls, module-passes,
          bottom-up(inline, scalar-passes, inline(once=false), if-changed(scalar-passes), tail-recursion, infer-attributes),
-         module-passes, resolve-builtins, if-changed(scalar-passes), at-link(lto),
+         module-passes, resolve-builtins, if-changed(scalar-passes), at-link(lto(inline.looped=96)),
          inline-recursion, if-changed(scalar-passes), inline-partly, @scalar,
          control-passes, rotate, cleanup, unroll, if-changed(scalar-passes),
          loop-passes, @sanitize, @loops, interchange, if-changed(cleanup, licm, sink-stores), unroll-and-jam(size=64), if-changed(cleanup, licm, gvn),
@@ -34,7 +34,7 @@ const PIPELINES: &[[&str; 3]] = &[
          bottom-up(
              inline(size=40, hinted=200), scalar-passes, inline(size=40, hinted=200, once=false), if-changed(scalar-passes),
              tail-recursion, infer-attributes),
-         module-passes, resolve-builtins, if-changed(scalar-passes), at-link(lto(inline.size=40, inline.hinted=200, specialize.size=2000, specialize.growth=10)),
+         module-passes, resolve-builtins, if-changed(scalar-passes), at-link(lto(inline.size=40, inline.hinted=200, inline.looped=160, specialize.size=2000, specialize.growth=10)),
          inline-recursion, if-changed(scalar-passes), inline-partly, @scalar,
          control-passes, rotate, cleanup, repeat(2, unroll(size=160), if-changed(scalar-passes)),
          licm, unswitch, if-changed(scalar-passes), unit-strides, if-changed(cleanup),
@@ -96,7 +96,7 @@ const PIPELINES: &[[&str; 3]] = &[
         "final-passes",
         "Prepares a function for code generation",
         "gvn, partial-redundancy, loads(carried), ranges(extensions), dead-stores, merge-stores, pack-stores, cleanup,
-         order-switches, remainders, contract, reassociate, sink, delay-updates, widen-loads, sibling-calls",
+         order-switches, remainders, contract, reassociate, regroup-extremes, if-changed(dce), sink, delay-updates, widen-loads, sibling-calls",
     ],
 ];
 

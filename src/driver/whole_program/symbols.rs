@@ -115,6 +115,7 @@ pub fn pinned_names(program: &Program, together: &Files, apart: &Files) -> Names
 pub fn prepare(link: &Link, inputs: &mut [Input], modules: &mut [Module], leader: &Session) -> Result<()> {
     let directories: HashSet<&str> = inputs.iter().map(|input| &*input.recipe.directory).collect();
     let joins_paths = directories.iter().filter(|directory| !directory.is_empty()).count() > 1;
+    weaken_declarations(link.program, inputs, modules);
     let mut conventions = Vec::new();
     for (input, module) in inputs.iter_mut().zip(modules) {
         let session = link.session_of(input);
@@ -147,6 +148,31 @@ pub fn prepare(link: &Link, inputs: &mut [Input], modules: &mut [Module], leader
         input.set_aside(module, joins_paths);
     }
     Ok(())
+}
+
+/// A module also declares what only its dead code has used, and that must not bind the other files. The linker has
+/// already heard of each strong or hidden reference that counts.
+fn weaken_declarations(program: &Program, inputs: &[Input], modules: &mut [Module]) {
+    let declarations = |module: &Module| -> Vec<SymbolId> {
+        module.symbols.ids().filter(|&id| !module.is_defined(id) && !module.symbols[id].linkage.is_local()).collect()
+    };
+    let mut weak = HashSet::new();
+    for module in &*modules {
+        let declared = declarations(module).into_iter().map(|id| &module.symbols[id]);
+        weak.extend(declared.filter(|symbol| symbol.linkage == Linkage::Weak).map(|symbol| symbol.name().to_owned()));
+    }
+    for (input, module) in inputs.iter().zip(modules) {
+        let in_object: HashSet<&[u8]> = program.files[input.number].names.iter().copied().collect();
+        for id in declarations(module) {
+            let symbol = &mut module.symbols[id];
+            if !in_object.contains(symbol.name().as_bytes()) {
+                symbol.visibility = Visibility::Default;
+            }
+            if symbol.linkage == Linkage::External && weak.contains(symbol.name()) {
+                symbol.linkage = Linkage::Weak;
+            }
+        }
+    }
 }
 
 /// Keeps in its file the code that cannot leave it, and keeps the local symbols that assembly names.

@@ -64,6 +64,23 @@ fn weak_symbols_give_way_as_usual() {
 }
 
 #[test]
+fn a_declaration_that_only_dead_code_uses_binds_no_other_file() {
+    let files = [
+        (
+            "a.c",
+            "int absent(void) __attribute__((weak)), atoi(const char *), other(void); char *volatile text = \"2\";
+            int main(void) { printf(\"%d %d %d\", !absent, atoi(text), other()); }",
+        ),
+        (
+            "b.c",
+            "int absent(void), atoi(const char *) __attribute__((visibility(\"hidden\")));
+            static int never(void) { return 0; } int other(void) { return never() ? absent() + atoi(0) : 3; }",
+        ),
+    ];
+    check(&[Platform::Linux], &files, "", "", "1 2 3");
+}
+
+#[test]
 fn common_symbols_take_the_largest_size() {
     let files = [
         ("a.c", "int inner[1], after_inner, outer[1], after_outer, valued; void fill(void), fill_outer(void);

@@ -44,7 +44,9 @@ fn constants(module: &Module, callee: Symbol, calls: &[(Symbol, Inst)]) -> Optio
         return None;
     }
     let (params, mut constants) = (body.params(body.entry()), None::<Vec<Option<Op>>>);
-    for &(caller, call) in calls {
+    // A recursion may only hand on what the other calls pass, so those come first.
+    let (recursive, others): (Vec<_>, Vec<_>) = calls.iter().partition(|(caller, _)| *caller == callee);
+    for &(caller, call) in others.into_iter().chain(recursive) {
         let f = module.body(caller)?;
         if f.opcode(call) != Opcode::Call || f.signature(f.op(call).signature()?) != signature {
             return None;

@@ -4,6 +4,7 @@ pub mod builtins;
 pub mod contract;
 pub mod dce;
 pub mod delay_updates;
+pub mod extremes;
 pub mod gvn;
 pub mod ranges;
 pub mod reassociate;
