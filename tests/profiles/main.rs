@@ -1,5 +1,6 @@
 //! Profiles and coverage. gcov reads the counts, and GCC is the reference for the lines that have them.
 
+mod code;
 mod coverage;
 mod processes;
 mod reading;

@@ -31,6 +31,17 @@ fn runs_at_the_same_time_add_up() {
     }
 }
 
+#[test]
+fn a_long_file_of_counts_adds_up() {
+    let scratch = Scratch::new();
+    let steps = "if (argument) sink++; else call(); // runs 1\n".repeat(400);
+    let start = "static volatile int sink; static void nothing(void) {} void (*call)(void) = nothing;";
+    scratch.write("a.c", format!("{start}\nvoid work(int argument) {{\n{steps}}}\nint main(void) {{ work(0); }}"));
+    build(&scratch, Platform::Linux, &["--coverage", "-fprofile-values"]);
+    (0..3).for_each(|_| _ = run(&scratch, Platform::Linux, &[]));
+    assert_stated_counts(&scratch, "a.gcda", 3);
+}
+
 const LIBRARY: &str = "
     static volatile int sink;
     void work(void) {

@@ -93,6 +93,26 @@ fn only_the_functions_that_changed_lose_their_counts() {
     assert_eq!(run(&scratch, Platform::Linux, &["unusual"]), expected);
 }
 
+/// With the hash at its end made right, as if a program had written these counts.
+fn sealed(mut bytes: Vec<u8>) -> Vec<u8> {
+    let ([words @ .., seal, _], _) = bytes.as_chunks_mut() else { panic!("the file is too short") };
+    let add = |hash: u32, &word: &[u8; 4]| (hash.rotate_left(5) ^ u32::from_le_bytes(word)).wrapping_mul(16_777_619);
+    *seal = words.iter().fold(0, add).to_le_bytes();
+    bytes
+}
+
+#[test]
+fn one_wrong_bit_is_noticed_by_the_compiler_and_by_the_next_run() {
+    let (scratch, _) = trained(Platform::Linux, &[]);
+    let whole = scratch.read("a.gcda");
+    let mut damaged = whole.clone();
+    damaged[whole.len() / 2] ^= 4;
+    scratch.write("a.gcda", damaged);
+    assert!(scratch.gantry().args(["-c", "a.c"]).args(USE).finish().stderr.contains("is damaged"));
+    let ran = scratch.inside(Platform::Linux.program(scratch.path("a.exe"))).finish();
+    assert!(ran.stderr.contains("replacing counts") && scratch.read("a.gcda") == whole, "{}", ran.stderr);
+}
+
 #[test]
 fn no_damage_to_a_profile_changes_the_program() {
     let (scratch, expected) = trained(Platform::Linux, &[]);
@@ -109,7 +129,7 @@ fn no_damage_to_a_profile_changes_the_program() {
             let start = (seed >> 33) as usize % (whole.len() - 4);
             damaged[start..start + 4].fill((seed >> 20) as u8 | 0x80);
         }
-        scratch.write("a.gcda", damaged);
+        scratch.write("a.gcda", sealed(damaged));
         build(&scratch, Platform::Linux, &USE);
         assert_eq!(run(&scratch, Platform::Linux, &["unusual"]), expected);
     }
@@ -136,7 +156,7 @@ fn counts_that_raced_need_the_correction() {
     let (words, _) = whole.as_chunks();
     let is_count = |&index: &usize| [111, 259, 518, 666, 777].contains(&u32::from_le_bytes(words[index]));
     let warns_if_lost = |index: usize| {
-        scratch.write("a.gcda", [&whole[..4 * index], &[0; 4], &whole[4 * index + 4..]].concat());
+        scratch.write("a.gcda", sealed([&whole[..4 * index], &[0; 4], &whole[4 * index + 4..]].concat()));
         assert_eq!(build(&scratch, Platform::Linux, &["-O2", "-fprofile-use", "-fprofile-correction"]), "");
         build(&scratch, Platform::Linux, &USE).contains("do not add up")
     };
@@ -172,4 +192,7 @@ fn a_plugin_gets_counts_through_inlining_and_estimates_without_them() {
     build(&scratch, Platform::Linux, &["-O2", "-fprofile-generate"]);
     run(&scratch, Platform::Linux, &[]);
     assert_eq!(build(&scratch, Platform::Linux, &[&show[..], &["-fprofile-use"]].concat()), "1 x 100\n");
+    let after_a_level =
+        build(&scratch, Platform::Linux, &["-O2", "-fplugin=show.c", "--passes=O3, show", "-fprofile-use"]);
+    assert_eq!(after_a_level, "1 x 100\n");
 }

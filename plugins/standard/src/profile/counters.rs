@@ -5,10 +5,8 @@ use super::tables::CALL_SIZE;
 use gantry_plugin::*;
 
 /// These replace the process, or end it without running its destructors, so the counts are written first.
-const LOSE_COUNTS: [&str; 12] = [
-    "daemon", "execl", "execle", "execlp", "execv", "execve", "execvp", "execvpe", "fexecve", "_execl", "_execv",
-    "_execvp",
-];
+const LOSE_COUNTS: [&str; 10] =
+    ["daemon", "execl", "execle", "execlp", "execlpe", "execv", "execve", "execvp", "execvpe", "fexecve"];
 
 const FLAGS: MemFlags = MemFlags::NO_TRAP.union(MemFlags::ALIGNED);
 
@@ -91,11 +89,16 @@ pub fn store_own_address(f: &mut Function, table: Symbol, offset: usize) {
     build.store(FLAGS, address, place, 0);
 }
 
+/// Windows has each with a prefix too.
+fn loses_counts(name: &str) -> bool {
+    LOSE_COUNTS.contains(&name.strip_prefix("_w").or(name.strip_prefix('_')).unwrap_or(name))
+}
+
 pub fn flush_before_exec(f: &mut Function) {
     let symbols = f.symbols();
     for call in f.all_insts() {
         if let Some(Callee::Symbol(callee)) = f.op(call).callee()
-            && LOSE_COUNTS.contains(&symbols.name(callee))
+            && loses_counts(symbols.name(callee))
             && !symbols.info(callee).defined
         {
             let flush = symbols.declare_function("__gantry_profile_flush", FunctionFlags::EMPTY);

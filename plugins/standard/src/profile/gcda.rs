@@ -1,4 +1,4 @@
-//! Reads the counts that the runtime writes: GCC 12's format, with two more records.
+//! Reads the counts that the runtime writes: GCC 12's format, with three more records.
 
 use super::tables::{CALL_SIZE, TARGETS_PER_CALL};
 use gantry_plugin::CallTarget;
@@ -11,6 +11,7 @@ const TAG_ARCS: u32 = 0x01a1_0000;
 const TAG_CALLS: u32 = 0x01f1_0000;
 const TAG_SUMMARY: u32 = 0xa100_0000;
 const TAG_HOT: u32 = 0xb100_0000;
+const TAG_SEAL: u32 = 0xb300_0000;
 
 const DAMAGED: &str = "is damaged";
 const FOREIGN: &str = "was written by a program that another compiler built";
@@ -42,12 +43,22 @@ pub fn parse(bytes: &[u8]) -> Result<Profile, &'static str> {
     if file.next_tag() == Some(TAG_FUNCTION) {
         return Err(FOREIGN);
     }
+    if !is_sealed(bytes) {
+        return Err(DAMAGED);
+    }
     let hot = file.record(TAG_HOT).and_then(|mut record| record.count()).ok_or(DAMAGED)?;
     let mut functions = FxHashMap::default();
-    while file.next_tag() != Some(0) {
+    while file.next_tag() != Some(TAG_SEAL) {
         functions.extend([read_function(&mut file).ok_or(DAMAGED)?]);
     }
     Ok(Profile { hot: hot.max(1), functions })
+}
+
+/// Whether the last word but one is the hash of all before it.
+fn is_sealed(bytes: &[u8]) -> bool {
+    let ([words @ .., seal, _], []) = bytes.as_chunks() else { return false };
+    let add = |hash: u32, &word: &[u8; 4]| (hash.rotate_left(5) ^ u32::from_le_bytes(word)).wrapping_mul(16_777_619);
+    words.iter().fold(0, add) == u32::from_le_bytes(*seal)
 }
 
 fn read_function(file: &mut Reader) -> Option<(u32, FunctionProfile)> {

@@ -1,4 +1,4 @@
-/* Adds an object's counts to its .gcda file, which is in the format of GCC 12 with two more records.
+/* Adds an object's counts to its .gcda file, which is in the format of GCC 12 with three more records.
 
    An object's file always has the same layout, so it is read and written in place through a small window. Nothing is
    allocated: the program's own malloc may have counters, and this may be the child of a vfork. */
@@ -14,6 +14,7 @@ enum {
 };
 #define TAG_SUMMARY 0xa1000000u
 #define TAG_HOT 0xb1000000u
+#define TAG_SEAL 0xb3000000u
 
 typedef u64 __attribute__((aligned(4), may_alias)) stored_count;
 
@@ -23,9 +24,13 @@ struct window {
     u64 offset, old_size;
     /* In words. */
     u32 used;
+    /* The hash of the words that were stored. */
+    u32 seal;
     int has_failed;
     u32 words[WINDOW];
 };
+
+static u32 hash(u32 seal, u32 word) { return ((seal << 5 | seal >> 27) ^ word) * 16777619; }
 
 static void load(struct window *window) {
     u64 left = window->old_size > window->offset ? window->old_size - window->offset : 0;
@@ -40,6 +45,8 @@ static void store(struct window *window) {
     if (!window->has_failed)
         window->has_failed = !__gantry_profile_write_at(window->file, window->offset, window->words, window->used * 4);
     window->offset += window->used * 4;
+    for (u32 word = 0; word < window->used; word++)
+        window->seal = hash(window->seal, window->words[word]);
 }
 
 /* The next bytes of the file, to be changed. */
@@ -100,16 +107,34 @@ static void add_object(struct window *window, const struct object *object, const
         add_function(window, &object->functions[index], counters);
         counters += counter_count(&object->functions[index]);
     }
+    start_record(window, TAG_SEAL, 4);
+    store(window);
+    load(window);
+    *next_word(window) = window->seal;
     *next_word(window) = 0;
     store(window);
 }
 
 static u64 file_size(const struct object *object) {
-    enum { HEADER_AND_END = 52, FUNCTION_HEADERS = 44 };
+    enum { HEADER_AND_END = 64, FUNCTION_HEADERS = 44 };
     u64 size = HEADER_AND_END;
     for (u32 index = 0; index < object->function_count; index++)
         size += FUNCTION_HEADERS + counter_count(&object->functions[index]) * 8;
     return size;
+}
+
+/* Whether the last word but one is the hash of all before it. */
+static int is_sealed(struct window *window) {
+    u32 seal = 0;
+    for (u64 word = 0;; word++) {
+        if (word % WINDOW == 0) {
+            window->offset = word * 4;
+            load(window);
+        }
+        if (word + 2 == window->old_size / 4)
+            return window->words[word % WINDOW] == seal;
+        seal = hash(seal, window->words[word % WINDOW]);
+    }
 }
 
 void __gantry_profile_write(const struct object *object, const struct summary *summary) {
@@ -120,12 +145,14 @@ void __gantry_profile_write(const struct object *object, const struct summary *s
     window.old_size = __gantry_profile_size(window.file);
     load(&window);
     int is_ours = window.words[0] == MAGIC && window.words[1] == VERSION && window.words[2] == object->stamp;
-    if (window.old_size && !window.has_failed && (!is_ours || window.old_size != file_size(object))) {
+    int is_whole = is_ours && window.old_size == file_size(object) && is_sealed(&window);
+    if (window.old_size && !is_whole && !window.has_failed) {
         __gantry_profile_complain(&path, "replacing counts that are damaged, or are those of another build");
         __gantry_profile_truncate(window.file);
         window.old_size = 0;
-        load(&window);
     }
+    window.offset = 0;
+    load(&window);
     add_object(&window, object, summary);
     __gantry_profile_close(window.file);
     if (window.has_failed)
