@@ -10,6 +10,7 @@ use std::collections::BinaryHeap;
 
 /// Past this many new edges for each original one, only the likeliest way out of a node is kept.
 const WORK_PER_EDGE: usize = 64;
+const GUESSED_VISITS: f64 = 1.0;
 const MOST_VISITS: f64 = 1e30;
 
 pub struct Walk {
@@ -55,6 +56,7 @@ impl Walk {
 
     /// `endless_rounds` is how often to go round a cycle that has no way out.
     pub fn visits(mut self, endless_rounds: f64) -> Vec<f64> {
+        let is_reached = self.reached_nodes();
         let mut budget = WORK_PER_EDGE * (self.chances.len() + 64);
         let mut waiting: BinaryHeap<_> =
             (1..self.nodes.len() as u32).map(|node| (Reverse(self.cost(node)), node)).collect();
@@ -73,7 +75,23 @@ impl Walk {
         for (node, source, factor) in equations.into_iter().rev() {
             visits[node as usize] = (visits[node as usize] + visits[source as usize] * factor).min(MOST_VISITS);
         }
+        // Past the budget, ways are dropped. That must not make a node seem impossible.
+        for (visits, _) in
+            visits.iter_mut().zip(is_reached).filter(|(visits, is_reached)| *is_reached && **visits == 0.0)
+        {
+            *visits = GUESSED_VISITS;
+        }
         visits
+    }
+
+    fn reached_nodes(&self) -> Vec<bool> {
+        let (mut is_reached, mut waiting) = (vec![false; self.nodes.len()], vec![0u32]);
+        while let Some(node) = waiting.pop() {
+            if !std::mem::replace(&mut is_reached[node as usize], true) {
+                waiting.extend(&self.nodes[node as usize].targets);
+            }
+        }
+        is_reached
     }
 
     fn cost(&self, node: u32) -> usize {
@@ -127,6 +145,17 @@ mod tests {
     #[test]
     fn a_long_loop_is_left_once() {
         assert_visits(&[(0, 1, 1.0), (1, 2, 1.0 - 1e-15), (2, 1, 1.0), (1, 3, 1e-15)], &[1.0, 1e15, 1e15, 1.0]);
+    }
+
+    #[test]
+    fn no_node_of_a_graph_that_exceeds_the_budget_seems_impossible() {
+        const NODES: u32 = 400;
+        let mut walk = Walk::new(NODES as usize);
+        walk.end_at(NODES - 1);
+        for from in 0..NODES - 1 {
+            (1..NODES).for_each(|to| walk.add_edge(from, to, 1.0 / f64::from(NODES - 1)));
+        }
+        assert!(walk.visits(100.0).iter().all(|visits| visits.is_finite() && *visits > 0.0));
     }
 
     #[test]

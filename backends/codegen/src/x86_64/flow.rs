@@ -40,8 +40,6 @@ pub struct Node {
     pub preheader: Option<BlockId>,
     /// It leads only to rare things.
     pub is_cold: bool,
-    /// So a profile says.
-    pub never_ran: bool,
     has_side_entry: bool,
     /// When the first search entered it, and how many blocks that had entered when it left.
     span: (u32, u32),

@@ -46,8 +46,7 @@ impl Flow {
         for (&block, visits) in self.order.iter().zip(walk.visits(profile.endless_rounds)) {
             let node = &mut self.nodes[block];
             node.frequency = (visits as f32).clamp(LEAST_FREQUENCY, MOST_FREQUENCY);
-            node.never_ran = visits == 0.0;
-            node.is_cold = node.never_ran || (node.is_cold && node.frequency < profile.hot.min(0.01));
+            node.is_cold = visits == 0.0 || (node.is_cold && node.frequency < profile.hot.min(0.01));
             let least = LEAST_FREQUENCY / node.frequency / node.successors.len() as f32;
             node.successors.iter_mut().for_each(|edge| edge.frequency = edge.frequency.max(least));
         }
