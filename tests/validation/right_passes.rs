@@ -47,7 +47,7 @@ fn aliasing_facts_may_be_used() {
     accepted(
         "loads",
         "",
-        "void *malloc(unsigned long), g(void); int f(void) { int *p = malloc(8); *p = 1; g(); return *p; }",
+        "void g(void); __attribute__((malloc)) int *make(void); int f(void) { int *p = make(); *p = 1; g(); return *p; }",
     );
     accepted(
         "vectorize",
@@ -75,7 +75,8 @@ fn module_passes_may_use_all_that_they_see() {
 #[test]
 fn instrumentation_is_no_fault() {
     let scratch = Scratch::new();
-    scratch.write("a.c", std::fs::read(repository().join("tests/plugins/data/sample.c")).unwrap());
+    let sample = std::fs::read_to_string(repository().join("tests/plugins/data/sample.c")).unwrap();
+    scratch.write("a.c", sample + "long far(long *p, int i) { return p[4] + p[i]; }");
     let example = |name: &str| format!("-fplugin={}", repository().join("plugins/examples").join(name).display());
     let sanitizers = "-fsanitize=address,undefined".to_owned();
     for option in [example("trace_calls.c"), example("bounds.c"), "-fprofile-generate".to_owned(), sanitizers] {

@@ -25,11 +25,34 @@ enum Stop {
     Finished,
     /// The code does what has no meaning. The text follows "it", as in "it divides by zero".
     Undefined(&'static str),
+    /// The same, where it breaks a promise in a way that gives no poison.
+    FalsePromise(&'static str),
+    /// A branch, an address, a divisor or a size depends on unknown bits.
+    Unsettled,
     /// The interpreter cannot tell what happens. The text follows "it" too.
     Doubtful(&'static str),
     OutOfFuel,
     /// The new run does not do what the old one did.
-    Differs(Box<str>),
+    Differs {
+        text: Box<str>,
+        is_poison: bool,
+    },
+}
+
+impl Stop {
+    fn is_undefined(&self) -> bool {
+        matches!(self, Stop::Undefined(_) | Stop::FalsePromise(_) | Stop::Unsettled)
+    }
+
+    /// What follows "it".
+    fn deed(&self) -> Option<&'static str> {
+        match *self {
+            Stop::Undefined(deed) | Stop::FalsePromise(deed) | Stop::Doubtful(deed) => Some(deed),
+            Stop::Unsettled => Some("depends on an undefined value"),
+            Stop::OutOfFuel => Some("runs for too long"),
+            Stop::Finished | Stop::Differs { .. } => None,
+        }
+    }
 }
 
 type Step<T = ()> = Result<T, Stop>;

@@ -340,7 +340,8 @@ impl Manager<'_> {
             states.into_iter().for_each(|state| callbacks.finish(scope, state));
         };
         // The hooks of the standard passes edit nothing.
-        let snapshot = self.validator.effort(step).filter(|_| !step.pass.is_standard()).map(|_| Snapshot::of(unit));
+        let snapshot =
+            self.validator.effort(step).filter(|_| !step.pass.is_standard()).map(|_| Snapshot::of_code(unit));
         let result = self.with_module(unit, step, &mut output, finish);
         self.watcher.note_changes(&step.pass.name, unit, &mut output);
         let result = result.and_then(|()| self.validate_module(unit, step, snapshot, &mut output));

@@ -70,7 +70,7 @@ impl Machine<'_, '_> {
         }
         let size = op.opcode.narrow_size().unwrap_or(ty.bytes());
         if op.mem_flags().contains(MemFlags::ALIGNED) && !address.is_multiple_of(size.into()) {
-            return Err(Stop::Undefined("breaks the promise 'aligned'"));
+            return Err(Stop::FalsePromise("breaks the promise 'aligned'"));
         }
         Ok(address)
     }
@@ -130,7 +130,7 @@ impl Machine<'_, '_> {
         let const_depth = self.frame.const_depth;
         let object = self.object(region).ok_or(NOWHERE)?;
         if object.depth < const_depth && object.sight != Sight::Constant && region.kind != Kind::Fresh {
-            return Err(Stop::Undefined("reads memory, and so breaks the promise 'const'"));
+            return Err(Stop::FalsePromise("reads memory, and so breaks the promise 'const'"));
         }
         if object.is_dead || !object.holds(offset, size) {
             self.break_promise("notrap")?;
@@ -219,10 +219,10 @@ impl Machine<'_, '_> {
             return Err(Stop::Undefined("stores outside any living object"));
         }
         if object.sight == Sight::Constant {
-            return Err(Stop::Undefined("stores to a variable that is marked 'read_only'"));
+            return Err(Stop::FalsePromise("stores to a variable that is marked 'read_only'"));
         }
         if object.depth < pure_depth && !is_added {
-            return Err(Stop::Undefined("stores to memory, and so breaks the promise 'pure'"));
+            return Err(Stop::FalsePromise("stores to memory, and so breaks the promise 'pure'"));
         }
         for piece in Piece::all(offset, size) {
             let line = object.lines.entry(piece.line).or_default();
@@ -231,7 +231,7 @@ impl Machine<'_, '_> {
             }
             for &claim in &claims {
                 if line.claims.contradict(claim, true, piece.bytes()) {
-                    return Err(Stop::Undefined("breaks a promise about aliasing"));
+                    return Err(Stop::FalsePromise("breaks a promise about aliasing"));
                 }
                 line.claims.add(claim, true, piece.bytes());
             }

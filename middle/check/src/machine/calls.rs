@@ -113,7 +113,7 @@ impl<'a> Machine<'a, '_> {
         }
         let results = self.run_frame(args)?;
         if flags.contains(FunctionFlags::NO_RETURN) {
-            return Err(Stop::Undefined("returns, and so breaks the promise 'no_return'"));
+            return Err(Stop::FalsePromise("returns, and so breaks the promise 'no_return'"));
         }
         let callee = std::mem::replace(&mut self.frame, caller);
         callee.slots.iter().chain(&callee.allocations).for_each(|region| _ = self.objects.remove(region));
@@ -123,7 +123,7 @@ impl<'a> Machine<'a, '_> {
 
     fn read_struct(&mut self, address: Word, size: u32) -> Step<Vec<(Type, Word)>> {
         if !address.is_known() {
-            return Err(Stop::Undefined("depends on an undefined value"));
+            return Err(Stop::Unsettled);
         }
         self.read_bytes(address.bits as u64, size.into())
     }
@@ -145,7 +145,9 @@ impl<'a> Machine<'a, '_> {
         if flags.intersects(PURITY) && !flags.intersects(FunctionFlags::NO_RETURN | FunctionFlags::RETURNS_TWICE) {
             let is_const = flags.contains(FunctionFlags::CONST);
             if !is_const && self.frame.const_depth > 0 {
-                return Err(Stop::Undefined("calls a function that reads memory, and so breaks the promise 'const'"));
+                return Err(Stop::FalsePromise(
+                    "calls a function that reads memory, and so breaks the promise 'const'",
+                ));
             }
             let memory = if is_const { 0 } else { self.calls + 1 };
             self.answer_by_operands(inst, target, memory.into(), &passed);

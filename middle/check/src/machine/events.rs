@@ -96,7 +96,7 @@ impl Machine<'_, '_> {
     /// Records an event, or compares it with the record. Then the outside has its turn.
     pub(super) fn event(&mut self, action: Action, operands: &[(Type, Parts)]) -> Step {
         if self.frame.pure_depth > 0 && action != Action::Return {
-            return Err(Stop::Undefined("has an effect, and so breaks the promise 'pure'"));
+            return Err(Stop::FalsePromise("has an effect, and so breaks the promise 'pure'"));
         }
         self.fuel -= self.objects.len() as i64;
         if self.is_old() {

@@ -105,7 +105,7 @@ impl Machine<'_, '_> {
         let (first, lane) = (self.number(address)?, self.frame.func.ty(mask).lane());
         let address = |(choice, index): (Word, u64)| {
             let is_chosen = choice.field(lane.bits() - 1, 1).truth();
-            let is_chosen = is_chosen.ok_or(Stop::Undefined("depends on an undefined value"))?;
+            let is_chosen = is_chosen.ok_or(Stop::Unsettled)?;
             Ok(is_chosen.then(|| first.wrapping_add(index * u64::from(lane.bytes()))))
         };
         self.lanes_of(mask).into_iter().zip(0..).map(address).collect()
@@ -116,7 +116,7 @@ impl Machine<'_, '_> {
         let width = self.frame.func.ty(args[1]).lane().bits();
         let address = |index: Word| match index.is_known() {
             true => Ok(Some(base.wrapping_add((sign_extend(index.bits, width) as u64).wrapping_mul(scale)))),
-            false => Err(Stop::Undefined("depends on an undefined value")),
+            false => Err(Stop::Unsettled),
         };
         self.lanes_of(args[1]).into_iter().take(ty.lanes() as usize).map(address).collect()
     }

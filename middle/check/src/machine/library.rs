@@ -9,12 +9,11 @@ use crate::{Step, Stop};
 use gantry_plugin_abi::{Inst, Op, Opcode, Type};
 use smallvec::smallvec;
 
-const UNDEFINED: Stop = Stop::Undefined("depends on an undefined value");
 /// Only the sign of a comparison means anything, so one run gets a result that no pass would fold it to.
 const ODD_MAGNITUDE: i32 = 1001;
 
 fn known(word: Word) -> Step<u64> {
-    if word.is_known() { Ok(word.bits as u64) } else { Err(UNDEFINED) }
+    if word.is_known() { Ok(word.bits as u64) } else { Err(Stop::Unsettled) }
 }
 
 impl Machine<'_, '_> {

@@ -149,7 +149,7 @@ impl<'a, 'r> Machine<'a, 'r> {
         let args = self.arguments();
         let returned = self.run_frame(args).and_then(|results| {
             if self.side == Side::New && self.setup.changes.gained_promises.contains(FunctionFlags::NO_RETURN) {
-                return Err(Stop::Undefined("returns, and so breaks the promise 'no_return'"));
+                return Err(Stop::FalsePromise("returns, and so breaks the promise 'no_return'"));
             }
             self.event(Action::Return, &results)
         });
@@ -227,7 +227,7 @@ impl<'a, 'r> Machine<'a, 'r> {
     /// In the new run the result is poison, which does no harm unless it is used.
     fn break_promise(&mut self, promise: &'static str) -> Step {
         self.broken = Some((promise, self.frame.func, self.frame.inst));
-        if self.is_old() { Err(Stop::Undefined("breaks a promise")) } else { Ok(()) }
+        if self.is_old() { Err(Stop::FalsePromise("breaks a promise")) } else { Ok(()) }
     }
 
     /// Whether the pass has brought a symbol into the function, as instrumentation does.

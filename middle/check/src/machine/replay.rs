@@ -33,7 +33,7 @@ impl Machine<'_, '_> {
             true => format!("its {now} has another number of operands"),
             false => format!("it comes to a {now} instead of a {before}"),
         };
-        Stop::Differs(text.into())
+        Stop::Differs { text: text.into(), is_poison: false }
     }
 
     fn flags_at(&self, target: u64) -> FunctionFlags {
@@ -56,7 +56,8 @@ impl Machine<'_, '_> {
             if !agrees {
                 let (now, before) = (show::value(self.program, *new_type, new), show::value(self.setup.old, *ty, old));
                 let subject = show::operand(self.program, expected.action, index);
-                return Err(Stop::Differs(format!("{subject} {now} instead of {before}").into()));
+                let is_poison = !new.iter().all(|part| part.is_known());
+                return Err(Stop::Differs { text: format!("{subject} {now} instead of {before}").into(), is_poison });
             }
         }
         if !expected.action.reads_memory() {
@@ -141,6 +142,7 @@ impl Machine<'_, '_> {
         let now = show::value(self.program, ty, &[new.field(8 * start, 8 * size)]);
         let place = show::memory(self.setup.old, ty, line + u64::from(start));
         let event = show::action(self.program, action);
-        Stop::Differs(format!("at the {event}, {place} is {now} instead of {before}").into())
+        let text = format!("at the {event}, {place} is {now} instead of {before}").into();
+        Stop::Differs { text, is_poison: !new.field(8 * start, 8 * size).is_known() }
     }
 }

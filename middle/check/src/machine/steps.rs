@@ -89,11 +89,11 @@ impl Machine<'_, '_> {
     /// An address, a size or an index.
     pub(super) fn number(&self, value: Value) -> Step<u64> {
         let word = self.word(value);
-        if word.is_known() { Ok(word.bits as u64) } else { Err(Stop::Undefined("depends on an undefined value")) }
+        if word.is_known() { Ok(word.bits as u64) } else { Err(Stop::Unsettled) }
     }
 
     fn truth(&self, value: Value) -> Step<bool> {
-        self.word(value).truth().ok_or(Stop::Undefined("branches on an undefined value"))
+        self.word(value).truth().ok_or(Stop::Unsettled)
     }
 
     fn branch(&mut self, inst: Inst) -> Step<Block> {
@@ -105,7 +105,7 @@ impl Machine<'_, '_> {
                 let index = self.number(func.args(inst)[0])?;
                 let is_in_range = index + 1 < edges.count.into();
                 if !is_in_range && func.facts[inst].flags.contains(gantry_plugin_abi::InstFlags::INDEX_IN_RANGE) {
-                    return Err(Stop::Undefined("breaks the promise 'index_in_range'"));
+                    return Err(Stop::FalsePromise("breaks the promise 'index_in_range'"));
                 }
                 if is_in_range { index as u32 + 1 } else { 0 }
             }
@@ -124,7 +124,7 @@ impl Machine<'_, '_> {
 
     fn trap(&mut self, op: Op) -> Stop {
         if Trap(op.code) == Trap::Unreachable {
-            return Stop::Undefined("reaches code that is marked unreachable");
+            return Stop::FalsePromise("reaches code that is marked unreachable");
         }
         self.event(Action::Trap, &[]).err().unwrap_or(Stop::Finished)
     }

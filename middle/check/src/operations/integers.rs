@@ -62,7 +62,7 @@ impl Evaluator {
 
 fn check_division(opcode: Opcode, width: u32, a: Word, b: Word) -> Step {
     if b.truth() != Some(true) || !b.is_known() {
-        return Err(Stop::Undefined(if b.is_known() { "divides by zero" } else { "divides by an undefined value" }));
+        return Err(if b.is_known() { Stop::Undefined("divides by zero") } else { Stop::Unsettled });
     }
     let may_be_least = (a.bits ^ 1 << (width - 1)) & !a.unknown == 0;
     if matches!(opcode, Opcode::Sdiv | Opcode::Srem) && b.bits == ones(width) && may_be_least {

@@ -21,12 +21,14 @@ use std::collections::BTreeMap;
 pub struct Snapshot {
     symbols: ir::SymbolTable,
     functions: Vec<Option<Func>>,
+    watches_data: bool,
 }
 
 struct Comparison<'a> {
     old: Program<'a>,
     new: Program<'a>,
     effort: u32,
+    watches_data: bool,
     /// The variables with other contents or promises, and the functions whose callers must run their bodies.
     changed: FxHashSet<Symbol>,
 }
@@ -35,7 +37,12 @@ impl Snapshot {
     pub fn of(unit: &Unit) -> Snapshot {
         let symbols: Vec<Symbol> = unit.all_symbols().collect();
         let functions = symbols.par_iter().map(|&symbol| unit.function(symbol).cloned()).collect();
-        Snapshot { symbols: unit.module.symbols.clone(), functions }
+        Snapshot { symbols: unit.module.symbols.clone(), functions, watches_data: true }
+    }
+
+    /// For a finish hook, whose work it is to fill in the data that its pass's code refers to.
+    pub fn of_code(unit: &Unit) -> Snapshot {
+        Snapshot { watches_data: false, ..Snapshot::of(unit) }
     }
 
     /// Gives a verdict on each function that the pass has changed, in the order of the symbols.
@@ -43,7 +50,8 @@ impl Snapshot {
         let old_symbols = Symbols { table: &self.symbols, added: &[], own: None };
         let old = Program { symbols: old_symbols, bodies: Bodies::Copies(&self.functions) };
         let new = Program { symbols: unit.symbols(), bodies: Bodies::Unit(unit, None) };
-        let mut comparison = Comparison { old, new, effort, changed: FxHashSet::default() };
+        let mut comparison =
+            Comparison { old, new, effort, watches_data: self.watches_data, changed: FxHashSet::default() };
         comparison.changed = unit.all_symbols().filter(|&symbol| comparison.is_changed(symbol)).collect();
         let is_affected = |&function: &Symbol| {
             let is_changed_data = |symbol| comparison.changed.contains(&symbol) && new.body(symbol).is_none();
@@ -64,7 +72,8 @@ impl Comparison<'_> {
         let Ok(declared) = self.old.symbols.check(symbol) else { return true };
         if let Some((old, new)) = declared.data().zip(self.new.symbols.get(symbol).data()) {
             let is_now_constant = (new.flags - old.flags).contains(DataFlags::READ_ONLY);
-            return new.initializer.is_some() && (is_now_constant || old.initializer != new.initializer);
+            let stays_defined = old.initializer.is_some() && new.initializer.is_some();
+            return self.watches_data && stays_defined && (is_now_constant || old.initializer != new.initializer);
         }
         let bodies = self.old.body(symbol).zip(self.new.body(symbol));
         bodies

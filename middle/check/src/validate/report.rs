@@ -3,13 +3,12 @@
 use crate::Stop;
 use crate::machine::{Setup, Trace, show};
 use gantry_edit::function::Func;
-use gantry_plugin_abi::{Inst, Position, Symbol};
+use gantry_plugin_abi::{Inst, Position};
 use std::fmt;
 
 const MOST_INPUTS_SHOWN: usize = 24;
 
 pub struct Fault {
-    pub function: Symbol,
     /// Where the new function goes wrong, or breaks its promise.
     pub position: Position,
     /// Whether the new function breaks a promise that the old one kept, or did not make.
@@ -29,23 +28,23 @@ impl Fault {
         mut place: (&'a Func, Inst),
         broken: Option<(&'static str, &'a Func, Inst)>,
     ) -> Fault {
-        let is_undefined = matches!(end, Stop::Undefined(_));
-        let mut effect = match end {
-            Stop::Differs(text) => text.into_string(),
-            Stop::Undefined(deed) | Stop::Doubtful(deed) => format!("it {deed}"),
+        let meets_poison = matches!(end, Stop::Unsettled | Stop::Differs { is_poison: true, .. });
+        let broken = broken.filter(|_| meets_poison);
+        let mut effect = match &end {
+            Stop::Differs { text, .. } => text.to_string(),
             Stop::OutOfFuel => "it does not end".to_owned(),
-            Stop::Finished => "it calls a function that is marked 'no_return', where it went on".to_owned(),
+            Stop::Finished => "it stops at a call that is marked 'no_return'".to_owned(),
+            _ => format!("it {}", end.deed().unwrap_or_default()),
         };
-        if let Some((promise, func, inst)) = broken.filter(|_| effect.contains("undefined")) {
+        if let Some((promise, func, inst)) = broken {
             effect = format!("'{}' breaks the promise '{promise}', and so {effect}", func.outline_inst(inst));
             place = (func, inst);
         }
         let needed = trace.inputs.list.iter().filter(|input| input.time <= time);
         Fault {
-            function: setup.root,
             position: place.0.facts.get(place.1).map(|facts| facts.position).unwrap_or_default(),
-            is_false_promise: effect.contains("promise") || effect.contains("is marked"),
-            is_undefined,
+            is_false_promise: broken.is_some() || matches!(end, Stop::FalsePromise(_) | Stop::Finished),
+            is_undefined: end.is_undefined(),
             effect,
             inputs: needed.map(|input| show::input(setup.old, input)).collect(),
         }

@@ -59,7 +59,10 @@ pub fn reachable_variables(setup: Setup) -> Vec<Symbol> {
     let is_reachable = |symbol: Symbol| {
         let data = setup.new.symbols.get(symbol).data();
         let is_own = setup.owns_statics && setup.new.is_hidden(symbol);
-        !is_own && data.is_some_and(|data| !data.flags.intersects(DataFlags::READ_ONLY | DataFlags::UNADDRESSED))
+        let keeps_size = setup.old.symbols.get(symbol).data().map(|old| old.size) == data.map(|new| new.size);
+        !is_own
+            && keeps_size
+            && data.is_some_and(|data| !data.flags.intersects(DataFlags::READ_ONLY | DataFlags::UNADDRESSED))
     };
     let mut variables: Vec<Symbol> =
         setup.changes.old_references.iter().copied().filter(|&at| is_reachable(at)).collect();
@@ -156,13 +159,8 @@ impl<'a, 't> Search<'a, 't> {
     }
 
     fn note_obstacle(&mut self, end: &Stop) {
-        let obstacle = match *end {
-            Stop::Undefined(deed) | Stop::Doubtful(deed) => deed,
-            Stop::OutOfFuel => "runs for too long",
-            _ => return,
-        };
-        if self.trace.first_change.is_some() || !matches!(end, Stop::Undefined(_)) {
-            self.obstacle = Some(obstacle);
+        if self.trace.first_change.is_some() || !end.is_undefined() {
+            self.obstacle = end.deed().or(self.obstacle);
         }
     }
 
@@ -181,7 +179,9 @@ impl<'a, 't> Search<'a, 't> {
             Stop::Doubtful(deed) => Some(deed),
             // Entering the function that was added may yet show what it does.
             _ if calls_added_function && !self.trace.skips_body => Some("calls a function that the pass added"),
-            Stop::Undefined(_) | Stop::OutOfFuel if reads_added_data => Some("depends on data that the pass added"),
+            _ if reads_added_data && !matches!(end, Stop::Differs { .. }) => {
+                Some("depends on data that the pass added")
+            }
             _ if self.trace.makes_rewritten_call => Some("has a call that the pass knows and the interpreter does not"),
             _ => (!self.agrees_with_itself(chooser, fuel)).then_some("depends on what the IR leaves open"),
         };
