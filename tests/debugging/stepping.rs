@@ -40,7 +40,7 @@ fn run(source: &str, platform: Platform, flags: &str) -> Trace {
     let options = ["-g", "-w", "-no-pie", foreign, "a.c", "-o", "a.exe"];
     scratch.inside(platform.gantry()).args(options).args(flags.split(' ')).succeeds();
     let mut script = "set width 0\nset print frame-arguments all\nset print entry-values no\nset print address off\n\
-        set print repeats unlimited\nset breakpoint always-inserted on\n"
+        set print repeats unlimited\nset auto-solib-add off\nset breakpoint always-inserted on\n"
         .to_owned();
     statements(scratch).iter().for_each(|address| writeln!(script, "break *{address}").unwrap());
     let mut emulator = None;

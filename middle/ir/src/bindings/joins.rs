@@ -12,6 +12,8 @@ use smallvec::{SmallVec, smallvec};
 const BUDGET: usize = 200;
 const MOST_SWEEPS: usize = 32;
 const MOST_CANDIDATES: usize = 16;
+/// See [`Joins::is_hopeless`].
+const MANY_EDGES: usize = 32;
 
 #[derive(Clone, Copy)]
 enum Source {
@@ -25,8 +27,8 @@ type Candidates = SmallVec<[Term; 2]>;
 struct Join {
     block: u32,
     key: u32,
-    /// The first of its sources, one for each edge into the block.
-    sources: usize,
+    /// The first of its sources, one for each edge into the block; `None` if they are not worth finding.
+    sources: Option<usize>,
     /// The terms that it may still be equal to; `None` until a path has brought some.
     candidates: Option<Candidates>,
 }
@@ -37,7 +39,7 @@ pub(super) struct Joins<'a> {
     pub keys: FxHashMap<TermId, u32>,
     /// There was no time for the keys from this one on.
     pub known_keys: u32,
-    /// Sorted by block.
+    /// Sorted by block, with those that have sources first.
     joins: Vec<Join>,
     sources: Vec<Source>,
     /// The edges into each block.
@@ -108,16 +110,13 @@ impl<'a> Joins<'a> {
         }
         let mut last_key = vec![u32::MAX; graph.blocks.len()];
         for (key, mut pending) in (0..).zip(assigning) {
-            let mut work = 0;
+            let (mut work, first, count) = (0, pending.first().copied().unwrap_or(0), pending.len());
             while let Some(assigned) = pending.pop() {
                 work += frontiers[assigned as usize].len();
                 for &block in &frontiers[assigned as usize] {
                     if std::mem::replace(&mut last_key[block as usize], key) != key {
-                        let (sources, count) = (self.sources.len(), self.incoming[block as usize].len());
-                        self.sources.resize(sources + count, Source::Unset);
-                        self.joins.push(Join { block, key, sources, candidates: None });
+                        work += self.add_join(block, key, self.is_hopeless(block, key, first, count));
                         pending.push(block);
-                        work += count;
                     }
                 }
             }
@@ -125,7 +124,24 @@ impl<'a> Joins<'a> {
             let Some(left) = budget.checked_sub(work) else { break };
             budget = left;
         }
-        self.joins.sort_by_key(|join| join.block);
+        self.joins.sort_by_key(|join| (join.block, join.sources.is_none()));
+    }
+
+    /// Gives the number of its sources.
+    fn add_join(&mut self, block: u32, key: u32, is_hopeless: bool) -> usize {
+        let count = if is_hopeless { 0 } else { self.incoming[block as usize].len() };
+        let sources = (!is_hopeless).then_some(self.sources.len());
+        self.sources.resize(self.sources.len() + count, Source::Unset);
+        self.joins.push(Join { block, key, sources, candidates: is_hopeless.then(Candidates::new) });
+        count
+    }
+
+    /// Whether the key is a local of a few among many cases that meet in the block. There may be as many such keys as
+    /// cases. `first` is the earliest of the `count` blocks that assign it.
+    fn is_hopeless(&self, block: u32, key: u32, first: u32, count: usize) -> bool {
+        let edges = self.incoming[block as usize].len();
+        let is_local = first > self.graph.blocks[block as usize].dominator;
+        edges > MANY_EDGES.max(2 * count) && is_local && !matches!(self.graph.keys[key as usize], Key::Memory(_))
     }
 
     fn find_sources(&mut self, bindings: &Bindings, preorder: &[(u32, usize)]) {
@@ -147,8 +163,8 @@ impl<'a> Joins<'a> {
             for edge in graph.blocks[block as usize].edges.clone() {
                 let to = graph.edges[edge].to;
                 let position = self.incoming[to as usize].partition_point(|&other| (other as usize) < edge);
-                for join in &self.joins[self.range_of(to)] {
-                    self.sources[join.sources + position] = current.values[join.key as usize];
+                for (sources, key) in self.joins[self.range_of(to)].iter().map_while(|it| Some((it.sources?, it.key))) {
+                    self.sources[sources + position] = current.values[key as usize];
                 }
             }
         }
@@ -183,7 +199,7 @@ impl<'a> Joins<'a> {
         let params = &self.graph.params[self.graph.blocks[join.block as usize].params.clone()];
         let mut found: Option<(Candidates, SmallVec<[usize; 2]>)> = None;
         let mut may_be_unset = false;
-        for (&edge, source) in self.incoming[join.block as usize].iter().zip(&self.sources[join.sources..]) {
+        for (&edge, source) in self.incoming[join.block as usize].iter().zip(&self.sources[join.sources?..]) {
             let brought = match *source {
                 Source::Term(term) => std::slice::from_ref(&bindings.terms[term]),
                 Source::Join(other) if let Some(candidates) = &self.joins[other].candidates => candidates,
