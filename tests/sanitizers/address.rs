@@ -1,6 +1,5 @@
 use crate::{build, gantry, gcc, sources};
-use gantry_test_support::corpus::workload;
-use gantry_test_support::{LEVELS, Platform, Run, Scratch, tool};
+use gantry_test_support::{LEVELS, Run, Scratch, tool};
 use std::process::Command;
 
 const OVERFLOW: &str = "#include <stdlib.h>\n#include <stdio.h>
@@ -214,11 +213,4 @@ fn the_headers_declare_what_gccs_declare() {
     }
     scratch.write("a.c", text);
     scratch.inside(gcc()).args(["-fsyntax-only", "a.c"]).succeeds();
-}
-
-#[test]
-fn a_real_program_gets_no_report() {
-    let lua = workload("lua");
-    let output = lua.build_and_run(Platform::Linux, gantry().args(["-O2", "-fsanitize=address"]));
-    assert_eq!(output, lua.expected_output(Platform::Linux));
 }

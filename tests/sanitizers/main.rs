@@ -1,6 +1,7 @@
 //! `-fsanitize=`: programs with faults report what GCC's builds of them report, and right ones report nothing.
 
 mod address;
+mod corpus;
 mod undefined;
 
 use gantry_test_support::{Run, Scratch, repository};

@@ -1,5 +1,4 @@
 use crate::{build, gantry, gcc, sources};
-use gantry_test_support::corpus::workload;
 use gantry_test_support::{Finished, Platform, Run, Scratch};
 use std::os::unix::process::ExitStatusExt;
 
@@ -212,13 +211,6 @@ fn it_works_in_libraries_threads_and_whole_programs_and_with_gccs_objects() {
     }
     let mixed = build(&scratch, gcc(), "-pthread -fsanitize=undefined main.c ours.o", "a")().finish();
     assert!(mixed.stderr.contains("library.c:1:29: runtime error: signed integer overflow: 2147483647 + 2147483647"));
-}
-
-#[test]
-fn a_real_program_gets_no_report() {
-    let lz4 = workload("lz4");
-    let options = ["-O1", "-fsanitize=undefined", "-fno-sanitize-recover"];
-    assert_eq!(lz4.build_and_run(Platform::Linux, gantry().args(options)), lz4.expected_output(Platform::Linux));
 }
 
 #[test]

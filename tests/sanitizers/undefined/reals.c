@@ -19,7 +19,7 @@ int main(void) {
     sink = (int)edge;
     sink = (int)below;
     sink = (int)(below + 1);
-    sink = (long long)(zero - 0x1p63) + (long long)(zero - 0x1p63L - 0.5L);
+    sink = (long long)(zero - 0x1p63) ^ (long long)(zero - 0x1p63L - 0.5L);
     sink = (unsigned char)(big / 1e8);
     sink = single;
     sink = (unsigned long long)extended;
