@@ -18,8 +18,8 @@ fn linked_sections(platform: Platform, scratch: &Scratch, object: &str) -> Vec<(
     let definitions: String =
         undefined.iter().zip(0..).map(|(name, index)| format!("{name} = {};", 16 * index)).collect();
     // The unwind tables say the same in other bytes, and would move what follows them.
-    let layout = "SECTIONS { . = 0x10000; .text : { *(.text.*) *(.text) } . = ALIGN(16); .rela.dyn : { *(.rela*) } \
-        /DISCARD/ : { *(.eh_frame .note* .comment) } }";
+    let layout =
+        "SECTIONS { . = 0x10000; .text : { *(.text.*) *(.text) } /DISCARD/ : { *(.eh_frame .note* .comment) } }";
     scratch.write("alone.ld", definitions + layout);
     scratch
         .inside(platform.binutil("ld"))

@@ -69,7 +69,7 @@ impl Meaning {
         let contents = match self {
             Meaning::Unsigned | Meaning::Signed => return field.contents_for(number, self == Meaning::Signed),
             Meaning::Byte => within(-128..256)?,
-            Meaning::ShiftLeft => (size - within(0..size)?) % size << 6 | (size - 1 - number),
+            Meaning::ShiftLeft => ((size - within(0..size)?) % size) << 6 | (size - 1 - number),
             Meaning::InsertPosition => (size - within(0..size)?) % size,
             Meaning::InsertWidth => within(1..size - (size - immr) % size + 1)? - 1,
             Meaning::ExtractWidth => within(1..size - immr + 1)? + immr - 1,

@@ -44,6 +44,7 @@ start:  .cfi_startproc
         .align 4
 4:      tail start
         .cfi_endproc
+        .align 4
 
         .section .text.other, "ax", @progbits
 elsewhere:
