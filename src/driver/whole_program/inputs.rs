@@ -87,8 +87,10 @@ impl Input {
         shell.assembly = take(&mut module.assembly);
         shell.libraries = take(&mut module.libraries);
         shell.reserved_registers.clone_from(&module.reserved_registers);
-        if let Some(debug) = &module.debug {
-            shell.debug.get_or_insert_default().slots_are_current = debug.slots_are_current;
+        if let Some(debug) = &mut module.debug {
+            let own = shell.debug.get_or_insert_default();
+            own.slots_are_current = debug.slots_are_current;
+            own.macros = take(&mut debug.macros);
         }
         for path in module.files.iter_mut().filter(|path| joins_paths && !path.starts_with(['/', '<'])) {
             if !self.recipe.directory.is_empty() && Path::new(path).is_relative() {
@@ -105,8 +107,11 @@ impl Input {
         module.assembly = take(&mut shell.assembly);
         module.libraries = take(&mut shell.libraries);
         module.reserved_registers = take(&mut shell.reserved_registers);
-        match (&shell.debug, &mut module.debug) {
-            (Some(own), Some(debug)) => debug.slots_are_current = own.slots_are_current,
+        match (&mut shell.debug, &mut module.debug) {
+            (Some(own), Some(debug)) => {
+                debug.slots_are_current = own.slots_are_current;
+                debug.macros = take(&mut own.macros);
+            }
             _ => module.debug = None,
         }
         let joined = format!("{}/{}", self.recipe.directory, module.source_name);

@@ -79,6 +79,7 @@ pub const SPECS: &[Spec] = &[
         "-flto-partition=<kind>, -f[no-]use-linker-plugin, -flto-compression-level=<level>, -flto-jobs=<jobs>",
         "These tune other compilers' -flto",
     ),
+    harmless("-flinker-output=nolto-rel", "The default: -r gives machine code"),
 ];
 
 fn set_lto(options: &mut Options, on: bool) {

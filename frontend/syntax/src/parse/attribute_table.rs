@@ -59,8 +59,7 @@ const FOR_WARNINGS: [&str; 6] =
     ["designated_init", "format_arg", "nonstring", "sentinel", "warn_if_not_aligned", "warn_unused"];
 
 /// They exempt a function from something that Gantry never does.
-const EXEMPTIONS: [&str; 7] = [
-    "externally_visible",
+const EXEMPTIONS: [&str; 6] = [
     "no_icf",
     "no_instrument_function",
     "no_sanitize_coverage",
@@ -126,7 +125,7 @@ fn gnu_meaning(target: &Target, name: &str) -> Option<Meaning> {
         "stack_protect" => Flag(DeclFlags::STACK_PROTECT),
         "uninitialized" => Flag(DeclFlags::UNINITIALIZED),
         "unused" | "maybe_unused" => Flag(DeclFlags::MAYBE_UNUSED),
-        "used" => Flag(DeclFlags::USED),
+        "used" | "externally_visible" => Flag(DeclFlags::USED),
         "warn_unused_result" => Flag(DeclFlags::WARN_UNUSED_RESULT),
         "weak" => Flag(DeclFlags::WEAK),
         "nodiscard" => Flag(DeclFlags::NO_DISCARD),
