@@ -1,6 +1,7 @@
 //! What the command line asks of profiles and coverage, and the passes that see to it.
 
 use super::Options;
+use crate::messages;
 use gantry_source::{Context, Location, Severity, Warning};
 
 static WARNINGS: [Warning; 2] = [Warning::on("missing-profile", &[]), Warning::on("coverage-mismatch", &[])];
@@ -19,6 +20,7 @@ pub struct Profile {
     pub folder: String,
     pub file: String,
     pub strip: String,
+    pub prefix_maps: Vec<(String, String)>,
 }
 
 impl Options {
@@ -31,6 +33,11 @@ impl Options {
             let switches =
                 [("arcs", arcs), ("calls", calls), ("atomic", atomic), ("notes", notes), ("absolute", absolute)];
             settings.extend(switches.map(|(name, on)| (name, on.to_string())));
+            let maps = self.profile.prefix_maps.iter().map(|(old, new)| format!("{old}={new}\n"));
+            settings.push(("prefixes", maps.collect()));
+            if self.profile.uses && !self.diagnostics.suppress_warnings {
+                messages::warn("-fprofile-use has no effect together with -fprofile-generate or coverage");
+            }
             "profile-generate"
         } else if self.profile.uses {
             settings.push(("file", self.profile.file.clone()));

@@ -144,3 +144,17 @@ fn a_file_that_cannot_be_written_does_not_stop_the_program() {
     let ran = scratch.inside(Platform::Linux.program(scratch.path("a.exe"))).finish();
     assert!(ran.status.success() && ran.stderr.contains("cannot open the file"), "{}", ran.stderr);
 }
+
+#[test]
+fn the_last_prefix_map_that_matches_rewrites_the_notes() {
+    let scratch = Scratch::new();
+    scratch.write("old/a.c", LOOP);
+    scratch.write("new/a.c", LOOP);
+    for option in ["-ffile-prefix-map", "-fprofile-prefix-map"] {
+        let maps = ["old=wrong", "old=new", "other=wrong"].map(|map| format!("{option}={map}"));
+        scratch.gantry().args(["--coverage", "old/a.c", "-o", "a.exe"]).args(maps).succeeds();
+        run(&scratch, Platform::Linux, &[]);
+        let report = gcov(&scratch, &["a.gcda"]);
+        assert!(report.contains("Source:new/a.c"), "{report}");
+    }
+}

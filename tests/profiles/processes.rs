@@ -124,3 +124,16 @@ fn a_call_in_tail_position_stays_a_jump() {
     build(&scratch, Platform::Linux, &["-O2", "-fprofile-generate"]);
     run(&scratch, Platform::Linux, &[]);
 }
+
+#[test]
+fn a_program_may_have_its_own_functions_for_files() {
+    let names = ["open", "close", "flock", "lseek", "pread", "pwrite", "write", "mkdir", "ftruncate"];
+    let mocks = names.map(|name| format!("int {name}(void) {{ __builtin_trap(); }}\n")).concat();
+    for platform in [Platform::Linux, Platform::Musl].into_iter().chain(Platform::PORTS) {
+        let scratch = Scratch::new();
+        scratch.write("a.c", format!("{mocks}int main(void) {{\nreturn 0; // runs 1\n}}"));
+        build(&scratch, platform, &["--coverage", "-std=c17"]);
+        (0..2).for_each(|_| _ = run(&scratch, platform, &[]));
+        assert_stated_counts(&scratch, "a.gcda", 2);
+    }
+}

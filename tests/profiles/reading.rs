@@ -196,3 +196,10 @@ fn a_plugin_gets_counts_through_inlining_and_estimates_without_them() {
         build(&scratch, Platform::Linux, &["-O2", "-fplugin=show.c", "--passes=O3, show", "-fprofile-use"]);
     assert_eq!(after_a_level, "1 x 100\n");
 }
+
+#[test]
+fn a_build_that_counts_says_that_it_uses_no_profile() {
+    let scratch = with_source("machine.c");
+    let said = build(&scratch, Platform::Linux, &["-fprofile-use", "--coverage"]);
+    assert!(said.contains("-fprofile-use has no effect"), "{said}");
+}

@@ -40,6 +40,17 @@ fn code_goes_to_the_section_of_its_temperature() {
 }
 
 #[test]
+fn a_file_keeps_its_choice_of_splitting_at_the_link() {
+    let (scratch, _) = trained();
+    for (option, is_split) in [("-freorder-blocks-and-partition", true), ("-fno-reorder-blocks-and-partition", false)] {
+        sections(&scratch, &["-flto", option]);
+        scratch.gantry().args(["a.o", "-o", "a.exe"]).succeeds();
+        let symbols = scratch.gantry().args(["nm", "a.exe"]).succeeds();
+        assert_eq!(symbols.contains(".cold"), is_split, "{symbols}");
+    }
+}
+
+#[test]
 fn the_stack_unwinds_through_cold_parts() {
     let (scratch, expected) = trained();
     let variants: [&[&str]; 3] =

@@ -40,6 +40,12 @@ pub const SPECS: &[Spec] = &[
     switch("-f[no-]toplevel-reorder, -f[no-]unit-at-a-time", "Drop unused static variables, and move asm", |o, on| {
         o.language.no_reorder = !on;
     }),
+    switch("-f[no-]reorder-functions", "By a profile, gather hot functions, and those that never ran", |o, on| {
+        o.codegen.reorders_functions = on
+    }),
+    switch("-f[no-]reorder-blocks-and-partition", "Move blocks that never ran out of their functions", |o, on| {
+        o.codegen.splits_functions = on
+    }),
     switch("-f[no-]function-sections", "Give each function a section", |o, on| o.codegen.function_sections = on),
     switch("-f[no-]data-sections", "Give each variable a section", |o, on| o.codegen.data_sections = on),
     text("-march=<processor>", "Use this processor's features, such as x86-64-v3 or native", |o, name| {

@@ -53,8 +53,9 @@ pub const SPECS: &[Spec] = &[
     checked("-fdebug-prefix-map=<old=new>", "Rewrite paths in debug information", |o, map| {
         prefix_map(map).map(|map| o.debug_prefix_maps.push(map))
     }),
-    checked("-ffile-prefix-map=<old=new>", "Both", |o, map| {
+    checked("-ffile-prefix-map=<old=new>", "Both, and in the notes for gcov", |o, map| {
         o.debug_prefix_maps.push(prefix_map(map)?);
+        o.profile.prefix_maps.push(prefix_map(map)?);
         prefix_map(map).map(|map| o.preprocess.prefix_maps.push(map))
     }),
     checked("-fgnuc-version=<version>", "Claim this version of GCC; 0 claims none", |o, version| {
@@ -101,7 +102,7 @@ fn charset(name: &str) -> Result<Charset> {
     Charset::named(name).context("expected UTF-8, an ISO 8859 or Windows code page, or a common East Asian encoding")
 }
 
-fn prefix_map(map: &str) -> Result<(String, String)> {
+pub(super) fn prefix_map(map: &str) -> Result<(String, String)> {
     let (old, new) = map.rsplit_once('=').context("expected old=new")?;
     Ok((old.to_owned(), new.to_owned()))
 }

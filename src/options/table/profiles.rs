@@ -1,3 +1,4 @@
+use super::preprocessor::prefix_map;
 use crate::options::Options;
 use crate::options::spec::{Spec, checked, flag, harmless, refused, switch, text};
 use anyhow::bail;
@@ -28,12 +29,6 @@ pub const SPECS: &[Spec] = &[
     switch("-f[no-]profile-partial-training", "Do not take code that never ran to be cold", |o, on| {
         o.profile.is_partial = on
     }),
-    switch("-f[no-]reorder-functions", "Gather the functions that are hot, and those that never ran", |o, on| {
-        o.codegen.reorders_functions = on
-    }),
-    switch("-f[no-]reorder-blocks-and-partition", "Move blocks that never ran out of their functions", |o, on| {
-        o.codegen.splits_functions = on
-    }),
     flag("--coverage, -coverage", "Count the lines that run, for gcov", |o| {
         (o.profile.arcs, o.profile.notes) = (true, true)
     }),
@@ -41,7 +36,13 @@ pub const SPECS: &[Spec] = &[
     switch("-f[no-]profile-values", "Count the targets of indirect calls too", |o, on| o.profile.calls = on),
     switch("-f[no-]test-coverage", "Only write the notes for gcov", |o, on| o.profile.notes = on),
     switch("-f[no-]profile-abs-path", "Name sources in them by absolute paths", |o, on| o.profile.absolute = on),
-    harmless("-fprofile-reorder-functions, -fprofile-reproducible=<kind>", "They only tune GCC's use of a profile"),
+    checked("-fprofile-prefix-map=<old=new>", "Rewrite the sources' paths in them", |o, map| {
+        prefix_map(map).map(|map| o.profile.prefix_maps.push(map))
+    }),
+    harmless(
+        "-fprofile-reorder-functions, -fprofile-reproducible=<kind>, -f[no-]vpt",
+        "They only tune GCC's use of a profile",
+    ),
     harmless("-fno-profile-<what>, -fno-instrument-functions", "The default"),
     refused(
         "-fprofile-<what>, -fauto-profile<file>, -pg, -p, -finstrument-functions",

@@ -30,6 +30,16 @@ pub fn counts_path(module: &Symbols) -> String {
     format!("{folder}/{}", flattened(short))
 }
 
+/// A source's path as the notes are to have it. The last map that matches wins.
+pub fn remapped(module: &Symbols, file: File) -> String {
+    let path = module.file_name(file);
+    let mut maps = module.text_option("prefixes").lines().filter_map(|map| map.rsplit_once('='));
+    match maps.rfind(|(old, _)| path.starts_with(old)) {
+        Some((old, new)) => path.replacen(old, new, 1),
+        None => path.to_owned(),
+    }
+}
+
 /// A path as one name: `/src/../a.gcda` is `#src#^#a.gcda`.
 fn flattened(path: &Path) -> String {
     let part = |component: Component| match component {

@@ -1,5 +1,6 @@
 //! The notes from which gcov 12 learns each function's graph and the lines of its nodes.
 
+use super::files::remapped;
 use super::gcda::{TAG_FUNCTION, VERSION};
 use super::graph::{Arc, Graph, Way};
 use super::tables::FunctionRecord;
@@ -61,7 +62,7 @@ impl Notes {
 
     pub fn add_function(&mut self, f: &Function, graph: &Graph, record: FunctionRecord) {
         let (symbols, lines) = (f.symbols(), lines_of_nodes(f, graph));
-        let name = |file: File| self.base.join(symbols.file_name(file)).display().to_string();
+        let name = |file: File| self.base.join(remapped(&symbols, file)).display().to_string();
         let Some(&start) = lines.iter().flatten().next() else { return };
         let positions = graph.nodes.iter().flatten().map(|&inst| f.facts(inst).position);
         let own = positions.filter(|at| at.file == start.file && at.inlined_at == InlineSite::NONE);

@@ -15,7 +15,8 @@ pub fn pass() -> Pass {
         .bool_option("calls", true, "count the targets of indirect calls")
         .bool_option("atomic", false, "lose no count when threads race: -fprofile-update=atomic")
         .bool_option("notes", false, "write a .gcno file: -ftest-coverage")
-        .bool_option("absolute", false, "name the sources in it by absolute paths: -fprofile-abs-path");
+        .bool_option("absolute", false, "name the sources in it by absolute paths: -fprofile-abs-path")
+        .text_option("prefixes", "", "rewrite those paths, by one old=new on each line: -fprofile-prefix-map");
     files::with_folder_options(pass)
 }
 
@@ -90,7 +91,8 @@ fn may_be_a_target(module: &Module, symbol: Symbol) -> bool {
 /// Gives the stamp, which changes with the lines too.
 fn write_notes(module: &Module, plans: &[Plan], stamp: Hash) -> Hash {
     let folder = files::working_folder();
-    let mut notes = Notes::new(if module.bool_option("absolute") { folder.clone() } else { Default::default() });
+    let base = if module.bool_option("absolute") { folder.clone() } else { Default::default() };
+    let mut notes = Notes::new(base);
     for plan in plans {
         module.body(plan.symbol).inspect(|f| notes.add_function(f, &plan.graph, plan.record));
     }
