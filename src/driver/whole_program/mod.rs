@@ -118,27 +118,28 @@ impl Link<'_> {
         let (mut inputs, mut modules): (Vec<Input>, Vec<Module>) = files.into_iter().unzip();
         let leader = self.sessions.for_link(&inputs.iter().collect::<Vec<_>>())?;
         let mut merged = self.record.phase("merge modules", || {
-            symbols::prepare(self, &mut inputs, &mut modules, &leader)?;
+            symbols::prepare(self, &mut inputs, &mut modules);
             let prevails = |file: usize, name: &str| {
                 self.program.symbols.get(name.as_bytes()).is_none_or(|found| found.definer == Some(inputs[file].number))
             };
-            let mut merged = merge_as_resolved(modules, prevails)?;
-            symbols::make_local(self, &inputs, &mut merged.module, pinned);
-            anyhow::Ok(merged)
+            merge_as_resolved(modules, prevails)
         })?;
+        let shielded = symbols::shield(self, &inputs, &mut merged.module);
+        symbols::make_local(self, &inputs, &mut merged.module, pinned);
         merged.module.source_name = super::names::linked_output(self.session).display().to_string();
 
         let groups = self.group_by_pipeline(&inputs);
         let is_one_group = groups.iter().all(|&group| group == 0);
         let has_own_pipeline = is_one_group && same_last_phase(&leader, self.session_of(&inputs[0]))?;
         let mut finished = Vec::new();
-        if has_own_pipeline {
+        if has_own_pipeline && shielded.is_empty() {
             self.job(&leader, &inputs[0], |job| {
                 job.optimize(&mut merged.module, &[Phase::AtLink, Phase::AfterLink], &self.record, &messages::say)
             })?;
             finished.push(merged);
         } else {
             self.run_phases(&leader, &inputs[0], &mut merged.module, Phase::AtLink)?;
+            symbols::unshield(&mut merged.module, &shielded);
             finished = if is_one_group { vec![merged] } else { merged.split(&groups, &format!("{}g", self.prefix)) };
             for (group, Merged { module, .. }) in finished.iter_mut().enumerate() {
                 let first = &inputs[groups.iter().position(|&own| own == group).expect("no group is empty")];

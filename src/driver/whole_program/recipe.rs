@@ -4,9 +4,9 @@ use super::inputs::Input;
 use crate::commands::plugin;
 use crate::driver::session::Session;
 use crate::messages;
-use crate::options::{Options, Stage};
+use crate::options::{Level, Options, Stage};
 use anyhow::{Context, Result, ensure};
-use gantry_host::Phase;
+use gantry_host::{Phase, Pipeline};
 use gantry_ir::Module;
 use gantry_toolchain::cache;
 use serde_json::{Value, json};
@@ -116,14 +116,19 @@ impl<'a> Sessions<'a> {
         self.sessions[self.numbers[input.number]].as_ref().map(|(_, number)| *number)
     }
 
+    /// Whether the file has `-Og`, or a pipeline that does not optimize.
+    pub fn is_for_debugging(&self, input: &Input) -> bool {
+        let optimizes =
+            |own: &Session| own.options.level != Level::Og && own.load_pipeline().is_ok_and(Pipeline::optimizes);
+        !self.of(input).is_some_and(optimizes)
+    }
+
     /// For the phase at the link: the options of most of the optimized code, with every file's plugins.
     pub fn for_link(&self, inputs: &[&Input]) -> Result<Session> {
         let mut sizes = vec![0; self.sessions.len()];
         inputs.iter().for_each(|input| sizes[self.pipeline_number(input).unwrap_or_default()] += input.size);
-        let weight = |input: &&&Input| {
-            let optimizes = self.of(input).is_some_and(|own| own.load_pipeline().is_ok_and(|own| own.optimizes()));
-            (optimizes, sizes[self.pipeline_number(input).unwrap_or_default()])
-        };
+        let weight =
+            |input: &&&Input| (!self.is_for_debugging(input), sizes[self.pipeline_number(input).unwrap_or_default()]);
         let leader = inputs.iter().rev().max_by_key(weight).expect("there is a file");
         let mut recipe = leader.recipe.clone();
         for other in inputs.iter().map(|input| &input.recipe) {

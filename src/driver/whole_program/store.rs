@@ -27,11 +27,12 @@ pub fn compile(job: &Job, translated: &mut Translated, record: &Record, log: Log
     job.optimize(module, &[Phase::BeforeLink], record, log)?;
     let texts = assembly::texts(module);
     let (has_assembly, reads_files) = (!texts.is_empty(), texts.into_iter().any(assembly::reads_files));
-    let links_at_once = options.last_stage == Stage::Link && options.link.linker == Linker::BuiltIn;
+    let links_at_once = options.last_stage == Stage::Link;
     // Only the machine code shows which symbols assembly defines and which a plugin's later passes use, and whether a
     // call that is an error stays.
     let needs_code = has_assembly || !options.plugins.is_empty() || translated.unwanted_calls.is_some();
-    let is_slim = !options.lto.is_fat.unwrap_or(!links_at_once) && !needs_code;
+    let is_slim =
+        !options.lto.is_fat.unwrap_or(!links_at_once) && !needs_code && options.link.linker == Linker::BuiltIn;
 
     if reads_files {
         return job.optimize(module, &[Phase::AfterLink], record, log).map(|()| None);

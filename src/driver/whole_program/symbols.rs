@@ -3,8 +3,6 @@
 use super::inputs::Input;
 use super::recipe::number_in;
 use super::{Link, assembly};
-use crate::driver::session::Session;
-use anyhow::Result;
 use gantry_ir::{FunctionFlags, Linkage, Module, ModuleFlags, SymbolFlags, SymbolId, SymbolKind, Visibility};
 use gantry_link_core::whole_program::Program;
 use std::collections::{HashMap, HashSet};
@@ -112,14 +110,13 @@ pub fn pinned_names(program: &Program, together: &Files, apart: &Files) -> Names
 }
 
 /// Marks what each file's options and assembly forbid, before the files lose their borders.
-pub fn prepare(link: &Link, inputs: &mut [Input], modules: &mut [Module], leader: &Session) -> Result<()> {
+pub fn prepare(link: &Link, inputs: &mut [Input], modules: &mut [Module]) {
     let directories: HashSet<&str> = inputs.iter().map(|input| &*input.recipe.directory).collect();
     let joins_paths = directories.iter().filter(|directory| !directory.is_empty()).count() > 1;
     weaken_declarations(link.program, inputs, modules);
     let mut conventions = Vec::new();
     for (input, module) in inputs.iter_mut().zip(modules) {
-        let session = link.session_of(input);
-        let (options, optimizes) = (&session.options, session.load_pipeline()?.optimizes());
+        let options = &link.session_of(input).options;
         let mut placing = ModuleFlags::POSITION_INDEPENDENT;
         placing.set(ModuleFlags::SHARED, !link.program.is_executable);
         let convention = (
@@ -127,27 +124,19 @@ pub fn prepare(link: &Link, inputs: &mut [Input], modules: &mut [Module], leader
             module.flags & placing,
             module.reserved_registers.clone(),
             (input.recipe.plugins.clone(), options.passes.joins.clone()),
-            optimizes,
+            link.sessions.is_for_debugging(input),
         );
         let conventions = number_in(&mut conventions, convention) as u32;
-        let is_left_alone = !optimizes && leader.load_pipeline()?.optimizes();
         for id in module.symbols.ids() {
             let (is_defined, symbol) = (module.is_defined(id), &mut module.symbols[id]);
             symbol.home.conventions = conventions;
-            if is_defined && (options.language.no_reorder || is_left_alone) && symbol.linkage != Linkage::Private {
+            if is_defined && options.language.no_reorder && symbol.linkage != Linkage::Private {
                 symbol.flags |= SymbolFlags::USED;
-            }
-            if is_defined
-                && is_left_alone
-                && let Some(function) = symbol.function_mut()
-            {
-                function.flags |= FunctionFlags::UNOPTIMIZED | FunctionFlags::NO_IPA;
             }
         }
         anchor(module);
         input.set_aside(module, joins_paths);
     }
-    Ok(())
 }
 
 /// A module also declares what only its dead code has used, and that must not bind the other files. The linker has
@@ -197,6 +186,36 @@ fn anchor(module: &mut Module) {
     for id in anchored {
         if let Some(function) = module.symbols[id].function_mut() {
             function.flags |= FunctionFlags::NO_IPA;
+        }
+    }
+}
+
+/// Hides the files that are for debugging from the passes that the other files bring to the link. Gives the functions
+/// that are marked as unoptimized only for that.
+pub fn shield(link: &Link, inputs: &[Input], module: &mut Module) -> Vec<SymbolId> {
+    let is_shielded: Vec<bool> = inputs.iter().map(|input| link.sessions.is_for_debugging(input)).collect();
+    let mut marked = Vec::new();
+    if is_shielded.iter().all(|&is_shielded| is_shielded) {
+        return marked;
+    }
+    for id in module.symbols.ids() {
+        let (is_defined, symbol) = (module.is_defined(id), &mut module.symbols[id]);
+        if !is_defined || symbol.linkage == Linkage::Private || !is_shielded[symbol.home.file as usize - 1] {
+            continue;
+        }
+        symbol.flags |= SymbolFlags::USED;
+        if let Some(function) = symbol.function_mut() {
+            marked.extend((!function.flags.contains(FunctionFlags::UNOPTIMIZED)).then_some(id));
+            function.flags |= FunctionFlags::UNOPTIMIZED | FunctionFlags::NO_IPA;
+        }
+    }
+    marked
+}
+
+pub fn unshield(module: &mut Module, marked: &[SymbolId]) {
+    for &id in marked {
+        if let Some(function) = module.symbols[id].function_mut() {
+            function.flags -= FunctionFlags::UNOPTIMIZED;
         }
     }
 }

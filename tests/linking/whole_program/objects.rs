@@ -114,6 +114,14 @@ fn a_copied_or_stripped_object_still_links() {
     }
 }
 
+/// Users have stored objects like this one, so it is never made again. It is `version-1.c` at
+/// `-O2 -g -flto -fno-fat-lto-objects`.
+#[test]
+fn a_module_of_version_1_still_links() {
+    let project = Project::new(Platform::Linux).with_data(&["version-1.c", "version-1.o"]);
+    assert_eq!(project.output_of("--verify-each version-1.o"), project.output_of("version-1.c"));
+}
+
 fn module_range(project: &Project) -> std::ops::Range<usize> {
     let bytes = project.folder.read("library.o");
     let file = object::File::parse(&*bytes).unwrap();

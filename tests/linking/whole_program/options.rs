@@ -92,6 +92,18 @@ fn levels_and_hardening_stay_with_their_functions() {
 }
 
 #[test]
+fn code_for_debugging_is_neither_inlined_nor_inlined_into() {
+    for level in ["-O0", "-Og"] {
+        let (project, printed) = build(&[
+            ("", "int middle(int); int inner(int x) { return x + 1; } int main(void) { printf(\"%d\", middle(1)); }"),
+            (level, "int inner(int); int middle(int x) { return 2 * inner(x); } int unused(void) { return 0; }"),
+        ]);
+        assert_eq!(printed, "4");
+        assert_has(&project.symbols("out.exe"), &[" middle\n", " inner\n", " unused\n"]);
+    }
+}
+
+#[test]
 fn a_reserved_register_is_reserved_only_where_it_was() {
     let (_, printed) = build(&[
         ("", "long run(long); int main(int count, char **words) { printf(\"%ld\", run(count)); }"),
@@ -116,4 +128,22 @@ fn a_null_check_stays_where_it_was_asked_to() {
         ("-fno-delete-null-pointer-checks", "int check(int *at) { int x = *at; if (!at) printf(\"null\"); return x; }"),
     ]);
     assert_has(&project.symbols("out.exe"), &["printf"]);
+}
+
+#[test]
+fn each_file_keeps_its_macros() {
+    let (project, _) = build(&[
+        ("-g3", "#define FIRST 1\nint other(void); int main(void) { return other() - FIRST; }"),
+        ("-g3 -O1", "#define SECOND 1\n__attribute__((noipa)) int other(void) { return SECOND; }"),
+    ]);
+    assert_has(&project.binutil("readelf", "--debug-dump=macro out.exe").succeeds(), &["FIRST 1", "SECOND 1"]);
+}
+
+#[test]
+fn an_externally_visible_symbol_stays_global() {
+    let (project, _) = build(&[
+        ("", "int main(void) {}"),
+        ("", "__attribute__((externally_visible)) int hook(void) { return 1; } [[gnu::externally_visible]] int n = 1;"),
+    ]);
+    assert_has(&project.symbols("out.exe"), &["T hook", "D n\n"]);
 }

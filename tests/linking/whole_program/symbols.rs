@@ -210,6 +210,20 @@ fn a_member_that_only_the_new_code_needs_is_linked() {
 }
 
 #[test]
+fn a_shared_library_gets_the_helpers_of_its_new_code() {
+    let project = project(
+        Platform::Linux,
+        &[
+            ("divide.c", "int divide(int x) { volatile __int128 wide = x; return 100 / wide; }"),
+            ("main.c", "int divide(int); int main(void) { printf(\"%d\", divide(7)); }"),
+        ],
+    );
+    project.gantry("-O2 -flto -fPIC -shared divide.c -o libdivide.so").succeeds();
+    assert_lacks(&project.symbols("-D libdivide.so"), &["__divti3"]);
+    assert_eq!(project.output_of("main.c -L. -ldivide -Wl,-rpath,$ORIGIN"), "14");
+}
+
+#[test]
 fn files_may_disagree_on_types() {
     let files = [
         ("a.c", "struct seen { int length; }; struct outer { struct seen *seen; };

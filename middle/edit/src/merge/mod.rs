@@ -2,6 +2,7 @@
 
 mod features;
 mod names;
+mod part;
 mod split;
 
 use crate::Error;

@@ -54,6 +54,8 @@ struct Resolver<'a> {
     /// The name and the text of each object's `.gnu.warning.NAME`.
     warnings: Vec<(&'a [u8], &'a [u8])>,
     loaded: Vec<Loaded<'a>>,
+    /// The symbols from this one on were first named by the code of `-flto`, which has had no turn on the line.
+    first_optimized_symbol: Option<SymbolId>,
     errors: Vec<String>,
 }
 
@@ -80,6 +82,7 @@ pub(crate) fn resolve<'a>(
         late_position: None,
         warnings: Vec::new(),
         loaded: Vec::new(),
+        first_optimized_symbol: None,
         errors: Vec::new(),
     };
     resolver.read_command_line_symbols();

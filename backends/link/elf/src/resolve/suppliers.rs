@@ -141,7 +141,7 @@ impl<'a> Resolver<'a> {
 
     fn need(&self, id: SymbolId) -> Need {
         let symbol = &self.link.symbols[id];
-        let is_late = self.late_position.is_some();
+        let is_late = self.late_position.is_some() && self.first_optimized_symbol.is_none_or(|first| id < first);
         match symbol.definition {
             _ if symbol.is_assigned_by_script => Need::Nothing,
             Definition::Undefined if !is_late || self.would_fail_for(id) => Need::Definition,

@@ -44,6 +44,7 @@ impl<'a> Resolver<'a> {
                 None => needed.extend(carrier.globals),
             }
         }
+        self.first_optimized_symbol = Some(self.link.symbols.next_key());
         let lost = self.replace_objects(&replacements, needed)?;
         self.ask_suppliers_again()?;
         self.load_dependencies()?;

@@ -1,12 +1,12 @@
 //! Packs one function. Values, blocks and instructions are numbered in layout order.
 
-use super::super::write_function::{asm_words, side_words};
-use super::super::{bindings, counts, notes};
 use super::bytes::Writer;
 use super::has;
 use crate::bindings::State;
 use crate::facts::Facts;
 use crate::numbers::Code;
+use crate::text::write_function::{asm_words, side_words};
+use crate::text::{bindings, counts, notes};
 use crate::{Body, Callee, InstFacts, Position, SymbolTable};
 use cranelift_codegen::entity::{EntityRef, SecondaryMap};
 use cranelift_codegen::ir::{self as clif, InstructionData as Data};
