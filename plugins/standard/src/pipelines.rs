@@ -51,7 +51,7 @@ const PIPELINES: &[[&str; 3]] = &[
              gvn, loads(partial=false), thread-jumps(size=0), cleanup, tail-recursion, infer-attributes),
          module-passes, resolve-builtins, if-changed(library-calls, simplify, sroa, cleanup),
          at-link(lto(inline.size=0, inline.hinted=2, specialize.size=0, thread-jumps.size=0, loads.partial=false)), @scalar,
-         switch-tables, compose-tables, merge-loads, sccp, ranges(extensions), thread-jumps(size=0), rotate(size=1), cleanup, licm, @sanitize, @loops,
+         switch-tables, compose-tables, merge-loads, sccp, ranges(extensions), thread-jumps(size=0), rotate(size=2), cleanup, licm, @sanitize, @loops,
          loop-idioms, delete-loops, common-stores, if-convert(size=2), simplify, gvn, loads(partial=false), dead-stores, merge-stores, cleanup,
          remainders, contract, sink, delay-updates, widen-loads, sibling-calls, dead-symbols, @end, regalloc(kind=greedy), machine(goal=size)",
     ],

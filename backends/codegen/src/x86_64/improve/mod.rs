@@ -18,6 +18,7 @@ use super::frame::Frame;
 use super::listing::Listing;
 use crate::Goal;
 use crate::error::Fault;
+use gantry_ir::SymbolFlags;
 use gantry_machine::Format;
 
 /// While the registers are virtual, as `rename` leaves them. It keeps the flow up to date.
@@ -49,10 +50,9 @@ pub fn finish(subject: Subject, listing: &mut Listing, goal: Goal) -> Result<(),
         subject.pass("machine-prologue", listing, wrap::place_prologue)?;
     }
     subject.pass("machine-tidy", listing, tidy::tidy)?;
-    if !subject.unit.module.symbols[subject.id].flags.contains(gantry_ir::SymbolFlags::DISTINCT_CALLS) {
-        if goal != Goal::Debugging {
-            subject.pass("machine-merge-tails", listing, |listing| tails::merge(listing, goal))?;
-        }
+    let has_distinct_calls = subject.unit.module.symbols[subject.id].flags.contains(SymbolFlags::DISTINCT_CALLS);
+    if !has_distinct_calls && goal != Goal::Debugging {
+        subject.pass("machine-merge-tails", listing, |listing| tails::merge(listing, goal))?;
     }
     subject.pass("machine-rank-registers", listing, saved::rank)?;
     if goal == Goal::Size {

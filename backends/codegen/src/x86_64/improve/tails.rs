@@ -1,8 +1,8 @@
 //! Shares the ends of blocks where that saves room, and copies short blocks where that saves a jump.
 
 use crate::Goal;
-use crate::x86_64::flow::returns;
-use crate::x86_64::inst::{Inst, Operand, Special};
+use crate::x86_64::flow::{Flow, returns};
+use crate::x86_64::inst::{Inst, Op, Operand, Special};
 use crate::x86_64::listing::{Block, BlockId, Exit, Listing};
 use crate::x86_64::liveness::Liveness;
 use crate::x86_64::registers::RegSet;
@@ -14,6 +14,8 @@ const NEIGHBOURS: usize = 24;
 const DISPATCH_LIMIT: usize = 16;
 const SMALL_ROUNDS: usize = 6;
 const RETURN_LIMIT: usize = 3;
+/// The most instructions ahead of a branch that a hot path gets its own copy of.
+const BRANCH_LIMIT: usize = 8;
 /// The most edges that the copies of one dispatch may have in all.
 const EDGE_LIMIT: usize = 1 << 18;
 
@@ -132,6 +134,7 @@ pub fn duplicate(listing: &mut Listing) {
         }
     }
     listing.skip_empty_blocks();
+    duplicate_hot_branches(listing);
     if listing.tables.values().any(|table| !table.labels.is_empty()) {
         let liveness = Liveness::new(listing);
         for &block in &listing.order {
@@ -139,6 +142,30 @@ pub fn duplicate(listing: &mut Listing) {
             fold_target(&mut listing.blocks[block].insts, live);
         }
     }
+}
+
+/// By a profile, a hot path that would jump to a short block and then take its branch gets a copy of the block.
+fn duplicate_hot_branches(listing: &mut Listing) {
+    let Some(profile) = listing.profile else { return };
+    let flow = Flow::new(listing);
+    let mut following: SecondaryMap<BlockId, Option<BlockId>> = SecondaryMap::new();
+    listing.order.windows(2).for_each(|pair| following[pair[0]] = Some(pair[1]));
+    for &id in listing.order.iter().filter(|&&id| flow.nodes[id].frequency >= profile.hot) {
+        let Exit::Jump(target) = listing.blocks[id].exit else { continue };
+        let (block, node) = (&listing.blocks[target], &flow.nodes[target]);
+        let is_short = matches!(block.exit, Exit::Branch { .. })
+            && block.insts.len() <= BRANCH_LIMIT
+            && !block.insts.iter().any(|inst| matches!(inst.op, Op::Special(..)));
+        let branched = node.successors.iter().filter(|edge| Some(edge.block) != following[target]);
+        let is_often_taken = 4.0 * branched.map(|edge| edge.frequency).sum::<f32>() >= node.frequency;
+        if following[id] != Some(target) && is_short && is_often_taken {
+            let (insts, exit, origin) = (block.insts.clone(), block.exit, block.origin);
+            let copy = &mut listing.blocks[id];
+            copy.insts.extend(insts);
+            (copy.exit, copy.origin) = (exit, origin);
+        }
+    }
+    listing.skip_empty_blocks();
 }
 
 /// A computed `goto` that is now in the block which loads its target can read that from memory itself.

@@ -2,6 +2,7 @@
 //! near, it goes by way of that.
 
 use super::Lengths;
+use crate::x86_64::flow::Flow;
 use crate::x86_64::listing::{Block, BlockId, Exit, Listing, negate};
 use cranelift_codegen::entity::SecondaryMap;
 use iced_x86::ConditionCode;
@@ -11,6 +12,7 @@ const REACH: u32 = 126;
 /// Each round may add one relay to a jump's way.
 const ROUNDS: usize = 2;
 const MOST_RELAXATIONS: usize = 6;
+const FEWEST_HANDLERS: usize = 32;
 
 /// The jump that ends a block.
 #[derive(Clone, Copy)]
@@ -46,8 +48,10 @@ impl Jump {
 
 pub fn relay(listing: &mut Listing, lengths: &Lengths) {
     separate_jumps(listing);
+    let must_be_direct = ends_of_handlers(listing);
     for _ in 0..ROUNDS {
         let mut jumps = measure(listing, lengths);
+        jumps.retain(|jump| !must_be_direct[jump.block]);
         jumps.sort_by_key(|jump| jump.target);
         let mut added: SecondaryMap<BlockId, Option<BlockId>> = SecondaryMap::new();
         for group in jumps.chunk_by_mut(|left, right| left.target == right.target) {
@@ -55,6 +59,25 @@ pub fn relay(listing: &mut Listing, lengths: &Lengths) {
         }
         insert(listing, &added);
     }
+}
+
+/// The blocks that jump onward within a loop around a table of jumps. In an interpreter, every step takes one of them.
+fn ends_of_handlers(listing: &Listing) -> SecondaryMap<BlockId, bool> {
+    let (mut dispatches, mut ends) = (SecondaryMap::<BlockId, bool>::new(), SecondaryMap::new());
+    if listing.tables.values().all(|table| table.entries.len() < FEWEST_HANDLERS) {
+        return ends;
+    }
+    let flow = Flow::new(listing);
+    for &block in listing.order.iter().filter(|&&block| flow.nodes[block].successors.len() >= FEWEST_HANDLERS) {
+        flow.nodes[block].header.into_iter().for_each(|header| dispatches[header] = true);
+    }
+    for &block in &listing.order {
+        if let Exit::Jump(target) = listing.blocks[block].exit {
+            let is_shared = flow.nodes[target].predecessors.len() >= FEWEST_HANDLERS / 4;
+            ends[block] = is_shared && flow.nodes[target].header.is_some_and(|header| dispatches[header]);
+        }
+    }
+    ends
 }
 
 /// Puts each added block after the one that it belongs to.
