@@ -7,10 +7,10 @@ use crate::Location;
 use cranelift_codegen::entity::{EntitySet, SecondaryMap};
 use cranelift_codegen::ir::{Inst, StackSlot, Value};
 use gantry_ir::bindings::{BindingId, Bindings, Cursor, Part, State, Term, TermId, VariableId};
-use gantry_ir::facts::Facts;
+use gantry_ir::facts::{Facts, SlotFacts};
 use gantry_ir::{Position, SymbolId};
 use gantry_machine::{Expr, Fragment};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use std::sync::Arc;
 
@@ -21,6 +21,8 @@ cranelift_codegen::entity::entity_impl!(SourceId);
 /// A variable of the source, with the parts of it that the bindings know.
 #[derive(Default)]
 struct Source {
+    name: Arc<str>,
+    position: Position,
     parts: SmallVec<[VariableId; 1]>,
     /// Its slot, and the size of that.
     memory: Option<(Location, u32)>,
@@ -48,6 +50,7 @@ pub struct Tracer<'a> {
     cursor: Cursor,
     /// Whether the code belongs to no one point of the source.
     is_blind: bool,
+    has_frame: bool,
     /// The start of the stretch of code that it is in.
     base: Expr,
     calls: Vec<Call>,
@@ -69,13 +72,16 @@ impl<'a> Tracer<'a> {
             is_changed: EntitySet::new(),
             cursor: Cursor::default(),
             is_blind: true,
+            has_frame: true,
             base: Expr::default(),
             calls: Vec::new(),
         };
         let mut named = FxHashMap::<(&str, Position), SourceId>::default();
         for (id, variable) in &bindings.variables {
             let key = (&*variable.name, variable.position);
-            tracer.source_of[id] = *named.entry(key).or_insert_with(|| tracer.sources.push(Source::default()));
+            tracer.source_of[id] = *named
+                .entry(key)
+                .or_insert_with(|| tracer.sources.push(Source::new(Arc::clone(&variable.name), variable.position)));
             let source = &mut tracer.sources[tracer.source_of[id]];
             source.parts.push(id);
             let is_whole = |&part: &VariableId| !matches!(bindings.variables[part].part, Part::Bytes { .. });
@@ -124,6 +130,25 @@ impl<'a> Tracer<'a> {
         });
     }
 
+    /// Gives each variable in a slot a list, so that [`Self::set_frame`] bears on it.
+    pub fn trace_all_slots(&mut self, slots: &[(StackSlot, Location, u32)]) {
+        let traced: FxHashSet<_> = self.sources.values().map(|it| (Arc::clone(&it.name), it.position)).collect();
+        for &(slot, location, size) in slots {
+            let SlotFacts { variable, position, .. } = &self.facts.slots[slot];
+            let source = Source { memory: Some((location, size)), ..Source::new(variable.as_str().into(), *position) };
+            if !variable.is_empty() && !traced.contains(&(Arc::clone(&source.name), source.position)) {
+                self.sources.push(source);
+            }
+        }
+    }
+
+    /// A debugger shows a function that has made a tail call as a frame, though its registers and slots are long gone.
+    pub fn set_frame(&mut self, has_frame: bool) {
+        if std::mem::replace(&mut self.has_frame, has_frame) != has_frame {
+            self.sources.keys().for_each(|id| self.touch(id));
+        }
+    }
+
     pub fn set_place(&mut self, value: Value, place: Option<Place>) {
         if std::mem::replace(&mut self.machine.places[value], place) != place {
             std::mem::take(&mut self.watchers[value]).into_iter().for_each(|id| self.touch(id));
@@ -135,7 +160,8 @@ impl<'a> Tracer<'a> {
         let mut at = None;
         while let Some(id) = self.changed.pop() {
             self.is_changed.remove(id);
-            let mut writer = Writer::new(&self.machine, self.bindings.variables[self.sources[id].parts[0]].position);
+            let mut writer = Writer::new(&self.machine, self.sources[id].position);
+            writer.has_frame = self.has_frame;
             let is_somewhere = self.describe(&self.sources[id], &mut writer);
             for &value in &writer.consulted {
                 if self.watchers[value].last() != Some(&id) {
@@ -177,8 +203,7 @@ impl<'a> Tracer<'a> {
         let mut traced = Traced { lists: Vec::new(), calls: self.calls, has_all_calls: true };
         lists.open(fragment);
         for source in self.sources.values() {
-            let variable = &self.bindings.variables[source.parts[0]];
-            traced.lists.push((Arc::clone(&variable.name), variable.position, lists.write(&source.entries, fragment)));
+            traced.lists.push((Arc::clone(&source.name), source.position, lists.write(&source.entries, fragment)));
         }
         traced
     }
@@ -190,7 +215,7 @@ impl<'a> Tracer<'a> {
     }
 
     fn describe(&self, source: &Source, writer: &mut Writer) -> bool {
-        let first = source.parts[0];
+        let Some(&first) = source.parts.first() else { return self.describe_pieces(source, writer) };
         let term = match (self.is_blind, source.fixed) {
             _ if source.is_ambiguous => return false,
             (true, Some(term)) => term,
@@ -213,17 +238,18 @@ impl<'a> Tracer<'a> {
             _ => None,
         };
         let mut pieces: SmallVec<[(u32, u32, TermId); 8]> = source.parts.iter().filter_map(bound).collect();
-        if let (true, Some((slot, _))) = (pieces.is_empty(), source.memory) {
+        let memory = source.memory.filter(|_| self.has_frame);
+        if let (true, Some((slot, _))) = (pieces.is_empty(), memory) {
             writer.slot_address(slot, 0);
             return true;
         }
         pieces.sort_unstable();
-        let size = source.memory.map_or(0, |(_, size)| size);
+        let size = memory.map_or(0, |(_, size)| size);
         let (mut done, mut is_somewhere) = (0, false);
         for (index, &(start, end, term)) in pieces.iter().chain([&(size, size, TermId::UNKNOWN)]).enumerate() {
             if start > done {
-                source.memory.into_iter().for_each(|(slot, _)| writer.slot_address(slot, done.into()));
-                is_somewhere |= source.memory.is_some();
+                memory.into_iter().for_each(|(slot, _)| writer.slot_address(slot, done.into()));
+                is_somewhere |= memory.is_some();
                 writer.piece(start - done);
                 done = start;
             }
@@ -239,6 +265,10 @@ impl<'a> Tracer<'a> {
 }
 
 impl Source {
+    fn new(name: Arc<str>, position: Position) -> Source {
+        Source { name, position, ..Source::default() }
+    }
+
     fn current(&self) -> Option<&Expression> {
         self.entries.last().filter(|_| self.is_open).map(|entry| &entry.expression)
     }

@@ -80,9 +80,7 @@ impl Variables {
             .values()
             .filter(|history| history.events.iter().any(|event| !event.is_assignment))
             .peekable();
-        if is_read.peek().is_none() {
-            return None;
-        }
+        is_read.peek()?;
         let mut code = Code { body, flow, ty: I64, slot: None, arguments: Vec::new() };
         let (mut builder, mut accesses) = (ssa::Builder::default(), Accesses::default());
         for history in is_read {

@@ -49,9 +49,13 @@ impl<'a> Follower<'a> {
         for &block in &listing.order {
             listing.successors(block).iter().for_each(|&next| entries[next] = (entries[next].0 + 1, Some(block)));
         }
+        let mut tracer = Tracer::new(&search.plan, facts, slots, lists.version)?;
+        if listing.insts().any(|inst| inst.is(Special::TailCall)) {
+            tracer.trace_all_slots(slots);
+        }
         Some(Follower {
             entries,
-            tracer: Tracer::new(&search.plan, facts, slots, lists.version)?,
+            tracer,
             starts: held::solve(listing, search),
             merges: Merges::find(listing, &search.sightings),
             search,
@@ -107,13 +111,13 @@ impl<'a> Follower<'a> {
             let kept = RegSet::clobbered_by(self.listing.needs.convention);
             let held = self.held.pairs.clone();
             self.held.remove(|cell, _| match cell {
-                // A debugger shows the function that has jumped as a frame, though its registers are long gone.
-                _ if special == Special::TailCall => true,
                 Cell::Register(index) => restores && !kept.contains(Reg::real(index.into())),
                 _ => restores || special == Special::Prologue,
             });
             self.update(is_framed);
+            self.tracer.set_frame(special != Special::TailCall);
             self.tracer.commit(|| Expr::from(out.here()).plus(1));
+            self.tracer.set_frame(true);
             self.held.replace(&held);
         }
     }
