@@ -1,19 +1,18 @@
-//! Checks of subscripts, of arithmetic on pointers, and of the pointers through which memory is accessed.
+//! Checks of the pointers through which memory is accessed.
 
 use super::CheckField;
 use super::report::{Report, handler};
 use crate::builder::{Address, POINTER};
 use crate::function::Lowering;
 use crate::function::place::{self, Place};
-use crate::shape::{Rvalue, Scalar, Shape};
+use crate::shape::{Rvalue, Scalar};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I32;
 use cranelift_codegen::ir::{Opcode, Value};
-use gantry_ir::{InstFlags, Intrinsic};
+use gantry_ir::Intrinsic;
 use gantry_source::Location;
-use gantry_syntax::EntityRef;
 use gantry_syntax::tree::{ExprId, ExprKind, Sanitizers, Subscript};
-use gantry_syntax::types::{ArrayLength, Type, TypeKind};
+use gantry_syntax::types::Type;
 
 #[derive(Clone, Copy)]
 pub(super) enum Intent {
@@ -26,16 +25,16 @@ pub(super) enum Intent {
 
 /// The runtime's numbers for what was done with a pointer.
 #[derive(Clone, Copy, PartialEq)]
-enum Use {
+pub(super) enum Use {
     Load = 0,
     Store = 1,
     Member = 3,
 }
 
 /// What a place is, or is a member or an element of.
-struct Whole {
-    place: ExprId,
-    has_member: bool,
+pub(super) struct Whole {
+    pub place: ExprId,
+    pub has_member: bool,
     has_subscript: bool,
 }
 
@@ -44,7 +43,7 @@ impl Lowering<'_> {
         self.tree.sanitizer_notes.subscripts.get(&address).copied()
     }
 
-    fn whole_of(&self, place: ExprId) -> Whole {
+    pub(super) fn whole_of(&self, place: ExprId) -> Whole {
         let mut whole = Whole { place, has_member: false, has_subscript: false };
         loop {
             whole.place = match self.tree[whole.place].kind {
@@ -121,12 +120,12 @@ impl Lowering<'_> {
     }
 
     /// The pointer that a place is reached through.
-    fn pointer_to(&mut self, place: ExprId) -> Option<Value> {
+    pub(super) fn pointer_to(&mut self, place: ExprId) -> Option<Value> {
         let ExprKind::Deref(pointer) = self.tree[place].kind else { return None };
         self.seen(pointer).map(Rvalue::single)
     }
 
-    fn check_pointer(&mut self, pointer: Value, ty: Type, used: Use, location: Location) {
+    pub(super) fn check_pointer(&mut self, pointer: Value, ty: Type, used: Use, location: Location) {
         let alignment = match self.types.is_vector(ty) {
             true => u64::from(self.types.alignment(ty)).min(self.unit.widest_vector(self.function)),
             false => self.types.alignment(ty).into(),
@@ -206,91 +205,6 @@ impl Lowering<'_> {
         };
         let is_open = self.types.record(ty).is_some_and(|it| it.has_flexible_array || it.has_flexible_alternative);
         Some(self.types.size(ty)).filter(|&size| size > 0 && !is_open && !self.types.is_function(ty))
-    }
-
-    pub(super) fn checked_subscript(&mut self, id: ExprId, subscript: Subscript) -> Value {
-        let ExprKind::PointerAdd { index, scale, .. } = self.tree[id].kind else { unreachable!("it was noted so") };
-        let array = self.place(subscript.array);
-        let start = self.address_of(array);
-        let start = self.builder.pointer(start);
-        let address = self.pointer_add(start, index, scale);
-        if let Some(length) = self.checked_length(subscript.array) {
-            self.check_index(subscript, length, self.tree[id].location);
-        }
-        if subscript.may_be_end {
-            let (array, location) = (self.whole_of(subscript.array), self.checks.enclosing);
-            if let (Some(pointer), Some(location), true) = (self.pointer_to(array.place), location, array.has_member)
-                && self.builder.known(pointer).is_none()
-            {
-                self.check_pointer(pointer, self.tree[array.place].ty, Use::Member, location);
-            }
-        }
-        address
-    }
-
-    fn checked_length(&mut self, array: ExprId) -> Option<Value> {
-        let TypeKind::Array { length, .. } = self.types.kind(self.tree[array].ty) else { return None };
-        if self.may_be_flexible(array) && !self.checks_for(Sanitizers::BOUNDS_STRICT) {
-            return None;
-        }
-        match length {
-            ArrayLength::Fixed(count @ 1..) => Some(self.builder.integer(POINTER, count.into())),
-            ArrayLength::Variable(local) if self.source.locals.contains(&local.index()) => {
-                let location = self.local_location(local);
-                Some(self.read(Place::at(location, Shape::POINTER)).single())
-            }
-            _ => None,
-        }
-    }
-
-    /// Whether an array ends a record that is reached through a pointer, and so may be longer than it is declared.
-    fn may_be_flexible(&self, array: ExprId) -> bool {
-        let mut place = array;
-        while let ExprKind::Member { base, field } = self.tree[place].kind {
-            let record = &self.types.records[self.tree[field].record];
-            if !record.is_union && record.field_ids().next_back() != Some(field) {
-                return false;
-            }
-            place = base;
-        }
-        place != array && matches!(self.tree[self.whole_of(place).place].kind, ExprKind::Deref(_))
-    }
-
-    fn check_index(&mut self, subscript: Subscript, length: Value, location: Location) {
-        let Some(index) = self.seen(subscript.index).filter(|_| self.checks_for(Sanitizers::BOUNDS)) else { return };
-        let (index, scalar) = (index.single(), self.scalar_of(subscript.index));
-        let wide = self.builder.resize(POINTER, index, scalar.is_signed());
-        let beyond = if subscript.may_be_end { IntCC::UnsignedGreaterThan } else { IntCC::UnsignedGreaterThanOrEqual };
-        let fails = self.builder.compare(beyond, wide, length);
-        let [array_type, index_type] = [subscript.array, subscript.index].map(|expr| self.tree[expr].ty);
-        let data =
-            vec![self.location_field(location), self.array_type_field(array_type), self.value_type_field(index_type)];
-        let (check, handler) = (Sanitizers::BOUNDS, handler!("out_of_bounds"));
-        self.report_if(fails, Report { check, handler, data, values: &[(index, scalar)] });
-    }
-
-    pub(super) fn checked_pointer_add(&mut self, pointer: Value, index: ExprId, scale: i32, at: Location) -> Value {
-        if !self.checks_for(Sanitizers::POINTER_OVERFLOW) {
-            return self.pointer_add(pointer, index, scale);
-        }
-        let index = self.single(index);
-        let offset = self.builder.binary_with(Opcode::Imul, index, scale.into());
-        self.check_offset(pointer, offset, at);
-        self.builder.binary_flagged(Opcode::Iadd, pointer, offset, InstFlags::IN_OBJECT)
-    }
-
-    fn check_offset(&mut self, pointer: Value, offset: Value, location: Location) {
-        let is_constant = self.builder.known(pointer).is_some() && self.builder.known(offset).is_some();
-        if is_constant || self.builder.known(offset) == Some(0) || !self.checks_for(Sanitizers::POINTER_OVERFLOW) {
-            return;
-        }
-        let sum = self.builder.binary(Opcode::Iadd, pointer, offset);
-        let went_down = self.builder.compare(IntCC::UnsignedLessThan, sum, pointer);
-        let should_go_down = self.builder.compare_with(IntCC::SignedLessThan, offset, 0);
-        let fails = self.builder.binary(Opcode::Bxor, went_down, should_go_down);
-        let (check, data) = (Sanitizers::POINTER_OVERFLOW, vec![self.location_field(location)]);
-        let values = &[(pointer, Scalar::POINTER), (sum, Scalar::POINTER)];
-        self.report_if(fails, Report { check, handler: handler!("pointer_overflow"), data, values });
     }
 
     /// Whether C promises that a place's address is a multiple of its size.

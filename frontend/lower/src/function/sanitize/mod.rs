@@ -9,6 +9,7 @@ mod calls;
 mod jumps;
 mod locations;
 mod report;
+mod subscripts;
 mod type_names;
 
 pub(super) use jumps::Jumps;
