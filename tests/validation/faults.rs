@@ -39,6 +39,7 @@ fn wrong_integer_arithmetic() {
 #[test]
 fn wrong_floating_point() {
     caught("own-difference", "double f(double x) { return x - x; }", &["it returns 0.0 instead of NaN"]);
+    caught("plus-zero", "double f(double x) { return x + 0.0; }", &["it returns -0.0 instead of 0.0"]);
     caught("regrouped-sum", "float f(float a, float b, float c) { return a + b + c; }", &["it returns"]);
 }
 

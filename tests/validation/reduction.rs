@@ -25,7 +25,7 @@ fn a_planted_fault_shrinks_to_a_few_lines() {
         "$CC opt --passes=spoil --validate-passes {} {{}} 2>&1 | grep -q 'changed the meaning'",
         planted("one-more").join(" ")
     );
-    let finished = reduce(&scratch, &test).args(["-o", "out.clif"]).finish();
+    let finished = reduce(&scratch, &test).args(["--timeout=60", "-o", "out.clif"]).finish();
     assert_mentions(&finished.stderr, &["lines (the input)", "lines (done)"]);
     let small = scratch.read_text("out.clif");
     assert!(small.lines().count() < 25 && small.contains("icmp"), "{small}");
@@ -42,7 +42,9 @@ fn a_program_shrinks_while_it_still_runs() {
         static int twice(int x) { return 2 * x; }
         int main(int count, char **arguments) { for (int i = 0; i < twice(count); i++) puts(names[i]); puts(\"end\"); }";
     let scratch = with_module(source, &[]);
-    reduce(&scratch, "$CC {} -o program && ./program | grep -q end").args(["--timeout=2", "-o", "out.clif"]).succeeds();
+    reduce(&scratch, "$CC {} -o program && ./program | grep -q end")
+        .args(["--timeout=10", "-o", "out.clif"])
+        .succeeds();
     let small = scratch.read_text("out.clif");
     assert!(!small.contains("twice") && !small.contains("zero") && !small.contains("brif"), "{small}");
     scratch.gantry().arg("out.clif").succeeds();

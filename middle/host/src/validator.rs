@@ -1,7 +1,7 @@
 //! `--validate-passes`: has each run of a pass judged, and keeps the count.
 
 use crate::pipeline::{PassStep, Pipeline};
-use gantry_check::validate::{Earlier, Snapshot, Verdict};
+use gantry_check::validate::{Earlier, Effort, Snapshot, Verdict};
 use gantry_edit::Checked;
 use gantry_edit::unit::Unit;
 use gantry_edit::work::Work;
@@ -12,8 +12,6 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 /// What `-Rpass-missed=` calls the validator.
 const NAME: &str = "validate-passes";
-/// The standard passes have been validated on much code, and a user's pass is the likelier to be wrong.
-const EFFORT_FOR_USERS: u32 = 12;
 /// Starts the note by which `gantry blame` knows a false promise.
 pub const FALSE_PROMISE: &str = "note: the pass made a false promise";
 
@@ -39,11 +37,11 @@ impl<'a> Validator<'a> {
     }
 
     /// `None` if the step is not validated.
-    pub fn effort(&self, step: &PassStep) -> Option<u32> {
+    pub fn effort(&self, step: &PassStep) -> Option<Effort> {
         let (options, pass) = (&self.pipeline.options, &step.pass);
-        let effort = options.validation_effort?.get();
+        let factor = options.validation_effort?.get();
         let is_exempt = pass.flags.contains(PassFlags::CHANGES_BEHAVIOR) || options.unvalidated.contains(&pass.name);
-        (!is_exempt).then(|| effort.saturating_mul(if pass.is_standard() { 1 } else { EFFORT_FOR_USERS }))
+        (!is_exempt).then_some(Effort { factor, is_suspect: !pass.is_standard() })
     }
 
     fn is_chosen(&self, unit: &Unit, function: Symbol) -> bool {

@@ -61,6 +61,7 @@ static void spoil_arithmetic(GantryFunction *f, GantryInst inst) {
         break;
     case GANTRY_OP_FADD: {
         GantryInst first = gantry_def(f, a);
+        if (is("plus-zero")) gantry_replace_inst(f, inst, a);
         if (!is("regrouped-sum") || first == GANTRY_NONE || gantry_opcode(f, first) != GANTRY_OP_FADD) break;
         GantryValue rest = gantry_binary(f, here, GANTRY_OP_FADD, gantry_arg(f, first, 1), b);
         gantry_replace_inst(f, inst, gantry_binary(f, here, GANTRY_OP_FADD, gantry_arg(f, first, 0), rest));

@@ -7,11 +7,8 @@ use crate::word::{Word, join, ones};
 use fastrand::Rng;
 use gantry_plugin_abi::{Symbol, Type};
 
-const EDGE_FLOATS: [f64; 16] = [
-    -0.0,
-    f64::NAN,
-    f64::INFINITY,
-    f64::NEG_INFINITY,
+const SPECIAL_FLOATS: [f64; 4] = [-0.0, f64::NAN, f64::INFINITY, f64::NEG_INFINITY];
+const EDGE_FLOATS: [f64; 12] = [
     f64::MAX,
     f64::MIN_POSITIVE,
     5e-324,
@@ -155,9 +152,16 @@ impl<'a> Chooser<'a> {
 
     fn float(&self, random: &mut Rng) -> f64 {
         if self.wants_exact_floats || !chance(random, self.wildness) {
-            return f64::from(random.i32(-6..=12)) / pick(random, &[1.0, 1.0, 1.0, 2.0]);
+            // Tenths and sevenths show any change in rounding.
+            let is_exact = self.wants_exact_floats || self.wildness == 0;
+            let divisors = if is_exact { [1.0, 1.0, 1.0, 2.0] } else { [1.0, 2.0, 7.0, 10.0] };
+            return f64::from(random.i32(-6..=12)) / pick(random, &divisors);
         }
-        if random.bool() { pick(random, &EDGE_FLOATS) } else { (random.f64() - 0.5) * pick(random, &[1.0, 1e3, 1e12]) }
+        match random.u32(..3) {
+            0 => pick(random, &SPECIAL_FLOATS),
+            1 => pick(random, &EDGE_FLOATS),
+            _ => (random.f64() - 0.5) * pick(random, &[1.0, 1e3, 1e12]),
+        }
     }
 
     fn pointer(&mut self, random: &mut Rng) -> u64 {

@@ -29,6 +29,22 @@ use tapes::Tapes;
 /// How many times the usual effort goes into confirming a difference, which is rarely needed.
 const EFFORT_TO_CONFIRM: u32 = 8;
 
+/// How hard to look.
+#[derive(Clone, Copy)]
+pub struct Effort {
+    pub factor: u32,
+    /// Whether the pass is a user's. It is the likelier to be wrong, and is one pass among dozens.
+    pub is_suspect: bool,
+}
+
+impl Effort {
+    /// A suspect pass gets the most in the smallest functions, where runs are cheap and edge values reach the change.
+    fn for_size(self, instructions: u32) -> u32 {
+        let extra = if self.is_suspect { (800 / instructions.max(1)).clamp(8, 64) } else { 1 };
+        self.factor.saturating_mul(extra)
+    }
+}
+
 pub enum Verdict {
     /// Some inputs reached the change, and none showed a difference.
     Agrees,
@@ -65,7 +81,7 @@ impl Earlier {
     }
 
     /// Compares it with what the pass has made of it. `None` if nothing changed that bears on its meaning.
-    pub fn judge(&mut self, unit: &Unit, work: &Work, effort: u32) -> Option<Verdict> {
+    pub fn judge(&mut self, unit: &Unit, work: &Work, effort: Effort) -> Option<Verdict> {
         let (root, symbols) = (work.symbol, work.symbols(unit));
         let promises = changes::gained_promises(self.symbol.function_flags(), symbols.get(root).function_flags());
         if self.func.view.edits == work.function().view.edits && promises == FunctionFlags::EMPTY {
@@ -94,11 +110,12 @@ fn have_one_signature(old: &Func, new: &Func) -> bool {
 }
 
 /// Starts from some tapes, and leaves others in their place.
-fn compare(setup: Setup, effort: u32, heritage: &mut Vec<Tape>) -> Verdict {
+fn compare(setup: Setup, effort: Effort, heritage: &mut Vec<Tape>) -> Verdict {
     let (Some(old), Some(new)) = (setup.old.body(setup.root), setup.new.body(setup.root)) else {
         return Verdict::Unjudged("has no body");
     };
     let size = old.view.size.max(new.view.size);
+    let effort = effort.for_size(size);
     // Each pass meets other inputs, and none depends on the order in which functions come.
     let seed = setup.old.name(setup.root).bytes().map(u64::from).fold(mix(old.view.edits, size.into()), mix);
     let variables = reachable_variables(setup);

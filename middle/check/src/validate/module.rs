@@ -4,7 +4,7 @@
 //! one differs, its callers are compared instead, up to those that the outside can call.
 
 use super::changes::{Changes, gained_promises};
-use super::{Verdict, compare, have_one_signature};
+use super::{Effort, Verdict, compare, have_one_signature};
 use crate::machine::Setup;
 use crate::program::{Bodies, Program};
 use gantry_edit::analysis::CallGraph;
@@ -27,7 +27,7 @@ pub struct Snapshot {
 struct Comparison<'a> {
     old: Program<'a>,
     new: Program<'a>,
-    effort: u32,
+    effort: Effort,
     watches_data: bool,
     /// The variables with other contents or promises, and the functions whose callers must run their bodies.
     changed: FxHashSet<Symbol>,
@@ -46,7 +46,7 @@ impl Snapshot {
     }
 
     /// Gives a verdict on each function that the pass has changed, in the order of the symbols.
-    pub fn judge(&self, unit: &Unit, effort: u32) -> Vec<(Symbol, Verdict)> {
+    pub fn judge(&self, unit: &Unit, effort: Effort) -> Vec<(Symbol, Verdict)> {
         let old_symbols = Symbols { table: &self.symbols, added: &[], own: None };
         let old = Program { symbols: old_symbols, bodies: Bodies::Copies(&self.functions) };
         let new = Program { symbols: unit.symbols(), bodies: Bodies::Unit(unit, None) };

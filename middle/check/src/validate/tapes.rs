@@ -45,7 +45,8 @@ impl Tapes {
         if let Some(tape) = self.waiting.pop() {
             return tape;
         }
-        if self.kept.is_empty() || self.random.u32(..5) == 0 {
+        // The fewer paths a function has, the less there is to gain by following one.
+        if self.random.u32(..=self.kept.len().min(4) as u32) == 0 {
             return Tape::new();
         }
         // Of a few, the nearest to a change, and then the latest, which is likely the deepest.
@@ -55,8 +56,8 @@ impl Tapes {
         let (mut tape, lead) = (tape.clone(), *lead);
         let anywhere = self.random.u32(..tape.len() as u32) as usize;
         match self.random.u32(..6) {
-            0 | 1 => tape.truncate(lead),
-            2 => tape.truncate(anywhere),
+            0 | 1 if lead < tape.len() => tape.truncate(lead),
+            0..=2 => tape.truncate(anywhere),
             3 => tape[anywhere] = self.random.u64(..),
             4 => tape[self.random.u32(..lead as u32) as usize] = self.random.u64(..),
             _ => {
