@@ -242,6 +242,19 @@ fn files_may_disagree_on_types() {
 }
 
 #[test]
+fn a_caller_may_use_both_views_of_an_object() {
+    let types = "struct general { short family; }; struct special { short family, port; };";
+    let caller = format!(
+        "{types} void fill(struct special *);
+        __attribute__((noipa)) int test(struct general *general, struct special *special) {{
+            special->family = 1; general->family = 0; fill(special); return general->family; }}
+        int main(void) {{ struct special address; printf(\"%d\", test((void *)&address, &address)); }}"
+    );
+    let callee = format!("{types} void fill(struct special *special) {{ special->family = 2; }}");
+    check(&[Platform::Linux], &[("a.c", &caller), ("b.c", &callee)], "", "", "2");
+}
+
+#[test]
 fn threads_labels_and_indirect_functions_cross_files() {
     let files = [
         ("a.c", "extern _Thread_local int shared; int next(void), run(void *), chosen(void); const char *text(void);

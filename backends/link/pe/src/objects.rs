@@ -50,7 +50,8 @@ impl<'a> Linker<'a> {
         self.read_relocations(&reader)?;
         self.tie_import_sections(&reader);
         let notes: Vec<_> = reader.chunk_ids().filter(|chunk| self[*chunk].name == b".drectve").collect();
-        self.loaded.push(Loaded { object, data, module, symbols: reader.symbols });
+        let (origin, symbols) = (self[object].origin, reader.symbols.into_iter().flatten().collect());
+        self.loaded.push(Loaded { object, origin, data, module, symbols });
         notes.into_iter().try_for_each(|chunk| self.follow_directives(object, &text(&self[chunk].data.clone())))
     }
 

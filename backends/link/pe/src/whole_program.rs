@@ -4,29 +4,15 @@ use crate::model::{ChunkId, Definition, Linker, ObjectId, Retention, SymbolId};
 use crate::resolve::IMPORT_PREFIX;
 use anyhow::Result;
 use gantry_link_core::whole_program::{
-    File, Optimizer, Program, Resolution, Revived, Stored, usable_module, used_by_script,
+    self, File, Optimizer, Program, Resolution, Revived, find_carriers, used_by_script,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The linker looks these up without asking for them.
 const KNOWN_BY_NAME: [&str; 4] = ["_tls_used", "_tls_start", "_load_config_used", "_pei386_runtime_relocator"];
 
-/// What the optimizer must know of an object that has been read.
-pub(crate) struct Loaded<'a> {
-    pub object: ObjectId,
-    pub data: &'a [u8],
-    /// The contents of the section that holds its module.
-    pub module: Option<&'a [u8]>,
-    /// All that it defines or refers to.
-    pub symbols: Vec<Option<SymbolId>>,
-}
-
-/// An object whose module can stand for it.
-struct Carrier<'a> {
-    object: ObjectId,
-    stored: Stored<'a>,
-    globals: Vec<SymbolId>,
-}
+pub(crate) type Loaded<'a> = whole_program::Loaded<'a, ObjectId, SymbolId>;
+type Carrier<'a> = whole_program::Carrier<'a, ObjectId, SymbolId>;
 
 impl<'a> Linker<'a> {
     pub fn optimize_whole_program(&mut self, optimizer: Option<Optimizer>) -> Result<()> {
@@ -38,13 +24,7 @@ impl<'a> Linker<'a> {
         let Some(optimizer) = optimizer.filter(|_| !carriers.is_empty()) else { return Ok(()) };
         let objects = optimizer(&self.describe_program(&carriers, &needed))?;
 
-        let mut replacements = Vec::new();
-        for (carrier, object) in carriers.into_iter().zip(objects) {
-            match object {
-                Some(bytes) => replacements.push((carrier, self.store.keep(bytes))),
-                None => needed.extend(carrier.globals),
-            }
-        }
+        let replacements = whole_program::replacements(carriers, objects, self.store, &mut needed);
         let lost = self.replace_objects(&replacements, needed)?;
         self.search_archives()?;
 
@@ -80,16 +60,8 @@ impl<'a> Linker<'a> {
 
     /// Adds to `needed` what the other objects name.
     fn take_carriers(&mut self, optimizes: bool, needed: &mut FxHashSet<SymbolId>) -> Result<Vec<Carrier<'a>>> {
-        let mut carriers = Vec::new();
-        for Loaded { object, data, module, symbols } in std::mem::take(&mut self.loaded) {
-            let globals: Vec<SymbolId> = symbols.into_iter().flatten().filter(|id| self[*id].is_global).collect();
-            let origin = self[object].origin;
-            match module.map(|section| usable_module(origin, data, section, optimizes)).transpose()?.flatten() {
-                Some(stored) => carriers.push(Carrier { object, stored, globals }),
-                None => needed.extend(globals),
-            }
-        }
-        Ok(carriers)
+        let loaded = std::mem::take(&mut self.loaded);
+        find_carriers(loaded, optimizes, |id| self[*id].is_global, needed)
     }
 
     fn describe_program(&self, carriers: &[Carrier<'a>], needed: &FxHashSet<SymbolId>) -> Program<'a> {
@@ -144,7 +116,7 @@ impl<'a> Linker<'a> {
             let place = places[&carrier.object];
             self.stand_ins.extend((first..self.chunks.len() as u32).map(|chunk| (ChunkId(chunk), place)));
         }
-        needed.extend(std::mem::take(&mut self.loaded).into_iter().flat_map(|loaded| loaded.symbols).flatten());
+        needed.extend(std::mem::take(&mut self.loaded).into_iter().flat_map(|loaded| loaded.symbols));
 
         withdrawn.retain(|id| self[*id].definition == Definition::Undefined);
         for &id in withdrawn.iter().filter(|id| !needed.contains(id)) {

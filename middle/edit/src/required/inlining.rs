@@ -11,7 +11,6 @@ use crate::unit::Unit;
 use crate::work::Work;
 use gantry_ir::{self as ir, FunctionFlags as Flags};
 use gantry_plugin_abi::{AccessType, Block, Callee, Inst, Opcode, Purpose, Symbol};
-use rustc_hash::FxHashSet;
 use std::ffi::CStr;
 
 /// What a function may grow to through `always_inline`, which doubles at each level of a careless nest.
@@ -103,27 +102,14 @@ pub fn inline(caller: &mut Func, call: Inst, callee: &Func, symbols: &Symbols) -
     let rest = caller.inline(call, callee, pointers);
     let [own_file, other_file] = [caller.view.symbol, callee.view.symbol].map(|symbol| symbols.get(symbol).home.file);
     if own_file != other_file {
-        forget_foreign_types(caller, first_copy);
+        // Files often see one object through types that C does not let them mix, and only the call makes that work.
+        caller.facts.0[first_copy..].iter_mut().for_each(|facts| facts.access = AccessType::default());
     }
     let [own, inlined] = [caller.view.symbol, callee.view.symbol].map(|symbol| symbols.get(symbol).function_flags());
     // What was asked for a function's code holds for any function that the code moves into.
     let mut inherited = Flags::NO_LOOP_CALLS | Flags::NO_SIBLING_CALLS | Flags::KEEPS_STORES;
     inherited.set(Flags::STACK_PROTECTOR, !own.contains(Flags::NO_STACK_PROTECTOR));
     (rest, float_rules_for_both(own, callee, symbols) | (inlined & inherited))
-}
-
-/// Files often see one object through types that C does not let them mix, and only the call between them makes that
-/// work. So code from another file keeps its type only for a member of a struct that the caller uses too.
-fn forget_foreign_types(caller: &mut Func, first_copy: usize) {
-    let (own, copies) = caller.facts.0.split_at_mut(first_copy);
-    if copies.iter().all(|facts| facts.access == AccessType::default()) {
-        return;
-    }
-    let members: FxHashSet<AccessType> = own.iter().map(|facts| facts.access).filter(|ty| ty.member != 0).collect();
-    copies
-        .iter_mut()
-        .filter(|facts| !members.contains(&facts.access))
-        .for_each(|facts| facts.access = AccessType::default());
 }
 
 pub fn inline_always(unit: &mut Unit) -> Result<(), Error> {

@@ -4,14 +4,16 @@
 //! nothing of modules. Once every symbol is resolved, the optimizer gives a new object for each such file, and that
 //! takes the old one's place in the link. So sections and constructors keep their order.
 
+mod carriers;
 mod fingerprint;
 mod stored;
 
+pub use carriers::{Carrier, Loaded, find_carriers, replacements};
 pub use stored::{SECTION, Stored, pack, seal};
 
-use crate::messages::{Origin, text};
+use crate::messages::text;
 use crate::script::{Script, Statement};
-use anyhow::{Result, anyhow, ensure};
+use anyhow::Result;
 use rustc_hash::FxHashMap;
 use std::fmt;
 
@@ -66,29 +68,6 @@ impl Revived {
         let names: Vec<String> = names.into_iter().map(|name| text(name).into_owned()).collect();
         if names.is_empty() { Ok(()) } else { Err(Revived(names).into()) }
     }
-}
-
-/// The module to link in an object's place. `section` is the one named [`SECTION`].
-pub fn usable_module<'a>(
-    origin: Origin,
-    object: &[u8],
-    section: &'a [u8],
-    optimizes: bool,
-) -> Result<Option<Stored<'a>>> {
-    if !optimizes {
-        let is_slim = Stored::read(section).is_ok_and(|stored| stored.is_slim);
-        ensure!(!is_slim, "'{origin}' was compiled with -fno-fat-lto-objects, so it cannot be linked with -fno-lto");
-        return Ok(None);
-    }
-    let stored = Stored::read(section).map_err(|fault| anyhow!("the -flto module in '{origin}' {fault}"))?;
-    if stored.describes(object) {
-        return Ok(Some(stored));
-    }
-    ensure!(
-        !stored.is_slim,
-        "another tool has changed '{origin}', which holds no machine code; compile it with -ffat-lto-objects"
-    );
-    Ok(None)
 }
 
 /// Each symbol whose value a script may use.

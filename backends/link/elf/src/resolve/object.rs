@@ -75,7 +75,8 @@ impl<'a> Resolver<'a> {
         for (group, signature) in reader.groups {
             self.link.groups[group].signature = reader.symbols[signature as usize];
         }
-        self.loaded.push(Loaded { object, data, module: reader.module, symbols: reader.symbols });
+        let origin = self.link.objects[object].origin;
+        self.loaded.push(Loaded { object, origin, data, module: reader.module, symbols: reader.symbols });
         Ok(())
     }
 

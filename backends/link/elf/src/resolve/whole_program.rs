@@ -6,26 +6,12 @@ use crate::model::{Definition, Object, ObjectId, State, Symbol, SymbolId};
 use anyhow::Result;
 use cranelift_entity::EntitySet;
 use gantry_link_core::whole_program::{
-    File, Optimizer, Program, Resolution, Revived, Stored, usable_module, used_by_script,
+    self, File, Optimizer, Program, Resolution, Revived, find_carriers, used_by_script,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
-/// What the optimizer must know of an object that has been read.
-pub(super) struct Loaded<'a> {
-    pub object: ObjectId,
-    pub data: &'a [u8],
-    /// The contents of the section that holds its module.
-    pub module: Option<&'a [u8]>,
-    /// All that it defines or refers to.
-    pub symbols: Vec<SymbolId>,
-}
-
-/// An object whose module can stand for it.
-struct Carrier<'a> {
-    object: ObjectId,
-    stored: Stored<'a>,
-    globals: Vec<SymbolId>,
-}
+pub(super) type Loaded<'a> = whole_program::Loaded<'a, ObjectId, SymbolId>;
+type Carrier<'a> = whole_program::Carrier<'a, ObjectId, SymbolId>;
 
 impl<'a> Resolver<'a> {
     pub(super) fn optimize_whole_program(&mut self, optimizer: Option<Optimizer>) -> Result<()> {
@@ -37,13 +23,7 @@ impl<'a> Resolver<'a> {
         let Some(optimizer) = optimizer.filter(|_| !carriers.is_empty()) else { return Ok(()) };
         let objects = optimizer(&self.describe_program(&carriers, &needed))?;
 
-        let mut replacements = Vec::new();
-        for (carrier, object) in carriers.into_iter().zip(objects) {
-            match object {
-                Some(bytes) => replacements.push((carrier, self.store.keep(bytes))),
-                None => needed.extend(carrier.globals),
-            }
-        }
+        let replacements = whole_program::replacements(carriers, objects, self.store, &mut needed);
         self.first_optimized_symbol = Some(self.link.symbols.next_key());
         let lost = self.replace_objects(&replacements, needed)?;
         self.ask_suppliers_again()?;
@@ -71,16 +51,8 @@ impl<'a> Resolver<'a> {
 
     /// Adds to `needed` what the other objects name.
     fn take_carriers(&mut self, optimizes: bool, needed: &mut EntitySet<SymbolId>) -> Result<Vec<Carrier<'a>>> {
-        let mut carriers = Vec::new();
-        for Loaded { object, data, module, mut symbols } in std::mem::take(&mut self.loaded) {
-            symbols.retain(|id| self.link.symbols[*id].is_global());
-            let origin = self.link.objects[object].origin;
-            match module.map(|section| usable_module(origin, data, section, optimizes)).transpose()?.flatten() {
-                Some(stored) => carriers.push(Carrier { object, stored, globals: symbols }),
-                None => needed.extend(symbols),
-            }
-        }
-        Ok(carriers)
+        let loaded = std::mem::take(&mut self.loaded);
+        find_carriers(loaded, optimizes, |id| self.link.symbols[*id].is_global(), needed)
     }
 
     fn describe_program(&self, carriers: &[Carrier<'a>], needed: &EntitySet<SymbolId>) -> Program<'a> {
