@@ -52,7 +52,7 @@ pub fn run(arguments: &[OsString]) -> Result<ExitCode> {
         }
     }
     if options.names_assembler {
-        messages::say(&(queries::assembler_version(&session)? + "\n"));
+        messages::say(&(queries::assembler_version() + "\n"));
     }
     check_inputs(&session)?;
     Ok(if build(&session)? { ExitCode::SUCCESS } else { ExitCode::FAILURE })

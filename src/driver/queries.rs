@@ -4,7 +4,7 @@ use super::builtin_headers;
 use super::session::Session;
 use crate::commands;
 use crate::options::{Options, Query, assembler_help, option_names, options_help};
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use std::env;
 use std::path::PathBuf;
 
@@ -64,7 +64,7 @@ pub fn answer(session: &Session, query: &Query) -> Result<String> {
         }
         Query::Pipeline => session.load_pipeline()?.to_string().trim_end().to_owned(),
         Query::PluginHeaderFolder => show(commands::plugin::include_dir()?),
-        Query::AssemblerVersion => assembler_version(session)?,
+        Query::AssemblerVersion => assembler_version(),
         Query::LibraryVariant => ".".to_owned(),
         Query::LibraryVariants => ".;".to_owned(),
         Query::Help | Query::AssemblerHelp | Query::Version | Query::GccMajor | Query::GccVersion => {
@@ -75,9 +75,8 @@ pub fn answer(session: &Session, query: &Query) -> Result<String> {
 }
 
 /// Generators of assembly read this to learn which instructions and directives they may use.
-pub fn assembler_version(session: &Session) -> Result<String> {
-    ensure!(session.target.processor.has_assembler, "Gantry has no assembler for {}", session.target.triple);
-    Ok(format!("GNU assembler version {CLAIMED_BINUTILS} compatible: gantry {}", env!("CARGO_PKG_VERSION")))
+pub fn assembler_version() -> String {
+    format!("GNU assembler version {CLAIMED_BINUTILS} compatible: gantry {}", env!("CARGO_PKG_VERSION"))
 }
 
 /// A link such as `x86_64-w64-mingw32-ld`, beside the name that Gantry was run by.

@@ -182,6 +182,8 @@ fn predefine_macros(options: &mut Options, target: &Target, library: &CLibrary) 
     predefined.openmp = language.openmp;
     predefined.exceptions = language.exceptions;
     predefined.control_protection = codegen.protection.bits();
+    predefined.marks_branch_targets = codegen.branch_protection.branches;
+    predefined.signs_returns = codegen.branch_protection.returns;
     predefined.relocation = lowering.relocation;
     predefined.cpu_features = lowering.features;
     predefined.stack_protector = match lowering.stack_protector {

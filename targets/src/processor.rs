@@ -20,10 +20,6 @@ pub struct Processor {
     pub has_coherent_caches: bool,
     /// Whether a program can ask for its model and features, as `__builtin_cpu_supports` does.
     pub identifies_itself: bool,
-    /// Whether Gantry reads its assembly text.
-    pub has_assembler: bool,
-    /// With no assembler, the only registers that a register variable can read.
-    readable_registers: Vec<String>,
     /// Those that a global register variable can take away from the compiler.
     pub reservable_registers: Vec<String>,
     /// The names of the stack pointer, which a global register variable can read.
@@ -105,11 +101,6 @@ impl Processor {
             Some(start) => option.strip_prefix(start).is_some_and(|rest| !rest.contains("+no")),
             None => pattern == option,
         })
-    }
-
-    /// Whether a register variable that was never assigned can give what this register holds.
-    pub fn can_read_register(&self, name: &str) -> bool {
-        self.has_assembler || self.readable_registers.iter().any(|readable| readable == name)
     }
 
     pub fn convention_named(&self, name: &str) -> Option<Abi> {

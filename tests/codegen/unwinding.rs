@@ -33,3 +33,32 @@ fn every_instruction_unwinds() {
         }
     }
 }
+
+#[test]
+fn every_instruction_of_the_ports_unwinds() {
+    for platform in [Platform::Aarch64, Platform::Riscv64] {
+        let scratch = Scratch::new();
+        scratch
+            .inside(platform.gcc())
+            .args(["-c", "-funwind-tables", "-o", "trapper.o"])
+            .arg(data("trapper.c"))
+            .succeeds();
+        let hardened =
+            if platform == Platform::Aarch64 { "-mbranch-protection=standard" } else { "-fstack-protector-all" };
+        for flags in [&["-O0"][..], &["-O2"], &["-Os"], &["-O2", "-fno-omit-frame-pointer"], &["-O2", hardened]] {
+            scratch
+                .inside(platform.gantry())
+                .args(flags)
+                .args(["-c", "-o", "frames.o"])
+                .arg(data("frames.c"))
+                .succeeds();
+            scratch
+                .inside(platform.binutil("objcopy"))
+                .args(["--rename-section", ".text=tested", "frames.o"])
+                .succeeds();
+            scratch.inside(platform.gcc()).args(["trapper.o", "frames.o", "-o", "trapper"]).succeeds();
+            let steps = platform.program(scratch.path("trapper")).succeeds();
+            assert!(steps.trim().parse::<u32>().unwrap() > 150, "{platform:?} {flags:?} took {steps} steps");
+        }
+    }
+}

@@ -93,13 +93,6 @@ fn sources_and_strings_take_the_encodings_asked_for() {
     assert!(gantry().arg("-fexec-charset=UTF-16").fails().contains("expected UTF-8"));
 }
 
-#[test]
-fn a_register_that_cannot_be_read_is_refused_at_the_read() {
-    let source = b"long f(void) {\n register long held __asm__(\"x19\");\n return held;\n}";
-    let said = gantry().args(["--target=aarch64-linux-gnu", "-fsyntax-only", "-"]).finish_with_input(source).stderr;
-    assert!(said.starts_with("<stdin>:3:") && said.contains("before it is assigned"), "{said}");
-}
-
 #[cfg(unix)]
 #[test]
 fn a_prefix_supplies_headers_libraries_and_a_linker() {

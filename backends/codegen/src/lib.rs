@@ -8,10 +8,12 @@
 //!
 //! Nothing outside `x86_64` and `risc` knows a register or an instruction.
 
+mod asm_text;
 mod data;
 mod debugging;
 mod egraph;
 mod error;
+mod flow;
 mod handlers;
 mod labels;
 mod legalize;
@@ -102,7 +104,7 @@ pub fn compile(
     }
 
     let mut placements = unit::place_symbols(&module, &mut object, options);
-    if options.protection.branches {
+    if options.protection.branches || options.branch_protection.branches {
         protection::find_branch_targets(&module, &mut placements);
     }
     let mut bodies = std::mem::take(&mut module.bodies);
@@ -136,7 +138,7 @@ pub fn compile(
         }
     }
     data::define_all(&module, &mut object, &placements, pointers, &labels.homeless);
-    protection::add_note(&mut object, options.protection);
+    protection::add_note(&mut object, options);
     let settings = gantry_dwarf::Settings {
         version: options.dwarf_version,
         directory: &options.directory,

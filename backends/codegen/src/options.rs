@@ -33,6 +33,8 @@ pub struct Options {
     /// `-fno-plt`
     pub no_plt: bool,
     pub protection: Protection,
+    /// `-mbranch-protection=`
+    pub branch_protection: Protection,
     /// `-fzero-call-used-regs=`
     pub zeroed_registers: ZeroedRegisters,
     /// `-mstackrealign`
@@ -47,12 +49,12 @@ pub struct Options {
     pub verify: bool,
 }
 
-/// `-fcf-protection`: the parts of Intel's CET that the code can run under.
+/// The parts of Intel's CET, or of AArch64's branch protection, that the code can run under.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Protection {
-    /// Indirect branch tracking.
+    /// Indirect branch tracking, or branch target identification.
     pub branches: bool,
-    /// The shadow stack.
+    /// The shadow stack, or signed return addresses.
     pub returns: bool,
 }
 
@@ -85,13 +87,15 @@ pub enum Goal {
 
 impl Options {
     pub(crate) fn check(&self, target: &Target) -> Result<(), Fault> {
-        let only_for_x86 = [
-            ("-fcf-protection", self.protection != Protection::default()),
-            ("-fzero-call-used-regs", self.zeroed_registers != ZeroedRegisters::Skip),
-            ("-mstackrealign", self.realigns_stack),
+        let only_for_one = [
+            ("-fcf-protection", self.protection != Protection::default(), Architecture::X86_64),
+            ("-fzero-call-used-regs", self.zeroed_registers != ZeroedRegisters::Skip, Architecture::X86_64),
+            ("-mstackrealign", self.realigns_stack, Architecture::X86_64),
+            ("-mbranch-protection", self.branch_protection != Protection::default(), Architecture::Aarch64),
         ];
-        match only_for_x86.into_iter().find(|&(_, is_set)| is_set && target.architecture != Architecture::X86_64) {
-            Some((name, _)) => {
+        match only_for_one.into_iter().find(|&(_, is_set, architecture)| is_set && target.architecture != architecture)
+        {
+            Some((name, ..)) => {
                 Err(Fault::at(Position::default(), format!("'{name}' is not supported on {}", target.triple)))
             }
             None => Ok(()),
@@ -104,6 +108,7 @@ impl Options {
             self.intel_syntax,
             self.red_zone,
             self.protection,
+            self.branch_protection,
             self.zeroed_registers,
             self.realigns_stack,
             self.freestanding,
@@ -140,6 +145,7 @@ impl Default for Options {
             freestanding: false,
             no_plt: false,
             protection: Protection::default(),
+            branch_protection: Protection::default(),
             zeroed_registers: ZeroedRegisters::Skip,
             realigns_stack: false,
             reorders_functions: true,

@@ -1,12 +1,13 @@
-//! What `-fcf-protection` asks of a module as a whole.
+//! What `-fcf-protection` and `-mbranch-protection` ask of a module as a whole.
 
-use crate::Protection;
 use crate::unit::Placements;
+use crate::{Options, Protection};
 use gantry_ir::{Module, SymbolFlags, SymbolId};
-use gantry_machine::{Expr, Format, Fragment, Item, Object, Section, SectionFlags, SectionKind};
+use gantry_machine::{Architecture, Expr, Format, Fragment, Item, Object, Section, SectionFlags, SectionKind};
 
 const NT_GNU_PROPERTY_TYPE_0: u32 = 5;
 const GNU_PROPERTY_X86_FEATURE_1_AND: u32 = 0xc000_0002;
+const GNU_PROPERTY_AARCH64_FEATURE_1_AND: u32 = 0xc000_0000;
 
 /// Notes the functions that an indirect branch may reach. Each of the others would be one more target for an attacker.
 pub(crate) fn find_branch_targets(module: &Module, placements: &mut Placements) {
@@ -30,7 +31,12 @@ pub(crate) fn find_branch_targets(module: &Module, placements: &mut Placements) 
 }
 
 /// Tells the linker which rules the object's code keeps.
-pub(crate) fn add_note(object: &mut Object, protection: Protection) {
+pub(crate) fn add_note(object: &mut Object, options: &Options) {
+    let (kind, protection) = match object.architecture {
+        Architecture::X86_64 => (GNU_PROPERTY_X86_FEATURE_1_AND, options.protection),
+        Architecture::Aarch64 => (GNU_PROPERTY_AARCH64_FEATURE_1_AND, options.branch_protection),
+        Architecture::Riscv64 => return,
+    };
     let has_notes = match object.format {
         Format::Elf => true,
         Format::Coff => false,
@@ -40,7 +46,7 @@ pub(crate) fn add_note(object: &mut Object, protection: Protection) {
     }
     let section = object.section(Section::new(".note.gnu.property", SectionKind::Note, SectionFlags::ALLOCATE));
     let header = [4, 16, NT_GNU_PROPERTY_TYPE_0, u32::from_le_bytes(*b"GNU\0")];
-    let property = [GNU_PROPERTY_X86_FEATURE_1_AND, 4, protection.bits().into(), 0];
+    let property = [kind, 4, protection.bits().into(), 0];
     let mut note = Fragment::new(section);
     note.push(Item::align(8));
     note.items.extend(header.into_iter().chain(property).map(|word| Item::Value(4, Expr::constant(word.into()))));

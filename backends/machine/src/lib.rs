@@ -21,7 +21,7 @@ pub use crate::object::{Object, Part};
 pub use error::{Error, Origin};
 pub use expr::{Anchor, Expr, Label, Modifier, Operator, Term, TermId};
 pub use fragment::{Alignment, Fragment, Item, Symbolic};
-pub use gantry_encodings::{InstructionSet, Reach};
+pub use gantry_encodings::{Bank, InstructionSet, Reach, Register, compressed};
 pub use gantry_targets::{Architecture, Backend as Format};
 pub use layout::{
     Contents, Definition, Encoded, Encoder, Field, FieldKind, Image, Mark, Marks, Place, Relocation, Target,

@@ -105,6 +105,9 @@ pub struct Predefined {
     pub exceptions: bool,
     /// `-fcf-protection`, as `__CET__` tells it; 0 for none.
     pub control_protection: u8,
+    /// The two parts of `-mbranch-protection`.
+    pub marks_branch_targets: bool,
+    pub signs_returns: bool,
     /// `-fsigned-char` or `-funsigned-char`; the default is the target's.
     pub char_is_signed: Option<bool>,
     /// `-fexec-charset=`

@@ -128,6 +128,8 @@ impl Definitions {
         };
         position_independence.iter().for_each(|name| self.set(&[name], 2));
         self.flag("__EXCEPTIONS", options.exceptions);
+        self.flag("__ARM_FEATURE_BTI_DEFAULT", options.marks_branch_targets);
+        self.flag("__ARM_FEATURE_PAC_DEFAULT", options.signs_returns);
         if options.control_protection != 0 {
             self.set(&["__CET__"], options.control_protection);
         }

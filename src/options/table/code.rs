@@ -25,6 +25,11 @@ pub const SPECS: &[Spec] = &[
     }),
     checked("-fcf-protection=<full|branch|return|none>", "Protect indirect branches, returns or both", protect_control),
     checked(
+        "-mbranch-protection=<standard|bti|pac-ret|none>",
+        "On AArch64, mark the targets of indirect branches, sign return addresses, or with + both",
+        protect_branches,
+    ),
+    checked(
         "-fzero-call-used-regs=<which>",
         "Clear registers before each return, such as used-gpr or all",
         |o, name| {
@@ -70,7 +75,7 @@ pub const SPECS: &[Spec] = &[
          -m[no-]omit-leaf-frame-pointer, -mieee-fp, -mhard-float, -m80387, -m128bit-long-double, -malign-double, \
          -m[no-]inline-all-stringops, -mpreferred-stack-boundary=4, -mstack-protector-guard=tls, -mindirect-branch=keep, \
          -mfunction-return=keep, -mwin32, -fno-keep-inline-dllexport, -freg-struct-return, -fno-split-stack, \
-         -fno-non-call-exceptions, -fstack-check=no, -mbranch-protection=none, \
+         -fno-non-call-exceptions, -fstack-check=no, \
          -m[no-]align-stringops, -m[no-]push-args, -m[no-]fancy-math-387, -m[no-]8bit-idiv, -m[no-]stv, -mglibc, \
          -m[no-]avx256-split-unaligned-<access>, -m[no-]inline-stringops-dynamically, -mstringop-strategy=<kind>, \
          -mbranch-cost=<cost>, -mincoming-stack-boundary=4, -m[no-]recip, -mtls-direct-seg-refs, \
@@ -94,7 +99,6 @@ pub const SPECS: &[Spec] = &[
         "-mindirect-branch<kind>, -mfunction-return=<kind>, -mretpoline, -fhardened, -fstack-check<kind>",
         "Gantry does not provide this protection; it has -fcf-protection, -fstack-protector and _FORTIFY_SOURCE",
     ),
-    refused("-mbranch-protection=<kind>", "Gantry neither signs return addresses nor marks branch targets on AArch64"),
 ];
 
 fn relocate(options: &mut Options, on: bool, relocation: Relocation) {
@@ -108,6 +112,17 @@ fn protect_control(options: &mut Options, name: &str) -> Result<()> {
         "return" => Protection { branches: false, returns: true },
         "none" | "check" => Protection::default(),
         _ => bail!("expected full, branch, return or none"),
+    };
+    Ok(())
+}
+
+fn protect_branches(options: &mut Options, names: &str) -> Result<()> {
+    options.codegen.branch_protection = match names {
+        "standard" | "bti+pac-ret" | "pac-ret+bti" => Protection::FULL,
+        "bti" => Protection { branches: true, returns: false },
+        "pac-ret" => Protection { branches: false, returns: true },
+        "none" => Protection::default(),
+        _ => bail!("expected standard, bti, pac-ret, bti+pac-ret or none"),
     };
     Ok(())
 }

@@ -1,6 +1,6 @@
 //! On a processor with no vectors, reduces every vector operation to moving lanes and whole vectors about.
 
-use super::operations::select_bits;
+use super::expand::select_bits;
 use crate::legalize::{Editor, scalarize, shuffle_by_lanes, swizzle_through_memory};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{InstBuilder, InstructionData, Opcode, Type, Value, types};

@@ -1,20 +1,31 @@
-//! AArch64 and RISC-V. Cranelift's code is kept as it is, so all that CLIF cannot say is said before it runs, or
-//! patched in without moving an instruction.
+//! AArch64 and RISC-V. Cranelift selects the instructions; the registers, the frame and the order of the blocks are Gantry's.
 //!
-//! `operations` and `lanes` replace what Cranelift does not lower, `frame` places the locals, `variadic` and
-//! `save_area` save registers, `jumps` lead to addresses, and `emit` patches the `words` and makes a fragment of them.
-//! What differs is in a [`Processor`], and what the patches rely on is in `assumptions`.
+//! `expand`, `lanes` and `narrow` replace what Cranelift lowers badly or not at all. What CLIF cannot say goes through it
+//! as an `operation`, which `asm`, `locals`, `variadic` and `jumps` build. `lift` makes a `listing` of Cranelift's words,
+//! `improve` and `allocate` work on that, and `emit` writes it with its `frame`.
+//! What differs is in a [`Processor`], and what is relied on in Cranelift's code is in `assumptions`.
 
 mod aarch64;
+mod allocate;
+mod asm;
 mod assumptions;
+mod cranelift;
 mod emit;
+mod expand;
 mod frame;
+mod improve;
+mod inst;
 mod jumps;
 mod lanes;
-mod operations;
+mod lift;
+mod listing;
+mod locals;
+mod narrow;
+mod operation;
+mod print;
+mod processor;
+mod registers;
 mod riscv64;
-mod save_area;
-mod text;
 mod variables;
 mod variadic;
 mod vectors_as_integers;
@@ -24,212 +35,143 @@ pub(crate) use aarch64::AARCH64;
 pub(crate) use riscv64::RISCV64;
 
 use crate::error::Fault;
-use crate::legalize::{Editor, NonlocalJump, SlotLayout, Walk, vectors};
+use crate::legalize::{Editor, NonlocalJump, STACK_ALIGNMENT, SlotLayout, Walk, vectors};
 use crate::unit::Unit;
-use crate::{Allocator, Compiled};
-use cranelift_codegen::binemit::Reloc;
-use cranelift_codegen::control::ControlPlane;
-use cranelift_codegen::ir::{ExtFuncData, ExternalName, FuncRef, Function, Inst, Signature, SourceLoc};
-use cranelift_codegen::settings::{self, Configurable, Flags};
-use cranelift_codegen::{CompiledCode, Context, isa};
+use crate::{Allocator, Compiled, Goal};
+use cranelift_codegen::ir::{self, StackSlotData, StackSlotKind};
+use frame::Frame;
+use gantry_dwarf::locations::Tracer;
 use gantry_ir::{Body, Callee, FunctionFlags, Position, SymbolId};
 use gantry_machine::Part;
-use save_area::SaveArea;
-use words::{Step, Words};
+use listing::FrameNeeds;
+use operation::Operations;
+use processor::Processor;
+use variables::{Follower, Sightings};
+use words::Words;
 
-pub(crate) struct Processor {
-    cranelift_triple: &'static str,
-    cranelift_features: &'static [&'static str],
-    has_vectors: bool,
-    has_overflow_flags: bool,
-    /// Whether it can round to an integral value and raise no exception.
-    has_rounding: bool,
-    /// Whether a word may write a register that the callee must save, and that Cranelift does not.
-    writes_unsaved_register: Option<fn(u32) -> bool>,
-    /// Makes the floating-point instructions heed the environment as C's operators do.
-    patch_floats: fn(&mut Words) -> Result<(), Fault>,
-    variadics: variadic::Style,
-    /// DWARF's numbers.
-    frame_pointer: u16,
-    return_address: u16,
-    first_float_register: u16,
-    first_argument_register: u16,
-    /// A bit for each general register that a call preserves, and for each floating-point one.
-    saved_registers: [u32; 2],
-    /// The ELF type of one of Cranelift's relocations.
-    relocation: fn(Reloc) -> Option<u32>,
-    /// Computes an address that Cranelift loads from the GOT.
-    near_address: &'static [Step],
-    /// The two models of thread-local storage that make no call, in the place of the one that Cranelift has.
-    initial_exec: &'static [Step],
-    local_exec: &'static [Step],
-    /// A call whose distance is still zero, and how to point it at code this many bytes after it.
-    call: &'static [Step],
-    aim_call: fn(&mut [u32], u32),
-    routine: fn(Routine) -> &'static [u32],
-    breakpoint: u32,
-    no_operation: u32,
-    /// If a jump through a table of so many entries starts here, makes it go to the address whose low half is its
-    /// index. Gives the distance from here to where each entry leads.
-    jump_past_table: fn(&mut [u32], usize) -> Option<Vec<u32>>,
-}
-
-/// Code that follows a function which calls it.
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Routine {
-    /// `(to, size)`: sets the stack pointer to `to`, touching each page on the way down, and copies the `size` bytes
-    /// that were at the old one.
-    MoveFrame,
-    Nothing,
-    /// `(buffer)`
-    LongJump,
-}
-
-impl Routine {
-    const ALL: [Routine; 3] = [Routine::MoveFrame, Routine::Nothing, Routine::LongJump];
-
-    fn name(self) -> ExternalName {
-        ExternalName::testcase(format!("{self:?}"))
-    }
-
-    fn named(name: &ExternalName) -> Option<Routine> {
-        let ExternalName::TestCase(_) = name else { return None };
-        Routine::ALL.into_iter().find(|routine| routine.name() == *name)
-    }
-
-    fn import(self, func: &mut Function, signature: Signature) -> FuncRef {
-        let signature = func.import_signature(signature);
-        func.import_function(ExtFuncData { name: self.name(), signature, colocated: true, patchable: false })
-    }
-}
-
-pub(crate) fn compile(unit: &Unit, processor: &Processor, id: SymbolId, mut body: Body) -> Result<Compiled, Fault> {
+pub(crate) fn compile(
+    unit: &Unit,
+    processor: &'static Processor,
+    id: SymbolId,
+    mut body: Body,
+) -> Result<Compiled, Fault> {
     let flags = unit.module.symbols[id].function_flags();
     if flags.contains(FunctionFlags::NAKED) {
-        return Err(Fault::at(
-            Position::default(),
-            format!("naked functions are not supported on {}", unit.target.triple),
-        ));
+        let message = format!("naked functions are not supported on {}", unit.target.triple);
+        return Err(Fault::at(Position::default(), message));
     }
-    let returns_twice = flags.contains(FunctionFlags::CALLS_RETURNS_TWICE);
+    let (goal, chain) = (unit.options.machine_passes, unit.chains.get(&id));
+    let mut needs = FrameNeeds {
+        returns_twice: flags.contains(FunctionFlags::CALLS_RETURNS_TWICE),
+        frame_pointer: unit.options.frame_pointers || chain.is_some() || goal.is_none(),
+        ..FrameNeeds::default()
+    };
     let plan = variables::plan(unit, processor, &body);
-    let slots = SlotLayout::new(&body, unit.options.machine_passes.is_some() && !returns_twice);
+    let layout = SlotLayout::new(&body, goal.is_some() && !needs.returns_twice);
     let inst = body.insts().next().ok_or_else(|| Fault::internal("the function has no instructions"))?;
     let editor = &mut Editor { body: &mut body, unit, inst, copy_size: 16 };
+    let mut operations = Operations::default();
+    let no_room = StackSlotData::new(StackSlotKind::ExplicitSlot, 0, STACK_ALIGNMENT.ilog2() as u8);
+    let (locals, cells) = (editor.body.func.create_sized_stack_slot(no_room), operations.slot(editor));
 
-    vectors::narrow_types(editor, vectors::widest_vector(editor.body), 16)?;
-    let mut area = SaveArea::default();
-    if flags.contains(FunctionFlags::VARIADIC) {
-        area = variadic::receive(editor, processor.variadics);
-    }
-    // Code that reaches into the caller's stack must know the area's size before the registers are allocated.
-    if processor.writes_unsaved_register.is_some() {
-        area.has_fs1 |= save_area::skip_fs1_in_parameters(editor);
-    }
-    let own_labels = unit.labels.of(id);
-    let breakpoints = own_labels.map_or(Vec::new(), |own| jumps::prepare_labels(editor, own));
-    let mut walk = Walk::new(editor.body);
-    while let Some(inst) = walk.current(editor.body) {
-        editor.inst = inst;
-        if let Some(Callee::Symbol(callee)) = editor.body.callee(inst)
-            && let Some(jump) = NonlocalJump::made_by(editor, callee)
-        {
-            // The functions that a jump leaves may have changed any register.
-            area.has_fs1 |= jump == NonlocalJump::Set && processor.writes_unsaved_register.is_some();
-            jumps::jump_nonlocally(editor, jump);
-        } else if !operations::expand(editor, processor)? {
-            walk.pass(inst);
-        }
-    }
+    legalize(editor, processor, id, &mut operations, &mut needs)?;
     // Only the single-pass allocator gives each value a stack slot of its own, still intact at a second return.
-    let backtracks = unit.options.allocator != Allocator::SinglePass && !returns_twice;
+    let backtracks = unit.options.allocator != Allocator::SinglePass && !needs.returns_twice;
     // The single-pass allocator reports next to nothing.
     plan.iter().filter(|_| backtracks).for_each(|plan| variables::label_values(plan, editor.body));
     if !processor.has_vectors {
         vectors_as_integers::convert(editor);
     }
-    let frame = frame::place_locals(editor, slots, flags);
-    let chain = unit.chains.get(&id);
-    let is_inspected = frame.is_inspected || chain.is_some();
-    let needs_frame_pointer = is_inspected || unit.options.frame_pointers || !backtracks || area.bytes() > 0;
-    let code = run_cranelift(&mut body, unit, processor, backtracks, needs_frame_pointer)?;
+    let slots = lift::Slots { locals, cells, promotes_spills: goal.is_some() && backtracks };
+    let locals = locals::place(editor, &mut operations, (layout, slots), flags, &mut needs);
+    let allocates = goal.is_some() || !operations.is_empty();
+    let code = cranelift::run(&mut body, unit, processor, backtracks)?;
+    needs.has_wide_floats = processor.has_vectors && has_wide_values(&body);
 
     let mut words = Words::new(&body, &code);
     #[cfg(test)]
     assumptions::tests::sabotage(&mut words);
     assumptions::account(&words)?;
-    area.has_fs1 |= processor.writes_unsaved_register.is_some_and(|writes| words.all.iter().copied().any(writes));
-    let places = own_labels.map(|own| jumps::place_labels(&mut words, processor, own, &breakpoints)).transpose()?;
-    let (mut fragment, start) =
-        emit::Emitter::new(unit, processor, words, &code, area).finish(id, &places.unwrap_or_default())?;
-    if unit.options.symbolic {
-        text::split_into_words(&mut fragment, unit.object.architecture);
-    }
+    (processor.patch_floats)(&mut words)?;
+    let may_jump = matches!(goal, Some(Goal::Speed | Goal::Size)) && chain.is_none() && !needs.returns_twice;
+    let source = lift::Source { unit, processor, words: &words, code: &code, slots, may_jump };
+    let mut listing = lift::lift(&source, operations, needs, Sightings::new(&words, &code))?;
+    asm::check_frame_pointer(&listing)?;
+    let arguments = lift::argument_registers(processor, &body.func.signature.params).0;
+    improve::Steps { unit, id }.run(&mut listing, allocates.then_some(arguments))?;
+
+    let frame = Frame::new(&listing);
+    let slots = if unit.shows_slots(&body.facts) { locals.locate_slots(&frame) } else { Vec::new() };
+    let follower = plan.as_ref().zip(unit.placements.location_lists).and_then(|(plan, lists)| {
+        let tracer = Tracer::new(plan, &body.facts, &slots, lists.version)?;
+        Some(Follower::new(tracer, lists, &listing, &frame, &body.facts))
+    });
+    let (mut fragment, statements, traced) = emit::emit(unit, (id, &body.facts), (&listing, &frame), follower);
     if let Some(chain) = chain {
-        let offset = frame.offset_of(chain.cell, &code).ok_or_else(|| Fault::internal("a slot has no place"))?;
-        chain.locate(&mut fragment, unit.placements.read_only, processor.frame_pointer, offset)?;
+        let (register, offset) =
+            locals.place_of(chain.cell, &frame).ok_or_else(|| Fault::internal("a slot has no place"))?;
+        chain.locate(&mut fragment, unit.placements.read_only, register, offset)?;
     }
-    let slots = if unit.shows_slots(&body.facts) { frame.locate_slots(processor, &code) } else { Vec::new() };
-    let trace = |(plan, lists)| {
-        variables::Code { processor, body: &body, compiled: &code, start }.trace(&plan, &slots, lists, &mut fragment)
-    };
-    let traced = plan.zip(unit.placements.location_lists).map(trace).unwrap_or_default();
     let description = unit.describe(id, &body.facts, &slots, traced);
     Ok(Compiled {
         part: Part::Symbolic(fragment),
-        statements: Vec::new(),
+        statements,
         pointers: Vec::new(),
         description,
         exceeds_budget: false,
     })
 }
 
-fn first_inst(body: &Body) -> Inst {
+fn legalize(
+    editor: &mut Editor,
+    processor: &Processor,
+    id: SymbolId,
+    operations: &mut Operations,
+    needs: &mut FrameNeeds,
+) -> Result<(), Fault> {
+    let unit = editor.unit;
+    vectors::narrow_types(editor, vectors::widest_vector(editor.body), 16)?;
+    if unit.module.symbols[id].function_flags().contains(FunctionFlags::VARIADIC) {
+        needs.saves_arguments = variadic::receive(editor, operations, processor.variadics);
+    }
+    unit.labels.of(id).into_iter().for_each(|own| jumps::prepare_labels(editor, operations, own));
+    let mut walk = Walk::new(editor.body);
+    while let Some(inst) = walk.current(editor.body) {
+        editor.inst = inst;
+        match editor.body.callee(inst) {
+            Some(Callee::Symbol(callee)) if let Some(jump) = NonlocalJump::made_by(editor, callee) => {
+                needs.returns_twice |= jump == NonlocalJump::Set;
+                needs.frame_pointer |= jump == NonlocalJump::Set;
+                jumps::jump_nonlocally(editor, operations, processor, jump);
+            }
+            Some(Callee::Asm(statement)) => {
+                let statement = editor.body.asms[statement].clone();
+                let expanded = asm::expand(editor, operations, processor, id, &statement);
+                expanded.map_err(|message| Fault::at(editor.body.facts.insts[inst].position, message))?;
+            }
+            _ if expand::expand(editor, processor)? => {}
+            _ => walk.pass(inst),
+        }
+    }
+    if unit.options.branch_protection.returns {
+        aarch64::strip_return_addresses(editor, operations);
+    }
+    if unit.options.machine_passes.is_some() && !processor.has_narrow_comparisons {
+        narrow::prefer_cheap_extensions(editor);
+    }
+    Ok(())
+}
+
+fn first_inst(body: &Body) -> ir::Inst {
     body.insts().next().expect("the function has instructions")
 }
 
-fn run_cranelift(
-    body: &mut Body,
-    unit: &Unit,
-    processor: &Processor,
-    backtracks: bool,
-    needs_frame_pointer: bool,
-) -> Result<CompiledCode, Fault> {
-    let mut shared = settings::builder();
-    for (name, value) in [
-        ("regalloc_algorithm", if backtracks { "backtracking" } else { "single_pass" }),
-        ("enable_verifier", &unit.options.verify.to_string()),
-        ("preserve_frame_pointers", &needs_frame_pointer.to_string()),
-        ("enable_llvm_abi_extensions", "true"),
-        ("enable_probestack", "true"),
-        ("probestack_strategy", "inline"),
-        ("is_pic", "true"),
-        ("tls_model", "elf_gd"),
-    ] {
-        shared.set(name, value).expect("Cranelift has this setting");
-    }
-    let mut builder = isa::lookup_by_name(processor.cranelift_triple).expect("Cranelift is built with this processor");
-    processor
-        .cranelift_features
-        .iter()
-        .for_each(|feature| builder.enable(feature).expect("Cranelift has this feature"));
-    let isa = builder.finish(Flags::new(shared)).expect("the settings agree");
-
-    // Each instruction's location is its own number. They are stored relative to the first, which must be the least.
-    body.func.params.ensure_base_srcloc(SourceLoc::new(0));
-    for inst in body.insts().collect::<Vec<_>>() {
-        body.func.set_srcloc(inst, SourceLoc::new(inst.as_u32()));
-    }
-    for callee in body.func.dfg.ext_funcs.keys() {
-        let named = body.resolve(&body.func.dfg.ext_funcs[callee].name);
-        let uses_table = matches!(named, Some(gantry_ir::Callee::Symbol(symbol)) if unit.calls_through_table(symbol));
-        body.func.dfg.ext_funcs[callee].colocated = !uses_table;
-    }
-    let mut context = Context::new();
-    std::mem::swap(&mut context.func, &mut body.func);
-    context.flowgraph();
-    let compiled = context.compile(&*isa, &mut ControlPlane::default()).map(drop);
-    compiled.map_err(|error| Fault::internal(format!("Cranelift failed: {:?}", error.inner)))?;
-    std::mem::swap(&mut context.func, &mut body.func);
-    Ok(context.take_compiled_code().expect("the function was compiled"))
+/// Cranelift also counts the bits of a 128-bit integer in a whole vector register.
+fn has_wide_values(body: &Body) -> bool {
+    let dfg = &body.func.dfg;
+    body.insts().any(|inst| {
+        let mut values = dfg.inst_values(inst).chain(dfg.inst_results(inst).iter().copied());
+        let counts_bits = dfg.insts[inst].opcode() == ir::Opcode::Popcnt;
+        values.any(|value| dfg.value_type(value).bytes() > 8 && (counts_bits || !dfg.value_type(value).is_int()))
+    })
 }

@@ -1,15 +1,14 @@
 //! Receiving the arguments after a variadic function's named ones.
 
 use super::first_inst;
-use super::save_area::{FS1_BYTES, SaveArea};
+use super::inst::{Area, Inst, Op};
+use super::operation::Operations;
 use crate::legalize::{Editor, UNALIGNED};
 use cranelift_codegen::ir::{AbiParam, ArgumentPurpose, InstBuilder, Signature, Type, Value, types};
 use gantry_ir::{Callee, Intrinsic};
 
 /// Of each kind, on both processors.
 pub(super) const ARGUMENT_REGISTERS: u32 = 8;
-/// The saved frame pointer and return address lie between the frame pointer and the caller's stack.
-const FRAME_RECORD_BYTES: u32 = 16;
 
 #[derive(Clone, Copy)]
 pub(super) enum Style {
@@ -49,29 +48,29 @@ impl Named {
     }
 }
 
-/// Expands each `va_start`. Gives what the function must put below the stack arguments before it starts.
-pub(super) fn receive(editor: &mut Editor, style: Style) -> SaveArea {
+/// Expands each `va_start`. True if the prologue must put the argument registers below the stack arguments.
+pub(super) fn receive(editor: &mut Editor, operations: &mut Operations, style: Style) -> bool {
     let is_start = |&inst: &_| editor.body.callee(inst) == Some(Callee::Intrinsic(Intrinsic::VaStart));
     let starts: Vec<_> = editor.body.insts().filter(is_start).collect();
     if starts.is_empty() {
-        return SaveArea::default();
+        return false;
     }
     let named = Named::new(&editor.body.func.signature, style);
     editor.inst = first_inst(editor.body);
-    let frame = editor.ins().get_frame_pointer(types::I64);
-    let (members, area) = match style {
+    let mut incoming = |editor: &mut Editor, offset: i64| {
+        operations.compute(editor, Inst::define(Op::FrameAddress(Area::Incoming), Operations::cell(0, false), offset))
+    };
+    let (members, saves_arguments) = match style {
         Style::SaveAreas => {
-            let stack = editor.ins().iadd_imm_u(frame, i64::from(FRAME_RECORD_BYTES + named.stack_bytes));
+            let stack = incoming(editor, named.stack_bytes.into());
             let [general_top, general_offset] = save_registers(editor, types::I64, named.integers);
             let [vector_top, vector_offset] = save_registers(editor, types::I8X16, named.floats);
-            (vec![stack, general_top, vector_top, general_offset, vector_offset], SaveArea::default())
+            (vec![stack, general_top, vector_top, general_offset, vector_offset], false)
         }
         Style::Contiguous => {
-            // With every register named there is nothing to save, and the stack arguments must stay where they are.
-            let has_arguments = named.integers < ARGUMENT_REGISTERS;
-            let named_bytes = if has_arguments { named.integers * 8 } else { named.stack_bytes };
-            let first = editor.ins().iadd_imm_u(frame, i64::from(FRAME_RECORD_BYTES + FS1_BYTES + named_bytes));
-            (vec![first], SaveArea { has_arguments, has_fs1: true })
+            let unnamed = i64::from(ARGUMENT_REGISTERS - named.integers);
+            let first = if unnamed > 0 { -8 * unnamed } else { named.stack_bytes.into() };
+            (vec![incoming(editor, first)], unnamed > 0)
         }
     };
     for start in starts {
@@ -83,7 +82,7 @@ pub(super) fn receive(editor: &mut Editor, style: Style) -> SaveArea {
         }
         editor.replace(&[]);
     }
-    area
+    saves_arguments
 }
 
 /// Takes the unnamed registers as parameters and stores them. Gives the area's end, and its start's offset from there.

@@ -4,16 +4,14 @@ use super::asm::Template;
 use super::chance::{Chance, Profile};
 use super::inst::{Address, Inst, Op};
 use super::registers::RegSet;
-use cranelift_codegen::entity::{PrimaryMap, entity_impl};
+use cranelift_codegen::entity::{EntityRef, PrimaryMap, entity_impl};
 use cranelift_codegen::ir;
 use cranelift_codegen::isa::CallConv;
 use cranelift_codegen::packed_option::PackedOption;
 use gantry_ir::SymbolId;
 use iced_x86::ConditionCode;
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct BlockId(u32);
-entity_impl!(BlockId, "block");
+pub use crate::flow::BlockId;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct TableId(u32);
@@ -178,12 +176,12 @@ impl Listing {
     pub fn skip_empty_blocks(&mut self) {
         let mut is_reached = vec![false; self.blocks.len()];
         let mut pending = vec![self.entry()];
-        is_reached[self.entry().0 as usize] = true;
+        is_reached[self.entry().index()] = true;
         while let Some(block) = pending.pop() {
             for index in 0..self.successors(block).len() {
                 let target = self.destination(self.successors(block)[index]);
                 self.successors_mut(block)[index] = target;
-                if !std::mem::replace(&mut is_reached[target.0 as usize], true) {
+                if !std::mem::replace(&mut is_reached[target.index()], true) {
                     pending.push(target);
                 }
             }
@@ -193,7 +191,7 @@ impl Listing {
                 self.blocks[block].exit = Exit::Jump(taken);
             }
         }
-        self.order.retain(|block| is_reached[block.0 as usize]);
+        self.order.retain(|block| is_reached[block.index()]);
     }
 
     fn destination(&self, block: BlockId) -> BlockId {

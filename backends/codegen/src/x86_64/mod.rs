@@ -7,7 +7,6 @@
 mod allocate;
 mod asm;
 mod assumptions;
-mod chance;
 mod check;
 mod cranelift;
 mod decode;
@@ -24,7 +23,6 @@ mod inst;
 mod lift;
 mod listing;
 mod liveness;
-mod measured_flow;
 mod partition;
 mod print;
 mod properties;
@@ -37,6 +35,7 @@ mod variables;
 
 use crate::debugging::Slots;
 use crate::error::Fault;
+use crate::flow::chance;
 use crate::unit::{Unit, add_features};
 use crate::{Allocator, Compiled};
 use disguise::{Notes, Variable};
@@ -146,7 +145,8 @@ pub(crate) fn compile(unit: &Unit, id: SymbolId, mut body: Body) -> Result<Compi
         let pointer = dwarf_register(iced_x86::Register::RBP).expect("DWARF numbers every register");
         chain.locate(&mut fragment, unit.placements.read_only, pointer, cell.offset)?;
     }
-    let traced = follower.map(|follower| follower.finish(&mut fragment)).unwrap_or_default();
+    let final_object = (!unit.options.symbolic && statements.is_empty()).then_some(unit.object);
+    let traced = follower.map(|follower| follower.finish(&mut fragment, final_object)).unwrap_or_default();
     let description = unit.describe(id, &body.facts, &slots, traced);
     Ok(Compiled {
         part: Part::Symbolic(fragment),

@@ -80,11 +80,8 @@ impl Lowering<'_> {
     pub(super) fn read_named_register(&mut self, local: &Local, place: Place) {
         let Some(register) = local.register.filter(|_| place.shape.single_type().is_some()) else { return };
         let name = self.unit.context.names.text(register);
-        // The parser has refused any read that would need it.
-        if self.unit.target.processor.can_read_register(name) {
-            let value = self.read_register(name, place.shape, false);
-            self.write(place, value);
-        }
+        let value = self.read_register(name, place.shape, false);
+        self.write(place, value);
     }
 
     pub(super) fn read_global_register(&mut self, global: GlobalId, shape: Shape) -> Rvalue {

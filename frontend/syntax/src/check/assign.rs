@@ -29,7 +29,6 @@ impl Parser<'_, '_> {
         let ty = self.type_of(place).unqualified();
         let value = self.convert_for_store(Purpose::Assignment, value, ty, self.unit.bit_field_of_place(place));
         self.lint_notes.note_change();
-        self.note_assigned(place);
         self.node(ExprKind::Assign { place, value }, ty, location)
     }
 
@@ -58,7 +57,6 @@ impl Parser<'_, '_> {
     }
 
     fn update(&mut self, op: BinaryOp, place: ExprId, mut right: ExprId, is_postfix: bool, at: Location) -> ExprId {
-        self.check_readable(place);
         let ty = self.type_of(place).unqualified();
         let mut operand = None;
         if self.unit.constant(right).is_none() {

@@ -77,33 +77,11 @@ impl Parser<'_, '_> {
             }
             _ => {}
         }
-        self.check_readable(place);
         let load = self.node(ExprKind::Load(place), ty.unqualified(), location);
         if ty.is_const() && self.edition() >= Edition::C23 && self.is_constexpr(place) {
             return self.folded(load, false).unwrap_or(load);
         }
         load
-    }
-
-    /// Until it is assigned, a variable in a named register stands for what the register holds, which takes assembly.
-    #[inline]
-    pub(super) fn check_readable(&mut self, place: ExprId) {
-        if let Expr { kind: ExprKind::Local(id), location, .. } = self.unit[place]
-            && self.unit[id].flags.contains(DeclFlags::UNREADABLE)
-            && self.surroundings.is_evaluated()
-        {
-            let (name, triple) = (self.quote(self.unit[id].name), &self.target.triple);
-            error!(
-                self,
-                location, "reading the register of {name} before it is assigned is not supported for {triple}"
-            );
-        }
-    }
-
-    pub(crate) fn note_assigned(&mut self, place: ExprId) {
-        if let ExprKind::Local(id) = self.unit[place].kind {
-            self.unit[id].flags -= DeclFlags::UNREADABLE;
-        }
     }
 
     /// The `register` object that a place is, or is a part of.

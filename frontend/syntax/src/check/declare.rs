@@ -315,11 +315,7 @@ impl Parser<'_, '_> {
 
     /// Ends an automatic object's declaration, after its initializer.
     pub(crate) fn finish_local(&mut self, id: LocalId, declarator: &Declarator) {
-        let Local { ty, location, register, initializer, .. } = self.unit[id];
-        let is_unreadable = register.is_some_and(|name| !self.target.processor.can_read_register(self.text(name)));
-        if is_unreadable && initializer.is_none() {
-            self.unit[id].flags |= DeclFlags::UNREADABLE;
-        }
+        let Local { ty, location, .. } = self.unit[id];
         if self.types().has_variable_size(ty) {
             self.unit[id].variable_size = Some(self.size_of(ty, location));
             self.function.flags |= BodyFlags::HAS_VARIABLE_ARRAY;

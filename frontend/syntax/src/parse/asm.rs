@@ -6,6 +6,7 @@ use crate::tree::{Asm, AsmOperand, ExprId, StmtKind};
 use crate::types::Qualifiers;
 use gantry_preprocess::TokenKind;
 use gantry_source::Location;
+use gantry_targets::Architecture;
 
 impl Parser<'_, '_> {
     /// `asm("text")`, after a declarator or at file scope.
@@ -78,8 +79,7 @@ impl Parser<'_, '_> {
             (false, true) => error!(self, location, "the constraint of an input cannot have '=' or '+'"),
             _ => {}
         }
-        let is_memory =
-            constraint.contains(['m', 'o', 'V']) && constraint.chars().all(|letter| "moV<>=+&%,!?* ".contains(letter));
+        let is_memory = allows_only_memory(&constraint, self.target.architecture);
         let expr = self.asm_operand_expression(expr, is_output, is_memory, location);
         Ok(AsmOperand { name, constraint, is_memory, expr })
     }
@@ -88,7 +88,6 @@ impl Parser<'_, '_> {
         let is_lvalue = self.unit.is_lvalue(expr);
         if is_output && !(is_lvalue && self.types().is_array(self.type_of(expr))) {
             self.require_modifiable(expr, "an 'asm' output", at);
-            self.note_assigned(expr);
         }
         if is_memory && is_lvalue {
             if self.unit.bit_field_of_place(expr).is_some() {
@@ -98,4 +97,14 @@ impl Parser<'_, '_> {
         }
         if is_output || (is_memory && is_lvalue) { expr } else { self.value(expr) }
     }
+}
+
+fn allows_only_memory(constraint: &str, architecture: Architecture) -> bool {
+    let own_names: &[&str] = match architecture {
+        Architecture::X86_64 => &[],
+        Architecture::Aarch64 => &["Ump", "Umq", "Utv", "Q"],
+        Architecture::Riscv64 => &["A"],
+    };
+    let letters = own_names.iter().fold(constraint.to_owned(), |letters, name| letters.replace(name, "m"));
+    letters.contains(['m', 'o', 'V']) && letters.chars().all(|letter| "moV<>=+&%,!?* ".contains(letter))
 }

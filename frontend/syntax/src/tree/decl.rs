@@ -156,8 +156,6 @@ bitflags::bitflags! {
         const ROOT = 1 << 45;
         const NO_PLT = 1 << 46;
         const NO_REORDER = 1 << 47;
-        /// A local in a named register that has not been assigned yet, on a processor whose registers cannot be read.
-        const UNREADABLE = 1 << 48;
         /// Exempt from `-ftrivial-auto-var-init`.
         const UNINITIALIZED = 1 << 49;
         const NO_PROFILE = 1 << 59;

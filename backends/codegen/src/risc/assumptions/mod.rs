@@ -3,11 +3,12 @@
 //!
 //! | assumption | checked by |
 //! |---|---|
-//! | Each call, store, return, table and breakpoint has code that bears its number. | [`account`] |
-//! | An address, a thread-local address and a call are the words that their `Step`s list. | `Words::rewrite` |
-//! | An operation that rounds, a comparison and a return each have one word to patch. | `Words::find_in_each` |
-//! | A breakpoint is one word, and a jump through a table is a fixed sequence. | `jumps::place_labels` |
-//! | RISC-V code may write `fs1` without saving it. | `riscv64::writes_fs1`, on every word |
+//! | Each call, store, return and table has code that bears its number. | [`account`] |
+//! | Each word that control reaches is of a known kind. An address, a call and a table are fixed sequences. | `Processor::decode`, `decode_relocated` |
+//! | Only the prologue and the epilogues move the stack pointer, and the frame has its parts in a known order. | `Lifter::interpret`, `lift::frame::Map` |
+//! | Arguments and results are in the registers that their signature implies, and a word uses those in its fields. | `allocate::rename`, which finds nothing read before it is set |
+//! | An operation that rounds and a comparison each have one word to patch. | `Words::find_in_each` |
+//! | RISC-V code may write `fs1` without saving it. | `Frame::new`, which ignores Cranelift's saves |
 
 #[cfg(test)]
 pub(super) mod tests;
@@ -17,7 +18,7 @@ use crate::error::Fault;
 use cranelift_codegen::entity::EntitySet;
 use cranelift_codegen::ir::{Inst, Opcode};
 
-/// A patch finds its words by their origin, and would pass over an instruction that seems to have none. Cranelift has
+/// The lifter finds operations and signatures by their origin, and would pass over an instruction that seems to have none. Cranelift has
 /// already removed the unreachable blocks.
 pub(super) fn account(words: &Words) -> Result<(), Fault> {
     let mut has_code = EntitySet::<Inst>::new();
@@ -27,7 +28,7 @@ pub(super) fn account(words: &Words) -> Result<(), Fault> {
     for inst in words.body.insts() {
         let opcode = words.opcode(inst);
         let is_effect = opcode.is_call() || opcode.can_store();
-        let needs_code = is_effect || matches!(opcode, Opcode::Return | Opcode::BrTable | Opcode::Debugtrap);
+        let needs_code = is_effect || matches!(opcode, Opcode::Return | Opcode::BrTable);
         if needs_code && !has_code.contains(inst) {
             return Err(Fault::internal(format!("Cranelift wrote no code for '{opcode}'")));
         }

@@ -1,9 +1,9 @@
 //! A test for each assumption: that it holds, and that other code from Cranelift stops the compilation.
 
-use crate::risc::riscv64::{RESTORE_FS1, SAVE_FS1};
 use crate::risc::words::Words;
 use crate::{Allocator, Error, Options};
-use gantry_machine::Part;
+use cranelift_codegen::ir::Opcode;
+use gantry_machine::{Item, Part};
 use gantry_targets::Target;
 use std::cell::Cell;
 
@@ -16,20 +16,25 @@ thread_local! {
     static SABOTAGE: Cell<Option<Damage>> = const { Cell::new(None) };
 }
 
-/// Runs on Cranelift's code, before any patch.
+/// Runs on Cranelift's code, before it is read.
 pub(in crate::risc) fn sabotage(words: &mut Words) {
     if let Some(damage) = SABOTAGE.get() {
         damage(words);
     }
 }
 
-/// The words of the module's one function.
+/// The words of the module's one function, in their long forms.
 fn compile(triple: &str, text: &str) -> Result<Vec<u32>, Error> {
     let module = gantry_ir::text::read_module(&format!("gantry-clif 1\ntarget {triple}\n{text}")).unwrap();
     let options = Options { allocator: Allocator::Backtracking, symbolic: true, ..Options::default() };
     let object = crate::compile(module, &Target::find(triple).unwrap(), &options, None)?.object;
     let Some(Part::Symbolic(function)) = object.parts.first() else { panic!("the function comes first") };
-    Ok(function.pool.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect())
+    let word = |item: &Item| match item {
+        Item::Word(word) if word.size(object.architecture) == 2 => gantry_machine::compressed::expand(word.bits as u16),
+        Item::Word(word) => Some(word.bits),
+        _ => None,
+    };
+    Ok(function.items.iter().filter_map(word).collect())
 }
 
 #[track_caller]
@@ -41,12 +46,12 @@ fn assert_refused(triple: &str, text: &str, damage: Damage, wanted: &str) {
     assert!(error.is_internal && error.message.contains(wanted), "{}", error.message);
 }
 
-/// The patch writes `word`, which Cranelift does not. Given other words, it says `refusal`.
+/// The code has `word`, which Cranelift does not write. Given other words, the compiler says `refusal`.
 #[track_caller]
-fn assert_patches(triple: &str, text: &str, word: u32, refusal: &str) {
+fn assert_writes(triple: &str, text: &str, word: u32, refusal: &str) {
     let words = compile(triple, text).unwrap();
     assert!(words.contains(&word), "{words:#010x?}");
-    assert_refused(triple, text, |words| words.all.fill(0), refusal);
+    assert_refused(triple, text, |words| words.all.fill(u32::MAX), refusal);
 }
 
 #[test]
@@ -71,8 +76,8 @@ fn a_near_address_is_computed() {
             return v0
         }";
     // add x0, x0, 0 and addi a0, a0, 0
-    assert_patches(AARCH64, text, 0x9100_0000, "was expected");
-    assert_patches(RISCV64, text, 0x0005_0513, "was expected");
+    assert_writes(AARCH64, text, 0x9100_0000, "was not expected");
+    assert_writes(RISCV64, text, 0x0005_0513, "was not expected");
 }
 
 #[test]
@@ -87,24 +92,10 @@ fn a_thread_local_address_makes_no_call() {
                 return v0
             }}"
         );
-        // nop and add a0, a0, tp
-        assert_patches(AARCH64, &text, 0xd503_201f, "was expected");
-        assert_patches(RISCV64, &text, 0x0045_0533, "was expected");
+        // mrs x16, tpidr_el0 and add a0, a0, tp
+        assert_writes(AARCH64, &text, 0xd53b_d050, "was not expected");
+        assert_writes(RISCV64, &text, 0x0045_0533, "was not expected");
     }
-}
-
-#[test]
-fn a_routine_is_called() {
-    let text = "function @f(i64) -> i64 system_v {
-            fn0 = @gantry.alloca(i64, i64) -> i64 system_v
-        block0(v0: i64):
-            v1 = iconst.i64 16
-            v2 = call fn0(v0, v1)
-            return v2
-        }";
-    // The routine starts by reading the stack pointer.
-    assert_patches(AARCH64, text, 0x9100_03e2, "was expected");
-    assert_patches(RISCV64, text, 0x0001_0613, "was expected");
 }
 
 #[test]
@@ -113,28 +104,12 @@ fn reals_heed_the_environment() {
         format!("function @f(f64, f64) -> {result} system_v {{\nblock0(v0: f64, v1: f64):\n{code}\nreturn v2\n}}")
     };
     // fcmpe d0, d1 and fadd.d fa0, fa0, fa1, dyn
-    assert_patches(AARCH64, &text("i8", "v2 = fcmp lt v0, v1"), 0x1e61_2010, "0 words to patch");
-    assert_patches(RISCV64, &text("f64", "v2 = fadd v0, v1"), 0x02b5_7553, "0 words to patch");
+    assert_writes(AARCH64, &text("i8", "v2 = fcmp lt v0, v1"), 0x1e61_2010, "0 words to patch");
+    assert_writes(RISCV64, &text("f64", "v2 = fadd v0, v1"), 0x02b5_7553, "0 words to patch");
 }
 
 #[test]
-fn a_label_takes_the_place_of_a_breakpoint() {
-    let text = "symbol @here private label @here 0
-        function @f() system_v {
-            gv0 = symbol @here
-            fn0 = @gantry.label(i64) system_v
-        block0:
-            v0 = symbol_value.i64 gv0
-            call fn0(v0)
-            return
-        }";
-    // nop
-    assert_patches(AARCH64, text, 0xd503_201f, "a breakpoint");
-    assert_patches(RISCV64, text, 0x0000_0013, "a breakpoint");
-}
-
-#[test]
-fn a_computed_jump_passes_the_table() {
+fn a_table_is_a_fixed_sequence() {
     let text = "symbol @one private label @one 0
         symbol @two private label @one 1
         function @f(i64) system_v {
@@ -149,10 +124,44 @@ fn a_computed_jump_passes_the_table() {
         block2:
             trap user2
         }";
-    // jr t6
-    assert_patches(RISCV64, text, 0x000f_8067, "a table");
-    compile(AARCH64, text).unwrap();
-    assert_refused(AARCH64, text, |words| words.all.fill(0), "a table");
+    for triple in [AARCH64, RISCV64] {
+        compile(triple, text).unwrap();
+    }
+    // Another register in the last word of each sequence.
+    let on_aarch64: Damage = |words| words.all.iter_mut().filter(|it| **it >> 10 == 0x35_87c0).for_each(|it| *it ^= 32);
+    let on_riscv64: Damage =
+        |words| words.all.iter_mut().filter(|it| **it & 0xfff0_7fff == 0x0100_0067).for_each(|it| *it ^= 1 << 15);
+    assert_refused(AARCH64, text, on_aarch64, "was not expected");
+    assert_refused(RISCV64, text, on_riscv64, "was not expected");
+}
+
+const GROWING: &str = "function @f(i64) -> i64 system_v {
+        fn0 = @gantry.alloca(i64, i64) -> i64 system_v
+    block0(v0: i64):
+        v1 = iconst.i64 16
+        v2 = call fn0(v0, v1)
+        v3 = imul v2, v2
+        return v3
+    }";
+
+/// Puts `word` in the place of each multiplication.
+fn replace_product(words: &mut Words, word: u32) {
+    let products: Vec<_> = words.origins().filter(|&(_, inst)| words.opcode(inst) == Opcode::Imul).collect();
+    products.into_iter().for_each(|(range, _)| words.at(range.start)[0] = word);
+}
+
+#[test]
+fn only_the_frame_moves_the_stack_pointer() {
+    // sub sp, sp, #16 and addi sp, sp, -16
+    assert_refused(AARCH64, GROWING, |words| replace_product(words, 0xd100_43ff), "was not expected");
+    assert_refused(RISCV64, GROWING, |words| replace_product(words, 0xff01_0113), "was not expected");
+}
+
+#[test]
+fn each_register_is_set_before_it_is_read() {
+    // mul x0, x27, x27 and mul a0, s11, s11
+    assert_refused(AARCH64, GROWING, |words| replace_product(words, 0x9b1b_7f60), "before it sets it");
+    assert_refused(RISCV64, GROWING, |words| replace_product(words, 0x03bd_8533), "before it sets it");
 }
 
 #[test]
@@ -162,8 +171,7 @@ fn fs1_is_saved_where_it_is_written() {
         let stores: String = (1..=count).map(|n| format!("store v{n}, v0\n")).collect();
         format!("function @f(i64) system_v {{\nblock0(v0: i64):\n{loads}{stores}return\n}}")
     };
-    assert!(!compile(RISCV64, &keeping(1)).unwrap().contains(&SAVE_FS1));
-    let words = compile(RISCV64, &keeping(32)).unwrap();
-    assert!(words.contains(&SAVE_FS1) && words.contains(&RESTORE_FS1), "{words:#010x?}");
-    assert_refused(RISCV64, &keeping(32), |words| words.all.fill(RESTORE_FS1), "'return' has 0 words");
+    // fsd fs1, n(sp)
+    let saves = |count| compile(RISCV64, &keeping(count)).unwrap().iter().any(|word| word & 0x01ff_f07f == 0x0091_3027);
+    assert!(!saves(1) && saves(32));
 }

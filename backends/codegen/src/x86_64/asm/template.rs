@@ -1,6 +1,7 @@
 //! Substitutes a statement's operands into its template.
 
 use super::{Assignment, Home};
+use crate::asm_text::{is_operand, operand_number, take_char};
 use crate::x86_64::inst::Address;
 use crate::x86_64::registers::{Class, Reg};
 use gantry_ir::{InlineAsm, Position};
@@ -89,7 +90,6 @@ impl Expander<'_> {
     }
 
     fn escape(&mut self, rest: &mut &str) -> Result<(), String> {
-        let is_operand = |text: &str| text.starts_with(|letter: char| letter.is_ascii_digit() || letter == '[');
         let modifier = if is_operand(rest) { None } else { take_char(rest) };
         match modifier {
             Some(letter @ ('%' | '{' | '|' | '}')) => self.template.text.push(letter),
@@ -97,7 +97,7 @@ impl Expander<'_> {
             Some(';' | '!') => {}
             _ if !is_operand(rest) => return Err("operand number missing after '%' in asm".into()),
             _ => {
-                let number = self.operand_number(rest)?;
+                let number = operand_number(self.asm, rest)?;
                 match number.checked_sub(self.homes.len()) {
                     Some(label) => self.template.text += &self.label(label + 1),
                     None => self.operand(number, modifier)?,
@@ -105,28 +105,6 @@ impl Expander<'_> {
             }
         }
         Ok(())
-    }
-
-    /// The labels are numbered after the operands.
-    fn operand_number(&self, rest: &mut &str) -> Result<usize, String> {
-        let (operands, labels) = (&self.asm.operands, &self.asm.labels);
-        if let Some((name, after)) = rest.strip_prefix('[').and_then(|inner| inner.split_once(']')) {
-            *rest = after;
-            let mut names = operands.iter().map(|operand| &operand.name).chain(labels);
-            return names
-                .position(|known| known == name)
-                .ok_or_else(|| format!("undefined named operand '{name}' in asm"));
-        }
-        let digits;
-        (digits, *rest) = rest.split_at(rest.find(|letter: char| !letter.is_ascii_digit()).unwrap_or(rest.len()));
-        // GCC counts each `+` operand again, as an input after the others.
-        let repeated = (0..operands.len()).filter(|&index| operands[index].role == gantry_ir::AsmRole::InOut);
-        let mut numbers = (0..operands.len()).chain(repeated).chain(operands.len()..operands.len() + labels.len());
-        digits
-            .parse()
-            .ok()
-            .and_then(|number| numbers.nth(number))
-            .ok_or_else(|| "operand number out of range in asm".into())
     }
 
     fn label(&self, number: usize) -> String {
@@ -205,12 +183,6 @@ impl Expander<'_> {
         }
         self.template.text += &format!("\n{end}:");
     }
-}
-
-fn take_char(text: &mut &str) -> Option<char> {
-    let letter = text.chars().next()?;
-    *text = &text[letter.len_utf8()..];
-    Some(letter)
 }
 
 fn sized(reg: Reg, size: u32) -> Register {

@@ -8,7 +8,7 @@ use crate::x86_64::asm::{Assignment, Given, Home, Template, assign};
 use crate::x86_64::inst::{Fixed, Inst, Place, Special};
 use crate::x86_64::registers::{RAX, RBP, RDX, RSP, Reg};
 use cranelift_codegen::ir::{InstBuilder, Type, Value, types};
-use gantry_ir::{AsmRole, Callee, InlineAsm, Linkage, SymbolId};
+use gantry_ir::{AsmRole, Callee, InlineAsm, SymbolId};
 
 /// An operand's argument and the type of its result, as far as it has them.
 #[derive(Clone, Copy)]
@@ -78,10 +78,7 @@ impl Disguiser<'_> {
     }
 
     fn spell(&self, (id, offset): (SymbolId, i64)) -> String {
-        let symbol = &self.subject.unit.module.symbols[id];
-        let name = format!("{}{}", if symbol.linkage == Linkage::Private { ".L" } else { "" }, symbol.name());
-        let name = gantry_machine::quote(&name);
-        if offset == 0 { name.into_owned() } else { format!("{name}{offset:+}") }
+        crate::asm_text::spell(self.subject.unit.module, id, offset)
     }
 
     /// A statement with no text has done its work once the optimizer has run: each output is the input in its home.

@@ -4,8 +4,8 @@ use super::{Processor, lanes};
 use crate::error::Fault;
 use crate::legalize::{self, Editor, scalarize, vectors};
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
-use cranelift_codegen::ir::{InstBuilder, InstructionData, Opcode, Value, types};
-use gantry_ir::{AsmRole, Callee, InlineAsm, InstFlags, Intrinsic};
+use cranelift_codegen::ir::{InstBuilder, InstructionData, Opcode, types};
+use gantry_ir::{Callee, InstFlags, Intrinsic};
 
 /// True if it replaced the editor's instruction.
 pub(super) fn expand(editor: &mut Editor, processor: &Processor) -> Result<bool, Fault> {
@@ -67,7 +67,6 @@ fn unsupported(editor: &Editor, what: &str) -> Fault {
 
 fn expand_call(editor: &mut Editor) -> Result<bool, Fault> {
     match editor.body.callee(editor.inst) {
-        Some(Callee::Asm(asm)) => expand_empty_asm(editor, &editor.body.asms[asm].clone()),
         Some(Callee::Intrinsic(operation)) if operation.is_vector() => Ok(vectors::expand_operation(editor, operation)),
         Some(Callee::Intrinsic(Intrinsic::Prefetch)) => Ok(editor.replace(&[])),
         Some(Callee::Intrinsic(Intrinsic::Alloca | Intrinsic::StackSave | Intrinsic::StackRestore)) => Ok(false),
@@ -75,49 +74,6 @@ fn expand_call(editor: &mut Editor) -> Result<bool, Fault> {
         Some(Callee::Intrinsic(other)) => Err(unsupported(editor, &format!("'gantry.{}' here", other.name()))),
         _ => Ok(false),
     }
-}
-
-/// With no instructions, each output is the input that shares its register, and otherwise anything.
-fn expand_empty_asm(editor: &mut Editor, asm: &InlineAsm) -> Result<bool, Fault> {
-    if !asm.template.trim().is_empty() {
-        return Err(unsupported(editor, "inline assembly that is not empty"));
-    }
-    let mut arguments = editor.arguments().into_iter();
-    let inputs: Vec<Option<Value>> = asm
-        .operands
-        .iter()
-        .map(|operand| if operand.role == AsmRole::Output { None } else { arguments.next() })
-        .collect();
-    let outputs =
-        asm.operands.iter().enumerate().filter(|(_, operand)| matches!(operand.role, AsmRole::Output | AsmRole::InOut));
-    let mut sources = outputs.map(|(index, output)| {
-        let names = [index.to_string(), format!("[{}]", output.name)];
-        let tied = asm.operands.iter().position(|operand| names.contains(&operand.constraint));
-        (inputs[index].or_else(|| inputs[tied?]), output.constraint.as_str())
-    });
-    let mut results = Vec::new();
-    for result in editor.dfg().inst_results(editor.inst).to_vec() {
-        let source = match sources.next() {
-            Some((Some(input), _)) => input,
-            Some((None, "{sp}")) => editor.ins().get_stack_pointer(types::I64),
-            Some((None, "{fp}" | "{x29}")) => editor.ins().get_frame_pointer(types::I64),
-            Some((None, named)) if named.contains('{') => return Err(unsupported(editor, "reading this register")),
-            _ => editor.ins().iconst(types::I64, 0),
-        };
-        results.push(reinterpret(editor, source, editor.type_of(result)));
-    }
-    Ok(editor.replace(&results))
-}
-
-fn reinterpret(editor: &mut Editor, value: Value, ty: types::Type) -> Value {
-    let integer = |ty: types::Type| types::Type::int(ty.bits() as u16).expect("operands have the sizes of integers");
-    let from = editor.type_of(value);
-    if from == ty {
-        return value;
-    }
-    let bits = if from.is_int() { value } else { editor.cast(integer(from), value) };
-    let resized = editor.resize(integer(ty), bits, false);
-    if ty.is_int() { resized } else { editor.cast(ty, resized) }
 }
 
 fn saturate(editor: &mut Editor) -> bool {

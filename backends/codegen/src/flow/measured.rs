@@ -1,8 +1,7 @@
 //! The frequencies of a listing whose branches have weights.
 
 use super::chance::Profile;
-use super::flow::{Edge, Flow};
-use super::listing::{BlockId, Exit, Listing};
+use super::{BlockId, Edge, Flow, Graph, Turn};
 use gantry_ir::visits::Walk;
 
 /// What never ran still weighs something, so that the allocator prefers less of it to more.
@@ -10,18 +9,17 @@ const LEAST_FREQUENCY: f32 = 1e-7;
 const MOST_FREQUENCY: f32 = 1e12;
 
 /// Gives each successor its share by the weights of the block's exit, and says whether that has any.
-pub fn share_by_weights(listing: &Listing, block: BlockId, successors: &mut [Edge]) -> bool {
-    match (listing.blocks[block].exit, &mut *successors) {
-        (Exit::Branch { chance, .. }, [first, second]) => {
+pub fn share_by_weights(listing: &impl Graph, block: BlockId, successors: &mut [Edge]) -> bool {
+    match (listing.turn(block), &mut *successors) {
+        (Turn::Branch(_, chance), [first, second]) => {
             let Some(shares) = chance.measured_shares() else { return false };
             [first.frequency, second.frequency] = shares;
         }
-        (Exit::Table(table), _) => {
-            let table = &listing.tables[table];
-            let Some(shares) = gantry_ir::counts::shares(&table.weights) else { return false };
+        (Turn::Table(weights), _) => {
+            let Some(shares) = gantry_ir::counts::shares(weights) else { return false };
             successors.sort_by_key(|edge| edge.block);
             successors.iter_mut().for_each(|edge| edge.frequency = 0.0);
-            for (entry, share) in table.entries.iter().zip(shares) {
+            for (entry, share) in listing.targets(block).iter().zip(shares) {
                 let index = successors.partition_point(|edge| edge.block < *entry);
                 successors[index].frequency += share as f32;
             }

@@ -1,0 +1,121 @@
+//! Finds how many bits of each virtual register matter, drops the extensions that change nothing, and uses constants.
+
+use crate::risc::inst::{Inst, Op, Role};
+use crate::risc::listing::Listing;
+use crate::risc::registers::Reg;
+
+/// A register whose width has grown so often is taken for full, which bounds the rounds.
+const MOST_CHANGES: u8 = 4;
+
+/// The value fits in so many bits as an unsigned number, and in so many as a signed one.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Width {
+    pub unsigned: u8,
+    pub signed: u8,
+    pub constant: Option<i64>,
+}
+
+impl Width {
+    pub const FULL: Width = Width::signed(64);
+
+    pub const fn signed(bits: u8) -> Width {
+        Width { unsigned: 64, signed: bits, constant: None }
+    }
+
+    pub fn unsigned(bits: u8) -> Width {
+        Width { unsigned: bits, signed: (bits + 1).min(64), constant: None }
+    }
+
+    pub fn extended(bits: u8, is_signed: bool) -> Width {
+        if is_signed { Width::signed(bits) } else { Width::unsigned(bits) }
+    }
+
+    pub fn of(value: i64) -> Width {
+        let [unsigned, magnitude] = [value, value ^ value >> 63].map(|bits| 64 - bits.leading_zeros() as u8);
+        Width { unsigned, signed: magnitude + 1, constant: Some(value) }
+    }
+
+    /// That of either, or of their bitwise "or".
+    pub fn widest(self, other: Width) -> Width {
+        Width { unsigned: self.unsigned.max(other.unsigned), signed: self.signed.max(other.signed), constant: None }
+    }
+
+    /// That of their bitwise "and".
+    pub fn masked(self, other: Width) -> Width {
+        let unsigned = Width::unsigned(self.unsigned.min(other.unsigned));
+        Width { signed: unsigned.signed.min(self.signed.max(other.signed)), ..unsigned }
+    }
+
+    fn fits(self, bits: u8, is_signed: bool) -> bool {
+        (if is_signed { self.signed } else { self.unsigned }) <= bits
+    }
+}
+
+fn result_width(listing: &Listing, inst: &Inst, of: &dyn Fn(Reg) -> Width) -> Width {
+    match inst.op {
+        Op::Copy => of(inst.last()),
+        Op::Constant => Width::of(inst.immediate),
+        Op::Extend { bits, is_signed } if inst.immediate == 0 => match (of(inst.last()), 64 - bits) {
+            (Width { constant: Some(value), .. }, spare) if is_signed => Width::of(value << spare >> spare),
+            (Width { constant: Some(value), .. }, spare) => Width::of(value & (u64::MAX >> spare) as i64),
+            (source, _) if source.fits(bits, is_signed) => source,
+            _ => Width::extended(bits, is_signed),
+        },
+        Op::Pure | Op::Effect | Op::Load(_) if inst.writes().count() == 1 => (listing.processor.width)(inst, of),
+        _ => Width::FULL,
+    }
+}
+
+/// Each is wide enough for all of the register's definitions.
+fn find(listing: &Listing) -> Vec<Option<Width>> {
+    let mut widths = vec![None; listing.reg_count];
+    widths[..Reg::REAL_COUNT].fill(Some(Width::FULL));
+    let (mut changes, mut has_changed) = (vec![0; listing.reg_count], true);
+    while std::mem::take(&mut has_changed) {
+        for inst in listing.insts().filter(|inst| inst.writes().any(|reg| !reg.is_real())) {
+            let is_known = |reg: Reg| reg.is_float() || widths[reg.index()].is_some();
+            if !inst.reads().all(is_known) {
+                continue;
+            }
+            let found = result_width(listing, inst, &|reg| widths[reg.index()].unwrap_or(Width::FULL));
+            for index in inst.writes().filter(|reg| !reg.is_float()).map(Reg::index) {
+                let joined = widths[index].filter(|&known| known != found).map_or(found, |known| known.widest(found));
+                if widths[index] != Some(joined) {
+                    changes[index] += 1;
+                    widths[index] = Some(if changes[index] > MOST_CHANGES { Width::FULL } else { joined });
+                    has_changed = true;
+                }
+            }
+        }
+    }
+    widths
+}
+
+pub fn drop_extensions(listing: &mut Listing) {
+    let (widths, processor) = (find(listing), listing.processor);
+    let of = |reg: Reg| widths[reg.index()].unwrap_or(Width::FULL);
+    for id in listing.order.clone() {
+        for index in 0..listing.blocks[id].insts.len() {
+            let constant = result_width(listing, &listing.blocks[id].insts[index], &of).constant;
+            let inst = &mut listing.blocks[id].insts[index];
+            match (inst.op, constant) {
+                (Op::Extend { .. }, Some(value)) => inst.become_like(Inst::define(Op::Constant, inst.first(), value)),
+                // One word is as cheap as the copy, and keeps nothing alive.
+                (Op::Copy, Some(value @ -2048..2048)) => {
+                    inst.become_like(Inst::define(Op::Constant, inst.first(), value))
+                }
+                (Op::Extend { bits, is_signed }, _) if inst.immediate == 0 && of(inst.last()).fits(bits, is_signed) => {
+                    inst.op = Op::Copy;
+                }
+                _ => {}
+            }
+            for position in (0..inst.operands.len()).rev() {
+                let operand = inst.operands.get(position).filter(|operand| operand.role == Role::Use);
+                let value = operand.and_then(|operand| of(operand.reg).constant);
+                if let Some(simpler) = value.and_then(|value| (processor.use_constant)(inst, position, value)) {
+                    inst.become_like(simpler);
+                }
+            }
+        }
+    }
+}
