@@ -1,5 +1,6 @@
 //! The thread pool, sized by the machine, its limits, `GANTRY_THREADS` and make's jobserver.
 
+use crate::commands::shell;
 use crate::interrupts::Interrupts;
 use anyhow::{Context, Result};
 use gantry_toolchain::Temporary;
@@ -26,6 +27,7 @@ pub fn run<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T> {
     let clean_up = {
         let give_back = give_back.clone();
         move || {
+            shell::end_running_test();
             Temporary::remove_all();
             give_back();
         }

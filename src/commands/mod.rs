@@ -12,7 +12,7 @@ mod opt;
 pub mod plugin;
 mod reduce;
 mod rewrite;
-mod shell;
+pub mod shell;
 mod size;
 mod sysroot;
 mod targets;

@@ -2,7 +2,8 @@
 
 use crate::{assert_mentions, planted};
 use gantry_test_support::{Run, Scratch, gantry_path, repository};
-use std::process::Command;
+use std::io::{BufRead, BufReader, Read};
+use std::process::{Command, Stdio};
 
 /// A folder with `in.clif`.
 fn with_module(source: impl AsRef<[u8]>, options: &[&str]) -> Scratch {
@@ -59,6 +60,23 @@ fn a_reduction_that_cannot_start_writes_nothing() {
     assert_mentions(&reduce(&scratch, "true").args(["-o", "out.clif"]).fails(), &["needs '{}'"]);
     assert_mentions(&reduce(&scratch, "true {}").args(["-o", "in.clif"]).fails(), &["is the same as output"]);
     assert_eq!((scratch.path("out.clif").exists(), scratch.read("in.clif")), (false, input));
+}
+
+#[test]
+fn an_interrupt_ends_the_test_and_keeps_the_smallest_module() {
+    let scratch = with_module("int f(int x) { return x + 1; }", &[]);
+    // The second test hangs. It holds the pipe to this one, which therefore closes only when it ends.
+    let test = "test -e out.clif || exit 0; echo {} >&3; sleep 60; echo outlived >&3";
+    let mut shell = scratch.inside(Command::new("sh"));
+    shell.args(["-c", r#"exec "$0" reduce --timeout=100 --test "$1" in.clif -o out.clif 3>&1 2>log"#]);
+    let mut reduction = shell.arg(gantry_path()).arg(test).stdout(Stdio::piped()).spawn().unwrap();
+    let (mut pipe, mut rest) = (BufReader::new(reduction.stdout.take().unwrap()), String::new());
+    assert_ne!(pipe.read_line(&mut String::new()).unwrap(), 0);
+    Command::new("sh").args(["-c", &format!("kill {}", reduction.id())]).succeeds();
+    assert!(!reduction.wait().unwrap().success());
+    pipe.read_to_string(&mut rest).unwrap();
+    assert_eq!(rest, "");
+    assert_mentions(&scratch.read_text("out.clif"), &["iadd"]);
 }
 
 #[test]
