@@ -1,6 +1,6 @@
 //! Changes that are allowed, for which there must be no alarm.
 
-use crate::{assert_mentions, validate};
+use crate::{assert_mentions, planted, validate};
 use gantry_test_support::{Run, Scratch, repository};
 
 /// The validator must have judged every change, and the named pass must have made one.
@@ -93,6 +93,14 @@ fn what_cannot_be_judged_is_counted_and_explained() {
     let expected = "a.c:2:5: remark: cannot judge what 'simplify' did to 'g', which runs for too long [-Rpass-missed=validate-passes]\n\
                     a.c: note: no fault in 2 changes to 2 functions; could not judge 1 change to 1 function\n";
     assert_eq!(stderr, expected);
+}
+
+#[test]
+fn a_result_that_comes_from_an_added_function_is_not_judged() {
+    let options = ["--passes=spoil", "-Rpass-missed=validate"].map(str::to_owned);
+    let options = [&options[..], &planted("outside-division")].concat();
+    let stderr = validate("int f(int a, int b) { return a / b; }", &options).stderr;
+    assert_mentions(&stderr, &["uses the result of a function that the pass added", "could not judge 1 change"]);
 }
 
 #[test]

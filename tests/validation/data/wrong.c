@@ -42,6 +42,8 @@ static void spoil_arithmetic(GantryFunction *f, GantryInst inst) {
     case GANTRY_OP_SDIV:
         if (is("division-by-shift") && has_operand(f, inst, 4))
             gantry_replace_inst(f, inst, gantry_binary(f, here, GANTRY_OP_SSHR, a, gantry_iconst(f, here, op.ty, 2)));
+        if (is("outside-division"))
+            gantry_replace_inst(f, inst, gantry_call(f, here, gantry_declare_function("divide", 0), op.ty, (GantryValue[]){b, a}, 2));
         if (is("early-division")) gantry_move_inst(f, inst, gantry_before(gantry_terminator(f, f->entry)));
         break;
     case GANTRY_OP_SSHR:

@@ -7,7 +7,7 @@ use crate::word::{Parts, Word, part_sizes};
 use crate::{Step, Stop, mix};
 use gantry_edit::function::Func;
 use gantry_ir as ir;
-use gantry_plugin_abi::{Asm, Callee, FunctionFlags, Inst, Op, Purpose, Symbol, Type};
+use gantry_plugin_abi::{Asm, Callee, FunctionFlags, Inst, Op, Purpose, Symbol, Type, Use};
 use smallvec::{SmallVec, smallvec};
 
 const MOST_FRAMES: u32 = 40;
@@ -49,6 +49,7 @@ impl<'a> Machine<'a, '_> {
         }
         if self.is_instrumentation(symbol, &args) {
             self.calls_added_function = true;
+            self.uses_added_result |= func.results(inst).any(|result| func.values[result].first_use != Use::NONE);
             func.results(inst).for_each(|result| self.set(result, self.unspecified_parts(func.ty(result))));
             return if flags.contains(FunctionFlags::NO_RETURN) {
                 Err(self.difference(Action::Call(target)))

@@ -77,6 +77,8 @@ pub struct Machine<'a, 'r> {
     pub reads_added_data: bool,
     /// Whether the pass has added a call to a function that may do anything.
     pub calls_added_function: bool,
+    /// Whether it uses the result of such a call, which the run has to make up.
+    pub uses_added_result: bool,
 }
 
 struct Frame<'a> {
@@ -141,6 +143,7 @@ impl<'a, 'r> Machine<'a, 'r> {
             broken: None,
             reads_added_data: false,
             calls_added_function: false,
+            uses_added_result: false,
         }
     }
 

@@ -44,6 +44,8 @@ pub struct Search<'a, 't> {
     agreements: u32,
     /// Why the last run that reached a change showed nothing.
     obstacle: Option<&'static str>,
+    /// Whether a made-up result has led to a difference, so that the runs that agree do so by chance.
+    agrees_by_chance: bool,
 }
 
 enum Trial {
@@ -93,6 +95,7 @@ impl<'a, 't> Search<'a, 't> {
             lack_of_fuel: 0,
             agreements: 0,
             obstacle: None,
+            agrees_by_chance: false,
         }
     }
 
@@ -107,6 +110,7 @@ impl<'a, 't> Search<'a, 't> {
         }
         Finding::Verdict(match self.agreements {
             0 => Verdict::Unjudged(self.obstacle.unwrap_or("does not reach the change on any input that was tried")),
+            _ if self.agrees_by_chance => Verdict::Unjudged("uses the result of a function that the pass added"),
             _ => Verdict::Agrees,
         })
     }
@@ -171,6 +175,7 @@ impl<'a, 't> Search<'a, 't> {
         self.spent += FUEL_TO_START + fuel - new.fuel;
         let (time, position, broken) = (new.time(), new.position(), new.broken);
         let (calls_added_function, reads_added_data) = (new.calls_added_function, new.reads_added_data);
+        self.agrees_by_chance |= new.uses_added_result && !matches!(end, Stop::Finished);
         let excuse = match end {
             Stop::Finished if time == self.trace.binding_events => {
                 self.agreements += 1;
