@@ -190,6 +190,14 @@ fn a_bad_or_idle_replacement_is_reported() {
 }
 
 #[test]
+fn an_option_cannot_be_declared_twice() {
+    let scratch = Scratch::new();
+    let declare = r#"gantry_add_option(&(GantryOptionInfo){"size", GANTRY_OPTION_INT, "1", ""});"#;
+    scratch.write("mine.c", format!("#include <gantry.h>\nGANTRY_PLUGIN(\"mine\") {{ {declare} {declare} }}"));
+    assert_mentions(&scratch.compile("plugin list mine.c").fails(), &["already has an option 'size'"]);
+}
+
+#[test]
 fn a_plugins_options_are_checked_and_its_statics_last_through_the_command() {
     let scratch = Scratch::new();
     ["a.c", "b.c", "c.c"].iter().for_each(|name| _ = scratch.write(name, "int x;"));

@@ -76,7 +76,13 @@ fn a_misuse_of_the_toolkit_names_the_function_and_the_cause() {
         ("gantry_possible_bits(f, 100000)", "possible_bits: the handle v100000"),
         ("gantry_mend_copies(f, 0)", "mend_copies: the handle copies0"),
         ("gantry_copied_block(f, gantry_copy_blocks(f, &f->entry, 1, 1), 2, f->entry)", "there is no copy 2"),
+        (
+            "gantry_copy_blocks(f, &f->entry, 1, 1), gantry_remove_unreachable_blocks(f), gantry_mend_copies(f, 0)",
+            "mend_copies: the handle block",
+        ),
         ("gantry_copy_blocks(f, &f->entry, 1, -1)", "copies are more than"),
+        ("gantry_copy_blocks(f, (GantryBlock[]){0, 0}, 2, 1)", "copy_blocks: block0 is in the list twice"),
+        ("gantry_promote_accesses(f, GANTRY_I32, (GantryInst[]){0, 0}, 2)", "inst0 is in the list twice"),
         ("gantry_add_block(f, GANTRY_NONE), gantry_surely_ends(f, &(GantryTripCount){0})", "the loop has no such test"),
     ];
     for (call, reason) in cases {
@@ -85,6 +91,9 @@ fn a_misuse_of_the_toolkit_names_the_function_and_the_cause() {
             "mine.c",
             format!("#include <gantry.h>\nvoid run(GantryFunction *f, void *state) {{ {call}; }}\n{pass}\n"),
         );
-        assert_mentions(&scratch.compile("-c loops.c -fplugin=mine.c --passes=mine").fails(), &[reason, "mine.c:2"]);
+        assert_mentions(
+            &scratch.compile("-O2 -c loops.c -fplugin=mine.c --passes=mine").fails(),
+            &[reason, "mine.c:2"],
+        );
     }
 }

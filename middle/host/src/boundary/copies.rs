@@ -6,6 +6,7 @@ use gantry_edit::function::Func;
 use gantry_edit::{Checked, require};
 use gantry_plugin::{self as sdk, Copies};
 use gantry_plugin_abi::*;
+use std::fmt::Display;
 
 /// More are a mistake, such as a negative count.
 const MOST_COPIES: usize = 1 << 16;
@@ -19,6 +20,14 @@ impl Kept {
     }
 }
 
+/// For a list of handles that stands for a set.
+fn check_distinct<T: Copy + Ord + Display>(handles: &[T]) -> Checked {
+    let mut sorted = handles.to_vec();
+    sorted.sort_unstable();
+    let repeated = sorted.windows(2).find(|pair| pair[0] == pair[1]);
+    repeated.map_or(Ok(()), |pair| Err(format!("{} is in the list twice", pair[0])))
+}
+
 pub extern "C" fn can_copy(function: *const Function, block: Block) -> bool {
     with_sdk("can_copy", function, |func| func.check_block(block), |f, _| Ok(sdk::copies::can_copy(f, block)))
 }
@@ -27,6 +36,7 @@ pub extern "C" fn copy_blocks(function: *mut Function, blocks: *const Block, cou
     let check = |func: &Func| array(blocks, count)?.iter().try_for_each(|&block| func.check_block(block));
     with_sdk("copy_blocks", function, check, |f, kept| {
         let blocks = array(blocks, count)?;
+        check_distinct(blocks)?;
         require!(times <= MOST_COPIES, "{times} copies are more than {MOST_COPIES}");
         if let Some(block) = blocks.iter().find(|&&block| !sdk::copies::can_copy(f, block)) {
             return Err(format!("{block} cannot be copied; ask 'can_copy' first"));
@@ -65,6 +75,7 @@ pub extern "C" fn mend_copies(function: *mut Function, copies: CopySet) {
 
 pub extern "C" fn promote_accesses(function: *mut Function, ty: Type, accesses: *const Inst, count: usize) {
     let check = |func: &Func| {
+        check_distinct(array(accesses, count)?)?;
         array(accesses, count)?.iter().try_for_each(|&inst| {
             func.check_inst(inst)?;
             match func.op(inst).opcode {

@@ -16,7 +16,10 @@ pub struct Answerer {
 
 pub extern "C" fn add_option(option: *const OptionInfo) {
     register("add_option", |registration| {
-        registration.options.push(pass_option(&record(option)?));
+        let option = pass_option(&record(option)?);
+        let is_new = registration.options.iter().all(|known| known.name != option.name);
+        require!(is_new, "the plugin already has an option '{}'", option.name);
+        registration.options.push(option);
         Ok(())
     });
 }

@@ -111,6 +111,8 @@ fn text<'a>(pointer: *const c_char) -> std::borrow::Cow<'a, str> {
 
 #[cold]
 fn misuse(name: &str, reason: &str) -> ! {
+    // The plugin never made the calls that the SDK makes for it.
+    let name = toolkit::running_service().unwrap_or(name);
     stop(&format_args!("{name}: {reason}"))
 }
 

@@ -9,7 +9,7 @@ use gantry_edit::function::Func;
 use gantry_edit::{Checked, require};
 use gantry_plugin::{self as sdk, Condition, Copies, Loops, Operand, Ranges, Trips};
 use gantry_plugin_abi::*;
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 /// What the host holds for a plugin until its pass returns.
@@ -22,6 +22,12 @@ pub struct Kept {
 }
 
 thread_local!(static KEPT: RefCell<Option<Box<Kept>>> = const { RefCell::new(None) });
+thread_local!(static SERVICE: Cell<Option<&'static str>> = const { Cell::new(None) });
+
+/// The host function for which the SDK is running on this thread.
+pub fn running_service() -> Option<&'static str> {
+    SERVICE.get()
+}
 
 /// Runs a plugin's code, which may be a hook within another's pass.
 #[inline]
@@ -34,7 +40,7 @@ pub fn with_nothing_kept<T>(call: impl FnOnce() -> T) -> T {
 
 /// Runs some of the SDK on a function, once `check` has passed. An edit gets its own check from the host.
 pub fn with_sdk<T>(
-    name: &str,
+    name: &'static str,
     function: *const Function,
     check: impl FnOnce(&Func) -> Checked,
     service: impl FnOnce(&mut sdk::Function, &mut Kept) -> Checked<T>,
@@ -45,7 +51,9 @@ pub fn with_sdk<T>(
     // SAFETY: `read` has found the function to be one that this thread may use, and the SDK's type is transparent.
     let function = unsafe { &mut *function.cast_mut().cast::<sdk::Function>() };
     let run = || KEPT.with_borrow_mut(|kept| service(function, kept.get_or_insert_default()));
+    SERVICE.set(Some(name));
     let result = catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|_| Err("it needs a valid function".to_owned()));
+    SERVICE.set(None);
     result.unwrap_or_else(|reason| misuse(name, &reason))
 }
 
@@ -143,7 +151,7 @@ pub extern "C" fn possible_bits(function: *const Function, value: Value) -> u64 
 }
 
 fn about_inst<T>(
-    name: &str,
+    name: &'static str,
     function: *const Function,
     inst: Inst,
     ask: impl FnOnce(&sdk::Function) -> Checked<T>,
