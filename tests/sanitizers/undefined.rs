@@ -219,6 +219,7 @@ fn unknown_and_missing_sanitizers_are_errors() {
         ("-fsanitize=memory", "there is no sanitizer 'memory'"),
         ("-fsanitize=address,thread", "no 'thread' sanitizer"),
         ("-fsanitize=all", "name the checks"),
+        ("-fsanitize=", "name the checks"),
         ("-fsanitize-recover=unreachable", "no program can go on"),
         ("-fsanitize-coverage=trace-pc", "not supported"),
     ] {

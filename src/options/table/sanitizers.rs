@@ -50,7 +50,7 @@ pub const SPECS: &[Spec] = &[
 
 fn enable(options: &mut Options, list: &str) -> Result<()> {
     for name in list.split(',') {
-        ensure!(name != "all", "name the checks, as in -fsanitize=address,undefined");
+        ensure!(!list.is_empty() && name != "all", "name the checks, as in -fsanitize=address,undefined");
         if Sanitizers::UNSUPPORTED.contains(&name) {
             bail!("not supported: Gantry has no '{name}' sanitizer, but 'address', 'leak' and 'undefined'");
         }

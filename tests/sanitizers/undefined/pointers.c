@@ -33,6 +33,10 @@ static void bounds(void) {
     sink = four[all.table];
     sink = all.grid[two][0];
     sink = all.grid[0][four];
+    place = all.grid[two];
+    place = all.grid[two] + 0;
+    place = all.grid[four];
+    place = &all.grid[two][0];
     sink = all.words[two];
     place = all.texts[two];
     sink = all.records[two].first;

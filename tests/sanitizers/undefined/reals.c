@@ -35,6 +35,9 @@ int main(void) {
     real = single / (float)zero;
     sink = (int)(zero / zero);
     sink = (int)(big / zero);
+    _Complex double both = big;
+    sink = (int)(both * 2);
+    sink = (int)(both / 1e3);
     struct tail *volatile tail = (void *)buffer;
     sink = tail->items[four];
     sink = ((struct flexible *)tail)->items[four];

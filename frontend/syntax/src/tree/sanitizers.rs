@@ -79,7 +79,7 @@ pub struct Subscript {
     pub array: ExprId,
     /// Before its conversion to `ptrdiff_t`.
     pub index: ExprId,
-    /// Whether it is the operand of `&`, which may point just past the last element.
+    /// Whether only its address is taken, which may point just past the last element.
     pub may_be_end: bool,
 }
 

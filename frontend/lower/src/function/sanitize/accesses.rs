@@ -1,4 +1,4 @@
-//! Checks of the pointers through which memory is accessed.
+//! Checks of the pointers through which memory is accessed, and of what is loaded.
 
 use super::CheckField;
 use super::report::{Report, handler};
@@ -205,6 +205,20 @@ impl Lowering<'_> {
         };
         let is_open = self.types.record(ty).is_some_and(|it| it.has_flexible_array || it.has_flexible_alternative);
         Some(self.types.size(ty)).filter(|&size| size > 0 && !is_open && !self.types.is_function(ty))
+    }
+
+    pub(super) fn check_loaded_bool(&mut self, place: ExprId, value: Rvalue, location: Location) {
+        let ty = self.tree[place].ty;
+        let is_in_memory = match self.tree[place].kind {
+            ExprKind::Local(local) => !self.is_register(local),
+            ExprKind::Member { field, .. } => self.tree[field].bit_field.is_none(),
+            _ => true,
+        };
+        if self.types.is_bool(ty) && !ty.is_atomic() && is_in_memory && self.checks_for(Sanitizers::BOOL) {
+            let fails = self.builder.compare_with(IntCC::UnsignedGreaterThan, value.single(), 1);
+            let check = (Sanitizers::BOOL, handler!("load_invalid_value"));
+            self.report_operation(fails, check, (ty, location), &[(value.single(), Scalar::Bool)]);
+        }
     }
 
     /// Whether C promises that a place's address is a multiple of its size.

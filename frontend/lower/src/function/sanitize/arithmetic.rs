@@ -1,4 +1,4 @@
-//! Checks of overflow, shifts, division and conversions.
+//! Checks of overflow, shifts and division.
 
 use super::report::{Handler, Report, handler};
 use crate::function::Lowering;
@@ -7,7 +7,7 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{Opcode, Value};
 use gantry_source::Location;
 use gantry_syntax::tree::{BinaryOp, CompareOp, ExprId, ExprKind, Sanitizers};
-use gantry_syntax::types::{FloatFormat, Type};
+use gantry_syntax::types::Type;
 
 const OVERFLOW: Sanitizers = Sanitizers::SIGNED_INTEGER_OVERFLOW;
 
@@ -74,7 +74,7 @@ impl Lowering<'_> {
         result
     }
 
-    fn report_operation(
+    pub(super) fn report_operation(
         &mut self,
         fails: Value,
         (check, handler): (Sanitizers, Handler),
@@ -175,110 +175,6 @@ impl Lowering<'_> {
             let (loses_bits, is_near) = (self.builder.truth(lost, true), self.builder.truth(is_too_far, false));
             let overflows = self.builder.binary(Opcode::Band, loses_bits, is_near);
             report(self, overflows, Sanitizers::SHIFT_BASE);
-        }
-    }
-
-    pub(super) fn checked_conversion(&mut self, id: ExprId, operand: ExprId) -> Rvalue {
-        match (self.shape_of(operand), self.shape_of(id)) {
-            (_, Shape::Void) if self.is_idle(operand) => Rvalue::Void,
-            (Shape::Scalar(from @ Scalar::Float(_)), Shape::Scalar(to @ Scalar::Integer { .. })) => {
-                let value = self.single(operand);
-                if self.checks_for(Sanitizers::FLOAT_CAST_OVERFLOW) {
-                    self.check_real_fits(value, operand, self.tree[id].ty);
-                }
-                Rvalue::Single(self.convert_scalar(value, from, to))
-            }
-            (Shape::Scalar(from), Shape::Scalar(to @ Scalar::Integer { .. })) if to.bits() < from.bits() => {
-                self.note_narrowed(operand, to.is_signed());
-                self.plain_value(id)
-            }
-            _ => self.plain_value(id),
-        }
-    }
-
-    /// GCC computes in the narrower type that a result is converted to. It checks only a sum that stays signed.
-    pub(super) fn note_narrowed(&mut self, expr: ExprId, is_signed: bool) {
-        let mut pending = vec![(expr, is_signed)];
-        while let Some((expr, is_signed)) = pending.pop() {
-            match self.tree[expr].kind {
-                ExprKind::Binary { op: BinaryOp::Add | BinaryOp::Subtract, .. } if is_signed => {}
-                ExprKind::Binary { op: BinaryOp::Add | BinaryOp::Subtract | BinaryOp::Multiply, left, right } => {
-                    self.checks.wrapping.insert(expr);
-                    pending.extend([(left, false), (right, false)]);
-                }
-                ExprKind::Binary { op: BinaryOp::And | BinaryOp::Or | BinaryOp::Xor, left, right } => {
-                    pending.extend([(left, is_signed), (right, is_signed)]);
-                }
-                ExprKind::Complement(operand) => pending.push((operand, is_signed)),
-                _ => {}
-            }
-        }
-    }
-
-    /// The same holds for a compound assignment to a bit-field.
-    pub(super) fn note_updated_bit_field(&mut self, place: ExprId, value: ExprId) {
-        if matches!(self.tree[place].kind, ExprKind::Member { field, .. } if self.tree[field].bit_field.is_some()) {
-            self.note_narrowed(self.without_conversion(value), self.scalar_of(place).is_signed());
-        }
-    }
-
-    fn check_real_fits(&mut self, value: Value, operand: ExprId, ty: Type) {
-        let (from, to) = (self.scalar_of(operand), Scalar::of(self.types, ty));
-        // A narrower type would not hold every bound.
-        let wide = if from.bits() < 64 { Scalar::Float(FloatFormat::Double) } else { from };
-        let real = self.convert_scalar(value, from, wide);
-        let magnitude = 2f64.powi((to.bits() - u32::from(to.is_signed())) as i32);
-        let [end, least, one] = [magnitude, if to.is_signed() { -magnitude } else { 0.0 }, 1.0].map(|number| {
-            let double = Scalar::Float(FloatFormat::Double);
-            let number = self.builder.constant(double.ir(), number.to_bits().into());
-            self.convert_scalar(number, double, wide)
-        });
-        // What is less than 1 below the least integer is cut to that, if the type has any such number.
-        let precision = match wide {
-            Scalar::X87 => 64,
-            Scalar::Float(FloatFormat::Quad) => 113,
-            _ => f64::MANTISSA_DIGITS,
-        };
-        let is_above = if !to.is_signed() || to.bits() <= precision {
-            let too_low = self.wrapping_arithmetic(BinaryOp::Subtract, wide, least, one);
-            self.compare_quietly(CompareOp::Less, wide, too_low, real)
-        } else {
-            self.compare_quietly(CompareOp::LessOrEqual, wide, least, real)
-        };
-        let is_below = self.compare_quietly(CompareOp::Less, wide, real, end);
-        let fits = self.builder.binary(Opcode::Band, is_above, is_below);
-        let fails = self.builder.truth(fits, false);
-        let location = self.location_field(self.conversion_location(operand));
-        let data = vec![location, self.value_type_field(self.tree[operand].ty), self.value_type_field(ty)];
-        let (check, handler) = (Sanitizers::FLOAT_CAST_OVERFLOW, handler!("float_cast_overflow"));
-        self.report_if(fails, Report { check, handler, data, values: &[(value, from)] });
-    }
-
-    /// After an assignment, which may be of the length of a variable-length array.
-    pub(super) fn check_array_length(&mut self, place: ExprId) {
-        let ExprKind::Local(local) = self.tree[place].kind else { return };
-        let Some(&length) = self.tree.sanitizer_notes.lengths.get(&local) else { return };
-        let (Some(location), Some(value)) = (length.name, self.seen(length.value)) else { return };
-        if self.checks_for(Sanitizers::VLA_BOUND) {
-            let (value, scalar) = (value.single(), self.scalar_of(length.value));
-            let condition = if scalar.is_signed() { IntCC::SignedLessThanOrEqual } else { IntCC::Equal };
-            let fails = self.builder.compare_with(condition, value, 0);
-            let check = (Sanitizers::VLA_BOUND, handler!("vla_bound_not_positive"));
-            self.report_operation(fails, check, (self.tree[length.value].ty, location), &[(value, scalar)]);
-        }
-    }
-
-    pub(super) fn check_loaded_bool(&mut self, place: ExprId, value: Rvalue, location: Location) {
-        let ty = self.tree[place].ty;
-        let is_in_memory = match self.tree[place].kind {
-            ExprKind::Local(local) => !self.is_register(local),
-            ExprKind::Member { field, .. } => self.tree[field].bit_field.is_none(),
-            _ => true,
-        };
-        if self.types.is_bool(ty) && !ty.is_atomic() && is_in_memory && self.checks_for(Sanitizers::BOOL) {
-            let fails = self.builder.compare_with(IntCC::UnsignedGreaterThan, value.single(), 1);
-            let check = (Sanitizers::BOOL, handler!("load_invalid_value"));
-            self.report_operation(fails, check, (ty, location), &[(value.single(), Scalar::Bool)]);
         }
     }
 }

@@ -6,6 +6,7 @@
 mod accesses;
 mod arithmetic;
 mod calls;
+mod conversions;
 mod jumps;
 mod locations;
 mod report;

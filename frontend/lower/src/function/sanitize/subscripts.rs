@@ -1,4 +1,4 @@
-//! Checks of subscripts, and of arithmetic on pointers.
+//! Checks of subscripts and the lengths of arrays, and of arithmetic on pointers.
 
 use super::accesses::Use;
 use super::report::{Report, handler};
@@ -74,6 +74,20 @@ impl Lowering<'_> {
             vec![self.location_field(location), self.array_type_field(array_type), self.value_type_field(index_type)];
         let (check, handler) = (Sanitizers::BOUNDS, handler!("out_of_bounds"));
         self.report_if(fails, Report { check, handler, data, values: &[(index, scalar)] });
+    }
+
+    /// After an assignment, which may be of the length of a variable-length array.
+    pub(super) fn check_array_length(&mut self, place: ExprId) {
+        let ExprKind::Local(local) = self.tree[place].kind else { return };
+        let Some(&length) = self.tree.sanitizer_notes.lengths.get(&local) else { return };
+        let (Some(location), Some(value)) = (length.name, self.seen(length.value)) else { return };
+        if self.checks_for(Sanitizers::VLA_BOUND) {
+            let (value, scalar) = (value.single(), self.scalar_of(length.value));
+            let condition = if scalar.is_signed() { IntCC::SignedLessThanOrEqual } else { IntCC::Equal };
+            let fails = self.builder.compare_with(condition, value, 0);
+            let check = (Sanitizers::VLA_BOUND, handler!("vla_bound_not_positive"));
+            self.report_operation(fails, check, (self.tree[length.value].ty, location), &[(value, scalar)]);
+        }
     }
 
     pub(super) fn checked_pointer_add(&mut self, pointer: Value, index: ExprId, scale: i32, at: Location) -> Value {
