@@ -66,21 +66,27 @@ fn windows_programs_have_them() {
         .debug(&[("info scope finish", "a variable in $rcx"), ("info scope work", "DW_OP_entry_value")]);
 }
 
+fn optimize(source: &str) -> Program {
+    let scratch = Scratch::new();
+    scratch.write("a.c", source);
+    Program { scratch, source: source.to_owned() }.build(Platform::Linux, &["-O2"])
+}
+
 #[test]
 fn a_slot_is_not_shown_once_a_store_to_it_is_gone() {
-    let scratch = Scratch::new();
     let source = "__attribute__((noipa)) void see(void *p) {}\n\
-        int sink;\n\
+        __attribute__((noipa, const)) int ignore(void *p) { return 0; }\n\
+        int sink, ignored;\n\
         int main(void) {\n\
         struct { int kept, changed; } s = {1, 2};\n\
         see(&s);\n\
         s.changed = 3;\n\
+        ignored = ignore(&s);\n\
         sink = 1; // stale\n\
         s.changed = 4;\n\
         see(&s); // current\n\
         }\n";
-    scratch.write("a.c", source);
-    let program = Program { scratch, source: source.to_owned() }.build(Platform::Linux, &["-O2"]);
+    let program = optimize(source);
     program.debug(&[
         (&format!("break {}", program.line("stale")), "Breakpoint 1"),
         (&format!("break {}", program.line("current")), "Breakpoint 2"),
@@ -88,6 +94,53 @@ fn a_slot_is_not_shown_once_a_store_to_it_is_gone() {
         ("print s", "= {kept = 1, changed = <optimized out>}"),
         ("continue", "// current"),
         ("print s", "= {kept = 1, changed = 4}"),
+    ]);
+}
+
+#[test]
+fn nor_is_one_that_a_lost_store_may_have_been_to() {
+    let source = "__attribute__((noipa)) void see(void *p) {}\n\
+        float sink;\n\
+        int main(int count, char **arguments) {\n\
+        int one = 1, other = 2;\n\
+        see(&one), see(&other);\n\
+        int *chosen = count == 1 ? &one : &other;\n\
+        *chosen = 3;\n\
+        sink = 1; // stale\n\
+        *chosen = 4;\n\
+        see(&one);\n\
+        see(&other); // current\n\
+        }\n";
+    let program = optimize(source);
+    program.debug(&[
+        (&format!("break {}", program.line("stale")), "Breakpoint 1"),
+        (&format!("break {}", program.line("current")), "Breakpoint 2"),
+        ("run", "// stale"),
+        ("print one", "= <optimized out>"),
+        ("continue", "// current"),
+        ("print one", "= 4"),
+    ]);
+}
+
+#[test]
+fn the_last_members_of_a_split_variable_may_have_no_value() {
+    let source = "volatile int sink;\n\
+        int main(int count, char **arguments) {\n\
+        struct { int set, later, never; } s;\n\
+        s.set = count;\n\
+        sink = 1; // first\n\
+        s.later = 5;\n\
+        sink = 2; // second\n\
+        return s.set + s.later;\n\
+        }\n";
+    let program = optimize(source);
+    program.debug(&[
+        (&format!("break {}", program.line("first")), "Breakpoint 1"),
+        (&format!("break {}", program.line("second")), "Breakpoint 2"),
+        ("run", "// first"),
+        ("print s", "= {set = 1, later = <optimized out>, never = <optimized out>}"),
+        ("continue", "// second"),
+        ("print s", "= {set = 1, later = 5, never = <optimized out>}"),
     ]);
 }
 

@@ -107,7 +107,9 @@ impl<'m> Unit<'m> {
 
     /// To be called after each pass that may have edited any function.
     pub fn settle_variables(&mut self) {
-        self.entries.0.iter_mut().filter_map(|entry| entry.function.as_mut()).for_each(|func| func.settle_variables());
+        for func in self.entries.0.iter_mut().filter_map(|entry| entry.function.as_mut()) {
+            func.settle_variables(&self.module);
+        }
     }
 
     pub fn undefine(&mut self, symbol: Symbol) {

@@ -3,17 +3,18 @@
 use super::{Anchor, Mark, Tracking, stores};
 use crate::analysis::Dominators;
 use crate::function::Func;
+use gantry_ir::Module;
 use gantry_ir::bindings::{Graph, Key, Part, Term, TermId};
 use gantry_plugin_abi::*;
 use rustc_hash::FxHashMap;
 
 impl Func {
     /// To be called after each pass.
-    pub fn settle_variables(&mut self) {
+    pub fn settle_variables(&mut self, module: &Module) {
         let Some(mut tracking) = self.tracking.take() else { return };
         tracking.forget_stale_addresses();
         if !tracking.marks.is_empty() {
-            let graph = self.graph(&mut tracking);
+            let graph = self.graph(&mut tracking, module);
             tracking.recorder.settle(&graph);
             tracking.marks = FxHashMap::default();
             tracking.private.clear();
@@ -23,7 +24,7 @@ impl Func {
         self.tracking = Some(tracking);
     }
 
-    fn graph(&self, tracking: &mut Tracking) -> Graph {
+    fn graph(&self, tracking: &mut Tracking, module: &Module) -> Graph {
         let Tracking { recorder, marks, .. } = tracking;
         let marks_at = |anchor| marks.get(&anchor).into_iter().flatten().copied();
         let (dominators, mut graph) = (Dominators::new(self), Graph::default());
@@ -46,11 +47,14 @@ impl Func {
         for &block in &dominators.order {
             let dominator = dominators.nodes[block].parent.some().map_or(0, rank);
             graph.add_block(dominator, self.params(block).iter().map(|param| param.0));
+            if rank(block) == 0 {
+                stores::assign_ends(&slots, &mut graph);
+            }
             add_marks(Anchor::Start(block), &mut graph);
             for inst in self.block_insts(block) {
                 graph.add_inst(inst.0);
                 if !slots.is_empty() {
-                    self.assign_memory(inst, &slots, &mut graph);
+                    self.assign_memory(inst, &slots, module, &mut graph);
                 }
                 add_marks(Anchor::After(inst), &mut graph);
             }

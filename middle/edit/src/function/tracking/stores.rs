@@ -4,13 +4,18 @@
 use super::{Anchor, Mark};
 use crate::function::Func;
 use gantry_ir::bindings::{Graph, Key, Part, Recorder, Term, TermId, Variable};
+use gantry_ir::numbers::symbol_id;
+use gantry_ir::{self as ir, Module};
 use gantry_plugin_abi::*;
+use smallvec::{SmallVec, smallvec};
 use std::collections::BTreeMap;
 
 /// A slot that would be cut into more pieces than this is one.
 const MOST_PIECES: usize = 48;
 /// How many additions may lie between an address and its slot.
 const DEEPEST_ADDRESS: u32 = 4;
+/// How many addresses are searched for the slots that a pointer may lead to.
+const MOST_CHOICES: usize = 12;
 
 #[derive(Clone, Copy)]
 pub(super) struct Bytes {
@@ -28,6 +33,8 @@ pub(super) struct Pieces {
     bounds: Vec<u32>,
     first_key: u32,
     is_in_memory: bool,
+    /// For a slot that is gone: the key of an empty piece at its end, which tells the back end the variable's size.
+    end_key: Option<u32>,
 }
 
 pub(super) type Slots = BTreeMap<Slot, Pieces>;
@@ -83,18 +90,54 @@ impl Func {
         self.bytes_at(address, offset, size)
     }
 
+    /// The variables' slots among which a `select` or a block's parameter chooses.
+    fn choices_of(&self, address: Value) -> SmallVec<[Bytes; 2]> {
+        let mut reached: SmallVec<[Value; MOST_CHOICES]> = smallvec![address];
+        let mut searched = 0;
+        while let Some(&address) = reached.get(searched) {
+            let (base, _) = self.base_of(address, DEEPEST_ADDRESS);
+            for choice in self.alternatives(base) {
+                if reached.len() < MOST_CHOICES && !reached.contains(&choice) {
+                    reached.push(choice);
+                }
+            }
+            searched += 1;
+        }
+        reached.into_iter().filter_map(|address| self.bytes_at(address, 0, None)).collect()
+    }
+
+    fn alternatives(&self, value: Value) -> SmallVec<[Value; 2]> {
+        let ValueData { inst, block, index, .. } = self.values[value];
+        match (inst.some(), block.some()) {
+            (Some(inst), _) if self.op(inst).opcode == Opcode::Select => self.args(inst)[1..].into(),
+            (None, Some(block)) => {
+                let edges = self.incoming(block).take(MOST_CHOICES);
+                edges.filter_map(|edge| self.edge_args(edge).get(index as usize).copied()).collect()
+            }
+            _ => SmallVec::new(),
+        }
+    }
+
     /// Notes what an instruction that is about to be removed would have stored.
     pub(super) fn mark_store(&mut self, inst: Inst) {
-        let (Some((address, offset, size)), Some(tracking)) = (self.destination(inst), &self.tracking) else { return };
+        let Some((address, offset, size)) = self.destination(inst) else { return };
         if self.blocks[self.insts[inst].block].removed {
             return;
         }
-        let Some(bytes) = self.bytes_at(address, offset, size) else {
-            let base = self.term_for(self.base_of(address, DEEPEST_ADDRESS).0);
-            let Some(tracking) = &mut self.tracking else { return };
-            let base = tracking.add(base);
-            return tracking.stale_addresses.push(base);
-        };
+        if let Some(bytes) = self.bytes_at(address, offset, size) {
+            return self.mark_bytes(inst, bytes);
+        }
+        for bytes in self.choices_of(address) {
+            self.mark_bytes(inst, bytes);
+        }
+        let base = self.term_for(self.base_of(address, DEEPEST_ADDRESS).0);
+        let Some(tracking) = &mut self.tracking else { return };
+        let base = tracking.add(base);
+        tracking.stale_addresses.push(base);
+    }
+
+    fn mark_bytes(&mut self, inst: Inst, bytes: Bytes) {
+        let Some(tracking) = &self.tracking else { return };
         let is_plain = self.op(inst).intrinsic().is_none() && bytes.is_exact;
         let term = if is_plain { self.term_for(self.args(inst)[0]) } else { Term::Unknown };
         // What the pass has built in the store's place knows better, and so has to come after the mark.
@@ -145,12 +188,17 @@ impl Func {
                     graph.add_key(if pieces.is_in_memory { Key::Memory(variable) } else { Key::Variable(variable) });
                 pieces.first_key = key - index as u32;
             }
+            let size = self.slots[slot].size;
+            if !pieces.is_in_memory && pieces.bounds != [0, size] {
+                let end = Variable { part: Part::Bytes { offset: size, size: 0 }, ..whole };
+                pieces.end_key = Some(graph.add_key(Key::Variable(recorder.bindings.variables.push(end))));
+            }
         }
         slots
     }
 
-    /// A store fills the slot again. So must all that came before a call which is given the slot's address.
-    pub(super) fn assign_memory(&self, inst: Inst, slots: &Slots, graph: &mut Graph) {
+    /// A store fills the slot again. So must all that came before a call which may read it through an argument.
+    pub(super) fn assign_memory(&self, inst: Inst, slots: &Slots, module: &Module, graph: &mut Graph) {
         let mut refill = |bytes: Bytes| {
             let covered = slots.get(&bytes.slot).into_iter().flat_map(|pieces| pieces.touched_by(bytes));
             covered.filter(|(_, start, end)| bytes.start <= *start && *end <= bytes.end).for_each(|(key, ..)| {
@@ -161,9 +209,19 @@ impl Func {
             if bytes.is_exact {
                 refill(bytes);
             }
-        } else if self.op(inst).opcode.is_call() && self.op(inst).intrinsic().is_none() {
+        } else if is_reading_call(self.op(inst), module) {
             self.args(inst).iter().filter_map(|&arg| self.bytes_at(arg, 0, None)).for_each(refill);
         }
+    }
+}
+
+fn is_reading_call(op: Op, module: &Module) -> bool {
+    match op.callee() {
+        // The module lacks what the running pass has declared.
+        Some(Callee::Symbol(callee)) if callee.index() < module.symbols.len() => {
+            !module.symbols[symbol_id(callee)].function_flags().contains(ir::FunctionFlags::CONST)
+        }
+        _ => op.opcode.is_call() && op.intrinsic().is_none(),
     }
 }
 
@@ -180,6 +238,13 @@ impl Pieces {
     fn touched_by(&self, bytes: Bytes) -> impl Iterator<Item = (u32, u32, u32)> {
         let all = (self.first_key..).zip(self.bounds.windows(2)).map(|(key, pair)| (key, pair[0], pair[1]));
         all.filter(move |&(_, start, end)| start < bytes.end && bytes.start < end)
+    }
+}
+
+/// To be called at the function's start. GDB crashes on pieces that stop short of their variable's end.
+pub(super) fn assign_ends(slots: &Slots, graph: &mut Graph) {
+    for key in slots.values().filter_map(|pieces| pieces.end_key) {
+        graph.assign(key, TermId::UNKNOWN);
     }
 }
 
