@@ -34,6 +34,13 @@ void forms(int n, double x) {
     ;
 #pragma omp parallel reduction(& : x) // error: cannot be applied to 'double'
     ;
+    {
+#pragma omp declare reduction(local : int : omp_out += omp_in)
+#pragma omp parallel reduction(local : x) // error: 'local' cannot be applied to 'double'
+        ;
+    }
+#pragma omp parallel reduction(local : n) // error: 'local' cannot be applied to 'int'
+    ;
 #pragma omp atomic // error: none of the forms
     x = n + 1;
 #pragma omp for

@@ -29,6 +29,12 @@ OPAQUE static void forms(int n, int step) {
     SAME_VISITS(schedule(auto), i, unsigned char i = 0; n > i; i = step + i);
     SAME_VISITS(, p - wide, long *p = wide; p < wide + n; p += 2);
     SAME_VISITS(, i, int i = n; i != 0; i--);
+    SAME_VISITS(, i + 4, unsigned i = UINT_MAX - 3; i != (unsigned)n; i++);
+    SAME_VISITS(, i + 1, unsigned i = UINT_MAX; i != (unsigned)n; i++);
+    SAME_VISITS(, (i + 4) % 256, unsigned char i = n; i != 253; i--);
+    SAME_VISITS(, p - wide, long *p = wide + n; p != wide; p--);
+    SAME_VISITS(, i, int i = 0; i < n; i = i + step + 3 - 2);
+    SAME_VISITS(private(outer), outer, int outer = 0; outer < n; outer++);
     SAME_VISITS(, INT_MAX - i, int i = INT_MAX - n; i < INT_MAX; i++);
     SAME_VISITS(, ULLONG_MAX - i, unsigned long long i = ULLONG_MAX; i > ULLONG_MAX - n; i--);
 }

@@ -7,7 +7,7 @@ use crate::types::Qualifiers;
 use gantry_preprocess::TokenKind;
 use gantry_source::Location;
 
-const ORDERS: &str = "seq_cst acq_rel acquire release relaxed hint";
+const ORDERS: &str = "seq_cst acq_rel acquire release relaxed";
 
 #[derive(Clone, Copy, PartialEq)]
 enum Form {
@@ -19,14 +19,14 @@ enum Form {
 
 impl Parser<'_, '_> {
     pub(super) fn atomic_construct(&mut self, at: Location) -> Parse<()> {
-        if self.eat_word("seq_cst") {
+        if ORDERS.split(' ').any(|order| self.eat_word(order)) {
             self.eat(TokenKind::Comma);
         }
         let forms =
             [("read", Form::Read), ("write", Form::Write), ("update", Form::Update), ("capture", Form::Capture)];
         let form = forms.into_iter().find(|(word, _)| self.eat_word(word)).map_or(Form::Update, |(_, form)| form);
         self.eat(TokenKind::Comma);
-        self.clauses(&[ORDERS])?;
+        self.clauses(&[ORDERS, "hint"])?;
         let found = if form == Form::Capture && self.eat(TokenKind::LeftBrace) {
             let statements = [self.atomic_statement()?, self.atomic_statement()?];
             self.expect(TokenKind::RightBrace)?;

@@ -42,6 +42,9 @@ pub(super) struct Clauses {
     pub no_wait: bool,
     pub is_final: Option<LocalId>,
     pub priority: Option<LocalId>,
+    pub grain_size: Option<LocalId>,
+    pub tasks: Option<LocalId>,
+    pub no_group: bool,
     /// The addresses in `depend`.
     pub reads: Vec<LocalId>,
     pub writes: Vec<LocalId>,
@@ -65,6 +68,7 @@ impl Parser<'_, '_> {
 
     fn clause(&mut self, name: &str, clauses: &mut Clauses) -> Parse<()> {
         match name {
+            "nogroup" => clauses.no_group = true,
             "nowait" => clauses.no_wait = true,
             "ordered" if self.at(TokenKind::LeftParen) => {
                 return Err(self.refuse(self.token().location, "'ordered' with a count of loops is not supported"));
@@ -98,6 +102,8 @@ impl Parser<'_, '_> {
             "final" => clauses.is_final = Some(self.truth_argument()?),
             "num_threads" => clauses.threads = Some(self.integer_argument()?),
             "priority" => clauses.priority = Some(self.integer_argument()?),
+            "grainsize" => clauses.grain_size = Some(self.integer_argument()?),
+            "num_tasks" => clauses.tasks = Some(self.integer_argument()?),
             "proc_bind" => {
                 clauses.binding = self.choice(&[("master", 2), ("primary", 2), ("close", 3), ("spread", 4)])?
             }
@@ -180,7 +186,7 @@ impl Parser<'_, '_> {
 
     fn if_clause(&mut self) -> Parse<LocalId> {
         if self.peek().kind == TokenKind::Colon {
-            self.choice(&[("parallel", ()), ("task", ())])?;
+            self.choice(&[("parallel", ()), ("task", ()), ("taskloop", ())])?;
             self.advance();
         }
         self.truth_argument()

@@ -2,6 +2,7 @@
 
 use super::building::COUNT;
 use super::sharing::{Copies, Linear};
+use crate::EntityRef;
 use crate::parse::keyword::Keyword;
 use crate::parser::{Parse, Parser};
 use crate::scope::Entity;
@@ -14,8 +15,8 @@ use gantry_source::Location;
 pub(super) struct Level {
     pub counter: Linear,
     pub iterations: LocalId,
-    /// The third clause, as written.
-    pub increment: ExprId,
+    /// The third clause, as written, unless the body is in another function.
+    pub increment: Option<ExprId>,
 }
 
 impl Parser<'_, '_> {
@@ -50,11 +51,14 @@ impl Parser<'_, '_> {
         };
         let is_old_value =
             |operand| self.reads_local(operand, variable) || self.inner_kind(operand) == ExprKind::Current;
-        let moves_by_a_step = match self.inner_kind(value) {
-            ExprKind::Binary { op: BinaryOp::Add, left, right } => is_old_value(left) || is_old_value(right),
-            ExprKind::Binary { op: BinaryOp::Subtract, left, .. } => is_old_value(left),
-            ExprKind::PointerAdd { pointer, .. } => is_old_value(pointer),
-            _ => false,
+        let mut sum = value;
+        let moves_by_a_step = loop {
+            sum = match self.inner_kind(sum) {
+                ExprKind::Binary { op: BinaryOp::Add, right, .. } if is_old_value(right) => break true,
+                ExprKind::Binary { op: BinaryOp::Add | BinaryOp::Subtract, left, .. } => left,
+                ExprKind::PointerAdd { pointer, .. } => pointer,
+                _ => break sum != value && is_old_value(sum),
+            };
         };
         moves_by_a_step && self.unit[place].kind == ExprKind::Local(variable)
     }
@@ -63,9 +67,10 @@ impl Parser<'_, '_> {
     fn loop_initialization(&mut self, copies: &mut Copies, is_simd: bool) -> Parse<LocalId> {
         let at = self.token().location;
         let variable = if self.at_declaration() {
-            let known = self.scopes.innermost().len();
+            // It may hide a copy that a clause has made.
+            self.scopes.enter();
             self.declaration()?;
-            match self.scopes.innermost()[known..] {
+            match self.scopes.innermost() {
                 [binding] => Some(binding.entity),
                 _ => None,
             }
@@ -88,7 +93,9 @@ impl Parser<'_, '_> {
 
     fn private_counter(&mut self, copies: &mut Copies, is_simd: bool) -> Parse<LocalId> {
         let variable = self.used_variable()?;
-        if let Some(Entity::Local(copy)) = self.scopes.ordinary_here(variable.name).map(|binding| binding.entity) {
+        if let Entity::Local(copy) = variable.entity
+            && copy.index() >= copies.first_local
+        {
             copies.linear.retain(|linear| linear.variable != copy);
             return Ok(copy);
         }
@@ -146,11 +153,14 @@ impl Parser<'_, '_> {
             let moved = parser.difference(variable, start, at);
             parser.store_in(step, moved);
             let distance = parser.difference(bound, current, at);
-            let count = parser.steps_within(op, distance, step, at);
+            let count = match op {
+                CompareOp::NotEqual => parser.steps_around(parser.unit[variable].ty, distance, step, at),
+                _ => parser.steps_within(op, distance, step, at),
+            };
             parser.store_in(iterations, count);
             Ok(())
         })?;
-        Ok(Level { counter: Linear { variable, start, step }, iterations, increment })
+        Ok(Level { counter: Linear { variable, start, step }, iterations, increment: Some(increment) })
     }
 
     fn difference(&mut self, left: LocalId, right: LocalId, at: Location) -> ExprId {
@@ -161,13 +171,28 @@ impl Parser<'_, '_> {
         self.compute(BinaryOp::Subtract, left, right)
     }
 
+    /// How many steps make up the distance for a variable of this type, which may wrap around on the way.
+    fn steps_around(&mut self, ty: Type, distance: ExprId, step: LocalId, at: Location) -> ExprId {
+        // In the top bits of a count, both wrap as the variable does.
+        let spare_bits = self.types().integer(ty).map_or(0, |integer| 64 - integer.bits);
+        let [distance, step] = [distance, self.local_value(step, at)].map(|value| {
+            let scale = self.count(1 << spare_bits, at);
+            let scaled = self.compute(BinaryOp::Multiply, value, scale);
+            self.hold(scaled)
+        });
+        let (step_value, least_negative) = (self.local_value(step, at), self.count(1 << 63, at));
+        let condition = self.test(CompareOp::Less, step_value, least_negative);
+        let [then, otherwise] = [1, u64::MAX].map(|sign| self.count(sign, at));
+        let sign = self.node(ExprKind::Conditional { condition, then, otherwise }, COUNT, at);
+        let sign = self.hold(sign);
+        let [distance, step] = [distance, step].map(|value| self.compute_locals(BinaryOp::Multiply, value, sign, at));
+        self.compute(BinaryOp::Divide, distance, step)
+    }
+
     /// How often a condition holds that holds at first. Going down, `distance` and `step` are negative.
     fn steps_within(&mut self, op: CompareOp, distance: ExprId, step: LocalId, at: Location) -> ExprId {
         let mut operands = [distance, self.local_value(step, at)];
-        if op == CompareOp::NotEqual {
-            let [distance, step] = operands.map(|operand| self.convert(operand, Type::LONG_LONG));
-            return self.compute(BinaryOp::Divide, distance, step);
-        } else if matches!(op, CompareOp::Greater | CompareOp::GreaterOrEqual) {
+        if matches!(op, CompareOp::Greater | CompareOp::GreaterOrEqual) {
             operands = operands.map(|operand| self.node(ExprKind::Negate(operand), COUNT, at));
         }
         let excludes_bound = matches!(op, CompareOp::Less | CompareOp::Greater);

@@ -17,12 +17,14 @@ use gantry_source::Location;
 pub(super) const LOOP_CLAUSES: &str = "private firstprivate lastprivate linear reduction schedule collapse ordered";
 pub(super) const SIMD_CLAUSES: &str = "safelen simdlen aligned nontemporal";
 
-struct Nest {
+pub(super) struct Nest {
     /// The outermost first.
-    levels: Vec<Level>,
-    total: LocalId,
-    body: StmtId,
-    copies: Copies,
+    pub levels: Vec<Level>,
+    pub total: LocalId,
+    pub copies: Copies,
+    /// How many of each the headers have opened.
+    braces: usize,
+    scopes: usize,
 }
 
 impl Parser<'_, '_> {
@@ -37,8 +39,9 @@ impl Parser<'_, '_> {
         let clauses = self.clauses(&["private lastprivate linear reduction collapse", SIMD_CLAUSES])?;
         let copies = self.make_copies(&clauses, false, at)?;
         let nest = self.loop_nest(&clauses, copies, true, at)?;
-        let first = self.hold_count(0, at);
-        self.run_range(&nest, first, nest.total, at)?;
+        let (body, first) = (self.nest_body(&nest)?, self.hold_count(0, at));
+        self.run_range(&nest, body, first, nest.total, at)?;
+        self.leave_nest(&nest);
         self.write_back(&nest.copies, nest.total, at)?;
         self.finish_reductions(&nest.copies, false, at)
     }
@@ -46,6 +49,7 @@ impl Parser<'_, '_> {
     pub(super) fn shared_loop(&mut self, clauses: &Clauses, is_simd: bool, at: Location) -> Parse<()> {
         let copies = self.make_copies(clauses, true, at)?;
         let nest = self.loop_nest(clauses, copies, is_simd, at)?;
+        let iteration = self.nest_body(&nest)?;
         let [from, to, is_last] = [0; 3].map(|zero| self.hold_count(zero, at));
         let (start, next) = self.range_requests(clauses, nest.total, [from, to], at);
         let more = self.hold(start);
@@ -53,13 +57,14 @@ impl Parser<'_, '_> {
             // The runtime has the address of `to`, so the loop takes a copy that nothing can change.
             let end = parser.local_value(to, at);
             let end = parser.hold(end);
-            parser.run_range(&nest, from, end, at)?;
+            parser.run_range(&nest, iteration, from, end, at)?;
             let reached_end = parser.test_locals(CompareOp::Equal, end, nest.total, at);
             parser.store_in(is_last, reached_end);
             Ok(())
         })?;
         let (condition, step) = (Some(self.local_value(more, at)), Some(self.storing_in(more, next)));
         self.emit(StmtKind::Loop { condition, step, body }, at);
+        self.leave_nest(&nest);
         self.write_back(&nest.copies, is_last, at)?;
         self.finish_reductions(&nest.copies, true, at)?;
         self.run_runtime(if clauses.no_wait { "GOMP_loop_end_nowait" } else { "GOMP_loop_end" }, "v", &[], at);
@@ -92,27 +97,35 @@ impl Parser<'_, '_> {
         (start, self.call_runtime(&format!("{prefix}_next"), "bpp", &range, at))
     }
 
-    fn run_range(&mut self, nest: &Nest, from: LocalId, to: LocalId, at: Location) -> Parse<()> {
+    pub(super) fn run_range(
+        &mut self,
+        nest: &Nest,
+        body: StmtId,
+        from: LocalId,
+        to: LocalId,
+        at: Location,
+    ) -> Parse<()> {
         let first = self.local_value(from, at);
         let (number, one) = (self.hold(first), self.hold_count(1, at));
         let condition = Some(self.test_locals(CompareOp::Less, number, to, at));
         let next = self.compute_locals(BinaryOp::Add, number, one, at);
         let mut step = self.storing_in(number, next);
         // A single loop keeps its own increment, so that passes see the induction variable that was written.
-        if let [only] = &nest.levels[..] {
-            self.set_linear(only.counter, number, at);
-            step = self.node(ExprKind::Comma(only.increment, step), COUNT, at);
+        let own_increment = nest.levels[0].increment.filter(|_| nest.levels.len() == 1);
+        if let Some(increment) = own_increment {
+            self.set_linear(nest.levels[0].counter, number, at);
+            step = self.node(ExprKind::Comma(increment, step), COUNT, at);
         }
         let body = self.block(at, |parser| {
-            if nest.levels.len() > 1 {
+            if own_increment.is_none() {
                 parser.set_counters(&nest.levels, number, at);
             }
             nest.copies.linear.iter().for_each(|&linear| parser.set_linear(linear, number, at));
-            parser.blocks.add_statement(nest.body);
+            parser.blocks.add_statement(body);
             Ok(())
         })?;
         self.emit(StmtKind::Loop { condition, step: Some(step), body }, at);
-        if nest.levels.len() > 1 {
+        if own_increment.is_none() {
             nest.levels.iter().for_each(|level| self.set_linear(level.counter, level.iterations, at));
         }
         Ok(())
@@ -142,9 +155,16 @@ impl Parser<'_, '_> {
         self.store_in(linear.variable, value);
     }
 
-    fn loop_nest(&mut self, clauses: &Clauses, mut copies: Copies, is_simd: bool, at: Location) -> Parse<Nest> {
+    /// Reads the headers. [`Self::nest_body`] and [`Self::leave_nest`] have to follow.
+    pub(super) fn loop_nest(
+        &mut self,
+        clauses: &Clauses,
+        mut copies: Copies,
+        is_simd: bool,
+        at: Location,
+    ) -> Parse<Nest> {
         let (mut levels, mut braces) = (Vec::<Level>::new(), 0);
-        let total = self.hold_count(1, at);
+        let (total, outer_scopes) = (self.hold_count(1, at), self.scopes.depth());
         for depth in 0..clauses.collapse.unwrap_or(1) {
             while depth > 0 && self.eat(TokenKind::LeftBrace) {
                 braces += 1;
@@ -159,10 +179,18 @@ impl Parser<'_, '_> {
             self.store_in(total, product);
             levels.push(level);
         }
+        Ok(Nest { levels, total, copies, braces, scopes: self.scopes.depth() - outer_scopes })
+    }
+
+    pub(super) fn nest_body(&mut self, nest: &Nest) -> Parse<StmtId> {
         let body = self.structured_block(true)?;
-        for _ in 0..braces {
+        for _ in 0..nest.braces {
             self.expect(TokenKind::RightBrace)?;
         }
-        Ok(Nest { levels, total, body, copies })
+        Ok(body)
+    }
+
+    pub(super) fn leave_nest(&mut self, nest: &Nest) {
+        (0..nest.scopes).for_each(|_| self.scopes.leave());
     }
 }

@@ -5,6 +5,7 @@
 mod atomic;
 mod building;
 mod clauses;
+mod declared_reductions;
 mod loop_header;
 mod loops;
 mod outlining;
@@ -26,6 +27,7 @@ pub(crate) struct OpenMp {
     first_unshared_local: usize,
     /// Later declarations of these need not say that they are thread-local.
     pub thread_private: Vec<GlobalId>,
+    reductions: Vec<declared_reductions::DeclaredReduction>,
 }
 
 impl Parser<'_, '_> {
@@ -52,6 +54,7 @@ impl Parser<'_, '_> {
             "atomic" => parser.atomic_construct(at),
             "flush" => parser.flush_directive(at),
             "task" => parser.task_construct(at),
+            "taskloop" => parser.taskloop_construct(at),
             "taskgroup" => parser.taskgroup_construct(at),
             "barrier" | "taskwait" | "taskyield" => {
                 parser.clauses(&[])?;
@@ -91,13 +94,15 @@ impl Parser<'_, '_> {
             self.variables()?.into_iter().for_each(|variable| self.make_thread_private(variable));
             self.expect(TokenKind::RightParen)?;
         } else if self.eat_word("declare") {
-            let name = self.directive_word()?;
-            if name != "simd" {
-                return Err(self.refuse(at, &format!("'#pragma omp declare {name}' is not supported")));
-            }
-            // The plain version of the function serves every caller.
-            while !self.at(TokenKind::Semicolon) {
-                self.advance();
+            match self.directive_word()?.as_str() {
+                "reduction" => self.declare_reduction()?,
+                // The plain version of the function serves every caller.
+                "simd" => {
+                    while !self.at(TokenKind::Semicolon) {
+                        self.advance();
+                    }
+                }
+                name => return Err(self.refuse(at, &format!("'#pragma omp declare {name}' is not supported"))),
             }
         } else {
             return Ok(false);

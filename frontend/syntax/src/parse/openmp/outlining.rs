@@ -2,6 +2,7 @@
 //!
 //! That points to a block with a slot for each outer local that the body names: its address, or a copy of it.
 
+use super::building::COUNT;
 use crate::EntityRef;
 use crate::parser::{Parse, Parser};
 use crate::tree::{ExprId, ExprKind, LocalId};
@@ -27,21 +28,27 @@ struct Layout {
     slots: Vec<Slot>,
     size: u64,
     alignment: u32,
+    /// The runtime may give one block to several calls in turn, so none may change it.
+    is_reused: bool,
 }
 
 impl Parser<'_, '_> {
-    /// Makes the function from what `read` reads, and fills its block.
+    /// Makes the function from what `read` reads, and fills its block. With `has_range` the block starts with two
+    /// counts that the runtime sets, and `read` gets its address.
     pub(super) fn outline_region(
         &mut self,
         at: Location,
+        has_range: bool,
         is_copied: impl Fn(LocalId) -> bool,
-        read: impl FnOnce(&mut Self) -> Parse<()>,
+        read: impl FnOnce(&mut Self, LocalId) -> Parse<()>,
     ) -> Parse<Outlined> {
         let pointer = self.unit.types.pointer_to(Type::VOID);
-        let mut layout = Layout { slots: Vec::new(), size: 0, alignment: self.types().alignment(pointer) };
+        let size = if has_range { 2 * self.types().size(COUNT) } else { 0 };
+        let alignment = self.types().alignment(pointer);
+        let mut layout = Layout { slots: Vec::new(), size, alignment, is_reused: has_range };
         let id = self.outline(Type::VOID, pointer, false, at, |parser, data| {
             let first_expr = parser.unit.exprs.len();
-            let body = parser.block(at, read)?;
+            let body = parser.block(at, |parser| read(parser, data))?;
             parser.reach_through_block(data, first_expr, &mut layout, is_copied)?;
             parser.blocks.add_statement(body);
             Ok(())
@@ -67,9 +74,11 @@ impl Parser<'_, '_> {
                 continue;
             }
             let at = self.location_of(expr);
+            // A hidden local, such as the length in a variably modified type, never changes, but a task may outlive it.
+            let is_copy = self.unit[local].name.is_none() || is_copied(local);
             let pointer = match pointers.get(&local) {
                 Some(&known) => known,
-                None => self.add_slot(data, layout, local, is_copied(local), at)?,
+                None => self.add_slot(data, layout, local, is_copy, at)?,
             };
             pointers.insert(local, pointer);
             self.unit[expr].kind = ExprKind::Deref(self.local_value(pointer, at));
@@ -98,8 +107,15 @@ impl Parser<'_, '_> {
         let offset = layout.size.next_multiple_of(alignment.max(1).into());
         (layout.size, layout.alignment) = (offset + size, layout.alignment.max(alignment));
         let slot = Slot { local, is_copy, offset };
-        let place = self.slot_place(data, &slot, self.unit[data].location);
+        let mut place = self.slot_place(data, &slot, self.unit[data].location);
         layout.slots.push(slot);
+        if is_copy && layout.is_reused {
+            let own = self.declare_hidden(ty, at);
+            self.unit[own].alignment = alignment;
+            let own_place = self.local_place(own, at);
+            self.copy_object(own_place, place);
+            place = self.local_place(own, at);
+        }
         let pointer = if is_copy { self.address_as(place, ty, at) } else { self.value(place) };
         Ok(self.hold(pointer))
     }

@@ -1,4 +1,4 @@
-//! The `reduction` clause, on numbers, arrays and sections of arrays.
+//! The `reduction` clause, on variables, arrays and sections of arrays.
 
 use super::building::COUNT;
 use super::clauses::Variable;
@@ -8,8 +8,29 @@ use crate::types::{ArrayLength, Type};
 use gantry_preprocess::TokenKind;
 use gantry_source::Location;
 
+pub(super) const OPERATORS: [(&str, Operator); 10] = [
+    ("+", Operator::Arithmetic(BinaryOp::Add)),
+    // The partial results of a subtraction add up.
+    ("-", Operator::Arithmetic(BinaryOp::Add)),
+    ("*", Operator::Arithmetic(BinaryOp::Multiply)),
+    ("&", Operator::Arithmetic(BinaryOp::And)),
+    ("|", Operator::Arithmetic(BinaryOp::Or)),
+    ("^", Operator::Arithmetic(BinaryOp::Xor)),
+    ("&&", Operator::Logical { is_and: true }),
+    ("||", Operator::Logical { is_and: false }),
+    ("min", Operator::Extreme(CompareOp::Less)),
+    ("max", Operator::Extreme(CompareOp::Greater)),
+];
+
 #[derive(Clone, Copy)]
 enum Combiner {
+    Operator(Operator),
+    /// The number of its `declare reduction`.
+    Declared(usize),
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Operator {
     Arithmetic(BinaryOp),
     Logical {
         is_and: bool,
@@ -23,6 +44,15 @@ pub(super) struct Reduction {
     combiner: Combiner,
     variable: Variable,
     section: Option<Section>,
+    /// The type of the variable, or of its innermost elements.
+    number: Type,
+}
+
+impl Reduction {
+    /// A declared initializer may.
+    pub fn reads_original(&self) -> bool {
+        matches!(self.combiner, Combiner::Declared(_))
+    }
 }
 
 /// `[first:length]`
@@ -55,26 +85,35 @@ enum Storage {
 
 impl Parser<'_, '_> {
     pub(super) fn reduction_clause(&mut self) -> Parse<Vec<Reduction>> {
-        let combiner = match self.token().kind {
-            // The partial results of a subtraction add up.
-            TokenKind::Plus | TokenKind::Minus => Combiner::Arithmetic(BinaryOp::Add),
-            TokenKind::Star => Combiner::Arithmetic(BinaryOp::Multiply),
-            TokenKind::Amp => Combiner::Arithmetic(BinaryOp::And),
-            TokenKind::Pipe => Combiner::Arithmetic(BinaryOp::Or),
-            TokenKind::Caret => Combiner::Arithmetic(BinaryOp::Xor),
-            TokenKind::AmpAmp => Combiner::Logical { is_and: true },
-            TokenKind::PipePipe => Combiner::Logical { is_and: false },
-            _ if self.at_word("min") => Combiner::Extreme(CompareOp::Less),
-            _ if self.at_word("max") => Combiner::Extreme(CompareOp::Greater),
-            _ => return Err(self.expected("one of + - * & | ^ && || min max")),
-        };
-        self.advance();
-        self.expect(TokenKind::Colon)?;
+        let identifier = self.reduction_identifier()?;
         self.list(|parser| {
             let variable = parser.used_variable()?;
             let section = parser.at(TokenKind::LeftBracket).then(|| parser.section()).transpose()?;
-            Ok(Reduction { combiner, variable, section })
+            let (ty, types) = (parser.type_of_variable(variable), parser.types());
+            let mut number = types.pointee(ty).filter(|_| section.is_some()).unwrap_or(ty);
+            while let Some(element) = types.element(number).filter(|_| types.is_array(number)) {
+                number = element;
+            }
+            let is_possible = !number.is_const() && (section.is_none() || number != ty);
+            let Some(combiner) = parser.combiner(&identifier, number).filter(|_| is_possible) else {
+                let message = format!("the reduction '{identifier}' cannot be applied to {}", parser.show(ty));
+                return Err(parser.refuse(variable.at, &message));
+            };
+            Ok(Reduction { combiner, variable, section, number })
         })
+    }
+
+    fn combiner(&self, identifier: &str, number: Type) -> Option<Combiner> {
+        if let Some(index) = self.declared_reduction(identifier, number) {
+            return Some(Combiner::Declared(index));
+        }
+        let (_, operator) = OPERATORS.into_iter().find(|&(spelling, _)| spelling == identifier)?;
+        let suits = match operator {
+            Operator::Arithmetic(op) if op.needs_integers() => self.types().is_integer(number),
+            Operator::Extreme(_) => self.types().is_real(number),
+            _ => self.types().is_arithmetic(number),
+        };
+        suits.then_some(Combiner::Operator(operator))
     }
 
     fn section(&mut self) -> Parse<Section> {
@@ -94,29 +133,21 @@ impl Parser<'_, '_> {
 
     /// Declares the private copy, and gives it the value that changes no total.
     pub(super) fn start_reduction(&mut self, reduction: Reduction) -> Parse<PartialResult> {
-        let Reduction { combiner, variable, section } = reduction;
+        let Reduction { combiner, variable, section, number } = reduction;
         let (ty, at) = (self.type_of_variable(variable), variable.at);
-        let types = self.types();
-        let outer = types.pointee(ty).filter(|_| section.is_some()).unwrap_or(ty);
-        let number = std::iter::successors(Some(outer), |&ty| types.element(ty).filter(|_| types.is_array(ty)))
-            .last()
-            .unwrap_or(outer);
-        let suits = match combiner {
-            Combiner::Arithmetic(op) if op.needs_integers() => types.is_integer(number),
-            Combiner::Extreme(_) => types.is_real(number),
-            _ => types.is_arithmetic(number),
-        };
-        if !suits || number.is_const() || (section.is_some() && number == ty) {
-            return Err(self.refuse(at, &format!("this reduction cannot be applied to {}", self.show(ty))));
-        }
         let storage = match number == ty {
             true => Storage::Number { total: variable, own: self.private_copy(variable)? },
             false => self.private_elements(variable, section)?,
         };
         let partial = PartialResult { combiner, number: number.unqualified(), storage, at };
-        self.for_each_number(&partial, |parser, _, own| {
-            let identity = parser.identity(combiner, partial.number, at);
-            parser.storing(own, identity)
+        self.for_each_number(&partial, |parser, total, own| match combiner {
+            Combiner::Declared(index) => parser.initialize_as_declared(index, total, own),
+            Combiner::Operator(operator) => {
+                let identity = parser.identity(operator, partial.number, at);
+                let assignment = parser.storing(own, identity);
+                parser.run(assignment);
+                Ok(())
+            }
         })?;
         Ok(partial)
     }
@@ -144,19 +175,26 @@ impl Parser<'_, '_> {
         let total = self.hold_moved(start, offset);
         let copy = self.private_copy(variable)?;
         if self.types().is_pointer(ty) {
-            self.point_at_new_elements(copy, offset, bytes, at);
+            self.point_at_new_elements(copy, offset, bytes, self.types().alignment(element), at);
         }
         let own_start = self.local_value(copy, at);
         Ok(Storage::Elements { total, own: self.hold_moved(own_start, offset), bytes })
     }
 
     /// Makes room for `bytes` at `offset` from a pointer.
-    fn point_at_new_elements(&mut self, pointer: LocalId, offset: LocalId, bytes: LocalId, at: Location) {
+    fn point_at_new_elements(
+        &mut self,
+        pointer: LocalId,
+        offset: LocalId,
+        bytes: LocalId,
+        alignment: u32,
+        at: Location,
+    ) {
         let length = self.local_value(bytes, at);
         let length = self.hold_as(length, self.types().size_type);
         let ty = self.unit.types.array_of(Type::CHAR, ArrayLength::Variable(length));
         let room = self.declare_hidden(ty, at);
-        self.unit[room].alignment = self.types().alignment(Type::LONG_DOUBLE);
+        self.unit[room].alignment = alignment;
         // As numbers, since the pointer itself may lie outside the object.
         let address = self.local_value(room, at);
         let address = self.hold_as(address, COUNT);
@@ -171,27 +209,30 @@ impl Parser<'_, '_> {
     }
 
     pub(super) fn finish_reduction(&mut self, partial: &PartialResult) -> Parse<()> {
-        self.for_each_number(partial, |parser, total, own| {
-            let (old, part) = (parser.value(total), parser.value(own));
-            let combined = parser.combine_results(partial.combiner, old, part);
-            parser.storing(total, combined)
+        self.for_each_number(partial, |parser, total, own| match partial.combiner {
+            Combiner::Declared(index) => parser.combine_as_declared(index, total, own),
+            Combiner::Operator(operator) => {
+                let (old, part) = (parser.value(total), parser.value(own));
+                let combined = parser.combine_results(operator, old, part);
+                let assignment = parser.storing(total, combined);
+                parser.run(assignment);
+                Ok(())
+            }
         })
     }
 
-    /// Runs what `action` makes of the places of each total and its partial result.
+    /// Runs what `action` emits for the places of each total and its partial result.
     fn for_each_number(
         &mut self,
         partial: &PartialResult,
-        action: impl FnOnce(&mut Self, ExprId, ExprId) -> ExprId,
+        action: impl FnOnce(&mut Self, ExprId, ExprId) -> Parse<()>,
     ) -> Parse<()> {
         let at = partial.at;
         let (total, own, bytes) = match partial.storage {
             Storage::Elements { total, own, bytes } => (total, own, bytes),
             Storage::Number { total, own } => {
                 let (total, own) = (self.place_of(total), self.local_place(own, at));
-                let effect = action(self, total, own);
-                self.run(effect);
-                return Ok(());
+                return action(self, total, own);
             }
         };
         let offset = self.hold_count(0, at);
@@ -205,23 +246,21 @@ impl Parser<'_, '_> {
                 let address = parser.add_bytes(start, offset);
                 parser.object_at(address, partial.number)
             });
-            let effect = action(parser, total, own);
-            parser.run(effect);
-            Ok(())
+            action(parser, total, own)
         })?;
         self.emit(StmtKind::Loop { condition, step, body }, at);
         Ok(())
     }
 
-    fn combine_results(&mut self, combiner: Combiner, total: ExprId, part: ExprId) -> ExprId {
+    fn combine_results(&mut self, operator: Operator, total: ExprId, part: ExprId) -> ExprId {
         let (ty, at) = (self.type_of(total), self.location_of(total));
-        match combiner {
-            Combiner::Arithmetic(op) => self.arithmetic(op, total, part, at),
-            Combiner::Logical { is_and } => {
+        match operator {
+            Operator::Arithmetic(op) => self.arithmetic(op, total, part, at),
+            Operator::Logical { is_and } => {
                 let (total, part) = (self.condition(total), self.condition(part));
                 self.node(if is_and { ExprKind::And(total, part) } else { ExprKind::Or(total, part) }, Type::INT, at)
             }
-            Combiner::Extreme(op) => {
+            Operator::Extreme(op) => {
                 let (wide_part, wide_total) = (self.promote(part), self.promote(total));
                 let condition = self.test(op, wide_part, wide_total);
                 self.node(ExprKind::Conditional { condition, then: part, otherwise: total }, ty, at)
@@ -230,12 +269,12 @@ impl Parser<'_, '_> {
     }
 
     /// Of any arithmetic type; storing converts it.
-    fn identity(&mut self, combiner: Combiner, number: Type, at: Location) -> ExprId {
-        let small = match combiner {
-            Combiner::Extreme(op) => return self.limit(number, op == CompareOp::Less, at),
-            Combiner::Arithmetic(BinaryOp::And) => -1,
-            Combiner::Arithmetic(BinaryOp::Multiply) | Combiner::Logical { is_and: true } => 1,
-            Combiner::Arithmetic(_) | Combiner::Logical { is_and: false } => 0i128,
+    fn identity(&mut self, operator: Operator, number: Type, at: Location) -> ExprId {
+        let small = match operator {
+            Operator::Extreme(op) => return self.limit(number, op == CompareOp::Less, at),
+            Operator::Arithmetic(BinaryOp::And) => -1,
+            Operator::Arithmetic(BinaryOp::Multiply) | Operator::Logical { is_and: true } => 1,
+            Operator::Arithmetic(_) | Operator::Logical { is_and: false } => 0i128,
         };
         self.constant(small as u128, Type::INT, at)
     }

@@ -12,6 +12,8 @@ use gantry_source::Location;
 /// What a construct has to write back at its end.
 #[derive(Default)]
 pub(super) struct Copies {
+    /// The construct's own locals start here.
+    pub first_local: usize,
     /// Each variable that takes the value that its copy had in the last iteration or section.
     pub last: Vec<(Variable, LocalId)>,
     pub linear: Vec<Linear>,
@@ -30,7 +32,7 @@ pub(super) struct Linear {
 impl Parser<'_, '_> {
     /// Declares the copies in the current block, where they hide the originals.
     pub(super) fn make_copies(&mut self, clauses: &Clauses, is_team_work: bool, at: Location) -> Parse<Copies> {
-        let mut copies = Copies::default();
+        let mut copies = Copies { first_local: self.unit.locals.len(), ..Copies::default() };
         for &variable in &clauses.private {
             self.private_copy(variable)?;
         }
@@ -51,6 +53,7 @@ impl Parser<'_, '_> {
             copies.linear.push(linear);
         }
         for &reduction in &clauses.reductions {
+            reads_what_is_written |= reduction.reads_original();
             copies.partial_results.push(self.start_reduction(reduction)?);
         }
         if reads_what_is_written && is_team_work {

@@ -1,43 +1,52 @@
-//! `task` and `taskgroup`.
+//! `task`, `taskloop` and `taskgroup`.
 
+use super::building::COUNT;
 use super::clauses::Clauses;
+use super::loops::SIMD_CLAUSES;
 use crate::EntityRef;
 use crate::parser::{Parse, Parser};
 use crate::scope::Entity;
-use crate::tree::{BinaryOp, ExprId, LocalId};
+use crate::tree::{BinaryOp, CompareOp, ExprId, LocalId};
 use crate::types::Type;
 use gantry_preprocess::TokenKind;
 use gantry_source::Location;
 
-const TASK_CLAUSES: &str = "if final untied mergeable priority default private firstprivate shared depend";
+const TASK_CLAUSES: &str = "if final untied mergeable priority default private firstprivate shared";
+const TASKLOOP_CLAUSES: &str = "lastprivate collapse grainsize num_tasks nogroup";
 
-// The flags of `GOMP_task`.
+// The flags of `GOMP_task` and `GOMP_taskloop_ull`.
 const FINAL: u64 = 2;
 const HAS_DEPENDENCES: u64 = 8;
 const HAS_PRIORITY: u64 = 16;
+const UPWARD: u64 = 256;
+const HAS_GRAIN_SIZE: u64 = 512;
+const MAY_DEFER: u64 = 1024;
+const NO_GROUP: u64 = 2048;
+
+/// Of a local that is declared before the task.
+fn is_shared(local: LocalId, clauses: &Clauses, first_unshared: usize) -> bool {
+    let is_listed = clauses.shared.iter().any(|variable| variable.entity == Entity::Local(local));
+    is_listed || clauses.shares_all || local.index() < first_unshared
+}
 
 impl Parser<'_, '_> {
     pub(super) fn task_construct(&mut self, at: Location) -> Parse<()> {
-        let mut clauses = self.clauses(&[TASK_CLAUSES])?;
+        let mut clauses = self.clauses(&[TASK_CLAUSES, "depend"])?;
         // These copies are made now, and the task then copies them as it does any local that is not shared.
         let first_copy = self.unit.locals.len();
         for variable in std::mem::take(&mut clauses.first_private) {
             self.initialized_copy(variable)?;
         }
         let first_unshared = self.openmp.first_unshared_local;
-        let is_copied = |local: LocalId| {
-            let is_listed = clauses.shared.iter().any(|variable| variable.entity == Entity::Local(local));
-            let is_shared = is_listed || clauses.shares_all || local.index() < first_unshared;
-            local.index() >= first_copy || !is_shared
-        };
-        let task = self.outline_region(at, is_copied, |parser| {
+        let is_copied = |local: LocalId| local.index() >= first_copy || !is_shared(local, &clauses, first_unshared);
+        let task = self.outline_region(at, false, is_copied, |parser, _| {
             parser.make_copies(&clauses, false, at)?;
             parser.emit_structured_block()
         })?;
         let [null, size, alignment] = [0, task.size, task.alignment.into()].map(|number| self.count(number, at));
         let (may_defer, priority) = (self.value_or(clauses.condition, 1, at), self.value_or(clauses.priority, 0, at));
         let dependences = self.dependence_table(&clauses, at);
-        let flags = self.task_flags(&clauses, dependences.is_some(), at);
+        let flags = self.task_flags(&clauses, u64::from(dependences.is_some()) * HAS_DEPENDENCES, at);
         let dependences = dependences.unwrap_or(null);
         let arguments =
             [task.function, task.data, null, size, alignment, may_defer, flags, dependences, priority, null];
@@ -45,8 +54,57 @@ impl Parser<'_, '_> {
         Ok(())
     }
 
-    fn task_flags(&mut self, clauses: &Clauses, has_dependences: bool, at: Location) -> ExprId {
-        let fixed = u64::from(has_dependences) * HAS_DEPENDENCES + u64::from(clauses.priority.is_some()) * HAS_PRIORITY;
+    /// The copies are made and the iterations counted here. Each task then copies all that.
+    pub(super) fn taskloop_construct(&mut self, at: Location) -> Parse<()> {
+        let is_simd = self.eat_word("simd");
+        let clauses = self.clauses(&[TASK_CLAUSES, TASKLOOP_CLAUSES, if is_simd { SIMD_CLAUSES } else { "" }])?;
+        let copies = self.make_copies(&clauses, false, at)?;
+        let mut nest = self.loop_nest(&clauses, copies, is_simd, at)?;
+        nest.levels.iter_mut().for_each(|level| level.increment = None);
+        let first_unshared = self.openmp.first_unshared_local;
+        let is_copied = |local: LocalId| {
+            let is_result = nest.copies.last.iter().any(|(variable, _)| variable.entity == Entity::Local(local));
+            local.index() >= nest.copies.first_local || !(is_result || is_shared(local, &clauses, first_unshared))
+        };
+        let tasks = self.outline_region(at, true, is_copied, |parser, data| {
+            let [from, to] = [0, parser.types().size(COUNT)].map(|offset| parser.count_in_block(data, offset, at));
+            let body = parser.nest_body(&nest)?;
+            parser.run_range(&nest, body, from, to, at)?;
+            let is_last = parser.test_locals(CompareOp::Equal, to, nest.total, at);
+            let is_last = parser.hold(is_last);
+            parser.write_back(&nest.copies, is_last, at)
+        })?;
+        self.leave_nest(&nest);
+        let [null, size, alignment, first, step] =
+            [0, tasks.size, tasks.alignment.into(), 0, 1].map(|number| self.count(number, at));
+        let (flags, total) = (self.taskloop_flags(&clauses, at), self.local_value(nest.total, at));
+        let division = self.value_or(clauses.grain_size.or(clauses.tasks), 0, at);
+        let priority = self.value_or(clauses.priority, 0, at);
+        let arguments =
+            [tasks.function, tasks.data, null, size, alignment, flags, division, priority, first, total, step];
+        self.run_runtime("GOMP_taskloop_ull", "vppplluliQQQ", &arguments, at);
+        Ok(())
+    }
+
+    fn count_in_block(&mut self, data: LocalId, offset: u64, at: Location) -> LocalId {
+        let (start, offset) = (self.local_value(data, at), self.count(offset, at));
+        let address = self.add_bytes(start, offset);
+        let place = self.object_at(address, COUNT);
+        let count = self.value(place);
+        self.hold(count)
+    }
+
+    fn taskloop_flags(&mut self, clauses: &Clauses, at: Location) -> ExprId {
+        let grain_size = u64::from(clauses.grain_size.is_some()) * HAS_GRAIN_SIZE;
+        let flags = self.task_flags(clauses, UPWARD + grain_size + u64::from(clauses.no_group) * NO_GROUP, at);
+        let (may_defer, flag) = (self.value_or(clauses.condition, 1, at), self.count(MAY_DEFER, at));
+        let may_defer = self.convert(may_defer, COUNT);
+        let varying = self.compute(BinaryOp::Multiply, may_defer, flag);
+        self.compute(BinaryOp::Or, flags, varying)
+    }
+
+    fn task_flags(&mut self, clauses: &Clauses, own_flags: u64, at: Location) -> ExprId {
+        let fixed = own_flags + u64::from(clauses.priority.is_some()) * HAS_PRIORITY;
         let (fixed, final_flag) = (self.count(fixed, at), self.count(FINAL, at));
         let is_final = self.value_or(clauses.is_final, 0, at);
         let is_final = self.convert(is_final, self.type_of(fixed));

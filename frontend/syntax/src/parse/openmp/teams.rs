@@ -35,7 +35,8 @@ impl Parser<'_, '_> {
         clauses.no_wait = true;
         let sources = self.hold_addresses(&clauses);
         let outer = std::mem::replace(&mut self.openmp.first_unshared_local, self.unit.locals.len());
-        let region = self.outline_region(at, |_| false, |parser| parser.parallel_region(work, &clauses, &sources, at));
+        let region =
+            self.outline_region(at, false, |_| false, |parser, _| parser.parallel_region(work, &clauses, &sources, at));
         self.openmp.first_unshared_local = outer;
         let region = region?;
         let threads = self.thread_count(&clauses, at);
