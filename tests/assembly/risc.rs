@@ -144,6 +144,7 @@ fn what_cannot_be_encoded_is_an_error_on_its_line() {
         (Platform::Aarch64, "ld1 {v0.4s, v2.4s}, [x0]", "no form of 'ld1'"),
         (Platform::Aarch64, "mov x0, #later", "'#later' is neither a constant"),
         (Platform::Aarch64, "tbz x0, 1, 1f; .skip 40000; 1:", "cannot reach 40004 bytes"),
+        (Platform::Aarch64, "adrp x0, 4096", "must be a symbol"),
         (Platform::Aarch64, "ptrue p0.b", "unknown instruction 'ptrue'"),
         (Platform::Riscv64, "addi a0, a0, 2048", "cannot hold the value 2048"),
         (Platform::Riscv64, "c.addi a0, 40", "'c.addi' cannot hold"),

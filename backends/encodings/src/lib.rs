@@ -15,7 +15,7 @@ mod tokens;
 pub use reach::Reach;
 pub use registers::{Bank, Register};
 
-use piece::{Evaluate, Piece};
+use piece::{Evaluate, Piece, Style};
 use std::sync::OnceLock;
 use table::{Form, Table};
 
@@ -84,6 +84,12 @@ impl InstructionSet {
             }
         }
         Err(problem.unwrap_or_else(|| format!("no form of '{mnemonic}' takes these operands")))
+    }
+
+    /// Whether some form of the instruction ends with a distance from it.
+    pub fn may_have_target(self, mnemonic: &str) -> bool {
+        let is_target = |piece: &Piece| matches!(piece, Piece::Number(number) if number.style == Style::Target);
+        self.table().forms_of(mnemonic).any(|form| form.pieces.last().is_some_and(is_target))
     }
 
     /// `None` if the operands are of other kinds, and an error if only a value does not suit.

@@ -61,8 +61,21 @@ text:   .asciz "#odd"
         .cfi_endproc
 
         .section .text.other, "ax", %progbits
+        .type elsewhere, #function
 elsewhere:
         b start
+// An alias, a label and a constant of one name are three things.
+size    .req x3
+step    .req x4
+        .set step, 8
+size:   cbz size, size
+        adr size, size
+        ldr size, =size
+        add size, step, #step
+        add size, size, :lo12:size
+        ldr size, [step, size]
+        cmp x1, x2, sxtw
+        b size
 
         .data
         .align 4

@@ -49,6 +49,14 @@ start:  .cfi_startproc
         .section .text.other, "ax", @progbits
 elsewhere:
         j start
+        jr 0(a0); jalr 0(a0); mv a0, zero
+        .option push
+        .option arch, rv64imafd_zicsr
+        nop
+        .option arch, rv64gc
+        nop
+        .option pop
+        .align 4
 
         .data
         .align 3

@@ -84,7 +84,7 @@ impl Parser<'_> {
         }
         let symbol = self.named_symbol(cursor)?;
         cursor.eat(b',');
-        cursor.take_while(|byte| matches!(byte, b'@' | b'%'));
+        cursor.take_while(|byte| matches!(byte, b'@' | b'%' | b'#'));
         self.object.symbols[symbol].kind = match &*cursor.name()? {
             "function" | "STT_FUNC" => SymbolKind::Function,
             "object" | "common" | "STT_OBJECT" | "STT_COMMON" => SymbolKind::Data,

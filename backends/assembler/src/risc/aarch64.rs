@@ -26,13 +26,20 @@ struct Pool {
 
 impl Parser<'_> {
     pub(super) fn aarch64_instruction(&mut self, mnemonic: &str, operands: &str) -> Result {
-        let operands = self.without_aliases(operands);
+        // A label may have the name of an alias.
+        let has_target = SET.may_have_target(mnemonic) && !operands.contains('[');
+        let registers_end = if has_target { operands.rfind(',').unwrap_or(0) } else { operands.len() };
+        let (registers, target) = operands.split_at(registers_end);
+        let operands = self.without_aliases(registers) + target;
         if let Some((register, value)) = operands.split_once(',')
             && let Some(value) = value.trim_start().strip_prefix('=')
         {
             return self.load_literal(mnemonic, register, value);
         }
         let encoding = self.encode(SET, mnemonic, &operands)?;
+        if mnemonic == "adrp" && encoding.distance.is_some() {
+            return Err("the target of 'adrp' must be a symbol".to_owned());
+        }
         let word = self.word_of(SET, encoding)?;
         self.emit_word(word);
         Ok(())
@@ -86,9 +93,12 @@ impl Parser<'_> {
             return operands.to_owned();
         }
         let ends_name = |character: char| character.is_ascii() && !is_name_byte(character as u8);
+        let mut is_expression = false;
         let replace = |part: &str| {
             let (name, rest) = part.split_at(part.find(|it| it == '.' || ends_name(it)).unwrap_or(part.len()));
-            [aliases.get(&name.to_ascii_lowercase()).map_or(name, String::as_str), rest].concat()
+            let register = aliases.get(&name.to_ascii_lowercase()).filter(|_| !is_expression);
+            is_expression = part.ends_with(['#', ':', '=', '\'']) || (is_expression && !part.ends_with(','));
+            [register.map_or(name, String::as_str), rest].concat()
         };
         operands.split_inclusive(ends_name).map(replace).collect()
     }

@@ -14,6 +14,13 @@ const RELATIVE_LOW_OF_STORE: u32 = 25;
 /// The compressed instructions whose one register is both the result and an operand.
 const TWO_ADDRESS: &str = "add addw and or xor sub subw addi addiw andi slli srli srai addi16sp";
 
+/// Whether a whole set such as `rv64gc` or `rv64i2p1_c2p0_zicsr` has the C extension. `None` for other text.
+fn has_compression(set: &str) -> Option<bool> {
+    // These letters start the names that are longer than one.
+    let single_letters = set.strip_prefix("rv64")?.split(['z', 's', 'x']).next()?;
+    Some(single_letters.contains('c'))
+}
+
 impl Parser<'_> {
     pub(super) fn riscv_instruction(&mut self, mnemonic: &str, operands: &str) -> Result {
         if let Some(long) = mnemonic.strip_prefix("c.") {
@@ -51,6 +58,8 @@ impl Parser<'_> {
             ("zext.w", &[target, source]) => self.extend(target, source, "srli", 32),
             // GNU as compresses these only in their shortest spellings, and nothing that has `%lo` or its kin.
             ("jal", _) | ("jalr" | "jr", [_, _, ..]) => self.single(mnemonic, operands, false),
+            ("jalr" | "jr", [address]) if address.ends_with(')') => self.single(mnemonic, operands, false),
+            ("mv" | "move", [_, "zero" | "x0"]) => self.single(mnemonic, operands, false),
             _ if list.iter().any(|operand| operand.starts_with('%')) => self.single(mnemonic, operands, false),
             _ => self.plain(mnemonic, operands),
         }
@@ -167,7 +176,11 @@ impl Parser<'_> {
             b"option" => self.option(cursor),
             b"insn" => self.numeric_riscv_instruction(cursor),
             b"attribute" => {
-                cursor.take_rest();
+                let attribute = text(cursor.take_rest());
+                let value = attribute.rsplit(',').next().unwrap_or_default().trim().trim_matches('"');
+                if let Some(compresses) = has_compression(value) {
+                    self.state.risc.avoids_compression = !compresses;
+                }
                 Ok(())
             }
             _ => return None,
@@ -188,6 +201,8 @@ impl Parser<'_> {
                 for change in cursor.take_rest().split(|&byte| byte == b',').map(<[u8]>::trim_ascii) {
                     if let [sign @ (b'+' | b'-'), b'c'] = change {
                         settings.avoids_compression = *sign == b'-';
+                    } else if let Some(compresses) = has_compression(&text(change)) {
+                        settings.avoids_compression = !compresses;
                     }
                 }
             }
