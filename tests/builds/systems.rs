@@ -115,6 +115,21 @@ fn cmake() {
 }
 
 #[test]
+fn cmake_finds_the_systems_libraries_and_openmp() {
+    let scratch = Scratch::new();
+    let project = "cmake_minimum_required(VERSION 3.18)\nproject(threads C)\nfind_package(OpenMP REQUIRED)\n\
+        find_library(MATH m REQUIRED)\nadd_executable(threads a.c)\ntarget_link_libraries(threads OpenMP::OpenMP_C)\n";
+    scratch.write("CMakeLists.txt", project);
+    scratch.write(
+        "a.c",
+        "int main(void) {\nint n = 2;\n#pragma omp parallel num_threads(2) reduction(-: n)\nn--;\nreturn n;\n}\n",
+    );
+    scratch.inside(tool("cmake", "cmake")).env("CC", gantry_path()).args(["-B", "build"]).succeeds();
+    scratch.inside(tool("cmake", "cmake")).args(["--build", "build"]).succeeds();
+    Command::new(scratch.path("build/threads")).succeeds();
+}
+
+#[test]
 fn meson() {
     for build in Build::each() {
         build

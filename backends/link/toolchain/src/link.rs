@@ -44,6 +44,8 @@ pub fn link_command(
     let runtime = Runtime::new(target, compile)?;
     let archives: Result<Vec<_>> = runtime_folders(&job).iter().map(|folder| runtime.archive(folder)).collect();
     let mut command = match &request.linker {
+        // CMake learns the library folders and OpenMP's libraries from a line whose first word looks like a linker.
+        Linker::BuiltIn if target.backend == Backend::Elf => vec!["gantry-ld".into()],
         Linker::BuiltIn => vec!["gantry".into(), "ld".into()],
         Linker::External(name) => vec![external::find(target, name)?.into()],
     };
