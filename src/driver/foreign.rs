@@ -9,7 +9,7 @@ const COMPILER: &str = "GANTRY_CXX";
 
 /// Gives the whole command to the compiler that the user has named.
 pub fn hand_over(source: &Source, arguments: &[OsString]) -> Result<ExitCode> {
-    let Some(compiler) = std::env::var_os(COMPILER) else {
+    let Some(compiler) = std::env::var_os(COMPILER).filter(|name| !name.is_empty()) else {
         bail!(
             "'{}' is not C, the only language that Gantry compiles; set {COMPILER} to a compiler that should get such commands",
             source.name()

@@ -39,6 +39,9 @@ impl Language {
             "clif" => Language::Clif,
             "assembler-with-cpp" => Language::AssemblyWithMacros,
             "assembler" => Language::Assembly,
+            "c++" | "c++-header" | "c++-cpp-output" | "objective-c" | "objective-c++" | "f77" | "f95" => {
+                Language::Foreign
+            }
             _ => bail!(
                 "unknown language '{name}'; Gantry reads c, c-header, cpp-output, clif, assembler and assembler-with-cpp"
             ),
@@ -54,9 +57,10 @@ impl Language {
             "clif" => Language::Clif,
             "S" | "sx" => Language::AssemblyWithMacros,
             "s" => Language::Assembly,
-            "C" | "cc" | "cp" | "cpp" | "cxx" | "c++" | "hh" | "hpp" | "ii" | "m" | "mm" | "f" | "f90" => {
+            "C" | "cc" | "cp" | "cpp" | "cxx" | "c++" | "CPP" | "hh" | "hpp" | "hxx" | "ii" | "m" | "mm" => {
                 Language::Foreign
             }
+            "f" | "F" | "f90" | "F90" | "f95" | "F95" | "f03" | "F03" | "f08" | "F08" => Language::Foreign,
             _ => return None,
         })
     }

@@ -122,7 +122,11 @@ fn another_language_goes_to_the_compiler_that_the_user_names() {
     };
     assert!(compile(gantry().get_program()).fails().contains("set GANTRY_CXX"));
     assert!(compile("absent".as_ref()).fails().contains("cannot run 'absent'"));
+    assert!(compile("".as_ref()).fails().contains("set GANTRY_CXX"));
     compile(gantry_test_support::tool("g++", "g++").get_program()).succeeds();
+    let mut named = scratch.inside(gantry());
+    named.env("GANTRY_CXX", "g++").args(["-fcoroutines", "-dM", "-E", "-x", "c++", "main.c"]);
+    assert!(named.succeeds().contains("__cpp_impl_coroutine"));
     gantry().current_dir(scratch.path("")).args(["main.c", "a.o", "-o", "both"]).succeeds();
     Command::new(scratch.path("both")).succeeds();
 }

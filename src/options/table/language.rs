@@ -46,6 +46,7 @@ pub const SPECS: &[Spec] = &[
     harmless("-fsigned-bitfields, -fno-unsigned-bitfields, -fno-plan9-extensions", "The default"),
     not_for_c(
         "-std=c++<year>, -std=gnu++<year>, -f[no-]rtti, -f[no-]threadsafe-statics, -f[no-]visibility-inlines-hidden, \
+         -f[no-]coroutines, -f[no-]concepts, \
          -f[no-]nonansi-builtins, -f[no-]gnu-keywords, -f[no-]operator-names, -f[no-]elide-constructors, \
          -f[no-]enforce-eh-specs, -f[no-]implicit-templates, -f[no-]implement-inlines, -f[no-]use-cxa-atexit, \
          -f[no-]sized-deallocation, -f[no-]aligned-new, -f[no-]strict-enums, -ftemplate-<limit>, -fconstexpr-<limit>",
