@@ -147,7 +147,9 @@ impl Tree<'_> {
         };
         let (mut section, mut home) = (fragment.section, None);
         let (mut current, mut marked) = (0, None);
-        for item in std::mem::take(&mut fragment.items) {
+        let count = fragment.items.len();
+        // With room for the symbols, and for the names of places that follow.
+        for item in std::mem::replace(&mut fragment.items, Vec::with_capacity(count + count / 4)) {
             match item {
                 Item::Section(entered) => section = entered,
                 Item::Symbol(symbol) if parts.contains(&Some(symbol)) => {

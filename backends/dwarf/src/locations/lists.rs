@@ -1,7 +1,7 @@
-//! Location lists. Each function's are in its own fragment, so that layout works out the distances in them.
+//! Location lists. Each function's are in its own fragment, so that layout can work out the distances in them.
 
 use super::Expression;
-use gantry_machine::{Expr, Fragment, Item, Object, Operator, Part, Section, SectionId};
+use gantry_machine::{Anchor, Expr, Fragment, Item, Object, Operator, Part, Section, SectionId};
 use gimli::leb128::write::Leb128;
 
 const ADDRESS_SIZE: u8 = 8;
@@ -32,7 +32,7 @@ impl Lists {
     }
 
     /// Gives the list's start, unless it would be empty.
-    pub(super) fn write(self, entries: &[Entry], out: &mut Fragment) -> Option<Expr> {
+    pub(super) fn write(self, entries: &[Entry], offsets: &[Option<u64>], out: &mut Fragment) -> Option<Expr> {
         let mut entries = entries.iter().filter(|entry| entry.start != entry.end).peekable();
         entries.peek()?;
         let (list, mut base) = (out.here(), None);
@@ -41,19 +41,19 @@ impl Lists {
                 out.bytes(if self.version >= 5 { &[gimli::DW_LLE_base_address.0] } else { &[0xff; 8] });
                 out.push(Item::Value(ADDRESS_SIZE, entry.base));
             }
-            self.write_entry(entry, out);
+            self.write_entry(entry, offsets, out);
         }
         out.bytes(if self.version >= 5 { &[gimli::DW_LLE_end_of_list.0] } else { &[0; 16] });
         Some(list.into())
     }
 
-    fn write_entry(self, entry: &Entry, out: &mut Fragment) {
+    fn write_entry(self, entry: &Entry, offsets: &[Option<u64>], out: &mut Fragment) {
         let Expression { bytes, address } = &entry.expression;
         let length = bytes.len() + address.map_or(0, |_| ADDRESS_SIZE.into());
         if self.version >= 5 {
             out.bytes(&[gimli::DW_LLE_offset_pair.0]);
             for at in [entry.start, entry.end] {
-                match distance(entry.base, at, out) {
+                match distance(entry.base, at, offsets, out) {
                     known if known.as_constant().is_some() => out.bytes(Leb128::unsigned(known.addend as u64).bytes()),
                     value => out.push(Item::Leb128 { value, signed: false }),
                 }
@@ -61,7 +61,7 @@ impl Lists {
             out.bytes(Leb128::unsigned(length as u64).bytes());
         } else {
             for at in [entry.start, entry.end] {
-                let value = distance(entry.base, at, out);
+                let value = distance(entry.base, at, offsets, out);
                 out.push(Item::Value(ADDRESS_SIZE, value));
             }
             out.bytes(&(length as u16).to_le_bytes());
@@ -73,11 +73,15 @@ impl Lists {
     }
 }
 
-fn distance(from: Expr, to: Expr, out: &mut Fragment) -> Expr {
-    if from.anchor == to.anchor {
-        Expr::constant(to.addend - from.addend)
-    } else {
-        out.term(Operator::Subtract, to, from)
+fn distance(from: Expr, to: Expr, offsets: &[Option<u64>], out: &mut Fragment) -> Expr {
+    let offset = |at: Expr| match at.anchor {
+        Anchor::Label(label) => Some((*offsets.get(label.as_u32() as usize)?)? as i64 + at.addend),
+        _ => None,
+    };
+    match offset(from).zip(offset(to)) {
+        Some((from, to)) => Expr::constant(to - from),
+        None if from.anchor == to.anchor => Expr::constant(to.addend - from.addend),
+        None => out.term(Operator::Subtract, to, from),
     }
 }
 

@@ -200,10 +200,19 @@ impl<'a> Tracer<'a> {
 
     /// Appends the lists to the function's fragment.
     pub fn finish(self, lists: Lists, fragment: &mut Fragment) -> Traced {
+        self.finish_measured(lists, &[], fragment)
+    }
+
+    /// The same where the offsets of the labels are known for good, which saves layout much work.
+    pub fn finish_measured(self, lists: Lists, offsets: &[Option<u64>], fragment: &mut Fragment) -> Traced {
         let mut traced = Traced { lists: Vec::new(), calls: self.calls, has_all_calls: true };
         lists.open(fragment);
         for source in self.sources.values() {
-            traced.lists.push((Arc::clone(&source.name), source.position, lists.write(&source.entries, fragment)));
+            traced.lists.push((
+                Arc::clone(&source.name),
+                source.position,
+                lists.write(&source.entries, offsets, fragment),
+            ));
         }
         traced
     }

@@ -98,6 +98,13 @@ impl Fragment {
         draft.relax()?;
         draft.emit()
     }
+
+    /// The offset that each label has, by its number, in the fragment's share of its section.
+    pub fn measure(&self, object: &Object) -> Result<Vec<Option<u64>>, Error> {
+        let mut draft = scan::scan(self, object)?;
+        draft.relax()?;
+        Ok(draft.labels.iter().map(|&label| Some(draft.place(label?).offset)).collect())
+    }
 }
 
 impl Encoded {

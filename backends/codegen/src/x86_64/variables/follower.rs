@@ -14,7 +14,7 @@ use gantry_dwarf::locations::{Lists, Place, Traced, Tracer};
 use gantry_ir::SymbolId;
 use gantry_ir::bindings::State;
 use gantry_ir::facts::Facts;
-use gantry_machine::{Expr, Fragment};
+use gantry_machine::{Expr, Fragment, Object};
 
 const RETURN_ADDRESS_SIZE: i32 = 8;
 
@@ -150,8 +150,10 @@ impl<'a> Follower<'a> {
         self.tracer.commit(|| out.here().into());
     }
 
-    pub fn finish(self, out: &mut Fragment) -> Traced {
-        self.tracer.finish(self.lists, out)
+    /// `object` is given if the code is final: no assembler will lay it out again, and no inline assembly will join it.
+    pub fn finish(self, out: &mut Fragment, object: Option<&Object>) -> Traced {
+        let offsets = object.and_then(|object| out.measure(object).ok()).unwrap_or_default();
+        self.tracer.finish_measured(self.lists, &offsets, out)
     }
 
     fn stands_for_several(&self, inst: &Inst) -> bool {

@@ -75,8 +75,17 @@ impl Held {
     }
 
     pub fn replace(&mut self, pairs: &[(Cell, Value)]) {
-        self.remove(|cell, value| pairs.binary_search(&(cell, value)).is_err());
-        pairs.iter().for_each(|&(cell, value)| self.add(cell, value));
+        let mut new = pairs.iter().peekable();
+        for old in &self.pairs {
+            while let Some(&(_, value)) = new.next_if(|&pair| pair < old) {
+                self.moved.push(value);
+            }
+            if new.next_if_eq(&old).is_none() {
+                self.moved.push(old.1);
+            }
+        }
+        self.moved.extend(new.map(|&(_, value)| value));
+        pairs.clone_into(&mut self.pairs);
     }
 
     /// A value that turns up where no copy has put it has been computed again, and the old copies are stale.
@@ -99,7 +108,7 @@ impl Held {
         let changed = if matches!(inst.op, Op::Bytes(_)) { RegSet::USABLE } else { inst.real_registers().1 };
         let may_write = |&operand: &usize| inst.access(operand).writes() || matches!(inst.op, Op::Special(..));
         let spill = inst.memory_operand().filter(may_write).and_then(|operand| Cell::of_operand(inst, operand));
-        if !changed.is_empty() || spill.is_some() {
+        if spill.is_some() || self.registers().any(|reg| changed.contains(reg)) {
             let has_size = !matches!(inst.op, Op::Other(_) | Op::Special(..));
             let size = i32::from(if has_size { inst.size } else { inst.size.max(WIDEST_VALUE) });
             self.remove(|cell, value| match (cell, spill) {
@@ -119,6 +128,11 @@ impl Held {
                 self.sight(destination, value);
             }
         }
+    }
+
+    fn registers(&self) -> impl Iterator<Item = Reg> {
+        let reg = |&(cell, _): &(Cell, Value)| if let Cell::Register(index) = cell { Some(index) } else { None };
+        self.pairs.iter().map_while(reg).map(|index| Reg::real(index.into()))
     }
 
     fn copied_by(&self, inst: &Inst, search: &Search) -> SmallVec<[Value; 4]> {
