@@ -6,7 +6,7 @@ use std::process::Command;
 
 #[test]
 fn each_is_under_a_hundred_lines() {
-    for name in ["bounds.c", "peel.c", "rust/field_counts.rs"] {
+    for name in ["bounds.c", "peel.c", "rust/field_counts.rs", "inline_policy.c", "inline_policy.py"] {
         assert!(std::fs::read_to_string(example(name)).unwrap().lines().count() < 100, "{name}");
     }
 }

@@ -1,7 +1,7 @@
 //! `gantry reduce`, and `gantry opt --extract`.
 
 use crate::{assert_mentions, planted};
-use gantry_test_support::{Run, Scratch, gantry_path, repository};
+use gantry_test_support::{Run, Scratch, corpus, gantry_path, repository};
 use std::io::{BufRead, BufReader, Read};
 use std::process::{Command, Stdio};
 
@@ -19,13 +19,15 @@ fn reduce(scratch: &Scratch, test: &str) -> Command {
     gantry
 }
 
+fn finds_planted_fault() -> String {
+    let options = planted("one-more").join(" ");
+    format!("$CC opt --passes=spoil --validate-passes {options} {{}} 2>&1 | grep -q 'changed the meaning'")
+}
+
 #[test]
 fn a_planted_fault_shrinks_to_a_few_lines() {
     let scratch = with_module(std::fs::read(repository().join("tests/plugins/data/sample.c")).unwrap(), &["-g"]);
-    let test = format!(
-        "$CC opt --passes=spoil --validate-passes {} {{}} 2>&1 | grep -q 'changed the meaning'",
-        planted("one-more").join(" ")
-    );
+    let test = finds_planted_fault();
     let finished = reduce(&scratch, &test).args(["--timeout=60", "-o", "out.clif"]).finish();
     assert_mentions(&finished.stderr, &["lines (the input)", "lines (done)"]);
     let small = scratch.read_text("out.clif");
@@ -35,6 +37,17 @@ fn a_planted_fault_shrinks_to_a_few_lines() {
         .args(["-c", &test.replace("{}", "out.clif")])
         .env("CC", gantry_path())
         .succeeds();
+}
+
+#[test]
+fn a_fault_in_luas_interpreter_shrinks_to_under_thirty_lines() {
+    let (scratch, lua) = (Scratch::new(), corpus::workload("lua"));
+    let interpreter = lua.sources.iter().find(|source| source.ends_with("lvm.c")).unwrap();
+    let mut lower = scratch.gantry();
+    lower.args(["-O2", "--passes=none", "--emit=clif", "-o", "in.clif"]).args(&lua.flags).arg(interpreter).succeeds();
+    reduce(&scratch, &finds_planted_fault()).args(["--timeout=120", "-o", "out.clif"]).succeeds();
+    let small = scratch.read_text("out.clif");
+    assert!(small.lines().count() < 30 && small.contains("icmp"), "{small}");
 }
 
 #[test]
