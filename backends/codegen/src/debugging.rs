@@ -15,7 +15,7 @@ pub(crate) type Slots = Vec<(StackSlot, Location, u32)>;
 
 pub(crate) fn place_lists(module: &Module, object: &mut Object, options: &Options) -> Option<Lists> {
     let is_traced = module.debug.is_some() && module.bodies.iter().any(|(_, body)| body.facts.bindings.is_some());
-    is_traced.then(|| Lists::new(object, options.dwarf_version))
+    is_traced.then(|| Lists::new(object, options.dwarf_version, options.symbolic))
 }
 
 impl Unit<'_> {

@@ -17,6 +17,8 @@ pub struct Inst {
     pub clobbers: RegSet,
     pub is_volatile: bool,
     pub origin: Option<ir::Inst>,
+    /// It also stands for instructions with other origins.
+    pub is_shared: bool,
     /// For a debugger: what holds just before it runs. These keep nothing alive.
     pub sightings: Vec<(Value, Spot)>,
 }
@@ -156,6 +158,7 @@ impl Inst {
             clobbers: RegSet::EMPTY,
             is_volatile: false,
             origin: None,
+            is_shared: false,
             sightings: Vec::new(),
         }
     }

@@ -1,6 +1,6 @@
 //! AArch64 and RISC-V. Cranelift selects the instructions; the registers, the frame and the order of the blocks are Gantry's.
 //!
-//! `expand`, `lanes` and `narrow` replace what Cranelift lowers badly or not at all. What CLIF cannot say goes through it
+//! `expand`, `lanes`, `narrow` and `sums` replace what Cranelift lowers badly or not at all. What CLIF cannot say goes through it
 //! as an `operation`, which `asm`, `locals`, `variadic` and `jumps` build. `lift` makes a `listing` of Cranelift's words,
 //! `improve` and `allocate` work on that, and `emit` writes it with its `frame`.
 //! What differs is in a [`Processor`], and what is relied on in Cranelift's code is in `assumptions`.
@@ -26,6 +26,7 @@ mod print;
 mod processor;
 mod registers;
 mod riscv64;
+mod sums;
 mod variables;
 mod variadic;
 mod vectors_as_integers;
@@ -103,7 +104,10 @@ pub(crate) fn compile(
     let frame = Frame::new(&listing);
     let slots = if unit.shows_slots(&body.facts) { locals.locate_slots(&frame) } else { Vec::new() };
     let follower = plan.as_ref().zip(unit.placements.location_lists).and_then(|(plan, lists)| {
-        let tracer = Tracer::new(plan, &body.facts, &slots, lists.version)?;
+        let mut tracer = Tracer::new(plan, &body.facts, &slots, lists.version)?;
+        if listing.insts().any(|inst| matches!(inst.op, inst::Op::TailCall(_))) {
+            tracer.trace_all_slots(&slots);
+        }
         Some(Follower::new(tracer, lists, &listing, &frame, &body.facts))
     });
     let (mut fragment, statements, traced) = emit::emit(unit, (id, &body.facts), (&listing, &frame), follower);
@@ -156,8 +160,8 @@ fn legalize(
     if unit.options.branch_protection.returns {
         aarch64::strip_return_addresses(editor, operations);
     }
-    if unit.options.machine_passes.is_some() && !processor.has_narrow_comparisons {
-        narrow::prefer_cheap_extensions(editor);
+    if unit.options.machine_passes.is_some() {
+        (processor.prepare)(editor);
     }
     Ok(())
 }

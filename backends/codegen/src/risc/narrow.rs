@@ -23,11 +23,11 @@ pub(super) fn prefer_cheap_extensions(editor: &mut Editor) {
         editor.inst = inst;
         match editor.data() {
             // Extending the sign keeps the unsigned order too.
-            InstructionData::IntCompare { cond, args, .. } if editor.type_of(args[0]) == types::I32 => {
-                if cond == cond.unsigned() && !matches!(cond, IntCC::Equal | IntCC::NotEqual) {
-                    let extended = args.map(|value| editor.ins().sextend(types::I64, value));
-                    editor.body.func.dfg.inst_args_mut(inst).copy_from_slice(&extended);
-                }
+            InstructionData::IntCompare { cond, args, .. }
+                if is_unsigned(cond) && editor.type_of(args[0]) == types::I32 =>
+            {
+                let extended = args.map(|value| editor.ins().sextend(types::I64, value));
+                editor.body.func.dfg.inst_args_mut(inst).copy_from_slice(&extended);
             }
             InstructionData::Load { opcode: Opcode::Load, arg, flags, offset } => {
                 let (ty, flags) = (editor.result_type(), editor.dfg().mem_flags[flags]);
@@ -44,4 +44,8 @@ pub(super) fn prefer_cheap_extensions(editor: &mut Editor) {
             _ => {}
         }
     }
+}
+
+fn is_unsigned(code: IntCC) -> bool {
+    code == code.unsigned() && !matches!(code, IntCC::Equal | IntCC::NotEqual)
 }

@@ -9,6 +9,7 @@ use super::registers::{Reg, RegSet};
 use super::variadic;
 use super::words::Words;
 use crate::error::Fault;
+use crate::legalize::Editor;
 use cranelift_codegen::binemit::Reloc;
 use gantry_machine::InstructionSet;
 
@@ -63,6 +64,8 @@ pub struct Processor {
     pub(super) set_jump: &'static [u32],
     pub(super) long_jump: &'static [u32],
 
+    /// Rewrites the IR so that Cranelift selects better instructions.
+    pub(super) prepare: fn(&mut Editor),
     /// Makes the floating-point instructions heed the environment as C's operators do.
     pub(super) patch_floats: fn(&mut Words) -> Result<(), Fault>,
     pub(super) decode: fn(Site) -> Option<Decoded>,

@@ -1,7 +1,7 @@
 //! Location lists. Each function's are in its own fragment, so that layout can work out the distances in them.
 
 use super::Expression;
-use gantry_machine::{Anchor, Expr, Fragment, Item, Object, Operator, Part, Section, SectionId};
+use gantry_machine::{Anchor, Architecture, Expr, Fragment, Item, Object, Operator, Part, Section, SectionId};
 use gimli::leb128::write::Leb128;
 
 const ADDRESS_SIZE: u8 = 8;
@@ -19,12 +19,15 @@ pub(super) struct Entry {
 pub struct Lists {
     section: SectionId,
     pub version: u16,
+    /// GNU as for RISC-V cannot write the distance across a branch as a LEB128.
+    avoids_distances: bool,
 }
 
 impl Lists {
-    pub fn new(object: &mut Object, version: u16) -> Lists {
+    pub fn new(object: &mut Object, version: u16, is_printed: bool) -> Lists {
         let id = if version >= 5 { gimli::SectionId::DebugLocLists } else { gimli::SectionId::DebugLoc };
-        Lists { section: object.section(Section::implied(object.format, id.name())), version }
+        let avoids_distances = is_printed && object.architecture == Architecture::Riscv64;
+        Lists { section: object.section(Section::implied(object.format, id.name())), version, avoids_distances }
     }
 
     pub(super) fn open(self, out: &mut Fragment) {
@@ -50,7 +53,11 @@ impl Lists {
     fn write_entry(self, entry: &Entry, offsets: &[Option<u64>], out: &mut Fragment) {
         let Expression { bytes, address } = &entry.expression;
         let length = bytes.len() + address.map_or(0, |_| ADDRESS_SIZE.into());
-        if self.version >= 5 {
+        if self.version >= 5 && self.avoids_distances {
+            out.bytes(&[gimli::DW_LLE_start_end.0]);
+            out.items.extend([entry.start, entry.end].map(|at| Item::Value(ADDRESS_SIZE, at)));
+            out.bytes(Leb128::unsigned(length as u64).bytes());
+        } else if self.version >= 5 {
             out.bytes(&[gimli::DW_LLE_offset_pair.0]);
             for at in [entry.start, entry.end] {
                 match distance(entry.base, at, offsets, out) {

@@ -188,7 +188,7 @@ fn simplify(inst: Inst) -> Inst {
     let extend = |bits, is_signed| Op::Extend { bits, is_signed };
     let op = match (inst.bits, inst.operands.len()) {
         (0xaa1f_03e0 | 0x2a1f_03e0, 1) => return Inst::define(Op::Constant, inst.first(), 0),
-        (0x4ea0_1c00, 3) if inst.field(RN) == Some(inst.last()) => Op::Copy,
+        (0x4ea0_1c00 | 0xaa00_0000, 3) if inst.field(RN) == Some(inst.last()) => Op::Copy,
         (0xaa00_03e0, 2) => Op::Copy,
         (0x2a00_03e0 | 0xd340_7c00, 2) => extend(32, false),
         (0x5300_1c00 | 0xd340_1c00 | 0x1200_1c00, 2) => extend(8, false),

@@ -122,6 +122,8 @@ pub fn combine(inst: &Inst, definitions: &Definitions) -> Option<Inst> {
     let word = inst.bits;
     if matches!(inst.op, Op::Load(Base::Register) | Op::Store(Base::Register)) {
         return with_index(inst, definitions);
+    } else if let (Op::Extend { bits, is_signed }, 0) = (inst.op, inst.immediate) {
+        return extended_bit_field(inst, definitions, bits.into(), is_signed);
     } else if !is_integer_operation(inst) {
         return None;
     }
@@ -162,6 +164,16 @@ fn as_bit_field(inst: &Inst, definitions: &Definitions) -> Option<Inst> {
     let size = if word & WIDE == 0 { 0 } else { WIDE | 1 << 22 };
     let extracts = matches!(kind, 1 | 2) && mask & mask.wrapping_add(1) == 0 && top < size_of(word);
     extracts.then(|| with_sources(inst, UBFM | size | count << 16 | top << 10, &[(RN, source)]))
+}
+
+/// So is an extension of such a shift, or else `sbfx`.
+fn extended_bit_field(inst: &Inst, definitions: &Definitions, bits: u32, is_signed: bool) -> Option<Inst> {
+    let shift = definitions.private(inst.last())?;
+    let (source, kind, count) = as_shift(shift, shift.bits)?;
+    let (opcode, top) = (if is_signed { SBFM } else { UBFM }, count + bits - 1);
+    let word = Inst::word(Op::Pure, opcode | WIDE | 1 << 22 | count << 16 | top << 10);
+    let extracts = matches!(kind, 1 | 2) && top < size_of(shift.bits);
+    extracts.then(|| word.with(inst.first(), Role::Def, Seat::Field(RD)).with(source, Role::Use, Seat::Field(RN)))
 }
 
 /// An access with no offset can add an index, which it may scale by its own size.

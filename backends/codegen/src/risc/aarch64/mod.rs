@@ -15,7 +15,7 @@ pub(super) use signing::strip_return_addresses;
 
 use super::listing::Block;
 use super::registers::{Reg, RegSet};
-use super::{Processor, variadic};
+use super::{Processor, sums, variadic};
 use gantry_machine::InstructionSet;
 
 pub(crate) static AARCH64: Processor = Processor {
@@ -51,6 +51,7 @@ pub(crate) static AARCH64: Processor = Processor {
     trap: TRAP,
     set_jump: SET_JUMP,
     long_jump: LONG_JUMP,
+    prepare: sums::hide_shared,
     patch_floats: floats::signal_in_comparisons,
     decode: decode::decode,
     decode_relocated: decode::decode_relocated,

@@ -35,6 +35,8 @@ pub fn hoist(listing: &mut Listing) {
         let loops = flow.loops(block).take_while(|&header| calls[header] * LEAST_GAIN < frequency);
         let preheaders = loops.filter_map(|header| flow.nodes[header].preheader);
         let home = preheaders.filter(|&it| flow.nodes[it].frequency * LEAST_GAIN < frequency).last();
+        // An interpreter's handlers form no one loop, and each reads the same table.
+        let dispatches = listing.blocks[block].exit().op == Op::JumpTo && block != flow.order[0];
         let mut local: FxHashMap<(Op, i64), Reg> = FxHashMap::default();
         for inst in &mut listing.blocks[block].insts {
             if inst.calls() {
@@ -46,6 +48,7 @@ pub fn hoist(listing: &mut Listing) {
                 continue;
             }
             let reg = inst.first();
+            let home = if dispatches && matches!(inst.op, Op::Address(..)) { Some(flow.order[0]) } else { home };
             let first = match home {
                 Some(home) => *shared.entry((home, inst.op, inst.immediate)).or_insert(reg),
                 None => *local.entry((inst.op, inst.immediate)).or_insert(reg),

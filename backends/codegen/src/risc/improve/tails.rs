@@ -25,7 +25,7 @@ pub fn merge(listing: &mut Listing, for_size: bool) {
         // The busiest can fall into what is shared.
         let busiest = blocks.iter().copied().max_by(|&one, &other| frequency(one).total_cmp(&frequency(other)));
         let least = busiest.map_or(0.0, frequency) * BUSY;
-        blocks.retain(|&block| Some(block) == busiest || frequency(block) <= least.max(BUSY).min(1.0));
+        blocks.retain(|&block| Some(block) == busiest || frequency(block) <= least.clamp(BUSY, 1.0));
         let block = &listing.blocks[blocks[0]];
         let has_epilogue =
             matches!(block.exit().op, Op::Return | Op::TailCall(_)) && !block.is_frameless && frame.size() > 0;
@@ -70,7 +70,6 @@ fn share(listing: &mut Listing, blocks: Vec<BlockId>, worth: usize) {
     }
 }
 
-/// What came from several places in the source belongs to none of them.
 fn split_off(listing: &mut Listing, blocks: &[BlockId], length: usize) {
     let model = &listing.blocks[blocks[0]];
     let (mut insts, successors) = (model.insts[model.insts.len() - length..].to_vec(), model.successors.clone());
@@ -82,13 +81,11 @@ fn split_off(listing: &mut Listing, blocks: &[BlockId], length: usize) {
     for &id in blocks {
         let block = &mut listing.blocks[id];
         let own = block.insts.split_off(block.insts.len() - length);
-        insts
-            .iter_mut()
-            .zip(&own)
-            .filter(|(inst, own)| inst.origin != own.origin)
-            .for_each(|(inst, _)| inst.origin = None);
-        block.insts.push(Inst::new(Op::Jump).coming_from(own[0].origin));
-        block.jump_to(shared);
+        for (inst, own) in insts.iter_mut().zip(&own) {
+            inst.is_shared |= own.is_shared || inst.origin != own.origin;
+        }
+        block.insts.push(Inst { is_shared: own[0].is_shared, ..Inst::new(Op::Jump).coming_from(own[0].origin) });
+        block.successors = [shared][..].into();
     }
     listing.blocks[shared] = Block { insts, successors, is_frameless, is_cold, ..Block::default() };
 }

@@ -6,7 +6,7 @@ mod floats;
 mod improve;
 
 use super::registers::{Reg, RegSet};
-use super::{Processor, variadic};
+use super::{Processor, narrow, variadic};
 use gantry_machine::InstructionSet;
 
 pub(crate) static RISCV64: Processor = Processor {
@@ -44,6 +44,7 @@ pub(crate) static RISCV64: Processor = Processor {
     trap: 0,
     set_jump: SET_JUMP,
     long_jump: LONG_JUMP,
+    prepare: narrow::prefer_cheap_extensions,
     patch_floats: floats::round_dynamically,
     decode: decode::decode,
     decode_relocated: decode::decode_relocated,

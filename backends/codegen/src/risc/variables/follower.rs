@@ -7,8 +7,10 @@ use crate::risc::listing::Listing;
 use cranelift_codegen::entity::SecondaryMap;
 use cranelift_codegen::ir::Value;
 use gantry_dwarf::locations::{Lists, Place, Traced, Tracer};
+use gantry_ir::bindings::State;
 use gantry_ir::facts::Facts;
 use gantry_machine::{Expr, Fragment};
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// Each spot and a value that it holds.
@@ -87,12 +89,16 @@ impl<'a> Follower<'a> {
 
     pub fn enter(&mut self, block: BlockId, out: &mut Fragment) {
         self.held = self.entering[block].clone().unwrap_or_default();
+        self.tracer.set_frame(true);
         let state = self.listing.blocks[block].insts.iter().find_map(|inst| self.state_of(inst));
         self.tracer.enter(state.unwrap_or_default());
         self.commit(|| out.here().into());
     }
 
-    fn state_of(&self, inst: &Inst) -> Option<gantry_ir::bindings::State> {
+    fn state_of(&self, inst: &Inst) -> Option<State> {
+        if inst.is_shared {
+            return Some(State::default());
+        }
         let origin = inst.origin.filter(|&origin| self.facts.insts[origin].position.is_known())?;
         Some(self.facts.bindings.as_ref()?.state(origin.as_u32()))
     }
@@ -103,10 +109,11 @@ impl<'a> Follower<'a> {
             self.tracer.enter(state);
         }
         self.commit(|| out.here().into());
-        // An epilogue restores registers, and frees the spills.
+        // An epilogue restores registers, and frees the slots.
         if matches!(inst.op, Op::Return | Op::TailCall(_)) && self.frame.size() > 0 {
             let preserved = self.listing.processor.preserved;
             self.held.retain(|(spot, _)| matches!(*spot, Spot::Register(reg) if !preserved.contains(reg)));
+            self.tracer.set_frame(inst.op == Op::Return);
             self.commit(|| Expr::from(out.here()).plus(1));
         }
     }
@@ -120,7 +127,7 @@ impl<'a> Follower<'a> {
         }
         // A debugger looks at a caller's last byte.
         self.commit(|| end.plus(-1));
-        self.tracer.add_call(end, inst.origin, callee, is_tail);
+        self.tracer.add_call(end, inst.origin.filter(|_| !inst.is_shared), callee, is_tail);
     }
 
     pub fn end(&mut self, out: &mut Fragment) {
@@ -137,8 +144,8 @@ impl<'a> Follower<'a> {
             self.tracer.set_place(value, None);
         }
         for &(spot, value) in self.held.iter().rev() {
-            if !self.told.contains_key(&value) {
-                self.told.insert(value, spot);
+            if let Entry::Vacant(entry) = self.told.entry(value) {
+                entry.insert(spot);
                 self.tracer.set_place(value, self.place(spot));
             }
         }
