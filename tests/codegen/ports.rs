@@ -62,7 +62,7 @@ fn only_the_dynamic_thread_models_call_the_loader() {
 /// Its branches are beyond the reach of one instruction.
 #[test]
 fn a_huge_function_with_stack_arguments_returns() {
-    let steps = "total = total * 3 + last;\n".repeat(45_000);
+    let steps = "total = total * 3 + last;\n".repeat(60_000);
     let source = format!(
         "volatile unsigned long total;
         long huge(long first, long b, long c, long d, long e, long f, long g, long h, long last) {{
@@ -73,9 +73,11 @@ fn a_huge_function_with_stack_arguments_returns() {
     );
     let scratch = Scratch::new();
     scratch.write("huge.c", source);
-    build(Platform::Riscv64, &scratch, "-O0 huge.c -o huge");
-    assert!(scratch.read("huge").len() > 1 << 20);
-    Platform::Riscv64.program(scratch.path("huge")).succeeds();
+    for platform in PORTS {
+        build(platform, &scratch, "-O0 huge.c -o huge");
+        assert!(scratch.read("huge").len() > 1 << 20);
+        platform.program(scratch.path("huge")).succeeds();
+    }
 }
 
 #[test]
