@@ -22,7 +22,7 @@ mod vectors;
 mod wide_calls;
 mod x87;
 
-pub use calls::argument_registers;
+pub use calls::{ParameterPlace, argument_registers, parameter_places};
 pub use comparisons::{float_test, signals};
 pub use notes::{Note, Notes, Variable};
 
@@ -215,8 +215,7 @@ impl Disguiser<'_> {
 
     fn finish(mut self) -> Notes {
         self.keep_promises();
-        // In optimized code a slot may lag behind its variable, or hold another.
-        if self.subject.unit.module.debug.is_some() && self.subject.unit.options.machine_passes.is_none() {
+        if self.subject.unit.shows_slots(&self.editor.body.facts) {
             self.find_variables();
         }
         let func = &mut self.editor.body.func;
