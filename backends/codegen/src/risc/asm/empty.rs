@@ -42,6 +42,13 @@ pub fn results(
     Some(results)
 }
 
+/// Leaves a run of no words, which no pass moves an access across.
+pub fn keep_order(editor: &mut Editor, operations: &mut Operations) {
+    let barrier = Inst::new(Op::Run(operations.runs.len() as u32));
+    operations.runs.push(Box::default());
+    operations.perform(editor, vec![barrier], &[]);
+}
+
 pub fn stack_pointer(editor: &mut Editor, operations: &mut Operations) -> Value {
     operations.compute(editor, Inst::define(Op::FrameAddress(Area::Outgoing), Operations::cell(0, false), 0))
 }

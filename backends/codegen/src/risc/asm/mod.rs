@@ -41,6 +41,9 @@ pub(super) fn expand(
     let clobbers = constraints::read_clobbers(processor, &asm.clobbers)?;
     if let Some(results) = empty::results(editor, processor, asm, &operands).filter(|_| clobbers == Default::default())
     {
+        if editor.unit.options.machine_passes.is_some() && asm.clobbers.iter().any(|name| name == "memory") {
+            empty::keep_order(editor, operations);
+        }
         editor.replace(&results);
         return Ok(());
     }

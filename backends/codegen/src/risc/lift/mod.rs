@@ -165,10 +165,20 @@ impl Lifter<'_> {
         let unexpected = || Fault::internal(format!("Cranelift wrote {:#010x}, which was not expected", site.word(0)));
         let mut decoded = decoded.ok_or_else(unexpected)?;
         self.interpret(&mut decoded, origin).ok_or_else(unexpected)?;
-        let flags = origin.map(|origin| self.source.words.body.facts.insts[origin].flags);
-        decoded.inst.is_volatile = flags.is_some_and(|flags| flags.contains(InstFlags::VOLATILE));
+        decoded.inst.is_volatile = origin.is_some_and(|origin| self.is_volatile(origin));
         decoded.inst.origin = origin;
         Ok(decoded)
+    }
+
+    /// A load that Cranelift merges into its user, such as an extension, bears that one's number.
+    fn is_volatile(&self, origin: ir::Inst) -> bool {
+        let body = self.source.words.body;
+        let is_marked = |inst: ir::Inst| body.facts.insts[inst].flags.contains(InstFlags::VOLATILE);
+        let merged = match body.func.dfg.insts[origin] {
+            InstructionData::Unary { arg, .. } => body.func.dfg.value_def(arg).inst(),
+            _ => None,
+        };
+        is_marked(origin) || merged.is_some_and(is_marked)
     }
 
     /// Adds what only the IR can tell.
