@@ -55,7 +55,7 @@ pub fn decode(site: Site) -> Option<Decoded> {
         _ if word & !(FIELD << 5) == BLR => Inst::new(Op::Call(None)).with(register(word, 5), Role::Use, Seat::Listed),
         _ if builds_frame(word) => Inst::new(Op::Deleted),
         // `ldaxr`
-        _ if word & 0x3fff_fc00 == 0x085f_fc00 => return site.atomic_loop(step),
+        _ if word & 0x3fff_fc00 == 0x085f_fc00 => return site.atomic_loop(step, Reach::Branch),
         _ if word & 0x3f00_0000 == 0x1c00_0000 => return literal(site),
         _ if word & 0xff80_03e0 == ADD_IMMEDIATE | SPECIAL << 5 => {
             let offset = part(word, 10, 12) << (12 * part(word, 22, 1));

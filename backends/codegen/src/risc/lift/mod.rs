@@ -12,6 +12,7 @@ use super::Processor;
 use super::inst::{Inst, Op, Role, Seat};
 use super::listing::{FrameNeeds, Listing};
 use super::operation::Operations;
+use super::processor::Step;
 use super::registers::Reg;
 use super::variables::Sightings;
 use super::words::{WORD, Words};
@@ -21,6 +22,7 @@ use crate::unit::Unit;
 use cranelift_codegen::ir::{self, InstructionData, Opcode};
 use cranelift_codegen::{CompiledCode, FinalizedMachReloc};
 use gantry_ir::{InstFlags, TRAP_UNREACHABLE};
+use gantry_machine::Reach;
 use smallvec::SmallVec;
 
 /// A place in Cranelift's code.
@@ -64,10 +66,10 @@ impl Site<'_> {
     }
 
     /// An atomic loop, from its first word to the branch back to that, as one instruction. `step` decodes one word,
-    /// and gives the distance that it may jump.
-    pub fn atomic_loop(self, step: fn(u32) -> Option<(Inst, Option<i64>)>) -> Option<Decoded> {
+    /// and gives the distance that it may jump. `reach` is that of a conditional branch.
+    pub fn atomic_loop(self, step: fn(u32) -> Option<Step>, reach: Reach) -> Option<Decoded> {
         const LONGEST: usize = 64;
-        let (mut run, mut furthest) = (Inst::new(Op::Run(0)), 0);
+        let (mut run, mut branches) = (Inst::new(Op::Run(0)), Vec::new());
         for ahead in 0..LONGEST {
             let (inst, distance) = step(self.word(ahead))?;
             let reads = inst.reads().map(|reg| (reg, Role::Use));
@@ -79,11 +81,23 @@ impl Site<'_> {
                 }
             }
             let Some(distance) = distance else { continue };
-            let target = self.ahead(ahead).target(distance).checked_sub(self.index)?;
-            furthest = furthest.max(target);
-            if target == 0 && furthest <= ahead + 1 {
-                return Some(Decoded { data: self.words_at(self.index, ahead + 1)?, ..Decoded::new(run, ahead + 1) });
+            let target = self.ahead(ahead).target(distance);
+            if target != self.index {
+                branches.push((ahead, inst.op, target, distance));
+                continue;
             }
+            let length = ahead + 1;
+            let mut data = self.words_at(self.index, length)?;
+            // Where a jump follows the loop, Cranelift sends the early exit straight to that one's target.
+            branches.retain(|(_, _, target, _)| !(self.index..=self.index + length).contains(target));
+            for (position, op, _, distance) in branches {
+                if op != Op::Branch || step(self.word(length))?.0.op != Op::Jump {
+                    return None;
+                }
+                let to_end = (length - position) as i64 * i64::from(WORD);
+                data[position] ^= reach.bits_for(distance)? ^ reach.bits_for(to_end)?;
+            }
+            return Some(Decoded { data, ..Decoded::new(run, length) });
         }
         None
     }

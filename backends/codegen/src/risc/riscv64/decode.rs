@@ -66,7 +66,7 @@ pub fn decode(site: Site) -> Option<Decoded> {
             return Some(Decoded::leading_to(inst.clone(), if inst.op == Op::Jump { &targets[..1] } else { &targets }));
         }
         // `lr`
-        0x2f if word >> 27 == 2 => return site.atomic_loop(step),
+        0x2f if word >> 27 == 2 => return site.atomic_loop(step, Reach::RiscvBranch),
         _ if word == 0 => Inst::new(Op::Trap),
         _ if word == RETURN => Inst::new(Op::Return),
         _ if word == JALR | fields(RETURN_ADDRESS, source, 0) => {
