@@ -13,10 +13,12 @@ use gantry_test_support::{LEVELS, Run, Scratch, gantry, repository};
 use std::collections::BTreeSet;
 use std::fs;
 
-/// The passes that have a test, which is named after its pass.
+/// The optimizing passes that have a test, which is named after its pass.
 fn tested_passes() -> BTreeSet<String> {
+    const OTHER_TESTS: [&str; 2] = ["counts", "sanitize-address"];
     let files = fs::read_dir(repository().join("tests/optimizer/passes")).unwrap();
-    files.map(|file| file.unwrap().path().file_stem().unwrap().display().to_string()).collect()
+    let names = files.map(|file| file.unwrap().path().file_stem().unwrap().display().to_string());
+    names.filter(|name| !OTHER_TESTS.contains(&name.as_str())).collect()
 }
 
 fn pipeline(level: &str) -> String {
@@ -42,7 +44,8 @@ fn each_pass_of_a_level_is_tested_and_documented() {
     let words = all.split(|c: char| c.is_whitespace() || ",()".contains(c));
     let is_pass =
         |word: &&str| word.starts_with(char::is_alphabetic) && !word.contains('=') && !of_the_host.contains(word);
-    let used: BTreeSet<String> = words.filter(is_pass).map(String::from).collect();
+    let only_at_link = ["specialize"];
+    let used: BTreeSet<String> = words.filter(is_pass).chain(only_at_link).map(String::from).collect();
     assert_eq!(used, tested);
     for pass in used {
         assert!(manual.contains(&format!("| `{pass}` |")), "docs/passes.md does not describe '{pass}'");
