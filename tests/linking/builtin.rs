@@ -77,7 +77,7 @@ fn what_the_builtin_library_lacks_names_the_command_that_brings_it() {
     let linux = Project::new(Platform::Linux);
     let advice = ["gantry sysroot add x86_64-unknown-linux-gnu"];
     linux
-        .write("a.c", "int getpid(void); int main(void) { return getpid(); }")
+        .write("a.c", "int getppid(void); int main(void) { return getppid(); }")
         .write("hello.c", HELLO)
         .write("posix.c", "#include <unistd.h>");
     for line in ["a.c", "hello.c -static", "hello.c -lutil", "posix.c"] {
