@@ -108,7 +108,7 @@ impl<'m> Unit<'m> {
     /// To be called after each pass that may have edited any function.
     pub fn settle_variables(&mut self) {
         for func in self.entries.0.iter_mut().filter_map(|entry| entry.function.as_mut()) {
-            func.settle_variables(&self.module);
+            func.settle_variables(self.module);
         }
     }
 

@@ -325,7 +325,7 @@ impl Manager<'_> {
         if let Some(earlier) = earlier {
             self.validator.judge_function(step, unit, work, earlier, output)?;
         }
-        work.function_mut().settle_variables(&unit.module);
+        work.function_mut().settle_variables(unit.module);
         Ok(changed)
     }
 
