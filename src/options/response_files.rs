@@ -9,13 +9,15 @@ use std::path::{Path, PathBuf};
 /// GCC's limit. It also ends a file that names itself.
 const MOST_FILES: usize = 2000;
 
-/// Replaces each `@file` with the file's words, and lists the files in `read`.
+/// Replaces each `@file` with the file's words, and lists the files in `read`. As in GCC, it stays as it is if
+/// there is no such file, since a source's own name may start with `@`.
 pub fn expand(arguments: &[OsString], read: &mut Vec<PathBuf>) -> Result<Vec<OsString>> {
     let mut expanded = Vec::new();
     let mut pending: Vec<OsString> = arguments.iter().rev().cloned().collect();
     while let Some(argument) = pending.pop() {
         let is_linker_value = expanded.last().is_some_and(|last| last == "-Xlinker");
-        let Some(path) = argument.strip_prefix("@").filter(|_| !is_linker_value).map(Path::new) else {
+        let named = argument.strip_prefix("@").map(Path::new);
+        let Some(path) = named.filter(|path| !is_linker_value && path.exists()) else {
             expanded.push(argument);
             continue;
         };

@@ -61,7 +61,10 @@ fn response_files_nest_and_keep_spaces() {
     assert_eq!(scratch.gantry().arg("@outer").succeeds().trim(), "\"a b\"");
     scratch.write("endless", "@endless");
     assert!(scratch.gantry().arg("@endless").fails().contains("name itself"));
-    assert!(scratch.gantry().arg("@missing").fails().contains("response file 'missing'"));
+    assert!(scratch.gantry().arg("@missing").fails().contains("@missing"));
+    scratch.write("@odd.c", "int odd;\n");
+    scratch.gantry().args(["-c", "@odd.c", "-o", "@odd.o"]).succeeds();
+    assert!(scratch.path("@odd.o").exists());
 }
 
 #[test]
