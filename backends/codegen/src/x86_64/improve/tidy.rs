@@ -2,7 +2,7 @@
 
 use crate::x86_64::allocate::as_addition;
 use crate::x86_64::decode::instruction;
-use crate::x86_64::inst::{Address, Alu, Area, Inst, Op, Operand, Place, Shift};
+use crate::x86_64::inst::{Address, Alu, Area, Inst, Op, Operand, Place, Shift, Special};
 use crate::x86_64::listing::{Block, BlockId, Exit, Listing};
 use crate::x86_64::liveness::{Liveness, flags_before};
 use crate::x86_64::registers::RegSet;
@@ -52,7 +52,10 @@ fn forward_spills(insts: &mut [Inst]) {
         if !stores.is_empty() {
             let changes = inst.real_registers().1;
             let overwrites = |store: &Inst| inst.address == store.address && inst.may_write_memory();
-            stores.retain(|store| (store.real_registers().0 & changes).is_empty() && !overwrites(store));
+            // A call keeps at most 16 bytes of a vector register, even of one that it is not said to change.
+            let cuts = |store: &Inst| store.size > 16 && (inst.is(Special::Call) || inst.is(Special::ClearUpperHalves));
+            stores
+                .retain(|store| (store.real_registers().0 & changes).is_empty() && !overwrites(store) && !cuts(store));
         }
         if is_spill && inst.op == Op::Mov && inst.operands[0] == Operand::Memory && inst.operands[1].reg().is_some() {
             stores.push(*inst);
