@@ -95,9 +95,11 @@ fn train(compiler: &Command, program: &Command) -> Result<(), String> {
     let mut counting = Command::new(compiler.get_program());
     counting.args(compiler.get_args().filter(|&option| option != BY_PROFILE)).arg("-fprofile-generate");
     counting.envs(compiler.get_envs().filter_map(|(name, value)| Some((name, value?))));
-    for (limit, step) in [(COMPILER_CPU_SECONDS, &counting), (PROGRAM_CPU_SECONDS, program)] {
+    // A test that disagrees with its reference is judged in the run that counts, where it gets a second opinion.
+    let steps = [(COMPILER_CPU_SECONDS, &counting, &[0][..]), (PROGRAM_CPU_SECONDS, program, &[0, 1])];
+    for (limit, step, accepted) in steps {
         let Finished { status, stdout, stderr } = finish_within(limit, step);
-        if !status.success() {
+        if !status.code().is_some_and(|code| accepted.contains(&code)) {
             return Err(format!("training ended with {status}: {stdout}{}", stderr.trim_end()));
         }
     }
