@@ -9,7 +9,7 @@ use gantry_ir::FunctionFlags;
 use gantry_lower::StackProtector;
 use gantry_preprocess::{Edition, Folder, MacroOption};
 use gantry_targets::{CpuFeatures, Relocation, Target};
-use gantry_toolchain::CLibrary;
+use gantry_toolchain::{CLibrary, KERNEL_FOLDERS, KernelHeaders};
 use std::env;
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
@@ -230,7 +230,11 @@ fn set_search_folders(options: &mut Options, target: &Target, library: &CLibrary
         folders.extend(builtin_headers::of_compiler(target, with_copies));
         folders.extend(library.is_builtin().then(|| builtin_headers::of_library(library, with_copies)));
         folders.extend(library.include_folders.iter().cloned().map(Folder::Disk));
+        let kernel = KernelHeaders::find(target, library);
+        let kernels_part = |folder: &PathBuf| Folder::Part { folder: folder.clone(), subfolders: KERNEL_FOLDERS };
+        folders.extend(kernel.borrowed_folders().iter().map(kernels_part));
         preprocess.missing_header_note = library.advice(target);
+        preprocess.missing_subfolder_note = kernel.advice().map(|advice| (KERNEL_FOLDERS, advice));
     }
     folders.extend(options.headers.last.iter().cloned().map(Folder::Disk));
 

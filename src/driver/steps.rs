@@ -16,6 +16,10 @@ pub fn describe_session(session: &Session) -> String {
         format!("gcc version {gcc} compatible: gantry {}", env!("CARGO_PKG_VERSION")),
         format!("C library: {}", session.library),
     ];
+    lines.extend(preprocess.system_folders.iter().filter_map(|folder| match folder {
+        Folder::Part { folder, .. } => Some(format!("Kernel headers: {}", folder.display())),
+        Folder::Disk(_) | Folder::Embedded { .. } => None,
+    }));
     if session.options.sources().next().is_some() {
         lines.push("#include \"...\" search starts here:".to_owned());
         lines.extend(preprocess.quote_folders.iter().map(|folder| format!(" {}", folder.display())));
@@ -23,6 +27,8 @@ pub fn describe_session(session: &Session) -> String {
         lines.extend(preprocess.include_folders.iter().map(|folder| format!(" {}", folder.display())));
         lines.extend(preprocess.system_folders.iter().filter_map(|folder| match folder {
             Folder::Disk(path) => Some(format!(" {}", path.display())),
+            // Build systems would look for any header there.
+            Folder::Part { .. } => None,
             Folder::Embedded { copy, .. } => Some(format!(" {}", copy.as_ref()?.display())),
         }));
         lines.dedup();

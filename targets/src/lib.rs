@@ -103,6 +103,7 @@ const FILES: &[(&str, &str)] = &[
     ("x86_64-pc-windows-msvc", include_str!("../x86_64-pc-windows-msvc.toml")),
     ("x86_64-unknown-linux-musl", include_str!("../x86_64-unknown-linux-musl.toml")),
     ("aarch64-unknown-linux-gnu", include_str!("../aarch64-unknown-linux-gnu.toml")),
+    ("aarch64-unknown-linux-musl", include_str!("../aarch64-unknown-linux-musl.toml")),
     ("riscv64gc-unknown-linux-gnu", include_str!("../riscv64gc-unknown-linux-gnu.toml")),
 ];
 
@@ -142,6 +143,18 @@ mod tests {
             assert_eq!(target.triple, *name);
             assert!(target.processor.conventions.iter().any(|convention| convention.abi == target.abi));
             assert_eq!(Target::find(&target.gnu_triple).unwrap().triple, *name);
+        }
+    }
+
+    #[test]
+    fn kernel_headers_are_borrowed_from_the_same_processor() {
+        for target in Target::all() {
+            let Some(triple) = &target.sysroot.kernel_headers_triple else { continue };
+            let lender = Target::find(triple).unwrap();
+            assert_eq!(
+                (lender.architecture, lender.baseline_features),
+                (target.architecture, target.baseline_features)
+            );
         }
     }
 }

@@ -19,6 +19,8 @@ pub struct SysrootLayout {
     pub builtin: Option<String>,
     /// The triple whose sysroot adds this platform's own headers and libraries to the embedded interface.
     pub platform_headers_triple: Option<String>,
+    /// The triple whose C library lends the kernel's headers, where this one comes without them.
+    pub kernel_headers_triple: Option<String>,
 }
 
 /// A place where a system's packages put the C library.

@@ -8,6 +8,7 @@ mod dump;
 mod elf;
 mod errors;
 mod gnu_ld;
+mod musl;
 mod pe;
 mod pe_directives;
 mod ports;

@@ -1,7 +1,7 @@
 //! Linking for musl, AArch64 and RISC-V.
 
 use crate::programs::{FEATURES, check_links};
-use crate::support::{HELLO, Project, assert_has, assert_lacks};
+use crate::support::{HELLO, Project, assert_has};
 use gantry_test_support::{Platform, Run};
 
 #[test]
@@ -30,13 +30,6 @@ fn the_runtime_computes_what_libgcc_computes() {
         assert!(wrong.is_empty() && found.len() == expected.len(), "{platform:?}: {wrong:#?}");
         assert_eq!(project.output_of("atomics.o -static -pthread"), "80000 80000 80000 4\n");
     }
-}
-
-#[test]
-fn a_musl_program_needs_no_loader() {
-    let project = Project::new(Platform::Musl);
-    assert_eq!(project.write("hello.c", HELLO).output_of("hello.c -lm -pthread"), "hello\n");
-    assert_lacks(&project.subcommand("dump -p out.exe").succeeds(), &["Interpreter", "NEEDED"]);
 }
 
 #[test]

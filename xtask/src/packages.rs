@@ -20,6 +20,7 @@ const PACKAGES: &[(&str, &str)] = &[
     ("musl-tools", "musl-gcc"),
     ("gcc-aarch64-linux-gnu", "aarch64-linux-gnu-gcc"),
     ("libc6-dev-arm64-cross", "/usr/aarch64-linux-gnu/include/stdio.h"),
+    ("musl-dev:arm64", "aarch64-linux-musl-gcc"),
     ("gcc-riscv64-linux-gnu", "riscv64-linux-gnu-gcc"),
     ("libc6-dev-riscv64-cross", "/usr/riscv64-linux-gnu/include/stdio.h"),
     ("qemu-user", "qemu-riscv64"),
@@ -63,7 +64,13 @@ pub fn install_missing() -> Result<()> {
     }
     let apt =
         |arguments: &[&str]| run(Command::new("apt-get").env("DEBIAN_FRONTEND", "noninteractive").args(arguments));
-    apt(&["update", "-qq"])
+    let mut foreign = missing.iter().filter_map(|package| Some(package.split_once(':')?.1));
+    foreign
+        .try_for_each(|architecture| run(Command::new("dpkg").args(["--add-architecture", architecture])))
+        .and_then(|()| apt(&["update", "-qq"]))
         .and_then(|()| apt(&[&["install", "-qq", "--yes", "--no-install-recommends"], &missing[..]].concat()))
-        .with_context(|| format!("the tests need more tools; on Debian: sudo apt-get install {}", missing.join(" ")))
+        .with_context(|| {
+            let prepare = "sudo dpkg --add-architecture arm64 && sudo apt-get update";
+            format!("the tests need more tools; on Debian: {prepare} && sudo apt-get install {}", missing.join(" "))
+        })
 }

@@ -1,7 +1,7 @@
 //! `#include`, and the stack of open files.
 
 use crate::lexer::{Lexer, prepare};
-use crate::search::{Found, Place};
+use crate::search::{Found, Place, is_in_subfolder};
 use crate::{Dependency, Language, Preprocessor, Token, TokenKind, limits};
 use gantry_source::{Charset, Diagnostic, FileId, Location, Name, Text, read_source};
 use rustc_hash::FxHashMap;
@@ -200,7 +200,10 @@ impl Preprocessor<'_> {
             return self.add_dependency(Path::new(&name.text), name.is_angled || self.file().is_system);
         }
         let mut error = Diagnostic::fatal(name.location, format!("{}: No such file or directory", name.text));
-        if let Some(note) = self.options.missing_header_note.as_ref().filter(|_| name.is_angled) {
+        let of_subfolder = self.options.missing_subfolder_note.as_ref();
+        let of_subfolder = of_subfolder.filter(|(subfolders, _)| is_in_subfolder(&name.text, subfolders));
+        let note = of_subfolder.map(|(_, note)| note).or(self.options.missing_header_note.as_ref());
+        if let Some(note) = note.filter(|_| name.is_angled) {
             error = error.with_note(Location::NONE, note);
         }
         self.context.report(error);

@@ -31,6 +31,8 @@ pub struct Options {
     pub system_folders: Vec<Folder>,
     /// A note for the error about a missing header, such as the command that installs a C library.
     pub missing_header_note: Option<String>,
+    /// The same, but only for a header in one of these subfolders.
+    pub missing_subfolder_note: Option<(&'static [&'static str], String)>,
     /// `-MG`: a missing header is a dependency, not an error.
     pub missing_headers_are_generated: bool,
     /// `-fmacro-prefix-map` and `-ffile-prefix-map`, in order, as (old, new).
@@ -61,6 +63,11 @@ pub enum MacroOption {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Folder {
     Disk(PathBuf),
+    /// A folder of which only some subfolders count.
+    Part {
+        folder: PathBuf,
+        subfolders: &'static [&'static str],
+    },
     /// Headers that the compiler carries, as (relative path, text). They are never dependencies.
     Embedded {
         name: &'static str,

@@ -85,7 +85,8 @@ impl Search {
         }
         (first..self.chain.len()).find_map(|index| {
             let place = match self.chain[index].clone() {
-                Folder::Disk(folder) => self.on_disk(&folder, name, any_case)?,
+                Folder::Part { subfolders, .. } if !is_in_subfolder(name, subfolders) => return None,
+                Folder::Disk(folder) | Folder::Part { folder, .. } => self.on_disk(&folder, name, any_case)?,
                 Folder::Embedded { files, .. } => {
                     let matches = |path: &str| path == name || (any_case && path.eq_ignore_ascii_case(name));
                     Place::Embedded(index, files.iter().position(|(path, _)| matches(path))?)
@@ -132,6 +133,10 @@ impl Search {
     }
 }
 
+pub fn is_in_subfolder(name: &str, subfolders: &[&str]) -> bool {
+    name.split_once('/').is_some_and(|(first, _)| subfolders.contains(&first))
+}
+
 /// Joins with `/` on every host, since the result reaches the output through `__FILE__` and line tables.
 fn join(folder: &Path, name: &OsStr) -> PathBuf {
     let mut path = folder.as_os_str().to_owned();
@@ -150,7 +155,7 @@ fn distinct(folders: &[Folder], seen: &mut Vec<PathBuf>) -> Vec<Folder> {
             seen.push(real);
             is_new
         }),
-        Folder::Embedded { .. } => true,
+        Folder::Part { .. } | Folder::Embedded { .. } => true,
     };
     folders.iter().filter(is_new).cloned().collect()
 }

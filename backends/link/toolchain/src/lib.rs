@@ -6,6 +6,7 @@ mod embedded;
 mod external;
 mod gcc_libraries;
 mod inspect;
+mod kernel_headers;
 mod library;
 mod line;
 mod link;
@@ -18,6 +19,7 @@ pub mod sysroots;
 mod temporary;
 
 pub use gantry_link_core::Linked;
+pub use kernel_headers::{KERNEL_FOLDERS, KernelHeaders};
 pub use library::{CLibrary, Origin};
 pub use link::{link, link_command};
 pub use linkers::{answer_question, run_linker};

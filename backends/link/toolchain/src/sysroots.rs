@@ -187,7 +187,7 @@ fn unpack(archive: &Path, folder: &Path) -> Result<()> {
     let mut file = BufReader::new(File::open(archive)?);
     let start = file.fill_buf()?;
     if start.starts_with(b"\x1f\x8b") {
-        return Ok(tar::Archive::new(flate2::bufread::GzDecoder::new(file)).unpack(folder)?);
+        return Ok(tar::Archive::new(flate2::bufread::MultiGzDecoder::new(file)).unpack(folder)?);
     }
     if start.get(257..262) == Some(b"ustar") {
         return Ok(tar::Archive::new(file).unpack(folder)?);
