@@ -92,17 +92,13 @@ fn target_of_module(options: &Options) -> Option<String> {
 }
 
 fn cpu_features(options: &Options, target: &Target) -> Result<CpuFeatures> {
-    let mut features = CpuFeatures::default();
-    let processor = options.processor.as_ref().filter(|name| !target.processor.ignores(&format!("arch={name}")));
-    let mut switches = options.cpu_switches.iter().filter(|switch| !target.processor.ignores(switch));
-    if target.baseline_features.is_empty() {
-        if let Some(option) = processor.map(|name| format!("arch={name}")).or_else(|| switches.next().cloned()) {
-            bail!("'-m{option}' is not supported for {}", target.triple);
-        }
-        features.iter().try_for_each(|feature| features.apply(&format!("no-{}", feature.name)))?;
-    } else if let Some(processor) = processor {
-        features = CpuFeatures::of_processor(processor)?;
+    let foreign = options.machine_specific.iter().find(|(_, takers)| !takers.contains(&target.architecture));
+    if let Some((option, _)) = foreign {
+        bail!("'{option}' is not supported for {}", target.triple);
     }
+    let chosen = CpuFeatures::choose(target.architecture, &options.cpu);
+    let mut features = chosen.with_context(|| format!("cannot compile for '{}'", options.cpu))?;
+    let mut switches = options.cpu_switches.iter().filter(|switch| !target.processor.ignores(switch));
     switches.try_for_each(|switch| features.apply(switch))?;
     Ok(features)
 }
@@ -182,8 +178,8 @@ fn predefine_macros(options: &mut Options, target: &Target, library: &CLibrary) 
     predefined.openmp = language.openmp;
     predefined.exceptions = language.exceptions;
     predefined.control_protection = codegen.protection.bits();
-    predefined.marks_branch_targets = codegen.branch_protection.branches;
-    predefined.signs_returns = codegen.branch_protection.returns;
+    predefined.marks_branch_targets = codegen.branch_protection.marks_targets;
+    predefined.return_signing = codegen.branch_protection.signing_bits();
     predefined.relocation = lowering.relocation;
     predefined.cpu_features = lowering.features;
     predefined.stack_protector = match lowering.stack_protector {

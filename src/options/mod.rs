@@ -62,8 +62,9 @@ pub struct Options {
     pub math_errno: Option<bool>,
     /// `None` leaves it to `fast_math`.
     pub trapping_math: Option<bool>,
-    /// What follows `-march=`.
-    pub processor: Option<String>,
+    pub cpu: gantry_targets::CpuChoice,
+    /// Each option that only some processors take, and those processors.
+    pub machine_specific: Vec<(String, &'static [gantry_targets::Architecture])>,
     /// What follows each `-m` that names a CPU feature. They override the processor, wherever they stand.
     pub cpu_switches: Vec<String>,
     pub debug: bool,

@@ -38,6 +38,7 @@ impl Options {
             if matches!(spec.effect, Effect::NotForC) {
                 self.note_other_language(shown.to_string());
             }
+            self.machine_specific.extend(spec.takers.map(|takers| (shown.to_string(), takers)));
             if whole_program::is_recorded(spec) {
                 let words = [Some(argument), matches!(found, Match::Separate).then_some(value)];
                 self.lto.recorded.extend(words.into_iter().flatten().map(|word| word.to_string_lossy().into_owned()));

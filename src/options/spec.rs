@@ -3,6 +3,7 @@
 use super::Options;
 use anyhow::{Context, Result, bail};
 use clap_lex::OsStrExt;
+use gantry_targets::Architecture;
 use std::ffi::OsStr;
 use std::path::PathBuf;
 
@@ -12,6 +13,8 @@ pub struct Spec {
     pub patterns: &'static str,
     pub help: &'static str,
     pub effect: Effect,
+    /// The processors that take it, unless all do.
+    pub takers: Option<&'static [Architecture]>,
 }
 
 pub enum Effect {
@@ -29,35 +32,35 @@ pub enum Effect {
 }
 
 pub const fn flag(patterns: &'static str, help: &'static str, set: fn(&mut Options)) -> Spec {
-    Spec { patterns, help, effect: Effect::Flag(set) }
+    Spec::new(patterns, help, Effect::Flag(set))
 }
 
 pub const fn switch(patterns: &'static str, help: &'static str, set: fn(&mut Options, bool)) -> Spec {
-    Spec { patterns, help, effect: Effect::Switch(set) }
+    Spec::new(patterns, help, Effect::Switch(set))
 }
 
 pub const fn path(patterns: &'static str, help: &'static str, set: fn(&mut Options, PathBuf)) -> Spec {
-    Spec { patterns, help, effect: Effect::Path(set) }
+    Spec::new(patterns, help, Effect::Path(set))
 }
 
 pub const fn text(patterns: &'static str, help: &'static str, set: fn(&mut Options, String)) -> Spec {
-    Spec { patterns, help, effect: Effect::Text(set) }
+    Spec::new(patterns, help, Effect::Text(set))
 }
 
 pub const fn checked(patterns: &'static str, help: &'static str, set: fn(&mut Options, &str) -> Result<()>) -> Spec {
-    Spec { patterns, help, effect: Effect::Checked(set) }
+    Spec::new(patterns, help, Effect::Checked(set))
 }
 
 pub const fn harmless(patterns: &'static str, help: &'static str) -> Spec {
-    Spec { patterns, help, effect: Effect::Harmless }
+    Spec::new(patterns, help, Effect::Harmless)
 }
 
 pub const fn not_for_c(patterns: &'static str, help: &'static str) -> Spec {
-    Spec { patterns, help, effect: Effect::NotForC }
+    Spec::new(patterns, help, Effect::NotForC)
 }
 
 pub const fn refused(patterns: &'static str, help: &'static str) -> Spec {
-    Spec { patterns, help, effect: Effect::Refused }
+    Spec::new(patterns, help, Effect::Refused)
 }
 
 #[derive(Clone, Copy)]
@@ -77,6 +80,15 @@ pub fn name_of(pattern: &str) -> &str {
 }
 
 impl Spec {
+    const fn new(patterns: &'static str, help: &'static str, effect: Effect) -> Spec {
+        Spec { patterns, help, effect, takers: None }
+    }
+
+    /// For any other processor it is an error, which is how a build's probe finds out.
+    pub const fn only_for(self, takers: &'static [Architecture]) -> Spec {
+        Spec { takers: Some(takers), ..self }
+    }
+
     pub fn spellings(&self) -> impl Iterator<Item = &'static str> {
         self.patterns.split(", ")
     }

@@ -8,7 +8,7 @@ mod linking;
 mod processor;
 mod triple;
 
-pub use cpu::{CPU_FEATURES, CpuFeature, CpuFeatures, UnknownCpu};
+pub use cpu::{CpuChoice, CpuError, CpuFeature, CpuFeatures};
 pub use data_model::{BitFieldStyle, DataModel, IntegerType, LongDouble, RecordStyle};
 pub use format::{Backend, FormatTraits};
 pub use linking::{Linking, PackageSet, StartFiles, SysrootLayout, SystemRoot, Variant};
@@ -33,8 +33,6 @@ pub struct Target {
     pub backend: Backend,
     pub abi: Abi,
     pub default_relocation: Relocation,
-    /// The CPU features that every machine of this target has, in GCC's spelling.
-    pub baseline_features: Vec<String>,
     /// Whether `<Windows.h>` and `-lWs2_32` find files whose names differ in letter case.
     pub case_insensitive_names: bool,
     /// Whether `__declspec`, the calling convention keywords and unnamed tagged members are on by default.
@@ -53,7 +51,7 @@ pub struct Target {
     pub linking: Linking,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
 pub enum Architecture {
     #[serde(rename = "x86_64")]
     X86_64,
@@ -151,10 +149,7 @@ mod tests {
         for target in Target::all() {
             let Some(triple) = &target.sysroot.kernel_headers_triple else { continue };
             let lender = Target::find(triple).unwrap();
-            assert_eq!(
-                (lender.architecture, lender.baseline_features),
-                (target.architecture, target.baseline_features)
-            );
+            assert_eq!(lender.architecture, target.architecture);
         }
     }
 }

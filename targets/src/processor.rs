@@ -9,9 +9,12 @@ use std::collections::BTreeMap;
 pub struct Processor {
     /// Predefined macros, as `-D` spells them.
     pub macros: Vec<String>,
-    /// What may follow `-m` to no effect, since Gantry's code suits it as it is. A final `*` stands for any text that
-    /// turns no feature off.
-    pub harmless_options: Vec<String>,
+    /// Those that only position-independent code has.
+    pub pic_macros: Vec<String>,
+    /// The features that Gantry never uses, so that `-mno-NAME` has no effect. A final `*` stands for any text.
+    pub unused_features: Vec<String>,
+    /// Whether the `target` attribute and pragma can change a function's features.
+    pub has_target_attribute: bool,
     /// Whether every load acquires and every store releases.
     pub orders_memory: bool,
     /// In bytes: the widest object that instructions access atomically.
@@ -95,11 +98,12 @@ impl Processor {
         toml::from_str(text).expect("a test parses every processor file")
     }
 
-    /// Whether `-mOPTION` is one of its harmless ones.
+    /// Whether `-mOPTION` turns off a feature that Gantry never uses.
     pub fn ignores(&self, option: &str) -> bool {
-        self.harmless_options.iter().any(|pattern| match pattern.strip_suffix('*') {
-            Some(start) => option.strip_prefix(start).is_some_and(|rest| !rest.contains("+no")),
-            None => pattern == option,
+        let Some(name) = option.strip_prefix("no-") else { return false };
+        self.unused_features.iter().any(|pattern| match pattern.strip_suffix('*') {
+            Some(start) => name.starts_with(start),
+            None => pattern == name,
         })
     }
 

@@ -173,7 +173,7 @@ fn branch_protection_marks_targets_and_signs_returns() {
     }
     let refusal =
         scratch.inside(Platform::Riscv64.gantry()).args(["-mbranch-protection=bti", "-c", "-xc", "-"]).fails();
-    assert!(refusal.contains("'-mbranch-protection' is not supported"), "{refusal}");
+    assert!(refusal.contains("'-mbranch-protection=bti' is not supported"), "{refusal}");
 }
 
 /// The instructions of the one function in `source`, at `-O2`.

@@ -2,7 +2,7 @@
 
 use crate::calls::{self, Intrinsic};
 use crate::data;
-use gantry_targets::CpuFeatures;
+use gantry_targets::{Architecture, CpuFeatures};
 use gantry_test_support::{Platform, Run, Scratch, run_with_avx512, tool};
 use regex_lite::Regex;
 use std::collections::HashSet;
@@ -29,7 +29,8 @@ fn comparable() -> Vec<Intrinsic> {
 }
 
 fn runs_on(processor: &str, intrinsic: &Intrinsic) -> bool {
-    CpuFeatures::of_processor(processor).is_ok_and(|has| intrinsic.features.iter().all(|feature| has.has(feature)))
+    CpuFeatures::of_processor(Architecture::X86_64, processor)
+        .is_ok_and(|has| intrinsic.features.iter().all(|feature| has.has(feature)))
 }
 
 fn compare<'a>(intrinsics: impl Iterator<Item = &'a Intrinsic>) {

@@ -1,7 +1,7 @@
 //! Whole programs, from each compiler and with each linker.
 
 use crate::support::{HELLO, MSVC, Project, assert_has, assert_lacks};
-use gantry_targets::CPU_FEATURES;
+use gantry_targets::{Architecture, CpuFeature};
 use gantry_test_support::{Platform, Run};
 
 pub const FEATURES: &[&str] = &["features.c", "other.c"];
@@ -50,7 +50,10 @@ fn gantry_builds_the_program_from_source_and_from_an_archive() {
 /// MinGW's libgcc ignores the rounding mode, so Linux's is the reference for both platforms.
 #[test]
 fn the_runtime_computes_what_libgcc_computes() {
-    let detectable = CPU_FEATURES.iter().filter(|feature| feature.runtime_bit.is_some()).map(|feature| feature.name);
+    let detectable = CpuFeature::all(Architecture::X86_64)
+        .iter()
+        .filter(|feature| feature.runtime_bit.is_some())
+        .map(|feature| feature.name);
     let supports: String =
         detectable.chain(["x86-64-v2", "x86-64-v3"]).map(|name| format!("SUPPORTS({name:?})\n")).collect();
     let mut expected = None;

@@ -8,6 +8,7 @@
 //!
 //! Nothing outside `x86_64` and `risc` knows a register or an instruction.
 
+mod allocate;
 mod asm_text;
 mod data;
 mod debugging;
@@ -17,8 +18,10 @@ mod flow;
 mod handlers;
 mod labels;
 mod legalize;
+mod listing;
 mod options;
 mod outline;
+mod proof;
 mod protection;
 mod risc;
 mod sections;
@@ -37,7 +40,7 @@ use error::Fault;
 use gantry_assembler::Assembler;
 use gantry_ir::{Body, Linkage, Module, Position, SymbolId};
 use gantry_machine::{Fragment, Object, Part, Role, Syntax};
-use gantry_targets::{Architecture, Target};
+use gantry_targets::{Architecture, CpuFeatures, Target};
 use labels::Labels;
 use rayon::prelude::*;
 use std::cmp::Reverse;
@@ -45,6 +48,10 @@ use unit::Unit;
 
 /// Below this many instructions, waking other threads costs more than it saves.
 const PARALLEL_THRESHOLD: usize = 1000;
+
+fn tune(name: &str, default: f32) -> f32 {
+    std::env::var(name).ok().and_then(|it| it.parse().ok()).unwrap_or(default)
+}
 
 /// A function's code, as its architecture hands it back.
 struct Compiled {
@@ -104,13 +111,11 @@ pub fn compile(
     }
 
     let mut placements = unit::place_symbols(&module, &mut object, options);
-    if options.protection.branches || options.branch_protection.branches {
-        protection::find_branch_targets(&module, &mut placements);
-    }
+    protection::find_branch_targets(&module, options, &mut placements);
     let mut bodies = std::mem::take(&mut module.bodies);
     let emitted = module.symbols.ids().filter(|&id| module.symbols[id].linkage != Linkage::InlineOnly);
     let jobs = emitted.filter_map(|id| Some((id, bodies.take(id)?))).collect();
-    let features = unit::add_features(Default::default(), &module.features)?;
+    let features = unit::add_features(CpuFeatures::baseline(target.architecture), &module.features)?;
     let unit = Unit {
         module: &module,
         target,
@@ -188,7 +193,12 @@ fn compile_function(unit: &Unit, id: SymbolId, body: Body) -> Result<Compiled, F
     if options.machine_passes == Some(Goal::Speed) && sections::never_ran(&body) {
         options.to_mut().machine_passes = Some(Goal::Size);
     }
-    let unit = &Unit { options: &options, ..*unit };
+    let info = unit.module.symbols[id].function();
+    if let Some(own) = info.and_then(|function| function.hardening.branch_protection) {
+        options.to_mut().branch_protection = own;
+    }
+    let features = unit::add_features(unit.features, info.map_or(&[], |function| &function.features))?;
+    let unit = &Unit { options: &options, features, ..*unit };
     let mut compiled = match unit.target.architecture {
         Architecture::X86_64 => x86_64::compile(unit, id, body)?,
         Architecture::Aarch64 => risc::compile(unit, &risc::AARCH64, id, body)?,

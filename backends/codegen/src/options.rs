@@ -1,7 +1,7 @@
 //! What the pipeline and the command line choose.
 
 use crate::error::Fault;
-use gantry_ir::{FunctionFlags, Position, ZeroedRegisters};
+use gantry_ir::{BranchProtection, FunctionFlags, Position, ZeroedRegisters};
 use gantry_targets::{Architecture, Target};
 use std::borrow::Cow;
 use std::path::PathBuf;
@@ -34,7 +34,11 @@ pub struct Options {
     pub no_plt: bool,
     pub protection: Protection,
     /// `-mbranch-protection=`
-    pub branch_protection: Protection,
+    pub branch_protection: BranchProtection,
+    /// `-mfix-cortex-a53-835769`
+    pub separates_products: bool,
+    /// `-mno-omit-leaf-frame-pointer`, where every function that calls has a frame record.
+    pub leaf_frames: bool,
     /// `-fzero-call-used-regs=`
     pub zeroed_registers: ZeroedRegisters,
     /// `-mstackrealign`
@@ -49,12 +53,12 @@ pub struct Options {
     pub verify: bool,
 }
 
-/// The parts of Intel's CET, or of AArch64's branch protection, that the code can run under.
+/// The parts of Intel's CET that the code can run under.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Protection {
-    /// Indirect branch tracking, or branch target identification.
+    /// Indirect branch tracking.
     pub branches: bool,
-    /// The shadow stack, or signed return addresses.
+    /// The shadow stack.
     pub returns: bool,
 }
 
@@ -91,7 +95,6 @@ impl Options {
             ("-fcf-protection", self.protection != Protection::default(), Architecture::X86_64),
             ("-fzero-call-used-regs", self.zeroed_registers != ZeroedRegisters::Skip, Architecture::X86_64),
             ("-mstackrealign", self.realigns_stack, Architecture::X86_64),
-            ("-mbranch-protection", self.branch_protection != Protection::default(), Architecture::Aarch64),
         ];
         match only_for_one.into_iter().find(|&(_, is_set, architecture)| is_set && target.architecture != architecture)
         {
@@ -145,7 +148,9 @@ impl Default for Options {
             freestanding: false,
             no_plt: false,
             protection: Protection::default(),
-            branch_protection: Protection::default(),
+            branch_protection: BranchProtection::default(),
+            separates_products: true,
+            leaf_frames: false,
             zeroed_registers: ZeroedRegisters::Skip,
             realigns_stack: false,
             reorders_functions: true,

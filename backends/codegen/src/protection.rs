@@ -10,11 +10,16 @@ const GNU_PROPERTY_X86_FEATURE_1_AND: u32 = 0xc000_0002;
 const GNU_PROPERTY_AARCH64_FEATURE_1_AND: u32 = 0xc000_0000;
 
 /// Notes the functions that an indirect branch may reach. Each of the others would be one more target for an attacker.
-pub(crate) fn find_branch_targets(module: &Module, placements: &mut Placements) {
-    let mut mark = |id: SymbolId| {
-        let is_untracked = module.symbols[id].function().is_some_and(|info| info.hardening.is_untracked);
-        placements.symbols[id].is_branch_target = !is_untracked;
+pub(crate) fn find_branch_targets(module: &Module, options: &Options, placements: &mut Placements) {
+    let is_marked = |id: SymbolId| {
+        let hardening = module.symbols[id].function().map(|info| info.hardening).unwrap_or_default();
+        let marks_targets = hardening.branch_protection.unwrap_or(options.branch_protection).marks_targets;
+        (marks_targets || options.protection.branches) && !hardening.is_untracked
     };
+    if !module.symbols.ids().any(is_marked) {
+        return;
+    }
+    let mut mark = |id: SymbolId| placements.symbols[id].is_branch_target = is_marked(id);
     for (id, symbol) in module.symbols.iter() {
         let is_listed = symbol.function().is_some_and(|info| info.constructor.or(info.destructor).is_some());
         if !symbol.linkage.is_local() || symbol.flags.contains(SymbolFlags::USED) || is_listed {
@@ -34,7 +39,11 @@ pub(crate) fn find_branch_targets(module: &Module, placements: &mut Placements) 
 pub(crate) fn add_note(object: &mut Object, options: &Options) {
     let (kind, protection) = match object.architecture {
         Architecture::X86_64 => (GNU_PROPERTY_X86_FEATURE_1_AND, options.protection),
-        Architecture::Aarch64 => (GNU_PROPERTY_AARCH64_FEATURE_1_AND, options.branch_protection),
+        Architecture::Aarch64 => {
+            let (branches, returns) =
+                (options.branch_protection.marks_targets, options.branch_protection.signs_returns);
+            (GNU_PROPERTY_AARCH64_FEATURE_1_AND, Protection { branches, returns })
+        }
         Architecture::Riscv64 => return,
     };
     let has_notes = match object.format {

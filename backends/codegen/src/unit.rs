@@ -20,7 +20,7 @@ pub(crate) struct Unit<'a> {
     pub module: &'a Module,
     pub target: &'a Target,
     pub options: &'a Options,
-    /// Those of the whole module.
+    /// Those of the function that is being compiled.
     pub features: CpuFeatures,
     pub object: &'a Object,
     pub placements: &'a Placements,
@@ -82,7 +82,7 @@ pub(crate) fn object_symbol(id: SymbolId) -> machine::SymbolId {
 
 pub(crate) fn add_features(mut features: CpuFeatures, switches: &[String]) -> Result<CpuFeatures, Fault> {
     for switch in switches {
-        features.apply(switch).map_err(|error| Fault::at(Position::default(), error.to_string()))?;
+        features.switch(switch).map_err(|error| Fault::at(Position::default(), error.to_string()))?;
     }
     Ok(features)
 }

@@ -22,7 +22,7 @@ use gantry_ir::Module;
 use gantry_source::Context;
 use gantry_syntax::TranslationUnit;
 use gantry_syntax::tree::{Global, Sanitizers};
-use gantry_targets::{CpuFeatures, Relocation, Target, UnknownCpu};
+use gantry_targets::{CpuError, CpuFeatures, Relocation, Target};
 
 pub struct Lowered {
     pub module: Module,
@@ -67,14 +67,9 @@ impl<'a> Unit<'a> {
     }
 
     /// The module's CPU features, as a function's `target` attribute changes them.
-    fn features_of(&self, function: &Global) -> Result<CpuFeatures, UnknownCpu> {
-        let switches = function.attributes.iter().flat_map(|attributes| &attributes.target);
-        // A processor replaces the module's features, and the other items change that wherever they stand.
-        let processor = switches.clone().filter_map(|switch| switch.strip_prefix("arch=")).next_back();
-        let mut features = processor.map_or(Ok(self.options.features), CpuFeatures::of_processor)?;
-        let mut switches = switches.filter(|switch| !switch.starts_with("arch="));
-        switches.try_for_each(|switch| features.apply(switch))?;
-        Ok(features)
+    fn features_of(&self, function: &Global) -> Result<CpuFeatures, CpuError> {
+        let items = function.attributes.as_deref().map_or(&[][..], |attributes| &attributes.target);
+        self.options.features.with_target(items)
     }
 
     /// In bytes, of the function's vector registers.

@@ -112,9 +112,10 @@ pub struct Predefined {
     pub exceptions: bool,
     /// `-fcf-protection`, as `__CET__` tells it; 0 for none.
     pub control_protection: u8,
-    /// The two parts of `-mbranch-protection`.
+    /// `-mbranch-protection=bti`
     pub marks_branch_targets: bool,
-    pub signs_returns: bool,
+    /// `-mbranch-protection=pac-ret`, as `__ARM_FEATURE_PAC_DEFAULT` tells it; 0 for none.
+    pub return_signing: u8,
     /// `-fsigned-char` or `-funsigned-char`; the default is the target's.
     pub char_is_signed: Option<bool>,
     /// `-fexec-charset=`

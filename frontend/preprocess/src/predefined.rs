@@ -15,8 +15,7 @@ __BYTE_ORDER__=__ORDER_LITTLE_ENDIAN__ __FLOAT_WORD_ORDER__=__ORDER_LITTLE_ENDIA
 __FLT_RADIX__=2 __FLT_EVAL_METHOD__=0 __FLT_EVAL_METHOD_TS_18661_3__=0 \
 __SIZEOF_FLOAT__=4 __SIZEOF_DOUBLE__=8 __SIZEOF_INT128__=16 __BITINT_MAXWIDTH__=128 \
 __GCC_ATOMIC_TEST_AND_SET_TRUEVAL __GCC_HAVE_SYNC_COMPARE_AND_SWAP_1 __GCC_HAVE_SYNC_COMPARE_AND_SWAP_2 \
-__GCC_HAVE_SYNC_COMPARE_AND_SWAP_4 __GCC_HAVE_SYNC_COMPARE_AND_SWAP_8 __GCC_CONSTRUCTIVE_SIZE=64 \
-__GCC_DESTRUCTIVE_SIZE=64 __GXX_ABI_VERSION=1017 \
+__GCC_HAVE_SYNC_COMPARE_AND_SWAP_4 __GCC_HAVE_SYNC_COMPARE_AND_SWAP_8 __GXX_ABI_VERSION=1017 \
 __REGISTER_PREFIX__= __USER_LABEL_PREFIX__= __PRAGMA_REDEFINE_EXTNAME __gantry__";
 
 const FAST_MATH: &str = "__FAST_MATH__ __ASSOCIATIVE_MATH__ __RECIPROCAL_MATH__ __NO_SIGNED_ZEROS__";
@@ -28,7 +27,7 @@ pub fn text(target: &Target, options: &Options) -> String {
         return macros.0;
     }
     macros.all(CONSTANTS.split(' '));
-    options.predefined.cpu_features.iter().for_each(|feature| macros.flag(&feature.macro_name(), true));
+    macros.all(options.predefined.cpu_features.macros().iter().map(String::as_str));
     macros.all(target.processor.macros.iter().chain(&target.macros).map(String::as_str));
     if options.standard.gnu {
         macros.all(target.gnu_macros.iter().map(String::as_str));
@@ -127,9 +126,14 @@ impl Definitions {
             Relocation::Pie => &["__PIC__", "__pic__", "__PIE__", "__pie__"],
         };
         position_independence.iter().for_each(|name| self.set(&[name], 2));
+        if !position_independence.is_empty() {
+            self.all(target.processor.pic_macros.iter().map(String::as_str));
+        }
         self.flag("__EXCEPTIONS", options.exceptions);
         self.flag("__ARM_FEATURE_BTI_DEFAULT", options.marks_branch_targets);
-        self.flag("__ARM_FEATURE_PAC_DEFAULT", options.signs_returns);
+        if options.return_signing != 0 {
+            self.set(&["__ARM_FEATURE_PAC_DEFAULT"], options.return_signing);
+        }
         if options.control_protection != 0 {
             self.set(&["__CET__"], options.control_protection);
         }

@@ -26,14 +26,10 @@ impl Preprocessor<'_> {
             "push_options" => self.target_state.saved.push(features),
             "pop_options" => features = self.target_state.saved.pop().unwrap_or(features),
             "reset_options" => features = self.options.predefined.cpu_features,
-            "target" if !self.target.baseline_features.is_empty() => {
+            "target" => {
                 let lists: Vec<String> = tokens.iter().filter_map(|&token| self.string_value(token)).collect();
-                for switch in lists.iter().flat_map(|list| list.split(',')).map(str::trim) {
-                    match switch.strip_prefix("arch=") {
-                        Some(processor) => features = CpuFeatures::of_processor(processor).unwrap_or(features),
-                        None => features.apply(switch).unwrap_or_default(),
-                    }
-                }
+                let items = lists.iter().flat_map(|list| list.split(',')).map(|item| item.trim().to_owned());
+                features = features.with_target(&items.collect::<Vec<_>>()).unwrap_or(features);
             }
             _ => {}
         }
@@ -41,21 +37,29 @@ impl Preprocessor<'_> {
         if before == features || self.options.predefined.only_standard {
             return;
         }
-        for lost in before.iter().filter(|feature| !features.has(feature.name)) {
-            let name = self.context.names.intern(&lost.macro_name());
+        let (old, new) = (before.macros(), features.macros());
+        for lost in old.iter().filter(|&definition| !new.contains(definition)) {
+            let name = self.context.names.intern(name_and_value(lost).0);
             self.macros.state_mut(name).definition = None;
         }
-        for gained in features.iter().filter(|feature| !before.has(feature.name)) {
-            self.define_as_one(&gained.macro_name(), location);
+        for gained in new.iter().filter(|&definition| !old.contains(definition)) {
+            self.define_for_feature(gained, location);
         }
     }
 
-    fn define_as_one(&mut self, name: &str, location: Location) {
+    fn define_for_feature(&mut self, definition: &str, location: Location) {
+        let (name, value) = name_and_value(definition);
         let name = self.context.names.intern(name);
-        let outer = std::mem::replace(&mut self.lexer, Lexer::detached(b" 1", location, self.dialect));
+        let outer = std::mem::replace(&mut self.lexer, Lexer::detached(value.as_bytes(), location, self.dialect));
         if let Some(index) = self.read_definition(name) {
             self.macros.define(Macro { name, location, form: Form::Read(index) });
         }
         self.lexer = outer;
     }
+}
+
+/// Splits what `-D` would take. The value starts with a blank, as it does after a directive's name.
+fn name_and_value(definition: &str) -> (&str, String) {
+    let (name, value) = definition.split_once('=').unwrap_or((definition, "1"));
+    (name, format!(" {value}"))
 }

@@ -1,5 +1,6 @@
 //! What a function may be asked to do as it starts and ends, beyond what its calling convention demands.
 
+use crate::BranchProtection;
 use strum::{EnumString, IntoStaticStr};
 
 /// Which of the registers that a call may change are cleared before a return, in GCC's words.
@@ -39,6 +40,8 @@ impl ZeroedRegisters {
 pub struct Hardening {
     /// `zero_call_used_regs`, which takes the place of the option.
     pub zeroed_registers: Option<ZeroedRegisters>,
+    /// `target("branch-protection=")`, likewise.
+    pub branch_protection: Option<BranchProtection>,
     /// `force_align_arg_pointer`: its caller may have left the stack misaligned.
     pub realigns_stack: bool,
     /// `nocf_check`: only untracked branches reach it.

@@ -7,6 +7,7 @@
 mod asm;
 pub mod bindings;
 mod body;
+mod branch_protection;
 mod closed;
 pub mod counts;
 mod data;
@@ -29,6 +30,7 @@ pub mod visits;
 
 pub use asm::{AsmId, AsmOperand, AsmRole, InlineAsm};
 pub use body::{Body, Callee, TRAP_BUILTIN, TRAP_UNREACHABLE};
+pub use branch_protection::BranchProtection;
 pub use closed::{Intrinsic, Linkage, TlsModel, Visibility};
 pub use data::{Chunk, Data, DataRelocation, Initializer, LabelDistance};
 pub use facts::{File, InstFacts, InstFlags, Position};

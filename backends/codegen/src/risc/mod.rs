@@ -9,9 +9,11 @@ mod aarch64;
 mod allocate;
 mod asm;
 mod assumptions;
+mod check;
 mod cranelift;
 mod emit;
 mod expand;
+mod flow;
 mod frame;
 mod improve;
 mod inst;
@@ -27,6 +29,8 @@ mod processor;
 mod registers;
 mod riscv64;
 mod sums;
+#[cfg(test)]
+mod tests;
 mod variables;
 mod variadic;
 mod vectors_as_integers;
@@ -37,6 +41,7 @@ pub(crate) use riscv64::RISCV64;
 
 use crate::error::Fault;
 use crate::legalize::{Editor, NonlocalJump, STACK_ALIGNMENT, SlotLayout, Walk, vectors};
+use crate::listing::Steps;
 use crate::unit::Unit;
 use crate::{Allocator, Compiled, Goal};
 use cranelift_codegen::ir::{self, StackSlotData, StackSlotKind};
@@ -62,9 +67,11 @@ pub(crate) fn compile(
         return Err(Fault::at(Position::default(), message));
     }
     let (goal, chain) = (unit.options.machine_passes, unit.chains.get(&id));
+    // A return address is signed as it is saved.
+    let needs_leaf_frame = unit.options.leaf_frames || unit.options.branch_protection.signs_in_leaves;
     let mut needs = FrameNeeds {
         returns_twice: flags.contains(FunctionFlags::CALLS_RETURNS_TWICE),
-        frame_pointer: unit.options.frame_pointers || chain.is_some() || goal.is_none(),
+        frame_pointer: unit.options.frame_pointers || needs_leaf_frame || chain.is_some() || goal.is_none(),
         ..FrameNeeds::default()
     };
     let plan = variables::plan(unit, processor, &body);
@@ -99,7 +106,7 @@ pub(crate) fn compile(
     let mut listing = lift::lift(&source, operations, needs, Sightings::new(&words, &code))?;
     asm::check_frame_pointer(&listing)?;
     let arguments = lift::argument_registers(processor, &body.func.signature.params).0;
-    improve::Steps { unit, id }.run(&mut listing, allocates.then_some(arguments))?;
+    improve::Passes(Steps { unit, id }).run(&mut listing, allocates.then_some(arguments))?;
 
     let frame = Frame::new(&listing);
     let slots = if unit.shows_slots(&body.facts) { locals.locate_slots(&frame) } else { Vec::new() };
@@ -122,7 +129,7 @@ pub(crate) fn compile(
         statements,
         pointers: Vec::new(),
         description,
-        exceeds_budget: false,
+        exceeds_budget: listing.exceeds_budget,
     })
 }
 
@@ -157,7 +164,7 @@ fn legalize(
             _ => walk.pass(inst),
         }
     }
-    if unit.options.branch_protection.returns {
+    if unit.options.branch_protection.signs_returns {
         aarch64::strip_return_addresses(editor, operations);
     }
     if unit.options.machine_passes.is_some() {

@@ -1,7 +1,7 @@
 //! x86-64. Cranelift selects the instructions; the addresses, the frame and the order of the blocks are ours.
 //!
 //! `disguise` rewrites the CLIF, and notes what stands for what. `lift` decodes Cranelift's bytes into a `listing`,
-//! following those notes and checking the `assumptions`. `allocate` and `improve` edit that in `steps`, each of which
+//! following those notes and checking the `assumptions`. `allocate` and `improve` edit that in steps, each of which
 //! can be printed and checked. `frame` lays the stack out for it, and `emit` writes the fragment.
 
 mod allocate;
@@ -27,7 +27,6 @@ mod partition;
 mod print;
 mod properties;
 mod registers;
-mod steps;
 #[cfg(test)]
 mod tests;
 mod upper_halves;
@@ -36,7 +35,8 @@ mod variables;
 use crate::debugging::Slots;
 use crate::error::Fault;
 use crate::flow::chance;
-use crate::unit::{Unit, add_features};
+use crate::listing::{Steps, Watched};
+use crate::unit::Unit;
 use crate::{Allocator, Compiled};
 use disguise::{Notes, Variable};
 use frame::Frame;
@@ -62,7 +62,11 @@ struct Subject<'a> {
     reserved: RegSet,
 }
 
-impl Subject<'_> {
+impl<'a> Subject<'a> {
+    fn steps(self) -> Steps<'a> {
+        Steps { unit: self.unit, id: self.id }
+    }
+
     /// Those that the function's CPU has. The upper sixteen vectors are used only if nearly every instruction takes them.
     fn registers(self) -> RegSet {
         let present = match self.features.has("avx512f") {
@@ -89,8 +93,7 @@ pub(crate) fn compile(unit: &Unit, id: SymbolId, mut body: Body) -> Result<Compi
         true => Allocator::SinglePass,
         false => unit.options.allocator,
     };
-    let own_features = unit.module.symbols[id].function().map_or(&[][..], |function| &function.features);
-    let features = add_features(unit.features, own_features)?;
+    let features = unit.features;
     let mut hardening = unit.module.symbols[id].function().map(|function| function.hardening).unwrap_or_default();
     hardening.realigns_stack |= unit.options.realigns_stack;
     hardening.realigns_stack &= !flags.contains(FunctionFlags::NAKED);
@@ -123,14 +126,14 @@ pub(crate) fn compile(unit: &Unit, id: SymbolId, mut body: Body) -> Result<Compi
     }
     // A personality routine and the thunk that realigns the stack each belong to one entry of the unwind table.
     if unit.placements.symbols[id].cold_part.is_some() && !unit.chains.contains_key(&id) && !hardening.realigns_stack {
-        subject.pass("machine-partition", &mut listing, partition::partition)?;
+        subject.steps().pass("machine-partition", &mut listing, partition::partition)?;
     }
     if listing.needs.vector_size > 16 {
-        let step = subject.begin_required("machine-upper-halves", Some(&listing));
+        let step = subject.steps().begin_required("machine-upper-halves", Some(&listing));
         upper_halves::clear(&mut listing);
         step.end(&mut listing)?;
     }
-    check::check_alignment(&listing).map_err(|flaw| Fault::internal(flaw.describe(&listing, unit.object)))?;
+    check::check_alignment(&listing).map_err(|flaw| Fault::internal(listing.describe(flaw, unit)))?;
     let frame = Frame::new(subject, &listing)?;
     let slots = locate_slots(&notes.variables, &frame);
     let traced = search.as_mut().zip(unit.placements.location_lists);
@@ -162,7 +165,7 @@ fn select_instructions(subject: Subject, body: &mut Body, notes: &mut Notes) -> 
     let settings =
         cranelift::Settings { features: subject.features, backtracks, verifies: subject.unit.options.verify };
     let code = cranelift::compile(&mut body.func, settings)?;
-    let step = subject.begin_required("machine-lift", None);
+    let step = subject.steps().begin_required("machine-lift", None);
     let mut listing = lift::lift(subject, body, notes, &code)?;
     step.end(&mut listing)?;
     lift::account(&body.func, notes, &listing)?;

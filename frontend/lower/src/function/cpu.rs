@@ -49,12 +49,15 @@ impl Lowering<'_> {
     }
 
     fn cpu_supports(&mut self, name: &str) -> Option<Value> {
+        let architecture = self.unit.target.architecture;
         let bits: Vec<u8> = match name {
             "cmov" => vec![0],
-            _ if name.starts_with("x86-64") => {
-                CpuFeatures::of_processor(name).ok()?.iter().filter_map(|feature| feature.runtime_bit).collect()
-            }
-            _ => vec![CpuFeature::find(name)?.runtime_bit?],
+            _ if name.starts_with("x86-64") => CpuFeatures::of_processor(architecture, name)
+                .ok()?
+                .iter()
+                .filter_map(|feature| feature.runtime_bit)
+                .collect(),
+            _ => vec![CpuFeature::find(architecture, name)?.runtime_bit?],
         };
         let mut has_all = self.builder.integer(I8, 1);
         for bit in bits {

@@ -44,6 +44,11 @@ impl<'a> Lowering<'a> {
             {
                 self.copy_sign(scalar, magnitude, sign)
             }
+            [(Single(left), shape), (Single(right), second), (Single(addend), third)]
+                if matches!(name, "fma" | "fmaf") && [shape, second, third] == [call.result; 3] =>
+            {
+                self.fuse_product(shape, [left, right, addend])?
+            }
             [(Rvalue::Complex(real, imaginary), Shape::Complex(part))] => match name {
                 "creal" | "crealf" | "creall" if call.result == Shape::Scalar(part) => real,
                 "cimag" | "cimagf" | "cimagl" if call.result == Shape::Scalar(part) => imaginary,
@@ -76,6 +81,12 @@ impl<'a> Lowering<'a> {
             self.builder.join(done);
         }
         self.builder.ins().sqrt(value)
+    }
+
+    fn fuse_product(&mut self, shape: Shape, [left, right, addend]: [Value; 3]) -> Option<Value> {
+        let is_in_hardware = matches!(shape, Shape::Scalar(Scalar::Float(FloatFormat::Single | FloatFormat::Double)));
+        let fuses = is_in_hardware && self.unit.features_of(self.function).ok()?.fuses_products();
+        fuses.then(|| self.builder.ins().fma(left, right, addend))
     }
 
     fn round(&mut self, name: &str, value: Value) -> Option<Value> {

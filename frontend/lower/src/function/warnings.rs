@@ -4,7 +4,6 @@ use super::{Entity, Lowering};
 use gantry_ir::{InstFlags, Position};
 use gantry_source::{Diagnostic, Warning};
 use gantry_syntax::tree::{DeclFlags, Global, GlobalId};
-use gantry_targets::CPU_FEATURES;
 
 const ATTRIBUTE_WARNING: Warning = Warning::on("attribute-warning", &[]);
 
@@ -49,16 +48,14 @@ impl Lowering<'_> {
             return;
         }
         let Ok(available) = self.unit.features_of(self.function) else { return };
-        let is_missing =
-            |feature: &&String| CPU_FEATURES.iter().any(|known| known.name == *feature) && !available.has(feature);
-        if let Some(feature) = attributes.target.iter().find(is_missing) {
+        if let Some(feature) = available.first_missing(&attributes.target) {
             let name = self.unit.symbol_name(callee).unwrap_or_default();
             self.report_missing_features(name, &[feature]);
         }
     }
 
     pub(super) fn report_missing_features(&mut self, callee: &str, features: &[&str]) {
-        let (options, list) = (features.join(" -m"), features.join(","));
-        self.error(format!("'{callee}' needs '-m{options}', or the attribute 'target(\"{list}\")' on its caller"));
+        let (options, list) = self.unit.options.features.spellings(features);
+        self.error(format!("'{callee}' needs '{options}', or the attribute 'target(\"{list}\")' on its caller"));
     }
 }

@@ -9,7 +9,7 @@ use cranelift_codegen::ir::{AbiParam, InstBuilder, Opcode, Signature, Value};
 use gantry_ir::{Body, Callee, FunctionFlags, FunctionInfo, InstFlags, Linkage, Symbol, SymbolId, SymbolKind};
 use gantry_source::{Diagnostic, Warning};
 use gantry_syntax::tree::{DeclFlags, Global, GlobalId};
-use gantry_targets::{CpuFeatures, UnknownCpu};
+use gantry_targets::{CpuError, CpuFeature, CpuFeatures};
 
 const ATTRIBUTES: Warning = Warning::on("attributes", &[]);
 
@@ -72,10 +72,11 @@ impl Assembly<'_> {
 
     fn add_version(&mut self, global: &Global, original: SymbolId, switch: &str) -> Result<Version, String> {
         let with_switch = |mut features: CpuFeatures| features.apply(switch).map(|()| features);
-        let spell = |unknown: UnknownCpu| unknown.to_string();
+        let spell = |unknown: CpuError| unknown.to_string();
         let needs = with_switch(CpuFeatures::default()).map_err(spell)?;
         let features = self.unit.features_of(global).and_then(with_switch).map_err(spell)?;
-        let is_detectable = gantry_targets::CpuFeature::find(switch).is_some_and(|it| it.runtime_bit.is_some());
+        let is_detectable =
+            CpuFeature::find(self.unit.target.architecture, switch).is_some_and(|it| it.runtime_bit.is_some());
         if !(is_detectable || switch == "default" || switch.starts_with("arch=")) {
             return Err(format!("'target_clones' cannot choose by '{switch}'"));
         }
@@ -84,7 +85,7 @@ impl Assembly<'_> {
         let name = format!("{}.{}", model.name(), switch.replace(|it: char| !it.is_ascii_alphanumeric(), "_"));
         let mut info = model.function().cloned().unwrap_or_default();
         (info.constructor, info.destructor) = (None, None);
-        info.features = self.difference_from_module(features);
+        info.features = features.difference_from(self.unit.options.features);
         let mut copy = Symbol::new(name, Linkage::Internal, SymbolKind::Function(info));
         (copy.section, copy.alignment, copy.position) = (model.section.clone(), model.alignment, model.position);
 

@@ -178,7 +178,7 @@ fn empty_module(unit: &Unit, definitions: &[GlobalId]) -> Module {
         triple: unit.target.triple.clone(),
         source_name: options.source_name.clone(),
         flags,
-        features: options.features.iter().map(|feature| feature.name.to_owned()).collect(),
+        features: options.features.switches(),
         assembly: unit.tree.file_scope_asm.iter().map(|(text, _)| text.clone()).collect(),
         libraries: unit.tree.libraries.clone(),
         reserved_registers: registers.filter(is_reservable).collect(),

@@ -9,7 +9,7 @@ use gantry_ir::{
 use gantry_source::Diagnostic;
 use gantry_syntax::tree::{self, DeclFlags, Global, GlobalId, LabelId};
 use gantry_syntax::types::{Type, Types};
-use gantry_targets::{CpuFeatures, Relocation};
+use gantry_targets::Relocation;
 
 const SYMBOL_FLAGS: [(DeclFlags, SymbolFlags); 5] = [
     (DeclFlags::NO_PLT, SymbolFlags::NO_PLT),
@@ -271,9 +271,16 @@ impl<'a> Assembly<'a> {
         }
         Hardening {
             zeroed_registers,
+            branch_protection: self.own_branch_protection(function),
             realigns_stack: function.flags.contains(DeclFlags::REALIGNS_STACK),
             is_untracked: self.unit.tree.types.signature(function.ty).is_some_and(|signature| signature.is_untracked),
         }
+    }
+
+    fn own_branch_protection(&mut self, function: &Global) -> Option<gantry_ir::BranchProtection> {
+        let items = &function.attributes.as_deref()?.target;
+        let parsed = items.iter().rev().find_map(|item| item.strip_prefix("branch-protection="))?.parse();
+        parsed.map_err(|message: String| self.diagnostics.push(Diagnostic::error(function.location, message))).ok()
     }
 
     /// How a `target` attribute changes the module's features.
@@ -283,17 +290,7 @@ impl<'a> Assembly<'a> {
             self.diagnostics.push(Diagnostic::error(function.location, unknown.to_string()));
             of_module
         });
-        self.difference_from_module(features)
-    }
-
-    pub(super) fn difference_from_module(&self, features: CpuFeatures) -> Vec<String> {
-        let of_module = self.unit.options.features;
-        let added = features.iter().filter(|feature| !of_module.has(feature.name));
-        let removed = of_module.iter().filter(|feature| !features.has(feature.name));
-        added
-            .map(|feature| feature.name.to_owned())
-            .chain(removed.map(|feature| format!("no-{}", feature.name)))
-            .collect()
+        features.difference_from(of_module)
     }
 
     fn data_kind(&self, global: &Global) -> SymbolKind {

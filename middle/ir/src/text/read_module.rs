@@ -228,6 +228,9 @@ fn read_property(symbol: &mut Symbol, words: &mut Words, files: usize) -> Result
         ("destructor", SymbolKind::Function(function)) => function.destructor = Some(words.number()?),
         ("feature", SymbolKind::Function(function)) => function.features.push(words.word()?.to_owned()),
         ("size_parameters", SymbolKind::Function(function)) => function.size_parameters = words.number()?,
+        ("branch_protection", SymbolKind::Function(function)) => {
+            function.hardening.branch_protection = Some(words.string()?.parse()?);
+        }
         ("zeroes", SymbolKind::Function(function)) => {
             function.hardening.zeroed_registers = Some(words.parse("a choice of registers")?);
         }

@@ -108,6 +108,9 @@ fn write_function_info(out: &mut String, function: &FunctionInfo) -> fmt::Result
     if let Some(zeroed) = hardening.zeroed_registers {
         write!(out, " zeroes={}", <&str>::from(zeroed))?;
     }
+    if let Some(protection) = hardening.branch_protection {
+        write!(out, " branch_protection=\"{protection}\"")?;
+    }
     for (word, holds) in [(" realigns_stack", hardening.realigns_stack), (" untracked", hardening.is_untracked)] {
         out.extend(holds.then_some(word));
     }

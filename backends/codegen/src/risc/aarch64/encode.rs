@@ -155,7 +155,7 @@ impl Encoder for Aarch64 {
             Op::Call(None) => out.word(BLR | from() << 5),
             Op::TailCall(Some(symbol)) => out.relocated(JUMP, elf::R_AARCH64_JUMP26, object_symbol(symbol)),
             // A landing pad for calls takes a jump only through x16 or x17.
-            Op::TailCall(None) if out.unit.options.branch_protection.branches => {
+            Op::TailCall(None) if out.unit.options.branch_protection.marks_targets => {
                 out.word(MOVE | registers(SCRATCH, 0, from()));
                 out.word(BR | SCRATCH << 5);
             }

@@ -130,7 +130,7 @@ impl<'a> Emitter<'a> {
                 if is_indirect || is_twice || listing.order.get(index + 1) != Some(&successor) {
                     is_named.insert(successor);
                 }
-                if is_indirect && self.writer.unit.options.branch_protection.branches {
+                if is_indirect && self.writer.unit.options.branch_protection.marks_targets {
                     is_landing.insert(successor);
                 }
             }
@@ -220,7 +220,7 @@ impl<'a> Emitter<'a> {
         }
         // `longjmp` comes back with a jump.
         let is_landing = matches!(inst.op, Op::Mark(_)) || (inst.calls() && self.listing.needs.returns_twice);
-        if is_landing && self.writer.unit.options.branch_protection.branches {
+        if is_landing && self.writer.unit.options.branch_protection.marks_targets {
             self.writer.word(BTI_JUMP);
         }
     }

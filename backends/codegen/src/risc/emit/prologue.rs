@@ -24,7 +24,7 @@ pub struct Rules {
 
 impl Emitter<'_> {
     pub(super) fn signs_return(&self) -> bool {
-        self.writer.unit.options.branch_protection.returns && self.frame.saved.contains(&self.processor.link)
+        self.writer.unit.options.branch_protection.signs_returns && self.frame.saved.contains(&self.processor.link)
     }
 
     fn descends_in_a_loop(&self) -> bool {

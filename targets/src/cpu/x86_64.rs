@@ -1,24 +1,19 @@
-//! The instruction set extensions of x86-64, and the processors that `-march=` names.
+//! The extensions of x86-64, and the processors that `-march=` names.
 
-/// One extension, which `-mNAME` and `target("NAME")` turn on.
-#[derive(Debug)]
-pub struct CpuFeature {
-    pub name: &'static str,
-    /// The extensions that come with it, and without which it is off.
-    implies: &'static str,
-    /// Its bit in libgcc's `__cpu_model` (0 to 31) and `__cpu_features2` (from 32), for `__builtin_cpu_supports`.
-    pub runtime_bit: Option<u8>,
-}
+use super::{CpuError, CpuFeature, CpuFeatures, Family, Model};
+use crate::Architecture;
+
+pub(super) static FAMILY: Family = Family { features: FEATURES, baseline: "mmx sse2 fxsr", macros };
 
 const fn feature(name: &'static str, implies: &'static str, runtime_bit: u8) -> CpuFeature {
     CpuFeature { name, implies, runtime_bit: Some(runtime_bit) }
 }
 
 const fn undetectable(name: &'static str) -> CpuFeature {
-    CpuFeature { name, implies: "", runtime_bit: None }
+    CpuFeature::new(name, "")
 }
 
-pub const CPU_FEATURES: &[CpuFeature] = &[
+const FEATURES: &[CpuFeature] = &[
     feature("mmx", "", 1),
     feature("sse", "", 3),
     feature("sse2", "sse", 4),
@@ -76,8 +71,7 @@ pub const CPU_FEATURES: &[CpuFeature] = &[
     undetectable("sahf"),
 ];
 
-/// Each processor's names, the processor that it extends, and what it adds.
-const PROCESSORS: &[(&str, &str, &str)] = &[
+const PROCESSORS: &[Model] = &[
     ("x86-64 k8 opteron athlon64", "", "mmx sse2 fxsr"),
     ("x86-64-v2", "x86-64", "sse4.2 cx16 sahf"),
     ("x86-64-v3", "x86-64-v2", "avx2 bmi bmi2 f16c fma lzcnt movbe"),
@@ -110,103 +104,46 @@ const PROCESSORS: &[(&str, &str, &str)] = &[
     ("znver3", "znver2", "vaes vpclmulqdq"),
 ];
 
-impl CpuFeature {
-    pub fn find(name: &str) -> Option<&'static CpuFeature> {
-        position(name).map(|index| &CPU_FEATURES[index])
-    }
+/// What `-march=NAME` turns on. Only `native` looks at the host.
+pub(super) fn of_processor(name: &str) -> Result<CpuFeatures, CpuError> {
+    let detected = if name == "native" { native() } else { None };
+    detected.map_or_else(|| CpuFeatures::of_model(Architecture::X86_64, PROCESSORS, name), Ok)
+}
 
-    /// The macro that is defined as 1 while the feature is on.
-    pub fn macro_name(&self) -> String {
-        match self.name {
-            "cx16" => "__GCC_HAVE_SYNC_COMPARE_AND_SWAP_16".to_owned(),
-            "sahf" => "__LAHF_SAHF__".to_owned(),
-            name => format!("__{}__", name.to_ascii_uppercase().replace('.', "_")),
-        }
+/// Applies what follows `-m`, or one item of a `target` attribute: `avx2`, `no-avx`, `arch=haswell`, `tune=...`.
+pub(super) fn apply(features: &mut CpuFeatures, switch: &str) -> Result<(), CpuError> {
+    if let Some(processor) = switch.strip_prefix("arch=") {
+        features.bits |= of_processor(processor)?.bits;
+        return Ok(());
+    }
+    match switch {
+        "default" | "fpmath=sse" => Ok(()),
+        "sse4" => features.switch("sse4.2"),
+        "no-sse4" => features.switch("no-sse4.1"),
+        _ if switch.starts_with("tune=") => Ok(()),
+        _ => features.switch(switch),
     }
 }
 
-fn position(name: &str) -> Option<usize> {
-    CPU_FEATURES.iter().position(|feature| feature.name == name)
+/// A processor replaces the features, and the other items change that wherever they stand.
+pub(super) fn with_target(outer: CpuFeatures, items: &[String]) -> Result<CpuFeatures, CpuError> {
+    let processor = items.iter().filter_map(|item| item.strip_prefix("arch=")).next_back();
+    let mut features = processor.map_or(Ok(outer), of_processor)?;
+    let mut switches = items.iter().filter(|item| !item.starts_with("arch="));
+    switches.try_for_each(|switch| apply(&mut features, switch))?;
+    Ok(features)
 }
 
-#[derive(Debug, thiserror::Error)]
-pub enum UnknownCpu {
-    #[error("unknown CPU feature '{0}'")]
-    Feature(String),
-    #[error("unknown processor '{0}'; the known ones are {known}", known = CpuFeatures::processors().collect::<Vec<_>>().join(", "))]
-    Processor(String),
+fn macros(features: CpuFeatures) -> Vec<String> {
+    features.iter().map(|feature| macro_name(feature.name)).collect()
 }
 
-/// A set of features that is closed under implication. The default is the baseline, `-march=x86-64`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct CpuFeatures(u64);
-
-impl Default for CpuFeatures {
-    fn default() -> Self {
-        CpuFeatures::of_processor("x86-64").expect("the baseline is in the table")
+fn macro_name(feature: &str) -> String {
+    match feature {
+        "cx16" => "__GCC_HAVE_SYNC_COMPARE_AND_SWAP_16".to_owned(),
+        "sahf" => "__LAHF_SAHF__".to_owned(),
+        name => format!("__{}__", name.to_ascii_uppercase().replace('.', "_")),
     }
-}
-
-impl CpuFeatures {
-    /// What `-march=NAME` turns on. Only `native` looks at the host.
-    pub fn of_processor(name: &str) -> Result<CpuFeatures, UnknownCpu> {
-        if name == "native" {
-            return native().ok_or_else(|| UnknownCpu::Processor(name.to_owned()));
-        }
-        let (_, base, added) = PROCESSORS
-            .iter()
-            .find(|(names, ..)| names.split(' ').any(|known| known == name))
-            .ok_or_else(|| UnknownCpu::Processor(name.to_owned()))?;
-        let inherited = if base.is_empty() { 0 } else { CpuFeatures::of_processor(base)?.0 };
-        Ok(CpuFeatures(inherited | closure(added)))
-    }
-
-    pub fn processors() -> impl Iterator<Item = &'static str> {
-        PROCESSORS.iter().flat_map(|(names, ..)| names.split(' '))
-    }
-
-    /// Applies what follows `-m`, or one item of a `target` attribute: `avx2`, `no-avx`, `arch=haswell`, `tune=...`.
-    pub fn apply(&mut self, switch: &str) -> Result<(), UnknownCpu> {
-        if let Some(processor) = switch.strip_prefix("arch=") {
-            self.0 |= CpuFeatures::of_processor(processor)?.0;
-            return Ok(());
-        }
-        if switch.starts_with("tune=") || matches!(switch, "default" | "fpmath=sse") {
-            return Ok(());
-        }
-        let (name, enable) = match switch {
-            "sse4" => ("sse4.2", true),
-            "no-sse4" => ("sse4.1", false),
-            _ => switch.strip_prefix("no-").map_or((switch, true), |name| (name, false)),
-        };
-        let index = position(name).ok_or_else(|| UnknownCpu::Feature(name.to_owned()))?;
-        if enable {
-            self.0 |= closure(name);
-        } else {
-            let dependents = CPU_FEATURES.iter().enumerate().filter(|(_, other)| closure(other.name) >> index & 1 != 0);
-            self.0 = dependents.fold(self.0, |bits, (dependent, _)| bits & !(1 << dependent));
-        }
-        Ok(())
-    }
-
-    pub fn has(self, name: &str) -> bool {
-        position(name).is_some_and(|index| self.0 >> index & 1 != 0)
-    }
-
-    /// Whether code that needs `other` may run wherever this set may, as inlining requires.
-    pub fn includes(self, other: CpuFeatures) -> bool {
-        other.0 & !self.0 == 0
-    }
-
-    pub fn iter(self) -> impl Iterator<Item = &'static CpuFeature> {
-        CPU_FEATURES.iter().enumerate().filter(move |(index, _)| self.0 >> index & 1 != 0).map(|(_, feature)| feature)
-    }
-}
-
-/// The bits of the named features and of all that they imply.
-fn closure(names: &str) -> u64 {
-    let indices = names.split_whitespace().map(|name| position(name).expect("the tables name only known features"));
-    indices.fold(0, |bits, index| bits | 1 << index | closure(CPU_FEATURES[index].implies))
 }
 
 #[cfg(target_arch = "x86_64")]
@@ -222,8 +159,7 @@ fn native() -> Option<CpuFeatures> {
         "avx512vl", "avx512bw", "avx512dq", "avx512cd", "avx512vbmi", "avx512ifma", "avx512vpopcntdq", "avx512vbmi2",
         "avx512vnni", "avx512bitalg", "movbe", "rdrand" as "rdrnd", "rdseed", "xsave", "cmpxchg16b" as "cx16"
     };
-    let present = detected.iter().filter(|(present, _)| *present);
-    Some(CpuFeatures(present.fold(CpuFeatures::default().0, |bits, (_, name)| bits | closure(name))))
+    Some(CpuFeatures::of_detected(Architecture::X86_64, &detected))
 }
 
 #[cfg(not(target_arch = "x86_64"))]
@@ -241,21 +177,21 @@ mod tests {
         let output = gcc.args(options).args(["-dM", "-E", "-xc", "/dev/null"]).output().expect("install gcc");
         let text = String::from_utf8(output.stdout).unwrap();
         let defined = |name: &String| text.contains(&format!("#define {name} "));
-        CPU_FEATURES.iter().map(CpuFeature::macro_name).filter(defined).collect()
+        FEATURES.iter().map(|feature| macro_name(feature.name)).filter(defined).collect()
     }
 
     fn check_against_gcc(switches: &[&str]) {
         let mut features = CpuFeatures::default();
-        switches.iter().for_each(|switch| features.apply(switch).unwrap());
+        switches.iter().for_each(|switch| apply(&mut features, switch).unwrap());
         let options: Vec<String> = switches.iter().map(|switch| format!("-m{switch}")).collect();
-        let ours: BTreeSet<String> = features.iter().map(CpuFeature::macro_name).collect();
+        let ours: BTreeSet<String> = macros(features).into_iter().collect();
         assert_eq!(ours, gcc_macros(&options), "{options:?}");
     }
 
     #[test]
     fn features_and_processors_define_what_gcc_defines() {
-        CPU_FEATURES.iter().for_each(|feature| check_against_gcc(&[feature.name]));
-        CpuFeatures::processors().for_each(|name| check_against_gcc(&[&format!("arch={name}")]));
+        FEATURES.iter().for_each(|feature| check_against_gcc(&[feature.name]));
+        super::super::names_of(PROCESSORS).for_each(|name| check_against_gcc(&[&format!("arch={name}")]));
         check_against_gcc(&["arch=x86-64-v4", "no-avx2"]);
     }
 }
