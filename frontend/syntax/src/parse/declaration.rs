@@ -64,7 +64,7 @@ impl Parser<'_, '_> {
             return self.static_assertion();
         }
         let (start, sizes) = (self.mark(), self.sizes.mark());
-        let specifiers = self.specifiers()?;
+        let specifiers = self.declaration_specifiers()?;
         if self.at(TokenKind::Semicolon) {
             self.check_empty_declaration(&specifiers);
             self.annotate_tag(specifiers.ty, &specifiers.attributes);
@@ -76,6 +76,7 @@ impl Parser<'_, '_> {
         if declarator.parameters.is_some()
             && (self.at(TokenKind::LeftBrace) || self.at_parameter_declaration(&declarator))
         {
+            self.report_discouraged_type(&specifiers, DeclFlags::empty());
             self.check_implicit_int(&specifiers, declarator.name, declarator.location);
             if specifiers.source == TypeSource::Deduced {
                 error!(self, specifiers.location, "only the type of a variable can be deduced");
@@ -112,7 +113,7 @@ impl Parser<'_, '_> {
     }
 
     fn check_empty_declaration(&mut self, specifiers: &Specifiers) {
-        let Specifiers { ty, storage, source, location, ref attributes } = *specifiers;
+        let Specifiers { ty, storage, source, location, ref attributes, .. } = *specifiers;
         let has_storage = storage != Storage::None || attributes.flags.contains(DeclFlags::THREAD_LOCAL);
         let is_bare = source == TypeSource::Missing && !has_storage && ty.qualifiers().is_empty();
         let has_function_specifier = attributes.restricted.contains(Restricted::_NORETURN);
@@ -156,6 +157,7 @@ impl Parser<'_, '_> {
     }
 
     fn init_declarator(&mut self, specifiers: &Specifiers, mut declarator: Declarator) -> Parse<()> {
+        self.report_discouraged_type(specifiers, declarator.attributes.flags);
         self.check_implicit_int(specifiers, declarator.name, declarator.location);
         self.drop_parameters(&mut declarator);
         let has_initializer = self.eat(TokenKind::Equal);

@@ -40,6 +40,15 @@ pub(super) struct Specifiers {
     /// With `inline`, `_Noreturn`, `_Thread_local`, `constexpr` and `_Alignas`.
     pub attributes: AttributeSet,
     pub location: Location,
+    /// The `deprecated` or `unavailable` typedef that gave the type.
+    discouraged: Option<TypedefUse>,
+}
+
+#[derive(Clone, Copy)]
+struct TypedefUse {
+    name: Name,
+    ty: Type,
+    location: Location,
 }
 
 /// The type specifiers read so far.
@@ -124,19 +133,40 @@ impl Parser<'_, '_> {
     }
 
     pub(super) fn specifiers(&mut self) -> Parse<Specifiers> {
+        let specifiers = self.declaration_specifiers()?;
+        self.report_discouraged_type(&specifiers, DeclFlags::empty());
+        Ok(specifiers)
+    }
+
+    /// As in GCC, a declaration with these flags may use a type that is no more discouraged than it is itself.
+    #[inline]
+    pub(super) fn report_discouraged_type(&mut self, specifiers: &Specifiers, declared: DeclFlags) {
+        let Some(TypedefUse { name, ty, location }) = specifiers.discouraged else { return };
+        let Some(attributes) = self.reports.discouragement(ty) else { return };
+        let is_only_deprecated = !attributes.flags.contains(DeclFlags::UNAVAILABLE);
+        if declared.contains(DeclFlags::UNAVAILABLE) || is_only_deprecated && declared.contains(DeclFlags::DEPRECATED) {
+            return;
+        }
+        let reason = attributes.rare.as_ref().and_then(|rare| rare.kept.deprecation.clone());
+        self.report_discouraged(name, attributes.flags, reason, location);
+    }
+
+    /// Leaves `report_discouraged_type` to the caller, which learns from each declarator whether it applies.
+    pub(super) fn declaration_specifiers(&mut self) -> Parse<Specifiers> {
         let location = self.token().location;
         let mut attributes = self.function.leading_attributes.take().unwrap_or_default();
         self.take_pragmas(&mut attributes);
         let (mut words, mut qualifiers) = (Words::default(), Qualifiers::empty());
         let (mut storage, mut has_auto) = (Storage::None, false);
+        let mut discouraged = None;
         loop {
             let keyword = self.keyword();
             match keyword {
                 Keyword::None if self.at(TokenKind::Identifier) && words.is_empty() => {
-                    match self.typedef_name(has_auto) {
-                        Some(ty) => words.set_base(ty, TypeSource::Named),
-                        None => break,
-                    }
+                    let (name, location) = (self.token().name(), self.token().location);
+                    let Some(ty) = self.typedef_name(has_auto) else { break };
+                    discouraged = self.reports.discouragement(ty).map(|_| TypedefUse { name, ty, location });
+                    words.set_base(ty, TypeSource::Named);
                 }
                 Keyword::None if !self.at_standard_attribute() => break,
                 Keyword::None if !words.is_empty() || storage != Storage::None || !qualifiers.is_empty() => {
@@ -190,7 +220,7 @@ impl Parser<'_, '_> {
         }
         let ty =
             if source == TypeSource::Deduced { ty.with(qualifiers) } else { self.qualify(ty, qualifiers, location) };
-        Ok(Specifiers { ty, source, storage, attributes, location })
+        Ok(Specifiers { ty, source, storage, attributes, location, discouraged })
     }
 
     #[inline]
@@ -238,12 +268,8 @@ impl Parser<'_, '_> {
         if follows_auto && self.edition() >= Edition::C23 && self.peek().kind == TokenKind::Equal {
             return None;
         }
-        let location = self.advance();
+        self.advance();
         self.lint_notes.note_use_of_typedef(ty);
-        if let Some(attributes) = self.reports.discouragement(ty) {
-            let reason = attributes.rare.as_ref().and_then(|rare| rare.kept.deprecation.clone());
-            self.report_discouraged(name, attributes.flags, reason, location);
-        }
         Some(ty)
     }
 
