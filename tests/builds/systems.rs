@@ -132,11 +132,10 @@ fn cmake_finds_the_systems_libraries_and_openmp() {
 #[test]
 fn meson() {
     for build in Build::each() {
-        build
-            .tool("meson")
-            .args(["setup", "build"])
-            .args(build.pick(None, Some("--cross-file=cross/meson.ini")))
-            .succeeds();
+        let cross_file = build.pick(None, Some("--cross-file=cross/meson.ini"));
+        let found = build.tool("meson").args(["setup", "build"]).args(cross_file).succeeds();
+        let linker = found.lines().find(|line| line.starts_with("C linker for the host"));
+        assert!(linker.is_some_and(|line| line.ends_with("ld.bfd 2.40")), "{found}");
         let said = build.tool("meson").args(["test", "-C", "build"]).succeeds();
         assert_eq!(said.matches(" OK ").count(), 2, "{said}");
     }

@@ -7,8 +7,10 @@ use gantry_targets::{Backend, Target};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-/// Build systems choose their options by the words "GNU ld", and Libtool takes a bare "0.1" for GNU's own version.
-const VERSION: &str = concat!("Gantry's linker v", env!("CARGO_PKG_VERSION"), " (compatible with GNU ld 2.40)\n");
+/// Build systems choose their options by the words "GNU ld", and by the first line's first number or its last word.
+/// Libtool would take a bare "0.1" on any line for GNU's own version.
+const VERSION: &str =
+    concat!("GNU ld (Gantry's compatible linker) 2.40\nThis is Gantry v", env!("CARGO_PKG_VERSION"), ".\n");
 
 #[derive(Default)]
 struct Shared {
