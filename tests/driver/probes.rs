@@ -153,6 +153,23 @@ fn a_c_program_links_with_the_library_of_cxx() {
 }
 
 #[test]
+fn a_cross_link_finds_the_libraries_of_the_cross_gcc() {
+    let scratch = Scratch::new();
+    let source =
+        "int main(void) { int n = 0;\n#pragma omp parallel num_threads(3) reduction(+: n)\nn++;\nreturn n != 3; }";
+    scratch.write("a.c", source);
+    let link = |platform: Platform| {
+        let mut command = scratch.inside(platform.gantry());
+        command.args(["-fopenmp", "-static", "a.c", "-o", "a.exe"]);
+        command
+    };
+    link(Platform::Windows).succeeds();
+    Platform::Windows.program(scratch.path("a.exe")).succeeds();
+    let said = link(Platform::Musl).fails();
+    assert!(said.contains("libgomp comes with GCC for x86_64-linux-musl"), "{said}");
+}
+
+#[test]
 fn a_split_of_the_search_passes_over_the_sources_own_folder() {
     let scratch = Scratch::new();
     scratch.write("a.c", "#include \"a.h\"\n#include <a.h>\n#define F(x) x\n");

@@ -1,5 +1,5 @@
 // flags: -fopenmp -Wall -Wextra
-// targets: linux
+// targets: linux aarch64 riscv64
 #include "../check.h"
 
 typedef struct { int value, index; } Best;

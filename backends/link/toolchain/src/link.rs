@@ -1,5 +1,6 @@
 //! Running a link.
 
+use crate::gcc_libraries::comes_with_gcc;
 use crate::line::Job;
 use crate::linkers::{answer_question, run_linker};
 use crate::runtime::Runtime;
@@ -151,6 +152,11 @@ fn explain(job: &Job, message: String) -> String {
     let lacks_something = message.contains("undefined reference") || message.contains("cannot find -l");
     let lacks_main = message.contains("'main'") && message.lines().count() == 1 && !message.contains("function 'main'");
     let message = name_sources(job.request, message);
+    let mut missing = message.lines().filter_map(|line| line.split_once("cannot find -l")?.1.split([':', ' ']).next());
+    if let Some(name) = missing.find(|name| comes_with_gcc(name)) {
+        let triple = &job.target.gnu_triple;
+        return format!("{message}\nnote: lib{name} comes with GCC for {triple}; install that, or give -L FOLDER");
+    }
     match job.library.advice(job.target) {
         Some(advice) if lacks_something && !lacks_main => format!("{message}\nnote: {advice}"),
         _ => message,
