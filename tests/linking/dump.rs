@@ -2,6 +2,7 @@
 
 use crate::support::{Project, assert_has};
 use gantry_test_support::{Platform, Run};
+use std::collections::BTreeSet;
 
 const SOURCE: &str = "int puts(const char *); int counter = 1; const int limit = 2; int zero;\n\
     static int helper(void) { return counter; }\nint main(void) { puts(\"hi\"); return helper(); }";
@@ -34,6 +35,26 @@ fn disassembly_names_each_call_in_objects_and_programs() {
             &project.subcommand("dump -d -M intel stripped.exe").succeeds(),
             &[&format!(" <{imported}>\n"), "push   rbp"],
         );
+    }
+}
+
+#[test]
+fn the_ports_imports_and_relocations_have_gnus_names() {
+    let names = |listing: &str| -> BTreeSet<String> {
+        let is_name = |word: &&str| word.starts_with("R_") || word.starts_with("elf64-") || word.ends_with("@plt>:");
+        listing.split_whitespace().filter(is_name).map(str::to_owned).collect()
+    };
+    for platform in [Platform::Aarch64, Platform::Riscv64] {
+        let project = Project::new(platform);
+        project.write("a.c", &format!("{SOURCE} _Thread_local int own; int get(void) {{ return own; }}"));
+        project.gcc("-c -g -fPIC a.c").succeeds();
+        project.gcc("a.o -o gcc.exe").succeeds();
+        project.gantry("a.o -o gantry.exe").succeeds();
+        for arguments in ["-r a.o", "-d gcc.exe", "-d gantry.exe"] {
+            let ours = names(&project.subcommand(&format!("dump {arguments}")).succeeds());
+            assert_eq!(ours, names(&project.binutil("objdump", arguments).succeeds()), "{platform:?}: {arguments}");
+            assert!(ours.len() > 2, "{ours:?}");
+        }
     }
 }
 

@@ -37,5 +37,5 @@ fn an_object_for_another_processor_is_refused() {
     let project = Project::new(Platform::Aarch64);
     project.write("hello.c", HELLO).command(Platform::Riscv64.gantry(), "-c hello.c").succeeds();
     assert_has(&project.gantry("hello.o").fails(), &["'hello.o'", "another processor"]);
-    assert_has(&project.subcommand("dump -t hello.o").succeeds(), &["elf64-riscv64", "main"]);
+    assert_has(&project.subcommand("dump -t hello.o").succeeds(), &["elf64-littleriscv", "main"]);
 }

@@ -3,7 +3,9 @@
 mod disassembly;
 mod interface;
 mod names;
+mod relocations;
 mod sizes;
+mod stubs;
 mod symbols;
 mod tables;
 mod usage;
@@ -15,7 +17,7 @@ pub use symbols::{SymbolFormat, SymbolListing, SymbolOptions, SymbolOrder, list_
 use anyhow::{Context, Result, ensure};
 use gantry_archive::Archive;
 use object::coff::ImportFile;
-use object::{File, FileKind, Object, ObjectKind, ObjectSection};
+use object::{Architecture, File, FileKind, Object, ObjectKind, ObjectSection};
 use std::fmt::Write;
 use std::path::Path;
 
@@ -108,7 +110,12 @@ fn format_name(file: &File) -> String {
         _ if file.kind() == ObjectKind::Relocatable => "pe",
         _ => "pei",
     };
-    format!("{container}-{}", format!("{:?}", file.architecture()).to_lowercase().replace('_', "-"))
+    let processor = match (file, file.architecture()) {
+        (File::Elf64(_), Architecture::Aarch64) if file.is_little_endian() => "littleaarch64".to_owned(),
+        (File::Elf64(_), Architecture::Riscv64) if file.is_little_endian() => "littleriscv".to_owned(),
+        (_, other) => format!("{other:?}").to_lowercase().replace('_', "-"),
+    };
+    format!("{container}-{processor}")
 }
 
 fn text(bytes: &[u8]) -> std::borrow::Cow<'_, str> {

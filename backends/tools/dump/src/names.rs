@@ -1,10 +1,10 @@
 //! Names for addresses: from the symbol tables, the exports, and the slots and stubs through which imports are reached.
 
 use crate::interface::dll_imports;
+use crate::stubs::stubs;
 use crate::tables::{symbol_name, target_symbol, with_offset};
 use crate::text;
-use iced_x86::{Decoder, DecoderOptions, Mnemonic};
-use object::{File, Object, ObjectKind, ObjectSection, ObjectSymbol, SectionIndex, SectionKind, SymbolKind};
+use object::{File, Object, ObjectKind, ObjectSection, ObjectSymbol, SectionIndex, SymbolKind};
 use std::collections::BTreeMap;
 
 /// In an object every section starts at zero, so an address needs its section too. Elsewhere that is left as zero.
@@ -78,27 +78,4 @@ impl Names {
         let ((_, start), name) = self.names.range(self.place(section, 0)..=self.place(section, address)).next_back()?;
         Some(with_offset(name, (address - start) as i64))
     }
-}
-
-/// Each called address whose code only jumps through a slot, with that slot.
-fn stubs(file: &File) -> Vec<(u64, u64)> {
-    let code = file.sections().filter(|section| section.kind() == SectionKind::Text);
-    let code: Vec<(u64, &[u8])> = code.map(|section| (section.address(), section.data().unwrap_or_default())).collect();
-    let decode = |address, bytes| Decoder::with_ip(64, bytes, address, DecoderOptions::NONE).into_iter();
-    let slot_of = |address: u64| {
-        let bytes = code.iter().find_map(|(start, bytes)| {
-            bytes.get(address.checked_sub(*start)? as usize..).filter(|rest| !rest.is_empty())
-        })?;
-        let jump = decode(address, bytes).find(|instruction| instruction.mnemonic() != Mnemonic::Endbr64)?;
-        (jump.is_jmp_near_indirect() && jump.is_ip_rel_memory_operand())
-            .then(|| (address, jump.ip_rel_memory_address()))
-    };
-    let branches = code.iter().flat_map(|(address, bytes)| decode(*address, bytes));
-    let mut targets: Vec<u64> = branches
-        .filter(|branch| branch.is_call_near() || branch.is_jmp_near())
-        .map(|branch| branch.near_branch64())
-        .collect();
-    targets.sort_unstable();
-    targets.dedup();
-    targets.into_iter().filter_map(slot_of).collect()
 }

@@ -1,5 +1,6 @@
 //! Sections, symbols and relocations.
 
+use crate::relocations::relocation_name;
 use crate::text;
 use anyhow::Result;
 use object::{
@@ -7,14 +8,6 @@ use object::{
     Section, SectionFlags, SectionKind, Symbol, SymbolKind, SymbolSection, elf, pe,
 };
 use std::fmt::Write;
-
-/// By number, without the prefix.
-const ELF_RELOCATIONS: &str = "NONE 64 PC32 GOT32 PLT32 COPY GLOB_DAT JUMP_SLOT RELATIVE GOTPCREL 32 32S 16 PC16 8 PC8 \
-    DTPMOD64 DTPOFF64 TPOFF64 TLSGD TLSLD DTPOFF32 GOTTPOFF TPOFF32 PC64 GOTOFF64 GOTPC32 GOT64 GOTPCREL64 GOTPC64 \
-    GOTPLT64 PLTOFF64 SIZE32 SIZE64 GOTPC32_TLSDESC TLSDESC_CALL TLSDESC IRELATIVE RELATIVE64 PC32_BND PLT32_BND \
-    GOTPCRELX REX_GOTPCRELX";
-const COFF_RELOCATIONS: &str =
-    "ABSOLUTE ADDR64 ADDR32 ADDR32NB REL32 REL32_1 REL32_2 REL32_3 REL32_4 REL32_5 SECTION SECREL";
 
 pub(crate) fn write_sections(out: &mut String, file: &File) -> Result<()> {
     writeln!(out, "\nSections:\nIdx {:<24} {:<8}  {:<16}  {:<8}  Align  Flags", "Name", "Size", "Address", "File off")?;
@@ -128,14 +121,8 @@ pub(crate) fn target_symbol<'data, 'file>(
 
 /// The relocation's type and target.
 pub(crate) fn describe(file: &File, relocation: &Relocation, is_dynamic: bool) -> String {
-    let (prefix, names, number, addend) = match relocation.flags() {
-        RelocationFlags::Elf { r_type } => ("R_X86_64_", ELF_RELOCATIONS, r_type, relocation.addend()),
-        RelocationFlags::Coff { typ } => ("IMAGE_REL_AMD64_", COFF_RELOCATIONS, typ.into(), 0),
-        _ => ("", "", 0, 0),
-    };
-    let known =
-        names.split_whitespace().nth(number as usize).filter(|_| file.architecture() == object::Architecture::X86_64);
-    let kind = known.map_or_else(|| format!("type {number}"), |name| format!("{prefix}{name}"));
+    let kind = relocation_name(file.architecture(), relocation.flags());
+    let addend = if matches!(relocation.flags(), RelocationFlags::Elf { .. }) { relocation.addend() } else { 0 };
     let target = target_symbol(file, relocation, is_dynamic)
         .map_or_else(|| "*ABS*".to_owned(), |symbol| symbol_name(file, &symbol));
     format!("{kind:<24} {}", with_offset(&target, addend))
