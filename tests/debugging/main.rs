@@ -94,6 +94,16 @@ fn gdb_prints_and_sets_variables() {
 }
 
 #[test]
+fn the_level_for_debugging_shows_a_variable_length_array() {
+    let program = Program::new("program.c").build(Platform::Linux, &["-Og"]);
+    program.debug(&[
+        (&format!("break {}", program.line("arrays")), "Breakpoint 1"),
+        ("run", "// arrays"),
+        ("print grid", "= {{0, 1, 2}, {10, 11, 12}}"),
+    ]);
+}
+
+#[test]
 fn the_same_in_dwarf_4() {
     inspect_and_change_variables(&Program::new("program.c").build(Platform::Linux, &["-gdwarf-4"]));
 }

@@ -74,6 +74,10 @@ impl Lowering<'_> {
 
     fn allocate(&mut self, id: LocalId) -> Storage {
         let local = &self.tree[id];
+        if local.variable_size.is_some() && self.unit.options.variables_in_memory {
+            // Its name goes to the slot of `expose_array`. A debugger is told of neither home if there are two.
+            return Storage::Allocated(self.builder.new_variable(POINTER));
+        }
         if local.variable_size.is_some() {
             return Storage::Allocated(self.variable_for(id, POINTER, Part::Address));
         }
