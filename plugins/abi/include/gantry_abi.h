@@ -1822,7 +1822,7 @@ static inline void gantry_add_pass(const GantryPassInfo *pass) {
     gantry_host->add_pass(pass);
 }
 
-/* Registers a named pipeline. One named `O0`, `O1`, `O2`, `O3` or `Os` replaces that level. */
+/* Registers a named pipeline. One named `O0`, `O1`, `O2`, `O3`, `Os` or `Og` replaces that level. */
 static inline void gantry_add_pipeline(const char *name, const char *description, const char *steps) {
     gantry_host->add_pipeline(name, description, steps);
 }

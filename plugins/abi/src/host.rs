@@ -9,7 +9,7 @@ host_functions! {
     "Registering" {
         /// Registers a pass. The host copies the description.
         fn add_pass(pass: *const PassInfo);
-        /// Registers a named pipeline. One named `O0`, `O1`, `O2`, `O3` or `Os` replaces that level.
+        /// Registers a named pipeline. One named `O0`, `O1`, `O2`, `O3`, `Os` or `Og` replaces that level.
         fn add_pipeline(name: *const c_char, description: *const c_char, steps: *const c_char);
         /// Runs `steps` wherever a pipeline has the extension point `@point`. Every level has `start` and `end`.
         fn join(point: *const c_char, steps: *const c_char);

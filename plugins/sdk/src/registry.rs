@@ -155,7 +155,7 @@ impl Registry {
         host!(add_pass(&info));
     }
 
-    /// Registers a named pipeline. One named `O0`, `O1`, `O2`, `O3` or `Os` replaces that level.
+    /// Registers a named pipeline. One named `O0`, `O1`, `O2`, `O3`, `Os` or `Og` replaces that level.
     pub fn pipeline(&mut self, name: &str, description: &str, steps: &str) {
         host!(add_pipeline(c_string(name).as_ptr(), c_string(description).as_ptr(), c_string(steps).as_ptr()));
     }
