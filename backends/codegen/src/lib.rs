@@ -49,10 +49,6 @@ use unit::Unit;
 /// Below this many instructions, waking other threads costs more than it saves.
 const PARALLEL_THRESHOLD: usize = 1000;
 
-fn tune(name: &str, default: f32) -> f32 {
-    std::env::var(name).ok().and_then(|it| it.parse().ok()).unwrap_or(default)
-}
-
 /// A function's code, as its architecture hands it back.
 struct Compiled {
     part: Part,
@@ -96,11 +92,14 @@ pub fn compile(
     let chains = handlers::plan(&mut module, target.backend)?;
     legalize::declare_helpers(&mut module.symbols);
     let mut object = unit::declare_symbols(&module, target, options);
+    let features = unit::add_features(CpuFeatures::baseline(target.architecture), &module.features)?;
+    object.features = features;
     let syntax = if options.intel_syntax { Syntax::Intel } else { Syntax::Att };
     let assembler_options = gantry_assembler::Options {
         syntax,
         include_dirs: options.assembler_folders.clone(),
         is_position_independent: module.flags.contains(gantry_ir::ModuleFlags::POSITION_INDEPENDENT),
+        features: Some(features),
         debug_directory: None,
     };
     let mut assembler = Assembler::new(&assembler_options);
@@ -115,7 +114,6 @@ pub fn compile(
     let mut bodies = std::mem::take(&mut module.bodies);
     let emitted = module.symbols.ids().filter(|&id| module.symbols[id].linkage != Linkage::InlineOnly);
     let jobs = emitted.filter_map(|id| Some((id, bodies.take(id)?))).collect();
-    let features = unit::add_features(CpuFeatures::baseline(target.architecture), &module.features)?;
     let unit = Unit {
         module: &module,
         target,

@@ -1,7 +1,8 @@
 //! What the estimate and the layout ask of a listing, whatever its processor.
 
 use super::chance::{Chance, Profile};
-use cranelift_codegen::entity::entity_impl;
+use cranelift_codegen::entity::{SecondaryMap, entity_impl};
+use smallvec::SmallVec;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct BlockId(u32);
@@ -39,4 +40,25 @@ pub trait Graph {
 
     /// A guess, from the test alone, at those of a branch's first target.
     fn odds(&self, block: BlockId) -> f32;
+
+    fn entry(&self) -> BlockId {
+        self.order()[0]
+    }
+
+    fn returns(&self, block: BlockId) -> bool {
+        matches!(self.turn(block), Turn::Return)
+    }
+
+    /// Each is listed once.
+    fn predecessors(&self) -> SecondaryMap<BlockId, SmallVec<[BlockId; 2]>> {
+        let mut predecessors: SecondaryMap<BlockId, SmallVec<[BlockId; 2]>> = SecondaryMap::new();
+        for &block in self.order() {
+            for &successor in self.targets(block) {
+                if predecessors[successor].last() != Some(&block) {
+                    predecessors[successor].push(block);
+                }
+            }
+        }
+        predecessors
+    }
 }

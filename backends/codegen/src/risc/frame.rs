@@ -43,6 +43,7 @@ impl Frame {
     pub fn new(listing: &Listing) -> Frame {
         let (processor, needs) = (listing.processor, listing.needs);
         let mut to_save = listing.insts().fold(RegSet::EMPTY, |set, inst| set | registers_to_save(processor, inst));
+        to_save = if needs.is_naked { RegSet::EMPTY } else { to_save - needs.reserved };
         let record = RegSet::from(processor.frame_pointer) | processor.link;
         let has_pointer = needs.frame_pointer || (processor.chains_frames && to_save.meets(record));
         let mut saved = Vec::new();
@@ -50,7 +51,7 @@ impl Frame {
             saved.extend([processor.frame_pointer, processor.link]);
             to_save = to_save - record;
         }
-        saved.extend(to_save.iter());
+        saved.extend((to_save - RegSet::FLOATS).iter().chain((to_save & RegSet::FLOATS).iter()));
 
         let arguments = if needs.saves_arguments { i64::from(ARGUMENT_REGISTERS) * SAVE_BYTES } else { 0 };
         let saves = aligned(saved.len() as i64 * SAVE_BYTES);

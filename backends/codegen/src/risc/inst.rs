@@ -1,6 +1,8 @@
 //! One instruction of a listing. It names each register that it reads or writes, but for the zero register, the stack
 //! pointer, a frame pointer, the scratch register and AArch64's flags. No pass moves a word that may use those.
 
+pub use crate::listing::Role;
+
 use super::registers::{Reg, RegSet};
 use cranelift_codegen::ir::{self, Value};
 use gantry_ir::SymbolId;
@@ -111,15 +113,6 @@ pub struct Operand {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Role {
-    Use,
-    Def,
-    Both,
-    /// Written while the inputs are still needed.
-    Early,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Seat {
     /// The five bits of the word from this one up.
     Field(u8),
@@ -136,16 +129,6 @@ pub enum Seat {
 pub enum Spot {
     Register(Reg),
     Spill(i64),
-}
-
-impl Role {
-    pub fn reads(self) -> bool {
-        matches!(self, Role::Use | Role::Both)
-    }
-
-    pub fn writes(self) -> bool {
-        self != Role::Use
-    }
 }
 
 impl Inst {

@@ -2,11 +2,11 @@
 
 use super::Processor;
 use super::asm::Template;
-use super::inst::{Inst, Op, Spot};
+use super::inst::{Inst, Op, Operand, Role, Spot};
 use super::registers::{Reg, RegSet};
+use crate::flow::BlockId;
 use crate::flow::chance::{Chance, Profile};
-use crate::flow::{BlockId, Graph, Turn};
-use cranelift_codegen::entity::{EntitySet, PrimaryMap, SecondaryMap};
+use cranelift_codegen::entity::{EntitySet, PrimaryMap};
 use cranelift_codegen::ir::Value;
 use gantry_ir::SymbolId;
 use smallvec::SmallVec;
@@ -26,6 +26,8 @@ pub struct Listing {
     pub parameters: Vec<(Value, Spot)>,
     /// One more than the highest index of a register.
     pub reg_count: usize,
+    /// The register allocator gave up on some of its work, to keep its time in proportion.
+    pub exceeds_budget: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -40,6 +42,8 @@ pub struct Block {
     /// The labels of the source that are here, and whose addresses are taken.
     pub labels: Vec<SymbolId>,
     pub is_cold: bool,
+    /// It leads to an early return, and should get no register that must be saved.
+    pub is_early: bool,
     /// It starts before the prologue has run.
     pub is_frameless: bool,
     /// It starts with the prologue.
@@ -51,6 +55,8 @@ pub struct Block {
 pub struct FrameNeeds {
     pub outgoing: i64,
     pub spills: i64,
+    /// The first so many of those are Cranelift's.
+    pub lifted_spills: i64,
     pub locals: i64,
     /// Whether the argument registers go just below the arguments on the stack.
     pub saves_arguments: bool,
@@ -61,6 +67,10 @@ pub struct FrameNeeds {
     pub has_wide_floats: bool,
     /// No register keeps a value until a call's second return.
     pub returns_twice: bool,
+    /// It saves nothing.
+    pub is_naked: bool,
+    /// Those of global variables, which are neither assigned nor saved.
+    pub reserved: RegSet,
 }
 
 impl Block {
@@ -115,19 +125,6 @@ impl Listing {
         self.blocks.values_mut().for_each(Block::sweep);
     }
 
-    /// Each is listed once.
-    pub fn predecessors(&self) -> SecondaryMap<BlockId, SmallVec<[BlockId; 2]>> {
-        let mut predecessors: SecondaryMap<BlockId, SmallVec<[BlockId; 2]>> = SecondaryMap::new();
-        for &block in &self.order {
-            for &successor in &self.blocks[block].successors {
-                if predecessors[successor].last() != Some(&block) {
-                    predecessors[successor].push(block);
-                }
-            }
-        }
-        predecessors
-    }
-
     /// These blocks, and all that they lead to.
     pub fn reached_from(&self, mut pending: Vec<BlockId>) -> EntitySet<BlockId> {
         let mut reached = EntitySet::new();
@@ -154,49 +151,28 @@ impl Listing {
         if self.needs.has_wide_floats { clobbered | RegSet::FLOATS } else { clobbered }
     }
 
-    /// All that an instruction destroys besides its results.
-    pub fn clobbered_by(&self, inst: &Inst) -> RegSet {
-        if inst.calls() { self.clobbered_by_calls() } else { inst.clobbers }
-    }
-}
-
-impl Graph for Listing {
-    fn order(&self) -> &[BlockId] {
-        &self.order
+    /// The bytes of a register that may matter.
+    pub fn width_of(&self, reg: Reg) -> u8 {
+        if reg.is_float() && self.needs.has_wide_floats { 16 } else { 8 }
     }
 
-    fn block_count(&self) -> usize {
-        self.blocks.len()
-    }
-
-    fn profile(&self) -> Option<Profile> {
-        self.profile
-    }
-
-    fn targets(&self, block: BlockId) -> &[BlockId] {
-        &self.blocks[block].successors
-    }
-
-    fn turn(&self, block: BlockId) -> Turn<'_> {
-        let block = &self.blocks[block];
-        match block.exit().op {
-            Op::Jump => Turn::Jump,
-            Op::Branch => Turn::Branch([block.successors[0], block.successors[1]], block.chance),
-            Op::Table | Op::JumpTo => Turn::Table(&block.weights),
-            Op::Return | Op::TailCall(_) => Turn::Return,
-            _ => Turn::Stop,
+    /// The registers that an operand cannot have.
+    pub fn unsuitable_for(&self, inst: &Inst, operand: &Operand) -> RegSet {
+        match inst.op {
+            Op::Assembly(number) => {
+                let early =
+                    inst.operands.iter().filter(|other| other.role == Role::Early && other.seat != operand.seat);
+                let taken = early.fold(inst.clobbers, |taken, other| taken | other.reg);
+                taken | self.statements[number as usize].unsuitable(operand.seat)
+            }
+            // The epilogue comes between the operand and the jump.
+            Op::TailCall(None) if operand.reg == inst.last() => self.processor.preserved,
+            _ => RegSet::EMPTY,
         }
     }
 
-    fn is_cold(&self, block: BlockId) -> bool {
-        self.blocks[block].is_cold
-    }
-
-    fn calls(&self, block: BlockId) -> bool {
-        self.blocks[block].insts.iter().any(Inst::calls)
-    }
-
-    fn odds(&self, block: BlockId) -> f32 {
-        (self.processor.odds)(self.blocks[block].exit())
+    /// All that an instruction destroys besides its results.
+    pub fn clobbered_by(&self, inst: &Inst) -> RegSet {
+        if inst.calls() { self.clobbered_by_calls() } else { inst.clobbers }
     }
 }

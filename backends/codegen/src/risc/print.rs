@@ -11,8 +11,12 @@ impl Listing {
         let mut text = String::new();
         for &id in &self.order {
             let block = &self.blocks[id];
-            let notes =
-                [(block.is_cold, " cold"), (block.is_frameless, " frameless"), (block.opens_frame, " prologue")];
+            let notes = [
+                (block.is_cold, " cold"),
+                (block.is_early, " early"),
+                (block.is_frameless, " frameless"),
+                (block.opens_frame, " prologue"),
+            ];
             let notes: String = notes.iter().filter(|note| note.0).map(|note| note.1).collect();
             let insts: Vec<String> = block.insts.iter().map(|inst| self.inst_text(inst, module)).collect();
             let successors: String = block.successors.iter().flat_map(|it| [" ".to_owned(), it.to_string()]).collect();
@@ -21,7 +25,7 @@ impl Listing {
         text
     }
 
-    fn inst_text(&self, inst: &Inst, module: &Module) -> String {
+    pub fn inst_text(&self, inst: &Inst, module: &Module) -> String {
         let name = match inst.op {
             Op::Call(Some(symbol)) => format!("call @{}", module.symbols[symbol].name()),
             Op::TailCall(Some(symbol)) => format!("tail @{}", module.symbols[symbol].name()),
@@ -43,9 +47,7 @@ impl Listing {
                 Role::Both => "+",
                 Role::Early => "=&",
             };
-            let letter =
-                ["v", "w", "x", "f"][2 * usize::from(operand.reg.is_real()) + usize::from(operand.reg.is_float())];
-            format!("{prefix}{letter}{}", operand.reg.number())
+            format!("{prefix}{}", operand.reg)
         };
         let immediate = (inst.immediate != 0 || inst.op == Op::Constant).then(|| inst.immediate.to_string());
         let operands: Vec<String> = inst.operands.iter().map(operand).chain(immediate).collect();

@@ -1,6 +1,7 @@
 //! Registers, real and virtual, and sets of the real ones.
 
-use std::ops::{BitOr, BitOrAssign, Sub};
+use crate::listing::Register;
+use std::fmt;
 
 /// The low bit is set for the floating-point and vector class. The rest is its number, and the first 32 are real.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -43,12 +44,32 @@ impl Reg {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct RegSet(u64);
+impl Register for Reg {
+    const REAL_COUNT: usize = Reg::REAL_COUNT;
+
+    fn real(index: usize) -> Reg {
+        Reg::from_index(index)
+    }
+
+    fn index(self) -> usize {
+        Reg::index(self)
+    }
+
+    fn peers(self) -> RegSet {
+        if self.is_float() { RegSet::FLOATS } else { RegSet::ALL - RegSet::FLOATS }
+    }
+}
+
+impl fmt::Display for Reg {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let letters = if self.is_real() { ["x", "f"] } else { ["v", "w"] };
+        write!(out, "{}{}", letters[usize::from(self.is_float())], self.number())
+    }
+}
+
+pub type RegSet = crate::listing::RegSet<Reg>;
 
 impl RegSet {
-    pub const EMPTY: RegSet = RegSet(0);
-    pub const ALL: RegSet = RegSet(u64::MAX);
     pub const FLOATS: RegSet = RegSet::of(0, u32::MAX);
 
     /// From a bit for each register of the two classes.
@@ -58,47 +79,6 @@ impl RegSet {
             bits |= ((general >> number & 1 | (floats >> number & 1) << 1) as u64) << (2 * number);
             number += 1;
         }
-        RegSet(bits)
-    }
-
-    pub fn contains(self, reg: Reg) -> bool {
-        reg.is_real() && self.0 >> reg.0 & 1 == 1
-    }
-
-    pub fn meets(self, other: RegSet) -> bool {
-        self.0 & other.0 != 0
-    }
-
-    /// The general ones come first.
-    pub fn iter(self) -> impl Iterator<Item = Reg> {
-        (0..32).map(Reg::general).chain((0..32).map(Reg::float)).filter(move |&reg| self.contains(reg))
-    }
-}
-
-impl From<Reg> for RegSet {
-    fn from(reg: Reg) -> RegSet {
-        RegSet(1 << reg.0)
-    }
-}
-
-impl<T: Into<RegSet>> BitOr<T> for RegSet {
-    type Output = RegSet;
-
-    fn bitor(self, other: T) -> RegSet {
-        RegSet(self.0 | other.into().0)
-    }
-}
-
-impl<T: Into<RegSet>> BitOrAssign<T> for RegSet {
-    fn bitor_assign(&mut self, other: T) {
-        *self = *self | other;
-    }
-}
-
-impl<T: Into<RegSet>> Sub<T> for RegSet {
-    type Output = RegSet;
-
-    fn sub(self, other: T) -> RegSet {
-        RegSet(self.0 & !other.into().0)
+        RegSet::from_bits(bits)
     }
 }

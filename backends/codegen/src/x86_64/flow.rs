@@ -1,11 +1,13 @@
-//! A listing as a graph of blocks.
+//! A listing as the shared passes see it.
 
-pub use crate::flow::{Edge, Flow};
+pub use crate::flow::Flow;
 
-use super::inst::{Op, Operand, Special};
+use super::inst::{Inst, Op, Operand, Role, Special};
 use super::listing::{Block, BlockId, Exit, Listing};
+use super::registers::Reg;
 use crate::flow::chance::Profile;
 use crate::flow::{Graph, Turn};
+use crate::listing::{Code, Instruction};
 use iced_x86::ConditionCode;
 
 impl Graph for Listing {
@@ -62,6 +64,73 @@ impl Graph for Listing {
             ConditionCode::np | ConditionCode::no => 50.0,
             _ => 1.0,
         }
+    }
+}
+
+impl Code for Listing {
+    type Reg = Reg;
+    type Inst = Inst;
+
+    fn reg_count(&self) -> usize {
+        self.reg_count
+    }
+
+    #[inline]
+    fn insts_of(&self, block: BlockId) -> &[Inst] {
+        &self.blocks[block].insts
+    }
+
+    fn insts_of_mut(&mut self, block: BlockId) -> &mut Vec<Inst> {
+        &mut self.blocks[block].insts
+    }
+
+    fn order_mut(&mut self) -> &mut Vec<BlockId> {
+        &mut self.order
+    }
+
+    fn is_early(&self, block: BlockId) -> bool {
+        self.blocks[block].is_early
+    }
+
+    fn append(&mut self, block: BlockId, insts: Vec<Inst>) {
+        self.blocks[block].insts.extend(insts);
+    }
+
+    fn add_relay(&mut self, insts: Vec<Inst>, to: BlockId) -> BlockId {
+        let relay = self.blocks.push(Block { insts, exit: Exit::Jump(to), ..Block::default() });
+        self.order.push(relay);
+        relay
+    }
+
+    fn redirect(&mut self, from: BlockId, old: BlockId, new: BlockId) {
+        self.successors_mut(from).iter_mut().filter(|target| **target == old).for_each(|target| *target = new);
+    }
+}
+
+impl Instruction for Inst {
+    type Reg = Reg;
+
+    #[inline]
+    fn visit(&self, visit: impl FnMut(Reg, Role)) {
+        Inst::visit(self, visit);
+    }
+
+    #[inline]
+    fn visit_mut(&mut self, visit: impl FnMut(&mut Reg, Role)) {
+        Inst::visit_mut(self, visit);
+    }
+
+    fn as_copy(&self) -> Option<(Reg, Reg)> {
+        Inst::as_copy(self)
+    }
+
+    fn is_constant(&self) -> bool {
+        Inst::is_constant(self)
+    }
+
+    #[inline]
+    fn calls(&self) -> bool {
+        self.is(Special::Call)
     }
 }
 

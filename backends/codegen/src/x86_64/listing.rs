@@ -157,17 +157,6 @@ impl Listing {
         }
     }
 
-    pub fn redirect(&mut self, from: BlockId, old: BlockId, new: BlockId) {
-        self.successors_mut(from).iter_mut().filter(|target| **target == old).for_each(|target| *target = new);
-    }
-
-    /// Puts a new block on the edges from one block to another.
-    pub fn split_edge(&mut self, from: BlockId, to: BlockId, insts: Vec<Inst>) {
-        let block = self.blocks.push(Block { insts, exit: Exit::Jump(to), ..Block::default() });
-        self.redirect(from, to, block);
-        self.order.push(block);
-    }
-
     pub fn insts(&self) -> impl Iterator<Item = &Inst> {
         self.order.iter().flat_map(|&block| &self.blocks[block].insts)
     }

@@ -9,7 +9,7 @@ use iced_x86::{Code, Mnemonic};
 impl Inst {
     /// The register that it sets, taking no notice of what that held.
     pub fn result(&self) -> Option<Reg> {
-        self.operands[0].reg().filter(|_| !self.access(0).reads())
+        self.operands[0].reg().filter(|_| !self.role(0).reads())
     }
 
     /// The register and the number of bytes, if it only loads.
@@ -63,7 +63,7 @@ impl Inst {
     pub fn may_write_memory(&self) -> bool {
         match (self.op, self.memory_operand()) {
             (Op::Special(..) | Op::Bytes(_), _) => true,
-            (_, Some(operand)) => self.access(operand).writes(),
+            (_, Some(operand)) => self.role(operand).writes(),
             (Op::Other(form), None) => form.writes == 0 && form.fixed_writes == 0 && !form.writes_flags,
             _ => false,
         }
@@ -153,7 +153,7 @@ impl Inst {
             (Op::Shift(_) | Op::Neg | Op::Not | Op::Special(Special::Call | Special::Jump, _), 0) => true,
             (Op::Other(form), _) => {
                 let (index, size) = form.in_memory?;
-                return (usize::from(index) == operand && !self.access(operand).writes()).then_some(size.get());
+                return (usize::from(index) == operand && !self.role(operand).writes()).then_some(size.get());
             }
             _ => false,
         };

@@ -2,7 +2,6 @@
 
 use cranelift_codegen::isa::CallConv;
 use iced_x86::Register;
-use std::ops::{BitAnd, BitOr, BitOrAssign, Sub};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Class {
@@ -110,90 +109,41 @@ impl std::fmt::Debug for Reg {
     }
 }
 
-/// A set of real registers. It is packed to keep an instruction small.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[repr(Rust, packed(4))]
-pub struct RegSet(pub u64);
+impl crate::listing::Register for Reg {
+    const REAL_COUNT: usize = REAL_COUNT;
+
+    #[inline]
+    fn real(index: usize) -> Reg {
+        Reg::real(index)
+    }
+
+    #[inline]
+    fn index(self) -> usize {
+        Reg::index(self)
+    }
+
+    fn peers(self) -> RegSet {
+        RegSet::of_class(self.class)
+    }
+}
+
+pub type RegSet = crate::listing::RegSet<Reg>;
 
 impl RegSet {
-    pub const EMPTY: RegSet = RegSet(0);
     /// All but the stack pointer, and `k0`, which as a mask means none.
-    pub const USABLE: RegSet = RegSet(((1 << REAL_COUNT) - 1) & !(1 << RSP.index() | 1 << FIRST_MASK));
+    pub const USABLE: RegSet = RegSet::from_bits(((1 << REAL_COUNT) - 1) & !(1 << RSP.index() | 1 << FIRST_MASK));
     /// Those that there are without AVX-512.
-    pub const BASIC: RegSet = RegSet(0xffff_ffff);
-    pub const UPPER_VECTORS: RegSet = RegSet(0xffff_0000_0000);
+    pub const BASIC: RegSet = RegSet::from_bits(0xffff_ffff);
+    pub const UPPER_VECTORS: RegSet = RegSet::from_bits(0xffff_0000_0000);
 
     pub fn of_class(class: Class) -> RegSet {
-        RegSet([0xffff, 0xffff_ffff << FIRST_VECTOR, 0xff << FIRST_MASK][class as usize])
+        RegSet::from_bits([0xffff, 0xffff_ffff << FIRST_VECTOR, 0xff << FIRST_MASK][class as usize])
     }
 
     /// The registers that a callee may change.
     pub fn clobbered_by(convention: CallConv) -> RegSet {
         // Windows keeps rsi, rdi and the low halves of xmm6 to xmm15; both keep rbx, rbp and r12 on.
-        let basic = RegSet(if convention == CallConv::WindowsFastcall { 0x003f_0f07 } else { 0xffff_0fc7 });
+        let basic = RegSet::from_bits(if convention == CallConv::WindowsFastcall { 0x003f_0f07 } else { 0xffff_0fc7 });
         basic | RegSet::UPPER_VECTORS | RegSet::of_class(Class::Mask)
-    }
-
-    pub fn contains(self, reg: Reg) -> bool {
-        reg.is_real() && self.0 >> reg.index() & 1 != 0
-    }
-
-    pub fn is_empty(self) -> bool {
-        self.0 == 0
-    }
-
-    pub fn len(self) -> u32 {
-        self.0.count_ones()
-    }
-
-    pub fn iter(self) -> impl Iterator<Item = Reg> {
-        let mut bits = self.0;
-        std::iter::from_fn(move || {
-            let index = (bits != 0).then(|| bits.trailing_zeros())?;
-            bits &= bits - 1;
-            Some(Reg::real(index as usize))
-        })
-    }
-}
-
-impl From<Reg> for RegSet {
-    fn from(reg: Reg) -> RegSet {
-        RegSet(if reg.is_real() { 1 << reg.index() } else { 0 })
-    }
-}
-
-impl FromIterator<Reg> for RegSet {
-    fn from_iter<T: IntoIterator<Item = Reg>>(regs: T) -> RegSet {
-        regs.into_iter().fold(RegSet::EMPTY, |set, reg| set | reg)
-    }
-}
-
-impl<T: Into<RegSet>> BitOr<T> for RegSet {
-    type Output = RegSet;
-
-    fn bitor(self, other: T) -> RegSet {
-        RegSet(self.0 | other.into().0)
-    }
-}
-
-impl<T: Into<RegSet>> BitOrAssign<T> for RegSet {
-    fn bitor_assign(&mut self, other: T) {
-        self.0 |= other.into().0;
-    }
-}
-
-impl BitAnd for RegSet {
-    type Output = RegSet;
-
-    fn bitand(self, other: RegSet) -> RegSet {
-        RegSet(self.0 & other.0)
-    }
-}
-
-impl<T: Into<RegSet>> Sub<T> for RegSet {
-    type Output = RegSet;
-
-    fn sub(self, other: T) -> RegSet {
-        RegSet(self.0 & !other.into().0)
     }
 }

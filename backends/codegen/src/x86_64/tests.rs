@@ -3,6 +3,7 @@
 use super::inst::{Area, Fixed, Inst, Op, Operand, Place, Special};
 use super::listing::{Block, Exit, Listing};
 use super::registers::{Class, RAX, RDI, Reg};
+use crate::listing::Code;
 use crate::{Allocator, Error, Goal, Options, Printing, Watcher};
 use gantry_targets::Target;
 use std::cell::Cell;

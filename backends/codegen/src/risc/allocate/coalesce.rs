@@ -1,9 +1,10 @@
 //! Makes the two ends of a copy one register, unless they hold different values at some point.
 
 use super::liveness::{self, Partition};
-use super::ranges::{Ranges, Segment};
+use super::lives::{Lives, Segment};
 use super::values;
 use crate::flow::Flow;
+use crate::listing::Instruction;
 use crate::risc::inst::{Op, Spot};
 use crate::risc::listing::Listing;
 use crate::risc::registers::Reg;
@@ -15,16 +16,17 @@ type Group = BTreeMap<u32, Segment>;
 pub fn coalesce(listing: &mut Listing, flow: &Flow) {
     let live_in = liveness::find(listing);
     let entering = values::number(listing, flow, &live_in);
-    let ranges = Ranges::new(listing, flow, &live_in, &entering);
+    let lives = Lives::new(listing, flow, &live_in, &entering);
+    lives.drop_dead_sightings(listing, flow);
     let mut partition = Partition::new(listing.reg_count);
     let mut groups: Vec<Option<Group>> = vec![None; listing.reg_count];
-    for &(to, from, _) in ranges.copies.iter().filter(|(to, from, _)| !to.is_real() && !from.is_real()) {
+    for (to, from) in busiest_copies(listing, flow) {
         let mut pair = [partition.find(to.index()), partition.find(from.index())];
         if pair[0] == pair[1] {
             continue;
         }
         for index in pair {
-            groups[index].get_or_insert_with(|| ranges.of[index].segments.iter().map(|&it| (it.end, it)).collect());
+            groups[index].get_or_insert_with(|| lives.0[index].iter().map(|&it| (it.end, it)).collect());
         }
         pair.sort_by_key(|&index| groups[index].as_ref().map(Group::len));
         let Ok([Some(smaller), Some(larger)]) = groups.get_disjoint_mut(pair) else { continue };
@@ -48,6 +50,14 @@ pub fn coalesce(listing: &mut Listing, flow: &Flow) {
         }
     }
     listing.sweep();
+}
+
+/// Those between virtual registers, the busiest first.
+fn busiest_copies(listing: &Listing, flow: &Flow) -> Vec<(Reg, Reg)> {
+    let mut blocks = flow.order.clone();
+    blocks.sort_by(|&one, &other| flow.nodes[other].frequency.total_cmp(&flow.nodes[one].frequency));
+    let copies = blocks.into_iter().flat_map(|block| &listing.blocks[block].insts).filter_map(Instruction::as_copy);
+    copies.filter(|(to, from)| !to.is_real() && !from.is_real()).collect()
 }
 
 fn overlapping(group: &Group, segment: Segment) -> impl Iterator<Item = &Segment> {

@@ -1,6 +1,7 @@
 //! Which registers are live where each block starts.
 
 use crate::flow::BlockId;
+use crate::listing::liveness::{Event, at_entries};
 use crate::risc::listing::Listing;
 use crate::risc::registers::Reg;
 use cranelift_codegen::entity::SecondaryMap;
@@ -8,44 +9,23 @@ use cranelift_codegen::entity::SecondaryMap;
 /// Each list is sorted.
 pub type LiveIn = SecondaryMap<BlockId, Vec<Reg>>;
 
-/// Follows each register back from its uses, so the work is in proportion to the answer.
 pub fn find(listing: &Listing) -> LiveIn {
-    let (mut exposed, mut defined) = (Vec::new(), Vec::new());
+    let mut events = Vec::new();
     let mut last_seen_in = vec![None; listing.reg_count];
     for &block in &listing.order {
         for inst in &listing.blocks[block].insts {
-            for reg in inst.reads() {
-                if last_seen_in[reg.index()].replace(block) != Some(block) {
-                    exposed.push((reg, block));
+            for place in inst.reads() {
+                if last_seen_in[place.index()].replace(block) != Some(block) {
+                    events.push(Event { place, is_write: false, block });
                 }
             }
-            for reg in inst.writes() {
-                last_seen_in[reg.index()] = Some(block);
-                defined.push((reg, block));
+            for place in inst.writes() {
+                last_seen_in[place.index()] = Some(block);
+                events.push(Event { place, is_write: true, block });
             }
         }
     }
-    exposed.sort_unstable();
-    defined.sort_unstable();
-
-    let (predecessors, mut live_in) = (listing.predecessors(), LiveIn::new());
-    let mut defines: SecondaryMap<BlockId, Option<Reg>> = SecondaryMap::new();
-    let mut pending = Vec::new();
-    for uses in exposed.chunk_by(|one, other| one.0 == other.0) {
-        let reg = uses[0].0;
-        let definitions = &defined[defined.partition_point(|definition| definition.0 < reg)..];
-        for &(_, block) in definitions.iter().take_while(|definition| definition.0 == reg) {
-            defines[block] = Some(reg);
-        }
-        pending.extend(uses.iter().map(|&(_, block)| block));
-        while let Some(block) = pending.pop() {
-            if live_in[block].last() != Some(&reg) {
-                live_in[block].push(reg);
-                pending.extend(predecessors[block].iter().filter(|&&before| defines[before] != Some(reg)));
-            }
-        }
-    }
-    live_in
+    at_entries(listing, events)
 }
 
 /// It may repeat a register.

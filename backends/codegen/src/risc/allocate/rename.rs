@@ -13,7 +13,7 @@ use cranelift_codegen::entity::SecondaryMap;
 pub fn rename(listing: &mut Listing, arguments: RegSet) -> Result<(), Fault> {
     let (live_in, entry) = (liveness::find(listing), listing.order[0]);
     if let Some(reg) = live_in[entry].iter().find(|&&reg| !arguments.contains(reg)) {
-        return Err(Fault::internal(format!("Cranelift's code seems to read {reg:?} before it sets it")));
+        return Err(Fault::internal(format!("Cranelift's code seems to read {reg} before it sets it")));
     }
     // Each definition is a node, and so is each register at the start of a block. Operands first take their nodes' numbers.
     let mut webs = Partition::default();
@@ -33,7 +33,7 @@ pub fn rename(listing: &mut Listing, arguments: RegSet) -> Result<(), Fault> {
         let node_of = |current: &[Option<(BlockId, usize)>], reg: Reg| {
             current.get(reg.index()).copied().flatten().filter(|held| held.0 == block).map(|held| held.1)
         };
-        let lost = |reg: Reg| Fault::internal(format!("Cranelift's code seems to keep {reg:?} across a call"));
+        let lost = |reg: Reg| Fault::internal(format!("Cranelift's code seems to keep {reg} across a call"));
         for inst in &mut listing.blocks[block].insts {
             inst.sightings.retain_mut(|(value, spot)| {
                 let Spot::Register(reg) = spot else { return true };
@@ -83,19 +83,22 @@ pub fn rename(listing: &mut Listing, arguments: RegSet) -> Result<(), Fault> {
         }
     }
     listing.reg_count = 2 * counts[0].max(counts[1]) as usize;
-    copy_fixed_operands(listing);
+    let scratch = listing.processor.scratch;
+    copy_fixed_operands(listing, |real| real != scratch);
     listing.blocks[entry].insts.splice(0..0, received);
     Ok(())
 }
 
 /// Afterwards a real register is live only from a copy to the instruction that demands it, or the other way.
-fn copy_fixed_operands(listing: &mut Listing) {
-    let scratch = listing.processor.scratch;
+pub fn copy_fixed_operands(listing: &mut Listing, is_chosen: impl Fn(Reg) -> bool) {
     for block in listing.blocks.values_mut() {
         for mut inst in std::mem::take(&mut block.insts) {
             let (mut before, mut after) = (Vec::new(), Vec::new());
             for operand in &mut inst.operands {
                 let Seat::Fixed(real) = operand.seat else { continue };
+                if !is_chosen(real) {
+                    continue;
+                }
                 let value = std::mem::replace(&mut operand.reg, real);
                 if operand.role.reads() {
                     before.push(Inst::copy(real, value).coming_from(inst.origin));
@@ -104,9 +107,6 @@ fn copy_fixed_operands(listing: &mut Listing) {
                     after.push(Inst::copy(value, real).coming_from(inst.origin));
                 }
             }
-            // Any other copy may come to need the scratch register.
-            before.sort_by_key(|copy| copy.first() == scratch);
-            after.sort_by_key(|copy| copy.last() != scratch);
             if let Some(first) = before.first_mut() {
                 first.sightings = std::mem::take(&mut inst.sightings);
             }

@@ -28,7 +28,7 @@ pub fn number_result(inst: &Inst, at: (BlockId, usize), operand: usize, held: im
 }
 
 /// Takes each register for a value of its own at each block's start.
-pub fn all_distinct(listing: &Listing, live_in: &LiveIn) -> Entering {
+fn all_distinct(listing: &Listing, live_in: &LiveIn) -> Entering {
     let mut entering = Entering::new();
     for &block in &listing.order {
         entering[block] = live_in[block].iter().map(|&reg| Number::Merge(block, reg)).collect();

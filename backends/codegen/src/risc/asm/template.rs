@@ -51,10 +51,6 @@ impl Template {
         Ok(expander.template)
     }
 
-    pub fn operand_count(&self) -> usize {
-        self.unsuitable.len()
-    }
-
     pub fn unsuitable(&self, seat: Seat) -> RegSet {
         let Seat::Named(operand) = seat else { return RegSet::EMPTY };
         self.unsuitable.get(usize::from(operand)).copied().unwrap_or_default()

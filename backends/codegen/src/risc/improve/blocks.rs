@@ -1,6 +1,6 @@
 //! Passes over the blocks that only jump, and joins those that only follow one another.
 
-use crate::flow::BlockId;
+use crate::flow::{BlockId, Graph};
 use crate::risc::inst::Op;
 use crate::risc::listing::Listing;
 

@@ -15,104 +15,98 @@ pub use widths::Width;
 use super::allocate;
 use super::listing::Listing;
 use super::registers::RegSet;
+use crate::Goal;
 use crate::error::Fault;
 use crate::flow::{self, Flow};
-use crate::unit::Unit;
-use crate::{Goal, MACHINE_STEPS, Printing};
-use gantry_ir::SymbolId;
+use crate::listing::Steps;
+use crate::listing::wrap::plan;
 
 #[derive(Clone, Copy)]
-pub struct Steps<'a> {
-    pub unit: &'a Unit<'a>,
-    pub id: SymbolId,
-}
+pub struct Passes<'a>(pub Steps<'a>);
 
-impl Steps<'_> {
+impl Passes<'_> {
     /// With the registers that hold arguments, it assigns all registers afresh. Otherwise Cranelift's stay.
     pub fn run(self, listing: &mut Listing, arguments: Option<RegSet>) -> Result<(), Fault> {
-        let goal = self.unit.options.machine_passes;
+        let goal = self.0.unit.options.machine_passes;
         let (improves, rearranges) = (goal.is_some(), matches!(goal, Some(Goal::Speed | Goal::Size)));
-        self.require("machine-lift", listing, |_| Ok(()))?;
+        self.0.begin_required("machine-lift", None).end(listing)?;
         if let Some(arguments) = arguments {
-            self.require("machine-rename", listing, |listing| allocate::rename(listing, arguments))?;
-            self.pass("machine-branches", improves, listing, blocks::tidy);
+            self.rename(listing, arguments)?;
+            self.pass("machine-branches", improves, listing, blocks::tidy)?;
             self.pass("machine-extensions", improves, listing, |listing| {
                 combine::combine(listing);
                 widths::drop_extensions(listing);
-            });
-            self.pass("machine-dead-code", true, listing, |listing| {
-                dead::remove(listing);
-                allocate::coalesce(listing, &Flow::new(listing));
-            });
+            })?;
+            self.coalesce(listing)?;
             self.pass("machine-combine", improves, listing, |listing| {
                 blocks::tidy(listing);
                 combine::combine(listing);
                 dead::remove(listing);
                 listing.blocks.values_mut().filter(|_| rearranges).for_each(listing.processor.polish);
-            });
-            self.pass("machine-hoist-constants", goal == Some(Goal::Speed), listing, constants::hoist);
-            self.pass("machine-early-returns", goal == Some(Goal::Speed), listing, wrap::split);
-            self.require("machine-allocate", listing, |listing| {
-                let mut flow = Flow::new(listing);
-                if goal == Some(Goal::Size) {
-                    flow.flatten();
-                }
-                allocate::allocate(listing, &flow, self.unit.options.verify)
             })?;
+            self.pass("machine-hoist-constants", goal == Some(Goal::Speed), listing, constants::hoist)?;
+            self.allocate(listing, goal)?;
         }
-        self.require("machine-prologue", listing, wrap::place_prologues)?;
+        self.place_prologues(listing)?;
         self.pass("machine-tidy", rearranges, listing, |listing| {
             blocks::tidy(listing);
             copies::remove_repeats(listing);
             listing.blocks.values_mut().for_each(listing.processor.polish);
-        });
+        })?;
         self.pass("machine-merge-tails", rearranges, listing, |listing| {
             tails::merge(listing, goal == Some(Goal::Size))
-        });
+        })?;
         self.pass("machine-layout", improves, listing, |listing| {
             listing.order = flow::chain_blocks(listing, &Flow::new(listing))
-        });
-        self.pass("machine-duplicate-tails", goal == Some(Goal::Speed), listing, tails::duplicate);
+        })?;
+        self.pass("machine-duplicate-tails", goal == Some(Goal::Speed), listing, tails::duplicate)?;
         Ok(())
     }
 
     /// Runs a pass that bisection may skip.
-    fn pass(self, name: &'static str, applies: bool, listing: &mut Listing, pass: impl FnOnce(&mut Listing)) {
-        if applies {
-            self.watch(name, true, listing, pass);
-        }
-    }
-
-    fn require(
+    fn pass(
         self,
         name: &'static str,
+        applies: bool,
         listing: &mut Listing,
-        step: impl FnOnce(&mut Listing) -> Result<(), Fault>,
+        pass: impl FnOnce(&mut Listing),
     ) -> Result<(), Fault> {
-        self.watch(name, false, listing, step).expect("only an optional step is skipped")
+        if applies { self.0.pass(name, listing, pass) } else { Ok(()) }
     }
 
-    fn watch<T>(
-        self,
-        name: &str,
-        is_optional: bool,
-        listing: &mut Listing,
-        step: impl FnOnce(&mut Listing) -> T,
-    ) -> Option<T> {
-        debug_assert!(MACHINE_STEPS.contains(&name));
-        let Some(watcher) = self.unit.watcher else { return Some(step(listing)) };
-        let function = self.unit.module.symbols[self.id].name();
-        let Printing { before, after } = watcher.begin(name, function, is_optional)?;
-        let print = |when: &str, listing: &Listing| {
-            watcher.log(&format!("; *** IR {when} {name} on {function} ***\n{}\n", listing.text(self.unit.module)));
-        };
-        if before {
-            print("before", listing);
+    fn rename(self, listing: &mut Listing, arguments: RegSet) -> Result<(), Fault> {
+        let mut step = self.0.begin_required("machine-rename", Some(&*listing));
+        step.moves_only_values(listing);
+        allocate::rename(listing, arguments)?;
+        step.end(listing)
+    }
+
+    fn coalesce(self, listing: &mut Listing) -> Result<(), Fault> {
+        let Some(mut step) = self.0.begin_optional("machine-dead-code", &*listing) else { return Ok(()) };
+        dead::remove(listing);
+        step.moves_only_values(listing);
+        allocate::coalesce(listing, &Flow::new(listing));
+        step.end(listing)
+    }
+
+    fn allocate(self, listing: &mut Listing, goal: Option<Goal>) -> Result<(), Fault> {
+        let mut flow = Flow::new(listing);
+        if goal.is_some() {
+            listing.order.clone_from(&flow.order);
         }
-        let outcome = step(listing);
-        if after {
-            print("after", listing);
+        self.pass("machine-early-returns", goal == Some(Goal::Speed), listing, |listing| plan(listing, &mut flow))?;
+        if goal == Some(Goal::Size) {
+            flow.flatten();
         }
-        Some(outcome)
+        let mut step = self.0.begin_required("machine-allocate", Some(&*listing));
+        step.moves_only_values(listing);
+        allocate::allocate(listing, &flow, goal)?;
+        step.end(listing)
+    }
+
+    fn place_prologues(self, listing: &mut Listing) -> Result<(), Fault> {
+        let step = self.0.begin_required("machine-prologue", Some(&*listing));
+        wrap::place_prologues(listing);
+        step.end(listing)
     }
 }

@@ -52,8 +52,8 @@ impl Map {
     }
 
     pub fn add_to(&self, needs: FrameNeeds) -> FrameNeeds {
-        let spills = if self.promotes_spills { 0 } else { self.saves - self.spills };
-        FrameNeeds { outgoing: self.locals, spills, ..needs }
+        let spills = if self.promotes_spills { 0 } else { (self.saves - self.spills + 15) & -16 };
+        FrameNeeds { outgoing: self.locals, spills, lifted_spills: spills, ..needs }
     }
 
     pub fn reg_count(&self) -> usize {

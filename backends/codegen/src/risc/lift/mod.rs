@@ -156,6 +156,7 @@ pub fn lift(
         needs: frame.add_to(needs),
         parameters: Vec::new(),
         reg_count: frame.reg_count(),
+        exceeds_budget: false,
     };
     let relocations = source.code.buffer.relocs().iter().map(|it| ((it.offset / WORD) as usize, it)).collect();
     let mut lifter = Lifter { source, frame, operations, listing, origins, relocations };

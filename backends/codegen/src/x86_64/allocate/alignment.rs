@@ -1,7 +1,7 @@
 //! Aligns the stack of a function that is likely to spill wide vectors. They are right anywhere, but slow where they
 //! cross a cache line. It costs the frame pointer, so it is decided before any register is given out.
 
-use super::ranges::Values;
+use super::Values;
 use crate::x86_64::listing::{FrameNeeds, Listing};
 use crate::x86_64::registers::{Class, RBP, RegSet};
 

@@ -1,7 +1,8 @@
 //! Joins the two sides of a copy wherever they are never live together, the busiest copies first.
 
-use super::ranges::{Point, Points, Segment, Segments, ValueId, Values, covers, extend, find_uses};
-use crate::x86_64::inst::{Access, Address, Alu, Inst, Op, Operand, Place};
+use super::Values;
+use crate::allocate::ranges::{Point, Points, Segment, Segments, ValueId, covers, extend, find_uses};
+use crate::x86_64::inst::{Address, Alu, Inst, Op, Operand, Place, Role};
 use crate::x86_64::listing::{Listing, negate};
 use crate::x86_64::liveness::{Liveness, flags_before};
 use crate::x86_64::registers::{Class, REAL_COUNT, Reg, RegSet};
@@ -97,7 +98,7 @@ pub fn commute(listing: &mut Listing, points: &Points, values: &mut Values) {
             let can_swap = inst.is_commutative() || matches!(inst.op, Op::Cmov(_));
             if !can_swap
                 || inst.operands[0] != result.into()
-                || inst.access(0) != Access::Modify
+                || inst.role(0) != Role::Both
                 || right == result
                 || left.is_real()
             {
@@ -105,7 +106,7 @@ pub fn commute(listing: &mut Listing, points: &Points, values: &mut Values) {
             }
             let dies = |reg: Reg| !covers(&values[reg.into()].segments, at + 1);
             let is_variable =
-                |reg: Reg| values[reg.into()].uses.iter().take(8).filter(|used| !used.access.reads()).count() > 1;
+                |reg: Reg| values[reg.into()].uses.iter().take(8).filter(|used| !used.role.reads()).count() > 1;
             if !dies(right) || (dies(left) && (is_variable(left) || !is_variable(right))) {
                 continue;
             }
@@ -168,14 +169,14 @@ pub fn describe(listing: &Listing, points: &Points, values: &mut Values) {
         let narrow_source = copied.filter(|(to, _)| wanted[to.index()] == 4).map(|(_, from)| from);
         follow_real_reads(inst, &mut wanted);
         if has_upper_vectors && matches!(inst.op, Op::Other(form) if !form.is_extensible) {
-            inst.visit(|reg, _| values[reg.into()].needs_basic_register = true);
+            inst.visit(|reg, _| values[reg.into()].unsuitable = RegSet::UPPER_VECTORS);
         }
         let mut demand = |reg: Reg, size: u8| values[reg.into()].width = values[reg.into()].width.max(size);
         inst.address.regs().for_each(|reg| demand(reg, inst.address_size(reg)));
         match inst.as_copy() {
             Some((to, from)) if !to.is_real() => copies.push((ValueId::from(to), ValueId::from(from))),
             _ if let Some(source) = narrow_source => demand(source, 4),
-            _ => (0..inst.operands.len()).filter(|&operand| inst.access(operand).reads()).for_each(|operand| {
+            _ => (0..inst.operands.len()).filter(|&operand| inst.role(operand).reads()).for_each(|operand| {
                 inst.operands[operand].reg().into_iter().for_each(|reg| demand(reg, inst.operand_size(operand)))
             }),
         }
@@ -196,12 +197,7 @@ pub fn describe(listing: &Listing, points: &Points, values: &mut Values) {
     for value in values.values_mut() {
         let Some(reg) = value.reg else { continue };
         value.width = value.width.max(if reg.class == Class::General { 4 } else { reg.width() });
-        let mut definitions = value.uses.iter().filter(|used| used.access.writes());
-        let only =
-            definitions.next().filter(|_| definitions.next().is_none()).map(|used| points.inst(listing, used.at));
-        let constant = only.filter(|definition| definition.is_constant());
-        value.is_constant = constant.is_some();
-        value.pooled_size = constant.filter(|load| load.op == Op::Mov && load.size >= 16).map(|load| load.size);
+        value.note_constant(listing, points);
     }
 }
 
@@ -213,8 +209,8 @@ fn follow_real_reads(inst: &Inst, wanted: &mut [u8; REAL_COUNT]) {
     if let Some(reg) = inst.result().filter(|reg| reg.is_real()) {
         wanted[reg.index()] = 0;
     }
-    inst.visit(|reg, access| {
-        if reg.is_real() && access.reads() {
+    inst.visit(|reg, role| {
+        if reg.is_real() && role.reads() {
             wanted[reg.index()] = 8;
         }
     });

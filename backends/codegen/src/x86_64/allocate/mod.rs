@@ -1,35 +1,28 @@
-//! Gantry's register allocator, which works on the output of Cranelift's quickest.
+//! Takes the output of Cranelift's quickest register allocator to Gantry's.
 //!
-//! Cranelift's own allocators know nothing of how often a block runs, never use `rbp`, and can neither recompute a
-//! constant nor read a spilled value where it lies. So `rename` turns their registers and spill slots back into
-//! values. `ranges` finds where each value is live, and `coalesce` joins those that copies connect. `assign` gives
-//! out registers, the longest range first, letting a busier range evict an idler one, much as LLVM's greedy allocator
-//! does. A range that gets none is cut up by `split` and `region`. `rewrite` puts the result into the code.
+//! `rename` turns registers and spill slots back into values, and `coalesce` joins those that copies connect. `target`
+//! tells the allocator about x86-64.
 
 mod alignment;
-mod assign;
 mod coalesce;
-mod occupancy;
-mod ranges;
-mod region;
 mod rename;
 mod returns_twice;
-mod rewrite;
-mod slots;
-mod split;
+mod target;
 
 pub use coalesce::as_addition;
-pub use ranges::{Point, Points, Segments, Values, covers};
 
 use super::flow::Flow;
 use super::listing::{Allocation, Listing};
-use super::registers::REG_LIMIT;
+use super::registers::{REG_LIMIT, Reg};
 use super::variables::{Search, Watch};
 use super::{Subject, improve};
 use crate::Goal;
+use crate::allocate::{allocate, ranges};
 use crate::error::Fault;
 use gantry_ir::FunctionFlags;
 use gantry_ir::facts::Facts;
+
+pub type Values = ranges::Values<Reg>;
 
 pub fn reallocate(
     subject: Subject,
@@ -42,8 +35,8 @@ pub fn reallocate(
         listing.exceeds_budget = true;
         return Ok(());
     }
-    let Some(mut allocating) = subject.begin_optional("machine-allocate", listing) else { return Ok(()) };
-    let mut renaming = subject.begin_required("machine-rename", Some(&*listing));
+    let Some(mut allocating) = subject.steps().begin_optional("machine-allocate", &*listing) else { return Ok(()) };
+    let mut renaming = subject.steps().begin_required("machine-rename", Some(&*listing));
     renaming.moves_only_values(listing);
     rename::rename(listing);
     listing.allocation = Allocation::Virtual;
@@ -69,9 +62,9 @@ pub fn reallocate(
     watch.iter_mut().for_each(|watch| watch.note_lives(listing, &points, &values));
     let leaders = coalesce::coalesce(listing, &points, &mut values);
     let unaligned = alignment::align_wide_spills(listing, &values);
-    let assignment = assign::assign(listing, &flow, &points, &values, goal)?;
-    listing.exceeds_budget = assignment.exceeds_budget || values.values().any(|value| value.is_untraced);
-    let places = rewrite::rewrite(listing, &flow, &points, &values, &assignment);
+    let places = allocate(listing, &flow, &points, &values, goal)
+        .map_err(|_| Fault::internal("an instruction needs more registers than there are"))?;
+    (listing.needs.spills.1, listing.exceeds_budget) = (places.spill_bytes, places.exceeds_budget);
     if let Some(watch) = watch {
         watch.finish(listing, &points, |reg, at| {
             let value = coalesce::leader(&leaders, reg.into());

@@ -4,7 +4,7 @@
 //! to a copy. An instruction that modifies a register comes right after a copy that makes the register. So a virtual
 //! register never changes once it is complete, unless it stands for a block's parameter: those are set only by copies.
 
-use crate::x86_64::inst::{Access, Address, Area, Fixed, Inst, Op, Operand, Place};
+use crate::x86_64::inst::{Address, Area, Fixed, Inst, Op, Operand, Place, Role};
 use crate::x86_64::listing::{Constants, Listing};
 use crate::x86_64::liveness::Liveness;
 use crate::x86_64::registers::{Class, REAL_COUNT, Reg, RegSet};
@@ -213,13 +213,13 @@ impl Renamer<'_> {
         let (model, fixed) = (inst, inst.fixed());
         let mut written: [Option<(Reg, Reg)>; 2] = [None; 2];
         let mut modified: [Option<(Reg, Reg)>; 2] = [None; 2];
-        inst.visit_mut(|reg, access| {
+        inst.visit_mut(|reg, role| {
             let real = *reg;
-            *reg = if access == Access::Read { self.read(real) } else { self.fresh(real.class) };
-            if access == Access::Modify {
+            *reg = if role == Role::Use { self.read(real) } else { self.fresh(real.class) };
+            if role == Role::Both {
                 modified = [modified[1], Some((*reg, self.read(real)))];
             }
-            if access.writes() {
+            if role.writes() {
                 written = [written[1], Some((real, *reg))];
             }
         });

@@ -2,7 +2,7 @@
 //! slots that held it may have been given to other values.
 
 use super::coalesce::describe;
-use super::ranges::{self, Points, covers};
+use crate::allocate::ranges::{self, Points, covers};
 use crate::x86_64::flow::Flow;
 use crate::x86_64::inst::{Address, Area, Inst, Special};
 use crate::x86_64::listing::Listing;

@@ -1,19 +1,20 @@
 //! What every listing must satisfy.
 
-use super::Flaw;
-use super::cells::{Cell, live_at_entries};
+use crate::proof::{Cell, Flaw, check_definitions, check_graph};
 use crate::x86_64::inst::{Area, Inst, Op, Place, Special};
 use crate::x86_64::listing::{Allocation, BlockId, Exit, Listing};
 use crate::x86_64::liveness::Liveness;
-use crate::x86_64::registers::{RBP, RSP, RegSet};
-use cranelift_codegen::entity::SecondaryMap;
+use crate::x86_64::print::lower;
+use crate::x86_64::registers::{RBP, REAL_COUNT, RSP, RegSet};
 
 type Checked = Result<(), Flaw>;
 
 pub fn verify(listing: &Listing) -> Checked {
     check_graph(listing)?;
+    check_exits(listing)?;
     check_alignment(listing)?;
-    check_definitions(listing)?;
+    // Only real registers hold anything when the function starts.
+    check_definitions(listing, |cell| !matches!(cell, Cell::Reg(index) if (index as usize) < REAL_COUNT))?;
     if listing.allocation != Allocation::Virtual {
         check_registers_are_real(listing)?;
     }
@@ -31,17 +32,8 @@ pub fn check_alignment(listing: &Listing) -> Checked {
     Ok(())
 }
 
-fn check_graph(listing: &Listing) -> Checked {
-    let mut is_listed: SecondaryMap<BlockId, bool> = SecondaryMap::new();
-    for &block in &listing.order {
-        if std::mem::replace(&mut is_listed[block], true) {
-            return Err(Flaw::at_exit(block, "the block is listed twice"));
-        }
-    }
+fn check_exits(listing: &Listing) -> Checked {
     for &id in &listing.order {
-        if let Some(next) = listing.successors(id).iter().find(|&&next| !is_listed[next] || next == listing.entry()) {
-            return Err(Flaw::at_exit(id, format!("{next} is missing, or is the entry")));
-        }
         let block = &listing.blocks[id];
         for (index, inst) in block.insts.iter().enumerate() {
             let suits_exit = match inst.op {
@@ -60,26 +52,17 @@ fn check_graph(listing: &Listing) -> Checked {
     Ok(())
 }
 
-/// Only real registers hold anything when the function starts.
-fn check_definitions(listing: &Listing) -> Checked {
-    let live = live_at_entries(listing);
-    if let Some(cell) = live[listing.entry()].iter().find(|cell| !cell.is_real_register()) {
-        return Err(Flaw::at_exit(listing.entry(), format!("{cell} may be read before it is written")));
-    }
-    Ok(())
-}
-
 fn check_registers_are_real(listing: &Listing) -> Checked {
     for &block in &listing.order {
         for (index, inst) in listing.blocks[block].insts.iter().enumerate() {
             let mut stray = None;
             inst.visit(|reg, _| {
                 if !reg.is_real() {
-                    stray = Some(Cell::from(reg));
+                    stray = Some(reg);
                 }
             });
-            if let Some(cell) = stray {
-                return Err(Flaw::new(block, index, format!("{cell} has no real register")));
+            if let Some(reg) = stray {
+                return Err(Flaw::new(block, index, format!("{} has no real register", lower(reg))));
             }
         }
     }
@@ -100,7 +83,7 @@ fn check_survival(listing: &Listing) -> Checked {
             if listing.allocation != Allocation::Cranelift
                 && let Some(reg) = (live.regs & (fixed.clobbers - fixed.writes)).iter().next()
             {
-                return Err(Flaw::new(block, index, format!("{} is clobbered while it is live", Cell::from(reg))));
+                return Err(Flaw::new(block, index, format!("{} is clobbered while it is live", lower(reg))));
             }
             live.step_back(inst);
         }

@@ -1,6 +1,6 @@
 //! Turns an extension into a copy where the upper bits are known to be clear already.
 
-use crate::x86_64::inst::{Access, Alu, Inst, Op, Operand, Shift};
+use crate::x86_64::inst::{Alu, Inst, Op, Operand, Role, Shift};
 use crate::x86_64::listing::Listing;
 use crate::x86_64::registers::{Class, REAL_COUNT};
 use iced_x86::Mnemonic;
@@ -47,12 +47,12 @@ fn sweep(listing: &Listing, bits: &mut [u8], is_read: &mut [bool]) -> bool {
     for &block in &listing.order {
         let insts = &listing.blocks[block].insts;
         for (index, inst) in insts.iter().enumerate() {
-            let Some(to) = inst.operands[0].reg().filter(|reg| reg.class == Class::General && inst.access(0).writes())
+            let Some(to) = inst.operands[0].reg().filter(|reg| reg.class == Class::General && inst.role(0).writes())
             else {
-                inst.visit(|reg, access| bits[reg.index()] = if access.writes() { 64 } else { bits[reg.index()] });
+                inst.visit(|reg, role| bits[reg.index()] = if role.writes() { 64 } else { bits[reg.index()] });
                 continue;
             };
-            let modifies = |inst: &Inst| inst.operands[0] == to.into() && inst.access(0) == Access::Modify;
+            let modifies = |inst: &Inst| inst.operands[0] == to.into() && inst.role(0) == Role::Both;
             if inst.as_copy().is_some() && insts.get(index + 1).is_some_and(modifies) {
                 continue;
             }
@@ -72,7 +72,7 @@ fn sweep(listing: &Listing, bits: &mut [u8], is_read: &mut [bool]) -> bool {
                 bits[to.index()] = result;
                 is_stale |= is_read[to.index()];
             }
-            if let Some(second) = inst.operands[1].reg().filter(|_| inst.access(1).writes()) {
+            if let Some(second) = inst.operands[1].reg().filter(|_| inst.role(1).writes()) {
                 bits[second.index()] = 64;
             }
         }

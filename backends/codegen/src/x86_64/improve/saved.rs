@@ -66,7 +66,7 @@ pub fn rank(listing: &mut Listing) {
 
 /// `others` are the registers that it names and that stay as they are.
 fn note(mentions: &mut Mentions, inst: &Inst, reg: Reg, others: RegSet) {
-    const HIGH: RegSet = RegSet(0xff00_ff00);
+    const HIGH: RegSet = RegSet::from_bits(0xff00_ff00);
     let makes_number = inst.op == Op::Mov && inst.operands[..2] == [reg.into(), Operand::Immediate];
     let is_wide = inst.size == 8 && !makes_number;
     if !is_wide && (others & HIGH).is_empty() {

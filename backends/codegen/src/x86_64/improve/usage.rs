@@ -1,6 +1,6 @@
 //! How often each virtual register is set and read, and the removal of what nothing reads.
 
-use crate::x86_64::inst::{Access, Inst};
+use crate::x86_64::inst::{Inst, Role};
 use crate::x86_64::listing::{BlockId, Listing};
 use crate::x86_64::liveness::{Liveness, flags_before};
 use crate::x86_64::registers::Reg;
@@ -43,15 +43,15 @@ impl Usage {
     /// Counts an instruction at a site, or with none takes it off the count.
     #[inline]
     fn count(&mut self, inst: &Inst, site: Option<(BlockId, u32)>) {
-        inst.visit(|reg, access| {
+        inst.visit(|reg, role| {
             let counts = &mut self.counts[reg.index()];
-            let counter = match access {
-                Access::Read => &mut counts.reads,
-                Access::Write => &mut counts.definitions,
-                Access::Modify => &mut counts.modifications,
+            let counter = match role {
+                Role::Use => &mut counts.reads,
+                Role::Def | Role::Early => &mut counts.definitions,
+                Role::Both => &mut counts.modifications,
             };
             *counter = if site.is_some() { *counter + 1 } else { *counter - 1 };
-            if access == Access::Write && site.is_some() {
+            if role == Role::Def && site.is_some() {
                 counts.site = site;
             }
         });
@@ -81,11 +81,11 @@ impl Usage {
             for index in (0..listing.blocks[block].insts.len()).rev() {
                 let inst = &listing.blocks[block].insts[index];
                 let mut is_needed = flags_are_live && inst.writes_flags();
-                inst.visit(|reg, access| {
+                inst.visit(|reg, role| {
                     let counts = &self[reg];
                     // What modifies it may be kept for the flags alone.
-                    let is_modified = access == Access::Write && counts.modifications > 0;
-                    is_needed |= access.writes() && (reg.is_real() || counts.reads > 0 || is_modified);
+                    let is_modified = role == Role::Def && counts.modifications > 0;
+                    is_needed |= role.writes() && (reg.is_real() || counts.reads > 0 || is_modified);
                 });
                 if is_needed || !inst.is_pure() {
                     flags_are_live = flags_before(inst, flags_are_live);

@@ -1,39 +1,22 @@
 //! Which registers and flags an instruction reads and changes.
 
-use super::{Alu, Fixed, Inst, Op, Operand};
+use super::{Alu, Fixed, Inst, Op, Operand, Role};
 use crate::x86_64::registers::{Class, RCX, Reg, RegSet};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Access {
-    Read,
-    Write,
-    Modify,
-}
-
-impl Access {
-    pub fn reads(self) -> bool {
-        self != Access::Write
-    }
-
-    pub fn writes(self) -> bool {
-        self != Access::Read
-    }
-}
-
 impl Inst {
-    pub fn access(&self, operand: usize) -> Access {
+    pub fn role(&self, operand: usize) -> Role {
         match self.op {
             Op::Other(form) => match (form.reads >> operand & 1, form.writes >> operand & 1) {
-                (_, 0) => Access::Read,
-                (0, _) => Access::Write,
-                _ => Access::Modify,
+                (_, 0) => Role::Use,
+                (0, _) => Role::Def,
+                _ => Role::Both,
             },
-            _ if operand > 0 => Access::Read,
-            Op::Cmp | Op::Test | Op::Special(..) | Op::Bytes(_) | Op::Deleted => Access::Read,
-            Op::Alu(_) | Op::Shift(_) | Op::Imul | Op::Cmov(_) => Access::Modify,
-            Op::Inc | Op::Dec | Op::Neg | Op::Not => Access::Modify,
+            _ if operand > 0 => Role::Use,
+            Op::Cmp | Op::Test | Op::Special(..) | Op::Bytes(_) | Op::Deleted => Role::Use,
+            Op::Alu(_) | Op::Shift(_) | Op::Imul | Op::Cmov(_) => Role::Both,
+            Op::Inc | Op::Dec | Op::Neg | Op::Not => Role::Both,
             Op::Mov | Op::Zero | Op::Ones | Op::Lea | Op::Movzx(_) | Op::Movsx(_) | Op::ImulImmediate | Op::Set(_) => {
-                Access::Write
+                Role::Def
             }
         }
     }
@@ -67,34 +50,34 @@ impl Inst {
 
     /// Visits the registers that the instruction names, those that it only writes last.
     #[inline]
-    pub fn visit_mut(&mut self, mut visit: impl FnMut(&mut Reg, Access)) {
+    pub fn visit_mut(&mut self, mut visit: impl FnMut(&mut Reg, Role)) {
         if let Some(base) = &mut self.address.base {
-            visit(base, Access::Read);
+            visit(base, Role::Use);
         }
         if let Some(index) = &mut self.address.index {
-            visit(index, Access::Read);
+            visit(index, Role::Use);
         }
         for operand in (0..self.operands.len()).rev() {
             if let Operand::Reg(mut reg) = self.operands[operand] {
-                visit(&mut reg, self.access(operand));
+                visit(&mut reg, self.role(operand));
                 self.operands[operand] = reg.into();
             }
         }
     }
 
     #[inline]
-    pub fn visit(&self, mut visit: impl FnMut(Reg, Access)) {
-        self.address.regs().for_each(|reg| visit(reg, Access::Read));
+    pub fn visit(&self, mut visit: impl FnMut(Reg, Role)) {
+        self.address.regs().for_each(|reg| visit(reg, Role::Use));
         for operand in (0..self.operands.len()).rev() {
             if let Operand::Reg(reg) = self.operands[operand] {
-                visit(reg, self.access(operand));
+                visit(reg, self.role(operand));
             }
         }
     }
 
     #[inline]
     pub fn fixed(&self) -> Fixed {
-        let unpack = |bits: u8| RegSet(u64::from(bits & !0x10) | u64::from(bits & 0x10) << 12);
+        let unpack = |bits: u8| RegSet::from_bits(u64::from(bits & !0x10) | u64::from(bits & 0x10) << 12);
         match self.op {
             Op::Special(_, fixed) => fixed,
             Op::Bytes(bytes) => Fixed { clobbers: bytes.may_change, ..Fixed::default() },
@@ -112,9 +95,9 @@ impl Inst {
     pub fn real_registers(&self) -> (RegSet, RegSet) {
         let Fixed { mut reads, writes, clobbers, .. } = self.fixed();
         let mut changes = writes | clobbers;
-        self.visit(|reg, access| {
-            reads |= if access.reads() { reg.into() } else { RegSet::EMPTY };
-            changes |= if access.writes() { reg.into() } else { RegSet::EMPTY };
+        self.visit(|reg, role| {
+            reads |= if role.reads() { reg.into() } else { RegSet::EMPTY };
+            changes |= if role.writes() { reg.into() } else { RegSet::EMPTY };
         });
         (reads, changes)
     }

@@ -5,8 +5,8 @@ mod address;
 mod effects;
 mod evex;
 
+pub use crate::listing::Role;
 pub use address::{Address, Area, Place};
-pub use effects::Access;
 
 use super::registers::{Reg, RegSet};
 use cranelift_codegen::ir;

@@ -120,7 +120,7 @@ impl Accountant<'_> {
             (Op::Bytes(bytes), _) => bytes.accesses_memory,
             (Op::Other(_), None) => matches!(opcode, Opcode::Fence | Opcode::Debugtrap),
             (Op::Lea, _) | (_, None) => false,
-            (_, Some(operand)) => !is_spill && (inst.access(operand).writes() || !opcode.can_store()),
+            (_, Some(operand)) => !is_spill && (inst.role(operand).writes() || !opcode.can_store()),
         }
     }
 

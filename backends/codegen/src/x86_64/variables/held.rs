@@ -4,7 +4,8 @@
 //! loop computes, so a value from an earlier round never survives the start of the next.
 
 use super::Search;
-use crate::x86_64::inst::{Address, Area, Inst, Op, Operand, Place};
+use crate::allocate::Location;
+use crate::x86_64::inst::{Area, Inst, Op, Operand, Place};
 use crate::x86_64::listing::{BlockId, Listing};
 use crate::x86_64::registers::{Reg, RegSet};
 use cranelift_codegen::entity::{EntityRef, SecondaryMap};
@@ -33,8 +34,11 @@ impl Cell {
         Cell::Register(reg.index() as u8)
     }
 
-    pub fn at(place: Result<Reg, Address>) -> Cell {
-        place.map_or_else(|slot| Cell::Spill(slot.offset), Cell::of)
+    pub fn at(location: Location<Reg>) -> Cell {
+        match location {
+            Location::Register(reg) => Cell::of(reg),
+            Location::Slot(offset) => Cell::Spill(offset as i32),
+        }
     }
 
     fn of_operand(inst: &Inst, operand: usize) -> Option<Cell> {
@@ -106,7 +110,7 @@ impl Held {
     pub fn execute(&mut self, inst: &Inst, search: &Search) {
         let copied = self.copied_by(inst, search);
         let changed = if matches!(inst.op, Op::Bytes(_)) { RegSet::USABLE } else { inst.real_registers().1 };
-        let may_write = |&operand: &usize| inst.access(operand).writes() || matches!(inst.op, Op::Special(..));
+        let may_write = |&operand: &usize| inst.role(operand).writes() || matches!(inst.op, Op::Special(..));
         let spill = inst.memory_operand().filter(may_write).and_then(|operand| Cell::of_operand(inst, operand));
         if spill.is_some() || self.registers().any(|reg| changed.contains(reg)) {
             let has_size = !matches!(inst.op, Op::Other(_) | Op::Special(..));
@@ -119,7 +123,7 @@ impl Held {
                 _ => false,
             });
         }
-        let Some(destination) = Cell::of_operand(inst, 0).filter(|_| inst.access(0).writes()) else { return };
+        let Some(destination) = Cell::of_operand(inst, 0).filter(|_| inst.role(0).writes()) else { return };
         copied.into_iter().for_each(|value| self.add(destination, value));
         // Four bytes in a register clear the rest, but in memory they leave it.
         let written = if matches!(destination, Cell::Spill(_)) { inst.operand_size(0) } else { u8::MAX };

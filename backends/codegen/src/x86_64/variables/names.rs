@@ -5,7 +5,7 @@
 //! more than one answer, the value has none.
 
 use crate::x86_64::disguise::{ParameterPlace, parameter_places};
-use crate::x86_64::inst::{Access, Inst};
+use crate::x86_64::inst::{Inst, Role};
 use crate::x86_64::listing::{BlockId, Exit, Listing};
 use crate::x86_64::registers::{Class, RAX, RDX, Reg};
 use cranelift_codegen::entity::SecondaryMap;
@@ -59,7 +59,7 @@ fn plain_copy(insts: &[Inst], index: usize) -> Option<(Reg, Reg)> {
     let (to, from) = insts[index].as_copy().filter(|(to, from)| !to.is_real() && !from.is_real())?;
     let mut is_modified = false;
     for next in insts[index + 1..].iter().take(2) {
-        next.visit(|reg, access| is_modified |= reg == to && access == Access::Modify);
+        next.visit(|reg, role| is_modified |= reg == to && role == Role::Both);
     }
     (!is_modified).then_some((to, from))
 }
@@ -69,9 +69,9 @@ impl Namer<'_> {
         let blocks = || self.listing.order.iter().map(|&block| &self.listing.blocks[block].insts);
         for (insts, index) in blocks().flat_map(|insts| (0..insts.len()).map(move |index| (insts, index))) {
             let (inst, is_copy) = (&insts[index], plain_copy(insts, index).is_some());
-            inst.visit(|reg, access| {
+            inst.visit(|reg, role| {
                 let register = &mut self.registers[reg.index()];
-                if access == Access::Write && !reg.is_real() {
+                if role == Role::Def && !reg.is_real() {
                     register.definitions += 1;
                     register.maker = inst.origin.expand().filter(|_| !is_copy);
                     register.source = inst.as_copy().map(|(_, from)| from).filter(|from| is_copy || from.is_real());
@@ -80,9 +80,9 @@ impl Namer<'_> {
         }
         for (insts, index) in blocks().flat_map(|insts| (0..insts.len()).map(move |index| (insts, index))) {
             let (inst, is_copy) = (&insts[index], plain_copy(insts, index).is_some());
-            inst.visit(|reg, access| {
+            inst.visit(|reg, role| {
                 let register = &mut self.registers[reg.index()];
-                if access == Access::Read && (is_copy || register.maker != inst.origin.expand()) {
+                if role == Role::Use && (is_copy || register.maker != inst.origin.expand()) {
                     register.escapes = Some(reg);
                 }
             });

@@ -2,8 +2,10 @@
 
 use super::held::Cell;
 use super::{Search, names};
-use crate::x86_64::allocate::{Point, Points, Segments, Values, covers};
-use crate::x86_64::inst::{Access, Address, Inst, Special, Tag};
+use crate::allocate::Location;
+use crate::allocate::ranges::{Point, Points, Segments, covers};
+use crate::x86_64::allocate::Values;
+use crate::x86_64::inst::{Inst, Role, Special, Tag};
 use crate::x86_64::listing::{BlockId, Listing};
 use crate::x86_64::registers::{REAL_COUNT, Reg};
 use cranelift_codegen::entity::{PrimaryMap, SecondaryMap};
@@ -42,7 +44,7 @@ struct Life {
 }
 
 /// Where a virtual register is at a point, and how many of its bytes are.
-pub type Whereabouts = (Result<Reg, Address>, u8);
+pub type Whereabouts = (Location<Reg>, u8);
 
 impl<'a> Watch<'a> {
     /// Just after renaming.
@@ -62,8 +64,8 @@ impl<'a> Watch<'a> {
         self.named.retain(|&(reg, _)| values[reg.into()].reg.is_some() && !values[reg.into()].is_untraced);
         for &(reg, _) in &self.named {
             let value = &values[reg.into()];
-            let is_single = value.uses.iter().filter(|used| used.access == Access::Write).count() == 1;
-            let last = value.uses.iter().rfind(|used| used.access.writes()).filter(|_| is_single);
+            let is_single = value.uses.iter().filter(|used| used.role == Role::Def).count() == 1;
+            let last = value.uses.iter().rfind(|used| used.role.writes()).filter(|_| is_single);
             let computes = |inst: &Inst| inst.operands[0] == reg.into() && inst.as_copy().is_none();
             let definition = last.map(|last| (last.at, computes(points.inst(listing, last.at))));
             self.lives.push(Life { segments: value.segments.clone(), definition });
@@ -115,7 +117,7 @@ fn point_of(inst: &Inst) -> Option<Point> {
 }
 
 fn destination(inst: &Inst) -> Option<Reg> {
-    inst.operands[0].reg().filter(|_| inst.access(0).writes())
+    inst.operands[0].reg().filter(|_| inst.role(0).writes())
 }
 
 impl Sightings {

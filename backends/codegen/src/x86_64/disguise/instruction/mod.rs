@@ -46,7 +46,7 @@ impl Disguiser<'_> {
             inst = inst.masked(operation.operand(mask, Class::Mask), instruction.has(Modifiers::MASKZ));
         }
         let is_given = encoding.destination == Destination::Changed;
-        if (is_given || encoding.destination == Destination::Added) && inst.access(0).reads() != is_given {
+        if (is_given || encoding.destination == Destination::Added) && inst.role(0).reads() != is_given {
             return Err(format!("the instruction '{instruction}' does not have these operands"));
         }
         operation.push(with_rounding(inst, &encoding, arguments.rounding)?);

@@ -7,7 +7,7 @@ mod vectors;
 use super::usage::Usage;
 use crate::Goal;
 use crate::x86_64::flow::Flow;
-use crate::x86_64::inst::{Access, Address, Alu, Area, Inst, Op, Operand, Place};
+use crate::x86_64::inst::{Address, Alu, Area, Inst, Op, Operand, Place, Role};
 use crate::x86_64::listing::{BlockId, Listing};
 use crate::x86_64::liveness::flags_before;
 use crate::x86_64::registers::Reg;
@@ -71,8 +71,8 @@ impl Combiner<'_> {
             self.fold_update(index);
             self.fold_extraction(index);
             let inst = *self.inst(index);
-            inst.visit(|reg, access| {
-                if access.writes() {
+            inst.visit(|reg, role| {
+                if role.writes() {
                     self.written[reg.index()] = Some((block, index));
                 }
             });
@@ -96,17 +96,17 @@ impl Combiner<'_> {
         let definition = self.usage.definition(self.listing, reg)?;
         // The newest allocation is found from the stack pointer, which the next one moves.
         let mut is_available = definition.address.place != Place::Frame(Area::Dynamic);
-        definition.visit(|source, access| {
+        definition.visit(|source, role| {
             let is_unchanged = || self.written_at(reg).is_some_and(|index| self.is_unchanged_since(source, index));
-            is_available &= access.writes() || self.usage.is_stable(source) || is_unchanged();
+            is_available &= role.writes() || self.usage.is_stable(source) || is_unchanged();
         });
         is_available.then_some(definition)
     }
 
     fn propagate_copies(&mut self, index: usize) {
         let (mut inst, mut is_changed) = (*self.inst(index), false);
-        inst.visit_mut(|reg, access| {
-            if let Some((_, source)) = (access == Access::Read).then(|| self.available(*reg)?.as_copy()).flatten() {
+        inst.visit_mut(|reg, role| {
+            if let Some((_, source)) = (role == Role::Use).then(|| self.available(*reg)?.as_copy()).flatten() {
                 (*reg, is_changed) = (source, true);
             }
         });
@@ -141,7 +141,7 @@ impl Combiner<'_> {
     fn modified_source(&self, index: usize) -> Option<Reg> {
         let (made, source) = self.inst(index.checked_sub(1)?).as_copy()?;
         let inst = self.inst(index);
-        (inst.operands[0] == made.into() && inst.operands[1] != made.into() && inst.access(0) == Access::Modify)
+        (inst.operands[0] == made.into() && inst.operands[1] != made.into() && inst.role(0) == Role::Both)
             .then_some(source)
     }
 
@@ -224,7 +224,7 @@ impl Combiner<'_> {
         if tests_itself {
             inst = Inst::with_immediate(Op::Cmp, inst.size, inst.operands[0], 0);
         }
-        for operand in (0..inst.operands.len()).rev().filter(|&operand| inst.access(operand) == Access::Read) {
+        for operand in (0..inst.operands.len()).rev().filter(|&operand| inst.role(operand) == Role::Use) {
             let Some(reg) = inst.operands[operand].reg() else { continue };
             let Some((load, size)) = self.movable_load(reg, 1 + u32::from(tests_itself)) else { continue };
             // In a loop a vector had better stay in a register. If there is none, the allocator folds it.

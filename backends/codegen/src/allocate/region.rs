@@ -4,11 +4,11 @@
 //! whether the value should enter it in the register. The answer starts as yes wherever that could help, and becomes
 //! no wherever the loads on the way in cost more than those that they save.
 
-use super::assign::{Assigner, Piece, in_order_of_preference};
+use super::Allocatable;
+use super::assign::{Assigner, Piece};
 use super::ranges::{Segment, Segments, extend};
-use crate::x86_64::flow::{Edge, Flow};
-use crate::x86_64::listing::BlockId;
-use crate::x86_64::registers::{REAL_COUNT, Reg, RegSet};
+use crate::flow::{BlockId, Edge, Flow};
+use crate::listing::{MOST_REAL, RegSet, Register};
 use cranelift_codegen::entity::SecondaryMap;
 use std::ops::Range;
 
@@ -17,8 +17,8 @@ const TRIALS: usize = 2;
 /// A load on an edge may need a block and a jump of its own. This also absorbs rounding.
 const EDGE_PENALTY: f32 = 1.3;
 
-pub struct Region {
-    pub reg: Reg,
+pub struct Region<R> {
+    pub reg: R,
     pub segments: Segments,
     /// Of the piece's reads, with the region and with none.
     pub cost: f32,
@@ -26,16 +26,15 @@ pub struct Region {
 }
 
 /// A piece's stretch within one block.
-#[derive(Default)]
-struct Span {
+struct Span<R: Copy> {
     extent: Segment,
     frequency: f32,
     uses: Range<usize>,
     /// The registers that are taken somewhere in it, from its start through its first use, and from its last use to
     /// its end. The last two hold every register where the span has no such part at the edge of its block.
-    busy: RegSet,
-    busy_in_head: RegSet,
-    busy_in_tail: RegSet,
+    busy: RegSet<R>,
+    busy_in_head: RegSet<R>,
+    busy_in_tail: RegSet<R>,
     fills_block: bool,
     /// These are for the register that is being tried.
     enters_in_register: bool,
@@ -46,27 +45,32 @@ struct Span {
     wanted: (f32, u32),
 }
 
-#[derive(Default)]
-pub struct Scratch {
-    spans: Vec<(BlockId, Span)>,
+pub struct Scratch<R: Copy> {
+    spans: Vec<(BlockId, Span<R>)>,
     /// For each block, the spans that touch its start and its end.
     touching: SecondaryMap<BlockId, [Option<u32>; 2]>,
 }
 
-impl Assigner<'_> {
-    pub fn best_region(&mut self, piece: &Piece) -> Option<Region> {
+impl<R: Copy> Default for Scratch<R> {
+    fn default() -> Self {
+        Scratch { spans: Vec::new(), touching: SecondaryMap::new() }
+    }
+}
+
+impl<L: Allocatable> Assigner<'_, L> {
+    pub fn best_region(&mut self, piece: &Piece<L::Reg>) -> Option<Region<L::Reg>> {
         if self.budget == 0 {
             return None;
         }
         self.cut_into_spans(piece);
         self.budget = self.budget.saturating_sub(self.scratch.spans.len() * (TRIALS + 1));
         let (hints, disturbances) = (self.hints(piece), self.disturbances(piece));
-        let mut ranked: Vec<Reg> = in_order_of_preference(self.candidates(piece)).collect();
-        let estimate = |reg: &Reg| disturbances[reg.index()] + self.surcharge(*reg) - hints[reg.index()];
+        let mut ranked: Vec<L::Reg> = self.listing.in_order_of_preference(self.candidates(piece)).collect();
+        let estimate = |reg: &L::Reg| disturbances[reg.index()] + self.surcharge(*reg) - hints[reg.index()];
         ranked.sort_by(|left, right| estimate(left).total_cmp(&estimate(right)));
         let regions = ranked.into_iter().take(TRIALS).map(|reg| self.region(piece, reg));
         let useful = regions.filter(|region| region.cost < region.cost_without && !region.segments.is_empty());
-        let score = |region: &Region| region.cost - hints[region.reg.index()];
+        let score = |region: &Region<L::Reg>| region.cost - hints[region.reg.index()];
         let best = useful.min_by(|left, right| score(left).total_cmp(&score(right)));
         for (block, _) in self.scratch.spans.drain(..) {
             self.scratch.touching[block] = [None; 2];
@@ -74,11 +78,11 @@ impl Assigner<'_> {
         best
     }
 
-    fn surcharge(&self, reg: Reg) -> f32 {
-        if self.unsaved.contains(reg) { self.saving_cost } else { 0.0 }
+    fn surcharge(&self, reg: L::Reg) -> f32 {
+        if self.unsaved.contains(reg) { self.supply.saving_cost } else { 0.0 }
     }
 
-    fn cut_into_spans(&mut self, piece: &Piece) {
+    fn cut_into_spans(&mut self, piece: &Piece<L::Reg>) {
         let mut next_use = 0;
         for (block, extent) in piece.segments.iter().flat_map(|&segment| self.points.by_block(segment)) {
             let count = piece.uses[next_use..].iter().take_while(|used| used.extent().start < extent.end).count();
@@ -90,7 +94,7 @@ impl Assigner<'_> {
             let head = uses.first().filter(|_| enters).map(|used| Segment { end: used.extent().end, ..extent });
             let tail = uses.last().filter(|_| leaves).map(|used| Segment { start: used.extent().start, ..extent });
             let [busy, busy_in_head, busy_in_tail] =
-                [Some(extent), head, tail].map(|part| part.map_or(RegSet::USABLE, |part| self.occupancy.busy(part)));
+                [Some(extent), head, tail].map(|part| part.map_or(RegSet::ALL, |part| self.occupancy.busy(part)));
             let (frequency, uses) = (self.flow.nodes[block].frequency, next_use..next_use + count);
             next_use = uses.end;
             let span = Span {
@@ -101,16 +105,19 @@ impl Assigner<'_> {
                 busy_in_head,
                 busy_in_tail,
                 fills_block: enters && leaves,
-                ..Span::default()
+                enters_in_register: false,
+                can_leave_in_register: false,
+                loads: 0.0,
+                wanted: (0.0, 0),
             };
             self.scratch.spans.push((block, span));
         }
     }
 
     /// For each register, a quick measure of how much its other holders are in the way.
-    fn disturbances(&self, piece: &Piece) -> [f32; REAL_COUNT] {
-        let (mut totals, candidates) = ([0.0; REAL_COUNT], self.candidates(piece));
-        let mut add = |regs: RegSet, amount: f32| {
+    fn disturbances(&self, piece: &Piece<L::Reg>) -> [f32; MOST_REAL] {
+        let (mut totals, candidates) = ([0.0; MOST_REAL], self.candidates(piece));
+        let mut add = |regs: RegSet<L::Reg>, amount: f32| {
             (regs & candidates).iter().for_each(|reg| totals[reg.index()] += amount);
         };
         for (_, span) in &self.scratch.spans {
@@ -122,13 +129,13 @@ impl Assigner<'_> {
         totals
     }
 
-    fn region(&mut self, piece: &Piece, reg: Reg) -> Region {
+    fn region(&mut self, piece: &Piece<L::Reg>, reg: L::Reg) -> Region<L::Reg> {
         self.scratch.want_everywhere(self.flow, reg);
         self.scratch.give_up_where_dearer(self.flow, reg);
         self.collect(piece, reg)
     }
 
-    fn collect(&self, piece: &Piece, reg: Reg) -> Region {
+    fn collect(&self, piece: &Piece<L::Reg>, reg: L::Reg) -> Region<L::Reg> {
         let mut region = Region { reg, segments: Segments::new(), cost: self.surcharge(reg), cost_without: 0.0 };
         for (_, span) in &self.scratch.spans {
             let is_free = |start, end| !span.busy.contains(reg) || self.occupancy.is_free(reg, start, end);
@@ -136,7 +143,7 @@ impl Assigner<'_> {
             let mut run = span.enters_in_register.then_some((Segment { end: span.extent.start, ..span.extent }, true));
             region.cost += if span.enters_in_register { span.loads } else { 0.0 };
             for used in &piece.uses[span.uses.clone()] {
-                let (extent, read) = (used.extent(), if used.access.reads() { span.frequency } else { 0.0 });
+                let (extent, read) = (used.extent(), if used.role.reads() { span.frequency } else { 0.0 });
                 region.cost_without += read;
                 match &mut run {
                     Some((open, is_long)) if is_free(open.end, extent.end) => (open.end, *is_long) = (extent.end, true),
@@ -156,13 +163,13 @@ impl Assigner<'_> {
     }
 }
 
-impl Scratch {
+impl<R: Register> Scratch<R> {
     fn neighbour(&self, edge: &Edge, side: usize) -> Option<usize> {
         self.touching[edge.block][side].map(|index| index as usize)
     }
 
     /// Has the value enter in the register wherever a use can be reached in it.
-    fn want_everywhere(&mut self, flow: &Flow, reg: Reg) {
+    fn want_everywhere(&mut self, flow: &Flow, reg: R) {
         let mut pending = Vec::new();
         for (index, (_, span)) in self.spans.iter_mut().enumerate() {
             (span.enters_in_register, span.loads, span.wanted) = (!span.busy_in_head.contains(reg), 0.0, (0.0, 0));
@@ -188,8 +195,8 @@ impl Scratch {
         }
     }
 
-    fn give_up_where_dearer(&mut self, flow: &Flow, reg: Reg) {
-        let is_doubtful = |span: &Span| span.enters_in_register && span.loads > 0.0;
+    fn give_up_where_dearer(&mut self, flow: &Flow, reg: R) {
+        let is_doubtful = |span: &Span<R>| span.enters_in_register && span.loads > 0.0;
         let mut pending: Vec<usize> =
             (0..self.spans.len()).rev().filter(|&index| is_doubtful(&self.spans[index].1)).collect();
         while let Some(index) = pending.pop() {

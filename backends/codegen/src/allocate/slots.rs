@@ -2,6 +2,7 @@
 //! the most instructions name come first, where an offset takes one byte.
 
 use super::ranges::{Point, Segment, Value, ValueId, Values};
+use crate::listing::Register;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
@@ -19,7 +20,7 @@ struct Slot {
 }
 
 impl Slot {
-    fn is_free_for(&self, value: &Value) -> bool {
+    fn is_free_for(&self, value: &Value<impl Register>) -> bool {
         let is_clear = |segment: &Segment| {
             let previous = self.taken.range(..=segment.end + MARGIN).next_back();
             previous.is_none_or(|(_, &end)| end + MARGIN < segment.start)
@@ -27,7 +28,7 @@ impl Slot {
         value.segments.iter().all(is_clear)
     }
 
-    fn admit(&mut self, id: ValueId, value: &Value) {
+    fn admit(&mut self, id: ValueId, value: &Value<impl Register>) {
         self.taken.extend(value.segments.iter().map(|segment| (segment.start, segment.end)));
         self.members.push(id);
         self.uses += value.uses.len();
@@ -35,9 +36,14 @@ impl Slot {
 }
 
 /// Calls `place` with each value's offset, and returns the size of all the slots.
-pub fn choose(mut spilled: Vec<ValueId>, values: &Values, mut place: impl FnMut(ValueId, u32)) -> u32 {
+pub fn choose(
+    mut spilled: Vec<ValueId>,
+    values: &Values<impl Register>,
+    may_share: bool,
+    mut place: impl FnMut(ValueId, u32),
+) -> u32 {
     spilled.sort_by_key(|&id| (values[id].width, Reverse(values[id].uses.len())));
-    let alike = spilled.chunk_by(|&left, &right| values[left].width == values[right].width);
+    let alike = spilled.chunk_by(|&left, &right| may_share && values[left].width == values[right].width);
     let mut slots: Vec<Slot> = alike.flat_map(|ids| share(ids, values)).collect();
     slots.sort_by_key(|slot| Reverse(64 * slot.uses / slot.width as usize));
 
@@ -55,7 +61,7 @@ pub fn choose(mut spilled: Vec<ValueId>, values: &Values, mut place: impl FnMut(
 }
 
 /// The values have one width.
-fn share(ids: &[ValueId], values: &Values) -> Vec<Slot> {
+fn share(ids: &[ValueId], values: &Values<impl Register>) -> Vec<Slot> {
     let mut slots: Vec<Slot> = Vec::new();
     for &id in ids {
         let (value, count) = (&values[id], slots.len());

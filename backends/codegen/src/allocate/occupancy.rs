@@ -1,26 +1,25 @@
 //! What each real register holds at each point.
 
+use super::Allocatable;
 use super::assign::{PieceId, Pieces};
 use super::ranges::{Point, Points, Segment};
-use crate::x86_64::inst::Special;
-use crate::x86_64::listing::Listing;
-use crate::x86_64::registers::{Class, REAL_COUNT, Reg, RegSet};
+use crate::listing::{Instruction, MOST_REAL, RegSet, Register};
 use cranelift_codegen::packed_option::PackedOption;
 
-pub struct Occupancy {
+pub struct Occupancy<R: Copy> {
     /// For each 64 points, a word for each register, with a bit for each point at which it is taken.
-    taken: Vec<[u64; REAL_COUNT]>,
+    taken: Vec<[u64; MOST_REAL]>,
     /// The same by points, which is quicker to read for a few.
-    by_point: Vec<RegSet>,
+    by_point: Vec<RegSet<R>>,
     /// For each register, once it has been assigned, who has it at each point.
-    owners: [Vec<PackedOption<PieceId>>; REAL_COUNT],
+    owners: [Vec<PackedOption<PieceId>>; MOST_REAL],
     end: Point,
     /// The registers from this one up are not the function's to use.
     reg_count: usize,
     /// Where each call writes.
     pub calls: Vec<Point>,
-    /// The vector registers of which some call keeps only the first 16 bytes.
-    pub partly_kept: RegSet,
+    /// The registers that some call keeps, which it does only for their first `KEPT_BYTES`.
+    pub partly_kept: RegSet<R>,
 }
 
 /// The words that a segment touches, each with the mask of its bits.
@@ -33,29 +32,29 @@ fn words(segment: Segment) -> impl Iterator<Item = (usize, u64)> {
     })
 }
 
-impl Occupancy {
-    pub fn new(listing: &Listing, points: &Points) -> Occupancy {
+impl<R: Register> Occupancy<R> {
+    pub fn new(listing: &impl Allocatable<Reg = R>, points: &Points, usable: RegSet<R>) -> Self {
         let end = points.end();
-        let taken = vec![[0; REAL_COUNT]; end as usize / 64 + 1];
-        let mut occupancy = Occupancy {
+        let taken = vec![[0; MOST_REAL]; end as usize / 64 + 1];
+        let mut occupancy = Self {
             taken,
             by_point: vec![RegSet::EMPTY; end as usize],
             owners: std::array::from_fn(|_| Vec::new()),
             end,
-            reg_count: listing.needs.registers.iter().last().map_or(0, |last| last.index() + 1),
+            reg_count: usable.iter().last().map_or(0, |last| last.index() + 1),
             calls: Vec::new(),
             partly_kept: RegSet::EMPTY,
         };
-        for &block in listing.order.iter().rev() {
-            let mut live = RegSet::EMPTY;
+        for &block in listing.order().iter().rev() {
+            let mut live = RegSet::<R>::EMPTY;
             for (at, inst) in points.insts(listing, block).rev() {
-                let (reads, changes) = inst.real_registers();
+                let (reads, changes) = listing.real_registers(inst);
                 occupancy.reserve(live | changes, at + 1);
                 live = (live - changes) | reads;
                 occupancy.reserve(live, at);
-                if inst.is(Special::Call) {
+                if inst.calls() {
                     occupancy.calls.push(at + 1);
-                    occupancy.partly_kept |= (RegSet::of_class(Class::Vector) & RegSet::BASIC) - changes;
+                    occupancy.partly_kept |= RegSet::<R>::ALL - changes;
                 }
             }
         }
@@ -63,14 +62,14 @@ impl Occupancy {
         occupancy
     }
 
-    fn reserve(&mut self, regs: RegSet, point: Point) {
+    fn reserve(&mut self, regs: RegSet<R>, point: Point) {
         self.by_point[point as usize] = regs;
         let row = &mut self.taken[point as usize / 64];
         regs.iter().for_each(|reg| row[reg.index()] |= 1 << (point % 64));
     }
 
     /// Those of the registers that are free throughout the segments.
-    pub fn free(&self, mut regs: RegSet, segments: &[Segment]) -> RegSet {
+    pub fn free(&self, mut regs: RegSet<R>, segments: &[Segment]) -> RegSet<R> {
         /// The search may end after any stretch of this many points.
         const STRETCH: u32 = 2048;
         let stretches = |&Segment { start, end }: &Segment| {
@@ -86,33 +85,33 @@ impl Occupancy {
     }
 
     /// The registers that are taken somewhere in the segment.
-    pub fn busy(&self, segment: Segment) -> RegSet {
+    pub fn busy(&self, segment: Segment) -> RegSet<R> {
         const FEW_POINTS: u32 = 512;
         if segment.len() <= FEW_POINTS {
             return self.by_point[segment.start as usize..segment.end as usize]
                 .iter()
-                .fold(RegSet::EMPTY, |all, &regs| all | regs);
+                .fold(RegSet::<R>::EMPTY, |all, &regs| all | regs);
         }
-        let mut any = [0; REAL_COUNT];
+        let mut any = [0; MOST_REAL];
         for (word, mask) in words(segment) {
             any[..self.reg_count].iter_mut().zip(&self.taken[word]).for_each(|(any, bits)| *any |= bits & mask);
         }
-        (0..self.reg_count).filter(|&index| any[index] != 0).map(Reg::real).collect()
+        (0..self.reg_count).filter(|&index| any[index] != 0).map(R::real).collect()
     }
 
-    fn first_taken(&self, reg: Reg, segment: Segment) -> Option<Point> {
+    fn first_taken(&self, reg: R, segment: Segment) -> Option<Point> {
         words(segment).find_map(|(word, mask)| {
             let bits = self.taken[word][reg.index()] & mask;
             (bits != 0).then(|| word as u32 * 64 + bits.trailing_zeros())
         })
     }
 
-    pub fn is_free(&self, reg: Reg, start: Point, end: Point) -> bool {
+    pub fn is_free(&self, reg: R, start: Point, end: Point) -> bool {
         !self.busy(Segment { start, end }).contains(reg)
     }
 
     /// Who has the register within the segment, in order. `None` stands for a point that the code itself demands.
-    pub fn owners(&self, reg: Reg, mut rest: Segment, pieces: &Pieces) -> impl Iterator<Item = Option<PieceId>> {
+    pub fn owners(&self, reg: R, mut rest: Segment, pieces: &Pieces<R>) -> impl Iterator<Item = Option<PieceId>> {
         std::iter::from_fn(move || {
             let point = self.first_taken(reg, rest)?;
             let owner = self.owners[reg.index()].get(point as usize).and_then(|owner| owner.expand());
@@ -124,7 +123,7 @@ impl Occupancy {
     }
 
     /// Takes the register for `owner`, or with `None` frees it.
-    pub fn set(&mut self, reg: Reg, segments: &[Segment], owner: Option<PieceId>) {
+    pub fn set(&mut self, reg: R, segments: &[Segment], owner: Option<PieceId>) {
         let owners = &mut self.owners[reg.index()];
         if owners.is_empty() {
             *owners = vec![None.into(); self.end as usize];

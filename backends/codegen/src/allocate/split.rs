@@ -1,16 +1,15 @@
 //! Cuts up a piece for which no one register is free.
 
-use super::assign::{Assigner, Piece, PieceId, best_hinted};
-use super::ranges::{Segment, Segments, Use, ValueId, extend};
-use crate::x86_64::inst::{Inst, Op};
-use crate::x86_64::listing::BlockId;
-use crate::x86_64::registers::{Reg, RegSet};
+use super::Allocatable;
+use super::assign::{Assigner, Piece, PieceId};
+use super::ranges::{Segment, Segments, Use, ValueId, covers, extend};
+use crate::flow::BlockId;
 use smallvec::{SmallVec, smallvec};
 
 /// A region that saves this share of a piece's cost is taken without trying for more.
 const GOOD_ENOUGH: f32 = 0.8;
 
-impl Assigner<'_> {
+impl<L: Allocatable> Assigner<'_, L> {
     pub fn split(&mut self, id: PieceId) {
         let piece = self.result.pieces[id].take();
         let hull = piece.hull();
@@ -30,7 +29,7 @@ impl Assigner<'_> {
     }
 
     /// Gives the register to a part of the piece, and returns the uses outside that.
-    fn settle(&mut self, piece: &Piece, reg: Reg, segments: Segments) -> SmallVec<[Use; 3]> {
+    fn settle(&mut self, piece: &Piece<L::Reg>, reg: L::Reg, segments: Segments) -> SmallVec<[Use; 3]> {
         let (inside, outside) = partition(&piece.uses, &segments);
         let id = self.add(piece.value, segments, inside);
         self.give(id, reg);
@@ -39,7 +38,7 @@ impl Assigner<'_> {
 
     /// Makes a piece for each largest loop that uses the value and is not the whole piece. Within its loop the piece
     /// is busier, and may evict another.
-    fn split_at_loops(&mut self, piece: &Piece) -> bool {
+    fn split_at_loops(&mut self, piece: &Piece<L::Reg>) -> bool {
         let parts = || piece.segments.iter().flat_map(|&segment| self.points.by_block(segment));
         if self.budget == 0
             || piece.uses.iter().all(|used| self.flow.nodes[self.points.block(used.at)].header.is_none())
@@ -82,7 +81,7 @@ impl Assigner<'_> {
     }
 
     /// Makes a piece for each run of uses within one block, with no call among them.
-    pub fn split_by_block(&mut self, piece: &Piece, uses: &[Use]) {
+    pub fn split_by_block(&mut self, piece: &Piece<L::Reg>, uses: &[Use]) {
         let mut rest = uses;
         while let Some(first) = rest.first() {
             let calls = &self.occupancy.calls;
@@ -103,7 +102,7 @@ impl Assigner<'_> {
     }
 
     /// Gives each run of uses the register that stays free for most of them.
-    fn split_within_block(&mut self, piece: &Piece) {
+    fn split_within_block(&mut self, piece: &Piece<L::Reg>) {
         let hints = self.hints(piece);
         let mut rest = &piece.uses[..];
         while let Some(&first) = rest.first() {
@@ -112,14 +111,15 @@ impl Assigner<'_> {
             let mut start = first.extent().start;
             for used in rest.iter().take_while(|used| segment.contains(used.extent())) {
                 let step = Segment { start: std::mem::replace(&mut start, used.extent().end), end: used.extent().end };
-                match self.occupancy.free(free, &[step]) {
-                    RegSet::EMPTY => break,
-                    still_free => (length, free) = (length + 1, still_free),
+                let still_free = self.occupancy.free(free, &[step]);
+                if still_free.is_empty() {
+                    break;
                 }
+                (length, free) = (length + 1, still_free);
             }
             let run;
             (run, rest) = rest.split_at(length.max(1));
-            match best_hinted(free, &hints).filter(|_| length > 1) {
+            match self.best_hinted(free, &hints).filter(|_| length > 1) {
                 Some(reg) => {
                     let id = self.add(piece.value, smallvec![span(run)], SmallVec::from_slice(run));
                     self.give(id, reg);
@@ -133,15 +133,11 @@ impl Assigner<'_> {
     fn isolate(&mut self, value: ValueId, used: Use) {
         let described = &self.values[value];
         let inst = self.points.inst(self.listing, used.at);
-        if described.is_constant && used.access.writes() {
+        if described.is_constant && used.role.writes() {
             return;
         }
         let has_memory_operand = &mut self.has_memory_operand[used.at as usize / 2];
-        let is_in_memory = match (described.pooled_size, inst.op) {
-            (Some(size), Op::Other(form)) => form.in_memory.is_some_and(|(_, own)| own.get() == size),
-            _ => !described.is_constant,
-        };
-        let can_stay = is_in_memory && described.reg.is_some_and(|reg| works_in_memory(inst, reg, described.width));
+        let can_stay = L::works_in_memory(inst, described, described.recipe(self.listing, self.points));
         if !can_stay || std::mem::replace(has_memory_operand, true) {
             self.enqueue_new(value, smallvec![used.extent()], smallvec![used]);
         }
@@ -154,19 +150,5 @@ fn span(uses: &[Use]) -> Segment {
 
 /// The uses within the segments, and the others.
 fn partition(uses: &[Use], segments: &[Segment]) -> (SmallVec<[Use; 3]>, SmallVec<[Use; 3]>) {
-    uses.iter().copied().partition(|used| super::ranges::covers(segments, used.extent().start))
-}
-
-/// Whether the instruction can take the value from a slot of `width` bytes.
-fn works_in_memory(inst: &Inst, reg: Reg, width: u8) -> bool {
-    let mut positions = (0..inst.operands.len()).filter(|&operand| inst.operands[operand] == reg.into());
-    match (positions.next(), positions.next()) {
-        _ if inst.address.regs().any(|other| other == reg) => false,
-        (Some(_), Some(_)) => inst.op == Op::Test,
-        // Writing 4 bytes would not clear the upper half of a slot.
-        (Some(operand), None) => {
-            inst.size_in_memory(operand).is_some_and(|size| !inst.access(operand).writes() || size >= width)
-        }
-        (None, _) => false,
-    }
+    uses.iter().copied().partition(|used| covers(segments, used.extent().start))
 }

@@ -1,14 +1,12 @@
 //! Numbers the points of a function, and finds at which of them each virtual register is live.
 
-use crate::x86_64::flow::Flow;
-use crate::x86_64::inst::{Access, Inst};
-use crate::x86_64::listing::{BlockId, Listing};
-use crate::x86_64::registers::Reg;
+use crate::flow::{BlockId, Flow};
+use crate::listing::{Code, Instruction, RegSet, Register, Role};
 use cranelift_codegen::entity::{EntityRef, PrimaryMap, SecondaryMap, entity_impl};
 use cranelift_codegen::packed_option::PackedOption;
 use smallvec::{SmallVec, smallvec};
 
-/// Instruction `n` reads at point `2n` and writes at `2n + 1`. Each block's exit counts as an instruction.
+/// Instruction `n` reads at point `2n` and writes at `2n + 1`, or early at both. Each block's end counts as an instruction.
 pub type Point = u32;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -34,7 +32,7 @@ pub struct Points {
 pub struct Use {
     /// Where the instruction reads.
     pub at: Point,
-    pub access: Access,
+    pub role: Role,
 }
 
 /// A value has the number of its register.
@@ -42,32 +40,66 @@ pub struct Use {
 pub struct ValueId(u32);
 entity_impl!(ValueId, "v");
 
-impl From<Reg> for ValueId {
-    fn from(reg: Reg) -> ValueId {
+impl<R: Register> From<R> for ValueId {
+    fn from(reg: R) -> ValueId {
         ValueId::new(reg.index())
     }
 }
 
-pub type Values = PrimaryMap<ValueId, Value>;
+pub type Values<R> = PrimaryMap<ValueId, Value<R>>;
 
-#[derive(Clone, Default)]
-pub struct Value {
+#[derive(Clone)]
+pub struct Value<R: Copy> {
     /// `None` for one that nothing uses.
-    pub reg: Option<Reg>,
+    pub reg: Option<R>,
     pub segments: Segments,
     /// In order.
     pub uses: SmallVec<[Use; 3]>,
     /// The bytes of it that anything reads: a power of two from 4 to 64.
     pub width: u8,
-    /// Some instruction that names it cannot reach the upper sixteen vector registers.
-    pub needs_basic_register: bool,
+    /// The registers that some instruction which names it cannot take.
+    pub unsuitable: RegSet<R>,
     /// Its only definition can be repeated anywhere.
     pub is_constant: bool,
-    /// That is a load of a vector of this size from among the constants.
-    pub pooled_size: Option<u8>,
     /// The function was too large to find where it is live. It is taken to be so everywhere, and stays in memory
     /// between blocks.
     pub is_untraced: bool,
+}
+
+impl<R: Register> Default for Value<R> {
+    fn default() -> Self {
+        Value {
+            reg: None,
+            segments: Segments::new(),
+            uses: SmallVec::new(),
+            width: 0,
+            unsuitable: RegSet::EMPTY,
+            is_constant: false,
+            is_untraced: false,
+        }
+    }
+}
+
+impl<R: Register> Value<R> {
+    /// Sets `is_constant`.
+    pub fn note_constant(&mut self, listing: &impl Code, points: &Points) {
+        let mut definitions = self.uses.iter().filter(|used| used.role.writes());
+        let only = definitions.next().filter(|_| definitions.next().is_none());
+        self.is_constant = only.is_some_and(|used| points.inst(listing, used.at).is_constant());
+    }
+
+    /// The definition of a constant.
+    pub fn recipe<'a, L: Code>(&self, listing: &'a L, points: &Points) -> Option<&'a L::Inst> {
+        if !self.is_constant {
+            return None;
+        }
+        self.uses.iter().find(|used| used.role.writes()).map(|used| points.inst(listing, used.at))
+    }
+
+    pub fn is_written_early_at(&self, point: Point) -> bool {
+        let position = self.uses.binary_search_by_key(&point, |used| used.at);
+        position.is_ok_and(|position| self.uses[position].role == Role::Early)
+    }
 }
 
 impl Segment {
@@ -83,7 +115,7 @@ impl Segment {
 impl Use {
     /// The points at which it needs a register.
     pub fn extent(self) -> Segment {
-        Segment { start: self.at + u32::from(!self.access.reads()), end: self.at + 1 + u32::from(self.access.writes()) }
+        Segment { start: self.at + u32::from(self.role == Role::Def), end: self.at + 1 + u32::from(self.role.writes()) }
     }
 }
 
@@ -100,15 +132,15 @@ pub fn covers(segments: &[Segment], point: Point) -> bool {
 }
 
 impl Points {
-    pub fn new(listing: &Listing, flow: &Flow) -> Points {
+    pub fn new(listing: &impl Code, flow: &Flow) -> Points {
         let mut points =
             Points { extents: SecondaryMap::new(), frame_start: 0, blocks: Vec::new(), frequencies: Vec::new() };
-        for &block in &listing.order {
-            let (start, count) = (points.end(), points.blocks.len() + listing.blocks[block].insts.len() + 1);
+        for &block in listing.order() {
+            let (start, count) = (points.end(), points.blocks.len() + listing.insts_of(block).len() + 1);
             points.blocks.resize(count, block);
             points.frequencies.resize(count, flow.nodes[block].frequency);
             points.extents[block] = Segment { start, end: points.end() };
-            if listing.blocks[block].is_early {
+            if listing.is_early(block) {
                 points.frame_start = points.end();
             }
         }
@@ -133,18 +165,18 @@ impl Points {
         (block, (point - self.extents[block].start) as usize / 2)
     }
 
-    pub fn inst<'a>(&self, listing: &'a Listing, point: Point) -> &'a Inst {
+    pub fn inst<'a, L: Code>(&self, listing: &'a L, point: Point) -> &'a L::Inst {
         let (block, index) = self.locate(point);
-        &listing.blocks[block].insts[index]
+        &listing.insts_of(block)[index]
     }
 
-    pub fn insts<'a>(
+    pub fn insts<'a, L: Code>(
         &self,
-        listing: &'a Listing,
+        listing: &'a L,
         block: BlockId,
-    ) -> impl DoubleEndedIterator<Item = (Point, &'a Inst)> + use<'a> {
+    ) -> impl DoubleEndedIterator<Item = (Point, &'a L::Inst)> + use<'a, L> {
         let start = self.extents[block].start;
-        listing.blocks[block].insts.iter().enumerate().map(move |(index, inst)| (start + 2 * index as u32, inst))
+        listing.insts_of(block).iter().enumerate().map(move |(index, inst)| (start + 2 * index as u32, inst))
     }
 
     /// The parts of a segment, one in each block.
@@ -157,8 +189,9 @@ impl Points {
     }
 }
 
-pub fn find(listing: &Listing, flow: &Flow, points: &Points) -> Values {
-    let mut values = Values::from(vec![Value::default(); listing.reg_count]);
+/// It leaves each value's width, and what follows that, for the back end to fill in.
+pub fn find<L: Code>(listing: &L, flow: &Flow, points: &Points) -> Values<L::Reg> {
+    let mut values = Values::from(vec![Value::default(); listing.reg_count()]);
     find_uses(listing, points, &mut values);
     let mut tracer = Tracer {
         flow,
@@ -168,7 +201,7 @@ pub fn find(listing: &Listing, flow: &Flow, points: &Points) -> Values {
         pending: Vec::new(),
         found: Vec::new(),
     };
-    tracer.marks.resize(listing.blocks.len());
+    tracer.marks.resize(listing.block_count());
     for (id, value) in values.iter_mut().filter(|(_, value)| value.reg.is_some()) {
         let segments = tracer.trace(id, &value.uses);
         value.is_untraced = segments.is_none();
@@ -177,20 +210,18 @@ pub fn find(listing: &Listing, flow: &Flow, points: &Points) -> Values {
     values
 }
 
-pub fn find_uses(listing: &Listing, points: &Points, values: &mut Values) {
-    for &block in &listing.order {
+pub fn find_uses<L: Code>(listing: &L, points: &Points, values: &mut Values<L::Reg>) {
+    for &block in listing.order() {
         for (at, inst) in points.insts(listing, block) {
-            inst.visit(|reg, access| {
+            inst.visit(|reg, role| {
                 if reg.is_real() {
                     return;
                 }
-                let value = &mut values[reg.into()];
+                let value = &mut values[ValueId::from(reg)];
                 value.reg = Some(reg);
                 match value.uses.last_mut() {
-                    Some(last) if last.at == at => {
-                        last.access = if last.access == access { access } else { Access::Modify }
-                    }
-                    _ => value.uses.push(Use { at, access }),
+                    Some(last) if last.at == at => last.role = if last.role == role { role } else { Role::Both },
+                    _ => value.uses.push(Use { at, role }),
                 }
             });
         }
@@ -225,7 +256,7 @@ impl Tracer<'_> {
         for &used in uses {
             let (block, mut extent) = (self.points.block(used.at), used.extent());
             let marks = &mut self.marks[block];
-            if !used.access.reads() {
+            if !used.role.reads() {
                 marks.defined = (value, extent.start);
             } else if marks.defined.0 == value {
                 extent.start = marks.defined.1;
