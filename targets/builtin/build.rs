@@ -5,7 +5,7 @@ use std::{env, fs, io};
 
 fn main() -> io::Result<()> {
     let output = PathBuf::from(env::var_os("OUT_DIR").expect("Cargo sets it"));
-    for folder in ["include", "intrinsics", "libc", "microsoft", "runtime"] {
+    for folder in ["aarch64", "include", "intrinsics", "libc", "microsoft", "runtime"] {
         println!("cargo::rerun-if-changed={folder}");
         let mut files = Vec::new();
         list_files(Path::new(folder), "", &mut files)?;

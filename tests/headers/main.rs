@@ -1,9 +1,11 @@
 //! The headers that Gantry carries, held against the real C libraries and GCC's intrinsics.
 
+mod acle;
 mod calls;
 mod instructions;
 mod intrinsics;
 mod library;
+mod neon;
 
 use std::path::PathBuf;
 

@@ -1,9 +1,10 @@
-//! The x86 intrinsics, from the rows in `table/`.
+//! The intrinsics, from the rows in `table/`: those of x86 here, and AArch64's in [`neon`].
 //!
 //! No header declares them, which would cost every file tens of milliseconds. The parser looks a name up when it is
 //! first used, and lowering turns each call into the operation or the instruction that the row gives.
 
 mod lane;
+pub mod neon;
 mod row;
 mod variant;
 
@@ -23,6 +24,13 @@ const TABLES: [&str; 7] = [
 ];
 
 static ROWS: LazyLock<Vec<Row>> = LazyLock::new(|| TABLES.into_iter().flat_map(row::read).collect());
+
+/// An intrinsic of either processor.
+#[derive(Clone, Debug)]
+pub enum Any {
+    X86(Intrinsic),
+    Neon(neon::Intrinsic),
+}
 
 #[derive(Clone, Debug)]
 pub struct Intrinsic {

@@ -6,6 +6,7 @@
 //! the index of the label that was jumped to.
 
 use cranelift_codegen::entity::entity_impl;
+use std::ops::RangeInclusive;
 use strum::{EnumString, IntoStaticStr};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -48,7 +49,46 @@ pub enum AsmRole {
     MemoryOutput,
 }
 
+/// How the constraint of an intrinsic's immediate starts, as in `Ui1..16`. The operand has the intrinsic's name.
+const IMMEDIATE: &str = "Ui";
+
+/// Keeps the search for a twin from taking quadratic time.
+const MOST_COMPARED: usize = 256;
+
+impl AsmOperand {
+    pub fn immediate(intrinsic: &str, range: &RangeInclusive<u32>) -> AsmOperand {
+        let constraint = format!("{IMMEDIATE}{}..{}", range.start(), range.end());
+        AsmOperand { role: AsmRole::Input, constraint, name: intrinsic.to_owned(), size: 4 }
+    }
+
+    pub fn immediate_range(&self) -> Option<RangeInclusive<u32>> {
+        let (least, most) = self.constraint.strip_prefix(IMMEDIATE)?.split_once("..")?;
+        Some(least.parse().ok()?..=most.parse().ok()?)
+    }
+}
+
+/// The value is missing if it is not a constant.
+pub fn check_immediate(intrinsic: &str, range: &RangeInclusive<u32>, value: Option<i64>) -> Result<(), String> {
+    let (least, most) = (range.start(), range.end());
+    match value {
+        Some(value) if u32::try_from(value).is_ok_and(|value| range.contains(&value)) => Ok(()),
+        Some(value) => Err(format!("'{intrinsic}' needs a constant from {least} to {most}, not {value}")),
+        None => Err(format!("'{intrinsic}' needs a constant from {least} to {most}, not a variable")),
+    }
+}
+
 impl InlineAsm {
+    /// The position of an equal statement whose number this one can share, so that passes merge calls of the two.
+    /// That is only for what computes from vector registers: programs forget to say that a pointer is followed.
+    pub fn twin_among<'a>(&self, others: impl Iterator<Item = &'a InlineAsm>) -> Option<usize> {
+        let mut inputs = self.operands.iter().filter(|operand| operand.role != AsmRole::Output).peekable();
+        let computes = inputs.peek().is_some() && inputs.all(|input| input.constraint.starts_with(['w', 'x', 'U']));
+        if !computes || self.has_effects() || self.template.is_empty() {
+            return None;
+        }
+        others.take(MOST_COMPARED).position(|other| other == self)
+    }
+
     /// Whether the statement does more than compute its results from its arguments.
     pub fn has_effects(&self) -> bool {
         self.is_volatile || !self.labels.is_empty() || self.touches_memory()

@@ -28,7 +28,7 @@ pub mod text;
 mod verify;
 pub mod visits;
 
-pub use asm::{AsmId, AsmOperand, AsmRole, InlineAsm};
+pub use asm::{AsmId, AsmOperand, AsmRole, InlineAsm, check_immediate};
 pub use body::{Body, Callee, TRAP_BUILTIN, TRAP_UNREACHABLE};
 pub use branch_protection::BranchProtection;
 pub use closed::{Intrinsic, Linkage, TlsModel, Visibility};

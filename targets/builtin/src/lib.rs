@@ -26,10 +26,16 @@ macro_rules! folder {
 
 /// The compiler's own headers, which are searched before the C library's.
 pub fn compiler_headers(target: &Target) -> &'static [Folder] {
-    if target.architecture == Architecture::X86_64 { &COMPILER_HEADERS } else { &COMPILER_HEADERS[..1] }
+    match target.architecture {
+        Architecture::X86_64 => &X86_64_HEADERS,
+        Architecture::Aarch64 => &AARCH64_HEADERS,
+        Architecture::Riscv64 => std::slice::from_ref(&COMMON_HEADERS),
+    }
 }
 
-static COMPILER_HEADERS: [Folder; 2] = [folder!("include"), folder!("intrinsics")];
+static COMMON_HEADERS: Folder = folder!("include");
+static X86_64_HEADERS: [Folder; 2] = [COMMON_HEADERS, folder!("intrinsics")];
+static AARCH64_HEADERS: [Folder; 2] = [COMMON_HEADERS, folder!("aarch64")];
 
 /// The ISO C library's headers, for a machine with no C library files.
 pub static LIBC_HEADERS: Folder = folder!("libc");

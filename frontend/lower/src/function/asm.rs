@@ -4,9 +4,10 @@ use super::Lowering;
 use super::place::{Location, Place};
 use crate::abi::Piece;
 use crate::shape::{Rvalue, Shape, integer_holding};
+use cranelift_codegen::entity::EntityRef;
 use cranelift_codegen::ir::types::I32;
 use cranelift_codegen::ir::{self, Inst, InstBuilder, Value};
-use gantry_ir::{AsmRole, Callee, InlineAsm};
+use gantry_ir::{AsmId, AsmRole, Callee, InlineAsm};
 use gantry_syntax::tree::{Asm, AsmOperand, DeclFlags, ExprId, ExprKind, GlobalId, LabelId, Local};
 
 /// The call that a statement becomes, as it is put together.
@@ -40,6 +41,11 @@ fn is_tied(operand: &AsmOperand) -> bool {
 impl Lowering<'_> {
     pub(super) fn inline_asm(&mut self, source: &Asm) {
         let names = &self.unit.context.names;
+        if let Some((builtin, feature)) = &source.needs
+            && self.unit.features_of(self.function).is_ok_and(|available| !available.has(feature))
+        {
+            self.report_missing_features(names.text(*builtin), &[feature]);
+        }
         let label_name = |&label: &LabelId| self.tree[label].name.map_or("", |name| names.text(name)).to_owned();
         let asm = InlineAsm {
             template: if source.is_basic { escape(&source.template) } else { source.template.clone() },
@@ -106,10 +112,11 @@ impl Lowering<'_> {
         self.call_asm(InlineAsm { operands, clobbers, is_volatile: true, ..InlineAsm::default() }, &[value], &[]);
     }
 
-    fn call_asm(&mut self, asm: InlineAsm, arguments: &[Value], results: &[ir::Type]) -> Inst {
+    pub(super) fn call_asm(&mut self, asm: InlineAsm, arguments: &[Value], results: &[ir::Type]) -> Inst {
         let signature = self.builder.plain_signature(arguments, results);
         let body = &mut self.builder.body;
-        let callee = Callee::Asm(body.asms.push(asm)).import(&mut body.func, signature);
+        let twin = asm.twin_among(body.asms.values()).map(AsmId::new);
+        let callee = Callee::Asm(twin.unwrap_or_else(|| body.asms.push(asm))).import(&mut body.func, signature);
         self.builder.ins().call(callee, arguments)
     }
 

@@ -7,6 +7,7 @@ use crate::abi::{self, Argument, Passing, Plan, Rules, STACK_ALIGNMENT};
 use crate::builder::{Access, Address};
 use crate::shape::{Rvalue, Scalar, Shape, WIDEST_VECTOR};
 use cranelift_codegen::ir::{self, InstBuilder, Value};
+use gantry_intrinsics::Any;
 use gantry_ir::{FunctionFlags, InstFlags, TRAP_UNREACHABLE};
 use gantry_syntax::tree::{BodyFlags, Builtin, DeclFlags, ExprId, ExprKind, GlobalId};
 use gantry_syntax::types::Signature;
@@ -58,7 +59,10 @@ impl<'a> Lowering<'a> {
         self.locate(self.tree[expr].location);
         self.mark_call(expr);
         if let Some(intrinsic) = function.filter(|_| !is_defined_here).and_then(|id| self.tree.intrinsics.get(&id)) {
-            let result = self.intrinsic_call(intrinsic, &values, self.shape_of(expr));
+            let result = match intrinsic {
+                Any::X86(intrinsic) => self.intrinsic_call(intrinsic, &values, self.shape_of(expr)),
+                Any::Neon(intrinsic) => self.neon_call(intrinsic, &values, self.shape_of(expr)),
+            };
             (self.location, self.builder.position) = outer;
             return result;
         }

@@ -249,6 +249,12 @@ impl Lowering<'_> {
                 self.builder.store(real, address, access);
                 self.builder.store(imaginary, address.plus(shape.size(self.types) / 2), access);
             }
+            Rvalue::Memory(source) if let Some(ty) = self.neon_register_type(shape) => {
+                let first = self.inst_count();
+                let whole = self.builder.load(ty, source, Access::default());
+                self.trace_use(first, source);
+                self.builder.store(whole, address, access);
+            }
             Rvalue::Memory(source) => {
                 let first = self.inst_count();
                 match self.variable_size_of(shape) {

@@ -1,10 +1,11 @@
-//! The x86 intrinsics, which are declared from their table as they are used, once a header has said that it applies.
+//! The intrinsics, which are declared from their table as they are used, once a header has said that it applies.
 
 use crate::parser::Parser;
 use crate::tree::{DeclFlags, GlobalId, Linkage};
 use crate::types::{Qualifiers, Signature, Type};
-use gantry_intrinsics::{self as table, Intrinsic, Kind};
+use gantry_intrinsics::{self as table, Any, Kind, neon};
 use gantry_source::{Location, Name};
+use gantry_targets::Architecture;
 
 /// A typedef of the intrinsics headers.
 const MARK: &str = "__gantry_intrinsics";
@@ -45,12 +46,15 @@ impl Parser<'_, '_> {
         self.typedef_named(MARK).is_some()
     }
 
-    fn find_intrinsic(&self, name: Name) -> Option<Intrinsic> {
+    fn find_intrinsic(&self, name: Name) -> Option<Any> {
         let text = self.text(name);
-        if text.starts_with('_') && !text.starts_with("__builtin_") && self.has_intrinsics() {
-            table::find(text)
-        } else {
-            None
+        if !text.starts_with(['_', 'v']) || text.starts_with("__builtin_") || !self.has_intrinsics() {
+            return None;
+        }
+        match self.target.architecture {
+            Architecture::X86_64 if text.starts_with('_') => table::find(text).map(Any::X86),
+            Architecture::Aarch64 => neon::find(text).map(Any::Neon),
+            _ => None,
         }
     }
 
@@ -59,18 +63,34 @@ impl Parser<'_, '_> {
     }
 
     /// `None` if the header that defines one of its types has not been included.
-    fn intrinsic_prototype(&mut self, intrinsic: &Intrinsic) -> Option<Type> {
-        let result = self.intrinsic_type(&intrinsic.result)?;
-        let parameters = intrinsic.parameters.iter().map(|ty| self.intrinsic_type(ty)).collect::<Option<_>>()?;
+    fn intrinsic_prototype(&mut self, intrinsic: &Any) -> Option<Type> {
+        let types: Option<Vec<Type>> = match intrinsic {
+            Any::X86(it) => it.parameters.iter().chain([&it.result]).map(|ty| self.intrinsic_type(ty)).collect(),
+            Any::Neon(it) => it.parameters.iter().chain([&it.result]).map(|ty| self.neon_type(ty)).collect(),
+        };
+        let mut parameters = types?;
+        let result = parameters.pop()?;
         let abi = self.target.abi;
         Some(self.unit.types.function(Signature {
             result,
-            parameters,
+            parameters: parameters.into(),
             is_variadic: false,
             has_prototype: true,
             abi,
             is_untracked: false,
         }))
+    }
+
+    fn neon_type(&mut self, ty: &neon::Type) -> Option<Type> {
+        match *ty {
+            neon::Type::Void => Some(Type::VOID),
+            neon::Type::Immediate(_) => Some(Type::INT),
+            neon::Type::Pointer { to, is_const } => {
+                let pointee = self.neon_type(&neon::Type::Scalar(to))?;
+                Some(self.unit.types.pointer_to(if is_const { pointee.with(Qualifiers::CONST) } else { pointee }))
+            }
+            _ => self.typedef_named(&ty.to_string()),
+        }
     }
 
     fn intrinsic_type(&mut self, ty: &table::Type) -> Option<Type> {

@@ -5,7 +5,7 @@ use crate::scope::Entity;
 use crate::tree::{Expr, ExprId};
 use crate::types::{ArrayLength, LayoutRules, Member, Record, Type};
 use gantry_source::Location;
-use gantry_targets::{Abi, VaList, VaListPart};
+use gantry_targets::{Abi, Architecture, VaList, VaListPart};
 
 impl Parser<'_, '_> {
     pub(crate) fn declare_predefined_types(&mut self) {
@@ -21,6 +21,10 @@ impl Parser<'_, '_> {
         }
         self.predefine_type("__int128_t", Type::INT128);
         self.predefine_type("__uint128_t", Type::UNSIGNED_INT128);
+        if self.target.architecture == Architecture::Aarch64 {
+            self.predefine_type("__fp16", Type::ARM_HALF);
+            self.predefine_type("__bf16", Type::BRAIN);
+        }
     }
 
     fn predefine_type(&mut self, name: &str, ty: Type) {

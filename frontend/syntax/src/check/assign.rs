@@ -7,6 +7,7 @@ use crate::types::{BitField, Integer, Qualifiers, Type, TypeKind};
 use crate::warnings::*;
 use gantry_preprocess::Edition;
 use gantry_source::{Location, Name, Warning};
+use gantry_targets::Architecture;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Purpose {
@@ -128,7 +129,7 @@ impl Parser<'_, '_> {
     }
 
     fn convert_other_type(&mut self, purpose: Purpose, value: ExprId, to: Type) -> ExprId {
-        let Expr { kind, ty: from, location } = self.unit[value];
+        let Expr { ty: from, location, .. } = self.unit[value];
         if self.has_optional_warnings() && matches!(self.types().kind(to), TypeKind::Enum(_)) {
             self.lint().check_enum_conversion(value, to);
         }
@@ -175,9 +176,9 @@ impl Parser<'_, '_> {
             (TypeKind::Record(_), TypeKind::Record(_)) if types.are_compatible_unqualified(from, to) => return value,
             (TypeKind::Vector { .. }, TypeKind::Vector { .. })
                 if types.size(from) == types.size(to)
-                    && (self.have_like_lanes(from, to)
+                    && (self.have_assignable_lanes(from, to)
                         || self.options.lax_vector_conversions
-                        || matches!(kind, ExprKind::Compare { .. })) =>
+                        || self.is_mask(value)) =>
             {
                 return self.reinterpret(value, to);
             }
@@ -185,6 +186,27 @@ impl Parser<'_, '_> {
             _ => return invalid!(self, location, "incompatible types when {}", self.describe(purpose, from, to)),
         }
         self.retype(value, to)
+    }
+
+    /// The lanes of Neon's types are part of each intrinsic's meaning, so there even their signs must agree.
+    fn have_assignable_lanes(&self, from: Type, to: Type) -> bool {
+        let types = self.types();
+        let kind = |ty| (types.element(ty).map(|lane| types.is_signed(lane)), types.holds_brain_floats(ty));
+        self.have_like_lanes(from, to) && (self.target.architecture != Architecture::Aarch64 || kind(from) == kind(to))
+    }
+
+    /// Whether a vector comes from a comparison, and so converts to any other of its size.
+    fn is_mask(&self, mut vector: ExprId) -> bool {
+        loop {
+            vector = match self.unit[vector].kind {
+                ExprKind::Compare { .. } => return true,
+                ExprKind::Binary { left, right, .. } if matches!(self.unit[left].kind, ExprKind::Splat(_)) => right,
+                ExprKind::Binary { left: operand, .. } | ExprKind::Negate(operand) | ExprKind::Complement(operand) => {
+                    operand
+                }
+                _ => return false,
+            };
+        }
     }
 
     /// What is wrong with converting a pointer to `source` into one to `target`.

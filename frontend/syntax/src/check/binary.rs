@@ -188,6 +188,9 @@ impl Parser<'_, '_> {
         let (a, b) = (self.type_of(left), self.type_of(right));
         let ty = if self.types().is_vector(a) { a } else { b };
         let lane = self.types().element(ty).filter(|&lane| self.types().is_integer(lane) || !needs_integers)?;
+        if [a, b].iter().any(|&ty| self.types().holds_brain_floats(ty)) {
+            return None;
+        }
         let [left, right] = [left, right].map(|operand| {
             let (types, own) = (self.types(), self.type_of(operand));
             if types.is_vector(own) {

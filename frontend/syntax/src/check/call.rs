@@ -7,6 +7,7 @@ use crate::tree::*;
 use crate::types::{Signature, Type, TypeKind};
 use gantry_preprocess::Edition;
 use gantry_source::{Location, Name};
+use gantry_targets::Architecture;
 
 impl Parser<'_, '_> {
     #[inline]
@@ -60,7 +61,8 @@ impl Parser<'_, '_> {
 
     /// GCC's headers would have declared it, so a probe must not take it for a function of some library.
     fn is_missing_intrinsic(&self, name: Name) -> bool {
-        self.has_intrinsics()
+        self.target.architecture == Architecture::X86_64
+            && self.has_intrinsics()
             && ["_mm_", "_mm256_", "_mm512_", "_m_"].iter().any(|prefix| self.text(name).starts_with(prefix))
     }
 

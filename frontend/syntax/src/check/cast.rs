@@ -117,6 +117,9 @@ impl Parser<'_, '_> {
     fn conditional_type(&mut self, then: ExprId, otherwise: ExprId, location: Location) -> Option<Type> {
         let (a, b) = (self.type_of(then), self.type_of(otherwise));
         let types = self.types();
+        if types.plain(a) == Type::BRAIN {
+            return Some(a);
+        }
         if types.is_arithmetic(a) && types.is_arithmetic(b) {
             return Some(self.common_type(then, otherwise));
         }

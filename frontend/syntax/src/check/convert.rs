@@ -138,6 +138,9 @@ impl Parser<'_, '_> {
         if types.is_invalid(from) || types.is_invalid(to) {
             return self.invalid(location);
         }
+        if (types.plain(from) == Type::BRAIN) != (types.plain(to) == Type::BRAIN) && !types.is_void(to) {
+            return invalid!(self, location, "only intrinsics can convert a '__bf16' or compute with it");
+        }
         if let Some(bits) = self.unit.constant(expr).filter(|_| types.is_scalar(to) && !types.is_complex(to)) {
             let (bits, exactness) = constant::convert(types, from, to, bits);
             if self.may_fold(exactness) && !self.is_checked_conversion(from, to) {

@@ -93,7 +93,7 @@ impl Parser<'_, '_> {
     fn numeric_operand(&mut self, symbol: &str, operand: ExprId, location: Location) -> Result<ExprId, ExprId> {
         let value = self.value(operand);
         let ty = self.type_of(value);
-        if self.types().is_arithmetic(ty) || self.types().is_vector(ty) {
+        if self.types().is_arithmetic(ty) || (self.types().is_vector(ty) && !self.types().holds_brain_floats(ty)) {
             return Ok(self.promote(value));
         }
         Err(self.invalid_operand(symbol, value, location))

@@ -13,7 +13,7 @@ mod sanitizers;
 mod stmt;
 
 pub use annotation::{Annotated, Annotation, AnnotationArgument};
-pub use builtin::{AtomicOp, Builtin};
+pub use builtin::{AtomicOp, Builtin, LEGACY_ORDER};
 pub use decl::*;
 pub use expr::*;
 pub use ids::*;
@@ -52,7 +52,7 @@ pub struct TranslationUnit {
     /// The libraries that `#pragma comment(lib, ...)` names.
     pub libraries: Vec<String>,
     /// The functions that are intrinsics, unless the unit defines them.
-    pub intrinsics: FxHashMap<GlobalId, gantry_intrinsics::Intrinsic>,
+    pub intrinsics: FxHashMap<GlobalId, gantry_intrinsics::Any>,
     pub sanitizer_notes: SanitizerNotes,
     pub annotations: FxHashMap<Annotated, Vec<Annotation>>,
 }

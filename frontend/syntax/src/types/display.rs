@@ -103,6 +103,8 @@ fn int_name(kind: IntKind) -> &'static str {
 
 fn float_name(kind: FloatKind) -> &'static str {
     match kind {
+        FloatKind::Brain => "__bf16",
+        FloatKind::ArmHalf => "__fp16",
         FloatKind::Float16 => "_Float16",
         FloatKind::Float => "float",
         FloatKind::Float32 => "_Float32",

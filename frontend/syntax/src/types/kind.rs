@@ -39,6 +39,8 @@ impl Type {
     pub const UNSIGNED_LONG_LONG: Type = Type::of_int(IntKind::UnsignedLongLong);
     pub const INT128: Type = Type::of_int(IntKind::Int128);
     pub const UNSIGNED_INT128: Type = Type::of_int(IntKind::UnsignedInt128);
+    pub const BRAIN: Type = Type::of_float(FloatKind::Brain);
+    pub const ARM_HALF: Type = Type::of_float(FloatKind::ArmHalf);
     pub const FLOAT: Type = Type::of_float(FloatKind::Float);
     pub const DOUBLE: Type = Type::of_float(FloatKind::Double);
     pub const LONG_DOUBLE: Type = Type::of_float(FloatKind::LongDouble);
@@ -183,6 +185,10 @@ impl IntKind {
 /// In the order in which the usual arithmetic conversions prefer types of one format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum FloatKind {
+    /// AArch64's `__bf16`, which can only be copied. It travels as a half does.
+    Brain,
+    /// AArch64's `__fp16`, which is promoted to `float`.
+    ArmHalf,
     Float16,
     Float,
     Float32,
@@ -195,9 +201,9 @@ pub enum FloatKind {
 }
 
 impl FloatKind {
-    pub const ALL: [FloatKind; 9] = {
+    pub const ALL: [FloatKind; 11] = {
         use FloatKind::*;
-        [Float16, Float, Float32, Float32x, Double, Float64x, LongDouble, Float64, Float128]
+        [Brain, ArmHalf, Float16, Float, Float32, Float32x, Double, Float64x, LongDouble, Float64, Float128]
     };
 }
 

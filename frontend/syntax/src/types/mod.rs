@@ -197,7 +197,7 @@ impl Types {
 
     pub fn format_of(&self, kind: FloatKind) -> FloatFormat {
         match kind {
-            FloatKind::Float16 => FloatFormat::Half,
+            FloatKind::Brain | FloatKind::ArmHalf | FloatKind::Float16 => FloatFormat::Half,
             FloatKind::Float | FloatKind::Float32 => FloatFormat::Single,
             FloatKind::Double | FloatKind::Float64 | FloatKind::Float32x => FloatFormat::Double,
             FloatKind::LongDouble | FloatKind::Float64x if self.model.long_double == LongDouble::Quad => {

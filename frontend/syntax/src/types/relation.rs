@@ -80,14 +80,19 @@ impl Types {
         }
     }
 
-    /// The integer promotions, which leave other types alone.
+    /// The integer promotions, and those of AArch64's halves. Other types stay as they are.
     #[inline]
     pub fn promoted(&self, ty: Type) -> Type {
         match self.kind(ty) {
             TypeKind::Int(kind) if kind < IntKind::Int => Type::INT,
+            TypeKind::Float(FloatKind::ArmHalf | FloatKind::Brain) => Type::FLOAT,
             TypeKind::Enum(id) => self.promoted_integer(self.enums[id].underlying),
             _ => ty.unqualified(),
         }
+    }
+
+    pub(crate) fn holds_brain_floats(&self, vector: Type) -> bool {
+        self.element(vector).is_some_and(|lane| self.plain(lane) == Type::BRAIN)
     }
 
     fn promoted_integer(&self, ty: Type) -> Type {
@@ -96,7 +101,8 @@ impl Types {
 
     /// The default argument promotions.
     pub fn promoted_argument(&self, ty: Type) -> Type {
-        if self.plain(ty) == Type::FLOAT { Type::DOUBLE } else { self.promoted(ty) }
+        let promoted = self.promoted(ty);
+        if self.plain(promoted) == Type::FLOAT { Type::DOUBLE } else { promoted }
     }
 
     /// The usual arithmetic conversions (C17 6.3.1.8) of two promoted real types.

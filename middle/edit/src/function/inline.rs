@@ -306,7 +306,9 @@ impl Inliner<'_> {
     fn op(&mut self, op: Op) -> Op {
         let mut op = self.caller.adopt(op, self.callee);
         if let Some(Callee::Asm(asm)) = op.callee() {
-            op.entity = self.caller.asms.push(self.callee.asms[asm].clone()).0;
+            let statement = &self.callee.asms[asm];
+            let twin = statement.twin_among(self.caller.asms.0.iter()).map(|position| position as u32);
+            op.entity = twin.unwrap_or_else(|| self.caller.asms.push(statement.clone()).0);
         } else if let Some(slot) = op.slot() {
             op.entity = self.slots[slot].0;
         }

@@ -329,7 +329,8 @@ pub extern "C" fn asm_needs_constant(function: *const Function, statement: Asm, 
         let mut arguments =
             func.check_asm(statement)?.operands.iter().filter(|operand| operand.role != ir::AsmRole::Output);
         let operand = arguments.nth(index).ok_or_else(|| format!("{statement} has no argument {index}"))?;
-        Ok(operand.constraint.chars().all(|letter| "inseEFGCZIJKLMNO,%".contains(letter)))
+        Ok(operand.immediate_range().is_some()
+            || operand.constraint.chars().all(|letter| "inseEFGCZIJKLMNO,%".contains(letter)))
     })
 }
 

@@ -75,11 +75,18 @@ pub fn assign(
     if asm.operands.len() > usize::from(u8::MAX) / 2 {
         return Err("too many operands in asm".into());
     }
+    asm.operands.iter().zip(given).try_for_each(|(operand, given)| check_range(operand, given))?;
     let count = asm.operands.first().map_or(1, |operand| operand.constraint.split(',').count());
     let mut homes = (1..count).fold(alternative(0), |found, number| found.or_else(|_| alternative(number)))?;
     check_fixed(asm, &homes, clobbers)?;
     place_lists(processor, &mut homes, clobbers, lists)?;
     Ok(homes)
+}
+
+fn check_range(operand: &AsmOperand, given: &Given) -> Result<(), String> {
+    let Some(range) = operand.immediate_range() else { return Ok(()) };
+    let value = if let Some(Home::Number(value)) = given.direct { Some(value) } else { None };
+    gantry_ir::check_immediate(&operand.name, &range, value)
 }
 
 fn fixed_register(home: &Home) -> Option<Reg> {
@@ -145,8 +152,11 @@ fn home(processor: &Processor, asm: &InlineAsm, operand: &AsmOperand, given: &Gi
         let may_tie = asm.operands.get(output)?.role == AsmRole::Output && operand.role == AsmRole::Input;
         return may_tie.then_some(Home::SameAs(output));
     }
-    if letters == "Un" && is_aarch64 {
-        return Some(Home::Register(Request { follows: true, ..float? }));
+    if operand.immediate_range().is_some() {
+        return given.direct.clone();
+    }
+    if matches!(letters, "Un" | "Uh") && is_aarch64 {
+        return Some(Home::Register(Request { follows: letters == "Un", ..float? }));
     }
     if let Some(home) = given.direct.as_ref().filter(|home| letters.chars().any(|it| is_immediate(processor, it, home)))
     {

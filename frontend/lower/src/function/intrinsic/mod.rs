@@ -28,7 +28,7 @@ impl Lowering<'_> {
         arguments: &[(Rvalue, Shape)],
         result: Shape,
     ) -> Rvalue {
-        self.check_intrinsic_features(intrinsic);
+        self.check_intrinsic_features(&intrinsic.name, &intrinsic.features);
         let arguments: Vec<Value> = arguments.iter().map(|argument| argument.0.single()).collect();
         let site = Use { intrinsic, arguments: &arguments, result: result.single_type() };
         let is_masked_move = intrinsic.instruction.iter().any(|recipe| recipe.arguments.contains(&Argument::Plain));
@@ -40,12 +40,13 @@ impl Lowering<'_> {
         })
     }
 
-    fn check_intrinsic_features(&mut self, intrinsic: &Intrinsic) {
+    /// The caller must have all the features of one of the lists.
+    pub(super) fn check_intrinsic_features(&mut self, name: &str, lists: &[Vec<&'static str>]) {
         let Ok(available) = self.unit.features_of(self.function) else { return };
         let missing = |list: &Vec<&'static str>| list.iter().copied().filter(|name| !available.has(name)).collect();
-        let fewest: Vec<&str> = intrinsic.features.iter().map(missing).min_by_key(Vec::len).unwrap_or_default();
+        let fewest: Vec<&str> = lists.iter().map(missing).min_by_key(Vec::len).unwrap_or_default();
         if !fewest.is_empty() {
-            self.report_missing_features(&intrinsic.name, &fewest);
+            self.report_missing_features(name, &fewest);
         }
     }
 

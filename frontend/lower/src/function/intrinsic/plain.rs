@@ -79,7 +79,7 @@ impl Lowering<'_> {
         self.builder.ins().scalar_to_vector(types::I32X4, word)
     }
 
-    fn lane_by_lane(&mut self, opcode: Opcode, operands: &[Value], ty: Type) -> Option<Value> {
+    pub(in crate::function) fn lane_by_lane(&mut self, opcode: Opcode, operands: &[Value], ty: Type) -> Option<Value> {
         let (inst, dfg) = match (opcode, operands) {
             // CLIF takes a count modulo the lane's bits, and the instructions do not.
             (Opcode::Ishl | Opcode::Ushr | Opcode::Sshr, &[a, count]) => {
@@ -93,7 +93,7 @@ impl Lowering<'_> {
         Some(dfg.first_result(inst))
     }
 
-    pub(super) fn known_below(&self, value: Value, limit: u32) -> Option<u8> {
+    pub(in crate::function) fn known_below(&self, value: Value, limit: u32) -> Option<u8> {
         self.builder.known(value).filter(|&number| number < limit.into()).map(|number| number as u8)
     }
 }

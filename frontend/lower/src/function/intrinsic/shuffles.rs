@@ -45,7 +45,13 @@ impl Lowering<'_> {
     fn permuted(&mut self, a: Value, b: Value, pick: impl Fn(u32) -> u32) -> Value {
         let ty = self.builder.type_of(a);
         let sources = if a == b { ty.lane_count() } else { 2 * ty.lane_count() };
-        let picks = (0..ty.lane_count()).map(|lane| u128::from(pick(lane) % sources));
+        self.picked(a, b, |lane| pick(lane) % sources)
+    }
+
+    /// The same, but it keeps the numbers of `b`'s lanes even if that is `a`.
+    pub(in crate::function) fn picked(&mut self, a: Value, b: Value, pick: impl Fn(u32) -> u32) -> Value {
+        let ty = self.builder.type_of(a);
+        let picks = (0..ty.lane_count()).map(|lane| u128::from(pick(lane)));
         let picks = self.builder.lane_constants(ty.as_int(), picks);
         self.builder.intrinsic_value(Intrinsic::Permute, &[a, b, picks], ty)
     }
