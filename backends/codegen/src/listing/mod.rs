@@ -1,6 +1,7 @@
 //! What the shared passes ask of a *listing*: a function's machine code, as a graph of blocks with no prologue or
 //! epilogue. x86-64 has one kind of listing, and AArch64 and RISC-V have another.
 
+pub mod held;
 pub mod liveness;
 mod registers;
 mod steps;

@@ -1,14 +1,14 @@
 //! Walks beside the emitter, and tells the tracer what changes at each instruction.
 
-use super::held::{self, Cell, Held};
 use super::merges::Merges;
-use super::{Search, number};
+use super::{Search, effects, number};
+use crate::listing::held::{Cell, Held, Starts};
 use crate::x86_64::frame::Frame;
 use crate::x86_64::inst::{Address, Area, Inst, Op, Place as Memory, Special};
 use crate::x86_64::listing::{BlockId, Listing};
 use crate::x86_64::registers::{Class, RSP, Reg, RegSet};
 use cranelift_codegen::entity::SecondaryMap;
-use cranelift_codegen::ir::{self, StackSlot, Value};
+use cranelift_codegen::ir::{self, StackSlot};
 use gantry_dwarf::Location;
 use gantry_dwarf::locations::{Lists, Place, Traced, Tracer};
 use gantry_ir::SymbolId;
@@ -25,13 +25,11 @@ pub struct Follower<'a> {
     facts: &'a Facts,
     lists: Lists,
     tracer: Tracer<'a>,
-    starts: SecondaryMap<BlockId, Option<Vec<(Cell, Value)>>>,
+    starts: Starts,
     /// How many edges lead to each block, and where one of them is from.
     entries: SecondaryMap<BlockId, (u32, Option<BlockId>)>,
     merges: Merges,
     held: Held,
-    /// Of the cells that hold each value, the one that the tracer was told.
-    shown: SecondaryMap<Value, Option<Cell>>,
     is_framed: bool,
     /// Whether the last instruction stands for several.
     is_shared: bool,
@@ -56,7 +54,7 @@ impl<'a> Follower<'a> {
         Some(Follower {
             entries,
             tracer,
-            starts: held::solve(listing, search),
+            starts: effects::solve(listing, search),
             merges: Merges::find(listing, &search.sightings),
             search,
             listing,
@@ -64,7 +62,6 @@ impl<'a> Follower<'a> {
             facts,
             lists,
             held: Held::default(),
-            shown: SecondaryMap::new(),
             is_framed: false,
             is_shared: false,
         })
@@ -103,7 +100,7 @@ impl<'a> Follower<'a> {
 
     pub fn before(&mut self, inst: &Inst, is_framed: bool, out: &mut Fragment) {
         self.is_shared = self.stands_for_several(inst);
-        self.held.approach(inst, self.search);
+        effects::approach(&mut self.held, inst, self.search);
         self.step(inst.origin.expand(), is_framed, out);
         // The first instruction of an epilogue may already restore a register, and a prologue moves the stack pointer.
         if let Op::Special(special @ (Special::Return | Special::TailCall | Special::Prologue), _) = inst.op {
@@ -111,7 +108,7 @@ impl<'a> Follower<'a> {
             let kept = RegSet::clobbered_by(self.listing.needs.convention);
             let held = self.held.pairs.clone();
             self.held.remove(|cell, _| match cell {
-                Cell::Register(index) => restores && !kept.contains(Reg::real(index.into())),
+                Cell::Register(_) => restores && !cell.is_among(kept),
                 _ => restores || special == Special::Prologue,
             });
             self.update(is_framed);
@@ -123,7 +120,7 @@ impl<'a> Follower<'a> {
     }
 
     pub fn after(&mut self, inst: &Inst, out: &mut Fragment) {
-        self.held.execute(inst, self.search);
+        effects::execute(&mut self.held, inst, self.search);
         let is_tail = inst.is(Special::TailCall);
         if !is_tail && !inst.is(Special::Call) {
             return;
@@ -166,21 +163,14 @@ impl<'a> Follower<'a> {
         Some(self.facts.bindings.as_ref()?.state(origin.as_u32()))
     }
 
-    /// Tells the tracer of the values that have moved. Each stays in its cell while it can, and then takes the most lasting.
+    /// Tells the tracer of the values that have moved.
     fn update(&mut self, is_framed: bool) {
         if std::mem::replace(&mut self.is_framed, is_framed) != is_framed {
             self.held.moved.extend(self.held.pairs.iter().map(|&(_, value)| value));
         }
         let clobbered = RegSet::clobbered_by(self.listing.needs.convention);
-        while let Some(value) = self.held.moved.pop() {
-            let rank = |&cell: &Cell| match cell {
-                _ if self.shown[value] == Some(cell) => 0,
-                Cell::Register(index) => 2 + u8::from(clobbered.contains(Reg::real(index.into()))),
-                _ => 1,
-            };
-            let cells = self.held.pairs.iter().filter(|&&(_, other)| other == value).map(|&(cell, _)| cell);
-            self.shown[value] = cells.min_by_key(rank);
-            self.tracer.set_place(value, self.shown[value].and_then(|cell| self.place(cell)));
+        while let Some((value, cell)) = self.held.next_move(clobbered) {
+            self.tracer.set_place(value, cell.and_then(|cell| self.place(cell)));
         }
     }
 

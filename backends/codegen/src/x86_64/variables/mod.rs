@@ -1,13 +1,13 @@
 //! Finds where the SSA values that a debugger wants are in the finished code.
 //!
 //! `names` works out the virtual register of each. When the allocator has placed those, `sightings` notes a few
-//! instructions at which a value is certainly somewhere. From there `held` follows it through the final listing, copy by
+//! instructions at which a value is certainly somewhere. From there the `follower` traces it through the final listing, copy by
 //! copy, until it is overwritten. So no pass over machine code keeps anything up to date: one that drops an instruction
 //! loses only its sightings, and `merges` finds the code that a pass has made stand for two places in the source.
 //! Nothing here changes an instruction but for its tag.
 
+mod effects;
 mod follower;
-mod held;
 mod merges;
 mod names;
 mod sightings;
@@ -19,11 +19,11 @@ use super::Subject;
 use super::disguise::{Notes, ParameterPlace, parameter_places};
 use super::listing::{Allocation, Listing};
 use super::registers::{Class, Reg};
+use crate::listing::held::Cell;
 use cranelift_codegen::ir::{Function, Signature, Value};
 use gantry_dwarf::locations::Plan;
 use gantry_ir::Body;
 use gantry_machine::dwarf_register;
-use held::Cell;
 use sightings::Sightings;
 
 /// All that is known of one function's values.

@@ -1,9 +1,9 @@
 //! The instructions at which the allocator vouches for a value's place.
 
-use super::held::Cell;
 use super::{Search, names};
 use crate::allocate::Location;
 use crate::allocate::ranges::{Point, Points, Segments, covers};
+use crate::listing::held::Cell;
 use crate::x86_64::allocate::Values;
 use crate::x86_64::inst::{Inst, Role, Special, Tag};
 use crate::x86_64::listing::{BlockId, Listing};
@@ -85,7 +85,7 @@ impl<'a> Watch<'a> {
         let mut found: Vec<(Point, Option<Cell>, Value)> = Vec::new();
         for (&(reg, value), life) in self.named.iter().zip(&self.lives) {
             let is_whole = |&(_, width): &Whereabouts| width >= self.search.plan.size(value);
-            let sight = |at: Point| Some((at, Some(Cell::at(locate(reg, at).filter(is_whole)?.0)), value));
+            let sight = |at: Point| Some((at, Some(cell_at(locate(reg, at).filter(is_whole)?.0)), value));
             if let Some((defined, computes)) = life.definition {
                 let mut later = kept[kept.partition_point(|&at| at < defined)..].iter().copied().peekable();
                 if later.next_if_eq(&defined).is_some() && computes {
@@ -109,6 +109,13 @@ impl<'a> Watch<'a> {
         }
         found.sort_unstable();
         self.search.sightings = Sightings::new(listing, found);
+    }
+}
+
+fn cell_at(location: Location<Reg>) -> Cell {
+    match location {
+        Location::Register(reg) => Cell::of(reg),
+        Location::Slot(offset) => Cell::Spill(offset as i32),
     }
 }
 
