@@ -5,7 +5,7 @@ use crate::messages;
 use crate::options::Options;
 use anyhow::{Context, Result, ensure};
 use gantry_targets::{Backend, Target};
-use gantry_toolchain::{CLibrary, sysroots};
+use gantry_toolchain::{CLibrary, Origin, sysroots};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -39,7 +39,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     }
     let (cmake, meson) = (setup.folder.join("toolchain.cmake"), setup.folder.join("meson.ini"));
     output::write(&cmake, setup.cmake(&library).as_bytes())?;
-    output::write(&meson, setup.meson().as_bytes())?;
+    output::write(&meson, setup.meson(&library).as_bytes())?;
     let quoted = |path: &Path| shlex::try_quote(&path.to_string_lossy()).map(String::from);
     let (folder, cmake, meson, prefix) = (quoted(&setup.folder)?, quoted(&cmake)?, quoted(&meson)?, &setup.prefix);
     let recipes = format!(
@@ -74,9 +74,19 @@ impl Setup {
         self.target.gnu_triple.split('-').next().unwrap_or_default()
     }
 
-    /// Wine, if the tests of a Windows build need it and it is installed.
-    fn emulator(&self) -> Option<PathBuf> {
-        which::which("wine").ok().filter(|_| self.is_windows() && !cfg!(windows))
+    /// The command that runs a build's tests, if they need Wine or QEMU and it is installed.
+    fn emulator(&self, library: &CLibrary) -> Option<Vec<PathBuf>> {
+        if self.is_windows() {
+            return which::which("wine").ok().filter(|_| !cfg!(windows)).map(|wine| vec![wine]);
+        }
+        // Meson stops if it cannot run a program, and only a system's package is sure to have all that it loads.
+        let can_run = cfg!(target_os = "linux") && matches!(library.origin, Origin::System(_));
+        if !can_run || self.processor() == std::env::consts::ARCH {
+            return None;
+        }
+        let name = format!("qemu-{}", self.processor());
+        let qemu = which::which(&name).or_else(|_| which::which(name + "-static")).ok()?;
+        Some(vec![qemu, "-L".into(), library.root.clone()])
     }
 
     fn cmake(&self, library: &CLibrary) -> String {
@@ -102,7 +112,10 @@ impl Setup {
         ];
         let tools = tools.into_iter().filter(|(_, tool)| self.tools().any(|made| made == *tool));
         settings.extend(tools.map(|(variable, tool)| (variable, quote(&self.path(&self.prefix, tool)))));
-        settings.extend(self.emulator().map(|wine| ("CROSSCOMPILING_EMULATOR", quote(&wine))));
+        if let Some(command) = self.emulator(library) {
+            let words: Vec<String> = command.iter().map(|word| quote(word)).collect();
+            settings.push(("CROSSCOMPILING_EMULATOR", words.join(" ")));
+        }
         let mut lines: Vec<String> =
             settings.iter().map(|(name, value)| format!("set(CMAKE_{name} {value})\n")).collect();
         lines.push(cmake_without_cpp(&quote(&self.path(&self.prefix, "gcc"))));
@@ -117,12 +130,16 @@ impl Setup {
     }
 
     /// Meson reads a backslash in these files as itself, and has a quote in a string only between triple quotes.
-    fn meson(&self) -> String {
+    fn meson(&self, library: &CLibrary) -> String {
+        let quote = |path: &PathBuf| format!("'''{}'''", path.display());
         let others = self.tools().filter(|tool| !["gcc", "cc", "ld", "lib"].contains(tool));
         let tools = [("c", "gcc")].into_iter().chain(others.map(|tool| (tool, tool)));
-        let binaries = tools.map(|(key, tool)| (key, self.path(&self.prefix, tool)));
-        let binaries = binaries.chain(self.emulator().map(|wine| ("exe_wrapper", wine)));
-        let binaries: String = binaries.map(|(key, path)| format!("{key} = '''{}'''\n", path.display())).collect();
+        let lines = tools.map(|(key, tool)| format!("{key} = {}\n", quote(&self.path(&self.prefix, tool))));
+        let mut binaries: String = lines.collect();
+        if let Some(command) = self.emulator(library) {
+            let words: Vec<String> = command.iter().map(quote).collect();
+            binaries += &format!("exe_wrapper = [{}]\n", words.join(", "));
+        }
         let (system, processor) = (if self.is_windows() { "windows" } else { "linux" }, self.processor());
         format!(
             "[binaries]\n{binaries}\n[host_machine]\nsystem = '{system}'\ncpu_family = '{processor}'\n\

@@ -142,6 +142,20 @@ fn meson() {
 }
 
 #[test]
+fn the_tests_of_another_processors_build_run_under_qemu() {
+    let build = Build { platform: Platform::Aarch64, folder: project() };
+    build.folder.gantry().args(["cross", "aarch64-linux-gnu", "cross"]).succeeds();
+    let toolchain = format!("--toolchain={}", build.folder.path("cross/toolchain.cmake").display());
+    build.tool("cmake").args(["-B", "by-cmake", &toolchain]).succeeds();
+    build.tool("cmake").args(["--build", "by-cmake"]).succeeds();
+    let said = build.command(tool("ctest", "cmake")).args(["--test-dir", "by-cmake"]).succeeds();
+    assert!(said.contains("0 tests failed out of 2"), "{said}");
+    build.tool("meson").args(["setup", "by-meson", "--cross-file=cross/meson.ini"]).succeeds();
+    let said = build.tool("meson").args(["test", "-C", "by-meson"]).succeeds();
+    assert_eq!(said.matches(" OK ").count(), 2, "{said}");
+}
+
+#[test]
 fn cargos_cc_crate() {
     for build in Build::each() {
         let mut library = cc::Build::new();
