@@ -9,6 +9,7 @@ mod link;
 mod names;
 pub mod output;
 mod prefixes;
+mod processor;
 mod queries;
 mod reports;
 mod requests;

@@ -3,12 +3,12 @@
 use super::{builtin_headers, prefixes};
 use crate::messages;
 use crate::options::{Language, Level, Options, Stage};
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use gantry_host::{Pipeline, Registry};
 use gantry_ir::FunctionFlags;
 use gantry_lower::StackProtector;
 use gantry_preprocess::{Edition, Folder, MacroOption};
-use gantry_targets::{CpuFeatures, Relocation, Target};
+use gantry_targets::{Relocation, Target};
 use gantry_toolchain::{CLibrary, KERNEL_FOLDERS, KernelHeaders};
 use std::env;
 use std::io::IsTerminal;
@@ -37,7 +37,7 @@ impl Session {
             None => CLibrary::find(&target, options.sysroot.as_deref())?,
         };
         prefixes::apply(&mut options, &mut library);
-        options.lowering.features = cpu_features(&options, &target)?;
+        super::processor::apply(&mut options, &target)?;
         share_settings(&mut options)?;
         options.add_profile_pass();
         super::sanitizers::apply(&mut options, &target)?;
@@ -89,18 +89,6 @@ fn target_of_module(options: &Options) -> Option<String> {
     let text = gantry_source::read_source(std::fs::File::open(&module.path).ok()?, 0).ok()?;
     let triple = String::from_utf8(text).ok()?.lines().find_map(|line| line.strip_prefix("target "))?.trim().to_owned();
     Some(triple)
-}
-
-fn cpu_features(options: &Options, target: &Target) -> Result<CpuFeatures> {
-    let foreign = options.machine_specific.iter().find(|(_, takers)| !takers.contains(&target.architecture));
-    if let Some((option, _)) = foreign {
-        bail!("'{option}' is not supported for {}", target.triple);
-    }
-    let chosen = CpuFeatures::choose(target.architecture, &options.cpu);
-    let mut features = chosen.with_context(|| format!("cannot compile for '{}'", options.cpu))?;
-    let mut switches = options.cpu_switches.iter().filter(|switch| !target.processor.ignores(switch));
-    switches.try_for_each(|switch| features.apply(switch))?;
-    Ok(features)
 }
 
 /// Tells each stage of the options that concern several.

@@ -63,6 +63,8 @@ pub struct Options {
     /// `None` leaves it to `fast_math`.
     pub trapping_math: Option<bool>,
     pub cpu: gantry_targets::CpuChoice,
+    /// What follows `-Wa,-march=`.
+    pub assembler_processor: Option<String>,
     /// Each option that only some processors take, and those processors.
     pub machine_specific: Vec<(String, &'static [gantry_targets::Architecture])>,
     /// What follows each `-m` that names a CPU feature. They override the processor, wherever they stand.

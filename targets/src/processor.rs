@@ -19,6 +19,8 @@ pub struct Processor {
     pub orders_memory: bool,
     /// In bytes: the widest object that instructions access atomically.
     pub max_atomic_size: u64,
+    /// Whether the `__sync` builtins take no lock for twice that size.
+    pub swaps_pairs: bool,
     /// Whether code that is written to memory can run without a flush.
     pub has_coherent_caches: bool,
     /// Whether a program can ask for its model and features, as `__builtin_cpu_supports` does.
@@ -84,6 +86,8 @@ pub struct Instruction {
     pub clobbers: Vec<String>,
     /// Whether the function must have a frame pointer, and so must save that register too.
     pub needs_frame: bool,
+    /// The CPU feature without which it is an error.
+    pub feature: Option<String>,
     /// The only object format that it exists for, if it does not for all.
     pub backend: Option<Backend>,
 }

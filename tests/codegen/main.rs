@@ -1,6 +1,7 @@
 //! The code generator, judged by running its output.
 
 mod assembly;
+mod features;
 mod objects;
 mod ports;
 mod pressure;

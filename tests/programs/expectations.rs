@@ -41,7 +41,8 @@ impl Expectations {
         expected
     }
 
-    /// Each target and level to test. Errors come before any level matters, and are tested on the main targets.
+    /// Each target and level to test. Errors come before any level matters, and are tested on the main targets if
+    /// the file is for any of them.
     pub fn builds(&self) -> Vec<(Platform, String)> {
         let mut builds = Vec::new();
         for &platform in &self.platforms {
@@ -49,7 +50,8 @@ impl Expectations {
                 (true, false) => &LEVELS[..],
                 (true, true) => &LEVELS[..1],
                 (false, false) => &PORT_LEVELS[..],
-                (false, true) => continue,
+                (false, true) if self.platforms.iter().any(|other| Platform::ALL.contains(other)) => continue,
+                (false, true) => &PORT_LEVELS[..1],
             };
             let levels = if self.levels.is_empty() {
                 usual.iter().map(|&level| level.into()).collect()

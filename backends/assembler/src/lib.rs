@@ -31,6 +31,8 @@ pub struct Options {
     pub syntax: Syntax,
     /// Whether RISC-V's `la` reads the GOT, until a directive says otherwise.
     pub is_position_independent: bool,
+    /// What RISC-V's pseudo-instructions and short forms may use at first, if that is not the baseline.
+    pub features: Option<gantry_targets::CpuFeatures>,
     /// `-g`: write a line table for the assembly source itself, with this as the directory of the compilation.
     pub debug_directory: Option<String>,
 }
@@ -42,6 +44,7 @@ pub struct Errors(pub Vec<Error>);
 /// Assembles a whole file. Its warnings are in the object.
 pub fn assemble(name: &str, text: &[u8], target: &Target, options: &Options) -> Result<Object, Errors> {
     let mut object = Object::for_target(target, name);
+    object.features = options.features.unwrap_or(object.features);
     let text = input::decode(text);
     let section = object.standard_section(Role::Text);
     let mut state = State::new(options);

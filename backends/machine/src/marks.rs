@@ -30,6 +30,8 @@ pub enum Cfi {
     RestoreState,
     ReturnColumn(u16),
     SignalFrame,
+    /// AArch64: the return address is signed with the second key.
+    BKeyFrame,
     /// With its `DW_EH_PE_*` encoding.
     Personality(u8, Expr),
     Lsda(u8, Expr),

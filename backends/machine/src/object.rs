@@ -5,12 +5,15 @@ use crate::{
     SymbolKind,
 };
 use cranelift_entity::{EntityRef, PrimaryMap};
+use gantry_targets::CpuFeatures;
 use rustc_hash::FxHashMap;
 
 #[derive(Debug)]
 pub struct Object {
     pub format: Format,
     pub architecture: Architecture,
+    /// What its code may use. A RISC-V object records them.
+    pub features: CpuFeatures,
     /// What the object's file symbol says.
     pub source_name: String,
     /// Names are unique. Add symbols here directly, or through [`Object::symbol_named`].
@@ -48,6 +51,7 @@ impl Object {
         Object {
             format,
             architecture: Architecture::X86_64,
+            features: CpuFeatures::default(),
             source_name: source_name.into(),
             symbols: PrimaryMap::new(),
             sections: PrimaryMap::new(),
@@ -64,7 +68,8 @@ impl Object {
     }
 
     pub fn for_target(target: &gantry_targets::Target, source_name: impl Into<String>) -> Object {
-        Object { architecture: target.architecture, ..Object::new(target.backend, source_name) }
+        let features = CpuFeatures::baseline(target.architecture);
+        Object { architecture: target.architecture, features, ..Object::new(target.backend, source_name) }
     }
 
     pub fn error(&self, origin: Origin, message: impl ToString) -> Error {

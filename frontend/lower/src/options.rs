@@ -71,6 +71,8 @@ pub struct Options {
     pub sanitizing: Sanitizing,
     /// The CPU features that `-march=` and `-mFEATURE` leave on.
     pub features: CpuFeatures,
+    /// `-ffixed-`: the registers that no code may use.
+    pub fixed_registers: Vec<String>,
 }
 
 /// `-fsanitize=` and the options that go with it.
@@ -167,6 +169,7 @@ impl Default for Options {
                 follows_scopes: true,
             },
             features: CpuFeatures::default(),
+            fixed_registers: Vec::new(),
         }
     }
 }

@@ -5,12 +5,12 @@ use anyhow::{Result, bail};
 
 /// Each stands for the options that start so.
 const HARMLESS: &str = "--noexecstack --64 -mrelax-relocations= --gdwarf --compress-debug-sections -g -mbig-obj \
-    -mbranches-within-32B-boundaries -mx86-used-note= -march= -mtune= -O --no-pad-sections --size-check= \
+    -mbranches-within-32B-boundaries -mx86-used-note= -mtune= -O --no-pad-sections --size-check= \
     --generate-missing-build-notes=no --nocompress-debug-sections";
 
 /// Scripts look here for the options that they may use.
 pub fn assembler_help() -> String {
-    let obeyed = "-I -v --version --help --fatal-warnings --warn --no-warn -W";
+    let obeyed = "-I -march= -v --version --help --fatal-warnings --warn --no-warn -W";
     let names = obeyed.split_whitespace().chain(HARMLESS.split_whitespace());
     names.fold("The built-in assembler accepts these options:\n".to_owned(), |help, name| help + "  " + name + "\n")
 }
@@ -21,6 +21,9 @@ pub fn pass_to_assembler(options: &mut Options, list: &str) -> Result<()> {
         match word.strip_prefix("-I") {
             Some("") => options.assembler.include_dirs.extend(words.next().map(Into::into)),
             Some(folder) => options.assembler.include_dirs.push(folder.into()),
+            None if let Some(name) = word.strip_prefix("-march=") => {
+                options.assembler_processor = Some(name.to_owned())
+            }
             None if word == "-v" => options.names_assembler = true,
             None if word == "--help" => options.query = Some(Query::AssemblerHelp),
             None if word == "--version" => options.query = Some(Query::AssemblerVersion),

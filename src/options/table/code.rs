@@ -51,6 +51,9 @@ pub const SPECS: &[Spec] = &[
             Ok(())
         },
     ),
+    text("-ffixed-<register>", "Leave alone a register that calls preserve, or AArch64's x18", |o, name| {
+        o.lowering.fixed_registers.push(name)
+    }),
     switch("-m[no-]stackrealign", "Let callers leave the stack misaligned", |o, on| o.codegen.realigns_stack = on),
     switch("-f[no-]zero-initialized-in-bss", "Put a variable that is initialized with zeros in .bss", |o, on| {
         o.lowering.zero_initialized_in_bss = on;

@@ -180,7 +180,9 @@ pub(super) fn with_target(mut features: CpuFeatures, items: &[String]) -> Result
 
 pub(super) fn first_missing(available: CpuFeatures, items: &[String]) -> Option<&'static str> {
     let needed = with_target(CpuFeatures::baseline(Architecture::Aarch64), items).ok()?;
-    needed.without(available).last()
+    // Only those that give C something to call matter.
+    let has_macro = |name: &&str| MACROS.iter().any(|(needed, _)| needed.split(' ').next() == Some(name));
+    needed.without(available).filter(has_macro).last()
 }
 
 pub(super) fn spellings(names: &[&str]) -> (String, String) {

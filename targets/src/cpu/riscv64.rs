@@ -11,6 +11,7 @@ const fn feature(name: &'static str, implies: &'static str) -> CpuFeature {
     CpuFeature::new(name, implies)
 }
 
+/// In the order of a canonical name.
 const FEATURES: &[CpuFeature] = &[
     feature("m", ""),
     feature("a", ""),
@@ -94,6 +95,18 @@ fn version(name: &str) -> (u32, u32) {
         "f" | "d" => (2, 2),
         "m" | "c" | "zicsr" | "zifencei" => (2, 0),
         _ => (1, 0),
+    }
+}
+
+impl CpuFeatures {
+    /// As an object's attributes spell the set, with each version.
+    pub fn riscv_name(self) -> String {
+        let spell = |name| {
+            let (major, minor) = version(name);
+            format!("{name}{major}p{minor}")
+        };
+        let names = ["i"].into_iter().chain(self.iter().map(|feature| feature.name));
+        format!("rv64{}", names.map(spell).collect::<Vec<_>>().join("_"))
     }
 }
 

@@ -32,6 +32,7 @@ impl Parser<'_> {
             b"remember_state" => Cfi::RememberState,
             b"restore_state" => Cfi::RestoreState,
             b"return_column" => Cfi::ReturnColumn(self.column(cursor)?),
+            b"b_key_frame" => Cfi::BKeyFrame,
             b"signal_frame" => Cfi::SignalFrame,
             b"personality" | b"lsda" => match self.integer(cursor)? {
                 NO_POINTER => return Ok(()),
@@ -60,7 +61,7 @@ impl Parser<'_> {
     /// A register, by its name or its DWARF number.
     fn column(&mut self, cursor: &mut Cursor) -> Result<u16> {
         if let Some(set) = self.set {
-            let named = cursor.attempt(|cursor| set.register(&text(cursor.word())));
+            let named = cursor.attempt(|cursor| set.register(&self.without_aliases(&text(cursor.word()))));
             return named.map_or_else(|| self.integer(cursor), |register| Ok(set.dwarf_number(register)));
         }
         match register(cursor) {

@@ -1,6 +1,9 @@
 //! What AArch64 and RISC-V share: an instruction is looked up in the tables of `gantry_encodings`.
 
 mod aarch64;
+mod insn;
+mod late;
+mod options;
 mod riscv64;
 
 use crate::Options;
@@ -8,22 +11,25 @@ use crate::cursor::{Cursor, Result, text};
 use crate::parser::Parser;
 use gantry_encodings::Encoding;
 use gantry_machine::{Alignment, Anchor, Expr, InstructionSet, Item, Modifier, SectionId, SymbolKind, Word};
+use options::RiscvOptions;
 use rustc_hash::FxHashMap;
 
 /// What lasts from one `asm` statement to the next.
-#[derive(Default)]
 pub struct Settings {
     /// AArch64's `.req`.
     aliases: FxHashMap<String, String>,
-    /// RISC-V's `.option norvc` and `.option pic`, and what `.option push` has saved of them.
-    avoids_compression: bool,
-    is_position_independent: bool,
-    saved_options: Vec<(bool, bool)>,
+    riscv: RiscvOptions,
+    /// By `.option push`.
+    saved_options: Vec<RiscvOptions>,
 }
 
 impl Settings {
     pub fn new(options: &Options) -> Settings {
-        Settings { is_position_independent: options.is_position_independent, ..Settings::default() }
+        let is_position_independent = options.is_position_independent;
+        let has = |name| options.features.map_or(name == "c", |features| features.has(name));
+        let riscv =
+            RiscvOptions { compresses: has("c"), is_position_independent, has_zba: has("zba"), has_zbb: has("zbb") };
+        Settings { aliases: FxHashMap::default(), riscv, saved_options: Vec::new() }
     }
 }
 
@@ -32,6 +38,7 @@ pub struct Progress {
     /// For each section that has contents, whether an instruction may follow them without padding.
     is_aligned: FxHashMap<SectionId, bool>,
     literals: aarch64::Literals,
+    waiting: late::Waiting,
 }
 
 /// The bytes that an instruction's address is a multiple of.
@@ -112,17 +119,21 @@ impl Parser<'_> {
     fn word_of(&mut self, set: InstructionSet, encoding: Encoding) -> Result<Word> {
         let Some(reference) = encoding.reference else { return Ok(Word::plain(encoding.bits)) };
         let target = self.whole_expression(reference.expression)?;
+        self.referring_word(set, encoding.bits, reference.relocation, target)
+    }
+
+    fn referring_word(&mut self, set: InstructionSet, bits: u32, relocation: u32, target: Expr) -> Result<Word> {
         if !matches!(target.modifier, Modifier::None | Modifier::Plt) {
             return Err(format!("'@{}' is for x86-64", target.modifier.spelling()));
         }
         let is_thread_local = match set {
-            InstructionSet::Aarch64 => aarch64::THREAD_LOCAL_RELOCATIONS.contains(&reference.relocation),
-            InstructionSet::Riscv64 => riscv64::THREAD_LOCAL_RELOCATIONS.contains(&reference.relocation),
+            InstructionSet::Aarch64 => aarch64::THREAD_LOCAL_RELOCATIONS.contains(&relocation),
+            InstructionSet::Riscv64 => riscv64::THREAD_LOCAL_RELOCATIONS.contains(&relocation),
         };
         if let (Anchor::Symbol(symbol), true) = (target.anchor, is_thread_local) {
             self.object.symbols[symbol].kind = SymbolKind::ThreadLocal;
         }
-        Ok(Word { bits: encoding.bits, reference: Some((reference.relocation, target.with(Modifier::None))) })
+        Ok(Word { bits, reference: Some((relocation, target.with(Modifier::None))) })
     }
 
     fn emit_word(&mut self, word: Word) {

@@ -4,10 +4,13 @@ use super::Processor;
 use crate::error::Fault;
 use crate::unit::Unit;
 use cranelift_codegen::control::ControlPlane;
-use cranelift_codegen::ir::SourceLoc;
+use cranelift_codegen::ir::{AbiParam, Function, SourceLoc, types};
 use cranelift_codegen::settings::{self, Configurable, Flags};
 use cranelift_codegen::{CompiledCode, Context, isa};
 use gantry_ir::Body;
+
+/// Each with Cranelift's name for it.
+const OPTIONAL_FEATURES: [(&str, &str); 3] = [("zba", "has_zba"), ("zbb", "has_zbb"), ("zbs", "has_zbs")];
 
 pub fn run(body: &mut Body, unit: &Unit, processor: &Processor, backtracks: bool) -> Result<CompiledCode, Fault> {
     let mut shared = settings::builder();
@@ -26,6 +29,9 @@ pub fn run(body: &mut Body, unit: &Unit, processor: &Processor, backtracks: bool
         .cranelift_features
         .iter()
         .for_each(|feature| builder.enable(feature).expect("Cranelift has this feature"));
+    for (_, flag) in OPTIONAL_FEATURES.iter().filter(|(name, _)| unit.features.has(name)) {
+        builder.enable(flag).expect("Cranelift has this feature");
+    }
     let isa = builder.finish(Flags::new(shared)).expect("the settings agree");
 
     // Each instruction's location is its own number. They are stored relative to the first, which must be the least.
@@ -38,6 +44,9 @@ pub fn run(body: &mut Body, unit: &Unit, processor: &Processor, backtracks: bool
         let uses_table = matches!(named, Some(gantry_ir::Callee::Symbol(symbol)) if unit.calls_through_table(symbol));
         body.func.dfg.ext_funcs[callee].colocated = !uses_table;
     }
+    if processor.extends_words {
+        extend_words(&mut body.func);
+    }
     let mut context = Context::new();
     std::mem::swap(&mut context.func, &mut body.func);
     context.flowgraph();
@@ -45,4 +54,13 @@ pub fn run(body: &mut Body, unit: &Unit, processor: &Processor, backtracks: bool
     compiled.map_err(|error| Fault::internal(format!("Cranelift failed: {:?}", error.inner)))?;
     std::mem::swap(&mut context.func, &mut body.func);
     Ok(context.take_compiled_code().expect("the function was compiled"))
+}
+
+/// C code relies on the extension of what it is given, whether or not a pass or a `.clif` file has asked for that.
+fn extend_words(func: &mut Function) {
+    let func = &mut func.stencil;
+    let passed = func.dfg.signatures.values_mut().flat_map(|signature| &mut signature.params);
+    for param in passed.chain(&mut func.signature.returns).filter(|param| **param == AbiParam::new(types::I32)) {
+        *param = param.sext();
+    }
 }

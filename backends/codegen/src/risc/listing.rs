@@ -22,6 +22,8 @@ pub struct Listing {
     pub runs: Vec<Box<[u32]>>,
     pub statements: Vec<Template>,
     pub needs: FrameNeeds,
+    /// Those that the caller gives with the sign extended from 32 bits.
+    pub extended_arguments: RegSet,
     /// What a debugger can find at the entry.
     pub parameters: Vec<(Value, Spot)>,
     /// One more than the highest index of a register.
@@ -119,6 +121,13 @@ impl Listing {
 
     pub fn insts_mut(&mut self) -> impl Iterator<Item = &mut Inst> {
         self.blocks.values_mut().flat_map(|block| &mut block.insts)
+    }
+
+    /// How many operands read each register.
+    pub fn use_counts(&self) -> Vec<u32> {
+        let mut counts = vec![0; self.reg_count];
+        self.insts().flat_map(Inst::reads).for_each(|reg| counts[reg.index()] += 1);
+        counts
     }
 
     pub fn sweep(&mut self) {

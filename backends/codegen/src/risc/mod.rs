@@ -48,7 +48,7 @@ use cranelift_codegen::ir::{self, StackSlotData, StackSlotKind};
 use frame::Frame;
 use gantry_dwarf::locations::Tracer;
 use gantry_ir::{Body, Callee, FunctionFlags, Position, SymbolId};
-use gantry_machine::Part;
+use gantry_machine::{InstructionSet, Part};
 use listing::FrameNeeds;
 use operation::Operations;
 use processor::Processor;
@@ -62,16 +62,16 @@ pub(crate) fn compile(
     mut body: Body,
 ) -> Result<Compiled, Fault> {
     let flags = unit.module.symbols[id].function_flags();
-    if flags.contains(FunctionFlags::NAKED) {
-        let message = format!("naked functions are not supported on {}", unit.target.triple);
-        return Err(Fault::at(Position::default(), message));
-    }
     let (goal, chain) = (unit.options.machine_passes, unit.chains.get(&id));
     // A return address is signed as it is saved.
     let needs_leaf_frame = unit.options.leaf_frames || unit.options.branch_protection.signs_in_leaves;
+    let wants_pointer = unit.options.frame_pointers || needs_leaf_frame || chain.is_some() || goal.is_none();
+    let is_naked = flags.contains(FunctionFlags::NAKED);
     let mut needs = FrameNeeds {
+        is_naked,
+        reserved: asm::reserved_registers(processor, unit)?,
         returns_twice: flags.contains(FunctionFlags::CALLS_RETURNS_TWICE),
-        frame_pointer: unit.options.frame_pointers || needs_leaf_frame || chain.is_some() || goal.is_none(),
+        frame_pointer: wants_pointer && !is_naked,
         ..FrameNeeds::default()
     };
     let plan = variables::plan(unit, processor, &body);
@@ -85,14 +85,14 @@ pub(crate) fn compile(
     legalize(editor, processor, id, &mut operations, &mut needs)?;
     // Only the single-pass allocator gives each value a stack slot of its own, still intact at a second return.
     let backtracks = unit.options.allocator != Allocator::SinglePass && !needs.returns_twice;
-    // The single-pass allocator reports next to nothing.
-    plan.iter().filter(|_| backtracks).for_each(|plan| variables::label_values(plan, editor.body));
     if !processor.has_vectors {
         vectors_as_integers::convert(editor);
     }
     let slots = lift::Slots { locals, cells, promotes_spills: goal.is_some() && backtracks };
     let locals = locals::place(editor, &mut operations, (layout, slots), flags, &mut needs);
-    let allocates = goal.is_some() || !operations.is_empty();
+    // The single-pass allocator reports next to nothing.
+    plan.iter().filter(|_| backtracks).for_each(|plan| variables::label_values(plan, editor.body));
+    let allocates = goal.is_some() || !operations.is_empty() || needs.reserved.meets(processor.allocatable);
     let code = cranelift::run(&mut body, unit, processor, backtracks)?;
     needs.has_wide_floats = processor.has_vectors && has_wide_values(&body);
 
@@ -108,7 +108,14 @@ pub(crate) fn compile(
     let arguments = lift::argument_registers(processor, &body.func.signature.params).0;
     improve::Passes(Steps { unit, id }).run(&mut listing, allocates.then_some(arguments))?;
 
+    if unit.options.separates_products && processor.set == InstructionSet::Aarch64 {
+        aarch64::separate_products(&mut listing);
+    }
+
     let frame = Frame::new(&listing);
+    if is_naked && frame.size() != 0 {
+        return Err(Fault::at(Position::default(), "a naked function has no frame, but this one needs one"));
+    }
     let slots = if unit.shows_slots(&body.facts) { locals.locate_slots(&frame) } else { Vec::new() };
     let follower = plan.as_ref().zip(unit.placements.location_lists).and_then(|(plan, lists)| {
         let mut tracer = Tracer::new(plan, &body.facts, &slots, lists.version)?;
@@ -142,10 +149,13 @@ fn legalize(
 ) -> Result<(), Fault> {
     let unit = editor.unit;
     vectors::narrow_types(editor, vectors::widest_vector(editor.body), 16)?;
-    if unit.module.symbols[id].function_flags().contains(FunctionFlags::VARIADIC) {
+    if unit.module.symbols[id].function_flags().contains(FunctionFlags::VARIADIC) && !needs.is_naked {
         needs.saves_arguments = variadic::receive(editor, operations, processor.variadics);
     }
     unit.labels.of(id).into_iter().for_each(|own| jumps::prepare_labels(editor, operations, own));
+    if processor.has_vectors && unit.options.machine_passes.is_some() {
+        aarch64::join_halves(editor, operations);
+    }
     let mut walk = Walk::new(editor.body);
     while let Some(inst) = walk.current(editor.body) {
         editor.inst = inst;
@@ -160,6 +170,8 @@ fn legalize(
                 let expanded = asm::expand(editor, operations, processor, id, &statement);
                 expanded.map_err(|message| Fault::at(editor.body.facts.insts[inst].position, message))?;
             }
+            _ if aarch64::shorten_atomic(editor, operations) => {}
+            _ if processor.has_vectors && aarch64::select_neon(editor) => {}
             _ if expand::expand(editor, processor)? => {}
             _ => walk.pass(inst),
         }

@@ -42,6 +42,7 @@ struct Frame {
     entry: Option<Entry>,
     return_column: Register,
     is_signal_frame: bool,
+    uses_b_key: bool,
     personality: Option<(DwEhPe, Address)>,
     lsda: Option<(DwEhPe, Address)>,
     rules: Vec<(u32, Rule)>,
@@ -52,6 +53,8 @@ struct Frame {
 struct Builder<'a> {
     image: &'a Image,
     table: FrameTable,
+    /// For the procedures that sign with AArch64's second key.
+    b_key_table: FrameTable,
     addresses: Addresses,
     /// Each routine once, so that the procedures that share it share a CIE.
     personalities: Vec<(Expr, Address)>,
@@ -63,18 +66,38 @@ pub fn write_frames(image: &mut Image) -> Result<(), Error> {
     let marks = std::mem::take(&mut image.marks.cfi);
     let Some(last) = marks.last() else { return Ok(()) };
     let (table, addresses) = (FrameTable::default(), Addresses::default());
-    let mut builder = Builder { image, table, addresses, personalities: Vec::new(), open: Vec::new() };
+    let b_key_table = FrameTable::default();
+    let mut builder = Builder { image, table, b_key_table, addresses, personalities: Vec::new(), open: Vec::new() };
     for mark in &marks {
         builder.mark(mark).map_err(|message| image.object.error(mark.origin, message))?;
     }
-    let Builder { table, addresses, open, .. } = builder;
+    let Builder { table, b_key_table, addresses, open, .. } = builder;
     if !open.is_empty() {
         return Err(image.object.error(last.origin, "a '.cfi_startproc' has no '.cfi_endproc'"));
     }
     let mut writer = EhFrame(SectionWriter::default());
-    table.write_eh_frame(&mut writer).map_err(|error| Error::new(format!("cannot write .eh_frame: {error}")))?;
+    let written = write_tables(&mut writer, &table, &b_key_table);
+    written.map_err(|error| Error::new(format!("cannot write .eh_frame: {error}")))?;
     let section = image.object.section(Section::new(".eh_frame", SectionKind::Bytes, SectionFlags::ALLOCATE));
     writer.0.append_to(image, section, 8, &addresses);
+    Ok(())
+}
+
+/// gimli cannot write the augmentation `B`. It writes `S` instead, which has no data either and is its last letter.
+fn write_tables(out: &mut EhFrame<SectionWriter>, plain: &FrameTable, b_key: &FrameTable) -> gimli::write::Result<()> {
+    const LETTERS_AT: usize = 9;
+    plain.write_eh_frame(out)?;
+    let mut start = out.0.bytes.slice().len();
+    b_key.write_eh_frame(out)?;
+    while let Some((length, rest)) = out.0.bytes.slice()[start..].split_first_chunk() {
+        let next = start + 4 + u32::from_le_bytes(*length) as usize;
+        let is_cie = rest.starts_with(&[0; 4]);
+        if is_cie {
+            let count = out.0.bytes.slice()[start + LETTERS_AT..].iter().take_while(|&&letter| letter != 0).count();
+            gimli::write::Writer::write_at(&mut out.0.bytes, start + LETTERS_AT + count - 1, b"B")?;
+        }
+        start = next;
+    }
     Ok(())
 }
 
@@ -119,7 +142,7 @@ impl Builder<'_> {
         cie.fde_address_encoding = gimli::DW_EH_PE_pcrel | gimli::DW_EH_PE_sdata4;
         cie.personality = frame.personality;
         cie.lsda_encoding = frame.lsda.map(|(encoding, _)| encoding);
-        cie.signal_trampoline = frame.is_signal_frame;
+        cie.signal_trampoline = frame.is_signal_frame || frame.uses_b_key;
         if let Some(Entry { stack_pointer, return_column, pushed }) = frame.entry {
             cie.add_instruction(Rule::Cfa(stack_pointer, pushed));
             if pushed != 0 {
@@ -130,8 +153,9 @@ impl Builder<'_> {
         let mut fde = FrameDescriptionEntry::new(start, (end.offset - frame.start.offset) as u32);
         fde.lsda = frame.lsda.map(|(_, address)| address);
         frame.rules.into_iter().for_each(|(offset, rule)| fde.add_instruction(offset, rule));
-        let cie = self.table.add_cie(cie);
-        self.table.add_fde(cie, fde);
+        let table = if frame.uses_b_key { &mut self.b_key_table } else { &mut self.table };
+        let cie = table.add_cie(cie);
+        table.add_fde(cie, fde);
     }
 }
 
@@ -142,6 +166,7 @@ impl Frame {
             entry: (!is_simple).then_some(entry),
             return_column: entry.return_column,
             is_signal_frame: false,
+            uses_b_key: false,
             personality: None,
             lsda: None,
             rules: Vec::new(),
@@ -184,7 +209,9 @@ impl Frame {
     fn add_other(&mut self, cfi: &Cfi, at: u32) -> Result<(), &'static str> {
         match cfi {
             Cfi::ReturnColumn(register) => self.return_column = Register(*register),
-            Cfi::SignalFrame => self.is_signal_frame = true,
+            Cfi::SignalFrame if !self.uses_b_key => self.is_signal_frame = true,
+            Cfi::BKeyFrame if !self.is_signal_frame => self.uses_b_key = true,
+            Cfi::SignalFrame | Cfi::BKeyFrame => return Err("a signal frame cannot be signed with the B key"),
             Cfi::Escape(bytes) => {
                 let mut reader = EndianSlice::new(bytes, LittleEndian);
                 while !reader.is_empty() {

@@ -24,6 +24,7 @@ impl Printer<'_> {
             Cfi::RememberState => "remember_state".to_owned(),
             Cfi::RestoreState => "restore_state".to_owned(),
             Cfi::ReturnColumn(register) => format!("return_column {register}"),
+            Cfi::BKeyFrame => "b_key_frame".to_owned(),
             Cfi::SignalFrame => "signal_frame".to_owned(),
             Cfi::Personality(encoding, routine) => format!("personality {encoding:#x}, {}", self.names.expr(routine)),
             Cfi::Lsda(encoding, table) => format!("lsda {encoding:#x}, {}", self.names.expr(table)),

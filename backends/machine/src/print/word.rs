@@ -5,7 +5,7 @@ use crate::{Branch, Expr, InstructionSet, Modifier, Word, instruction_set};
 use gantry_encodings::{Bank, Reference, Register, compressed};
 
 /// Enough for GNU as to take every instruction that Gantry knows.
-const AARCH64_EXTENSIONS: &str = "armv8.6-a+crypto+sha3+sm4+fp16+rng";
+const AARCH64_EXTENSIONS: &str = "armv8.6-a+crypto+sha3+sm4+fp16+rng+memtag+tme";
 const TLS_DESCRIPTOR_CALL: u32 = 569;
 const RISCV_CALL: u32 = 19;
 
@@ -22,7 +22,10 @@ impl Printer<'_> {
         match instruction_set(self.object.architecture) {
             Some(InstructionSet::Aarch64) => line!(self, ".arch\t{AARCH64_EXTENSIONS}"),
             // The code holds distances, which a linker that shortened it would not know of.
-            Some(InstructionSet::Riscv64) => line!(self, ".option\tnorelax"),
+            Some(InstructionSet::Riscv64) => {
+                line!(self, ".option\tnorelax");
+                line!(self, ".attribute\tarch, \"{}\"", self.object.features.riscv_name());
+            }
             None => {}
         }
     }
@@ -56,7 +59,7 @@ impl Printer<'_> {
 
     /// GNU as pads to a multiple of four bytes only while it compresses.
     pub(super) fn prepare_to_align(&mut self) {
-        if self.words.compresses == Some(false) {
+        if self.words.compresses == Some(false) && self.object.features.has("c") {
             self.set_compression(true);
         }
     }
@@ -85,7 +88,14 @@ impl Printer<'_> {
     fn instruction_text(&mut self, set: InstructionSet, bits: u32, reference: Option<(u32, String)>) {
         let reference =
             reference.as_ref().map(|(relocation, expression)| Reference { relocation: *relocation, expression });
-        match (set.decode(bits, reference), reference) {
+        let text = set.decode(bits, reference);
+        // An extension that stayed on would be recorded as one that the whole object needs.
+        let extension = text.as_ref().and_then(|text| text.extension);
+        if let Some(extension) = extension {
+            line!(self, ".option\tpush");
+            line!(self, ".option\tarch, +{extension}");
+        }
+        match (text, reference) {
             (Some(text), _) if text.operands.is_empty() => line!(self, "{}", text.mnemonic),
             // The distance to a page depends on where the linker puts the code.
             (Some(text), _) if text.mnemonic != "adrp" || reference.is_some() => {
@@ -94,6 +104,9 @@ impl Printer<'_> {
             (_, None) if set == InstructionSet::Aarch64 => line!(self, ".inst\t{bits:#010x}"),
             (_, None) => line!(self, ".4byte\t{bits:#010x}"),
             (_, Some(Reference { relocation, .. })) => self.cannot_spell(bits, relocation),
+        }
+        if extension.is_some() {
+            line!(self, ".option\tpop");
         }
     }
 

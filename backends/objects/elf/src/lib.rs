@@ -4,6 +4,7 @@
 //! aliased, indirect or grouped symbols, so the rest is finished through `object`.
 
 mod relocations;
+mod riscv;
 mod sections;
 mod symbols;
 
@@ -25,6 +26,9 @@ pub fn write(object: Object) -> Result<Vec<u8>, Error> {
     writer.add_versions();
     writer.add_groups();
     writer.add_relocations()?;
+    if writer.image.object.architecture == Architecture::Riscv64 {
+        writer.describe_riscv();
+    }
     let is_indirect = |&symbol: &SymbolId| writer.image.object.symbols[symbol].kind == SymbolKind::IndirectFunction;
     let retains = writer.image.object.sections.values().any(|section| section.flags.contains(SectionFlags::RETAIN));
     if retains || listed.iter().any(is_indirect) {

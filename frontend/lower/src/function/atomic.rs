@@ -13,12 +13,24 @@ use crate::shape::{Rvalue, Scalar, Shape, integer_holding};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I32;
 use cranelift_codegen::ir::{AtomicRmwOp, InstBuilder, Opcode, Value};
-use gantry_syntax::tree::{AtomicOp, BinaryOp, Builtin, ExprId, ExprKind};
+use gantry_syntax::tree::{AtomicOp, BinaryOp, Builtin, ExprId, ExprKind, LEGACY_ORDER};
 
 const RELAXED: u128 = 0;
 const SEQUENTIALLY_CONSISTENT: u128 = 5;
 const VOLATILE: Access =
     Access { is_volatile: true, is_aligned: false, ty: gantry_ir::facts::AccessType { scalar: 0, member: 0 } };
+
+/// As one atomic instruction, and as a plain one.
+fn opcodes(op: AtomicOp) -> (AtomicRmwOp, Opcode) {
+    match op {
+        AtomicOp::Add => (AtomicRmwOp::Add, Opcode::Iadd),
+        AtomicOp::Subtract => (AtomicRmwOp::Sub, Opcode::Isub),
+        AtomicOp::And => (AtomicRmwOp::And, Opcode::Band),
+        AtomicOp::Or => (AtomicRmwOp::Or, Opcode::Bor),
+        AtomicOp::Xor => (AtomicRmwOp::Xor, Opcode::Bxor),
+        AtomicOp::Nand => (AtomicRmwOp::Nand, Opcode::Band),
+    }
+}
 
 impl Lowering<'_> {
     /// The integer as which an object is accessed, if there is one.
@@ -99,23 +111,18 @@ impl Lowering<'_> {
         succeeded
     }
 
+    /// What the operation makes of a value.
+    pub(super) fn apply_atomic(&mut self, op: AtomicOp, old: Value, operand: Value) -> Value {
+        let new = self.builder.binary(opcodes(op).1, old, operand);
+        if op == AtomicOp::Nand { self.builder.complement(new) } else { new }
+    }
+
     /// The values before and after.
     fn atomic_arithmetic(&mut self, op: AtomicOp, address: Address, operand: Value) -> (Value, Value) {
-        let (atomic, plain) = match op {
-            AtomicOp::Add => (AtomicRmwOp::Add, Opcode::Iadd),
-            AtomicOp::Subtract => (AtomicRmwOp::Sub, Opcode::Isub),
-            AtomicOp::And => (AtomicRmwOp::And, Opcode::Band),
-            AtomicOp::Or => (AtomicRmwOp::Or, Opcode::Bor),
-            AtomicOp::Xor => (AtomicRmwOp::Xor, Opcode::Bxor),
-            AtomicOp::Nand => (AtomicRmwOp::Nand, Opcode::Band),
-        };
-        let apply = |this: &mut Self, old| {
-            let new = this.builder.binary(plain, old, operand);
-            if op == AtomicOp::Nand { this.builder.complement(new) } else { new }
-        };
+        let apply = |this: &mut Self, old| this.apply_atomic(op, old, operand);
         let shape = Shape::Scalar(Scalar::integer(self.builder.type_of(operand).bits() as u8, false));
         if self.atomic_piece(shape).is_some() {
-            let old = self.read_modify_write(atomic, address, operand);
+            let old = self.read_modify_write(opcodes(op).0, address, operand);
             return (old, apply(self, old));
         }
         let (old, new) =
@@ -184,6 +191,9 @@ impl Lowering<'_> {
     pub(super) fn atomic_builtin(&mut self, builtin: Builtin, expr: ExprId, arguments: &[ExprId]) -> Rvalue {
         let address = self.pointee(arguments[0]);
         let values: Vec<Rvalue> = arguments[1..].iter().map(|&argument| self.value(argument)).collect();
+        if let Some(result) = self.legacy_atomic(builtin, address, &values) {
+            return result;
+        }
         match builtin {
             Builtin::AtomicLoad => self.atomic_load(address, self.shape_of(expr)),
             Builtin::AtomicStore => {
@@ -207,7 +217,7 @@ impl Lowering<'_> {
     }
 
     fn ordered_store(&mut self, address: Address, shape: Shape, value: Rvalue, order: Value) {
-        match (self.atomic_piece(shape), self.builder.known(order)) {
+        match (self.atomic_piece(shape), self.builder.known(order).map(|order| order & !LEGACY_ORDER)) {
             (Some(piece), Some(order)) if piece.size <= 8 && self.is_free_order(order) => {
                 let bits = self.pack(value, shape, piece);
                 if order != RELAXED {

@@ -181,7 +181,7 @@ fn empty_module(unit: &Unit, definitions: &[GlobalId]) -> Module {
         features: options.features.switches(),
         assembly: unit.tree.file_scope_asm.iter().map(|(text, _)| text.clone()).collect(),
         libraries: unit.tree.libraries.clone(),
-        reserved_registers: registers.filter(is_reservable).collect(),
+        reserved_registers: registers.filter(is_reservable).chain(options.fixed_registers.iter().cloned()).collect(),
         ..Module::default()
     }
 }

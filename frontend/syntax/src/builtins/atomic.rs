@@ -4,7 +4,7 @@ use super::Call;
 use super::table::Atomic;
 use crate::check::Purpose;
 use crate::parser::Parser;
-use crate::tree::{Builtin, ExprId, ExprKind};
+use crate::tree::{Builtin, ExprId, ExprKind, LEGACY_ORDER};
 use crate::types::{Qualifiers, Type};
 
 const ACQUIRE: u128 = 2;
@@ -38,7 +38,7 @@ impl Parser<'_, '_> {
             Atomic::Acquire => self.legacy_write(Builtin::AtomicExchange, call, ACQUIRE),
             Atomic::Release => {
                 let [pointer] = self.values(call)?;
-                let [zero, order] = [0, RELEASE].map(|value| self.constant(value, Type::INT, at));
+                let [zero, order] = [0, RELEASE | LEGACY_ORDER].map(|value| self.constant(value, Type::INT, at));
                 self.atomic_write(Builtin::AtomicStore, call, [pointer, zero, order], false)
             }
             Atomic::Synchronize => {
@@ -135,7 +135,7 @@ impl Parser<'_, '_> {
 
     fn legacy_write(&mut self, builtin: Builtin, call: &mut Call, order: u128) -> Option<ExprId> {
         let [pointer, value] = self.legacy_values(call)?;
-        let order = self.constant(order, Type::INT, call.location);
+        let order = self.constant(order | LEGACY_ORDER, Type::INT, call.location);
         self.atomic_write(builtin, call, [pointer, value, order], false)
     }
 
@@ -167,7 +167,8 @@ impl Parser<'_, '_> {
         let (expected, desired) =
             (self.atomic_operand(call, expected, ty, false)?, self.atomic_operand(call, desired, ty, false)?);
         let (assignment, seen) = self.store_in_temporary(expected);
-        let (weak, order) = (self.constant(0, Type::BOOL, at), self.constant(SEQUENTIALLY_CONSISTENT, Type::INT, at));
+        let weak = self.constant(0, Type::BOOL, at);
+        let order = self.constant(SEQUENTIALLY_CONSISTENT | LEGACY_ORDER, Type::INT, at);
         let arguments = [pointer, self.address_as(seen, ty, at), desired, weak, order, order];
         let mut result = self.builtin(Builtin::AtomicCompareExchange, &arguments, Type::BOOL, at);
         if gives_value {

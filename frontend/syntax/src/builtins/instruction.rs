@@ -56,6 +56,7 @@ impl Parser<'_, '_> {
             inputs: outputs.split_off(result.iter().len()),
             outputs,
             clobbers: instruction.clobbers.clone(),
+            needs: instruction.feature.clone().map(|feature| (call.name, feature)),
             ..Asm::default()
         });
         let statement = self.unit.stmts.push(Stmt { kind: StmtKind::Asm(asm), location });

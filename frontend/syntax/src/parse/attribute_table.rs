@@ -10,6 +10,8 @@ pub(super) enum Meaning {
     Flag(DeclFlags),
     TypeFlag(TypeFlags),
     Convention(Abi),
+    /// A calling convention of 32-bit x86. They are all one on x86-64.
+    OldConvention,
     /// A hint or a promise that no correct program's behaviour depends on.
     Hint,
     /// It would change behaviour, in a way that Gantry cannot.
@@ -92,8 +94,8 @@ fn gnu_meaning(target: &Target, name: &str) -> Option<Meaning> {
     let has_dlls = target.backend.traits().has_dlls;
     let is_x86 = target.processor.convention_named("ms").is_some();
     Some(match name {
-        // The conventions of 32-bit x86 are all one on x86-64.
-        "cdecl" | "stdcall" | "fastcall" | "thiscall" | "regparm" if is_x86 => Hint,
+        "cdecl" | "stdcall" | "fastcall" | "thiscall" if is_x86 => OldConvention,
+        "regparm" if is_x86 => Hint,
         "nocf_check" if is_x86 => TypeFlag(TypeFlags::UNTRACKED),
         "force_align_arg_pointer" if is_x86 => Flag(DeclFlags::REALIGNS_STACK),
         "zero_call_used_regs" if is_x86 => ZeroedRegisters,
@@ -107,7 +109,6 @@ fn gnu_meaning(target: &Target, name: &str) -> Option<Meaning> {
         "gnu_inline" => Flag(DeclFlags::GNU_INLINE),
         "hot" => Flag(DeclFlags::HOT),
         "malloc" => Flag(DeclFlags::MALLOC),
-        "naked" if target.architecture != gantry_targets::Architecture::X86_64 => Unsupported,
         "naked" => Flag(DeclFlags::NAKED),
         "no_stack_protector" => Flag(DeclFlags::NO_STACK_PROTECTOR),
         "no_profile_instrument_function" => Flag(DeclFlags::NO_PROFILE),
@@ -156,9 +157,9 @@ fn gnu_meaning(target: &Target, name: &str) -> Option<Meaning> {
         "section" => Section,
         "symver" if target.backend.traits().has_symbol_versions => SymbolVersion,
         "symver" => Unsupported,
-        "target" if target.baseline_features.is_empty() => Unsupported,
+        "target" if !target.processor.has_target_attribute => Unsupported,
         "target" => Target,
-        "target_clones" if target.baseline_features.is_empty() => Hint,
+        "target_clones" if !target.processor.identifies_itself => Hint,
         "target_clones" => TargetClones,
         "tls_model" => TlsModel,
         "vector_size" => VectorSize,

@@ -138,3 +138,6 @@ impl Builtin {
         )
     }
 }
+
+/// The bit of a memory order which says that it comes from a `__sync` builtin.
+pub const LEGACY_ORDER: u128 = 1 << 15;

@@ -107,6 +107,8 @@ pub struct Asm {
     pub inputs: Vec<AsmOperand>,
     pub clobbers: Vec<String>,
     pub labels: Vec<LabelId>,
+    /// If it stands for a builtin that needs a CPU feature, that builtin and the feature.
+    pub needs: Option<(gantry_source::Name, String)>,
 }
 
 #[derive(Clone, Debug)]

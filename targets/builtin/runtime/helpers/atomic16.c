@@ -26,10 +26,39 @@ static u128 swap_if_equal(volatile u128 *object, u128 expected, u128 desired) {
     result name(volatile u128 *object, __VA_ARGS__) __asm__("__" #name "_16");                                         \
     result name(volatile u128 *object, __VA_ARGS__)
 
-EXPORTED(u128, sync_val_compare_and_swap, u128 expected, u128 desired) { return swap_if_equal(object, expected, desired); }
+#ifdef __aarch64__
+/* As with GCC, the older builtins take no lock. Even a failure stores, since only that proves the load atomic. */
+static u128 legacy_swap(volatile u128 *object, u128 expected, u128 desired) {
+    u64 low, high, new_low, new_high;
+    unsigned failed;
+    __asm__ volatile("1: ldaxp %0, %1, [%5]\n"
+                     "cmp %0, %6; ccmp %1, %7, 0, eq\n"
+                     "csel %2, %8, %0, eq; csel %3, %9, %1, eq\n"
+                     "stlxp %w4, %2, %3, [%5]\n"
+                     "cbnz %w4, 1b\n"
+                     "dmb ish"
+                     : "=&r"(low), "=&r"(high), "=&r"(new_low), "=&r"(new_high), "=&r"(failed)
+                     : "r"(object), "r"((u64)expected), "r"((u64)(expected >> 64)), "r"((u64)desired),
+                       "r"((u64)(desired >> 64))
+                     : "memory", "cc");
+    return (u128)high << 64 | low;
+}
+
+#define OUTLINED(order)                                                                                                \
+    u128 __aarch64_cas16_##order(u128 expected, u128 desired, u128 *object) { return legacy_swap(object, expected, desired); }
+OUTLINED(relax)
+OUTLINED(acq)
+OUTLINED(rel)
+OUTLINED(acq_rel)
+OUTLINED(sync)
+#else
+#define legacy_swap swap_if_equal
+#endif
+
+EXPORTED(u128, sync_val_compare_and_swap, u128 expected, u128 desired) { return legacy_swap(object, expected, desired); }
 
 EXPORTED(_Bool, sync_bool_compare_and_swap, u128 expected, u128 desired) {
-    return swap_if_equal(object, expected, desired) == expected;
+    return legacy_swap(object, expected, desired) == expected;
 }
 
 EXPORTED(u128, atomic_load, int order) { return swap_if_equal(object, 0, 0); }

@@ -4,23 +4,31 @@
 #define STRONGEST __ATOMIC_SEQ_CST
 
 #if defined __aarch64__
-#define UPDATE(type, name, operation, operand)                                                                         \
-    type __aarch64_##name(type value, type *object) { return __atomic_##operation(object, operand, STRONGEST); }
-#define OPERATIONS(type, suffix)                                                                                       \
-    type __aarch64_cas##suffix(type expected, type desired, type *object) {                                            \
-        return __sync_val_compare_and_swap(object, expected, desired);                                                 \
+/* GCC's code counts on a result that fills its register, and on a full barrier after those named for `__sync`. */
+static inline u64 finish(u64 old, int is_barrier) {
+    if (is_barrier) __atomic_thread_fence(STRONGEST);
+    return old;
+}
+
+#define UPDATE(type, name, is_barrier, operation, operand)                                                             \
+    u64 __aarch64_##name(type value, type *object) {                                                                   \
+        return finish(__atomic_##operation(object, operand, STRONGEST), is_barrier);                                   \
+    }
+#define OPERATIONS(type, suffix, is_barrier)                                                                           \
+    u64 __aarch64_cas##suffix(type expected, type desired, type *object) {                                             \
+        return finish(__sync_val_compare_and_swap(object, expected, desired), is_barrier);                             \
     }                                                                                                                  \
-    UPDATE(type, swp##suffix, exchange_n, value)                                                                       \
-    UPDATE(type, ldadd##suffix, fetch_add, value)                                                                      \
-    UPDATE(type, ldclr##suffix, fetch_and, ~value)                                                                     \
-    UPDATE(type, ldeor##suffix, fetch_xor, value)                                                                      \
-    UPDATE(type, ldset##suffix, fetch_or, value)
+    UPDATE(type, swp##suffix, is_barrier, exchange_n, value)                                                           \
+    UPDATE(type, ldadd##suffix, is_barrier, fetch_add, value)                                                          \
+    UPDATE(type, ldclr##suffix, is_barrier, fetch_and, ~value)                                                         \
+    UPDATE(type, ldeor##suffix, is_barrier, fetch_xor, value)                                                          \
+    UPDATE(type, ldset##suffix, is_barrier, fetch_or, value)
 #define ALL_ORDERS(type, size)                                                                                         \
-    OPERATIONS(type, size##_relax)                                                                                     \
-    OPERATIONS(type, size##_acq)                                                                                       \
-    OPERATIONS(type, size##_rel)                                                                                       \
-    OPERATIONS(type, size##_acq_rel)                                                                                   \
-    OPERATIONS(type, size##_sync)
+    OPERATIONS(type, size##_relax, 0)                                                                                  \
+    OPERATIONS(type, size##_acq, 0)                                                                                    \
+    OPERATIONS(type, size##_rel, 0)                                                                                    \
+    OPERATIONS(type, size##_acq_rel, 0)                                                                                \
+    OPERATIONS(type, size##_sync, 1)
 
 ALL_ORDERS(unsigned char, 1)
 ALL_ORDERS(unsigned short, 2)

@@ -1,17 +1,26 @@
 //! What is particular to AArch64.
 
+mod atomics;
+mod combine;
+mod conditions;
 mod constants;
 mod decode;
 mod encode;
+mod erratum;
 mod flags;
 mod floats;
-mod improve;
+mod forms;
 mod operands;
 mod pairs;
 mod signing;
+mod vectors;
+mod widths;
 
-pub(super) use improve::is_immediate;
+pub(super) use atomics::shorten_atomic;
+pub(super) use constants::is_immediate;
+pub(super) use erratum::separate_products;
 pub(super) use signing::strip_return_addresses;
+pub(super) use vectors::{join_halves, select_neon};
 
 use super::listing::Block;
 use super::registers::{Reg, RegSet};
@@ -26,6 +35,7 @@ pub(crate) static AARCH64: Processor = Processor {
     has_overflow_flags: true,
     has_rounding: true,
     has_narrow_comparisons: true,
+    extends_words: false,
     variadics: variadic::Style::SaveAreas,
     first_argument: 0,
     result_address: Some(Reg::general(8)),
@@ -57,16 +67,17 @@ pub(crate) static AARCH64: Processor = Processor {
     decode_relocated: decode::decode_relocated,
     step: decode::step,
     transfer: encode::transfer,
-    odds: improve::odds,
-    width: improve::width,
-    use_constant: improve::use_constant,
-    combine: improve::combine,
+    odds: flags::odds,
+    width: widths::width,
+    use_widths: widths::use_widths,
+    combine: combine::combine,
+    use_flags: conditions::use_flags,
+    symbol_alignment: encode::symbol_alignment,
     polish,
     encoder: &encode::Aarch64,
 };
 
 fn polish(block: &mut Block) {
-    flags::test_sign(block);
     flags::drop_repeats(block);
     pairs::join(block);
 }

@@ -12,13 +12,14 @@ use super::inst::{Inst, Op, Role, Seat};
 use super::listing::Listing;
 use super::locals::split_offset;
 use super::operation::Operations;
-use super::registers::Reg;
+use super::registers::{Reg, RegSet};
 use crate::asm_text::spell;
 use crate::error::Fault;
 use crate::legalize::Editor;
+use crate::unit::Unit;
 use constraints::{Given, Home, Request};
 use cranelift_codegen::ir::{InstBuilder, InstructionData, Opcode, Type, Value, types};
-use gantry_ir::{AsmRole, InlineAsm, SymbolId};
+use gantry_ir::{AsmRole, InlineAsm, Position, SymbolId};
 
 /// Beyond so many operands, registers are too scarce to forgive a missing `&`.
 const MOST_FORGIVEN: usize = 16;
@@ -105,6 +106,15 @@ pub(super) fn expand(
     Ok(())
 }
 
+pub(super) fn reserved_registers(processor: &Processor, unit: &Unit) -> Result<RegSet, Fault> {
+    let reserve = |name: &String| {
+        let is_reservable = unit.target.processor.reservable_registers.contains(name);
+        let reg = constraints::named_register(processor, name).flatten().filter(|_| is_reservable);
+        reg.ok_or_else(|| Fault::at(Position::default(), format!("the register '{name}' cannot be reserved")))
+    };
+    unit.module.reserved_registers.iter().map(reserve).collect()
+}
+
 pub(super) fn check_frame_pointer(listing: &Listing) -> Result<(), Fault> {
     let pointer = listing.processor.frame_pointer;
     for inst in listing.insts().filter(|_| listing.needs.frame_pointer) {
@@ -149,6 +159,7 @@ fn carrier(processor: &Processor, ty: Type, request: Request) -> Type {
     match (request.is_float, ty.bytes()) {
         (true, 16) => types::I8X16,
         (true, 8) => types::F64,
+        (true, _) if ty == types::F16 && processor.has_vectors => ty,
         (true, _) => types::F32,
         (false, ..=4) if processor.has_narrow_comparisons => types::I32,
         (false, _) => types::I64,

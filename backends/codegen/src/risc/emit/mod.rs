@@ -18,7 +18,7 @@ use cranelift_codegen::entity::{EntitySet, SecondaryMap};
 use gantry_dwarf::locations::Traced;
 use gantry_ir::SymbolId;
 use gantry_ir::facts::Facts;
-use gantry_machine::{Cfi, Fragment, Item, Label, Operator};
+use gantry_machine::{Cfi, Expr, Fragment, Item, Label, Operator};
 use std::collections::{BTreeMap, BTreeSet};
 
 const BTI_CALL: u32 = 0xd503_245f;
@@ -57,7 +57,7 @@ pub fn emit<'a>(
         listing,
         frame,
         facts,
-        writer: Writer { unit, out },
+        writer: Writer { unit, out, compresses: unit.features.has("c") },
         rules: Default::default(),
         rows: unit.options.line_marks.then(Rows::default),
         follower,
@@ -82,6 +82,7 @@ impl<'a> Emitter<'a> {
             let bound = |inst: &Inst| match inst.op {
                 Op::Pure | Op::Effect | Op::Copy => 4,
                 Op::Extend { .. } | Op::Call(_) => 8,
+                Op::Load(Base::Symbol(_)) | Op::Store(Base::Symbol(_)) => 8,
                 Op::Load(_) | Op::Store(_) if inst.immediate.abs() < 256 && self.frame.size() < 256 => 4,
                 Op::Run(number) => 4 * self.listing.runs[number as usize].len() as u64,
                 Op::Assembly(number) => self.listing.statements[number as usize].bound(),
@@ -102,10 +103,18 @@ impl<'a> Emitter<'a> {
     }
 
     fn begin(&mut self, id: SymbolId) {
+        let (word_bytes, signs_return) = (self.writer.shortest_word(), self.signs_return());
         let (unit, out) = (self.writer.unit, &mut self.writer.out);
         let (symbol, for_speed) = (&unit.module.symbols[id], unit.options.machine_passes == Some(crate::Goal::Speed));
         let alignment = symbol.alignment.max(self.processor.function_alignment[usize::from(for_speed)]);
-        out.items.extend([Item::align(alignment), Item::Symbol(object_symbol(id)), Item::Cfi(Cfi::Start)]);
+        out.items.extend([
+            Item::align(alignment.max(word_bytes)),
+            Item::Symbol(object_symbol(id)),
+            Item::Cfi(Cfi::Start),
+        ]);
+        if signs_return && unit.options.branch_protection.uses_b_key {
+            out.push(Item::Cfi(Cfi::BKeyFrame));
+        }
         out.items.extend(unit.chains.get(&id).into_iter().flat_map(|chain| chain.marks()));
         if let Some(rows) = &mut self.rows {
             out.items.extend(rows.row(symbol.position, true).map(Item::Line));
@@ -114,7 +123,7 @@ impl<'a> Emitter<'a> {
         if let Some(follower) = &mut self.follower {
             follower.begin(out);
         }
-        let starts_by_signing = self.signs_return() && self.listing.blocks[self.listing.order[0]].opens_frame;
+        let starts_by_signing = signs_return && self.listing.blocks[self.listing.order[0]].opens_frame;
         if unit.placements.symbols[id].is_branch_target && !starts_by_signing {
             self.writer.word(BTI_CALL);
         }
@@ -184,6 +193,10 @@ impl<'a> Emitter<'a> {
                 let (base, offset) = match base {
                     Base::Register => (inst.last().number(), inst.immediate),
                     Base::Frame(area) => self.frame.locate(area, inst.immediate),
+                    Base::Symbol(symbol) => {
+                        let place = Expr::from(object_symbol(symbol)).plus(inst.immediate);
+                        return encoder.access_symbol(writer, inst.filled(), place);
+                    }
                 };
                 encoder.access(writer, inst.filled(), base, offset);
             }
@@ -259,8 +272,9 @@ impl<'a> Emitter<'a> {
     /// The table follows its jump.
     fn table(&mut self, id: BlockId) {
         let block = &self.listing.blocks[id];
-        // The size of inline assembly is only a guess.
+        // The size of inline assembly is only a guess. GNU as cannot pad RISC-V code that has no short forms.
         let is_near = self.listing.statements.is_empty()
+            && self.writer.shortest_word() == self.processor.function_alignment[0]
             && block.successors.iter().all(|&target| self.reach(id, target) < i16::MAX as u64);
         let (table, size) = (self.writer.out.new_label(), if is_near { 2 } else { 4 });
         self.processor.encoder.table(&mut self.writer, block.exit(), table, size);

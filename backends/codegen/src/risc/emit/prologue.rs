@@ -11,6 +11,8 @@ const PAGE: i64 = 4096;
 const MOST_UNROLLED_PROBES: i64 = 4;
 const PACIASP: u32 = 0xd503_233f;
 const AUTIASP: u32 = 0xd503_23bf;
+/// What makes those two `pacibsp` and `autibsp`.
+const B_KEY: u32 = 0x40;
 /// `DW_CFA_AARCH64_negate_ra_state`
 const TOGGLE_SIGNED_RETURN: u8 = 0x2d;
 
@@ -25,6 +27,10 @@ pub struct Rules {
 impl Emitter<'_> {
     pub(super) fn signs_return(&self) -> bool {
         self.writer.unit.options.branch_protection.signs_returns && self.frame.saved.contains(&self.processor.link)
+    }
+
+    fn key(&self) -> u32 {
+        if self.writer.unit.options.branch_protection.uses_b_key { B_KEY } else { 0 }
     }
 
     fn descends_in_a_loop(&self) -> bool {
@@ -48,7 +54,7 @@ impl Emitter<'_> {
             return;
         }
         if self.signs_return() {
-            self.writer.word(PACIASP);
+            self.writer.word(PACIASP | self.key());
             self.toggle_signing();
         }
         encoder.save(&mut self.writer, frame);
@@ -114,7 +120,7 @@ impl Emitter<'_> {
         }
         self.forget_saves();
         if self.signs_return() {
-            self.writer.word(AUTIASP);
+            self.writer.word(AUTIASP | self.key());
             self.toggle_signing();
         }
     }

@@ -3,11 +3,13 @@
 use crate::risc::frame::Frame;
 use crate::risc::inst::Inst;
 use crate::unit::Unit;
-use gantry_machine::{Architecture, Cfi, Expr, Fragment, Item, Label, Word, compressed};
+use gantry_machine::{Cfi, Expr, Fragment, Item, Label, Word, compressed};
 
 pub struct Writer<'a> {
     pub unit: &'a Unit<'a>,
     pub out: Fragment,
+    /// Whether RISC-V's short forms are allowed.
+    pub compresses: bool,
 }
 
 /// Registers are given by their numbers. Any of these may change the scratch register, and none changes AArch64's flags
@@ -23,6 +25,8 @@ pub trait Encoder: Sync {
 
     /// `bits` are those of a load or a store with its data register.
     fn access(&self, out: &mut Writer, bits: u32, base: u32, offset: i64);
+
+    fn access_symbol(&self, out: &mut Writer, bits: u32, place: Expr);
 
     /// `reach` is at least the distance.
     fn jump(&self, out: &mut Writer, target: Label, reach: u64);
@@ -49,10 +53,14 @@ pub trait Encoder: Sync {
 }
 
 impl Writer<'_> {
+    /// In bytes.
+    pub fn shortest_word(&self) -> u32 {
+        if self.compresses { 2 } else { 4 }
+    }
+
     /// In its short form, if it has one.
     pub fn word(&mut self, bits: u32) {
-        let compresses = self.unit.object.architecture == Architecture::Riscv64;
-        let short = if compresses { compressed::compress(bits) } else { None };
+        let short = if self.compresses { compressed::compress(bits) } else { None };
         self.exactly(short.map_or(bits, u32::from));
     }
 

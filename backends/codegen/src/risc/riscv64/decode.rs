@@ -169,6 +169,9 @@ fn with_fields(op: Op, word: u32, fields: &[(u8, bool)]) -> Option<Inst> {
 fn describe(word: u32) -> Option<Inst> {
     let (op, fields): (Op, &[(u8, bool)]) = match word & OPCODE {
         LUI => (Op::Pure, &[(RD, false)]),
+        // These share their opcodes with others, which the passes must not take them for.
+        0x13 | 0x1b if manipulates_bits(word) => (Op::Effect, &[(RD, false), (RS1, false)]),
+        0x33 | 0x3b if manipulates_bits(word) => (Op::Effect, &[(RD, false), (RS1, false), (RS2, false)]),
         0x13 | 0x1b => (Op::Pure, &[(RD, false), (RS1, false)]),
         0x33 | 0x3b => (Op::Pure, &[(RD, false), (RS1, false), (RS2, false)]),
         0x2f => (Op::Effect, &[(RD, false), (RS1, false), (RS2, false)]),
@@ -189,11 +192,28 @@ fn describe(word: u32) -> Option<Inst> {
     with_fields(op, word, fields)
 }
 
+/// Whether an integer operation is of Zba, Zbb or Zbs.
+fn manipulates_bits(word: u32) -> bool {
+    let has_immediate = word & 0x20 == 0;
+    match (word >> 12 & 7, has_immediate) {
+        (1, true) => word >> 26 != 0,
+        (5, true) => !matches!(word >> 26, 0 | 0x10),
+        (_, true) => false,
+        (0 | 5, false) => !matches!(word >> 25, 0 | 1 | 0x20),
+        (_, false) => word >> 25 > 1,
+    }
+}
+
 /// Tells copies and extensions from other words.
 fn simplify(inst: Inst) -> Inst {
     let op = match (inst.bits, inst.operands.len()) {
         (ADDI, 2) => Op::Copy,
         (0x2200_0053, 3) if inst.field(RS1) == inst.field(RS2) => Op::Copy,
+        // `add.uw` of zero
+        (0x0800_003b, 2) if inst.field(RS1).is_some() => Op::Extend { bits: 32, is_signed: false },
+        (0x6040_1013, 2) => Op::Extend { bits: 8, is_signed: true },
+        (0x6050_1013, 2) => Op::Extend { bits: 16, is_signed: true },
+        (0x0800_403b, 2) => Op::Extend { bits: 16, is_signed: false },
         (0x1b, 2) => Op::Extend { bits: 32, is_signed: true },
         (0x0ff0_7013, 2) => Op::Extend { bits: 8, is_signed: false },
         _ => return inst,

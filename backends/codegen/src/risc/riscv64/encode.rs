@@ -101,6 +101,19 @@ fn address(out: &mut Writer, to: u32, symbol: Expr, model: Model) {
     }
 }
 
+/// The one instruction of Zba or Zbb that does it.
+fn extension_word(out: &Writer, bits: u8, is_signed: bool, shift: i64) -> Option<u32> {
+    let (feature, word) = match (bits, is_signed, shift) {
+        (32, false, 0) => ("zba", 0x0800_003b),
+        (32, false, _) => ("zba", 0x0800_101b | (shift as u32) << 20),
+        (8, true, 0) => ("zbb", 0x6040_1013),
+        (16, true, 0) => ("zbb", 0x6050_1013),
+        (16, false, 0) => ("zbb", 0x0800_403b),
+        _ => return None,
+    };
+    out.unit.features.has(feature).then_some(word)
+}
+
 fn extend(out: &mut Writer, [to, from]: [u32; 2], bits: u8, is_signed: bool, shift: i64) {
     let spare = 64 - i64::from(bits);
     match (bits, is_signed, shift) {
@@ -128,7 +141,10 @@ impl Encoder for Riscv64 {
             Op::Copy if inst.first().is_float() => out.word(0x2200_0053 | fields(to(), from(), from())),
             Op::Copy => out.word(with_immediate(ADDI, to(), from(), 0)),
             Op::Constant => constant(out, to(), inst.immediate),
-            Op::Extend { bits, is_signed } => extend(out, [to(), from()], bits, is_signed, inst.immediate),
+            Op::Extend { bits, is_signed } => match extension_word(out, bits, is_signed, inst.immediate) {
+                Some(word) => out.word(word | fields(to(), from(), 0)),
+                None => extend(out, [to(), from()], bits, is_signed, inst.immediate),
+            },
             Op::Address(symbol, model) => {
                 address(out, to(), Expr::from(object_symbol(symbol)).plus(inst.immediate), model)
             }
@@ -137,8 +153,10 @@ impl Encoder for Riscv64 {
             Op::TailCall(Some(symbol)) => far_jump(out, 0, T1, object_symbol(symbol).into()),
             Op::TailCall(None) | Op::JumpTo => out.word(JALR | fields(0, from(), 0)),
             Op::Return => out.word(RETURN),
+            // `ebreak`
+            Op::Trap => out.word(0x0010_0073),
             // `unimp`
-            Op::Trap | Op::Unreachable => out.word(0xc000_1073),
+            Op::Unreachable => out.word(0xc000_1073),
             other => unreachable!("the emitter writes {other:?} itself"),
         }
     }
@@ -167,16 +185,23 @@ impl Encoder for Riscv64 {
         out.word(bits | fields(0, base, 0) | field);
     }
 
+    fn access_symbol(&self, out: &mut Writer, bits: u32, place: Expr) {
+        let low = if bits & 0x20 == 0 { elf::R_RISCV_PCREL_LO12_I } else { elf::R_RISCV_PCREL_LO12_S };
+        let start = out.out.here();
+        out.relocated(AUIPC | fields(SCRATCH, 0, 0), elf::R_RISCV_PCREL_HI20, place);
+        out.relocated(bits | fields(0, SCRATCH, 0), low, start);
+    }
+
     fn jump(&self, out: &mut Writer, target: Label, reach: u64) {
         if reach >= JUMP_REACH {
             return far_jump(out, 0, SCRATCH, target.into());
         }
-        out.out.push(Item::Branch(Branch { bits: JAL, may_compress: true, target: target.into() }));
+        out.out.push(Item::Branch(Branch { bits: JAL, may_compress: out.compresses, target: target.into() }));
     }
 
     fn branch(&self, out: &mut Writer, bits: u32, target: Label, reach: u64) {
         if reach < JUMP_REACH {
-            return out.out.push(Item::Branch(Branch { bits, may_compress: true, target: target.into() }));
+            return out.out.push(Item::Branch(Branch { bits, may_compress: out.compresses, target: target.into() }));
         }
         let after = out.out.new_label();
         self.branch(out, self.negate(bits), after, 0);

@@ -3,8 +3,8 @@
 use super::decode::{KIND, RD, RS1, RS2, immediate};
 use super::encode::fits;
 use super::{ADD, ADDI, SLLI, SRLI};
-use crate::risc::improve::{Definitions, Width};
-use crate::risc::inst::{Base, Inst, Op, Role, Seat};
+use crate::risc::improve::{Definitions, Width, Widths};
+use crate::risc::inst::{Base, Inst, Op, Operand, Role, Seat};
 use crate::risc::registers::Reg;
 
 const ANDI: u32 = 0x7013;
@@ -19,7 +19,7 @@ pub fn odds(branch: &Inst) -> f32 {
     }
 }
 
-pub fn width(inst: &Inst, of: &dyn Fn(Reg) -> Width) -> Width {
+pub fn width(inst: &Inst, of: Widths) -> Width {
     // A field that is no operand has the zero register, or else a pointer.
     let source = |position: u8| match inst.field(position) {
         Some(reg) => of(reg),
@@ -30,6 +30,7 @@ pub fn width(inst: &Inst, of: &dyn Fn(Reg) -> Width) -> Width {
     let is_plain = inst.bits >> 25 == 0;
     let second = if inst.bits & 0x20 == 0 { Width::of(immediate(inst.bits)) } else { source(RS2) };
     match (inst.bits & 0x7f, function) {
+        _ if inst.op == Op::Effect => Width::FULL,
         (0x03, 0..=2) => Width::signed(8 << function),
         (0x03, 4..=6) => Width::unsigned(8 << (function - 4)),
         (0x1b, 5) if is_plain && count > 0 => Width::unsigned(32 - count),
@@ -47,11 +48,15 @@ pub fn width(inst: &Inst, of: &dyn Fn(Reg) -> Width) -> Width {
     }
 }
 
-pub fn use_constant(inst: &Inst, index: usize, value: i64) -> Option<Inst> {
-    let is_word = matches!(inst.op, Op::Pure | Op::Branch | Op::Store(_));
-    if !is_word || value != 0 || !matches!(inst.operands[index].seat, Seat::Field(_)) {
-        return None;
+pub fn use_widths(inst: &Inst, of: Widths) -> Option<Inst> {
+    if let Some((to, from)) = operands_of(inst, ANDI) {
+        let kept = immediate(inst.bits).trailing_ones() as u8;
+        return of(from).fits(kept, false).then(|| Inst::copy(to, from));
     }
+    let is_word = matches!(inst.op, Op::Pure | Op::Branch | Op::Store(_));
+    let is_zero =
+        |it: &Operand| it.role == Role::Use && matches!(it.seat, Seat::Field(_)) && of(it.reg).constant == Some(0);
+    let index = inst.operands.iter().position(is_zero).filter(|_| is_word)?;
     let mut simpler = inst.clone();
     simpler.operands.remove(index);
     Some(simpler)
