@@ -11,11 +11,13 @@ fn assemble(set: InstructionSet, prelude: &str, lines: &[String]) -> Vec<u8> {
         InstructionSet::Aarch64 => (
             "aarch64-linux-gnu-as",
             "gcc-aarch64-linux-gnu",
-            ["-march=armv8.6-a+crypto+sm4+sha3+fp16+rng+memtag", "-W"],
+            ["-march=armv8.6-a+crypto+sm4+sha3+fp16+rng+memtag+tme", "-W"],
         ),
-        InstructionSet::Riscv64 => {
-            ("riscv64-linux-gnu-as", "gcc-riscv64-linux-gnu", ["-march=rv64gc_zihintpause", "-mno-relax"])
-        }
+        InstructionSet::Riscv64 => (
+            "riscv64-linux-gnu-as",
+            "gcc-riscv64-linux-gnu",
+            ["-march=rv64gc_zba_zbb_zbc_zbs_zicbom_zicbop_zicboz_zihintpause", "-mno-relax"],
+        ),
     };
     let scratch = Scratch::new();
     let source = scratch.write("all.s", format!("{prelude}\n{}\n", lines.join("\n")));

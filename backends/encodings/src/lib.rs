@@ -6,6 +6,7 @@
 pub mod compressed;
 mod field;
 mod meaning;
+mod modifier;
 mod piece;
 mod reach;
 mod registers;
@@ -50,6 +51,8 @@ pub struct Text {
     pub operands: String,
     /// The distance to its target, which `operands` ends with as `.+N`.
     pub distance: Option<i64>,
+    /// The extension of RISC-V that has it, if RV64GC does not.
+    pub extension: Option<&'static str>,
 }
 
 impl InstructionSet {
@@ -102,8 +105,11 @@ impl InstructionSet {
         for (piece, token) in form.pieces.iter().zip(tokens) {
             piece.take_name(self, token, &mut filling)?;
         }
-        let mut operands = form.pieces.iter().zip(tokens);
-        let filled = operands.try_for_each(|(piece, token)| piece.take_value(self, token, &mut filling, evaluate));
+        // Each is evaluated even after one has failed, since the caller may know more of them later.
+        let mut filled = Ok(());
+        for (piece, token) in form.pieces.iter().zip(tokens) {
+            filled = filled.and(piece.take_value(self, token, &mut filling, evaluate));
+        }
         Some(filled.map(|()| filling.encoding))
     }
 
@@ -121,7 +127,8 @@ impl InstructionSet {
     }
 
     fn write(self, form: &'static Form, bits: u32, reference: Option<Reference>) -> Option<Text> {
-        let mut text = Text { mnemonic: &form.mnemonic, operands: String::new(), distance: None };
+        let mut text =
+            Text { mnemonic: &form.mnemonic, operands: String::new(), distance: None, extension: form.extension };
         let mut previous: Option<&Piece> = None;
         for piece in form.pieces.iter() {
             if previous.is_some_and(|previous| previous.is_followed_by_space(piece)) {

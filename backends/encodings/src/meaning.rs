@@ -2,32 +2,45 @@
 
 use crate::field::{Field, gather};
 
-/// From `ShiftLeft` to `InvertedWide`, the field's bias is the size of the register in bits.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// From `ShiftLeft` to `InvertedWide`, the field's bias is the size of the register in bits. The tables name each
+/// in lower case, or as it says.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString)]
+#[strum(serialize_all = "lowercase")]
 pub enum Meaning {
+    #[strum(serialize = "u")]
     Unsigned,
+    #[strum(serialize = "s")]
     Signed,
     /// Eight bits, with a sign or without.
     Byte,
     /// The `immr` and `imms` of a left shift.
+    #[strum(serialize = "shl")]
     ShiftLeft,
     /// The `immr` of the position at which bits are inserted.
+    #[strum(serialize = "position")]
     InsertPosition,
     /// The `imms` that follows from a width and the `immr` before it.
+    #[strum(serialize = "inserted")]
     InsertWidth,
+    #[strum(serialize = "extracted")]
     ExtractWidth,
     /// A run of ones, rotated and repeated.
     Mask,
+    #[strum(serialize = "notmask")]
     InvertedMask,
     /// Sixteen bits and the quarter that they go in.
     Wide,
+    #[strum(serialize = "notwide")]
     InvertedWide,
     /// A bit for each byte of all ones.
+    #[strum(serialize = "bytes")]
     ByteMask,
     /// A sign, three bits of exponent and four of fraction.
     Float,
+    #[strum(serialize = "zero")]
     FloatZero,
     /// `s3_3_c4_c2_0`
+    #[strum(serialize = "system")]
     SystemRegister,
 }
 
@@ -35,29 +48,6 @@ const IMMR: &[(u8, u8)] = &[(6, 16)];
 const SYSTEM_PARTS: [(&str, u32, u32); 5] = [("s", 14, 3), ("", 11, 7), ("c", 7, 15), ("c", 3, 15), ("", 0, 7)];
 
 impl Meaning {
-    pub fn named(name: &str) -> Option<Meaning> {
-        use Meaning::*;
-        let names = "u s byte shl position inserted extracted mask notmask wide notwide bytes float zero system";
-        let meanings = [
-            Unsigned,
-            Signed,
-            Byte,
-            ShiftLeft,
-            InsertPosition,
-            InsertWidth,
-            ExtractWidth,
-            Mask,
-            InvertedMask,
-            Wide,
-            InvertedWide,
-            ByteMask,
-            Float,
-            FloatZero,
-            SystemRegister,
-        ];
-        names.split(' ').position(|known| known == name).map(|index| meanings[index])
-    }
-
     pub fn is_expression(self) -> bool {
         !matches!(self, Meaning::Float | Meaning::FloatZero | Meaning::SystemRegister)
     }

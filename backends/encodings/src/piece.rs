@@ -2,6 +2,7 @@
 
 use crate::field::{Field, gather, scatter};
 use crate::meaning::Meaning;
+use crate::modifier::part_of;
 use crate::{Bank, Encoding, InstructionSet, Reference, Register, Text, tokens};
 use std::sync::Arc;
 
@@ -96,7 +97,9 @@ impl Piece {
             Piece::Number(number) if number.meaning.is_expression() => {
                 let is_register = token.split('.').next().and_then(|name| set.register(name)).is_some();
                 let is_mark = token.starts_with([',', '[', ']', '{']);
-                (!is_mark && (!is_register || number.style == Style::Target)).then_some(())
+                let (modifier, _) = tokens::modifier(set, token);
+                let takes_modifier = modifier.is_empty() || number.relocation_for(modifier).is_some();
+                (!is_mark && takes_modifier && (!is_register || number.style == Style::Target)).then_some(())
             }
             Piece::Number(number) => {
                 filling.put(&number.field, number.meaning.contents_for_text(tokens::modifier(set, token).1)?)
@@ -201,20 +204,17 @@ impl NumberPiece {
         evaluate: Evaluate,
     ) -> Result<(), String> {
         let (modifier, expression) = tokens::modifier(set, token);
-        let number = match (evaluate(expression)?, modifier) {
+        let number = match (evaluate(expression)?, self.relocation_for(modifier)) {
             (Some(_), _) if self.takes_only_addresses() => return Err(format!("'{token}' is not an address")),
-            (Some(number), "") => number,
-            (Some(number), "lo") => number << 52 >> 52,
-            (Some(number), "hi") => number.wrapping_add(0x800) >> 12 & 0xf_ffff,
-            (Some(_), _) => return Err(format!("'{token}' needs an address, not a number")),
-            (None, _) => {
-                let mut relocations = self.relocations.iter().flat_map(|names| names.iter());
-                let &(_, relocation) =
-                    relocations.find(|(name, _)| name.eq_ignore_ascii_case(modifier)).ok_or_else(|| {
-                        format!("'{token}' is neither a constant here nor an address that this operand takes")
-                    })?;
+            (Some(number), _) if modifier.is_empty() => number,
+            (Some(number), _) => part_of(modifier, number, &mut filling.encoding.bits)
+                .ok_or_else(|| format!("'{token}' needs an address, not a number"))?,
+            (None, Some(relocation)) => {
                 filling.encoding.reference = Some(Reference { relocation, expression });
                 return Ok(());
+            }
+            (None, None) => {
+                return Err(format!("'{token}' is neither a constant nor an address that this operand takes"));
             }
         };
         if self.style == Style::Target {
@@ -223,6 +223,12 @@ impl NumberPiece {
         let contents = self.meaning.contents_for(number, &self.field, filling.encoding.bits);
         let stored = contents.and_then(|contents| filling.put(&self.field, contents));
         stored.ok_or_else(|| format!("the instruction cannot hold the value {number}"))
+    }
+
+    fn relocation_for(&self, modifier: &str) -> Option<u32> {
+        let &(_, relocation) =
+            self.relocations.as_ref()?.iter().find(|(name, _)| name.eq_ignore_ascii_case(modifier))?;
+        Some(relocation)
     }
 
     pub fn takes_only_addresses(&self) -> bool {

@@ -1,7 +1,6 @@
 //! Reading the tables. They are part of the program, so a fault in one is a panic, which any test meets.
 
 use crate::field::Field;
-use crate::meaning::Meaning;
 use crate::piece::{Names, NumberPiece, Piece, RegisterPiece, Style};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
@@ -12,6 +11,8 @@ pub struct Table {
     by_mnemonic: FxHashMap<String, Vec<usize>>,
     groups: FxHashMap<&'static str, Vec<Row>>,
     names: FxHashMap<&'static str, Names>,
+    /// That of the forms being read.
+    extension: Option<&'static str>,
 }
 
 pub struct Form {
@@ -20,6 +21,7 @@ pub struct Form {
     /// The bits that no operand changes.
     pub mask: u32,
     pub pieces: Arc<[Piece]>,
+    pub extension: Option<&'static str>,
 }
 
 /// One variant of an instruction.
@@ -60,6 +62,7 @@ impl Table {
                 };
                 self.names.insert(name, words.iter().map(pair).collect::<Option<_>>()?);
             }
+            ["extension", name] => self.extension = Some(name),
             ["group", name, ref variables @ ..] => {
                 let row = |words: &[&'static str]| {
                     let values = words[2..].iter().map(|&word| blank_if_dash(word));
@@ -83,7 +86,7 @@ impl Table {
                     let (mnemonic, bits) = (row.substitute(pair[0]), hexadecimal(pair.get(1)?)? ^ row.bits);
                     assert_eq!(bits & !mask, 0, "the opcode of '{mnemonic}' overlaps the operands '{template}'");
                     self.by_mnemonic.entry(mnemonic.clone()).or_default().push(self.forms.len());
-                    self.forms.push(Form { mnemonic, bits, mask, pieces: pieces.clone() });
+                    self.forms.push(Form { mnemonic, bits, mask, pieces: pieces.clone(), extension: self.extension });
                 }
             }
         }
@@ -129,7 +132,7 @@ impl Table {
             None => (rest, None),
         };
         let (meaning, field) = rest.split_once(':')?;
-        let (meaning, field) = (Meaning::named(meaning)?, Field::read(field)?);
+        let (meaning, field) = (meaning.parse().ok()?, Field::read(field)?);
         Some(Piece::Number(NumberPiece { meaning, field, style, relocations }))
     }
 }

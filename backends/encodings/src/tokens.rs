@@ -39,7 +39,7 @@ fn operand_length(text: &str) -> usize {
 
 /// `lsl #3` is two tokens.
 fn add_with_shift_apart<'a>(token: &'a str, tokens: &mut Vec<&'a str>) {
-    let (word, amount) = token.split_at(token.find([' ', '\t', '#']).unwrap_or(token.len()));
+    let (word, amount) = token.split_at(token.find([' ', '\t', '#', '(']).unwrap_or(token.len()));
     if !amount.is_empty() && SHIFTS.split(' ').any(|shift| shift.eq_ignore_ascii_case(word)) {
         tokens.extend([word, amount.trim_start()]);
     } else {

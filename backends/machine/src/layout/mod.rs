@@ -14,7 +14,7 @@ mod value;
 pub use image::{Contents, Definition, Image, Relocation, Target};
 pub use instruction::Encoder;
 
-use crate::{Cfi, Error, Fragment, LineMark, Object, Origin, Reach, SectionId, Seh, SymbolId};
+use crate::{Cfi, Error, Expr, Fragment, LineMark, Object, Origin, Reach, SectionId, Seh, SymbolId};
 use value::Value;
 
 /// A fragment as bytes. Its places count from the start of its own share of each section.
@@ -104,6 +104,13 @@ impl Fragment {
         let mut draft = scan::scan(self, object)?;
         draft.relax()?;
         Ok(draft.labels.iter().map(|&label| Some(draft.place(label?).offset)).collect())
+    }
+
+    /// The value of each expression that the fragment alone makes a number.
+    pub fn numbers(&self, object: &Object, expressions: &[Expr]) -> Result<Vec<Option<i64>>, Error> {
+        let mut draft = scan::scan(self, object)?;
+        draft.relax()?;
+        Ok(expressions.iter().map(|&expr| draft.evaluate(expr).ok()?.as_constant()).collect())
     }
 }
 
