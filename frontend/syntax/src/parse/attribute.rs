@@ -163,6 +163,11 @@ impl Parser<'_, '_> {
                     error!(self, location, "'{}' cannot be combined with another calling convention", self.word(name));
                 }
             }
+            // Code for Windows is full of them, so GCC is quiet there. Elsewhere probes rely on its warning.
+            Some(Meaning::OldConvention) if set.abi.unwrap_or(self.target.abi) == Abi::Win64 => {}
+            Some(Meaning::OldConvention) => {
+                warning!(self, ATTRIBUTES, location, "the '{}' attribute is ignored on x86-64", self.word(name));
+            }
             Some(Meaning::Fallthrough) => set.restricted |= Restricted::FALLTHROUGH,
             Some(Meaning::Unsanitized(checks)) => set.rare_mut().kept.unsanitized |= checks,
             // Only sanitizers use these promises, and the C library's headers are full of them.
