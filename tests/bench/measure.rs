@@ -5,7 +5,7 @@ use gantry_test_support::corpus::Workload;
 use gantry_test_support::{Platform, Run, Scratch};
 use nix::sched::{CpuSet, sched_getcpu, sched_setaffinity};
 use nix::unistd::Pid;
-use object::{Object, ObjectSection};
+use object::{Architecture, BinaryFormat, Object, ObjectSection};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -14,7 +14,7 @@ use std::time::Instant;
 use std::{fs, thread};
 use wait4::{ResourceUsage, Wait4};
 
-const COUNTED_SECTIONS: [&str; 4] = [".text", ".rodata", ".rdata", ".data.rel.ro"];
+const COUNTED_SECTIONS: [&str; 5] = [".text", ".rodata", ".srodata", ".rdata", ".data.rel.ro"];
 
 pub struct Compiler {
     pub title: String,
@@ -65,7 +65,7 @@ impl Compiler {
             cpu_seconds: usages.iter().map(cpu_seconds).sum(),
             peak_bytes: usages.iter().map(|usage| usage.maxrss).max().unwrap_or(0),
             size_bytes: objects.iter().map(|object| counted_size(object)).sum::<Result<u64>>()?,
-            platform: if fs::read(&program)?.starts_with(b"MZ") { Platform::Windows } else { Platform::Linux },
+            platform: platform_of(&program)?,
             program,
         })
     }
@@ -113,6 +113,17 @@ pub fn usage_of(command: &mut Command) -> Result<ResourceUsage> {
 
 pub fn cpu_seconds(usage: &ResourceUsage) -> f64 {
     (usage.utime + usage.stime).as_secs_f64()
+}
+
+fn platform_of(program: &Path) -> Result<Platform> {
+    let bytes = fs::read(program)?;
+    let file = object::File::parse(&*bytes)?;
+    Ok(match (file.format(), file.architecture()) {
+        (BinaryFormat::Pe, _) => Platform::Windows,
+        (_, Architecture::Aarch64) => Platform::Aarch64,
+        (_, Architecture::Riscv64) => Platform::Riscv64,
+        _ => Platform::Linux,
+    })
 }
 
 fn counted_size(object: &Path) -> Result<u64> {

@@ -5,6 +5,7 @@ mod features;
 mod objects;
 mod ports;
 mod pressure;
+mod selection;
 mod steps;
 mod unwinding;
 

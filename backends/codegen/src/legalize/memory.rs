@@ -4,9 +4,13 @@ use super::{Editor, UNALIGNED};
 use crate::Goal;
 use cranelift_codegen::ir::{InstBuilder, Type, Value, types};
 use gantry_ir::Intrinsic;
+use gantry_machine::Architecture;
+use smallvec::SmallVec;
 
 /// A `memmove` holds all its bytes in registers at once.
 const MOVE_LIMIT: i64 = 64;
+/// Up to so many bytes, pairs of words take no more instructions than a vector and its stores.
+const CLEARED_BY_WORDS: u32 = 48;
 
 pub(super) fn expand(editor: &mut Editor, intrinsic: Intrinsic) -> bool {
     let limit = match editor.unit.options.machine_passes {
@@ -25,10 +29,10 @@ pub(super) fn expand(editor: &mut Editor, intrinsic: Intrinsic) -> bool {
 }
 
 /// Covers `size` bytes with the fewest accesses. The last may overlap the one before.
-fn pieces(editor: &Editor, size: u32) -> impl Iterator<Item = (Type, i32)> + use<> {
+fn pieces(editor: &Editor, size: u32, widest: u32) -> impl Iterator<Item = (Type, i32)> + use<> {
     // Unoptimized code has often just stored a small struct by members, and a wider load would wait for them.
     let was_just_stored = editor.unit.options.machine_passes.is_none() && size <= 32;
-    let widest = if was_just_stored { 8 } else { editor.copy_size };
+    let widest = if was_just_stored { 8 } else { widest };
     let mut offset = 0;
     std::iter::from_fn(move || {
         let left = size.checked_sub(offset).filter(|&left| left > 0)?;
@@ -41,24 +45,32 @@ fn pieces(editor: &Editor, size: u32) -> impl Iterator<Item = (Type, i32)> + use
     })
 }
 
+/// Whether one instruction can load or store two neighbours, and can store zeros from no register.
+fn has_pairs(editor: &Editor) -> bool {
+    editor.unit.object.architecture == Architecture::Aarch64
+}
+
 pub(crate) fn copy_inline(editor: &mut Editor, to: Value, from: Value, size: u32) {
-    for (ty, offset) in pieces(editor, size) {
-        let piece = editor.ins().load(ty, UNALIGNED, from, offset);
-        editor.ins().store(UNALIGNED, piece, to, offset);
-    }
+    let parts: Vec<(Type, i32)> = pieces(editor, size, editor.copy_size).collect();
+    parts.chunks(if has_pairs(editor) { 2 } else { 1 }).for_each(|parts| load_and_store(editor, to, from, parts));
 }
 
 fn move_inline(editor: &mut Editor, to: Value, from: Value, size: u32) {
-    let parts = pieces(editor, size);
-    let load = |(ty, offset)| (editor.ins().load(ty, UNALIGNED, from, offset), offset);
-    for (piece, offset) in parts.map(load).collect::<Vec<_>>() {
+    let parts: Vec<(Type, i32)> = pieces(editor, size, editor.copy_size).collect();
+    load_and_store(editor, to, from, &parts);
+}
+
+fn load_and_store(editor: &mut Editor, to: Value, from: Value, parts: &[(Type, i32)]) {
+    let load = |&(ty, offset): &(Type, i32)| (editor.ins().load(ty, UNALIGNED, from, offset), offset);
+    for (piece, offset) in parts.iter().map(load).collect::<SmallVec<[_; 4]>>() {
         editor.ins().store(UNALIGNED, piece, to, offset);
     }
 }
 
 fn fill_inline(editor: &mut Editor, to: Value, byte: Value, size: u32) {
+    let takes_words = has_pairs(editor) && size <= CLEARED_BY_WORDS && editor.constant(byte) == Some(0);
     let mut last: Option<Value> = None;
-    for (ty, offset) in pieces(editor, size) {
+    for (ty, offset) in pieces(editor, size, if takes_words { 8 } else { editor.copy_size }) {
         let pattern = last.filter(|&last| editor.type_of(last) == ty).unwrap_or_else(|| repeat_byte(editor, byte, ty));
         editor.ins().store(UNALIGNED, pattern, to, offset);
         last = Some(pattern);

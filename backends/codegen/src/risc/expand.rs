@@ -1,11 +1,12 @@
 //! Operations that Cranelift does not lower on these processors, or lowers with a trap.
 
-use super::{Processor, lanes};
+use super::{Processor, lanes, riscv64};
 use crate::error::Fault;
 use crate::legalize::{self, Editor, scalarize, vectors};
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::{InstBuilder, InstructionData, Opcode, types};
 use gantry_ir::{Callee, InstFlags, Intrinsic};
+use gantry_machine::InstructionSet;
 
 /// True if it replaced the editor's instruction.
 pub(super) fn expand(editor: &mut Editor, processor: &Processor) -> Result<bool, Fault> {
@@ -41,6 +42,7 @@ pub(super) fn expand(editor: &mut Editor, processor: &Processor) -> Result<bool,
         {
             compute_overflow(editor)
         }
+        Clz | Ctz | Popcnt if processor.set == InstructionSet::Riscv64 => riscv64::count_bits(editor),
         Bitselect if is_wide => select_bits(editor),
         Iabs if is_wide => {
             let value = editor.argument(0);

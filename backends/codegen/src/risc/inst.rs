@@ -59,7 +59,8 @@ pub enum Op {
     MoveStack {
         probes: bool,
     },
-    /// Through its last operand if there is no symbol.
+    /// Through its last operand if there is no symbol. The immediate is 32 if the first result has its sign extended
+    /// from so many bits.
     Call(Option<SymbolId>),
     // The rest end a block.
     Jump,
@@ -91,6 +92,8 @@ pub enum Base {
     /// The last operand.
     Register,
     Frame(Area),
+    /// One at a fixed distance from the code.
+    Symbol(SymbolId),
 }
 
 /// A part of the stack.

@@ -1,6 +1,6 @@
 //! A listing as text, for `--print-after=machine`.
 
-use super::inst::{Inst, Op, Role};
+use super::inst::{Base, Inst, Op, Role};
 use super::listing::Listing;
 use super::registers::Reg;
 use gantry_ir::Module;
@@ -36,7 +36,12 @@ impl Listing {
                 let mut sample = inst.clone();
                 (1..).zip(&mut sample.operands).for_each(|(number, operand)| operand.reg = Reg::general(number));
                 let mnemonic = self.processor.set.decode(sample.filled(), None).map_or("word", |text| text.mnemonic);
-                let area = inst.area().map_or(String::new(), |area| format!(" {area:?}").to_lowercase());
+                let area = match op {
+                    Op::Load(Base::Symbol(id)) | Op::Store(Base::Symbol(id)) => {
+                        format!(" @{}", module.symbols[id].name())
+                    }
+                    _ => inst.area().map_or(String::new(), |area| format!(" {area:?}").to_lowercase()),
+                };
                 format!("{mnemonic}<{:08x}>{area}{}", inst.bits, if op == Op::Effect { "!" } else { "" })
             }
         };

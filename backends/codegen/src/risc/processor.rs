@@ -1,10 +1,10 @@
 //! All that differs between the processors.
 
 use super::emit::Encoder;
-use super::improve::{Definitions, Width};
+use super::improve::{Definitions, Width, Widths};
 use super::inst::{Inst, Model, Op};
 use super::lift::{Decoded, Site};
-use super::listing::Block;
+use super::listing::{Block, Listing};
 use super::registers::{Reg, RegSet};
 use super::variadic;
 use super::words::Words;
@@ -28,6 +28,8 @@ pub struct Processor {
     pub(super) has_rounding: bool,
     /// Whether it can compare fewer than 64 bits.
     pub(super) has_narrow_comparisons: bool,
+    /// Whether a 32-bit argument or result travels with its sign extended.
+    pub(super) extends_words: bool,
 
     pub(super) variadics: variadic::Style,
     /// Its number, in both classes.
@@ -77,11 +79,15 @@ pub struct Processor {
     /// A guess at those of a branch being taken.
     pub(super) odds: fn(&Inst) -> f32,
     /// That of a word's or a load's result, given those of its operands.
-    pub(super) width: fn(&Inst, &dyn Fn(Reg) -> Width) -> Width,
-    /// The instruction without the operand of this index, which has this value.
-    pub(super) use_constant: fn(&Inst, usize, i64) -> Option<Inst>,
+    pub(super) width: fn(&Inst, Widths) -> Width,
+    /// A simpler instruction with the same result, given those of its operands.
+    pub(super) use_widths: fn(&Inst, Widths) -> Option<Inst>,
     /// An instruction with the same result, that takes in the work of one before it.
     pub(super) combine: fn(&Inst, &Definitions) -> Option<Inst>,
+    /// Makes the most of the flags, if there are any. The registers are virtual.
+    pub(super) use_flags: fn(&mut Listing),
+    /// What the address must be a multiple of for this access to take a symbol's low bits, if it can.
+    pub(super) symbol_alignment: fn(&Inst) -> Option<i64>,
     /// Joins neighbours, whether their registers are virtual or real.
     pub(super) polish: fn(&mut Block),
     pub(super) encoder: &'static dyn Encoder,

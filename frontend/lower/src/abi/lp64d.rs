@@ -7,7 +7,7 @@ use super::{Convention, Passing, Piece, Pieces, STACK_ALIGNMENT, Usage, next_ind
 use crate::builder::{Address, Builder};
 use crate::shape::{Scalar, Shape};
 use cranelift_codegen::ir::AbiParam;
-use cranelift_codegen::ir::types::I64;
+use cranelift_codegen::ir::types::{I32, I64};
 use gantry_syntax::types::{ArrayLength, FloatFormat, Type, TypeKind, Types};
 
 pub(super) struct Lp64d;
@@ -98,7 +98,8 @@ impl Convention for Lp64d {
             self.argument(types, Shape::POINTER, is_named, used);
             return Passing::Indirect;
         }
-        let (words, filler) = (Piece::words(size, I64), AbiParam::new(I64));
+        let is_narrow = matches!(shape, Shape::Scalar(scalar) if !scalar.is_float()) && size <= 4;
+        let (words, filler) = (Piece::words(size, if is_narrow { I32 } else { I64 }), AbiParam::new(I64));
         if !is_named && alignment == 16 && size > 0 && used.integer_registers % 2 == 1 {
             used.add_fillers(filler, 1);
             used.integer_registers += 1;
@@ -109,6 +110,10 @@ impl Convention for Lp64d {
             used.take_stack(size - u64::from(in_registers) * 8, if in_registers == 0 { alignment } else { 8 }, filler);
         }
         Passing::Pieces(words)
+    }
+
+    fn extends_words(&self) -> bool {
+        true
     }
 
     fn next_variadic(&self, builder: &mut Builder, types: &Types, list: Address, shape: Shape) -> Address {

@@ -53,6 +53,11 @@ pub(crate) trait Convention {
         true
     }
 
+    /// Whether a 32-bit piece has its sign extended in its register or on the stack.
+    fn extends_words(&self) -> bool {
+        false
+    }
+
     /// C leaves the order open, and GCC's depends on the target.
     fn evaluates_last_argument_first(&self) -> bool {
         false
@@ -206,6 +211,10 @@ impl Plan {
         }
         let has_x87_result =
             returns.iter().any(|piece| piece.value_type == types::F128) && convention.returns_x87(result);
+        if convention.extends_words() {
+            let words = used.parameters.iter_mut().chain(&mut returns).filter(|it| it.value_type == types::I32);
+            words.for_each(|word| *word = word.sext());
+        }
         let signature = Signature { params: used.parameters, returns, call_conv: convention.call_conv() };
         Plan { result: result_passing, arguments, signature, has_x87_result }
     }

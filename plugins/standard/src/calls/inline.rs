@@ -1,6 +1,7 @@
 //! The inliner. It runs on callees before their callers, so it judges and copies bodies that are already optimized.
 
 use crate::support::heat::Heat;
+use crate::support::target::scale_growth;
 use crate::support::values::*;
 use gantry_plugin::*;
 use smallvec::SmallVec;
@@ -164,6 +165,10 @@ impl Inliner {
         turns[callee] < turns[f.symbol()]
     }
 
+    fn limit(&self, f: &Function, callee: FunctionFlags) -> usize {
+        if callee.contains(FunctionFlags::INLINE_HINT) { self.hinted } else { scale_growth(f, self.size) }
+    }
+
     fn objection(&mut self, f: &Function, module: &Module, site: &Site, own: &Summary) -> Option<&'static str> {
         let (info, usage) = (module.info(site.callee), module.usage(site.callee));
         let flags = info.function_flags;
@@ -218,7 +223,7 @@ impl Inliner {
         if is_rare {
             return Some("the call rarely runs");
         }
-        let limit = if flags.contains(FunctionFlags::INLINE_HINT) { self.hinted } else { self.size };
+        let limit = self.limit(f, flags);
         let limit = match site.degree {
             Some(degree) => limit + self.size * degree.min(MOST_DEGREES) as usize,
             None if site.in_loop => self.looped.max(2 * limit),
@@ -248,7 +253,7 @@ impl Inliner {
         }
         let constants = f.args(site.call).iter().filter(|&&arg| literal(f, arg).is_some());
         let is_hinted = info.function_flags.contains(FunctionFlags::INLINE_HINT);
-        let limit = if is_hinted { self.hinted } else { self.size };
+        let limit = self.limit(f, info.function_flags);
         let features = [
             (c"callee_cost", callee.cost as i64),
             (c"call_cost", (cost(f, site.call) + copying_cost(f, site.call) + 1) as i64),

@@ -1,6 +1,7 @@
 //! Inlines a small recursive function into itself, so that one call does the work of several levels.
 
 use super::base_case::BaseCase;
+use crate::support::target::scale_growth;
 use crate::support::values::*;
 use gantry_plugin::copies::can_copy;
 use gantry_plugin::*;
@@ -11,7 +12,7 @@ const MOST_ROUNDS: usize = 3;
 pub fn pass() -> Pass {
     Pass::with_state("inline-recursion", "Inlines small recursive functions into themselves", |options| {
         let limit = options.int_option("size").max(0) as usize;
-        move |f: &mut Function, module: &Module| run(f, module, limit)
+        move |f: &mut Function, module: &Module| run(f, module, scale_growth(f, limit))
     })
     .int_option("size", 160, "the most instructions that the function may grow to")
     .parallel()

@@ -1,5 +1,6 @@
 //! Under `-ffp-contract=fast`, fuses a product with the sums that use it.
 
+use crate::support::target::{Processor, processor};
 use crate::support::values::*;
 use gantry_plugin::*;
 
@@ -13,7 +14,7 @@ fn run(f: &mut Function, _: &Module) {
     }
     let symbols = f.symbols();
     // Of the processors that Gantry knows, only x86-64 has a baseline without the instruction.
-    if symbols.triple().starts_with("x86_64") && !symbols.has_feature(f.symbol(), "fma") {
+    if processor(f) == Processor::X86 && !symbols.has_feature(f.symbol(), "fma") {
         return;
     }
     let is_product =

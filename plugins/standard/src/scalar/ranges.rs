@@ -4,6 +4,7 @@
 //! signed operations on numbers that are never negative into unsigned ones.
 
 use crate::support::branches::{edge_taken, keep_only};
+use crate::support::target::{Processor, processor};
 use crate::support::values::*;
 use gantry_plugin::range::exact_bounds;
 use gantry_plugin::*;
@@ -11,7 +12,8 @@ use gantry_plugin::*;
 pub fn pass() -> Pass {
     Pass::with_state("ranges", "Uses what branches and arithmetic say about the bounds of integers", |options| {
         let extensions = options.bool_option("extensions");
-        move |f: &mut Function, _: &Module| run(f, extensions)
+        // On RISC-V the sign is extended for nothing, and zeros take two instructions.
+        move |f: &mut Function, _: &Module| run(f, extensions && processor(f) != Processor::Riscv64)
     })
     .bool_option(
         "extensions",

@@ -5,4 +5,5 @@ pub mod branches;
 pub mod copies;
 pub mod heat;
 pub mod memory;
+pub mod target;
 pub mod values;

@@ -1,5 +1,6 @@
 //! Putting a number in a register.
 
+use super::forms::WIDE;
 use super::operands::part;
 use smallvec::SmallVec;
 
@@ -7,7 +8,31 @@ const MOVN: u32 = 0x1280_0000;
 const MOVZ: u32 = 0x5280_0000;
 const MOVK: u32 = 0x7280_0000;
 const OR_WITH_ZERO: u32 = 0x3200_03e0;
-const WIDE: u32 = 1 << 31;
+
+/// GCC's constraints on constants.
+pub fn is_immediate(letter: char, value: i64) -> bool {
+    let adds = |value: i64| sum_fields(value as u64).is_some();
+    let is_narrow = i32::try_from(value).is_ok() || u32::try_from(value).is_ok();
+    match letter {
+        'I' => adds(value),
+        'J' => adds(value.wrapping_neg()),
+        'K' => is_narrow && logical_fields((value as u32).into(), false).is_some(),
+        'L' => logical_fields(value as u64, true).is_some(),
+        'M' => is_narrow && words_for(0, (value as u32).into()).len() == 1,
+        'N' => words_for(0, value as u64).len() == 1,
+        'Z' | 'z' => value == 0,
+        _ => false,
+    }
+}
+
+/// The fields that give a sum this immediate.
+pub fn sum_fields(value: u64) -> Option<u32> {
+    match value {
+        ..0x1000 => Some((value as u32) << 10),
+        _ if value & !0xff_f000 == 0 => Some(1 << 22 | (value as u32) >> 2),
+        _ => None,
+    }
+}
 
 /// The immediate of a logical instruction.
 pub fn logical_value(word: u32) -> u64 {

@@ -2,6 +2,7 @@
 
 use super::constants::words_for;
 use super::decode::size_log;
+use super::forms::SUBTRACTS;
 use super::operands::{RD, SPECIAL as STACK, loads};
 use super::{ADD, ADD_IMMEDIATE, ADRP, BL, BLR, BR, JUMP, LDR, READ_THREAD_POINTER, RETURN, SCRATCH, TRAP};
 use crate::risc::emit::{Encoder, Writer};
@@ -12,7 +13,6 @@ use crate::unit::object_symbol;
 use gantry_machine::{Cfi, Expr, Item, Label, Reach};
 use object::elf;
 
-const SUBTRACTS: u32 = 1 << 30;
 const SHIFTS_BY_12: u32 = 1 << 22;
 /// With an extended register, which lets the stack pointer be the others.
 const ADD_EXTENDED: u32 = 0x8b20_6000;
@@ -73,6 +73,33 @@ pub fn pair_offset(pair: u32, offset: i64) -> Option<u32> {
 
 pub fn short_offset(offset: i64) -> Option<u32> {
     (-256..256).contains(&offset).then_some((offset as u32 & 511) << 12)
+}
+
+/// The access with this offset, if that fits in it.
+pub fn with_offset(bits: u32, offset: i64) -> Option<u32> {
+    let steps = offset >> size_log(bits);
+    match is_pair(bits) {
+        true => pair_offset(bits, offset).map(|field| bits | field),
+        false if steps << size_log(bits) == offset && (0..4096).contains(&steps) => Some(bits | (steps as u32) << 10),
+        false => short_offset(offset).map(|field| bits ^ UNSIGNED_OFFSET | field),
+    }
+}
+
+pub fn symbol_alignment(access: &Inst) -> Option<i64> {
+    (!is_pair(access.bits)).then(|| 1 << size_log(access.bits))
+}
+
+/// `adrp`, and an access that adds the rest of the address.
+fn access_at(out: &mut Writer, bits: u32, place: Expr) {
+    let relocation = match size_log(bits) {
+        0 => elf::R_AARCH64_LDST8_ABS_LO12_NC,
+        1 => elf::R_AARCH64_LDST16_ABS_LO12_NC,
+        2 => elf::R_AARCH64_LDST32_ABS_LO12_NC,
+        3 => elf::R_AARCH64_LDST64_ABS_LO12_NC,
+        _ => elf::R_AARCH64_LDST128_ABS_LO12_NC,
+    };
+    out.relocated(ADRP | SCRATCH, elf::R_AARCH64_ADR_PREL_PG_HI21, place);
+    out.relocated(bits | SCRATCH << 5, relocation, place);
 }
 
 fn constant(out: &mut Writer, to: u32, value: i64) {
@@ -161,19 +188,20 @@ impl Encoder for Aarch64 {
             }
             Op::TailCall(None) | Op::JumpTo => out.word(BR | from() << 5),
             Op::Return => out.word(RETURN),
-            Op::Trap | Op::Unreachable => out.word(TRAP),
+            // `brk #1000`
+            Op::Trap => out.word(0xd420_7d00),
+            Op::Unreachable => out.word(TRAP),
             other => unreachable!("the emitter writes {other:?} itself"),
         }
     }
 
     fn literal(&self, out: &mut Writer, inst: &Inst, label: Label, size: usize) {
-        let (load, relocation) = match size {
-            4 => (0xbd40_0000, elf::R_AARCH64_LDST32_ABS_LO12_NC),
-            8 => (0xfd40_0000, elf::R_AARCH64_LDST64_ABS_LO12_NC),
-            _ => (0x3dc0_0000, elf::R_AARCH64_LDST128_ABS_LO12_NC),
+        let load = match size {
+            4 => 0xbd40_0000,
+            8 => 0xfd40_0000,
+            _ => 0x3dc0_0000,
         };
-        out.relocated(ADRP | SCRATCH, elf::R_AARCH64_ADR_PREL_PG_HI21, label);
-        out.relocated(load | registers(inst.first().number(), SCRATCH, 0), relocation, label);
+        access_at(out, load | inst.first().number(), label.into());
     }
 
     fn add(&self, out: &mut Writer, to: u32, from: u32, offset: i64) {
@@ -192,18 +220,16 @@ impl Encoder for Aarch64 {
     }
 
     fn access(&self, out: &mut Writer, bits: u32, base: u32, offset: i64) {
-        let steps = offset >> size_log(bits);
-        let direct = match is_pair(bits) {
-            true => pair_offset(bits, offset).map(|field| bits | field),
-            false if steps << size_log(bits) == offset && (0..4096).contains(&steps) => {
-                Some(bits | (steps as u32) << 10)
-            }
-            false => short_offset(offset).map(|field| bits ^ UNSIGNED_OFFSET | field),
-        };
-        if direct.is_none() {
-            self.add(out, SCRATCH, base, offset);
+        if let Some(direct) = with_offset(bits, offset) {
+            return out.word(direct | base << 5);
         }
-        out.word(direct.map_or(bits | SCRATCH << 5, |direct| direct | base << 5));
+        let (word, added) = with_offset(bits, offset & 0xfff).map_or((bits, offset), |low| (low, offset & !0xfff));
+        self.add(out, SCRATCH, base, added);
+        out.word(word | SCRATCH << 5);
+    }
+
+    fn access_symbol(&self, out: &mut Writer, bits: u32, place: Expr) {
+        access_at(out, bits, place);
     }
 
     fn jump(&self, out: &mut Writer, target: Label, _: u64) {

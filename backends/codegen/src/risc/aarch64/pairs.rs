@@ -2,7 +2,8 @@
 
 use super::decode::size_log;
 use super::encode::{SINGLE_AFTER, SINGLE_BEFORE, is_pair, pair_of, pair_offset, short_offset};
-use super::operands::{RA, RD, RN, SPECIAL, part};
+use super::forms::as_step;
+use super::operands::{RA, RD, RN, SPECIAL};
 use crate::risc::inst::{Base, Inst, Op, Operand, Role, Seat, Spot};
 use crate::risc::listing::Block;
 use crate::risc::registers::Reg;
@@ -49,8 +50,8 @@ fn pair(insts: &mut [Inst]) -> Option<()> {
     let [first, between @ .., second] = &*insts else { return None };
     let is_load = matches!(first.op, Op::Load(_));
     let are_alike = first.op == second.op && first.bits & !31 == second.bits & !31 && base_of(first) == base_of(second);
-    let is_access = (is_load || matches!(first.op, Op::Store(_))) && !is_pair(first.bits);
-    if !is_access || !are_alike || first.is_volatile || second.is_volatile {
+    let has_base = matches!(first.op, Op::Load(base) | Op::Store(base) if !matches!(base, Base::Symbol(_)));
+    if !has_base || is_pair(first.bits) || !are_alike || first.is_volatile || second.is_volatile {
         return None;
     }
     let (low, high) = if first.immediate < second.immediate { (first, second) } else { (second, first) };
@@ -79,23 +80,15 @@ fn pair(insts: &mut [Inst]) -> Option<()> {
     Some(())
 }
 
-/// The register that the instruction adds a constant to, and the constant.
-fn as_step(inst: &Inst) -> Option<(Reg, i64)> {
-    let reg = inst.field(RD).filter(|&reg| inst.op == Op::Pure && inst.field(RN) == Some(reg))?;
-    let size = i64::from(part(inst.bits, 10, 12));
-    match inst.bits & 0xffc0_0000 {
-        0x9100_0000 => Some((reg, size)),
-        0xd100_0000 => Some((reg, -size)),
-        _ => None,
-    }
-}
-
 /// The access stays where it is.
 fn step(insts: &mut [Inst]) -> Option<()> {
     let [first, between @ .., second] = &*insts else { return None };
     let accesses_first = base_of(first).is_some();
     let (access, adding) = if accesses_first { (first, second) } else { (second, first) };
-    let (base, size) = as_step(adding).filter(|&(reg, _)| base_of(access) == Some(reg) && !is_pair(access.bits))?;
+    let (base, size) = as_step(adding).filter(|&(reg, _)| adding.field(RD) == Some(reg))?;
+    if base_of(access) != Some(base) || is_pair(access.bits) {
+        return None;
+    }
     let offset = if accesses_first { access.immediate } else { access.immediate + size };
     let form = match offset {
         0 => SINGLE_AFTER,

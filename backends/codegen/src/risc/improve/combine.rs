@@ -60,8 +60,7 @@ impl Definitions<'_> {
 }
 
 pub fn combine(listing: &mut Listing) {
-    let mut use_counts = vec![0; listing.reg_count];
-    listing.insts().flat_map(Inst::reads).for_each(|reg| use_counts[reg.index()] += 1);
+    let use_counts = listing.use_counts();
     let (mut written_at, mut start, processor) = (vec![0; listing.reg_count], 1, listing.processor);
     for block in listing.blocks.values_mut() {
         for index in 0..block.insts.len() {

@@ -1,6 +1,6 @@
 //! Removes the instructions whose results nothing needs.
 
-use crate::risc::inst::Inst;
+use crate::risc::inst::{Area, Inst, Op};
 use crate::risc::listing::Listing;
 
 /// It goes by whole virtual registers, so a cycle that feeds only itself goes too.
@@ -23,4 +23,21 @@ pub fn remove(listing: &mut Listing) {
     }
     listing.insts_mut().filter(|inst| result(inst).is_some_and(|reg| !is_needed[reg.index()])).for_each(Inst::delete);
     listing.sweep();
+}
+
+/// The epilogue puts the stack pointer back, so nothing need do that just before it.
+pub fn remove_last_stack_moves(listing: &mut Listing) {
+    let ignores_stack_pointer = |inst: &Inst| {
+        let is_plain = inst.is_pure() || matches!(inst.op, Op::Load(_) | Op::Store(_) | Op::Return);
+        is_plain && !matches!(inst.area(), Some(Area::Outgoing | Area::Dynamic))
+    };
+    for block in listing.blocks.values_mut() {
+        for inst in block.insts.iter_mut().rev() {
+            if inst.op == (Op::MoveStack { probes: false }) {
+                inst.delete();
+            } else if !ignores_stack_pointer(inst) {
+                break;
+            }
+        }
+    }
 }

@@ -5,12 +5,14 @@ mod combine;
 mod constants;
 mod copies;
 mod dead;
+mod symbols;
 mod tails;
 mod widths;
 mod wrap;
 
 pub use combine::Definitions;
-pub use widths::Width;
+pub use dead::remove as remove_dead;
+pub use widths::{Width, Widths};
 
 use super::allocate;
 use super::listing::Listing;
@@ -20,6 +22,9 @@ use crate::error::Fault;
 use crate::flow::{self, Flow};
 use crate::listing::Steps;
 use crate::listing::wrap::plan;
+
+/// To the allocator, the room that an instruction takes costs as much as running it this often for each call.
+const WEIGHT_OF_SIZE: f32 = 0.2;
 
 #[derive(Clone, Copy)]
 pub struct Passes<'a>(pub Steps<'a>);
@@ -41,10 +46,17 @@ impl Passes<'_> {
             self.pass("machine-combine", improves, listing, |listing| {
                 blocks::tidy(listing);
                 combine::combine(listing);
+                dead::remove_last_stack_moves(listing);
                 dead::remove(listing);
-                listing.blocks.values_mut().filter(|_| rearranges).for_each(listing.processor.polish);
+                if rearranges {
+                    (listing.processor.use_flags)(listing);
+                    listing.blocks.values_mut().for_each(listing.processor.polish);
+                }
             })?;
             self.pass("machine-hoist-constants", goal == Some(Goal::Speed), listing, constants::hoist)?;
+            self.pass("machine-combine", rearranges, listing, |listing| {
+                symbols::access_directly(listing, self.0.unit)
+            })?;
             self.allocate(listing, goal)?;
         }
         self.place_prologues(listing)?;
@@ -97,6 +109,8 @@ impl Passes<'_> {
         self.pass("machine-early-returns", goal == Some(Goal::Speed), listing, |listing| plan(listing, &mut flow))?;
         if goal == Some(Goal::Size) {
             flow.flatten();
+        } else {
+            flow.raise(WEIGHT_OF_SIZE);
         }
         let mut step = self.0.begin_required("machine-allocate", Some(&*listing));
         step.moves_only_values(listing);

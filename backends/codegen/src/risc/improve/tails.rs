@@ -9,29 +9,45 @@ use rustc_hash::FxHashMap;
 
 /// A block that runs more often than this, for each call of the function, keeps its own end.
 const BUSY: f32 = 0.3;
+/// Sharing whole blocks gives those before them equal ends.
+const MOST_ROUNDS: usize = 4;
 /// Of a block that ends in a computed jump.
 const LONGEST_DISPATCH: usize = 3;
 
 pub fn merge(listing: &mut Listing, for_size: bool) {
-    let (flow, frame) = (Flow::new(listing), Frame::new(listing));
-    let frequency = |block: BlockId| if for_size { 0.0 } else { flow.nodes[block].frequency };
+    let has_frame = Frame::new(listing).size() > 0;
+    for _ in 0..MOST_ROUNDS {
+        let count = listing.blocks.len();
+        merge_once(listing, for_size, has_frame);
+        if listing.blocks.len() == count {
+            break;
+        }
+        blocks::tidy(listing);
+    }
+}
+
+fn merge_once(listing: &mut Listing, for_size: bool, has_frame: bool) {
     let ends = group(&listing.order, |id| {
         let block = &listing.blocks[id];
-        let exit = block.exit();
-        let is_shared = matches!(exit.op, Op::Jump | Op::Return | Op::TailCall(_) | Op::Unreachable | Op::Trap);
-        is_shared.then(|| (exit.essence(), block.successors.first().copied(), block.is_frameless))
+        let is_shared = !matches!(block.exit().op, Op::Table | Op::JumpTo);
+        is_shared.then(|| (block.exit().essence(), &block.successors[..], block.is_frameless))
     });
+    let flow = (!for_size && !ends.is_empty()).then(|| Flow::new(listing));
+    let frequency = |block: BlockId| flow.as_ref().map_or(0.0, |flow| flow.nodes[block].frequency);
     for mut blocks in ends {
         // The busiest can fall into what is shared.
         let busiest = blocks.iter().copied().max_by(|&one, &other| frequency(one).total_cmp(&frequency(other)));
         let least = busiest.map_or(0.0, frequency) * BUSY;
         blocks.retain(|&block| Some(block) == busiest || frequency(block) <= least.clamp(BUSY, 1.0));
         let block = &listing.blocks[blocks[0]];
-        let has_epilogue =
-            matches!(block.exit().op, Op::Return | Op::TailCall(_)) && !block.is_frameless && frame.size() > 0;
-        share(listing, blocks, if has_epilogue { 2 } else { 0 });
+        let worth = match block.exit().op {
+            Op::Return | Op::TailCall(_) if has_frame && !block.is_frameless => 2,
+            // Few of them could do without a jump after it.
+            Op::Branch => 1,
+            _ => 0,
+        };
+        share(listing, blocks, worth);
     }
-    blocks::tidy(listing);
 }
 
 /// The groups of several blocks with one key, in the order of their first members.
@@ -77,6 +93,7 @@ fn split_off(listing: &mut Listing, blocks: &[BlockId], length: usize) {
         inst.sightings.clear();
     }
     let (is_frameless, is_cold) = (model.is_frameless, blocks.iter().all(|&block| listing.blocks[block].is_cold));
+    let chance = model.chance;
     let shared = listing.add_block(Vec::new(), &successors);
     for &id in blocks {
         let block = &mut listing.blocks[id];
@@ -85,9 +102,9 @@ fn split_off(listing: &mut Listing, blocks: &[BlockId], length: usize) {
             inst.is_shared |= own.is_shared || inst.origin != own.origin;
         }
         block.insts.push(Inst { is_shared: own[0].is_shared, ..Inst::new(Op::Jump).coming_from(own[0].origin) });
-        block.successors = [shared][..].into();
+        (block.successors, block.chance) = ([shared][..].into(), Default::default());
     }
-    listing.blocks[shared] = Block { insts, successors, is_frameless, is_cold, ..Block::default() };
+    listing.blocks[shared] = Block { insts, successors, chance, is_frameless, is_cold, ..Block::default() };
 }
 
 /// After the layout.

@@ -1,11 +1,15 @@
 //! Finds how many bits of each virtual register matter, drops the extensions that change nothing, and uses constants.
 
-use crate::risc::inst::{Inst, Op, Role};
+use crate::risc::inst::{Inst, Op};
 use crate::risc::listing::Listing;
-use crate::risc::registers::Reg;
+use crate::risc::registers::{Reg, RegSet};
 
 /// A register whose width has grown so often is taken for full, which bounds the rounds.
 const MOST_CHANGES: u8 = 4;
+/// Of one instruction.
+const MOST_REWRITES: usize = 3;
+
+pub type Widths<'a> = &'a dyn Fn(Reg) -> Width;
 
 /// The value fits in so many bits as an unsigned number, and in so many as a signed one.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -46,24 +50,50 @@ impl Width {
         Width { signed: unsigned.signed.min(self.signed.max(other.signed)), ..unsigned }
     }
 
-    fn fits(self, bits: u8, is_signed: bool) -> bool {
+    /// That of its extension from so many bits.
+    pub fn extend(self, bits: u8, is_signed: bool) -> Width {
+        let spare = 64 - bits;
+        match self.constant {
+            Some(value) if is_signed => Width::of(value << spare >> spare),
+            Some(value) => Width::of(value & (u64::MAX >> spare) as i64),
+            None if self.fits(bits, is_signed) => self,
+            None => Width::extended(bits, is_signed),
+        }
+    }
+
+    pub fn fits(self, bits: u8, is_signed: bool) -> bool {
         (if is_signed { self.signed } else { self.unsigned }) <= bits
     }
 }
 
-fn result_width(listing: &Listing, inst: &Inst, of: &dyn Fn(Reg) -> Width) -> Width {
+fn result_width(listing: &Listing, inst: &Inst, of: Widths) -> Width {
     match inst.op {
         Op::Copy => of(inst.last()),
         Op::Constant => Width::of(inst.immediate),
-        Op::Extend { bits, is_signed } if inst.immediate == 0 => match (of(inst.last()), 64 - bits) {
-            (Width { constant: Some(value), .. }, spare) if is_signed => Width::of(value << spare >> spare),
-            (Width { constant: Some(value), .. }, spare) => Width::of(value & (u64::MAX >> spare) as i64),
-            (source, _) if source.fits(bits, is_signed) => source,
-            _ => Width::extended(bits, is_signed),
-        },
+        Op::Extend { bits, is_signed } if inst.immediate == 0 => of(inst.last()).extend(bits, is_signed),
         Op::Pure | Op::Effect | Op::Load(_) if inst.writes().count() == 1 => (listing.processor.width)(inst, of),
         _ => Width::FULL,
     }
+}
+
+/// The instructions that write virtual registers. With each is whether it copies an argument or a call's result whose
+/// sign the other function has extended from 32 bits.
+fn definitions(listing: &Listing) -> Vec<(&Inst, bool)> {
+    let (result, mut found) = (Reg::general(listing.processor.first_argument), Vec::new());
+    for &block in &listing.order {
+        let mut extended = if block == listing.order[0] { listing.extended_arguments } else { RegSet::EMPTY };
+        for inst in &listing.blocks[block].insts {
+            if inst.writes().any(|reg| !reg.is_real()) {
+                found.push((inst, inst.op == Op::Copy && extended.contains(inst.last())));
+            }
+            if inst.calls() && inst.immediate == 32 {
+                extended = result.into();
+            } else if inst.op != Op::Copy || inst.first().is_real() {
+                extended = RegSet::EMPTY;
+            }
+        }
+    }
+    found
 }
 
 /// Each is wide enough for all of the register's definitions.
@@ -71,13 +101,15 @@ fn find(listing: &Listing) -> Vec<Option<Width>> {
     let mut widths = vec![None; listing.reg_count];
     widths[..Reg::REAL_COUNT].fill(Some(Width::FULL));
     let (mut changes, mut has_changed) = (vec![0; listing.reg_count], true);
+    let definitions = definitions(listing);
     while std::mem::take(&mut has_changed) {
-        for inst in listing.insts().filter(|inst| inst.writes().any(|reg| !reg.is_real())) {
+        for &(inst, arrives_extended) in &definitions {
             let is_known = |reg: Reg| reg.is_float() || widths[reg.index()].is_some();
             if !inst.reads().all(is_known) {
                 continue;
             }
-            let found = result_width(listing, inst, &|reg| widths[reg.index()].unwrap_or(Width::FULL));
+            let of = |reg: Reg| widths[reg.index()].unwrap_or(Width::FULL);
+            let found = if arrives_extended { Width::signed(32) } else { result_width(listing, inst, &of) };
             for index in inst.writes().filter(|reg| !reg.is_float()).map(Reg::index) {
                 let joined = widths[index].filter(|&known| known != found).map_or(found, |known| known.widest(found));
                 if widths[index] != Some(joined) {
@@ -109,12 +141,9 @@ pub fn drop_extensions(listing: &mut Listing) {
                 }
                 _ => {}
             }
-            for position in (0..inst.operands.len()).rev() {
-                let operand = inst.operands.get(position).filter(|operand| operand.role == Role::Use);
-                let value = operand.and_then(|operand| of(operand.reg).constant);
-                if let Some(simpler) = value.and_then(|value| (processor.use_constant)(inst, position, value)) {
-                    inst.become_like(simpler);
-                }
+            for _ in 0..MOST_REWRITES {
+                let Some(simpler) = (processor.use_widths)(inst, &of) else { break };
+                inst.become_like(simpler);
             }
         }
     }

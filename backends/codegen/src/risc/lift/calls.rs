@@ -44,6 +44,14 @@ pub fn argument_registers(processor: &Processor, params: &[AbiParam]) -> (RegSet
     (registers, uses_stack)
 }
 
+/// Those of them that have the sign extended from 32 bits.
+pub(super) fn extended_registers(processor: &Processor, params: &[AbiParam]) -> RegSet {
+    let is_extended = |&index: &usize| processor.extends_words && params[index] == AbiParam::new(types::I32).sext();
+    let up_to = |count: usize| argument_registers(processor, &params[..count]).0;
+    let extended = (0..params.len().min(2 * ARGUMENT_REGISTERS as usize)).filter(is_extended);
+    extended.fold(RegSet::EMPTY, |set, index| set | (up_to(index + 1) - up_to(index)))
+}
+
 fn add_fixed(inst: &mut Inst, registers: RegSet, role: Role) {
     inst.operands.insert_many(0, registers.iter().map(|reg| Operand { reg, role, seat: Seat::Fixed(reg) }));
 }
@@ -108,7 +116,11 @@ impl Lifter<'_> {
         add_fixed(inst, arguments, Role::Use);
         match inst.op {
             Op::Call(callee) if !uses_stack && self.may_jump(origin, signature) => inst.op = Op::TailCall(callee),
-            _ => add_fixed(inst, argument_registers(processor, &signature.returns).0, Role::Def),
+            _ => {
+                add_fixed(inst, argument_registers(processor, &signature.returns).0, Role::Def);
+                let first = Reg::general(processor.first_argument);
+                inst.immediate = if extended_registers(processor, &signature.returns).contains(first) { 32 } else { 0 };
+            }
         }
         Some(())
     }

@@ -154,6 +154,7 @@ pub fn lift(
         runs: std::mem::take(&mut operations.runs),
         statements: std::mem::take(&mut operations.statements),
         needs: frame.add_to(needs),
+        extended_arguments: calls::extended_registers(source.processor, &words.body.func.signature.params),
         parameters: Vec::new(),
         reg_count: frame.reg_count(),
         exceeds_budget: false,

@@ -52,6 +52,10 @@ pub fn use_widths(inst: &Inst, of: Widths) -> Option<Inst> {
     if let Some((to, from)) = operands_of(inst, ANDI) {
         let kept = immediate(inst.bits).trailing_ones() as u8;
         return of(from).fits(kept, false).then(|| Inst::copy(to, from));
+    } else if let Op::Extend { bits, is_signed } = inst.op {
+        let shift = Inst::word(Op::Pure, SLLI | (inst.immediate as u32) << 20);
+        let shift = shift.with(inst.first(), Role::Def, Seat::Field(RD)).with(inst.last(), Role::Use, Seat::Field(RS1));
+        return of(inst.last()).fits(bits, is_signed).then_some(shift);
     }
     let is_word = matches!(inst.op, Op::Pure | Op::Branch | Op::Store(_));
     let is_zero =

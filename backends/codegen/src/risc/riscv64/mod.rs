@@ -1,9 +1,12 @@
 //! What is particular to RISC-V.
 
+mod bit_counts;
 mod decode;
 mod encode;
 mod floats;
 mod improve;
+
+pub(super) use bit_counts::count_bits;
 
 use super::registers::{Reg, RegSet};
 use super::{Processor, narrow, variadic};
@@ -17,6 +20,7 @@ pub(crate) static RISCV64: Processor = Processor {
     has_overflow_flags: false,
     has_rounding: false,
     has_narrow_comparisons: false,
+    extends_words: true,
     variadics: variadic::Style::Contiguous,
     first_argument: 10,
     result_address: None,
@@ -52,8 +56,10 @@ pub(crate) static RISCV64: Processor = Processor {
     transfer: encode::transfer,
     odds: improve::odds,
     width: improve::width,
-    use_constant: improve::use_constant,
+    use_widths: improve::use_widths,
     combine: improve::combine,
+    use_flags: |_| {},
+    symbol_alignment: |_| Some(1),
     polish: |_| {},
     encoder: &encode::Riscv64,
 };

@@ -19,6 +19,7 @@ pub mod strides;
 
 use super::simple_loop::{SimpleLoop, for_each_busy_loop};
 use crate::support::memory::Memory;
+use crate::support::target::{Processor, processor};
 use crate::vectors::{CHUNK, Outcome, UNSUPPORTED, size};
 use gantry_plugin::*;
 use plan::{Limits, Plan};
@@ -167,6 +168,12 @@ fn build(
     let schedule = Schedule::of(plan, recipe, factor)?;
     if schedule.tests.count() > limits.checks {
         return Err("too many of its arrays may overlap");
+    }
+    // AArch64 moves two words and steps in one instruction, so there these gain too little for the code ahead of them.
+    let is_frugal = !limits.is_thorough && limits.demand.is_none() && processor(f) == Processor::Aarch64;
+    let needs_preparing = || (schedule.tests.count() > 0 && plan.only_copies_words()) || plan.fills_by_odd_steps();
+    if is_frugal && needs_preparing() {
+        return Err(NO_FASTER);
     }
     let design = Design { this_loop, plan, recipe, schedule: &schedule };
     let stage = Stage::build(f, design, f.edge_from(this_loop.entry), factor, repeats(plan, factor))?;

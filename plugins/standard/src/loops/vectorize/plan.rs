@@ -117,6 +117,27 @@ impl Plan {
         (fills && totals.iter().all(is_alike) && types.iter().all(|&ty| ty == types[0])).then_some(totals)
     }
 
+    /// Whether it writes something, and nothing but such values.
+    fn only_writes(&self, is_suitable: impl Fn(Node) -> bool) -> bool {
+        let mut values = self.body.writes.iter().flatten().map(|&(value, _)| value).peekable();
+        values.peek().is_some() && values.all(is_suitable)
+    }
+
+    pub fn only_copies_words(&self) -> bool {
+        let graph = &self.body.graph;
+        self.only_writes(|value| matches!(graph.kind(value), Kind::Load(_)) && size(graph.ty(value)) >= 8)
+    }
+
+    /// Whether it stores constants, and counting its iterations may take a division.
+    pub fn fills_by_odd_steps(&self) -> bool {
+        let is_odd = |role: &Role| match role {
+            Role::Counter(step) => step.constant().is_some_and(|step| !step.unsigned_abs().is_power_of_two()),
+            _ => false,
+        };
+        let is_constant = |value| matches!(self.body.graph.kind(value), Kind::Constant(_));
+        self.count().is_none() && self.roles.iter().any(is_odd) && self.only_writes(is_constant)
+    }
+
     pub fn takes_much_code(&self) -> bool {
         let skips_stores = self.body.writes.iter().flatten().any(|&(_, condition)| condition != ALWAYS);
         let scatters = (0..self.body.locations.len())

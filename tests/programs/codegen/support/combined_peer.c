@@ -1,0 +1,3 @@
+#define NAME(name) peer_##name
+#define OTHER(name) own_##name
+#include "combined_cases.h"
