@@ -78,6 +78,20 @@ fn written_assembly_has_gnu_as_bytes() {
     }
 }
 
+#[test]
+fn the_preprocessor_pastes_what_is_no_token_of_c() {
+    let scratch = Scratch::new();
+    let text = "#define LOCAL(name) .L ## name\n\
+        #define JOIN(left, right) left ## right\n\
+        .macro spin name; LOCAL(\\name): b LOCAL(\\name); .endm\n\
+        spin here\n\
+        add JOIN(v,1.4s), JOIN(v2,.4s), v3.4s\n";
+    scratch.write("a.S", text);
+    scratch.inside(Platform::Aarch64.gantry()).args(["-c", "a.S", "-o", "ours.o"]).succeeds();
+    scratch.inside(Platform::Aarch64.gcc()).args(["-c", "a.S", "-o", "theirs.o"]).succeeds();
+    assert_same_bytes(Platform::Aarch64, &scratch, ["ours.o", "theirs.o"], "a.S".as_ref());
+}
+
 fn check_compiled(workload: &str, level: &str, is_wanted: fn(&Path) -> bool) {
     let (scratch, workload) = (Scratch::new(), corpus::workload(workload));
     for platform in PLATFORMS {
@@ -143,11 +157,16 @@ fn what_cannot_be_encoded_is_an_error_on_its_line() {
         (Platform::Aarch64, "add x0, w1, x2", "no form of 'add'"),
         (Platform::Aarch64, "ld1 {v0.4s, v2.4s}, [x0]", "no form of 'ld1'"),
         (Platform::Aarch64, "mov x0, #later", "'#later' is neither a constant"),
+        (Platform::Aarch64, "add x0, x0, #later; later = 4097", "cannot hold the value 4097"),
+        (Platform::Aarch64, "movz x0, :abs_g0:0x10000", "cannot hold the value 65536"),
+        (Platform::Aarch64, "movk x0, :tprel_g1:a", "no form of 'movk'"),
         (Platform::Aarch64, "tbz x0, 1, 1f; .skip 40000; 1:", "cannot reach 40004 bytes"),
         (Platform::Aarch64, "adrp x0, 4096", "must be a symbol"),
         (Platform::Aarch64, "ptrue p0.b", "unknown instruction 'ptrue'"),
         (Platform::Riscv64, "addi a0, a0, 2048", "cannot hold the value 2048"),
         (Platform::Riscv64, "c.addi a0, 40", "'c.addi' cannot hold"),
+        (Platform::Riscv64, ".insn r 0x33, 8, 0, a0, a1, a2", "'8' is not a constant of 3 bits"),
+        (Platform::Riscv64, ".insn i 0x12, 0, a0, a1, 1", "not the opcode of a 32-bit instruction"),
         (Platform::Riscv64, "j 8", "must be a label"),
         (Platform::Riscv64, "j 1f; .skip 2000000; 1:", "cannot reach"),
     ];

@@ -110,6 +110,7 @@ impl<'a> Parser<'a> {
         self.finish_literals();
         self.finish_labels();
         self.finish_sections();
+        self.finish_late_instructions();
         self.fragment.push(Item::Source(Origin::default()));
         if self.errors.is_empty() { Ok(self.fragment) } else { Err(Errors(self.errors)) }
     }

@@ -77,11 +77,55 @@ size:   cbz size, size
         cmp x1, x2, sxtw
         b size
 
+// Immediates that are defined further on, and parts of numbers.
+        mov x0, #LATER
+        mov w1, #-LATER
+        add x0, x0, #(3f - 4f) * 1024
+4:      and w0, w0, #LATER - 1
+        ldr x0, [x1, #-SMALL]
+        ldp x0, x1, [x2, #SMALL]
+        tbz x0, #3, 4b
+        sub x0, x0, #(3f - .)
+        movz x0, #:abs_g1:LATER
+        add x0, x0, :lo12:LATER + 5
+        .p2align 5
+3:      movk x0, :abs_g2_nc:0x123456789abcdef0
+        movz x0, :abs_g1_s:-0x12345678
+        movn w0, :abs_g0_s:5
+        LATER = 0x10000
+        SMALL = 8
+// Each kind of address.
+        movz x0, :abs_g1_s:table
+        movn x0, :abs_g2_s:table
+        movz x0, :prel_g1:size
+        movk x0, :prel_g0_nc:size
+        movz x0, :tprel_g1:own
+        movz x0, :dtprel_g1:own
+        movk x0, :dtprel_g0_nc:own
+        ldr w0, [x0, :dtprel_lo12_nc:own]
+        add x0, x0, :tprel_hi12:own
+        add x0, x0, :tprel_hi12:own, lsl #0
+        add x0, x0, :lo12:table, lsl #0
+        add x0, x1, x2, lsl(2)
+        ldr q0, =0x112233445566778899aabbccddeeff00
+        ldr q1, =-2
+        ldr w1, =LATER
+        .float16 1.5, -2
+        .bfloat16 1.5, -2
+
         .data
         .align 4
 table:  .hword 1
         .word 2, start - .
         .xword table, start - .
+        .dc.a table
+        .macro arguments first, second, third
+        .ifb \second; .word 1; .exitm; .endif
+        .ifb \third; .word 2; .else; .word 3; .endif
+        .endm
+        arguments a b c; arguments a -1; arguments 5 % 2; arguments a (b); arguments (a) b; arguments a "b" c
+        arguments (a, b) , c
+        arguments x0, lsl #3; arguments { v0.8b }, [x0], 8
 
         .section .tbss, "awT", %nobits
 own:    .zero 8

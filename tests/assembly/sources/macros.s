@@ -74,6 +74,10 @@ mark:	.long 0
 	.endm
 	copy "8(%rax,%rbx,2)", %rcx
 	copy %rax %rbx
+	.macro load base, index, to
+	movq \base,\index, \to
+	.endm
+	load (%rax, %rbx), %rcx
 	.irp register, rbx, r12
 	push %\register
 	.endr

@@ -55,7 +55,23 @@ elsewhere:
         nop
         .option arch, rv64gc
         nop
+        .option arch, +zbb
+        sext.b a0, a1; zext.h a0, a1; zext.w a0, a1
+        .option arch, rv64gc_zba1p0
+        sext.h a0, a1; zext.w a0, a1
         .option pop
+        lui a0, %hi(LATER); addi a0, a0, %lo(LATER); sw a0, %lo(LATER)(a1)
+        LATER = 0x12345fff
+        .insn r 0x33, 7, 0x20, a0, a0, a2
+        .insn r4 CUSTOM_1, 5, 3, fa0, a1, fa2, a3
+        .insn r MADD, 0, 1, fa0, fa1, fa2, fa3
+        .insn i OP_IMM, 4, a0, a1, -13
+        .insn i LOAD_FP, 3, fa0, %lo(table)(a1)
+        .insn s STORE, 2, a0, -4(a1)
+5:      .insn b BRANCH, 1, a0, zero, 5b
+        .insn u CUSTOM_0, a0, 0xfffff
+        .insn u LUI, a0, %hi(table)
+        .insn j CUSTOM_3, a0, 5b
         .align 4
 
         .data
@@ -63,6 +79,13 @@ elsewhere:
 table:  .half 1, 2
         .word 2
         .dword table
+        .dtpreldword own + 0x800
+        .macro arguments first, second, third
+        .ifb \second; .word 1; .exitm; .endif
+        .ifb \third; .word 2; .else; .word 3; .endif
+        .endm
+        arguments a b c; arguments a -1; arguments 5 % 2; arguments a (b); arguments (a) b; arguments a "b" c
+        arguments (a, b) , c
 
         .section .tbss, "awT", @nobits
 own:    .zero 8

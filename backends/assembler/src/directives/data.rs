@@ -27,12 +27,17 @@ impl Parser<'_> {
     }
 
     pub(super) fn octa(&mut self, cursor: &mut Cursor) -> Result {
+        let value = self.wide_constant(cursor)?;
+        self.bytes(&value.to_le_bytes())
+    }
+
+    /// A number of up to 128 bits, or an expression, whose sign is extended.
+    pub fn wide_constant(&mut self, cursor: &mut Cursor) -> Result<u128> {
         let syntax = self.syntax;
         let wide = cursor.attempt(|cursor| {
             number(cursor.word(), syntax).ok().filter(|_| matches!(cursor.peek(), None | Some(b',')))
         });
-        let value = wide.map_or_else(|| self.constant(cursor).map(|value| value as u128), Ok)?;
-        self.bytes(&value.to_le_bytes())
+        wide.map_or_else(|| self.constant(cursor).map(|value| value as u128), Ok)
     }
 
     pub(super) fn leb128(&mut self, cursor: &mut Cursor, signed: bool) -> Result {
@@ -44,7 +49,7 @@ impl Parser<'_> {
         Ok(())
     }
 
-    pub(super) fn float<F: Float>(&mut self, cursor: &mut Cursor) -> Result {
+    pub fn float<F: Float>(&mut self, cursor: &mut Cursor) -> Result {
         let written = cursor.take_while(|byte| byte != b',').trim_ascii();
         let digits = match written {
             [b'0', b'f' | b'F' | b'd' | b'D' | b'r' | b'R', digits @ ..] => digits,

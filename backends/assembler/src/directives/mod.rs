@@ -22,10 +22,10 @@ impl Parser<'_> {
     /// `name` is in lower case, without its dot.
     pub fn directive(&mut self, name: &[u8], cursor: &mut Cursor) -> Result {
         match name {
-            b"byte" => self.integers(cursor, 1, Modifier::None),
-            b"short" | b"word" | b"hword" | b"value" | b"2byte" => self.integers(cursor, 2, Modifier::None),
-            b"long" | b"int" | b"4byte" | b"slong" => self.integers(cursor, 4, Modifier::None),
-            b"quad" | b"8byte" => self.integers(cursor, 8, Modifier::None),
+            b"byte" | b"dc.b" => self.integers(cursor, 1, Modifier::None),
+            b"short" | b"word" | b"hword" | b"value" | b"2byte" | b"dc.w" => self.integers(cursor, 2, Modifier::None),
+            b"long" | b"int" | b"4byte" | b"slong" | b"dc.l" => self.integers(cursor, 4, Modifier::None),
+            b"quad" | b"8byte" | b"dc.a" => self.integers(cursor, 8, Modifier::None),
             b"octa" => self.list(cursor, Self::octa),
             b"rva" => self.integers(cursor, 4, Modifier::ImageOffset),
             b"secrel32" => self.integers(cursor, 4, Modifier::SectionOffset),

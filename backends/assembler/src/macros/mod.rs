@@ -160,7 +160,8 @@ impl Parser<'_> {
         if self.state.has_alternate_macros && matches!(cursor.peek(), Some(b'%' | b'<' | b'"')) {
             return self.alternate_argument(cursor).map(Cow::from);
         }
-        Ok(plain_argument(cursor).into())
+        let parts_arguments = if self.set.is_some() { is_between_words } else { is_beside_no_operator };
+        Ok(plain_argument(cursor, parts_arguments).into())
     }
 
     fn parameters(&mut self, cursor: &mut Cursor) -> Result<Vec<Parameter>> {
@@ -199,8 +200,9 @@ fn reference<'t>(text: &'t [u8], bindings: &'t [Binding], is_alternate: bool) ->
     (end + usize::from(is_joined), Cow::Borrowed(value))
 }
 
-/// An argument ends at a comma, or at a space that is not beside an operator. Quotes around it are dropped.
-fn plain_argument<'t>(cursor: &mut Cursor<'t>) -> &'t [u8] {
+/// An argument ends at any comma, or at a space outside brackets if `parts_arguments` says so of the byte before it and the
+/// text after it. Quotes around it are dropped.
+fn plain_argument<'t>(cursor: &mut Cursor<'t>, parts_arguments: fn(u8, &[u8]) -> bool) -> &'t [u8] {
     let rest = cursor.rest();
     if rest.first() == Some(&b'"') {
         let quoted = &cursor.take(literal_length(rest))[1..];
@@ -210,16 +212,14 @@ fn plain_argument<'t>(cursor: &mut Cursor<'t>) -> &'t [u8] {
     while let Some(&byte) = rest.get(length) {
         if byte.is_ascii_whitespace() && depth <= 0 {
             let after = rest[length..].trim_ascii_start();
-            let is_binary =
-                matches!(after, [b'+' | b'*' | b'/' | b'&' | b'|' | b'^' | b'<' | b'>' | b'=', ..] | [b'-', b' ', ..]);
-            if !is_binary && !b"+-*/&|^<>=~".contains(&rest[length - 1]) {
+            if after.starts_with(b",") || parts_arguments(rest[length - 1], after) {
                 break;
             }
             length = rest.len() - after.len();
             continue;
         }
         match byte {
-            b',' if depth <= 0 => break,
+            b',' => break,
             b'(' | b'[' => depth += 1,
             b')' | b']' => depth -= 1,
             _ => {}
@@ -227,4 +227,17 @@ fn plain_argument<'t>(cursor: &mut Cursor<'t>) -> &'t [u8] {
         length += literal_length(&rest[length..]);
     }
     cursor.take(length)
+}
+
+/// On x86-64 an operand may start with `%`, `-` or a bracket.
+fn is_beside_no_operator(before: u8, after: &[u8]) -> bool {
+    let is_binary =
+        matches!(after, [b'+' | b'*' | b'/' | b'&' | b'|' | b'^' | b'<' | b'>' | b'=', ..] | [b'-', b' ', ..]);
+    !is_binary && !b"+-*/&|^<>=~".contains(&before)
+}
+
+/// On the other processors GNU as drops every other space, so `lsl #3` and `{ v0.8b }` are one argument each.
+fn is_between_words(before: u8, after: &[u8]) -> bool {
+    let is_of_word = |byte: u8| is_name_byte(byte) || matches!(byte, b'"' | b'\'' | b'\\');
+    is_of_word(before) && after.first().is_none_or(|&next| is_of_word(next))
 }

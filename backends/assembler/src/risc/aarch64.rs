@@ -3,6 +3,7 @@
 use crate::cursor::{Cursor, Result, text};
 use crate::parser::{Mode, Parser};
 use gantry_machine::{Alignment, Cfi, Expr, InstructionSet, Item, Label, Reach, SectionId, Word, is_name_byte};
+use rustc_apfloat::ieee::{BFloat, Half};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
@@ -20,8 +21,14 @@ pub struct Literals(BTreeMap<(SectionId, u8), Pool>);
 
 #[derive(Default)]
 struct Pool {
-    entries: Vec<(Label, Expr)>,
-    labels: FxHashMap<Expr, Label>,
+    entries: Vec<(Label, Literal)>,
+    labels: FxHashMap<Literal, Label>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Literal {
+    Scalar(Expr),
+    Vector(u128),
 }
 
 impl Parser<'_> {
@@ -36,7 +43,10 @@ impl Parser<'_> {
         {
             return self.load_literal(mnemonic, register, value);
         }
-        let encoding = self.encode(SET, mnemonic, &operands)?;
+        let encoding = match self.encode(SET, mnemonic, &operands) {
+            Err(_) if self.postpone(SET, mnemonic, &operands) => return Ok(()),
+            encoding => encoding?,
+        };
         if mnemonic == "adrp" && encoding.distance.is_some() {
             return Err("the target of 'adrp' must be a symbol".to_owned());
         }
@@ -48,6 +58,8 @@ impl Parser<'_> {
     pub(super) fn aarch64_directive(&mut self, name: &[u8], cursor: &mut Cursor) -> Option<Result> {
         match name {
             b"inst" => return Some(self.list(cursor, Self::numeric_instruction)),
+            b"float16" => return Some(self.list(cursor, Self::float::<Half>)),
+            b"bfloat16" => return Some(self.list(cursor, Self::float::<BFloat>)),
             b"tlsdesccall" => {
                 return Some(
                     self.expression(cursor).map(|name| self.mark(Item::Relocation(TLS_DESCRIPTOR_CALL, name))),
@@ -87,7 +99,7 @@ impl Parser<'_> {
         Ok(())
     }
 
-    fn without_aliases(&self, operands: &str) -> String {
+    pub fn without_aliases(&self, operands: &str) -> String {
         let aliases = &self.state.risc.aliases;
         if aliases.is_empty() {
             return operands.to_owned();
@@ -108,14 +120,20 @@ impl Parser<'_> {
             Some('w' | 's') => 4,
             Some('x') if mnemonic == "ldrsw" => 4,
             Some('x' | 'd') => 8,
-            _ => return Err("only a register of 32 or 64 bits can be loaded with '='".to_owned()),
+            Some('q') => 16,
+            _ => return Err("only a register of 32, 64 or 128 bits can be loaded with '='".to_owned()),
         };
         let load = self.encode(SET, mnemonic, &format!("{register}, ."))?.reference.map(|it| it.relocation);
         if load != Some(Reach::Literal.relocation()) {
             return Err(format!("'{mnemonic}' cannot load a value with '='"));
         }
-        let (bits, value) =
-            (self.encode(SET, mnemonic, &format!("{register}, 0"))?.bits, self.whole_expression(value)?);
+        let bits = self.encode(SET, mnemonic, &format!("{register}, 0"))?.bits;
+        let mut cursor = Cursor::new(value.as_bytes());
+        let value = match size {
+            16 => Literal::Vector(self.wide_constant(&mut cursor)?),
+            _ => Literal::Scalar(self.expression(&mut cursor)?),
+        };
+        cursor.expect_end()?;
         let pool = self.risc.literals.0.entry((self.sections.current(), size)).or_default();
         let label = *pool.labels.entry(value).or_insert_with(|| {
             let label = self.fragment.new_label();
@@ -127,12 +145,19 @@ impl Parser<'_> {
     }
 
     fn place_literals(&mut self, section: SectionId) {
-        for size in [4, 8] {
+        for size in [4, 8, 16] {
             let Some(pool) = self.risc.literals.0.remove(&(section, size)) else { continue };
             self.emit(Item::Align(Alignment { bytes: size.into(), limit: u32::MAX, fill: Some(0) }), None);
             for (label, value) in pool.entries {
                 self.mark(Item::Label(label));
-                self.emit(Item::Value(size, value), Some(size.into()));
+                match value {
+                    Literal::Scalar(value) => self.emit(Item::Value(size, value), Some(size.into())),
+                    Literal::Vector(value) => {
+                        for half in [value, value >> 64] {
+                            self.emit(Item::Value(8, Expr::constant(half as i64)), Some(8));
+                        }
+                    }
+                }
             }
         }
     }

@@ -1,25 +1,20 @@
 //! RISC-V's compression, the pseudo-instructions that stand for several instructions, and its directives.
 
-use crate::cursor::{Cursor, Result, text};
+use crate::cursor::{Cursor, Result};
 use crate::parser::Parser;
 use gantry_encodings::compressed;
 use gantry_machine::{Anchor, Branch, InstructionSet, Item, Modifier, Reach, Word};
 
 const SET: InstructionSet = InstructionSet::Riscv64;
 pub const THREAD_LOCAL_RELOCATIONS: [u32; 6] = [21, 22, 29, 30, 31, 32];
+const MODULE_OFFSET_32: u32 = 8;
+const MODULE_OFFSET_64: u32 = 9;
 const CALL: u32 = 19;
 const RELATIVE_LOW: u32 = 24;
 const RELATIVE_LOW_OF_STORE: u32 = 25;
 
 /// The compressed instructions whose one register is both the result and an operand.
 const TWO_ADDRESS: &str = "add addw and or xor sub subw addi addiw andi slli srli srai addi16sp";
-
-/// Whether a whole set such as `rv64gc` or `rv64i2p1_c2p0_zicsr` has the C extension. `None` for other text.
-fn has_compression(set: &str) -> Option<bool> {
-    // These letters start the names that are longer than one.
-    let single_letters = set.strip_prefix("rv64")?.split(['z', 's', 'x']).next()?;
-    Some(single_letters.contains('c'))
-}
 
 impl Parser<'_> {
     pub(super) fn riscv_instruction(&mut self, mnemonic: &str, operands: &str) -> Result {
@@ -52,6 +47,8 @@ impl Parser<'_> {
             ("call", _) => self.far_call("ra", "ra", operands),
             ("tail", _) => self.far_call("zero", "t1", operands),
             ("jump", [symbol @ .., scratch]) => self.far_call("zero", scratch, &symbol.join(",")),
+            ("sext.b" | "sext.h" | "zext.h", _) if self.state.risc.riscv.has_zbb => self.plain(mnemonic, operands),
+            ("zext.w", _) if self.state.risc.riscv.has_zba => self.plain(mnemonic, operands),
             ("sext.b", &[target, source]) => self.extend(target, source, "srai", 8),
             ("sext.h", &[target, source]) => self.extend(target, source, "srai", 16),
             ("zext.h", &[target, source]) => self.extend(target, source, "srli", 16),
@@ -66,7 +63,7 @@ impl Parser<'_> {
     }
 
     fn plain(&mut self, mnemonic: &str, operands: &str) -> Result {
-        self.single(mnemonic, operands, !self.state.risc.avoids_compression)
+        self.single(mnemonic, operands, self.state.risc.riscv.compresses)
     }
 
     fn single(&mut self, mnemonic: &str, operands: &str, may_compress: bool) -> Result {
@@ -84,7 +81,7 @@ impl Parser<'_> {
         Ok(())
     }
 
-    fn long_word(&mut self, mnemonic: &str, operands: &str) -> Result<Word> {
+    pub(super) fn long_word(&mut self, mnemonic: &str, operands: &str) -> Result<Word> {
         let encoding = self.encode(SET, mnemonic, operands)?;
         if encoding.distance.is_some() {
             return Err("the target must be a label; write a distance as '.+8'".to_owned());
@@ -131,7 +128,7 @@ impl Parser<'_> {
         let address = self.whole_expression(symbol)?;
         match address.anchor {
             Anchor::Zero => self.load_constant(target, address.addend, "addiw"),
-            _ if !self.state.risc.is_position_independent => {
+            _ if !self.state.risc.riscv.is_position_independent => {
                 self.relative_pair("pcrel_hi", symbol, target, ["addi", target])
             }
             _ if address.addend != 0 => Err("the GOT has no entry for a symbol plus a number; use 'lla'".to_owned()),
@@ -174,55 +171,19 @@ impl Parser<'_> {
     pub(super) fn riscv_directive(&mut self, name: &[u8], cursor: &mut Cursor) -> Option<Result> {
         Some(match name {
             b"option" => self.option(cursor),
-            b"insn" => self.numeric_riscv_instruction(cursor),
-            b"attribute" => {
-                let attribute = text(cursor.take_rest());
-                let value = attribute.rsplit(',').next().unwrap_or_default().trim().trim_matches('"');
-                if let Some(compresses) = has_compression(value) {
-                    self.state.risc.avoids_compression = !compresses;
-                }
-                Ok(())
-            }
+            b"insn" => self.insn(cursor),
+            b"attribute" => self.attribute(cursor),
+            b"dtprelword" => self.module_offset(cursor, MODULE_OFFSET_32, 4),
+            b"dtpreldword" => self.module_offset(cursor, MODULE_OFFSET_64, 8),
             _ => return None,
         })
     }
 
-    fn option(&mut self, cursor: &mut Cursor) -> Result {
-        let settings = &mut self.state.risc;
-        match cursor.word() {
-            name @ (b"rvc" | b"norvc") => settings.avoids_compression = name == b"norvc",
-            name @ (b"pic" | b"nopic") => settings.is_position_independent = name == b"pic",
-            b"push" => settings.saved_options.push((settings.avoids_compression, settings.is_position_independent)),
-            b"pop" => {
-                let saved = settings.saved_options.pop().ok_or("'.option pop' has no '.option push'")?;
-                (settings.avoids_compression, settings.is_position_independent) = saved;
-            }
-            b"arch" => {
-                for change in cursor.take_rest().split(|&byte| byte == b',').map(<[u8]>::trim_ascii) {
-                    if let [sign @ (b'+' | b'-'), b'c'] = change {
-                        settings.avoids_compression = *sign == b'-';
-                    } else if let Some(compresses) = has_compression(&text(change)) {
-                        settings.avoids_compression = !compresses;
-                    }
-                }
-            }
-            // Nothing is marked for a linker to relax.
-            b"relax" | b"norelax" | b"csr-check" | b"no-csr-check" => {}
-            name => return Err(format!("unknown option '{}'", text(name))),
-        }
-        Ok(())
-    }
-
-    /// `.insn VALUE` or `.insn SIZE, VALUE`.
-    fn numeric_riscv_instruction(&mut self, cursor: &mut Cursor) -> Result {
-        self.start_instruction(SET)?;
-        let first: u32 = self.integer(cursor)?;
-        let (size, bits) = if cursor.eat(b',') { (Some(first), self.integer(cursor)?) } else { (None, first) };
-        let own_size = u32::from(compressed::size_of(bits));
-        if size.is_some_and(|size| size != own_size) || (own_size == 2 && bits > 0xffff) {
-            return Err(format!("{bits:#x} is not an instruction of that size"));
-        }
-        self.emit_word(Word::plain(bits));
-        Ok(())
+    /// How debugging information finds a thread-local variable.
+    fn module_offset(&mut self, cursor: &mut Cursor, relocation: u32, size: usize) -> Result {
+        self.require_contents()?;
+        let variable = self.expression(cursor)?;
+        self.mark(Item::Relocation(relocation, variable));
+        self.bytes(&[0; 8][..size])
     }
 }
