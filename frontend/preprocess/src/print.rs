@@ -4,7 +4,7 @@ use crate::literal::quote;
 use crate::macros::MacroIndex;
 use crate::scan::TERMINATOR;
 use crate::token::flag;
-use crate::{Preprocessor, PrintMacros, PrintOptions, Token, TokenKind};
+use crate::{Language, Preprocessor, PrintMacros, PrintOptions, Token, TokenKind};
 use gantry_source::{Location, PathId};
 use std::io::Write;
 
@@ -182,6 +182,10 @@ impl Preprocessor<'_> {
             (first, second) if stands_alone(first) || stands_alone(second) => false,
             (Identifier, Dot | Arrow | LeftBracket | RightBracket) | (Arrow | Star | String | Comment, Identifier) => {
                 false
+            }
+            // As in `v ## 1.4s`, which names a register.
+            (Identifier, Number) if self.options.language == Language::Assembly => {
+                !self.spelling(token).contains(&b'.')
             }
             (Slash, Slash | Star | SlashEqual | StarEqual | Comment) => true,
             (Dot, Dot) | (Question, Question) => previous.location.plus(1) != token.location,

@@ -121,9 +121,11 @@ impl Preprocessor<'_> {
                     let tokens = if is_operand { argument.written } else { argument.expanded() };
                     self.scratch.extend_from_within(tokens.range());
                     // Space that starts an expanded argument comes from a macro that expanded to nothing.
-                    let is_spaced = tokens != argument.written
+                    // In assembly a paste may fail, and then only the argument's own space parts the two.
+                    let is_spaced = (is_pasted || tokens != argument.written)
                         && self.scratch.get(start).is_some_and(|first| first.has(flag::SPACING));
-                    let flags = token.flags | if is_spaced { flag::SPACE_BEFORE } else { 0 };
+                    let own_flags = if is_pasted { token.flags & !flag::SPACING } else { token.flags };
+                    let flags = own_flags | if is_spaced { flag::SPACE_BEFORE } else { 0 };
                     self.finish_operand(start, Token { location, flags, ..token });
                     if self.scratch.len() > limits::EXPANSION_TOKENS && !self.spend(self.scratch.len(), location) {
                         return;
