@@ -8,7 +8,7 @@ use std::process::ExitCode;
 
 /// Show what is in ELF, COFF and PE files, and in archives
 #[derive(clap::Args)]
-#[command(disable_help_flag = true)]
+#[command(version = concat!(env!("CARGO_PKG_VERSION"), ", compatible with GNU objdump"), disable_help_flag = true)]
 pub struct Arguments {
     /// Disassemble the code
     #[arg(short, long)]

@@ -24,6 +24,7 @@ fn the_links_are_the_targets_tools() {
     assert_eq!(project.program("a.exe").succeeds(), "hello\n");
     assert_has(&tool("nm", "libhello.a"), &[" T main"]);
     assert_has(&tool("objdump", "-f a.exe"), &["file format pei-x86-64"]);
+    assert_has(&tool("objdump", "--version"), &["GNU objdump"]);
     assert_has(&tool("ld", "--help"), &["auto-import"]);
     assert_has(&project.folder.read_text("my tools/toolchain.cmake"), &["SYSTEM_NAME Windows", "mingw32-windres\")"]);
     assert_has(&project.folder.read_text("my tools/meson.ini"), &["system = 'windows'", "mingw32-gcc'''"]);
