@@ -116,6 +116,15 @@ fn frames_that_sign_with_either_key_unwind() {
 }
 
 #[test]
+fn the_runtime_leaves_a_library_marked_as_protected() {
+    let scratch = Scratch::new();
+    scratch.write("a.c", "long double f(long double a, long double b) { return a / b; }");
+    run(&scratch, Aarch64.gantry(), "-mbranch-protection=standard -shared -fPIC -nostartfiles a.c -o a.so");
+    let description = run(&scratch, Aarch64.binutil("readelf"), "-n -s a.so");
+    assert!(description.contains("BTI, PAC") && description.contains("__divtf3"), "{description}");
+}
+
+#[test]
 fn a_fixed_register_is_left_alone() {
     let source = "long g(void); long f(void) { long a = g(), b = g(), c = g(); return a * b * c * g(); }";
     for (platform, register) in [(Aarch64, "x19"), (Riscv64, "s1"), (Platform::Linux, "rbx")] {

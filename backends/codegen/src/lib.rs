@@ -194,6 +194,7 @@ fn compile_function(unit: &Unit, id: SymbolId, body: Body) -> Result<Compiled, F
     let info = unit.module.symbols[id].function();
     if let Some(own) = info.and_then(|function| function.hardening.branch_protection) {
         options.to_mut().branch_protection = own;
+        options.check(unit.target)?;
     }
     let features = unit::add_features(unit.features, info.map_or(&[], |function| &function.features))?;
     let unit = &Unit { options: &options, features, ..*unit };

@@ -95,6 +95,7 @@ impl Options {
             ("-fcf-protection", self.protection != Protection::default(), Architecture::X86_64),
             ("-fzero-call-used-regs", self.zeroed_registers != ZeroedRegisters::Skip, Architecture::X86_64),
             ("-mstackrealign", self.realigns_stack, Architecture::X86_64),
+            ("branch-protection", self.branch_protection != BranchProtection::default(), Architecture::Aarch64),
         ];
         match only_for_one.into_iter().find(|&(_, is_set, architecture)| is_set && target.architecture != architecture)
         {

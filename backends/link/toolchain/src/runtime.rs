@@ -64,8 +64,12 @@ impl<'a> Runtime<'a> {
         common.push(if is_c_library { "--sysroot=builtin" } else { "-nostdinc" }.into());
         common.extend(["-I".into(), scratch.path().into()]);
         // A program is marked as protected only if all of its objects are.
-        let can_protect = (self.target.architecture, self.target.backend) == (Architecture::X86_64, Backend::Elf);
-        common.extend(can_protect.then(|| "-fcf-protection".into()));
+        let protection = match (self.target.architecture, self.target.backend) {
+            (Architecture::X86_64, Backend::Elf) => Some("-fcf-protection"),
+            (Architecture::Aarch64, _) => Some("-mbranch-protection=standard"),
+            (Architecture::X86_64 | Architecture::Riscv64, _) => None,
+        };
+        common.extend(protection.map(OsString::from));
         let compile = |name: &&str| {
             let source = scratch.path().join(folder).join(name);
             let object = source.with_extension("o");

@@ -62,6 +62,7 @@ __asm__("	.text\n"
     FLOAT(move, 12), FLOAT(move, 13), FLOAT(move, 14), FLOAT(move, 15)
 
 CODE __gantry_save_registers[] = {
+    0xd503245f, /* bti c */
     PRESERVED(STORE),
     STORE(30, PROGRAM_COUNTER),
     0x910003f0, /* mov x16, sp */
@@ -70,6 +71,7 @@ CODE __gantry_save_registers[] = {
 };
 
 CODE __gantry_load_registers[] = {
+    0xd503245f, /* bti c */
     PRESERVED(LOAD),
     LOAD(16, STACK_POINTER),
     LOAD(17, PROGRAM_COUNTER),

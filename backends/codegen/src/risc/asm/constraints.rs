@@ -61,7 +61,7 @@ pub fn assign(
     processor: &Processor,
     asm: &InlineAsm,
     given: &[Given],
-    clobbers: RegSet,
+    [clobbers, reserved]: [RegSet; 2],
     lists: &mut usize,
 ) -> Result<Vec<Home>, String> {
     let alternative = |number: usize| {
@@ -79,7 +79,7 @@ pub fn assign(
     let count = asm.operands.first().map_or(1, |operand| operand.constraint.split(',').count());
     let mut homes = (1..count).fold(alternative(0), |found, number| found.or_else(|_| alternative(number)))?;
     check_fixed(asm, &homes, clobbers)?;
-    place_lists(processor, &mut homes, clobbers, lists)?;
+    place_lists(processor, &mut homes, clobbers | reserved, lists)?;
     Ok(homes)
 }
 

@@ -49,7 +49,8 @@ pub(super) fn expand(
         return Ok(());
     }
     let given: Vec<Given> = operands.iter().map(|&operand| given(editor, operand)).collect();
-    let homes = constraints::assign(processor, asm, &given, clobbers, &mut operations.lists)?;
+    let reserved = reserved_registers(processor, editor.unit).unwrap_or_default();
+    let homes = constraints::assign(processor, asm, &given, [clobbers, reserved], &mut operations.lists)?;
     let serial = format!("{}{:06}", function.as_u32() + 1, operations.statements.len());
     let template = Template::new(processor, asm, &homes, &serial, editor.position())?;
     let forgives = template.instruction_count() > 1 && operands.len() <= MOST_FORGIVEN;
