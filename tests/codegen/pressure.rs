@@ -1,4 +1,4 @@
-//! Random programs that keep more values live than there are registers, across loops, calls and irreducible jumps.
+//! Random programs that keep more values live than there are registers, across loops, calls, `asm` and irreducible jumps.
 //! Every allocator must agree with GCC on them.
 
 use fastrand::Rng;
@@ -9,11 +9,32 @@ const LABELS: usize = 4;
 const FUNCTIONS: usize = 12;
 
 const PRELUDE: &str = "#include <stdint.h>\n#include <stdio.h>
-uint64_t words[16]; uint32_t halves[16]; uint8_t bytes[16]; int fuel;
+uint64_t words[16]; uint32_t halves[16]; uint8_t bytes[16]; int fuel; void *volatile room;
 __attribute__((noinline)) uint64_t mix(uint64_t a, uint64_t b) { return words[b & 15] += a * 31 + b; }
 __attribute__((noinline)) double many(int a, double x, int b, int c, int d, int e, int f, int g) {
     return (a ^ b ^ c ^ d ^ e ^ f ^ g) % 100 + x / 2;
 }\n";
+
+/// Each ties an operand to a register, which on the ports is the one that reaches far into a frame.
+const ASSEMBLY: &str = r#"
+#if __x86_64__
+#define ADD(sum, a, b) __asm__("addq %1, %0; addq %2, %0" : "+&r"(sum) : "c"(a), "r"(b) : "rbx", "rdx", "cc")
+#else
+#if __aarch64__
+#define TIED "x16"
+#define CLOBBERED "x1", "x19"
+#else
+#define TIED "t6"
+#define CLOBBERED "a5", "s1"
+#endif
+#define ADD(sum, a, b) do { \
+    uint64_t early, before = sum, second = b; \
+    register uint64_t tied __asm__(TIED) = a; \
+    __asm__("add %0, %1, %2\n add %0, %0, %3" : "=&r"(early) : "r"(tied), "r"(second), "r"(before) : CLOBBERED); \
+    sum = early; \
+} while (0)
+#endif
+"#;
 
 struct Generator {
     random: Rng,
@@ -83,10 +104,9 @@ impl Generator {
             5 | 6 => {
                 format!("{} {}= {};\n", self.memory(), ["", "+", "-", "|"][self.random.usize(..4)], self.expression(0))
             }
+            7 if self.random.u32(..4) == 0 => format!("if (--fuel > 0) goto *places[{other} % {LABELS}];\n"),
             7 => format!("if ({} && --fuel > 0) goto l{};\n", self.condition(), self.random.usize(..LABELS)),
-            8 => format!(
-                "__asm__(\"addq %1, %0\" : \"+r\"(words[0]) : \"c\"((uint64_t){other}) : \"rbx\", \"rdx\", \"cc\");\n"
-            ),
+            8 => format!("ADD(words[0], (uint64_t){other}, (uint64_t){target});\n"),
             9..16 => format!("{target} += {};\n", self.expression(2)),
             16..19 => format!(
                 "if ({}) {{\n{}}} else {{\n{}}}\n",
@@ -109,7 +129,14 @@ impl Generator {
     fn function(&mut self, number: usize) -> String {
         (self.integers, self.reals) = (self.random.usize(3..30), self.random.usize(1..20));
         let mut text = format!("__attribute__((noinline)) uint64_t f{number}(uint64_t seed, uint64_t step) {{\n");
-        text += "if (seed % 5 == 0) return step + words[seed & 15];\nuint32_t local[16] = {0};\n";
+        text += "if (seed % 5 == 0) return step + words[seed & 15];\n";
+        text += match number % 4 {
+            // The spills are then far below the frame pointer.
+            0 => "uint32_t local[9000] = {0};\nroom = __builtin_alloca(step & 63);\n",
+            _ => "uint32_t local[16] = {0};\n",
+        };
+        let places: Vec<String> = (0..LABELS).map(|label| format!("&&l{label}")).collect();
+        text += &format!("static void *const places[] = {{{}}};\n", places.join(", "));
         text.extend(
             (0..self.integers).map(|index| format!("{} v{index} = seed += step;\n", TYPES[index % TYPES.len()])),
         );
@@ -131,7 +158,7 @@ fn program(seed: u64) -> String {
             )
         })
         .collect();
-    format!("{PRELUDE}{functions}int main(void) {{ for (unsigned i = 1; i < 12; i++) {{\n{calls}}} }}\n")
+    format!("{PRELUDE}{ASSEMBLY}{functions}int main(void) {{ for (unsigned i = 1; i < 12; i++) {{\n{calls}}} }}\n")
 }
 
 /// `GANTRY_SEEDS` asks for a longer run.
@@ -145,6 +172,10 @@ fn every_allocator_agrees_with_gcc() {
         (Platform::Linux, "--passes=sroa,regalloc(kind=greedy),machine(goal=speed)"),
         (Platform::Linux, "--passes=sroa,egraph,regalloc(kind=backtracking),machine(goal=size)"),
         (Platform::Windows, "-O2"),
+        (Platform::Aarch64, "-O0"),
+        (Platform::Aarch64, "-O2"),
+        (Platform::Riscv64, "-O2"),
+        (Platform::Riscv64, "-Os"),
     ];
     for seed in 0..std::env::var("GANTRY_SEEDS").map_or(3, |count| count.parse().unwrap()) {
         let scratch = Scratch::new();
@@ -153,7 +184,7 @@ fn every_allocator_agrees_with_gcc() {
         scratch.inside(Platform::Linux.gcc()).args(flags).succeeds();
         let expected = Platform::Linux.program(scratch.path("random.exe")).succeeds();
         for (platform, pipeline) in builds {
-            scratch.inside(platform.gantry()).arg(pipeline).args(flags).succeeds();
+            scratch.inside(platform.gantry()).args([pipeline, "--verify-each"]).args(flags).succeeds();
             let printed = platform.program(scratch.path("random.exe")).succeeds();
             assert!(printed == expected, "seed {seed} differs with {pipeline} for {platform:?}");
         }

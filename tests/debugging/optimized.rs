@@ -73,6 +73,26 @@ fn optimize(source: &str) -> Program {
 }
 
 #[test]
+fn the_results_of_alloca_and_of_asm_show() {
+    let source = "__attribute__((noipa)) void fill(int *p, int n) { *p = n; }\n\
+        int main(int count, char **arguments) {\n\
+        int *room = __builtin_alloca(count * 8), array[count], sum;\n\
+        __asm__(\"lea 40(%1), %0\" : \"=r\"(sum) : \"r\"(count));\n\
+        fill(room, 5), fill(array, 6);\n\
+        fill(&count, 0); // filled\n\
+        fill(room, sum), fill(array, sum);\n\
+        }\n";
+    let program = optimize(source);
+    program.debug(&[
+        (&format!("break {}", program.line("filled")), "Breakpoint 1"),
+        ("run", "// filled"),
+        ("print *room", "= 5"),
+        ("print array[0]", "= 6"),
+        ("print sum", "= 41"),
+    ]);
+}
+
+#[test]
 fn a_slot_is_not_shown_once_a_store_to_it_is_gone() {
     let source = "__attribute__((noipa)) void see(void *p) {}\n\
         __attribute__((noipa, const)) int ignore(void *p) { return 0; }\n\

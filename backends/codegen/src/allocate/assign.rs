@@ -124,6 +124,10 @@ impl<R> Piece<R> {
         Segment { start: self.segments[0].start, end: self.segments[self.segments.len() - 1].end }
     }
 
+    fn length(&self) -> u32 {
+        self.segments.iter().map(|segment| segment.len()).sum()
+    }
+
     /// It is just one instruction's operand.
     pub fn is_minimal(&self) -> bool {
         matches!(self.uses[..], [only] if only.extent() == self.hull())
@@ -178,7 +182,7 @@ impl<L: Allocatable> Assigner<'_, L> {
 
     pub fn add(&mut self, value: ValueId, segments: Segments, uses: SmallVec<[Use; 3]>) -> PieceId {
         let mut piece = Piece::new(value, segments, uses);
-        let length: u32 = piece.segments.iter().map(|segment| segment.len()).sum();
+        let length = piece.length();
         piece.weight = match length {
             _ if piece.is_minimal() => f32::INFINITY,
             ..=SHORT => SHORT_WEIGHT,
@@ -217,15 +221,20 @@ impl<L: Allocatable> Assigner<'_, L> {
     }
 
     /// Pieces of several blocks go first, longest first; then the others in order; then those that wait, busiest first.
+    /// Where some registers are short, the first two kinds go by how densely they are named.
     pub fn enqueue(&mut self, id: PieceId) {
         let piece = &self.result.pieces[id];
         let hull = piece.hull();
         let priority = match piece.has_waited {
             true => piece.weight.to_bits() >> 1,
+            false if self.supply.has_short_registers => {
+                let density = piece.uses.len() as f32 / (piece.length() + LENGTH_BIAS) as f32;
+                2 << 30 | density.to_bits() >> 1
+            }
             false if self.points.block(hull.start) == self.points.block(hull.end - 1) => {
                 1 << 30 | (self.points.end() - hull.start)
             }
-            false => 2 << 30 | piece.segments.iter().map(|segment| segment.len()).sum::<u32>(),
+            false => 2 << 30 | piece.length(),
         };
         self.queue.push((priority, Reverse(id)));
     }

@@ -65,6 +65,8 @@ pub struct Supply<R: Copy> {
     pub saving_cost: f32,
     /// Of making a constant again.
     pub remaking_cost: f32,
+    /// Whether the first registers make for shorter instructions, and so should go to the values that are named most.
+    pub has_short_registers: bool,
     /// Whether values that are never live together may have one slot.
     pub shares_slots: bool,
 }

@@ -80,6 +80,14 @@ impl Flow {
         }
     }
 
+    /// Adds to the weight of every block and edge, so that the size of code that hardly runs counts too.
+    pub fn raise(&mut self, amount: f32) {
+        for node in self.nodes.values_mut() {
+            node.frequency += amount;
+            node.successors.iter_mut().chain(&mut node.predecessors).for_each(|edge| edge.frequency += amount);
+        }
+    }
+
     /// The headers of the loops that the block is in, from the inside out.
     pub fn loops(&self, block: BlockId) -> impl Iterator<Item = BlockId> {
         std::iter::successors(self.nodes[block].header, |&header| self.nodes[header].outer).take(DEEPEST_NEST)

@@ -61,25 +61,37 @@ fn framed_blocks(listing: &impl Wrappable) -> Option<Framed> {
 }
 
 /// Marks the early blocks, and puts them first.
-pub fn plan(listing: &mut impl Wrappable, flow: &mut Flow) {
-    let Some(is_framed) = framed_blocks(listing) else { return };
+pub fn plan<L: Wrappable>(listing: &mut L, flow: &mut Flow) {
+    let Some(is_framed) = framed_blocks(&*listing) else { return };
     let early: Vec<BlockId> = listing.order().iter().copied().filter(|&block| !is_framed[block]).collect();
-    let is_plain = |block: BlockId| listing.insts_of(block).len() <= SHORT_RETURN && !is_needy(listing, block);
-    let (mut share, mut shared_returns) = (0.0, Vec::new());
+    let is_plain = |block: BlockId| listing.insts_of(block).len() <= SHORT_RETURN && !is_needy(&*listing, block);
+    let (mut share, mut shared_returns, mut entries) = (0.0, Vec::new(), Vec::new());
     for &block in &early {
         share += if listing.returns(block) { flow.nodes[block].frequency } else { 0.0 };
         for edge in flow.nodes[block].successors.iter().filter(|edge| is_framed[edge.block]) {
             if listing.returns(edge.block) && is_plain(edge.block) {
                 share += edge.frequency;
                 shared_returns.push((edge.block, block));
+            } else {
+                entries.push((edge.block, block));
             }
         }
+    }
+    // With one prologue, all the paths that need the frame must meet before it.
+    let must_meet = L::MOST_PROLOGUES == 1 && entries.len() > 1;
+    if must_meet && entries.iter().any(|entry| entry.0 != entries[0].0) {
+        return;
     }
     let size: usize = early.iter().map(|&block| listing.insts_of(block).len()).sum();
     if share < LEAST_SHARE || size > MOST_EARLY_INSTS {
         return;
     }
     early.into_iter().for_each(|block| listing.mark_early(block));
+    if must_meet {
+        let meeting = listing.add_relay(Vec::new(), entries[0].0);
+        listing.mark_early(meeting);
+        entries.into_iter().for_each(|(door, source)| listing.redirect(source, door, meeting));
+    }
     shared_returns.sort_unstable();
     for group in shared_returns.chunk_by(|left, right| left.0 == right.0) {
         let copy = listing.copy_block(group[0].0);

@@ -88,7 +88,7 @@ impl Code for Listing {
 
     fn redirect(&mut self, from: BlockId, old: BlockId, new: BlockId) {
         self.blocks[from].successors.iter_mut().filter(|target| **target == old).for_each(|target| *target = new);
-        // A computed jump goes where the labels are, and each label serves one such jump.
+        // A computed jump goes where the labels are.
         if self.blocks[from].exit().op == Op::JumpTo {
             let labels = std::mem::take(&mut self.blocks[old].labels);
             self.blocks[new].labels.extend(labels);

@@ -6,6 +6,11 @@ use crate::listing::Instruction;
 use crate::risc::inst::{Area, Base, Inst, Op, Spot};
 use crate::risc::listing::Listing;
 use crate::risc::registers::{Reg, RegSet};
+use gantry_machine::InstructionSet;
+
+const SAVING_COST: f32 = 1.0;
+/// An address takes two instructions, and a number mostly one.
+const REMAKING_COST: f32 = 1.0;
 
 pub fn describe(listing: &Listing, points: &Points, values: &mut Values<Reg>) {
     for inst in listing.insts() {
@@ -27,8 +32,9 @@ impl Allocatable for Listing {
         Supply {
             usable: processor.allocatable - pointer - self.needs.reserved,
             preserved: processor.preserved,
-            saving_cost: 1.0,
-            remaking_cost: 1.0,
+            saving_cost: SAVING_COST,
+            remaking_cost: REMAKING_COST,
+            has_short_registers: processor.set == InstructionSet::Riscv64,
             // A second return must find each value where the first left it.
             shares_slots: !self.needs.returns_twice,
         }

@@ -7,7 +7,7 @@ use crate::risc::inst::{Inst, Op};
 use crate::risc::listing::{Block, Listing};
 
 impl Wrappable for Listing {
-    const MOST_PROLOGUES: usize = 2;
+    const MOST_PROLOGUES: usize = 1;
 
     fn can_delay_prologue(&self) -> bool {
         !(self.needs.frame_pointer || self.needs.saves_arguments || self.needs.returns_twice)

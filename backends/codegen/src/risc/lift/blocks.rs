@@ -73,8 +73,13 @@ impl Lifter<'_> {
         {
             block.weights = weights.to_vec();
         }
-        let labels = self.operations.dispatches.get(&origin).into_iter().flatten();
-        for (&label, target) in labels.zip(block.successors.clone()) {
+        let labels = self.operations.dispatches.get(&origin).map_or(&[][..], Vec::as_slice);
+        for (index, (&label, mut target)) in labels.iter().zip(block.successors.clone()).enumerate() {
+            // A block's labels move with the edge to it, so they must all serve one jump.
+            if self.listing.blocks[target].labels.first().is_some_and(|other| !labels.contains(other)) {
+                target = self.listing.add_block(vec![Inst::new(Op::Jump)], &[target]);
+                self.listing.blocks[id].successors[index] = target;
+            }
             self.listing.blocks[target].labels.push(label);
         }
     }

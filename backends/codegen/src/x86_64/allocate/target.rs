@@ -19,6 +19,7 @@ impl Allocatable for Listing {
             preserved: RegSet::USABLE - RegSet::clobbered_by(self.needs.convention),
             saving_cost: SAVING_COST,
             remaking_cost: REMAKING_COST,
+            has_short_registers: false,
             shares_slots: true,
         }
     }

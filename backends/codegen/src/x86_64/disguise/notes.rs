@@ -47,6 +47,8 @@ pub struct Notes {
     pub variables: Vec<Variable>,
     /// Each call that passes something outside the registers, with the one that has taken its place.
     pub replaced_calls: Vec<(ir::Inst, ir::Inst)>,
+    /// Each call that stands for one operation with one result, and that result.
+    pub sole_results: Vec<(ir::Inst, ir::Value)>,
 }
 
 /// How to read the code that comes from one instruction.
@@ -107,6 +109,7 @@ impl Notes {
             pointers: Vec::new(),
             variables: Vec::new(),
             replaced_calls: Vec::new(),
+            sole_results: Vec::new(),
         }
     }
 

@@ -87,7 +87,7 @@ impl Disguiser<'_> {
             code.push(Inst { size, ..Inst::store(slot, reg) });
             slots.push(slot);
         }
-        self.insert_code(&mut code);
+        let own_call = self.insert_code(&mut code);
 
         // A mask takes another operation, which may reuse the slots of this one.
         let placed = || operation.results.iter().zip(&slots);
@@ -98,6 +98,9 @@ impl Disguiser<'_> {
                 _ if self.has_home(ty, reg) => Some(self.value_at(ty, slot)),
                 class => Some(self.receive(ty, class, slot)),
             });
+        }
+        if let (Some(call), &[Some(result)]) = (own_call, &results[..]) {
+            self.notes.sole_results.push((call, result));
         }
         let complete =
             |(result, (&(ty, _), &slot)): (Option<Value>, _)| result.unwrap_or_else(|| self.mask_at(ty, slot));
@@ -110,7 +113,8 @@ impl Disguiser<'_> {
     }
 
     /// Operations that follow one another share a call, which saves Cranelift most of its work on vector code.
-    fn insert_code(&mut self, code: &mut [Inst]) {
+    /// Returns the call if it is a new one.
+    fn insert_code(&mut self, code: &mut [Inst]) -> Option<ir::Inst> {
         let uses_registers = lend_registers(code);
         self.notes.frees_all_registers |= uses_registers;
         let may_share = uses_registers && !code.iter().any(|inst| matches!(inst.op, Op::Special(..)));
@@ -121,12 +125,14 @@ impl Disguiser<'_> {
             !matches!(func.dfg.insts[inst].opcode(), Opcode::Iconst | Opcode::Vconst | Opcode::StackAddr)
         });
         if may_share && previous.is_some() && previous == self.open_operation {
-            return self.notes.extend_last_operation(code.iter().map(|&inst| Inst { origin: origin.into(), ..inst }));
+            self.notes.extend_last_operation(code.iter().map(|&inst| Inst { origin: origin.into(), ..inst }));
+            return None;
         }
         let callee = self.stand_in(uses_registers);
         let call = self.editor.ins().call(callee, &[]);
         self.attach(call, code);
         self.open_operation = may_share.then_some(call);
+        Some(call)
     }
 
     /// Inserts code that has no operands and no results.

@@ -20,10 +20,11 @@ use super::disguise::{Notes, ParameterPlace, parameter_places};
 use super::listing::{Allocation, Listing};
 use super::registers::{Class, Reg};
 use crate::listing::held::Cell;
-use cranelift_codegen::ir::{Function, Signature, Value};
+use cranelift_codegen::ir::{self, Function, Signature, Value};
 use gantry_dwarf::locations::Plan;
 use gantry_ir::Body;
 use gantry_machine::dwarf_register;
+use rustc_hash::FxHashMap;
 use sightings::Sightings;
 
 /// All that is known of one function's values.
@@ -33,6 +34,8 @@ pub struct Search {
     parameters: Vec<(Cell, Value)>,
     /// Each wanted value, with the one that stands for it in the disguised function.
     disguised: Vec<(Value, Value)>,
+    /// What the calls that stand for operations give.
+    operation_results: FxHashMap<ir::Inst, Value>,
     /// The disguised function, from selecting its instructions until it has been named.
     pub func: Option<Function>,
     sightings: Sightings,
@@ -62,7 +65,14 @@ impl Search {
             parameters.push((cell, value));
         }
         parameters.sort_unstable();
-        Some(Search { plan, parameters, disguised: Vec::new(), func: None, sightings: Sightings::default() })
+        Some(Search {
+            plan,
+            parameters,
+            disguised: Vec::new(),
+            operation_results: FxHashMap::default(),
+            func: None,
+            sightings: Sightings::default(),
+        })
     }
 
     /// Cranelift's allocators vouch for nothing, which leaves the parameters and what is made of them.
@@ -75,6 +85,7 @@ impl Search {
     /// Before Cranelift forgets the aliases.
     pub fn see_through_disguise(&mut self, func: &Function, notes: &Notes) {
         notes.replaced_calls.iter().for_each(|&(old, new)| self.plan.replace_call(old, new));
+        self.operation_results.extend(notes.sole_results.iter().copied());
         let pairs = self.plan.wanted().iter().map(|&value| (value, func.dfg.resolve_aliases(value)));
         let is_whole = |&(value, stand_in): &(Value, Value)| {
             let ty = func.dfg.value_type(stand_in);

@@ -4,12 +4,14 @@
 //! by other code. A block's parameter is the register into which an edge copies its argument. Where either rule gives
 //! more than one answer, the value has none.
 
+use super::Search;
 use crate::x86_64::disguise::{ParameterPlace, parameter_places};
 use crate::x86_64::inst::{Inst, Role};
 use crate::x86_64::listing::{BlockId, Exit, Listing};
 use crate::x86_64::registers::{Class, RAX, RDX, Reg};
 use cranelift_codegen::entity::SecondaryMap;
 use cranelift_codegen::ir::{self, BlockCall, Function, InstructionData, Opcode, Value};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 /// A parameter that is passed another's value is found a round later.
@@ -36,11 +38,11 @@ struct Namer<'a> {
     names: SecondaryMap<Value, Option<Reg>>,
 }
 
-pub fn name(func: &Function, listing: &Listing, values: &[(Value, Value)]) -> Vec<(Reg, Value)> {
+pub fn name(func: &Function, listing: &Listing, search: &Search) -> Vec<(Reg, Value)> {
     let registers = vec![Register::default(); listing.reg_count];
     let mut namer = Namer { func, listing, registers, names: SecondaryMap::with_capacity(func.dfg.num_values()) };
     namer.survey();
-    namer.name_results();
+    namer.name_results(&search.operation_results);
     namer.name_entry();
     let mut edges = namer.edges();
     for _ in 0..ROUNDS {
@@ -51,7 +53,7 @@ pub fn name(func: &Function, listing: &Listing, values: &[(Value, Value)]) -> Ve
         }
     }
     namer.name_extended();
-    values.iter().filter_map(|&(value, stand_in)| Some((namer.holder(stand_in, false)?, value))).collect()
+    search.disguised.iter().filter_map(|&(value, stand_in)| Some((namer.holder(stand_in, false)?, value))).collect()
 }
 
 /// The two sides of a copy between virtual registers, unless the next instruction goes on to compute in it.
@@ -89,13 +91,14 @@ impl Namer<'_> {
         }
     }
 
-    fn name_results(&mut self) {
+    fn name_results(&mut self, of_operations: &FxHashMap<ir::Inst, Value>) {
         let dfg = &self.func.dfg;
         let mut counts = SecondaryMap::<Value, u32>::with_capacity(dfg.num_values());
         for register in self.registers.iter().filter(|register| register.definitions == 1) {
             let (Some(maker), Some(reg)) = (register.maker, register.escapes) else { continue };
             let is_alike = |&&value: &&Value| dfg.value_type(value).is_int() == (reg.class == Class::General);
-            let result = match (dfg.inst_results(maker), register.source) {
+            let results = of_operations.get(&maker).map_or(dfg.inst_results(maker), std::slice::from_ref);
+            let result = match (results, register.source) {
                 (results @ [_], _) => results.iter().find(is_alike),
                 (results, Some(source)) if dfg.insts[maker].opcode().is_call() => {
                     let order = if reg.class == Class::General { [RAX, RDX] } else { [0, 1].map(Reg::xmm) };

@@ -49,7 +49,7 @@ pub type Whereabouts = (Location<Reg>, u8);
 impl<'a> Watch<'a> {
     /// Just after renaming.
     pub fn new(search: &'a mut Search, listing: &Listing) -> Watch<'a> {
-        let named = search.func.take().map(|func| names::name(&func, listing, &search.disguised));
+        let named = search.func.take().map(|func| names::name(&func, listing, search));
         Watch { search, named: named.unwrap_or_default(), lives: Vec::new() }
     }
 
