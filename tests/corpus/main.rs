@@ -12,7 +12,7 @@ fn main() -> ExitCode {
     let mut trials = Vec::new();
     for level in LEVELS {
         for workload in workloads() {
-            let ports = Platform::PORTS.into_iter().filter(|&port| port == Platform::Musl || !workload.uses_intrinsics);
+            let ports = Platform::PORTS.into_iter().filter(|&port| workload.runs_on(port));
             for platform in Platform::ALL.into_iter().chain(ports) {
                 let is_routine = is_routine(&workload.name, platform, level);
                 trials.push(trial(workload, platform, level, "--verify-each").with_ignored_flag(!is_routine));
@@ -31,6 +31,7 @@ fn main() -> ExitCode {
 fn is_routine(workload: &str, platform: Platform, level: &str) -> bool {
     match (workload, platform) {
         ("lua" | "lz4" | "kernels", Platform::Linux | Platform::Windows) => true,
+        ("blake3" | "xxh3", Platform::Aarch64) => level == "-O2",
         ("zstd" | "quickjs" | "argon2" | "blake3" | "libdeflate" | "xxh3", _) => {
             (platform, level) == (Platform::Linux, "-O2")
         }

@@ -9,10 +9,10 @@ use std::process::Command;
 
 /// Gantry's options for each build. With `LATE`, the instruction serves where a constant would have chosen the plain
 /// operation.
-const BUILDS: [&str; 3] = ["-O0", "-O2", "-O1 -DLATE"];
+const BUILDS: [&str; 3] = ["-O0", "-O2 -g", "-O1 -DLATE"];
 
-/// The quick test takes one intrinsic in this many, which is fewer than most rows stand for.
-const SAMPLE: usize = 11;
+/// The quick test takes one intrinsic in this many.
+const SAMPLE: usize = 17;
 
 /// What GCC wants for each feature.
 fn target_attribute(intrinsic: &Intrinsic) -> String {
@@ -28,7 +28,8 @@ fn target_attribute(intrinsic: &Intrinsic) -> String {
     format!("__attribute__((target({target:?}))) ")
 }
 
-/// Successive calls take the least immediates, the greatest, and some between.
+/// Successive calls take the least immediates, the greatest, and some between. After the first, they take 64-bit vectors from
+/// where an instruction may find them without a move: high halves, copies of one lane, and constants.
 fn argument(ty: &Type, position: usize, call: usize) -> String {
     let kind = match ty.lane().map(|lane| (lane.kind, lane.bits)) {
         Some((Kind::Brain, _)) => "brain",
@@ -44,6 +45,13 @@ fn argument(ty: &Type, position: usize, call: usize) -> String {
             format!("late({})", choices[(call + position / 2) % choices.len()])
         }
         Type::Pointer { to, .. } => format!("({ty})(memory[{call}] + {})", to.bits / 8),
+        &Type::Vector { lane, bits: 64 } if call > 0 => match (call, position, lane.suffix()) {
+            (2, 2.., suffix) => format!("vdup_n_{suffix}(INPUT({}, {position}, {kind}))", Type::Scalar(lane)),
+            (3, 1.., suffix) => format!("vcreate_{suffix}(0x40c0817e40023c01)"),
+            (.., suffix) => {
+                format!("vget_high_{suffix}(INPUT({}, {position}, {kind}))", Type::Vector { lane, bits: 128 })
+            }
+        },
         _ => format!("INPUT({ty}, {position}, {kind})"),
     }
 }
@@ -53,10 +61,18 @@ fn case(intrinsic: &Intrinsic) -> (String, String) {
     let Intrinsic { name, result, parameters, .. } = intrinsic;
     let call = |call: usize| {
         let arguments: Vec<String> = parameters.iter().enumerate().map(|(at, ty)| argument(ty, at, call)).collect();
-        let keep = if *result == Type::Void { String::new() } else { format!("*({result} *)results[{call}] = ") };
-        format!("{keep}{name}({}); ", arguments.join(", "))
+        let value = format!("{name}({})", arguments.join(", "));
+        match *result {
+            Type::Void => format!("{value}; "),
+            Type::Vector { lane, bits: 64 } if call > 0 => {
+                let (whole, suffix) = (Type::Vector { lane, bits: 128 }, lane.suffix());
+                format!("*({whole} *)results[{call}] = vcombine_{suffix}({}, {value}); ", argument(result, 0, call - 1))
+            }
+            _ => format!("*({result} *)results[{call}] = {value}; "),
+        }
     };
-    let count = if parameters.iter().any(|ty| matches!(ty, Type::Immediate(_))) { 4 } else { 1 };
+    let varies = |ty: &Type| matches!(ty, Type::Immediate(_) | Type::Vector { bits: 64, .. });
+    let count = if parameters.iter().chain([result]).any(varies) { 4 } else { 1 };
     let calls: String = (0..count).map(call).collect();
     let float_bits = result.lane().filter(|lane| lane.kind == Kind::Float).map_or(0, |lane| lane.bits);
     let function = format!("{}static void call_{name}(void) {{ {calls}}}\n", target_attribute(intrinsic));
@@ -135,5 +151,66 @@ fn headers_compile_alone_in_every_standard() {
             let finished = Platform::Aarch64.gantry().args(options).finish_with_input(source.as_bytes());
             assert!(finished.status.success() && finished.stderr.is_empty(), "{header}: {}", finished.stderr);
         }
+    }
+}
+
+/// What Gantry says of a function that it refuses.
+fn refusal(level: &str, function: &str) -> String {
+    let scratch = Scratch::new();
+    scratch.write("a.c", format!("#include <arm_neon.h>\n{function}\n"));
+    let finished = scratch.inside(Platform::Aarch64.gantry()).args([level, "-c", "a.c"]).finish();
+    assert!(!finished.status.success() && finished.stderr.starts_with("a.c:2:"), "{function}: {}", finished.stderr);
+    finished.stderr
+}
+
+#[test]
+fn faults_are_errors_at_their_place() {
+    let late = "static inline __attribute__((always_inline)) int8x8_t g(int8x8_t a, int n) { return vshr_n_s8(a, n); }";
+    let cases = [
+        ("int8x8_t f(int8x8_t a) { return vshr_n_s8(a, 0); }", "'vshr_n_s8' needs a constant from 1 to 8, not 0"),
+        ("int f(int32x4_t a) { return vgetq_lane_s32(a, -1); }", "from 0 to 3, not -1"),
+        (
+            "void f(long *p, int64x1_t a, int n) { vst1_lane_s64(p, a, n); }",
+            "'vst1_lane_s64' needs a constant from 0 to 0",
+        ),
+        (&format!("{late} int8x8_t f(int8x8_t a) {{ return g(a, 9); }}"), "'vshr_n_s8' needs a constant from 1 to 8"),
+        ("uint8x16_t f(uint8x16_t a) { return vaesmcq_u8(a); }", "+aes"),
+        ("float16x4_t f(float16x4_t a) { return vadd_f16(a, a); }", "+fp16"),
+        ("int8x8_t f(uint8x8_t a) { return vadd_s8(a, a); }", "incompatible types"),
+        ("int16x4_t f(int8x8_t a) { return a; }", "incompatible types"),
+        ("float16x4_t f(bfloat16x4_t a) { return a; }", "incompatible types"),
+        ("float f(bfloat16_t a) { return a; }", "only intrinsics can convert"),
+        ("bfloat16_t one = 1.0;", "only intrinsics can convert"),
+        ("int f(bfloat16_t a) { return a == a; }", "only intrinsics can convert"),
+        ("bfloat16x4_t f(bfloat16x4_t a) { return a + a; }", "invalid operands"),
+    ];
+    for (function, message) in cases {
+        for level in ["-O0", "-O2"] {
+            let said = refusal(level, function);
+            assert!(said.contains(message), "{function} at {level}: {said}");
+        }
+    }
+}
+
+#[test]
+fn lax_conversions_take_any_vector_of_the_same_size() {
+    let source = b"#include <arm_neon.h>\nuint16x4_t f(uint8x8_t a) { return vadd_s8(a, a); }";
+    let options = ["-flax-vector-conversions", "-fsyntax-only", "-xc", "-"];
+    let finished = Platform::Aarch64.gantry().args(options).finish_with_input(source);
+    assert!(finished.status.success(), "{}", finished.stderr);
+}
+
+/// Each function of the file has the mnemonics that its comment lists, and a `ret`.
+#[test]
+fn values_stay_in_their_registers() {
+    let (scratch, source) = (Scratch::new(), crate::read_data("neon_code.c"));
+    scratch.inside(Platform::Aarch64.gantry()).args(["-O2", "-o", "code.o", "-c"]).arg(data("neon_code.c")).succeeds();
+    let cases = Regex::new(r"// (.*)\n\S+ (\w+)\(").unwrap();
+    assert!(cases.find_iter(&source).count() > 10);
+    for (_, [expected, name]) in cases.captures_iter(&source).map(|case| case.extract()) {
+        let mut objdump = scratch.inside(Platform::Aarch64.binutil("objdump"));
+        let listing = objdump.args(["--no-show-raw-insn", &format!("--disassemble={name}"), "code.o"]).succeeds();
+        let mnemonics: Vec<&str> = listing.lines().filter_map(|line| line.split('\t').nth(1)).collect();
+        assert_eq!(mnemonics.join(" "), format!("{expected} ret"), "{listing}");
     }
 }

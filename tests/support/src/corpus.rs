@@ -8,6 +8,8 @@ use std::process::Command;
 use std::sync::OnceLock;
 use std::{env, fs};
 
+const X86_LEVEL: &str = "-march=x86-64-v3";
+
 pub struct Workload {
     pub name: String,
     /// The driver comes first.
@@ -17,6 +19,8 @@ pub struct Workload {
     pub root: PathBuf,
     /// Whether it is written for x86-64-v3, which its flags then ask for.
     pub uses_intrinsics: bool,
+    /// What takes the place of such a program's sources on AArch64, if it runs there.
+    aarch64_sources: Option<Vec<PathBuf>>,
     expected_outputs: [OnceLock<String>; Platform::ALL.len() + Platform::PORTS.len()],
 }
 
@@ -30,6 +34,7 @@ struct Entry {
     exclude: Vec<String>,
     flags: Vec<String>,
     uses_intrinsics: bool,
+    aarch64: Option<Vec<String>>,
 }
 
 pub fn workloads() -> &'static [Workload] {
@@ -76,21 +81,35 @@ impl Workload {
             found.map(Result::unwrap).collect()
         };
         let excluded = find(&entry.exclude);
-        let mut sources = vec![drivers.join(format!("{name}.c"))];
-        sources.extend(find(&entry.sources).into_iter().filter(|source| !excluded.contains(source)));
+        let with_driver = |patterns: &[String]| -> Vec<PathBuf> {
+            let library = find(patterns).into_iter().filter(|source| !excluded.contains(source));
+            [drivers.join(format!("{name}.c"))].into_iter().chain(library).collect()
+        };
+        let (sources, aarch64_sources) = (with_driver(&entry.sources), entry.aarch64.as_deref().map(with_driver));
         let (mut flags, uses_intrinsics) = (entry.flags, entry.uses_intrinsics);
         flags.push(format!("-I{}", root.display()));
         if uses_intrinsics {
-            flags.extend(["-march=x86-64-v3", "-ffp-contract=off"].map(String::from));
+            flags.extend([X86_LEVEL, "-ffp-contract=off"].map(String::from));
         }
-        Workload { name, sources, flags, root, uses_intrinsics, expected_outputs: Default::default() }
+        Workload { name, sources, flags, root, uses_intrinsics, aarch64_sources, expected_outputs: Default::default() }
+    }
+
+    pub fn runs_on(&self, platform: Platform) -> bool {
+        match platform {
+            Platform::Aarch64 => !self.uses_intrinsics || self.aarch64_sources.is_some(),
+            Platform::Riscv64 => !self.uses_intrinsics,
+            _ => true,
+        }
     }
 
     /// Builds the program with one run of `compiler`, and gives what it prints.
     pub fn build_and_run(&self, platform: Platform, compiler: &mut Command) -> String {
         let scratch = Scratch::new();
         let program = scratch.path("program.exe");
-        compiler.arg("-w").args(&self.flags).args(&self.sources).args(["-lm", "-o"]).arg(&program).succeeds();
+        let for_aarch64 = self.aarch64_sources.as_ref().filter(|_| platform == Platform::Aarch64);
+        let flags = self.flags.iter().filter(|&flag| for_aarch64.is_none() || flag != X86_LEVEL);
+        let sources = for_aarch64.unwrap_or(&self.sources);
+        compiler.arg("-w").args(flags).args(sources).args(["-lm", "-o"]).arg(&program).succeeds();
         platform.program(program).succeeds()
     }
 

@@ -4,7 +4,7 @@
 //! Cranelift sees a store to a *cell* for each operand, a call that changes no register, and a load from a cell for
 //! each result. The lifter makes the cells virtual registers, so the allocator leaves neither memory nor a move.
 
-use super::asm::Template;
+use super::asm::{Lists, Template};
 use super::inst::Inst;
 use super::registers::Reg;
 use crate::legalize::{Editor, UNALIGNED};
@@ -26,8 +26,7 @@ pub struct Operations {
     pub dispatches: FxHashMap<ir::Inst, Vec<SymbolId>>,
     pub statements: Vec<Template>,
     pub runs: Vec<Box<[u32]>>,
-    /// Which of the lists of consecutive registers comes next.
-    pub lists: usize,
+    pub lists: Lists,
     slot: Option<StackSlot>,
     cell_count: usize,
     callee: Option<FuncRef>,

@@ -98,7 +98,7 @@ impl Lane {
     }
 
     /// As in the name of an intrinsic.
-    pub(super) fn suffix(self) -> String {
+    pub fn suffix(self) -> String {
         format!("{}{}", self.kind.spellings().0, self.bits)
     }
 

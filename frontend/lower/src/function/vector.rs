@@ -1,11 +1,12 @@
 //! GNU vectors of any size. One of 128 to 512 bits is a CLIF value, which code generation splits if it must. The others
-//! live in memory, and are worked on 512 bits at a time where they can be, and otherwise lane by lane.
+//! live in memory, and are worked on 512 bits at a time where they can be, and otherwise lane by lane. On AArch64 one of
+//! 64 bits is worked on as both halves of 128.
 
 use super::Lowering;
 use super::arithmetic::opcode;
 use crate::builder::Access;
 use crate::shape::{Rvalue, Scalar, Shape, Vector};
-use cranelift_codegen::ir::types::I32;
+use cranelift_codegen::ir::types::{F64, F64X2, I32};
 use cranelift_codegen::ir::{self, InstBuilder, Opcode, Value};
 use gantry_ir::Intrinsic;
 use gantry_syntax::tree::{BinaryOp, CompareOp, ExprId, ExprKind};
@@ -92,6 +93,19 @@ impl Lowering<'_> {
         Rvalue::Memory(result)
     }
 
+    /// The CLIF type in which to work on the vector, if there is one.
+    fn working_type(&self, vector: Vector) -> Option<ir::Type> {
+        match self.neon_register_type(Shape::Vector(vector)) {
+            Some(F64) if vector.lanes > 1 => vector.holding_type(),
+            _ => vector.chunk_type(),
+        }
+    }
+
+    fn low_half_in_memory(&mut self, whole: Value, vector: Vector) -> Rvalue {
+        let half = self.half_of(whole, false);
+        Rvalue::Memory(self.copy_to_temporary(Rvalue::Single(half), Shape::Vector(vector)))
+    }
+
     /// Applies an operation to each chunk of the operands, which has the CLIF type `ty`.
     fn map_chunks<const N: usize>(
         &mut self,
@@ -103,6 +117,15 @@ impl Lowering<'_> {
             return Rvalue::Single(operation(self, operands.map(Rvalue::single)));
         }
         let addresses = operands.map(|operand| self.spill(operand, Shape::Vector(result)));
+        if result.size() < u64::from(ty.bytes()) {
+            let doubled = addresses.map(|address| {
+                let half = self.builder.load(F64, address, Access::default());
+                let whole = self.builder.ins().splat(F64X2, half);
+                self.builder.bitcast(ty, whole)
+            });
+            let whole = operation(self, doubled);
+            return self.low_half_in_memory(whole, result);
+        }
         self.build_in_memory(result, ty, |this, index| {
             let chunks = addresses
                 .map(|base| this.builder.load(ty, base.plus(u64::from(index * ty.bytes())), Access::default()));
@@ -111,10 +134,14 @@ impl Lowering<'_> {
     }
 
     pub(super) fn splat(&mut self, vector: Vector, lane: Value) -> Rvalue {
-        match vector.chunk_type() {
+        match self.working_type(vector) {
             Some(ty) if vector.size() > ty.bytes().into() => {
                 let chunk = self.splat(Vector { lanes: ty.lane_count(), ..vector }, lane).single();
                 self.build_in_memory(vector, ty, |_, _| chunk)
+            }
+            Some(ty) if vector.size() < ty.bytes().into() => {
+                let whole = self.splat(Vector { lanes: ty.lane_count(), ..vector }, lane).single();
+                self.low_half_in_memory(whole, vector)
             }
             _ => self.build_lanes(vector, |_, _| lane),
         }
@@ -126,7 +153,7 @@ impl Lowering<'_> {
             (true, _) => this.builder.ins().ineg(part),
             (false, _) => this.builder.complement(part),
         };
-        match vector.chunk_type() {
+        match self.working_type(vector) {
             Some(ty) => self.map_chunks((vector, ty), [value], &operation),
             None => self.build_lanes(vector, |this, index| {
                 let lane = this.lane(value, vector, index);
@@ -137,13 +164,13 @@ impl Lowering<'_> {
 
     pub(super) fn vector_binary(&mut self, op: BinaryOp, vector: Vector, left: Rvalue, right: ExprId) -> Rvalue {
         let (is_shift, opcode) = (matches!(op, BinaryOp::ShiftLeft | BinaryOp::ShiftRight), opcode(op, vector.lane));
-        if let (true, Some(ty), ExprKind::Splat(count)) = (is_shift, vector.chunk_type(), self.tree[right].kind) {
+        if let (true, Some(ty), ExprKind::Splat(count)) = (is_shift, self.working_type(vector), self.tree[right].kind) {
             let count = self.single(count);
             let count = self.builder.resize(I32, count, false);
             return self.map_chunks((vector, ty), [left], &|this, [chunk]| this.builder.binary(opcode, chunk, count));
         }
         let (right_vector, right) = (self.vector_of(right), self.value(right));
-        if let Some(ty) = vector.chunk_type().filter(|_| is_shift && right_vector.lane.ir() == vector.lane.ir()) {
+        if let Some(ty) = self.working_type(vector).filter(|_| is_shift && right_vector.lane.ir() == vector.lane.ir()) {
             let shift = match opcode {
                 Opcode::Ishl => Intrinsic::ShiftLanesLeft,
                 Opcode::Ushr => Intrinsic::ShiftLanesRight,
@@ -153,7 +180,7 @@ impl Lowering<'_> {
                 .map_chunks((vector, ty), [left, right], &|this, pair| this.builder.intrinsic_value(shift, &pair, ty));
         }
         let divides = matches!(opcode, Opcode::Sdiv | Opcode::Udiv | Opcode::Srem | Opcode::Urem);
-        if let Some(ty) = vector.chunk_type().filter(|_| !is_shift && !divides) {
+        if let Some(ty) = self.working_type(vector).filter(|_| !is_shift && !divides) {
             return self.map_chunks((vector, ty), [left, right], &|this, [a, b]| this.builder.binary(opcode, a, b));
         }
         // Narrow lanes are divided as `int`, where the least value over -1 does not trap.
@@ -174,7 +201,7 @@ impl Lowering<'_> {
         a: Rvalue,
         b: Rvalue,
     ) -> Rvalue {
-        if let Some(ty) = vector.chunk_type() {
+        if let Some(ty) = self.working_type(vector) {
             return self.map_chunks((mask, ty), [a, b], &|this, [a, b]| this.compare_natively(op, vector.lane, a, b));
         }
         self.build_lanes(mask, |this, index| {

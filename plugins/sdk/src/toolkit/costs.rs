@@ -22,12 +22,17 @@ pub fn cost(f: &Function, inst: Inst) -> usize {
             0
         }
         Opcode::Call if op.intrinsic().is_some_and(|called| called.is_vector() || called.is_instruction()) => 1,
+        Opcode::Call if is_one_instruction(f, op) => 1,
         opcode if opcode.is_call() => 1 + f.args(inst).len(),
         opcode if opcode.is_division() => 3,
         Opcode::BrTable => 3 + f.edges(inst).len() / 2,
         Opcode::Select => 2,
         _ => 1,
     }
+}
+
+fn is_one_instruction(f: &Function, op: Op) -> bool {
+    matches!(op.callee(), Some(Callee::Asm(statement)) if !f.asm_template(statement).contains(['\n', ';']))
 }
 
 /// The sum of [`cost`] over a block.

@@ -1,14 +1,13 @@
 //! What GCC's constraints ask for each operand of a statement.
 
+use super::Lists;
 use crate::risc::Processor;
 use crate::risc::aarch64::is_immediate as suits_aarch64;
 use crate::risc::registers::{Reg, RegSet};
-use cranelift_codegen::ir::Type;
+use cranelift_codegen::ir::{Type, Value};
 use gantry_ir::{AsmOperand, AsmRole, InlineAsm};
 use gantry_machine::{Bank, InstructionSet};
 
-/// Where the lists of consecutive vector registers start, in turn, and then the pairs of general ones.
-const LIST_STARTS: [&[u32]; 2] = [&[2, 4, 6, 10, 12, 14], &[16, 20, 24, 28, 0, 4]];
 const CONDITIONS: &str = "eq ne cs hs cc lo mi pl vs vc hi ls ge lt gt le";
 
 /// What is known about an operand.
@@ -17,6 +16,8 @@ pub struct Given {
     pub ty: Type,
     /// A home that needs no register.
     pub direct: Option<Home>,
+    /// Its input, without any casts.
+    pub value: Option<Value>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -39,7 +40,7 @@ pub struct Request {
     /// Two general registers.
     pub is_pair: bool,
     /// In the register after that of the operand before it.
-    follows: bool,
+    pub follows: bool,
     pub fixed: Option<Reg>,
     pub unsuitable: RegSet,
 }
@@ -56,13 +57,13 @@ impl Home {
     }
 }
 
-/// Those of the first alternative that suits every operand. `lists` counts the lists of registers in the function.
+/// Those of the first alternative that suits every operand.
 pub fn assign(
     processor: &Processor,
     asm: &InlineAsm,
     given: &[Given],
     [clobbers, reserved]: [RegSet; 2],
-    lists: &mut usize,
+    lists: &mut Lists,
 ) -> Result<Vec<Home>, String> {
     let alternative = |number: usize| {
         let home = |(operand, given): (&AsmOperand, &Given)| {
@@ -79,7 +80,7 @@ pub fn assign(
     let count = asm.operands.first().map_or(1, |operand| operand.constraint.split(',').count());
     let mut homes = (1..count).fold(alternative(0), |found, number| found.or_else(|_| alternative(number)))?;
     check_fixed(asm, &homes, clobbers)?;
-    place_lists(processor, &mut homes, clobbers | reserved, lists)?;
+    lists.place(&mut homes, given, processor.allocatable - (clobbers | reserved))?;
     Ok(homes)
 }
 
@@ -89,7 +90,7 @@ fn check_range(operand: &AsmOperand, given: &Given) -> Result<(), String> {
     gantry_ir::check_immediate(&operand.name, &range, value)
 }
 
-fn fixed_register(home: &Home) -> Option<Reg> {
+pub(super) fn fixed_register(home: &Home) -> Option<Reg> {
     if let Home::Register(request) = home { request.fixed } else { None }
 }
 
@@ -101,32 +102,6 @@ fn check_fixed(asm: &InlineAsm, homes: &[Home], clobbers: RegSet) -> Result<(), 
             return Err("an asm operand's register conflicts with a clobber or with another output".into());
         }
         outputs |= if is_output { reg.into() } else { RegSet::EMPTY };
-    }
-    Ok(())
-}
-
-/// The allocator knows nothing of neighbours, so each list and each pair gets fixed registers.
-fn place_lists(processor: &Processor, homes: &mut [Home], clobbers: RegSet, lists: &mut usize) -> Result<(), String> {
-    let mut free =
-        homes.iter().filter_map(fixed_register).fold(processor.allocatable - clobbers, |free, reg| free - reg);
-    for list in homes.chunk_by_mut(|_, next| matches!(next, Home::Register(request) if request.follows)) {
-        let Home::Register(first) = list[0] else { continue };
-        let length = if first.is_pair { 2 } else { list.len() as u32 };
-        if length == 1 {
-            continue;
-        }
-        let members = |start: u32| (start..start + length).map(|number| Reg::new(number, first.is_float));
-        let starts = LIST_STARTS[usize::from(first.is_float)].iter().copied().cycle().skip(*lists % 6).take(6);
-        let fitting = || starts.chain(0..32).find(|&start| members(start).all(|reg| free.contains(reg)));
-        let start = first.fixed.map(Reg::number).or_else(fitting).filter(|start| start + length <= 32);
-        let start = start.ok_or("the asm operands need more registers than there are")?;
-        *lists += 1;
-        free = members(start).fold(free, |free, reg| free - reg);
-        for (home, reg) in list.iter_mut().zip(members(start)) {
-            if let Home::Register(request) = home {
-                request.fixed = Some(reg);
-            }
-        }
     }
     Ok(())
 }

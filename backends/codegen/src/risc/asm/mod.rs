@@ -3,8 +3,10 @@
 
 mod constraints;
 mod empty;
+mod lists;
 mod template;
 
+pub use lists::Lists;
 pub use template::Template;
 
 use super::Processor;
@@ -93,13 +95,17 @@ pub(super) fn expand(
     let mut parts = operations.perform(editor, vec![inst], &results).into_iter();
     let mut values = Vec::new();
     for (index, (operand, home)) in operands.iter().zip(&homes).enumerate() {
-        let Some(ty) = operand.output else { continue };
+        let Some(ty) = operand.output else {
+            given[index].value.into_iter().for_each(|value| operations.lists.note(value, home));
+            continue;
+        };
         let mut part = || parts.next().expect("each register has its result");
         let whole = match home.request(index, &homes) {
             Some((_, request)) if request.is_pair => editor.ins().iconcat(part(), part()),
             Some(_) => part(),
             None => empty::stack_pointer(editor, operations),
         };
+        operations.lists.note(whole, home);
         values.push(reinterpret(editor, whole, ty));
     }
     values.extend(parts);
@@ -152,7 +158,8 @@ fn given(editor: &Editor, operand: Operand) -> Given {
         Some(Home::Symbol(spell(editor.unit.module, symbol, offset.wrapping_add(added))))
     };
     let input = operand.input.filter(|_| operand.output.is_none());
-    Given { ty, direct: input.and_then(|value| editor.constant(value).map(Home::Number).or_else(|| symbol(value))) }
+    let direct = input.and_then(|value| editor.constant(value).map(Home::Number).or_else(|| symbol(value)));
+    Given { ty, direct, value: operand.input.map(|value| editor.without_casts(value)) }
 }
 
 /// The type in which a value goes through a cell.

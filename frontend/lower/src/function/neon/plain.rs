@@ -44,7 +44,7 @@ impl Lowering<'_> {
         }
     }
 
-    fn half_of(&mut self, whole: Value, is_high: bool) -> Value {
+    pub(in crate::function) fn half_of(&mut self, whole: Value, is_high: bool) -> Value {
         let halves = self.builder.bitcast(F64X2, whole);
         self.builder.ins().extractlane(halves, u8::from(is_high))
     }
