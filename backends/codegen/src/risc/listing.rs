@@ -103,11 +103,6 @@ impl Block {
 }
 
 impl Listing {
-    pub fn new_reg(&mut self, is_float: bool) -> Reg {
-        self.reg_count += 2;
-        Reg::new(self.reg_count as u32 / 2 - 1, is_float)
-    }
-
     pub fn add_block(&mut self, insts: Vec<Inst>, successors: &[BlockId]) -> BlockId {
         let block = self.blocks.push(Block { insts, successors: successors.into(), ..Block::default() });
         self.order.push(block);

@@ -48,10 +48,11 @@ pub(crate) static AARCH64: Processor = Processor {
     preserved: RegSet::of(0x3ff8_0000, 0x0000_ff00),
     thread_lookup_clobbers: RegSet::of(1 << 30, 0),
     allocatable: RegSet::of(0x1ffa_ffff, u32::MAX),
+    // The first arguments' registers come late, to be free for the values that are passed in them.
     preference: [
-        &[0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 17, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28],
+        &[8, 9, 10, 11, 12, 13, 14, 15, 17, 7, 6, 5, 4, 3, 2, 1, 0, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28],
         &[
-            0, 1, 2, 3, 4, 5, 6, 7, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 8, 9, 10, 11, 12,
+            16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 7, 6, 5, 4, 3, 2, 1, 0, 8, 9, 10, 11, 12,
             13, 14, 15,
         ],
     ],
