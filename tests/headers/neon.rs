@@ -182,6 +182,8 @@ fn faults_are_errors_at_their_place() {
         ("float f(bfloat16_t a) { return a; }", "only intrinsics can convert"),
         ("bfloat16_t one = 1.0;", "only intrinsics can convert"),
         ("int f(bfloat16_t a) { return a == a; }", "only intrinsics can convert"),
+        ("__attribute__((aarch64_vector_pcs)) void f(void) {}", "not supported"),
+        ("__SVFloat32_t g(void); void f(void) { g(); }", "incomplete"),
         ("bfloat16x4_t f(bfloat16x4_t a) { return a + a; }", "invalid operands"),
     ];
     for (function, message) in cases {

@@ -4,6 +4,11 @@
 // flags: -lm
 // stdout: 1.5
 #include "check.h"
+
+// As <math.h> has them from glibc 2.38 on.
+__attribute__((__aarch64_vector_pcs__)) __Float32x4_t four_cosines(__Float32x4_t);
+__SVFloat64_t many_cosines(__SVFloat64_t, __SVBool_t);
+
 #include <arm_neon.h>
 #include <fenv.h>
 #include <stdio.h>

@@ -3,9 +3,17 @@
 use crate::parser::Parser;
 use crate::scope::Entity;
 use crate::tree::{Expr, ExprId};
-use crate::types::{ArrayLength, LayoutRules, Member, Record, Type};
+use crate::types::{ArrayLength, LayoutRules, Member, Record, Type, TypeKind};
 use gantry_source::Location;
 use gantry_targets::{Abi, Architecture, VaList, VaListPart};
+
+const NEON_LANES: [(&str, &[Type]); 5] = [
+    ("Int", &[Type::SIGNED_CHAR, Type::SHORT, Type::INT, Type::LONG]),
+    ("Uint", &[Type::UNSIGNED_CHAR, Type::UNSIGNED_SHORT, Type::UNSIGNED, Type::UNSIGNED_LONG]),
+    ("Poly", &[Type::UNSIGNED_CHAR, Type::UNSIGNED_SHORT, Type::UNSIGNED_LONG]),
+    ("Float", &[Type::ARM_HALF, Type::FLOAT, Type::DOUBLE]),
+    ("Bfloat", &[Type::BRAIN]),
+];
 
 impl Parser<'_, '_> {
     pub(crate) fn declare_predefined_types(&mut self) {
@@ -22,8 +30,25 @@ impl Parser<'_, '_> {
         self.predefine_type("__int128_t", Type::INT128);
         self.predefine_type("__uint128_t", Type::UNSIGNED_INT128);
         if self.target.architecture == Architecture::Aarch64 {
-            self.predefine_type("__fp16", Type::ARM_HALF);
-            self.predefine_type("__bf16", Type::BRAIN);
+            self.predefine_arm_types();
+        }
+    }
+
+    /// glibc's `<math.h>` names vectors with no header. Those of SVE stay incomplete, so only declarations can have them.
+    fn predefine_arm_types(&mut self) {
+        self.predefine_type("__fp16", Type::ARM_HALF);
+        self.predefine_type("__bf16", Type::BRAIN);
+        for (stem, lanes) in NEON_LANES {
+            for (&element, bytes) in lanes.iter().flat_map(|lane| [(lane, 8), (lane, 16)]) {
+                let size = self.types().size(element);
+                let vector = self.unit.types.intern(TypeKind::Vector { element, lanes: (bytes / size) as u32 });
+                self.predefine_type(&format!("__{stem}{}x{}_t", size * 8, bytes / size), vector);
+            }
+        }
+        for name in ["__SVBool_t", "__SVFloat32_t", "__SVFloat64_t"] {
+            let tag = self.intern(name);
+            let record = self.unit.types.add_record(Record::incomplete(Some(tag), false, Location::NONE));
+            self.predefine_type(name, record);
         }
     }
 

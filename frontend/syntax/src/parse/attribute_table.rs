@@ -108,6 +108,7 @@ fn gnu_meaning(target: &Target, name: &str) -> Option<Meaning> {
         "flatten" => Flag(DeclFlags::FLATTEN),
         "gnu_inline" => Flag(DeclFlags::GNU_INLINE),
         "hot" => Flag(DeclFlags::HOT),
+        "aarch64_vector_pcs" => Flag(DeclFlags::KEEPS_VECTORS),
         "malloc" => Flag(DeclFlags::MALLOC),
         "naked" => Flag(DeclFlags::NAKED),
         "no_stack_protector" => Flag(DeclFlags::NO_STACK_PROTECTOR),
@@ -172,7 +173,6 @@ fn gnu_meaning(target: &Target, name: &str) -> Option<Meaning> {
         | "zero_call_used_regs"
         | "indirect_branch"
         | "function_return"
-        | "aarch64_vector_pcs"
         | "noinit"
         | "persistent"
         | "ext_vector_type"
@@ -196,7 +196,8 @@ pub(super) fn standard_version(name: &str) -> Option<u32> {
 
 /// The value of `__has_attribute`, or with `is_bracketed` of `__has_c_attribute`.
 pub(crate) fn attribute_version(target: &Target, name: &str, is_bracketed: bool) -> u32 {
-    let is_known = |name| meaning(target, without_underscores(name)).is_some_and(|known| known != Meaning::Unsupported);
+    let is_refused = |known| [Meaning::Unsupported, Meaning::Flag(DeclFlags::KEEPS_VECTORS)].contains(&known);
+    let is_known = |name| meaning(target, without_underscores(name)).is_some_and(|known| !is_refused(known));
     match name.split_once("::") {
         Some((scope, name)) => {
             (without_underscores(scope) == "gnu" && is_known(name) || is_annotate(scope, name)).into()

@@ -6,7 +6,7 @@ use super::specifiers::Storage;
 use crate::check::FunctionState;
 use crate::parser::{Mark, Parse, Parser};
 use crate::scope::Entity;
-use crate::tree::{Body, BodyFlags, Definition, GlobalId, LocalId};
+use crate::tree::{Body, BodyFlags, DeclFlags, Definition, GlobalId, LocalId};
 use crate::types::Type;
 use gantry_preprocess::{Edition, TokenKind};
 use gantry_source::Location;
@@ -24,6 +24,9 @@ impl Parser<'_, '_> {
             true => self.declare_nested_function(storage, &declarator),
             false => self.define_function(storage, &declarator),
         };
+        if self.unit[id].flags.contains(DeclFlags::KEEPS_VECTORS) {
+            error!(self, declarator.location, "defining a function with 'aarch64_vector_pcs' is not supported");
+        }
         let mut own =
             FunctionState::new(Some(id), self.types().signature(declarator.ty), start.locals, self.unit.labels.len());
         own.landings = self.function.landings.for_nested_function();

@@ -158,6 +158,8 @@ bitflags::bitflags! {
         const NO_REORDER = 1 << 47;
         /// Exempt from `-ftrivial-auto-var-init`.
         const UNINITIALIZED = 1 << 49;
+        /// `aarch64_vector_pcs`, which a caller may ignore.
+        const KEEPS_VECTORS = 1 << 50;
         const NO_PROFILE = 1 << 59;
         const REALIGNS_STACK = 1 << 60;
     }
