@@ -4,9 +4,9 @@ use super::lanes::wide_constant;
 use crate::legalize::Editor;
 use cranelift_codegen::ir::{Function, Inst, InstBuilder, InstructionData, Opcode, Type, Value, types};
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 pub(super) fn convert(editor: &mut Editor) {
-    editor.body.func.dfg.resolve_all_aliases();
     let insts: Vec<Inst> = editor.body.insts().collect();
     let dfg = editor.dfg();
     let vector_in = |&inst: &Inst| {
@@ -37,7 +37,13 @@ fn retype(func: &mut Function, insts: &[Inst]) {
             renamed.insert(result, dfg.replace_result(result, types::I128));
         }
     }
-    insts.iter().for_each(|&inst| dfg.map_inst_values(inst, |value| renamed.get(&value).copied().unwrap_or(value)));
+    // The aliases stay, since the debugger's plan may name them.
+    for &inst in insts {
+        let resolved = dfg.inst_values(inst).map(|value| dfg.resolve_aliases(value));
+        let values: SmallVec<[Value; 4]> =
+            resolved.map(|value| renamed.get(&value).copied().unwrap_or(value)).collect();
+        dfg.overwrite_inst_values(inst, values.into_iter());
+    }
     for signature in dfg.signatures.values_mut().chain([&mut func.stencil.signature]) {
         let parameters = signature.params.iter_mut().chain(&mut signature.returns);
         parameters

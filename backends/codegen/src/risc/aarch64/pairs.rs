@@ -14,6 +14,10 @@ const WINDOW: usize = 8;
 pub fn join(block: &mut Block) {
     for joins in [pair, step] {
         for first in 0..block.insts.len() {
+            let inst = &block.insts[first];
+            if !matches!(inst.op, Op::Load(_) | Op::Store(_)) && as_step(inst).is_none() {
+                continue;
+            }
             let end = block.insts.len().min(first + WINDOW);
             _ = (first + 2..=end).any(|end| joins(&mut block.insts[first..end]).is_some());
         }
