@@ -13,7 +13,7 @@ use gantry_ir::Module;
 use gantry_link_core::whole_program;
 use gantry_machine::{Fragment, Object, SectionFlags, SectionKind};
 use gantry_report::Record;
-use gantry_targets::{Architecture, Backend};
+use gantry_targets::Backend;
 
 /// The name by which `-Rpass-missed=` chooses the register allocator.
 const ALLOCATOR: &str = "register-allocator";
@@ -46,9 +46,6 @@ pub fn generate(job: &Job, mut module: Module, stored: Option<Section>, record: 
     let symbolic = options.last_stage == Stage::Assembly || options.save_temps.is_some();
     let settings = Options { symbolic, ..settings(job.session)? };
     let pipeline = job.session.load_pipeline()?;
-    if job.session.target.architecture != Architecture::X86_64 && pipeline.printed_machine_steps().next().is_some() {
-        log("gantry: warning: only x86-64 has steps over machine code, so none is printed\n");
-    }
     let watcher = MachineWatcher { pipeline, log };
     let watcher = pipeline.watches_machine_code().then_some(&watcher as &dyn Watcher);
     let Generated { object, over_budget } =

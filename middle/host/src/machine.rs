@@ -17,7 +17,7 @@ pub struct MachineRun {
 
 impl Pipeline {
     /// The names given for printing that are about machine code.
-    pub fn printed_machine_steps(&self) -> impl Iterator<Item = &str> {
+    fn printed_machine_steps(&self) -> impl Iterator<Item = &str> {
         let names = self.options.print_before.iter().chain(&self.options.print_after);
         names.map(String::as_str).filter(|name| self.options.names_machine_step(name))
     }

@@ -89,7 +89,11 @@ fn joining_two_live_values_is_noticed() {
 
 #[test]
 fn a_lost_instruction_is_noticed() {
-    assert_refused("machine-allocate", |listing| first_with(listing, Op::Store(Base::Register)).delete(), "is lost");
+    let lose_store: Damage = |listing| {
+        first_with(listing, Op::Store(Base::Register)).delete();
+        listing.sweep();
+    };
+    assert_refused("machine-allocate", lose_store, "is lost");
     assert_refused(
         "machine-combine",
         |listing| first_with(listing, Op::Load(Base::Register)).delete(),
