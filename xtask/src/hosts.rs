@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 const WINDOWS: &str = "x86_64-pc-windows-msvc";
+const AARCH64: &str = "aarch64-unknown-linux-gnu";
 const MACOS: &str = "aarch64-apple-darwin";
 const MINGW_LIBRARIES: &str = "/usr/x86_64-w64-mingw32/lib";
 /// Rust asks for these by Microsoft's names.
@@ -34,21 +35,29 @@ pub fn build_for_windows() -> Result<PathBuf> {
     Ok(folder)
 }
 
+/// Gives the folder of `gantry`, which has the standard plugins beside it.
+pub fn build_for_aarch64(is_release: bool) -> Result<PathBuf> {
+    let profile = if is_release { "release" } else { "unoptimized" };
+    let mut build = with_standard_library_from_source("build", AARCH64)?;
+    build.args(["--package=gantry", "--package=gantry-standard", "--profile", profile]);
+    run(build.env("CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER", "aarch64-linux-gnu-gcc"))?;
+    Ok(target_folder()?.join(AARCH64).join(profile))
+}
+
 pub fn check_for_macos() -> Result<()> {
+    let mut check = with_standard_library_from_source("check", MACOS)?;
+    run(check.args(["--workspace", "--exclude=gantry-fuzz", "--profile=unoptimized"]))
+}
+
+fn with_standard_library_from_source(subcommand: &str, target: &str) -> Result<Command> {
     let sources = install("rust-src")?.join("lib/rustlib/src/rust/library");
-    let mut check = cargo();
-    check.args([
-        "check",
-        "--workspace",
-        "--exclude=gantry-fuzz",
-        "--locked",
-        "--profile=unoptimized",
-        "-Zbuild-std=std",
-        "--target",
-        MACOS,
-    ]);
+    let mut command = cargo();
+    command.args([subcommand, "--locked", "-Zbuild-std=std", "--target", target]);
     // No stable option builds the standard library, or says where its sources are.
-    run(check.env("RUSTC_BOOTSTRAP", "1").env("__CARGO_TESTS_ONLY_SRC_ROOT", sources).env("GANTRY_EMBED_PLUGINS", "0"))
+    command.env("RUSTC_BOOTSTRAP", "1").env("__CARGO_TESTS_ONLY_SRC_ROOT", sources);
+    // The build that embeds the plugins would need a second one.
+    command.env("GANTRY_EMBED_PLUGINS", "0");
+    Ok(command)
 }
 
 /// The folder that holds the package, in the version of the Rust compiler.

@@ -27,6 +27,12 @@ enum Task {
     Dist,
     /// Build gantry.exe, which runs on Windows, and print its folder
     BuildWindows,
+    /// Build Gantry for AArch64 Linux, and print its folder
+    BuildAarch64 {
+        /// Optimize it
+        #[arg(long)]
+        release: bool,
+    },
     /// Type-check the workspace for macOS
     CheckMacos,
 }
@@ -42,6 +48,9 @@ fn main() -> Result<()> {
         Task::Generate { options } => generate(&options),
         Task::Dist => dist::pack(),
         Task::BuildWindows => hosts::build_for_windows().map(|folder| println!("{}", folder.display())),
+        Task::BuildAarch64 { release } => {
+            hosts::build_for_aarch64(release).map(|folder| println!("{}", folder.display()))
+        }
         Task::CheckMacos => hosts::check_for_macos(),
     }
 }
