@@ -48,6 +48,22 @@ fn riscv_relies_on_the_extensions_that_it_has() {
     check(Platform::Riscv64, &cases);
 }
 
+/// The callee is between the limits of x86-64 and of the others.
+#[test]
+fn the_ports_inline_less_and_have_fused_products() {
+    let source = "void note(volatile int *p) { *p += 1; *p ^= 2; *p |= 4; *p += 8; *p ^= 16; }
+                  void twice(int *p) { note(p); } double fused(double a, double b) { return a * b + a; }";
+    let scratch = Scratch::new();
+    scratch.write("a.c", source);
+    for platform in [Platform::Linux, Platform::Aarch64, Platform::Riscv64] {
+        let options = ["-O2", "-ffp-contract=fast", "-Rpass=inline", "-S", "-o-", "a.c"];
+        let (finished, is_port) =
+            (scratch.inside(platform.gantry()).args(options).finish(), platform != Platform::Linux);
+        assert_eq!(finished.stderr.contains("inlined 'note'"), !is_port, "{platform:?}: {}", finished.stderr);
+        assert_eq!(finished.stdout.contains("fmadd"), is_port, "{platform:?}: {}", finished.stdout);
+    }
+}
+
 #[test]
 fn a_trap_gives_the_signal_that_gccs_does() {
     const SIGTRAP: i32 = 5;

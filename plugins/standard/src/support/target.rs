@@ -10,9 +10,9 @@ pub enum Processor {
 }
 
 pub fn processor(f: &Function) -> Processor {
-    match f.symbols().triple().split('-').next() {
-        Some("aarch64") => Processor::Aarch64,
-        Some("riscv64") => Processor::Riscv64,
+    match f.symbols().triple() {
+        triple if triple.starts_with("aarch64") => Processor::Aarch64,
+        triple if triple.starts_with("riscv64") => Processor::Riscv64,
         _ => Processor::X86,
     }
 }
