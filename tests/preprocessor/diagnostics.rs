@@ -106,6 +106,14 @@ fn errors_stop_at_the_limit() {
     assert_eq!(errors.matches("error: #error again").count(), 3);
 }
 
+/// cgo provokes several for each C name that a Go file uses, and needs them all.
+#[test]
+fn thousands_of_errors_are_all_reported() {
+    let source: String = (0..5000).map(|number| format!("void f{number}(void) {{ missing{number}; }}\n")).collect();
+    let errors = project(source).gantry().args(["-fsyntax-only", "main.c"]).fails();
+    assert_eq!(errors.matches("undeclared").count(), 5000);
+}
+
 #[test]
 fn unfinished_input_is_an_error() {
     check_error("/* open", "main.c:1:1: error: unterminated comment");

@@ -65,10 +65,12 @@ pub struct DiagnosticOptions {
 
 impl Default for DiagnosticOptions {
     fn default() -> DiagnosticOptions {
-        DiagnosticOptions { warning_flags: Vec::new(), suppress_warnings: false, error_limit: 200 }
+        DiagnosticOptions { warning_flags: Vec::new(), suppress_warnings: false, error_limit: ERROR_LIMIT }
     }
 }
 
+/// Only bounds a flood: cgo learns what each C name is from the errors that it provokes, four or so for each name.
+const ERROR_LIMIT: usize = 100_000;
 /// Keeps a flood of warnings from taking unbounded time and memory.
 const WARNING_LIMIT: usize = 10_000;
 
