@@ -44,7 +44,8 @@ fn machine_stands_for_every_step() {
     assert_eq!(headings[0], "; *** IR after machine-lift on second ***");
     assert!(headings.len() > 10 && headings.iter().all(|heading| heading.ends_with(" on second ***")), "{printed}");
     assert!(messages(&["--print-after=machine-combin"]).contains("'machine-combine'"));
-    assert!(messages(&["--print-after=machine", "--target=aarch64-unknown-linux-gnu"]).contains("only x86-64"));
+    let on_port = messages(&["-O2", "--print-after=machine", "--target=aarch64-unknown-linux-gnu"]);
+    assert!(on_port.contains("after machine-allocate on first") && !on_port.contains("warning"), "{on_port}");
 }
 
 #[test]

@@ -4,7 +4,9 @@ use super::Processor;
 use crate::error::Fault;
 use crate::unit::Unit;
 use cranelift_codegen::control::ControlPlane;
+use cranelift_codegen::entity::EntitySet;
 use cranelift_codegen::ir::{AbiParam, Function, SourceLoc, types};
+use cranelift_codegen::isa::CallConv;
 use cranelift_codegen::settings::{self, Configurable, Flags};
 use cranelift_codegen::{CompiledCode, Context, isa};
 use gantry_ir::Body;
@@ -44,6 +46,7 @@ pub fn run(body: &mut Body, unit: &Unit, processor: &Processor, backtracks: bool
         let uses_table = matches!(named, Some(gantry_ir::Callee::Symbol(symbol)) if unit.calls_through_table(symbol));
         body.func.dfg.ext_funcs[callee].colocated = !uses_table;
     }
+    clear_unused_signatures(body);
     if processor.extends_words {
         extend_words(&mut body.func);
     }
@@ -54,6 +57,15 @@ pub fn run(body: &mut Body, unit: &Unit, processor: &Processor, backtracks: bool
     compiled.map_err(|error| Fault::internal(format!("Cranelift failed: {:?}", error.inner)))?;
     std::mem::swap(&mut context.func, &mut body.func);
     Ok(context.take_compiled_code().expect("the function was compiled"))
+}
+
+/// Cranelift examines those too, and that of inline assembly may have more results than it allows.
+fn clear_unused_signatures(body: &mut Body) {
+    let mut is_called = EntitySet::new();
+    is_called.extend(body.insts().filter_map(|inst| body.func.dfg.call_signature(inst)));
+    for (_, signature) in body.func.dfg.signatures.iter_mut().filter(|&(id, _)| !is_called.contains(id)) {
+        signature.clear(CallConv::SystemV);
+    }
 }
 
 /// C code relies on the extension of what it is given, whether or not a pass or a `.clif` file has asked for that.
