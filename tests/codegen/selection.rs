@@ -65,6 +65,22 @@ fn the_ports_inline_less_and_have_fused_products() {
 }
 
 #[test]
+fn aarch64_leaves_short_copies_and_fills_to_the_highest_level() {
+    let scratch = Scratch::new();
+    scratch.write(
+        "a.c",
+        "void copy(long *to, long *from, long *end) { do *to++ = *from++; while (to < end); }
+         char *fill(char *to, unsigned *left) { unsigned n = *left; for (; n >= 100; n -= 100) *to++ = 7; *left = n; return to; }
+         void bytes(char *to, char *from, int n) { for (int i = 0; i < n; i++) to[i] = from[i]; }",
+    );
+    for (level, expected) in [("-O2", 1), ("-O3", 3)] {
+        let options = [level, "-fno-builtin", "-Rpass=vectorize", "-c", "a.c"];
+        let remarks = scratch.inside(Platform::Aarch64.gantry()).args(options).finish().stderr;
+        assert_eq!(remarks.matches("vectorized a loop").count(), expected, "{level}: {remarks}");
+    }
+}
+
+#[test]
 fn a_trap_gives_the_signal_that_gccs_does() {
     const SIGTRAP: i32 = 5;
     for platform in [Platform::Aarch64, Platform::Riscv64] {
