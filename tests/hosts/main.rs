@@ -3,15 +3,17 @@
 mod aarch64;
 mod windows;
 
-use gantry_test_support::{Run, repository};
+use gantry_test_support::repository;
 use std::env;
 use std::path::PathBuf;
 use std::process::Command;
 
 const HELLO: &str = "#include <stdio.h>\nint main(void) { puts(\"hello\"); }\n";
 
-/// The folder that one of xtask's builds fills.
+/// The folder that one of xtask's builds fills. One build waits for the other, so neither has a time limit.
 fn build(task: &str) -> PathBuf {
     let mut cargo = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
-    cargo.args(["xtask", task]).current_dir(repository()).succeeds().trim().into()
+    let ended = cargo.args(["xtask", task]).current_dir(repository()).output().unwrap();
+    assert!(ended.status.success(), "{}", String::from_utf8_lossy(&ended.stderr));
+    String::from_utf8(ended.stdout).unwrap().trim().into()
 }
