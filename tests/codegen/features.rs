@@ -39,6 +39,50 @@ fn atomics_agree_with_gccs_with_and_without_lse() {
     }
 }
 
+/// QEMU keeps the host's stronger order, so only the code can show this.
+#[test]
+fn a_sync_builtin_ends_with_a_barrier_where_gccs_does() {
+    let scratch = Scratch::new();
+    for call in [
+        "__sync_fetch_and_add(p, 1)",
+        "__sync_nand_and_fetch(p, 1)",
+        "__sync_bool_compare_and_swap(p, 1, 2)",
+        "__sync_lock_test_and_set(p, 1)",
+        "__sync_lock_release(p)",
+        "__atomic_fetch_add(p, 1, __ATOMIC_SEQ_CST)",
+    ] {
+        scratch.write("a.c", format!("int f(int *p, int *q) {{ {call}; return *q; }}"));
+        for extension in ["+nolse", "+lse"] {
+            let line = format!("-O2 -mno-outline-atomics -march=armv8-a{extension} -S a.c -o -");
+            let [ours, gccs] = [Aarch64.gantry(), Aarch64.gcc()].map(|tool| run(&scratch, tool, &line).contains("dmb"));
+            assert_eq!(ours, gccs, "{call} {extension}");
+        }
+    }
+}
+
+/// A second `lr` would forget a store that came after the comparison, and a longer loop need never end.
+#[test]
+fn a_narrow_atomic_on_riscv_is_a_short_loop_that_reserves_once() {
+    for ty in ["char", "short"] {
+        for call in ["val_compare_and_swap(p, a, b)", "fetch_and_nand(p, a)", "lock_test_and_set(p, a)"] {
+            let code = assembly(Riscv64, "-O2", &format!("int f({ty} *p, int a, int b) {{ return __sync_{call}; }}"));
+            assert_eq!(code.matches("lr.w").count(), 1, "{code}");
+            let from_load = code.lines().skip_while(|line| !line.contains("lr.w"));
+            assert!(from_load.take_while(|line| !line.contains("sc.w")).count() + 2 <= 16, "{code}");
+        }
+    }
+}
+
+#[test]
+fn atomics_on_riscv_keep_to_their_bytes() {
+    let scratch = with_file("atomics.c");
+    for level in PORT_LEVELS {
+        run(&scratch, Riscv64.gantry(), &format!("{level} --verify-each -DNAME=other -c a.c -o other.o"));
+        run(&scratch, Riscv64.gantry(), &format!("{level} -DNAME=own -DHAS_MAIN -static a.c other.o -o a"));
+        Riscv64.program(scratch.path("a")).succeeds();
+    }
+}
+
 /// The Cortex-A53 has no LSE, so the program dies if an instruction leaves the function that may use it.
 #[test]
 fn features_stay_with_their_functions_across_inlining_and_files() {

@@ -21,6 +21,19 @@ fn those_that_the_code_suits_are_accepted() {
 }
 
 #[test]
+fn names_that_are_newer_than_gcc_12_are_known() {
+    for (platform, options, defined) in [
+        (Platform::Aarch64, "-mcpu=neoverse-v2 -mtune=native -Wa,-mcpu=neoverse-v2", "__ARM_FEATURE_MATMUL_INT8"),
+        (Platform::Aarch64, "-mcpu=apple-m1", "__ARM_FEATURE_DOTPROD"),
+        (Platform::Aarch64, "-march=armv9.2-a", "__ARM_ARCH 9"),
+        (Platform::Riscv64, "-march=rv64gcbv_zicond_zfa_zcb -mtune=generic-ooo -Wa,-mno-relax", "__riscv_zbs"),
+        (Platform::Riscv64, "-mcpu=sifive-p670 -mno-omit-leaf-frame-pointer", "__riscv_zba"),
+    ] {
+        assert!(macros(platform.gantry(), options).succeeds().contains(defined), "{options}");
+    }
+}
+
+#[test]
 fn those_that_ask_for_other_code_are_refused() {
     for (platform, option) in [
         (Platform::Aarch64, "-march=armv8-a+nofp"),
@@ -59,10 +72,10 @@ fn a_processor_has_no_feature_that_gcc_denies_it() {
 
 #[test]
 fn a_probe_fails_where_it_fails_with_gcc() {
-    let of_x86 = "-mavx2 -maes -m64 -mfpmath=sse -mno-red-zone -march=x86-64 -mtune=haswell -mtls-dialect=gnu2";
+    let of_x86 = "-mavx2 -maes -m64 -mfpmath=sse -mno-red-zone -march=x86-64 -mtls-dialect=gnu2";
     let of_aarch64 = "-mcrc -march=armv8-a+avx -march=armv8-a+ -march=armv8-a+jscvt -march=cortex-a53 -mcpu=armv8-a \
-                      -mtune=cortex-a53+crc -mrelax -mbranch-protection=leaf -mbranch-protection=standard+leaf";
-    let of_riscv = "-march=rv64gcm -march=rv64gc_zfoo -march=rv32gc -mcpu=rocket -mtune=generic -moutline-atomics";
+                      -mcpu=native -mrelax -mbranch-protection=leaf -mbranch-protection=standard+leaf";
+    let of_riscv = "-march=rv64gcm -march=rv64gc_zfoo -march=rv32gc -mcpu=rocket -moutline-atomics";
     for (platform, own) in [(Platform::Aarch64, of_aarch64), (Platform::Riscv64, of_riscv)] {
         for option in of_x86.split(' ').chain(own.split_whitespace()) {
             let scratch = Scratch::new();

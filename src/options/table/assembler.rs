@@ -4,9 +4,9 @@ use crate::options::{AssemblerWarnings, Options, Query};
 use anyhow::{Result, bail};
 
 /// Each stands for the options that start so.
-const HARMLESS: &str = "--noexecstack --64 -mrelax-relocations= --gdwarf --compress-debug-sections -g -mbig-obj \
-    -mbranches-within-32B-boundaries -mx86-used-note= -mtune= -O --no-pad-sections --size-check= \
-    --generate-missing-build-notes=no --nocompress-debug-sections";
+const HARMLESS: &str = "--noexecstack --64 --gdwarf --compress-debug-sections -g -mbig-obj \
+    -mbranches-within-32B-boundaries -mx86-used-note= -mtune= -mcpu= -mno-relax -mrelax -misa-spec= -O \
+    --no-pad-sections --size-check= --generate-missing-build-notes=no --nocompress-debug-sections";
 
 /// Scripts look here for the options that they may use.
 pub fn assembler_help() -> String {

@@ -38,10 +38,9 @@ pub const SPECS: &[Spec] = &[
         o.codegen.separates_products = on
     })
     .only_for(&[Aarch64]),
-    switch("-m[no-]omit-leaf-frame-pointer", "On AArch64, let a function that calls none have no frame", |o, on| {
+    switch("-m[no-]omit-leaf-frame-pointer", "Let a function that calls none have no frame record", |o, on| {
         o.codegen.leaf_frames = !on
-    })
-        .only_for(&[X86_64, Aarch64]),
+    }),
     checked(
         "-fzero-call-used-regs=<which>",
         "Clear registers before each return, such as used-gpr or all",
@@ -75,9 +74,7 @@ pub const SPECS: &[Spec] = &[
     text("-mcpu=<processor>", "On AArch64 and RISC-V, use its features unless -march= is given", |o, name| {
         o.cpu.cpu = Some(name)
     }),
-    text("-mtune=<processor>", "No effect. On AArch64 and RISC-V, GCC must know the name", |o, name| {
-        o.cpu.tune = Some(name)
-    }),
+    harmless("-mtune=<processor>", "Gantry has one tuning for each target"),
     checked("-m<feature>", "On x86-64, use a CPU feature, such as avx2, or with no- before it, do not", add_cpu_switch)
         .only_for(&[X86_64]),
     checked(

@@ -74,9 +74,11 @@ const ARCHITECTURES: &[Model] = &[
     ("armv8.5-a", "armv8.4-a", "frintts sb ssbs predres"),
     ("armv8.6-a", "armv8.5-a", "i8mm bf16"),
     ("armv8.7-a", "armv8.6-a", "ls64"),
-    ("armv8.8-a", "armv8.7-a", "mops"),
+    ("armv8.8-a armv8.9-a", "armv8.7-a", "mops"),
     ("armv8-r", "armv8.4-a", "v8r"),
     ("armv9-a", "armv8.5-a", "v9 sve2 fp16fml"),
+    ("armv9.1-a armv9.2-a", "armv9-a", "i8mm bf16"),
+    ("armv9.3-a armv9.4-a armv9.5-a", "armv9.2-a", "mops"),
 ];
 
 /// Each extends an architecture.
@@ -114,6 +116,19 @@ const PROCESSORS: &[Model] = &[
     ("cortex-r82", "armv8-r", ""),
     ("cortex-a510 cortex-a710 cortex-x2", "armv9-a", "memtag sve2-bitperm i8mm bf16"),
     ("neoverse-n2 demeter", "armv9-a", "memtag sve2-bitperm i8mm bf16 profile rng"),
+    // GCC 12 does not know the rest.
+    ("generic-armv8-a", "armv8-a", ""),
+    ("generic-armv9-a", "armv9-a", ""),
+    ("carmel", "armv8.2-a", "fp16"),
+    ("cortex-x1c", "armv8.2-a", "fp16 rcpc dotprod ssbs pauth"),
+    ("apple-m1", "armv8.5-a", ""),
+    ("apple-m2 apple-m3 ampere1a ampere1b", "armv8.6-a", ""),
+    (
+        "cortex-a520 cortex-a715 cortex-a720 cortex-a725 cortex-x3 cortex-x4 cortex-x925 cobalt-100 grace neoverse-n3 \
+         neoverse-v2 neoverse-v3",
+        "armv9.1-a",
+        "sve2-bitperm",
+    ),
 ];
 
 /// What each set of features defines, after `__ARM_FEATURE_`. SVE defines nothing: code that saw its macros would include
@@ -148,7 +163,6 @@ const HARMLESS_ITEMS: &str = "cmodel=small tls-dialect=desc tls-dialect=trad no-
 
 /// As in GCC, `-march=` overrides the features of `-mcpu=`.
 pub(super) fn choose(choice: &CpuChoice) -> Result<CpuFeatures, CpuError> {
-    choice.tune.as_deref().map(of_processor).transpose()?;
     let of_cpu = choice.cpu.as_deref().map(|text| extended(text, of_processor)).transpose()?;
     let of_arch = choice.arch.as_deref().map(|text| extended(text, of_architecture)).transpose()?;
     of_arch.or(of_cpu).unwrap_or(CpuFeatures::baseline(Architecture::Aarch64)).require(NEEDED)
@@ -159,7 +173,7 @@ pub(super) fn with_target(mut features: CpuFeatures, items: &[String]) -> Result
         match item.split_once('=') {
             Some(("arch", text)) => features = extended(text, of_architecture)?,
             Some(("cpu", text)) => features = extended(text, of_processor)?,
-            Some(("tune", name)) => _ = of_processor(name)?,
+            Some(("tune", _)) => {}
             // It is no feature, and lowering reads it.
             Some(("branch-protection", _)) => {}
             _ if item.starts_with('+') => {
@@ -202,14 +216,20 @@ fn macros(features: CpuFeatures) -> Vec<String> {
 }
 
 fn of_architecture(name: &str) -> Result<CpuFeatures, CpuError> {
-    let detected = if name == "native" { native() } else { None };
-    detected.map_or_else(|| CpuFeatures::of_model(Architecture::Aarch64, ARCHITECTURES, name), Ok)
+    match name {
+        "native" => native().ok_or_else(not_native),
+        _ => CpuFeatures::of_model(Architecture::Aarch64, ARCHITECTURES, name),
+    }
+}
+
+fn not_native() -> CpuError {
+    CpuError::Invalid("'native' means this machine, which is not AArch64; name the processor that runs the code".into())
 }
 
 fn of_processor(name: &str) -> Result<CpuFeatures, CpuError> {
     let unknown = || CpuError::Processor { name: name.to_owned(), known: names_of(PROCESSORS).collect() };
     if name == "native" {
-        return native().ok_or_else(unknown);
+        return native().ok_or_else(not_native);
     }
     let is_named = |(names, ..): &&Model| names.split_whitespace().any(|known| known == name);
     let (_, architecture, added) = PROCESSORS.iter().find(is_named).ok_or_else(unknown)?;

@@ -80,17 +80,16 @@ pub enum CpuError {
     Invalid(String),
 }
 
-/// What follows the last `-march=`, `-mcpu=` and `-mtune=`.
+/// What follows the last `-march=` and `-mcpu=`.
 #[derive(Clone, Debug, Default)]
 pub struct CpuChoice {
     pub arch: Option<String>,
     pub cpu: Option<String>,
-    pub tune: Option<String>,
 }
 
 impl fmt::Display for CpuChoice {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let all = [("arch", &self.arch), ("cpu", &self.cpu), ("tune", &self.tune)];
+        let all = [("arch", &self.arch), ("cpu", &self.cpu)];
         let given = all.into_iter().filter_map(|(option, name)| Some(format!("-m{option}={}", name.as_ref()?)));
         out.write_str(&given.collect::<Vec<_>>().join(" "))
     }
@@ -183,6 +182,14 @@ impl CpuFeatures {
         match self.architecture {
             Architecture::X86_64 => self.has("fma"),
             Architecture::Aarch64 | Architecture::Riscv64 => true,
+        }
+    }
+
+    /// Whether no access can pass an atomic update. One can pass the store in AArch64's loop, and a nand is always a loop.
+    pub fn update_is_barrier(self, is_nand: bool) -> bool {
+        match self.architecture {
+            Architecture::Aarch64 => self.has("lse") && !is_nand,
+            Architecture::X86_64 | Architecture::Riscv64 => true,
         }
     }
 

@@ -31,20 +31,22 @@ const UNUSED: &str = "q v h zicbom zicbop zicboz zihintpause zmmul zawrs zfh zfh
     zks zksed zksh zkt zve32x zve32f zve64x zve64f zve64d zvl32b zvl64b zvl128b zvl256b zvl512b zvl1024b zvl2048b zvl4096b \
     zvl8192b zvl16384b zvl32768b zvl65536b smaia smepmp smstateen ssaia sscofpmf ssstateen sstc svinval svnapot svpbmt \
     xtheadba xtheadbb xtheadbs xtheadcmo xtheadcondmov xtheadfmemidx xtheadfmv xtheadint xtheadmac xtheadmemidx \
-    xtheadmempair xtheadsync";
+    xtheadmempair xtheadsync xtheadvector xventanacondops za64rs za128rs zaamo zabha zacas zalrsc zca zcb zcd zcmop zfa zfbfmin \
+    zic64b ziccamoa ziccif zicclsm ziccrse zicntr zicond zihintntl zihpm zimop zvbb zvbc zvfbfmin zvfbfwma zvfh zvfhmin zvkb \
+    zvkg zvkn zvknc zvkned zvkng zvknha zvknhb zvks zvksc zvksed zvksg zvksh zvkt";
 
 /// The order in which a string must have its single letters.
-const LETTERS: &str = "mafdqcvh";
+const LETTERS: &str = "mafdqcbvh";
 
-const PROCESSORS: &[Model] = &[("sifive-u54 sifive-u74 sifive-s54 sifive-s76", "", "m a d c")];
-
-const TUNINGS: &str = "rocket sifive-3-series sifive-5-series sifive-7-series thead-c906 size";
+const PROCESSORS: &[Model] = &[
+    ("sifive-u54 sifive-u74 sifive-s54 sifive-s76 thead-c906", "", "m a d c"),
+    ("sifive-x280", "sifive-u74", "zba zbb"),
+    ("sifive-p450 sifive-p670 xiangshan-nanhu", "sifive-x280", "zbs"),
+];
 
 /// As in GCC, `-march=` overrides the features of `-mcpu=`.
 pub(super) fn choose(choice: &CpuChoice) -> Result<CpuFeatures, CpuError> {
     let of_processor = |name| CpuFeatures::of_model(Architecture::Riscv64, PROCESSORS, name);
-    let tuned = choice.tune.as_deref().filter(|&name| TUNINGS.split(' ').all(|known| known != name));
-    tuned.map(of_processor).transpose()?;
     let of_cpu = choice.cpu.as_deref().map(of_processor).transpose()?;
     let of_arch = choice.arch.as_deref().map(parse).transpose()?;
     of_arch.or(of_cpu).unwrap_or(CpuFeatures::baseline(Architecture::Riscv64)).require(NEEDED)
@@ -70,7 +72,9 @@ fn parse(text: &str) -> Result<CpuFeatures, CpuError> {
 
     let mut features = CpuFeatures::none(Architecture::Riscv64).with(base);
     for name in names {
-        if FAMILY.position(name).is_some() {
+        if name == "b" {
+            features = features.with("zba zbb zbs");
+        } else if FAMILY.position(name).is_some() {
             features = features.with(name);
         } else if UNUSED.split_whitespace().all(|known| known != name) {
             return Err(CpuError::Feature(name.to_owned()));

@@ -10,7 +10,7 @@
 
 #define ALONE(type)                                                                                                    \
     do {                                                                                                               \
-        static type cells[3] = {7, -3, 7};                                                                             \
+        static _Alignas(16) type cells[3] = {7, -3, 7};                                                                \
         type *cell = &cells[1], expected = 1;                                                                          \
         CHECK(__sync_fetch_and_add(cell, 5) == (type)-3 && __sync_sub_and_fetch(cell, 3) == (type)-1);                 \
         CHECK(__sync_val_compare_and_swap(cell, 5, 6) == (type)-1 && __sync_bool_compare_and_swap(cell, -1, -9));      \

@@ -171,6 +171,7 @@ fn legalize(
                 expanded.map_err(|message| Fault::at(editor.body.facts.insts[inst].position, message))?;
             }
             _ if aarch64::shorten_atomic(editor, operations) => {}
+            _ if processor.set == InstructionSet::Riscv64 && riscv64::widen_atomic(editor, operations) => {}
             _ if processor.has_vectors && aarch64::select_neon(editor) => {}
             _ if expand::expand(editor, processor)? => {}
             _ => walk.pass(inst),

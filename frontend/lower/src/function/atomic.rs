@@ -194,7 +194,7 @@ impl Lowering<'_> {
         if let Some(result) = self.legacy_atomic(builtin, address, &values) {
             return result;
         }
-        match builtin {
+        let result = match builtin {
             Builtin::AtomicLoad => self.atomic_load(address, self.shape_of(expr)),
             Builtin::AtomicStore => {
                 self.ordered_store(address, self.shape_of(arguments[1]), values[0], values[1].single());
@@ -208,7 +208,9 @@ impl Lowering<'_> {
             Builtin::AtomicFetchThen(op) => Rvalue::Single(self.atomic_arithmetic(op, address, values[0].single()).0),
             Builtin::AtomicThenFetch(op) => Rvalue::Single(self.atomic_arithmetic(op, address, values[0].single()).1),
             _ => unreachable!("{builtin:?} is not atomic"),
-        }
+        };
+        self.complete_legacy_barrier(builtin, &values);
+        result
     }
 
     /// Whether the processor gives this order by itself, so that only the compiler has to be held to it.

@@ -1,19 +1,36 @@
-//! The `__sync` builtins on 16 bytes, where GCC gives them no lock although the `__atomic` ones take one.
+//! Where the `__sync` builtins differ from the `__atomic` ones: they are full barriers, and may take no lock on 16 bytes.
 
 use super::Lowering;
 use crate::builder::{Access, Address};
 use crate::shape::{Rvalue, Scalar, Shape};
-use cranelift_codegen::ir::Value;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I128;
-use gantry_syntax::tree::{Builtin, LEGACY_ORDER};
+use cranelift_codegen::ir::{InstBuilder, Value};
+use gantry_syntax::tree::{AtomicOp, Builtin, LEGACY_ORDER};
 
 impl Lowering<'_> {
+    fn is_legacy(&self, values: &[Rvalue]) -> bool {
+        let order = values.last().and_then(|order| self.builder.known(order.single()));
+        order.is_some_and(|order| order & LEGACY_ORDER != 0)
+    }
+
+    /// Keeps later accesses after the store of an update, which acquiring and releasing alone does not.
+    pub(super) fn complete_legacy_barrier(&mut self, builtin: Builtin, values: &[Rvalue]) {
+        if builtin == Builtin::AtomicStore || !self.is_legacy(values) {
+            return;
+        }
+        let is_nand =
+            matches!(builtin, Builtin::AtomicFetchThen(AtomicOp::Nand) | Builtin::AtomicThenFetch(AtomicOp::Nand));
+        let features = self.unit.features_of(self.function).unwrap_or(self.unit.options.features);
+        if !features.update_is_barrier(is_nand) {
+            self.builder.ins().fence();
+        }
+    }
+
     /// `values` are the arguments after the pointer. `None` if the builtin is not one of these.
     pub(super) fn legacy_atomic(&mut self, builtin: Builtin, address: Address, values: &[Rvalue]) -> Option<Rvalue> {
         let [.., operand, _] = *values else { return None };
-        let order = self.builder.known(values.last()?.single())?;
-        if order & LEGACY_ORDER == 0 || !self.unit.target.processor.swaps_pairs {
+        if !self.is_legacy(values) || !self.unit.target.processor.swaps_pairs {
             return None;
         }
         let operand = if builtin == Builtin::AtomicCompareExchange { values[1] } else { operand }.single();

@@ -16,7 +16,8 @@ static inline u64 finish(u64 old, int is_barrier) {
     }
 #define OPERATIONS(type, suffix, is_barrier)                                                                           \
     u64 __aarch64_cas##suffix(type expected, type desired, type *object) {                                             \
-        return finish(__sync_val_compare_and_swap(object, expected, desired), is_barrier);                             \
+        __atomic_compare_exchange_n(object, &expected, desired, 0, STRONGEST, STRONGEST);                              \
+        return finish(expected, is_barrier);                                                                           \
     }                                                                                                                  \
     UPDATE(type, swp##suffix, is_barrier, exchange_n, value)                                                           \
     UPDATE(type, ldadd##suffix, is_barrier, fetch_add, value)                                                          \

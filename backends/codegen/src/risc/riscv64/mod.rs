@@ -1,11 +1,13 @@
 //! What is particular to RISC-V.
 
+mod atomics;
 mod bit_counts;
 mod decode;
 mod encode;
 mod floats;
 mod improve;
 
+pub(super) use atomics::widen_atomic;
 pub(super) use bit_counts::count_bits;
 
 use super::registers::{Reg, RegSet};
