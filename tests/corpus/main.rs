@@ -31,7 +31,6 @@ fn main() -> ExitCode {
 fn is_routine(workload: &str, platform: Platform, level: &str) -> bool {
     match (workload, platform) {
         ("lua" | "lz4" | "kernels", Platform::Linux | Platform::Windows) => true,
-        ("blake3" | "xxh3", Platform::Aarch64) => level == "-O2",
         ("zstd" | "quickjs" | "argon2" | "blake3" | "libdeflate" | "xxh3", _) => {
             (platform, level) == (Platform::Linux, "-O2")
         }
