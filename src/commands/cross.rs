@@ -121,8 +121,17 @@ impl Setup {
         lines.push(cmake_without_cpp(&quote(&self.path(&self.prefix, "gcc"))));
         // Unless the C library is the host's own, the host's headers and libraries are of no use.
         if library.root != Path::new("/") {
-            let root = if library.root.is_absolute() { &library.root } else { &self.folder };
-            lines.push(format!("list(APPEND CMAKE_FIND_ROOT_PATH {} ${{CMAKE_PREFIX_PATH}})\n", quote(root)));
+            let list = |folders: &[PathBuf]| folders.iter().map(|folder| quote(folder)).collect::<Vec<_>>().join(" ");
+            // Debian's musl lies among the host's files, so only its own folders may be searched.
+            let roots = if library.root == Path::new("/usr") {
+                let (headers, libraries) = (list(&library.include_folders), list(&library.library_folders));
+                lines.push(format!("list(APPEND CMAKE_SYSTEM_INCLUDE_PATH {headers})\n"));
+                lines.push(format!("list(APPEND CMAKE_SYSTEM_LIBRARY_PATH {libraries})\n"));
+                format!("{headers} {libraries}")
+            } else {
+                quote(if library.root.is_absolute() { &library.root } else { &self.folder })
+            };
+            lines.push(format!("list(APPEND CMAKE_FIND_ROOT_PATH {roots} ${{CMAKE_PREFIX_PATH}})\n"));
             let modes = [("PROGRAM", "NEVER"), ("LIBRARY", "ONLY"), ("INCLUDE", "ONLY"), ("PACKAGE", "ONLY")];
             lines.extend(modes.map(|(kind, mode)| format!("set(CMAKE_FIND_ROOT_PATH_MODE_{kind} {mode})\n")));
         }

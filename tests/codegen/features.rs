@@ -107,6 +107,16 @@ fn features_stay_with_their_functions_across_inlining_and_files() {
 }
 
 #[test]
+fn a_riscv_program_names_the_extensions_of_each_file_with_lto() {
+    let scratch = Scratch::new();
+    scratch.write("main.c", "int count(int);\nint main(int n, char **words) { return count(n); }");
+    scratch.write("count.c", "__attribute__((noinline)) int count(int x) { return __builtin_popcount(x); }");
+    run(&scratch, Riscv64.gantry(), "-O2 -flto -march=rv64gc_zbb -c count.c");
+    run(&scratch, Riscv64.gantry(), "-O2 -flto main.c count.o -o a");
+    assert!(run(&scratch, Riscv64.binutil("readelf"), "-A a").contains("_zbb"));
+}
+
+#[test]
 fn a_multiply_add_keeps_away_from_an_access() {
     let source = "long f(long a, long b, long c, volatile long *p) { *p = c; return a * b + c; }";
     assert!(assembly(Aarch64, "-O2", source).contains("\tnop\n\tmadd"));

@@ -70,6 +70,19 @@ fn the_kernels_headers_are_found_and_none_of_glibcs() {
 }
 
 #[test]
+fn cmake_finds_musls_files_and_none_of_the_hosts() {
+    let lists = "cmake_minimum_required(VERSION 3.20)\nproject(p C)\n\
+        find_path(OWN stdio.h)\nfind_path(HOSTS execinfo.h)\nfind_library(MATH m)\n\
+        message(STATUS \"${OWN} ${HOSTS} ${MATH}\")\n";
+    for triple in ["x86_64-linux-musl", "aarch64-linux-musl"] {
+        let project = Project::new(Platform::Musl);
+        project.write("CMakeLists.txt", lists).subcommand(&format!("cross {triple} tools")).succeeds();
+        let said = project.command(tool("cmake", "cmake"), "-B build --toolchain tools/toolchain.cmake").succeeds();
+        assert_has(&said, &[&format!("/usr/include/{triple} HOSTS-NOTFOUND /usr/lib/{triple}/libm.a")]);
+    }
+}
+
+#[test]
 fn the_kernels_headers_come_from_the_library_itself_or_else_an_added_glibc() {
     let project = Project::new(Platform::Aarch64);
     let crt1 = std::fs::read("/usr/lib/aarch64-linux-musl/crt1.o").unwrap();

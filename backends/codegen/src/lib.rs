@@ -93,7 +93,7 @@ pub fn compile(
     legalize::declare_helpers(&mut module.symbols);
     let mut object = unit::declare_symbols(&module, target, options);
     let features = unit::add_features(CpuFeatures::baseline(target.architecture), &module.features)?;
-    object.features = features;
+    object.features = unit::add_features(features, &unit::features_of_functions(&module))?;
     let syntax = if options.intel_syntax { Syntax::Intel } else { Syntax::Att };
     let assembler_options = gantry_assembler::Options {
         syntax,

@@ -80,6 +80,13 @@ pub(crate) fn object_symbol(id: SymbolId) -> machine::SymbolId {
     machine::SymbolId::from_u32(id.as_u32())
 }
 
+/// What any function adds to the module's. With `-flto`, that is all that its file has and another lacks.
+pub(crate) fn features_of_functions(module: &Module) -> Vec<String> {
+    let functions = module.bodies.iter().filter_map(|(id, _)| module.symbols[id].function());
+    let switches = functions.flat_map(|function| &function.features);
+    switches.filter(|switch| !switch.starts_with("no-")).cloned().collect()
+}
+
 pub(crate) fn add_features(mut features: CpuFeatures, switches: &[String]) -> Result<CpuFeatures, Fault> {
     for switch in switches {
         features.switch(switch).map_err(|error| Fault::at(Position::default(), error.to_string()))?;
