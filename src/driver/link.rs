@@ -82,7 +82,7 @@ fn linker_inputs(session: &Session, jobs: &[Job]) -> Vec<toolchain::Input> {
 }
 
 /// Builds a runtime helper. It is cached for every later link, so the user's environment must not reach it.
-fn compile(arguments: &[OsString]) -> Result<()> {
+pub(super) fn compile(arguments: &[OsString]) -> Result<()> {
     let mut command = Command::new(std::env::current_exe()?);
     for variable in ["CPATH", "C_INCLUDE_PATH", "GANTRY_PLUGIN_PATH"] {
         command.env_remove(variable);

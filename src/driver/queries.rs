@@ -1,7 +1,7 @@
 //! Answers to `--help`, `--version` and the questions that build systems ask.
 
-use super::builtin_headers;
 use super::session::Session;
+use super::{builtin_headers, link};
 use crate::commands;
 use crate::options::{Options, Query, assembler_help, option_names, options_help};
 use anyhow::Result;
@@ -48,6 +48,7 @@ pub fn answer(session: &Session, query: &Query) -> Result<String> {
         Query::Machine => session.target.gnu_triple.clone(),
         Query::Sysroot => show(session.library.root.clone()),
         Query::File(name) if name == "include" => show(builtin_headers::compiler_folder(&session.target)?),
+        Query::File(name) if name == "libgcc.a" => show(gantry_toolchain::libgcc(&session.target, &link::compile)?),
         Query::File(name) => {
             let library = &session.library;
             let found = library.find_file(name).or_else(|| library.find_file_of_gcc(&session.target, name));

@@ -203,10 +203,6 @@ impl Options {
         let by_name = || if path.as_os_str() == "-" { Some(Language::C) } else { Language::of_file(&path) };
         self.inputs.push(match self.forced_language.or_else(by_name) {
             Some(language) => Input::Source(Source { path, language }),
-            // What `-print-libgcc-file-name` answers.
-            None if path.as_os_str() == "libgcc.a" && !path.exists() => {
-                Input::Linker(gantry_toolchain::Input::Library("gcc".into()))
-            }
             None => Input::Linker(gantry_toolchain::Input::File(path)),
         });
     }

@@ -128,4 +128,8 @@ fn a_freestanding_build_finds_the_compilers_headers_and_helpers() {
     );
     let mut command = project.gantry("-ffreestanding -nostdinc -nostdlib -shared -fPIC -Wl,--no-undefined a.c");
     command.args(["-isystem", &ask("-print-file-name=include"), &ask("-print-libgcc-file-name")]).succeeds();
+    // Kernels and Go's linker read the archive without the driver.
+    project.gantry("-c -fPIC a.c").succeeds();
+    let mut linker = project.command(Platform::Linux.binutil("ld"), "-shared --no-undefined a.o -o a.so");
+    linker.arg(ask("-print-libgcc-file-name")).succeeds();
 }

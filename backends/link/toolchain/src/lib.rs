@@ -24,5 +24,6 @@ pub use library::{CLibrary, Origin};
 pub use link::{link, link_command};
 pub use linkers::{answer_question, run_linker};
 pub use request::{Compile, Input, LinkRequest, Linker, OutputKind};
+pub use runtime::libgcc;
 pub use sanitizers::SanitizerRuntimes;
 pub use temporary::Temporary;

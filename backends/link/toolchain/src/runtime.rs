@@ -13,6 +13,12 @@ use std::path::{Path, PathBuf};
 
 const OPTIONS: &[&str] = &["-c", "-O2", "-fPIC", "-w", "-ffreestanding", "-fno-builtin", "-fvisibility=hidden"];
 
+/// All the helpers that compiled code calls, as one archive for a build that runs a linker itself.
+pub fn libgcc(target: &Target, compile: Compile) -> Result<PathBuf> {
+    let folders: Vec<&str> = target.linking.runtime.iter().map(String::as_str).collect();
+    Runtime::new(target, compile)?.archive_of("libgcc.a", &folders)
+}
+
 pub(crate) struct Runtime<'a> {
     target: &'a Target,
     compile: Compile<'a>,
@@ -29,16 +35,24 @@ impl<'a> Runtime<'a> {
     }
 
     pub fn archive(&self, folder: &str) -> Result<PathBuf> {
-        self.file(&archive_name(folder), || {
-            let names =
-                files_in(folder).map(|(name, _)| name).filter(|name| name.ends_with(".c") || name.ends_with(".s"));
-            let names: Vec<&str> = names.collect();
-            let members = names.iter().zip(self.compile(folder, &names)?).map(|(name, object)| Member {
-                name: Path::new(name).with_extension("o").display().to_string(),
-                data: object.into(),
-            });
-            Archive { members: members.collect(), thin: false }.write()
+        self.archive_of(&archive_name(folder), &[folder])
+    }
+
+    fn archive_of(&self, name: &str, folders: &[&str]) -> Result<PathBuf> {
+        self.file(name, || {
+            let members: Result<Vec<_>> = folders.iter().map(|folder| self.members(folder)).collect();
+            Archive { members: members?.into_iter().flatten().collect(), thin: false }.write()
         })
+    }
+
+    fn members(&self, folder: &str) -> Result<Vec<Member<'static>>> {
+        let names = files_in(folder).map(|(name, _)| name).filter(|name| name.ends_with(".c") || name.ends_with(".s"));
+        let names: Vec<&str> = names.collect();
+        let members = names.iter().zip(self.compile(folder, &names)?).map(|(name, object)| Member {
+            name: Path::new(name).with_extension("o").display().to_string(),
+            data: object.into(),
+        });
+        Ok(members.collect())
     }
 
     /// A cached file of this compiler and target.
