@@ -46,7 +46,7 @@ fn the_ports_imports_and_relocations_have_gnus_names() {
     };
     for platform in [Platform::Aarch64, Platform::Riscv64] {
         let project = Project::new(platform);
-        project.write("a.c", &format!("{SOURCE} _Thread_local int own; int get(void) {{ return own; }}"));
+        project.write("a.c", format!("{SOURCE} _Thread_local int own; int get(void) {{ return own; }}"));
         project.gcc("-c -g -fPIC a.c").succeeds();
         project.gcc("a.o -o gcc.exe").succeeds();
         project.gantry("a.o -o gantry.exe").succeeds();
