@@ -13,7 +13,10 @@ use crate::risc::registers::Reg;
 pub fn width(inst: &Inst, of: Widths) -> Width {
     let word = inst.bits;
     if word & 0x3e00_0000 == 0x3800_0000 && inst.field(RD) == inst.writes().next() {
+        // Where a load says how it extends, an atomic update says how it orders.
+        let is_atomic = word & 0x0120_0c00 == 0x0020_0000;
         return match (part(word, 22, 2), 8 << size_log(word)) {
+            (_, bits) if is_atomic => Width::unsigned(bits),
             (1, bits) => Width::unsigned(bits),
             (2, bits) => Width::signed(bits),
             _ => Width::unsigned(32),
