@@ -38,6 +38,23 @@ fn aarch64_joins_instructions() {
 }
 
 #[test]
+fn aarch64_prefetches_as_gcc_does() {
+    let hints = (0..8).map(|kind| format!("__builtin_prefetch(p + {kind}, {}, {});", kind / 4, kind % 4));
+    let scratch = Scratch::new();
+    scratch.write("a.c", format!("void f(char *p) {{ __builtin_prefetch(p); {} }}", hints.collect::<String>()));
+    let kinds = |compiler, level| {
+        let text = scratch.inside(compiler).args([level, "-S", "-o-", "a.c"]).succeeds().to_lowercase();
+        let kind = |line: &str| Some(line.trim().strip_prefix("prfm")?.trim().split(',').next()?.to_owned());
+        text.lines().filter_map(kind).collect::<Vec<String>>()
+    };
+    let expected = kinds(Platform::Aarch64.gcc(), "-O0");
+    assert_eq!(expected.len(), 9);
+    for level in ["-O0", "-O2"] {
+        assert_eq!(kinds(Platform::Aarch64.gantry(), level), expected, "{level}");
+    }
+}
+
+#[test]
 fn riscv_relies_on_the_extensions_that_it_has() {
     let cases = [
         ("int f(int a, int b) { return a < b; }", "slt ret"),

@@ -22,6 +22,7 @@ mod lanes;
 mod lift;
 mod listing;
 mod locals;
+mod long_lives;
 mod narrow;
 mod operation;
 mod print;
@@ -47,7 +48,7 @@ use crate::{Allocator, Compiled, Goal};
 use cranelift_codegen::ir::{self, StackSlotData, StackSlotKind};
 use frame::Frame;
 use gantry_dwarf::locations::Tracer;
-use gantry_ir::{Body, Callee, FunctionFlags, Position, SymbolId};
+use gantry_ir::{Body, Callee, FunctionFlags, Intrinsic, Position, SymbolId};
 use gantry_machine::{InstructionSet, Part};
 use listing::FrameNeeds;
 use operation::Operations;
@@ -88,6 +89,7 @@ pub(crate) fn compile(
     if !processor.has_vectors {
         vectors_as_integers::convert(editor);
     }
+    let has_long_lives = backtracks && long_lives::move_to_frame(editor);
     let slots = lift::Slots { locals, cells, promotes_spills: goal.is_some() && backtracks };
     let locals = locals::place(editor, &mut operations, (layout, slots), flags, &mut needs);
     // The single-pass allocator reports next to nothing.
@@ -136,7 +138,7 @@ pub(crate) fn compile(
         statements,
         pointers: Vec::new(),
         description,
-        exceeds_budget: listing.exceeds_budget,
+        exceeds_budget: listing.exceeds_budget || has_long_lives,
     })
 }
 
@@ -169,6 +171,9 @@ fn legalize(
                 let statement = editor.body.asms[statement].clone();
                 let expanded = asm::expand(editor, operations, processor, id, &statement);
                 expanded.map_err(|message| Fault::at(editor.body.facts.insts[inst].position, message))?;
+            }
+            Some(Callee::Intrinsic(Intrinsic::Prefetch)) if processor.set == InstructionSet::Aarch64 => {
+                aarch64::prefetch(editor, operations);
             }
             _ if aarch64::shorten_atomic(editor, operations) => {}
             _ if processor.set == InstructionSet::Riscv64 && riscv64::widen_atomic(editor, operations) => {}

@@ -12,6 +12,7 @@ mod floats;
 mod forms;
 mod operands;
 mod pairs;
+mod prefetch;
 mod signing;
 mod vectors;
 mod widths;
@@ -19,6 +20,7 @@ mod widths;
 pub(super) use atomics::shorten_atomic;
 pub(super) use constants::is_immediate;
 pub(super) use erratum::separate_products;
+pub(super) use prefetch::prefetch;
 pub(super) use signing::strip_return_addresses;
 pub(super) use vectors::{join_halves, select_neon};
 
