@@ -1,6 +1,7 @@
 //! The inliner. It runs on callees before their callers, so it judges and copies bodies that are already optimized.
 
 use crate::support::heat::Heat;
+use crate::support::immediates::{lacks_constant, needs_constant_from_caller};
 use crate::support::target::scale_growth;
 use crate::support::values::*;
 use gantry_plugin::*;
@@ -82,6 +83,7 @@ impl Summary {
                 summary.frame += u64::from(f.slot(slot).size);
             }
         }
+        summary.lacks_constant = summary.lacks_constant && needs_constant_from_caller(f);
         summary
     }
 }

@@ -4,6 +4,7 @@
 use super::simple_loop::{SimpleLoop, prepare};
 use crate::support::branches::redirect;
 use crate::support::heat::Heat;
+use crate::support::immediates::lacks_constant;
 use crate::support::values::*;
 use gantry_plugin::copies::can_copy;
 use gantry_plugin::*;

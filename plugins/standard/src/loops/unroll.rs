@@ -5,6 +5,7 @@ use super::simple_loop::{SimpleLoop, for_each_loop};
 use super::vectorize;
 use crate::support::branches::{keep_only, redirect};
 use crate::support::heat::Heat;
+use crate::support::immediates::lacks_constant;
 use crate::support::memory::Memory;
 use crate::support::values::*;
 use gantry_plugin::copies::can_copy;

@@ -4,6 +4,7 @@ pub mod address;
 pub mod branches;
 pub mod copies;
 pub mod heat;
+pub mod immediates;
 pub mod memory;
 pub mod target;
 pub mod values;

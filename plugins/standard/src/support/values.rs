@@ -9,16 +9,6 @@ pub use gantry_plugin::values::*;
 /// A few values, copied out of the function so that it can be edited.
 pub type Values = SmallVec<[Value; 8]>;
 
-/// Whether it is a machine instruction whose immediate is not yet a constant, which it must become.
-pub fn lacks_constant(f: &Function, inst: Inst) -> bool {
-    if let Some(Callee::Asm(statement)) = f.op(inst).callee() {
-        let is_variable = |&(_, &arg): &(usize, &Value)| f.ty(arg) == Type::I32 && literal(f, arg).is_none();
-        return f.args(inst).iter().enumerate().filter(is_variable).any(|(at, _)| f.asm_needs_constant(statement, at));
-    }
-    let count = f.op(inst).intrinsic().map_or(0, Intrinsic::immediate_count);
-    count > 0 && f.args(inst).iter().rev().take(count).any(|&arg| literal(f, arg).is_none())
-}
-
 /// Whether all that matters about a value is whether it is zero.
 pub fn is_only_tested(f: &Function, value: Value) -> bool {
     f.uses(value).all(|at| {
