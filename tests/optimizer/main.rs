@@ -63,6 +63,23 @@ fn unrolling_leaves_a_vector_of_bytes_to_the_vectorizer() {
 }
 
 #[test]
+fn a_loop_that_finishes_an_unrolled_one_is_unrolled_too() {
+    let scratch = Scratch::new();
+    scratch.write(
+        "sums.c",
+        "void sum(long *restrict sums, const long *restrict in, long rows) {
+             for (; rows > 0; rows--, in += 5) {
+                 unsigned long i = 0;
+                 for (; i + 1 < 5; i += 2) sums[i] += in[i + 1], sums[i + 1] += in[i];
+                 for (; i < 5; i++) sums[i] ^= in[i];
+             }
+         }",
+    );
+    let remarks = scratch.gantry().args(["-O2", "-c", "sums.c", "-Rpass=sink-stores"]).finish().stderr;
+    assert_eq!(remarks.matches("kept memory in a register").count(), 5, "{remarks}");
+}
+
+#[test]
 fn a_short_function_is_inlined_rather_than_given_its_long_branch() {
     let scratch = Scratch::new();
     let steps = "step(p[1]); step(p[2]); ".repeat(40);

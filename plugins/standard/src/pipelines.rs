@@ -22,7 +22,7 @@ const PIPELINES: &[[&str; 3]] = &[
          bottom-up(inline, scalar-passes, inline(once=false), if-changed(scalar-passes), tail-recursion, infer-attributes),
          module-passes, resolve-builtins, if-changed(scalar-passes), at-link(lto(inline.looped=96)),
          inline-recursion, if-changed(scalar-passes), inline-partly, @scalar,
-         control-passes, rotate, cleanup, unroll, if-changed(scalar-passes),
+         control-passes, rotate, cleanup, unroll, if-changed(scalar-passes, unroll(size=0), if-changed(cleanup)),
          loop-passes, @sanitize, @loops, interchange, if-changed(cleanup, licm, sink-stores), unroll-and-jam(size=64), if-changed(cleanup, licm, gvn),
          loop-idioms, delete-loops, vectorize, if-changed(simplify), strength-reduce,
          final-passes, dead-symbols, align-arrays, @end, regalloc(kind=greedy), machine(goal=speed)",
