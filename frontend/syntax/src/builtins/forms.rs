@@ -129,7 +129,11 @@ impl Parser<'_, '_> {
         let vector = self.value_expression()?;
         self.expect(TokenKind::Comma)?;
         let ty = self.unevaluated_type_name()?.unqualified();
-        Ok(match (self.types().kind(self.type_of(vector)), self.types().kind(ty)) {
+        let from = self.type_of(vector);
+        if self.types().holds_brain_floats(from) != self.types().holds_brain_floats(ty) {
+            return Ok(invalid!(self, location, "only intrinsics can convert a '__bf16' or compute with it"));
+        }
+        Ok(match (self.types().kind(from), self.types().kind(ty)) {
             (TypeKind::Vector { lanes, .. }, TypeKind::Vector { lanes: wanted, .. }) if lanes == wanted => {
                 self.builtin(Builtin::ConvertVector, &[vector], ty, location)
             }

@@ -7,7 +7,6 @@ use crate::types::{BitField, Integer, Qualifiers, Type, TypeKind};
 use crate::warnings::*;
 use gantry_preprocess::Edition;
 use gantry_source::{Location, Name, Warning};
-use gantry_targets::Architecture;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Purpose {
@@ -176,7 +175,7 @@ impl Parser<'_, '_> {
             (TypeKind::Record(_), TypeKind::Record(_)) if types.are_compatible_unqualified(from, to) => return value,
             (TypeKind::Vector { .. }, TypeKind::Vector { .. })
                 if types.size(from) == types.size(to)
-                    && (self.have_assignable_lanes(from, to)
+                    && (self.have_like_lanes(from, to)
                         || self.options.lax_vector_conversions
                         || self.is_mask(value)) =>
             {
@@ -186,13 +185,6 @@ impl Parser<'_, '_> {
             _ => return invalid!(self, location, "incompatible types when {}", self.describe(purpose, from, to)),
         }
         self.retype(value, to)
-    }
-
-    /// The lanes of Neon's types are part of each intrinsic's meaning, so there even their signs must agree.
-    fn have_assignable_lanes(&self, from: Type, to: Type) -> bool {
-        let types = self.types();
-        let kind = |ty| (types.element(ty).map(|lane| types.is_signed(lane)), types.holds_brain_floats(ty));
-        self.have_like_lanes(from, to) && (self.target.architecture != Architecture::Aarch64 || kind(from) == kind(to))
     }
 
     /// Whether a vector comes from a comparison, and so converts to any other of its size.

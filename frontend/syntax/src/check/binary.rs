@@ -175,7 +175,7 @@ impl Parser<'_, '_> {
     pub(crate) fn have_like_lanes(&self, a: Type, b: Type) -> bool {
         let types = self.types();
         let shape = |ty| types.element(ty).map(|lane| (types.size(ty), types.size(lane), types.float_format(lane)));
-        shape(a) == shape(b)
+        shape(a) == shape(b) && types.holds_brain_floats(a) == types.holds_brain_floats(b)
     }
 
     /// Gives two vectors of one type. A scalar goes to every lane.
