@@ -1,6 +1,6 @@
 //! Generated code costs memory and output in proportion to its size.
 
-use gantry_test_support::{Scratch, generated};
+use gantry_test_support::{Platform, Scratch, generated};
 use object::{Object, ObjectSection};
 use wait4::Wait4;
 
@@ -44,6 +44,20 @@ fn nor_are_variables_that_passes_take_out_of_memory() {
 #[test]
 fn an_automaton_stays_small() {
     assert_within(cost(&generated::automaton(3000)), 200, 3000 * 120);
+}
+
+#[test]
+fn long_lived_values_are_not_followed_through_each_block_on_the_ports() {
+    let scratch = Scratch::new();
+    scratch.write("generated.c", generated::long_lived_variables(1500));
+    for platform in Platform::PORTS {
+        let mut compiler = scratch.inside(platform.gantry());
+        let ended = compiler.args(["-O2", "generated.c", "-o", "program"]).spawn().unwrap().wait4().unwrap();
+        assert!(ended.status.success());
+        let megabytes = ended.rusage.maxrss >> 20;
+        assert!(megabytes < 400, "{megabytes} MB of memory for {}", platform.name());
+        assert!(platform.program(scratch.path("program")).status().unwrap().success());
+    }
 }
 
 #[test]

@@ -37,3 +37,16 @@ pub fn automaton(count: usize) -> String {
     };
     format!("int f(const char *p) {{\nint c, sum = 0;\n{}}}\n", lines(count, state))
 }
+
+/// A program that gives values of several types to many variables, keeps them across as many branches, and exits with 0
+/// if each still has its own.
+pub fn long_lived_variables(count: usize) -> String {
+    const TYPES: [&str; 7] = ["long", "int", "signed char", "double", "float", "__int128", "long double"];
+    let ty = |n: usize| TYPES[n % TYPES.len()];
+    let definitions = lines(count, |n| format!("{} v{n} = same(-{n}); if (same({n}) & 1) v{n} = same({n});", ty(n)));
+    let checks = lines(count, |n| format!("if (v{n} != ({})({n} & 1 ? {n} : -{n})) faults += same(1);", ty(n)));
+    format!(
+        "__attribute__((noipa)) int same(int x) {{ return x; }}\n\
+         int main(void) {{\nint faults = 0;\n{definitions}{checks}return faults != 0; }}\n"
+    )
+}

@@ -1,8 +1,8 @@
 //! AArch64 and RISC-V. Cranelift selects the instructions; the registers, the frame and the order of the blocks are Gantry's.
 //!
 //! `expand`, `lanes`, `narrow` and `sums` replace what Cranelift lowers badly or not at all. What CLIF cannot say goes through it
-//! as an `operation`, which `asm`, `locals`, `variadic` and `jumps` build. `lift` makes a `listing` of Cranelift's words,
-//! `improve` and `allocate` work on that, and `emit` writes it with its `frame`.
+//! as an `operation`, which `asm`, `locals`, `variadic` and `jumps` build. `long_lives` bounds its work. `lift` makes a
+//! `listing` of Cranelift's words, `improve` and `allocate` work on that, and `emit` writes it with its `frame`.
 //! What differs is in a [`Processor`], and what is relied on in Cranelift's code is in `assumptions`.
 
 mod aarch64;
