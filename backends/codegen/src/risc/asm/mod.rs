@@ -72,13 +72,8 @@ pub(super) fn expand(
             _ if owner != index => continue,
             (_, None) => Role::Use,
             (true, Some(_)) => Role::Both,
-            (false, Some(_)) => {
-                if is_early {
-                    Role::Early
-                } else {
-                    Role::Def
-                }
-            }
+            (false, Some(_)) if is_early => Role::Early,
+            (false, Some(_)) => Role::Def,
         };
         for half in 0..=usize::from(request.is_pair) {
             let fixed = request.fixed.map(|first| Reg::new(first.number() + half as u32, first.is_float()));

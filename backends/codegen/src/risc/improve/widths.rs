@@ -3,8 +3,10 @@
 use crate::risc::inst::{Inst, Op};
 use crate::risc::listing::Listing;
 use crate::risc::registers::{Reg, RegSet};
+use smallvec::SmallVec;
+use std::collections::VecDeque;
 
-/// A register whose width has grown so often is taken for full, which bounds the rounds.
+/// A register whose width has grown so often is taken for full, which bounds the work.
 const MOST_CHANGES: u8 = 4;
 /// Of one instruction.
 const MOST_REWRITES: usize = 3;
@@ -100,27 +102,40 @@ fn definitions(listing: &Listing) -> Vec<(&Inst, bool)> {
 fn find(listing: &Listing) -> Vec<Option<Width>> {
     let mut widths = vec![None; listing.reg_count];
     widths[..Reg::REAL_COUNT].fill(Some(Width::FULL));
-    let (mut changes, mut has_changed) = (vec![0; listing.reg_count], true);
+    let mut changes = vec![0; listing.reg_count];
     let definitions = definitions(listing);
-    while std::mem::take(&mut has_changed) {
-        for &(inst, arrives_extended) in &definitions {
-            let is_known = |reg: Reg| reg.is_float() || widths[reg.index()].is_some();
-            if !inst.reads().all(is_known) {
+    let readers = readers(&definitions, listing.reg_count);
+    let mut pending: VecDeque<usize> = (0..definitions.len()).collect();
+    let mut is_pending = vec![true; definitions.len()];
+    while let Some(number) = pending.pop_front() {
+        is_pending[number] = false;
+        let (inst, arrives_extended) = definitions[number];
+        let is_known = |reg: Reg| reg.is_float() || widths[reg.index()].is_some();
+        if !inst.reads().all(is_known) {
+            continue;
+        }
+        let of = |reg: Reg| widths[reg.index()].unwrap_or(Width::FULL);
+        let found = if arrives_extended { Width::signed(32) } else { result_width(listing, inst, &of) };
+        for index in inst.writes().filter(|reg| !reg.is_float()).map(Reg::index) {
+            let joined = widths[index].filter(|&known| known != found).map_or(found, |known| known.widest(found));
+            if widths[index] == Some(joined) {
                 continue;
             }
-            let of = |reg: Reg| widths[reg.index()].unwrap_or(Width::FULL);
-            let found = if arrives_extended { Width::signed(32) } else { result_width(listing, inst, &of) };
-            for index in inst.writes().filter(|reg| !reg.is_float()).map(Reg::index) {
-                let joined = widths[index].filter(|&known| known != found).map_or(found, |known| known.widest(found));
-                if widths[index] != Some(joined) {
-                    changes[index] += 1;
-                    widths[index] = Some(if changes[index] > MOST_CHANGES { Width::FULL } else { joined });
-                    has_changed = true;
-                }
-            }
+            changes[index] += 1;
+            widths[index] = Some(if changes[index] > MOST_CHANGES { Width::FULL } else { joined });
+            pending.extend(readers[index].iter().filter(|&&reader| !std::mem::replace(&mut is_pending[reader], true)));
         }
     }
     widths
+}
+
+/// For each register, the numbers of the definitions that read it.
+fn readers(definitions: &[(&Inst, bool)], reg_count: usize) -> Vec<SmallVec<[usize; 2]>> {
+    let mut readers = vec![SmallVec::new(); reg_count];
+    for (number, (inst, _)) in definitions.iter().enumerate() {
+        inst.reads().for_each(|reg| readers[reg.index()].push(number));
+    }
+    readers
 }
 
 pub fn drop_extensions(listing: &mut Listing) {
