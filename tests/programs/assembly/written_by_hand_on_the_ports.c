@@ -33,7 +33,23 @@ static long count_ones(long value) {
     return count;
 }
 
+// libffi fills its image of the registers so.
+OPAQUE static void whole_registers(const float *real, double *boxed, int number, long *extended) {
+    __asm__("" : "=f"(*boxed) : "0"(*real));
+    __asm__("" : "=r"(*extended) : "0"(number));
+}
+
+static void narrow_inputs_fill_their_registers(void) {
+    volatile float one = 1;
+    float real = one;
+    union { double boxed; unsigned long bits; } image;
+    long extended;
+    whole_registers(&real, &image.boxed, -real, &extended);
+    CHECK(image.bits == 0xffffffff3f800000 && extended == -1);
+}
+
 int main(void) {
+    narrow_inputs_fill_their_registers();
     CHECK(subtract_by_fields(50, 8) == 42);
     CHECK(count_ones(0xf0f1) == 9);
 }

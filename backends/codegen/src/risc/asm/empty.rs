@@ -36,6 +36,10 @@ pub fn results(
         let names = [index.to_string(), format!("[{}]", asm.operands[index].name)];
         let tied = asm.operands.iter().position(|other| names.contains(&other.constraint));
         let source = operand.input.or_else(|| operands[tied?].input);
+        // A wider output shows what a register holds above the input: on RISC-V, a float's ones or an integer's sign.
+        if source.is_some_and(|source| editor.type_of(source).bits() < ty.bits()) {
+            return None;
+        }
         let source = source.unwrap_or_else(|| editor.ins().iconst(types::I64, 0));
         results.push(reinterpret(editor, source, ty));
     }
