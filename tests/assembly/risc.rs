@@ -17,9 +17,11 @@ fn linked_sections(platform: Platform, scratch: &Scratch, object: &str) -> Vec<(
     let undefined: BTreeSet<&str> = undefined.collect();
     let definitions: String =
         undefined.iter().zip(0..).map(|(name, index)| format!("{name} = {};", 16 * index)).collect();
-    // The unwind tables say the same in other bytes, and would move what follows them.
-    let layout =
-        "SECTIONS { . = 0x10000; .text : { *(.text.*) *(.text) } /DISCARD/ : { *(.eh_frame .note* .comment) } }";
+    // The unwind tables say the same in other bytes, and would move what follows them. GNU as's empty `.data` would move
+    // a GOT that had no place of its own.
+    let layout = "SECTIONS { . = 0x10000; .text : { *(.text.*) *(.text) } .rodata : { *(.rodata*) } \
+        .data 0x400000 : { *(.data*) } .got 0x480000 : { *(.got .got.plt) } .bss 0x490000 : { *(.bss) } \
+        /DISCARD/ : { *(.eh_frame .note* .comment) } }";
     scratch.write("alone.ld", definitions + layout);
     scratch
         .inside(platform.binutil("ld"))

@@ -62,7 +62,8 @@ elsewhere:
         .option pop
         lui a0, %hi(LATER); addi a0, a0, %lo(LATER); sw a0, %lo(LATER)(a1)
         LATER = 0x12345fff
-        .insn r 0x33, 7, 0x20, a0, a0, a2
+        .skip 256; bnez a0, 6f; .skip 252  # at the end of its reach in either size
+6:      .insn r 0x33, 7, 0x20, a0, a0, a2
         .insn r4 CUSTOM_1, 5, 3, fa0, a1, fa2, a3
         .insn r MADD, 0, 1, fa0, fa1, fa2, fa3
         .insn i OP_IMM, 4, a0, a1, -13

@@ -2,6 +2,8 @@
 //!
 //! Jumps start short and only grow. A forward target is taken to have moved as far as the jump itself has in this
 //! round, unless padding between them may absorb that. This gives the sizes that GNU as gives.
+//! For the same reason RISC-V's branches start long, and shrink before they follow that rule: at the very end of its
+//! reach, a branch may be right in either size.
 //!
 //! Each round is one linear pass, but one growth can cause the next, so the rounds have a budget. Once it is spent,
 //! a jump stays short only if it reaches with every gap on its way at its largest, and no number gets shorter.
@@ -25,6 +27,7 @@ const MAX_GAP: u64 = 1 << 47;
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Round {
     First,
+    Shrinking,
     Patient,
     Hurried,
 }
@@ -34,6 +37,7 @@ impl Draft<'_> {
         self.find_near_targets();
         for piece in 0..self.pieces.len() {
             self.relax_piece(piece, Round::First)?;
+            self.shrink_branches(piece)?;
         }
         let patience = |piece: &DraftPiece| (BUDGET / piece.gaps.len().max(1)).clamp(MIN_ROUNDS, MAX_ROUNDS);
         let mut patience: Vec<usize> = self.pieces.iter().map(patience).collect();
@@ -50,6 +54,18 @@ impl Draft<'_> {
             }
         }
         unsettled.map_or(Ok(()), |origin| Err(self.object.error(origin, "the size of this data depends on itself")))
+    }
+
+    fn shrink_branches(&mut self, piece: usize) -> Result<(), Error> {
+        if !self.pieces[piece].gaps.iter().any(|gap| matches!(gap.kind, GapKind::Branch { .. })) {
+            return Ok(());
+        }
+        for _ in 0..MIN_ROUNDS {
+            if self.relax_piece(piece, Round::Shrinking)?.is_none() {
+                break;
+            }
+        }
+        Ok(())
     }
 
     /// Goes over one piece until it stops changing or `patience` runs out. Gives the origin of a gap that changed.
@@ -138,11 +154,13 @@ impl Draft<'_> {
             }
             GapKind::Branch { branch, near } => {
                 let distance = near.and_then(|near| match round {
-                    Round::First => Some(0),
-                    Round::Patient => self.estimate(near, gap, index, gaps_before).checked_add(branch.target.addend),
-                    Round::Hurried => None,
+                    Round::Shrinking | Round::Patient => {
+                        self.estimate(near, gap, index, gaps_before).checked_add(branch.target.addend)
+                    }
+                    Round::First | Round::Hurried => None,
                 });
-                branch.size(distance.map(|distance| distance.saturating_add(SHORT_JUMP as i64))).max(gap.size)
+                let size = branch.size(distance.map(|distance| distance.saturating_add(SHORT_JUMP as i64)));
+                if round == Round::Shrinking { size } else { size.max(gap.size) }
             }
             GapKind::Align(alignment) => {
                 let padding = address.next_multiple_of(alignment.bytes.into()) - address;
