@@ -94,6 +94,16 @@ fn the_preprocessor_pastes_what_is_no_token_of_c() {
     assert_same_bytes(Platform::Aarch64, &scratch, ["ours.o", "theirs.o"], "a.S".as_ref());
 }
 
+#[test]
+fn an_expression_is_widened_to_128_bits_as_by_gnu_as() {
+    let scratch = Scratch::new();
+    let values = ["1 << 63", "(0xff00000000000000)", "~0", "mask", "1 - 2", "-1", "(-2 * 3)"];
+    let uses = values.map(|value| format!("ldr q0, ={value}; .ltorg; .octa {value}\n"));
+    scratch.write("a.s", format!("mask = 0xffff000000000000\n{}", uses.concat()));
+    assemble_with_both(Platform::Aarch64, &scratch, "a.s".as_ref());
+    assert_same_bytes(Platform::Aarch64, &scratch, ["ours.o", "theirs.o"], "a.s".as_ref());
+}
+
 fn check_compiled(workload: &str, level: &str, is_wanted: fn(&Path) -> bool) {
     let (scratch, workload) = (Scratch::new(), corpus::workload(workload));
     for platform in PLATFORMS {
@@ -169,6 +179,12 @@ fn what_cannot_be_encoded_is_an_error_on_its_line() {
         (Platform::Riscv64, "c.addi a0, 40", "'c.addi' cannot hold"),
         (Platform::Riscv64, ".insn r 0x33, 8, 0, a0, a1, a2", "'8' is not a constant of 3 bits"),
         (Platform::Riscv64, ".insn i 0x12, 0, a0, a1, 1", "not the opcode of a 32-bit instruction"),
+        (Platform::Riscv64, ".insn 0xffffffff", "more than 32 bits"),
+        (Platform::Riscv64, "lui a0, %hi(0x100000000)", "cannot hold the value 4294967296"),
+        (Platform::Riscv64, "addi a0, a0, %lo(later); later = -0x100000000", "cannot hold the value -4294967296"),
+        (Platform::Riscv64, ".option arch, rv32gc", "a set that starts with 'rv64'"),
+        (Platform::Riscv64, ".option arch, zbb", "'zbb' is not '+EXTENSION'"),
+        (Platform::Riscv64, ".attribute arch, \"rv32gc\"", "a set that starts with 'rv64'"),
         (Platform::Riscv64, "j 8", "must be a label"),
         (Platform::Riscv64, "j 1f; .skip 2000000; 1:", "cannot reach"),
     ];

@@ -7,6 +7,8 @@ const ZERO_NOT_ONES: u32 = 1 << 30;
 /// choose between `movz` and `movn` in `bits`.
 pub fn part_of(modifier: &str, number: i64, bits: &mut u32) -> Option<i64> {
     match modifier.to_ascii_lowercase().as_str() {
+        // The two parts make 32 bits, so anything larger is left whole and fails to fit.
+        "lo" | "hi" if number.unsigned_abs() > u32::MAX.into() => Some(number),
         "lo" => Some(number << 52 >> 52),
         "hi" => Some(number.wrapping_add(0x800) >> 12 & 0xf_ffff),
         "lo12" => Some(number & 0xfff),

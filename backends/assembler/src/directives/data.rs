@@ -31,13 +31,19 @@ impl Parser<'_> {
         self.bytes(&value.to_le_bytes())
     }
 
-    /// A number of up to 128 bits, or an expression, whose sign is extended.
+    /// A number of up to 128 bits, or an expression of 64. As in GNU as, that is unsigned unless it starts with a minus.
     pub fn wide_constant(&mut self, cursor: &mut Cursor) -> Result<u128> {
         let syntax = self.syntax;
         let wide = cursor.attempt(|cursor| {
             number(cursor.word(), syntax).ok().filter(|_| matches!(cursor.peek(), None | Some(b',')))
         });
-        wide.map_or_else(|| self.constant(cursor).map(|value| value as u128), Ok)
+        if let Some(wide) = wide {
+            return Ok(wide);
+        }
+        let first = cursor.rest().iter().find(|byte| !b"(+~ \t".contains(byte));
+        let is_signed = first == Some(&b'-');
+        let value = self.constant(cursor)?;
+        Ok(if is_signed { value as u128 } else { (value as u64).into() })
     }
 
     pub(super) fn leb128(&mut self, cursor: &mut Cursor, signed: bool) -> Result {

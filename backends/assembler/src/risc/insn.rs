@@ -8,6 +8,8 @@ use gantry_machine::{InstructionSet, Word};
 const SET: InstructionSet = InstructionSet::Riscv64;
 const FORMATS: [&str; 9] = ["r", "r4", "i", "s", "b", "sb", "u", "j", "uj"];
 const OPCODE: u32 = 0x7f;
+/// All of these bits are set in an instruction of more than 32.
+const LONGER: u32 = 0x1f;
 /// The major opcodes in order. Those that start longer instructions, and two more, have no name.
 const OPCODE_NAMES: &str = "LOAD LOAD_FP CUSTOM_0 MISC_MEM OP_IMM AUIPC OP_IMM_32 - \
     STORE STORE_FP CUSTOM_1 AMO OP LUI OP_32 - MADD MSUB NMSUB NMADD OP_FP - CUSTOM_2 - \
@@ -34,6 +36,9 @@ impl Parser<'_> {
     fn whole_instruction(&mut self, cursor: &mut Cursor) -> Result<Word> {
         let first: u32 = self.integer(cursor)?;
         let (size, bits) = if cursor.eat(b',') { (Some(first), self.integer(cursor)?) } else { (None, first) };
+        if bits & LONGER == LONGER {
+            return Err(format!("{bits:#x} starts an instruction of more than 32 bits, which is not supported"));
+        }
         let own_size = u32::from(compressed::size_of(bits));
         if size.is_some_and(|size| size != own_size) || (own_size == 2 && bits > 0xffff) {
             return Err(format!("{bits:#x} is not an instruction of that size"));
@@ -75,7 +80,7 @@ impl Parser<'_> {
             Some(index) => (index as u32) << 2 | 3,
             None => self.field(written, 7)?,
         };
-        if opcode & 3 != 3 || opcode & 0x1f == 0x1f {
+        if opcode & 3 != 3 || opcode & LONGER == LONGER {
             return Err(format!("{opcode:#x} is not the opcode of a 32-bit instruction"));
         }
         Ok(opcode)

@@ -4,6 +4,8 @@ use crate::cursor::{Cursor, Result, text};
 use crate::parser::Parser;
 use gantry_targets::CpuFeatures;
 
+const ARCHITECTURE_TAGS: [&str; 3] = ["arch", "Tag_RISCV_arch", "5"];
+
 #[derive(Clone, Copy)]
 pub struct RiscvOptions {
     pub compresses: bool,
@@ -14,7 +16,7 @@ pub struct RiscvOptions {
 
 impl RiscvOptions {
     /// Takes `+name`, `-name`, or a whole set such as `rv64gc_zba` or `rv64i2p1_c2p0_zicsr`.
-    pub fn change_extensions(&mut self, change: &str) {
+    fn change_extensions(&mut self, change: &str) -> Result {
         if let Some(set) = change.strip_prefix("rv64") {
             // These letters start the names that are longer than one.
             let (letters, names) = set.split_at(set.find(['z', 's', 'x']).unwrap_or(set.len()));
@@ -29,7 +31,10 @@ impl RiscvOptions {
                 "zbb" => self.has_zbb = is_on,
                 _ => {}
             }
+        } else {
+            return Err(format!("'{change}' is not '+EXTENSION', '-EXTENSION' or a set that starts with 'rv64'"));
         }
+        Ok(())
     }
 }
 
@@ -46,8 +51,9 @@ impl Parser<'_> {
             b"push" => settings.saved_options.push(settings.riscv),
             b"pop" => settings.riscv = settings.saved_options.pop().ok_or("'.option pop' has no '.option push'")?,
             b"arch" => {
-                for change in text(cursor.take_rest()).split(',') {
-                    settings.riscv.change_extensions(change.trim());
+                let changes = text(cursor.take_rest());
+                for change in changes.split(',').map(str::trim).filter(|change| !change.is_empty()) {
+                    settings.riscv.change_extensions(change)?;
                 }
             }
             // Nothing is marked for a linker to relax.
@@ -62,9 +68,12 @@ impl Parser<'_> {
 
     pub(super) fn attribute(&mut self, cursor: &mut Cursor) -> Result {
         let attribute = text(cursor.take_rest());
-        let value = attribute.rsplit(',').next().unwrap_or_default();
+        let (tag, value) = attribute.split_once(',').ok_or("'.attribute' needs a tag and a value")?;
+        if !ARCHITECTURE_TAGS.contains(&tag.trim()) {
+            return Ok(());
+        }
         let value = value.trim().trim_matches('"');
-        self.state.risc.riscv.change_extensions(value);
+        self.state.risc.riscv.change_extensions(value)?;
         self.object.features =
             CpuFeatures::of_processor(self.object.architecture, value).unwrap_or(self.object.features);
         Ok(())
